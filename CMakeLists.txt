@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(nearjoin VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NEARJOIN_TESTS "Build the tests and benchmarks" ON)
+option(NEARJOIN_WERROR "Treat warnings in the source as errors" OFF)
+set(NEARJOIN_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as thread or address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+if(NEARJOIN_SANITIZE)
+  add_compile_options(-fsanitize=${NEARJOIN_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${NEARJOIN_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+
+# Warnings for the product's own targets.
+add_library(nearjoin_warnings INTERFACE)
+target_compile_options(nearjoin_warnings INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NEARJOIN_WERROR}>:-Werror>)
+
+# Each layer links only the one below it: server -> storage -> index.
+add_subdirectory(index)
+add_subdirectory(storage)
+add_subdirectory(server)
+
+if(NEARJOIN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

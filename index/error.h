@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace nearjoin {
+
+enum class ErrorCode : std::uint8_t {
+  bad_request,
+  bad_value,
+  not_found,
+  bad_method,
+  conflict,
+  cursor_expired,
+  too_large,
+  too_costly,
+  internal,
+  overloaded,
+  disk_full,
+};
+
+struct RowError {
+  std::uint64_t line = 0;
+  std::string message;
+};
+
+// Every layer reports failure by throwing this. The message says what was wrong and what to do.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message, std::vector<RowError> rows = {})
+      : std::runtime_error(message), code_(code), rows_(std::move(rows)) {}
+
+  ErrorCode code() const { return code_; }
+  const std::vector<RowError>& rows() const { return rows_; }
+
+ private:
+  ErrorCode code_;
+  std::vector<RowError> rows_;
+};
+
+// Long work calls this between steps, on the caller's thread. It stops the work by throwing.
+using Interrupt = std::function<void()>;
+
+}  // namespace nearjoin

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "index/answers.h"
+#include "index/error.h"
+#include "index/rows/rows.h"
+#include "index/settings.h"
+
+namespace nearjoin {
+
+// The kept row that a dropped row repeats: the nearest, then the oldest.
+struct Duplicate {
+  std::string_view of;
+  Distance distance;
+};
+
+// Called for every row in order. The row is kept if `duplicate` is empty.
+using VerdictSink =
+    std::function<void(const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate)>;
+
+// A join over rows that are not stored. Every row must have an id, and rows that share one stay separate.
+// Call one method, once. The RowSet must outlive the join.
+class OneShot {
+ public:
+  virtual ~OneShot() = default;
+
+  virtual void pairs(const PairSink& sink) = 0;
+  virtual void groups(const GroupSink& sink) = 0;
+  virtual void dedup(const VerdictSink& sink) = 0;
+};
+
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt);
+
+}  // namespace nearjoin

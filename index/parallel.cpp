@@ -1,0 +1,37 @@
+#include "index/parallel.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+
+#include <atomic>
+#include <optional>
+
+namespace nearjoin {
+namespace {
+
+std::atomic<unsigned> chosen_threads{0};
+
+}  // namespace
+
+void set_thread_count(unsigned threads) {
+  static std::optional<tbb::global_control> limit;
+  chosen_threads = threads;
+  limit.emplace(tbb::global_control::max_allowed_parallelism, thread_count());
+}
+
+unsigned thread_count() {
+  static const unsigned cores = tbb::info::default_concurrency();
+  const unsigned chosen = chosen_threads;
+  return chosen == 0 ? cores : chosen;
+}
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (count > 1 && thread_count() > 1) {
+    tbb::parallel_for(std::size_t{0}, count, body);
+    return;
+  }
+  for (std::size_t i = 0; i < count; ++i) body(i);
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "index/join/one_shot.h"
+#include "storage/collection.h"
+
+namespace nearjoin {
+
+struct DatabaseOptions {
+  std::filesystem::path folder;
+  std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
+};
+
+// A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
+// Collection, Snapshot and OneShot that came from it.
+class Database {
+ public:
+  // Makes the folder if need be. Throws if another process has it open, or a newer format wrote it.
+  explicit Database(const DatabaseOptions& options);
+  ~Database();
+
+  // True if the collection is new. Throws bad_request for a bad name, and conflict if the collection exists
+  // with other settings.
+  bool create(const std::string& name, const Settings& settings);
+
+  // Both throw not_found. Finding never waits.
+  std::shared_ptr<Collection> find(const std::string& name) const;
+  void drop(const std::string& name);
+
+  // In order of name.
+  std::vector<std::shared_ptr<Collection>> list() const;
+
+  std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt);
+
+  // An existing folder on the same disk for temporary files, emptied on opening.
+  std::filesystem::path scratch_folder() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "index/answers.h"
+#include "index/error.h"
+#include "index/settings.h"
+#include "index/strings.h"
+
+namespace nearjoin {
+
+struct Version;
+
+struct SearchOptions {
+  std::optional<Distance> threshold;  // the collection's, if not given
+  std::uint64_t limit = 100;
+  bool explain = false;  // count each query's Effort
+};
+
+// Called once for each query, in order.
+using AnswerSink = std::function<void(std::size_t query, const Answer&, const Effort&)>;
+
+// Where the feed reports to. Removing an id ends all its pairs.
+struct ChangeSink {
+  PairSink pair;
+  std::function<void(std::string_view id)> remove;
+};
+
+struct FeedPage {
+  std::string cursor;
+  bool more = false;
+};
+
+// A collection as it stood at one moment. Cheap to copy, safe to share, and never held up by a writer.
+// Calls may wait for the disk.
+class Snapshot {
+ public:
+  explicit Snapshot(std::shared_ptr<const Version> version) : version_(std::move(version)) {}
+
+  const Settings& settings() const;
+  Algorithm algorithm() const;  // the one that the index uses; never automatic
+  std::uint64_t record_count() const;
+  std::uint64_t group_count() const;
+
+  // Gives the record and the name of its group, if it has one. Throws not_found.
+  void get(std::string_view id,
+           const std::function<void(const Record&, std::optional<std::string_view> group)>& sink) const;
+
+  void search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
+              const Interrupt& interrupt) const;
+  // Searches with a record's value and leaves that record out. Throws not_found.
+  void search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const;
+
+  // Oldest first.
+  void records(const RecordSink& sink) const;
+  void groups(const GroupSink& sink) const;
+  // In order of the newer record, then the older.
+  void pairs(std::optional<Distance> threshold, const PairSink& sink, const Interrupt& interrupt) const;
+
+  // Up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any, throws
+  // bad_request for text that is no cursor, and cursor_expired for one that no longer holds.
+  FeedPage changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
+                   const Interrupt& interrupt) const;
+
+  const Version& version() const { return *version_; }
+
+ private:
+  std::shared_ptr<const Version> version_;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "index/answers.h"
+
+namespace nearjoin {
+
+// Which rows' outcomes the caller wants.
+enum class Report : std::uint8_t { matched, all, none };
+
+struct StoreOptions {
+  bool skip_matching = false;  // store a row only if it matches nothing
+  Report report = Report::matched;
+  std::uint64_t limit = 10;  // of each outcome's matches
+};
+
+enum class Fate : std::uint8_t { stored, unchanged, skipped };
+
+struct Outcome {
+  std::uint64_t line = 0;
+  std::string_view id;  // empty for a skipped row that came without one
+  Fate fate = Fate::stored;
+  Answer answer;
+};
+
+// Called in row order once the row is durable, perhaps on another writer's thread, which it holds up: it
+// must not wait for a client.
+using OutcomeSink = std::function<void(const Outcome&)>;
+
+struct StoreCounts {
+  std::uint64_t stored = 0;
+  std::uint64_t unchanged = 0;
+  std::uint64_t skipped = 0;
+  std::uint64_t empty = 0;    // rows with an empty value, whatever their fate
+  std::uint64_t matched = 0;  // rows with at least one match, whatever their fate
+};
+
+}  // namespace nearjoin
