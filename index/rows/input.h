@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "index/error.h"
+#include "index/rows/rows.h"
+#include "index/settings.h"
+
+// The way in for users' bytes: a body or a file becomes checked rows.
+namespace nearjoin {
+
+// Copies bytes from `offset` on into `out` and returns how many; fewer than asked only at the end.
+using ReadAt = std::function<std::size_t(std::uint64_t offset, std::span<char> out)>;
+
+enum class Format : std::uint8_t { json, ndjson, lines };
+enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
+
+struct InputOptions {
+  std::optional<Format> format;      // told from the first bytes, if not given
+  std::optional<Encoding> encoding;  // of hashes written as text
+  std::optional<std::string> id_field;
+  std::optional<std::string> value_field;
+  bool form_encoded = false;  // the body came as curl -d sends it, so its newlines may be lost
+  bool skip_errors = false;   // leave out bad rows instead of refusing all
+  bool ids_from_lines = false;
+  bool one_shot = false;    // for dedup and join, where a form-encoded body with no newline is refused
+  bool infer_bits = false;  // take the width from the longest hash, not from the settings
+  bool keep_sources = false;
+};
+
+// What must surround the sources of some of the rows for them to make a file like the one they came from.
+struct Framing {
+  std::string content_type;
+  std::string opening;
+  std::string separator;
+  std::string closing;
+};
+
+struct Input {
+  RowSet rows;        // the good ones
+  Settings settings;  // as given, with the inferred width
+  std::uint64_t failed = 0;
+  std::vector<RowError> errors;  // the first 100
+  Framing framing;
+};
+
+// Reads everything once, in bounded memory. Throws bad_value, with lines, unless every row is good or
+// `skip_errors` is set. The bytes must stay readable while the rows are in use.
+Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options);
+
+// One value, as a query parameter gives it. Throws bad_value.
+std::string parse_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding);
+
+// Appends a record's value, in JSON, as users get it back.
+void append_value_json(std::string& out, std::string_view value, std::string_view original,
+                       const Settings& settings);
+
+// Reads ids, a line each or as a JSON array, and hands them over in batches. Throws bad_value before the
+// first batch if any is bad.
+void read_ids(const ReadAt& bytes, const InputOptions& options, const std::function<void(const Strings&)>& visit);
+
+// Both throw bad_request, listing the choices.
+Format format_named(std::string_view name);
+Encoding encoding_named(std::string_view name);
+
+}  // namespace nearjoin
