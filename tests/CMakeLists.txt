@@ -13,3 +13,8 @@ endfunction()
 
 nearjoin_test_folder(index nearjoin_index)
 nearjoin_test_folder(storage nearjoin_storage)
+
+# The part of scripts/bench that runs in process.
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
+target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings)

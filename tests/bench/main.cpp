@@ -1,0 +1,21 @@
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "tests/bench/suites.h"
+
+int main(int argc, char** argv) try {
+  const std::map<std::string_view, nlohmann::json (*)(const nlohmann::json&)> suites{
+      {"hamming", nearjoin::bench_hamming},
+  };
+  if (argc != 3 || !suites.contains(argv[1])) {
+    std::cerr << "usage: nearjoin_bench SUITE PLAN_AS_JSON\nscripts/bench runs this program.\n";
+    return 2;
+  }
+  std::cout << suites.at(argv[1])(nlohmann::json::parse(argv[2])) << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,90 @@
+"""Runs the built programs: the server, and nearjoin_bench for work in process."""
+
+import http.client
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from report import BenchError
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+HOST = "127.0.0.1"
+START_SECONDS = 30
+
+
+@contextmanager
+def work_folder() -> Iterator[Path]:
+    """Lies in the build folder, since /tmp may be memory, where a sync costs nothing."""
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as name:
+        yield Path(name)
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def run_in_process(folder: Path, *arguments: object) -> str:
+    """Runs nearjoin_bench with its temporary files in `folder`, and returns what it prints."""
+    command = [str(BUILD / "bin/nearjoin_bench"), *map(str, arguments)]
+    environment = os.environ | {"TMPDIR": str(folder)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise BenchError(f"nearjoin_bench ended with status {done.returncode}: {done.stderr}")
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+
+    def request(self, method: str, target: str, body: bytes | None = None) -> bytes:
+        """Returns once the whole answer is read."""
+        connection = http.client.HTTPConnection(HOST, self.port)
+        try:
+            connection.request(method, target, body)
+            response = connection.getresponse()
+            answer = response.read()
+        finally:
+            connection.close()
+        if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
+            raise BenchError(f"{method} {target} got {response.status}: {answer.decode()}")
+        return answer
+
+    def is_up(self) -> bool:
+        try:
+            self.request("GET", "/v1/health")
+        except ConnectionError:
+            return False
+        return True
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def running_server(data: Path, *flags: str) -> Iterator[Server]:
+    """Starts nearjoind on a free loopback port, and stops it cleanly afterwards."""
+    server = Server(free_port())
+    command = [str(BUILD / "bin/nearjoind"), "--data", str(data), "--listen", f"{HOST}:{server.port}", *flags]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NEARJOIN_")}
+    log = data.with_suffix(".log")
+    with log.open("wb") as out, subprocess.Popen(command, env=environment, stdout=out, stderr=out) as process:
+        try:
+            deadline = time.monotonic() + START_SECONDS
+            while not server.is_up():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise BenchError(f"nearjoind did not start:\n{log.read_text()}")
+                time.sleep(0.05)
+            yield server
+        finally:
+            process.terminate()
+    if process.returncode != 0:
+        raise BenchError(f"nearjoind ended with status {process.returncode}:\n{log.read_text()}")
