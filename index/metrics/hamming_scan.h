@@ -156,7 +156,7 @@ void scan_blocks(std::span<const Bucket> buckets, std::size_t stride, const std:
 }
 
 // Picks the loop for a layout. PackedFilter takes codes of 1, 2 or 4 words with nothing between them, and
-// kWideDistance codes of 8 words or more.
+// kWideDistance codes of 16 words or more.
 template <template <unsigned> class PackedFilter, auto kWideDistance>
 void scan(std::span<const Bucket> buckets, CodeLayout layout, const std::uint64_t* queries,
           const Distance* radii, std::vector<Candidate>& out) {
@@ -175,7 +175,7 @@ void scan(std::span<const Bucket> buckets, CodeLayout layout, const std::uint64_
     scan_blocks<Filter<3>>(buckets, layout.stride, queries, radii, out);
   } else if (layout.words == 4) {
     scan_short.template operator()<4>();
-  } else if (layout.words < 8) {
+  } else if (layout.words < 16) {
     scan_entries<distance>(buckets, layout, queries, radii, out);
   } else {
     scan_entries<kWideDistance>(buckets, layout, queries, radii, out);
