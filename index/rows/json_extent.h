@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace nearjoin {
+
+// How far the JSON value at the start of a text reaches, going by quotes and brackets alone.
+struct JsonExtent {
+  enum class End : std::uint8_t { closed, cut_short, broken };
+
+  End end = End::cut_short;
+  std::size_t size = 0;
+  std::uint64_t line_ends = 0;
+};
+
+// The text is not empty. A number or a word that reaches the end of the text counts as cut short.
+JsonExtent json_extent(std::string_view text);
+
+}  // namespace nearjoin

@@ -1,0 +1,177 @@
+#include <fmt/format.h>
+
+#include "index/rows/json_extent.h"
+#include "index/rows/json_row.h"
+#include "index/rows/splitter.h"
+#include "index/rows/text.h"
+#include "index/rows/window.h"
+
+namespace nearjoin {
+namespace {
+
+using End = JsonExtent::End;
+
+// Room after a row in which to find the end of its line.
+constexpr std::size_t kLookAhead = 1024;
+
+// What an array of rows and a sequence of rows have in common.
+class JsonSplitter : public Splitter {
+ public:
+  JsonSplitter(Window window, const Layout& layout) : window_(std::move(window)), parser_(layout) {}
+
+ protected:
+  // Parses the row at the start of the window, and consumes nothing. False if the syntax is broken.
+  bool parse_row(RawRow& row) {
+    row.problem.clear();
+    row.source = {};
+    do {
+      extent_ = json_extent(window_.pending());
+    } while (extent_.size + kLookAhead > window_.pending().size() && window_.read_more());
+    const std::string_view text = window_.pending().substr(0, extent_.size);
+    if (text.size() > kMaxRowBytes) {
+      row.problem = kRowTooLong;
+      return false;
+    }
+    const bool is_last_word = extent_.end == End::cut_short && text.find_first_of("{[\"") != 0;
+    if ((extent_.end == End::closed || is_last_word) && parser_.parse(text, row)) {
+      row.source = text;
+      return true;
+    }
+    row.problem =
+        fmt::format("{}: {}", extent_.end == End::closed ? "not valid JSON" : "the JSON is not closed",
+                    excerpt(window_.pending().substr(0, std::max<std::size_t>(text.size(), 1))));
+    return false;
+  }
+
+  // For a fault after which the next row cannot be found.
+  [[noreturn]] void refuse(std::uint64_t line, std::string_view problem) const {
+    const std::string message =
+        fmt::format("{}; the rows cannot be told apart from line {} of the text on", problem, window_.line());
+    throw Error(ErrorCode::bad_value, fmt::format("row {}: {}", position_, message), {{line, message}});
+  }
+
+  Window window_;
+  JsonRowParser parser_;
+  JsonExtent extent_;
+  std::uint64_t position_ = 0;
+};
+
+class ArraySplitter final : public JsonSplitter {
+ public:
+  using JsonSplitter::JsonSplitter;
+
+  bool next(RawRow& row) override {
+    row.line = ++position_;
+    if (position_ == 1) window_.consume(1, 0);
+    std::string spaces;
+    skip_spaces(&spaces);
+    if (window_.pending().starts_with(']')) return finish(spaces);
+    if (position_ == 1) {
+      framing_.opening += spaces;
+    } else {
+      if (!window_.pending().starts_with(',')) refuse(position_, "a comma is missing in the JSON array");
+      window_.consume(1, 0);
+      skip_spaces(position_ == 2 ? &framing_.separator : nullptr);
+      if (window_.pending().starts_with(']'))
+        refuse(position_, "the JSON array has a comma after its last row");
+    }
+    if (!parse_row(row)) refuse(position_, row.problem);
+    window_.consume(extent_.size, extent_.line_ends);
+    return true;
+  }
+
+  Framing framing() const override { return framing_; }
+
+ private:
+  void skip_spaces(std::string* kept) {
+    if (!window_.skip_spaces(kept)) refuse(position_, "the JSON array is not closed");
+  }
+
+  bool finish(const std::string& spaces) {
+    window_.consume(1, 0);
+    framing_.closing = spaces + ']';
+    if (window_.skip_spaces(&framing_.closing)) refuse(position_, "more text follows the JSON array");
+    parser_.require_fields();
+    return false;
+  }
+
+  Framing framing_{.content_type = "application/json", .opening = "[", .separator = ","};
+};
+
+// Rows one after another, with or without line ends between them.
+class SequenceSplitter final : public JsonSplitter {
+ public:
+  SequenceSplitter(Window window, const Layout& layout)
+      : JsonSplitter(std::move(window), layout),
+        row_a_line_(layout.row_a_line),
+        objects_only_(window_.pending().starts_with('{')) {}
+
+  bool next(RawRow& row) override {
+    if (!window_.skip_spaces()) {
+      parser_.require_fields();
+      return false;
+    }
+    ++position_;
+    row.line = row_a_line_ ? window_.line() : position_;
+    if (!parse_row(row) || !take_row(row)) drop_line(row);
+    return true;
+  }
+
+  bool misnumbered() const override { return row_a_line_ && irregular_; }
+
+  Framing framing() const override {
+    return {.content_type = row_a_line_ ? "application/x-ndjson" : "application/json"};
+  }
+
+ private:
+  // Consumes the row with the end of its line. False if what follows it on the line is no row.
+  bool take_row(RawRow& row) {
+    const std::string_view text = window_.pending();
+    std::size_t end = extent_.size;
+    while (end < text.size() && is_space(text[end]) && !is_line_end(text[end])) ++end;
+    const bool ends_line = end < text.size() && is_line_end(text[end]);
+    if (ends_line) {
+      end += text.substr(end).starts_with("\r\n") ? 2 : 1;
+    } else if (end < text.size()) {
+      if (text[end] != '{') {
+        row.problem = "not valid JSON: the row is followed by " + excerpt(text.substr(end, 1));
+        return false;
+      }
+      irregular_ = true;
+    }
+    if (extent_.line_ends > 0) irregular_ = true;
+    if (objects_only_ && text[0] != '{') row.problem = "the row is not a JSON object: " + excerpt(row.source);
+    row.source = text.substr(0, end);
+    window_.consume(end, extent_.line_ends + (ends_line ? 1 : 0));
+    return true;
+  }
+
+  // Gives up the line of a broken row, unless other rows may share it or the row goes on below it.
+  void drop_line(RawRow& row) {
+    row.source = {};
+    const Window::Line line = window_.peek_line();
+    if (line.text.find("}{") != std::string_view::npos || line.text.find("} {") != std::string_view::npos) {
+      refuse(row.line, row.problem);
+    }
+    window_.consume_line(line);
+    if (extent_.line_ends > 0 && window_.skip_spaces() &&
+        window_.pending().substr(0, 1).find_first_of("\"}],") == 0) {
+      refuse(row.line, row.problem);
+    }
+  }
+
+  bool row_a_line_;
+  bool objects_only_;
+  bool irregular_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout) {
+  Window window(bytes);
+  window.skip_spaces();
+  if (window.pending().starts_with('[')) return std::make_unique<ArraySplitter>(std::move(window), layout);
+  return std::make_unique<SequenceSplitter>(std::move(window), layout);
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "index/error.h"
+#include "index/rows/text.h"
+
+namespace nearjoin {
+
+// In the order of the enumerators.
+inline constexpr std::array<std::string_view, 3> kFormatNames{"json", "ndjson", "lines"};
+inline constexpr std::array<std::string_view, 4> kEncodingNames{"hex", "decimal", "binary", "base64"};
+
+// The enumerator at the name's place in `names`. Throws bad_request, listing the choices.
+template <typename Enum>
+Enum choice_named(std::string_view what, std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw Error(ErrorCode::bad_request,
+                fmt::format("unknown {} {}; choose one of: {}", what, excerpt(name), fmt::join(names, ", ")));
+  }
+  return static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace nearjoin

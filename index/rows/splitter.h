@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "index/rows/input.h"
+
+// A splitter cuts the bytes of one format into rows, and knows nothing of what their values mean.
+namespace nearjoin {
+
+struct RawValue {
+  enum class Kind : std::uint8_t { absent, text, integer, real, other };
+
+  Kind kind = Kind::absent;  // null is absent too
+  std::string_view text;     // a string without its escapes; any other kind as JSON
+};
+
+struct RawRow {
+  std::uint64_t line = 0;
+  RawValue id;
+  RawValue value;
+  std::string_view meta;
+  std::string_view source;
+  std::string problem;  // if not empty, the row is bad, and only `line` and `source` are set
+};
+
+// How one input is cut.
+struct Layout {
+  Format format = Format::lines;
+  std::string id_field = "id";
+  std::string value_field = "value";
+  bool id_field_required = false;
+  bool ids_follow_values = true;  // on a line, after whitespace
+  bool row_a_line = true;         // if not, `line` is a row's position
+};
+
+class Splitter {
+ public:
+  virtual ~Splitter() = default;
+
+  // False after the last row. The views last until the thread next calls a splitter. Throws bad_value for
+  // a fault that is not one row's alone.
+  virtual bool next(RawRow& row) = 0;
+
+  // Whether the rows so far belie the layout's `row_a_line`, so that they must be numbered anew.
+  virtual bool misnumbered() const { return false; }
+
+  // Complete after the last row.
+  virtual Framing framing() const = 0;
+};
+
+Layout layout_of(const ReadAt& bytes, const InputOptions& options);
+
+// The arguments must outlive the splitter.
+std::unique_ptr<Splitter> split(const ReadAt& bytes, const Layout& layout);
+std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
+std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout);
+
+}  // namespace nearjoin

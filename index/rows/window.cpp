@@ -1,0 +1,94 @@
+#include "index/rows/window.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "index/rows/text.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kMaxCapacity = kMaxRowBytes + 4096;
+constexpr std::size_t kMaxKeptSpaces = 256;
+
+// The first CR or LF, or the size. Sets the high bits of `seen` if a byte before it is not ASCII.
+std::size_t find_line_end(std::string_view text, std::uint64_t& seen) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  std::size_t at = 0;
+  while (at < text.size()) {
+    if (at + 8 <= text.size()) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, text.data() + at, 8);
+      const std::uint64_t controls = (word - kEachByte * ('\r' + 1)) & ~word & (kEachByte * 0x80);
+      seen |= word & (controls ^ (controls - 1));
+      at += std::countr_zero(controls) / 8;
+      if (controls == 0) continue;
+    }
+    if (is_line_end(text[at])) break;
+    seen |= static_cast<unsigned char>(text[at++]);
+  }
+  seen &= kEachByte * 0x80;
+  return at;
+}
+
+}  // namespace
+
+Window::Window(const ReadAt& bytes)
+    : bytes_(bytes), buffer_(std::make_unique_for_overwrite<char[]>(capacity_ + kPadding)) {
+  read_more();
+  if (pending().starts_with("\xEF\xBB\xBF")) begin_ = 3;
+  if (pending().starts_with("\xFF\xFE") || pending().starts_with("\xFE\xFF")) {
+    const std::string message = "the text is in the charset UTF-16; save it as UTF-8";
+    throw Error(ErrorCode::bad_value, "line 1: " + message, {{1, message}});
+  }
+}
+
+bool Window::read_more() {
+  const std::string_view kept = pending();
+  if (exhausted_ || kept.size() == kMaxCapacity) return false;
+  if (kept.size() > capacity_ / 2 && capacity_ < kMaxCapacity) {
+    capacity_ = capacity_ * 2 < kMaxRowBytes ? capacity_ * 2 : kMaxCapacity;
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity_ + kPadding);
+    std::ranges::copy(kept, larger.get());
+    buffer_ = std::move(larger);
+  } else {
+    std::memmove(buffer_.get(), kept.data(), kept.size());
+  }
+  const std::size_t count = bytes_(offset_, {buffer_.get() + kept.size(), capacity_ - kept.size()});
+  offset_ += count;
+  begin_ = 0;
+  end_ = kept.size() + count;
+  exhausted_ = end_ < capacity_;
+  return count > 0;
+}
+
+Window::Line Window::peek_line() {
+  std::uint64_t non_ascii = 0;
+  std::size_t length = find_line_end(pending(), non_ascii);
+  // One byte more must be in sight, to tell CRLF from CR.
+  while (length + 1 >= pending().size() && read_more()) length = find_line_end(pending(), non_ascii);
+  const std::string_view text = pending();
+  if (length > kMaxRowBytes) return {.text = text.substr(0, kMaxRowBytes), .too_long = true};
+  const std::size_t line_end = text.substr(length).starts_with("\r\n") ? 2 : 1;
+  return {.text = text.substr(0, length + line_end), .ascii = non_ascii == 0};
+}
+
+void Window::consume_line(const Line& peeked) {
+  Line rest = peeked;
+  for (; rest.too_long; rest = peek_line()) consume(rest.text.size(), 0);
+  consume(rest.text.size(), 1);
+}
+
+bool Window::skip_spaces(std::string* kept) {
+  for (char previous = 0; begin_ < end_ || read_more(); ++begin_) {
+    const char c = buffer_[begin_];
+    if (!is_space(c)) return true;
+    if (c == '\r' || (c == '\n' && previous != '\r')) ++line_;
+    if (kept != nullptr && kept->size() < kMaxKeptSpaces) kept->push_back(c);
+    previous = c;
+  }
+  return false;
+}
+
+}  // namespace nearjoin
