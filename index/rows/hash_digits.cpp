@@ -28,6 +28,7 @@ bool decode_digits(std::string_view text, char prefix_letter, HashNumber& number
   while (!text.empty()) {
     const std::size_t count = std::min<std::size_t>(text.size(), 64 / kDigitBits);
     std::uint64_t word = 0;
+#pragma GCC unroll 8
     for (const unsigned char c : text.substr(text.size() - count)) {
       all_digits |= kDigitValues[c];
       word = (word << kDigitBits) | kDigitValues[c];

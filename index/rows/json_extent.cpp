@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/rows/byte_search.h"
 #include "index/rows/text.h"
 
 namespace nearjoin {
@@ -22,10 +23,14 @@ JsonExtent word_extent(std::string_view text) {
 
 // Where the string that opens at `at` stops: at its closing quote, at a line end, or past the text.
 std::size_t string_stop(std::string_view text, std::size_t at) {
-  for (++at; at < text.size() && text[at] != '"' && !is_line_end(text[at]); ++at) {
+  const auto special = [](auto word) {
+    return bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_below(word, ' ');
+  };
+  while (true) {
+    at = find_marked(text, at + 1, special);
+    if (at == text.size() || text[at] == '"' || is_line_end(text[at])) return at;
     if (text[at] == '\\' && at + 1 < text.size() && !is_line_end(text[at + 1])) ++at;
   }
-  return at;
 }
 
 }  // namespace

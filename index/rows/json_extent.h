@@ -14,7 +14,8 @@ struct JsonExtent {
   std::uint64_t line_ends = 0;
 };
 
-// The text is not empty. A number or a word that reaches the end of the text counts as cut short.
+// The text lies in a Window and is not empty. A number or a word that reaches the end of the text counts as
+// cut short.
 JsonExtent json_extent(std::string_view text);
 
 }  // namespace nearjoin

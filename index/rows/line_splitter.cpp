@@ -1,11 +1,17 @@
-#include <algorithm>
-
+#include "index/rows/byte_search.h"
 #include "index/rows/splitter.h"
 #include "index/rows/text.h"
 #include "index/rows/window.h"
 
 namespace nearjoin {
 namespace {
+
+std::size_t find_space(std::string_view text) {
+  for (std::size_t at = 0;; ++at) {
+    at = find_marked(text, at, [](auto word) { return bytes_below(word, ' ' + 1); });
+    if (at == text.size() || is_space(text[at])) return at;
+  }
+}
 
 class LineSplitter final : public Splitter {
  public:
@@ -27,11 +33,9 @@ class LineSplitter final : public Splitter {
       if (text.empty()) continue;
       row.source = line.text;
       if (!line.ascii && !is_utf8(text)) row.problem = kNotUtf8;
-      const auto value_end = layout_.ids_follow_values
-                                 ? std::find_if(text.begin(), text.end(), [](char c) { return is_space(c); })
-                                 : text.end();
-      row.value = {RawValue::Kind::text, {text.begin(), value_end}};
-      row.id = {RawValue::Kind::text, trimmed({value_end, text.end()})};
+      const std::size_t value_size = layout_.ids_follow_values ? find_space(text) : text.size();
+      row.value = {RawValue::Kind::text, text.substr(0, value_size)};
+      row.id = {RawValue::Kind::text, trimmed(text.substr(value_size))};
       return true;
     }
   }

@@ -1,9 +1,9 @@
 #include "index/rows/window.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
+#include "index/rows/byte_search.h"
 #include "index/rows/text.h"
 
 namespace nearjoin {
@@ -12,24 +12,14 @@ namespace {
 constexpr std::size_t kMaxCapacity = kMaxRowBytes + 4096;
 constexpr std::size_t kMaxKeptSpaces = 256;
 
-// The first CR or LF, or the size. Sets the high bits of `seen` if a byte before it is not ASCII.
-std::size_t find_line_end(std::string_view text, std::uint64_t& seen) {
-  constexpr std::uint64_t kEachByte = 0x0101010101010101;
-  std::size_t at = 0;
-  while (at < text.size()) {
-    if (at + 8 <= text.size()) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, text.data() + at, 8);
-      const std::uint64_t controls = (word - kEachByte * ('\r' + 1)) & ~word & (kEachByte * 0x80);
-      seen |= word & (controls ^ (controls - 1));
-      at += std::countr_zero(controls) / 8;
-      if (controls == 0) continue;
-    }
-    if (is_line_end(text[at])) break;
-    seen |= static_cast<unsigned char>(text[at++]);
+// The first CR or LF, or the size. Clears `ascii` if a byte before it is not ASCII.
+std::size_t find_line_end(std::string_view text, bool& ascii) {
+  for (std::size_t at = 0;; ++at) {
+    const std::uint64_t high_bits = ascii ? kHighBits : 0;
+    at = find_marked(text, at, [=](auto word) { return bytes_below(word, '\r' + 1) | (word & high_bits); });
+    if (at == text.size() || is_line_end(text[at])) return at;
+    ascii &= static_cast<unsigned char>(text[at]) < 0x80;
   }
-  seen &= kEachByte * 0x80;
-  return at;
 }
 
 }  // namespace
@@ -59,19 +49,20 @@ bool Window::read_more() {
   offset_ += count;
   begin_ = 0;
   end_ = kept.size() + count;
+  std::memset(buffer_.get() + end_, 0, kPadding);
   exhausted_ = end_ < capacity_;
   return count > 0;
 }
 
 Window::Line Window::peek_line() {
-  std::uint64_t non_ascii = 0;
-  std::size_t length = find_line_end(pending(), non_ascii);
+  bool ascii = true;
+  std::size_t length = find_line_end(pending(), ascii);
   // One byte more must be in sight, to tell CRLF from CR.
-  while (length + 1 >= pending().size() && read_more()) length = find_line_end(pending(), non_ascii);
+  while (length + 1 >= pending().size() && read_more()) length = find_line_end(pending(), ascii);
   const std::string_view text = pending();
   if (length > kMaxRowBytes) return {.text = text.substr(0, kMaxRowBytes), .too_long = true};
   const std::size_t line_end = text.substr(length).starts_with("\r\n") ? 2 : 1;
-  return {.text = text.substr(0, length + line_end), .ascii = non_ascii == 0};
+  return {.text = text.substr(0, length + line_end), .ascii = ascii};
 }
 
 void Window::consume_line(const Line& peeked) {
