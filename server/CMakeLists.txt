@@ -1,1 +1,17 @@
-# The HTTP layer.
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(CLI11 REQUIRED)
+
+# The program carries its version and openapi.yaml.
+set(openapi_path ${PROJECT_SOURCE_DIR}/openapi.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openapi_path})
+file(READ ${openapi_path} OPENAPI_YAML)
+configure_file(embedded.cpp.in embedded.cpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS http/*.cpp output/*.cpp routes/*.cpp)
+add_library(nearjoin_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+target_link_libraries(nearjoin_server
+  PUBLIC nearjoin_storage spdlog::spdlog
+  PRIVATE nearjoin_warnings Boost::url)
+
+add_executable(nearjoind main.cpp flags.cpp machine.cpp)
+target_link_libraries(nearjoind PRIVATE nearjoin_server nearjoin_allocator nearjoin_warnings CLI11::CLI11)

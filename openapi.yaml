@@ -1,0 +1,675 @@
+openapi: 3.1.0
+info:
+  title: nearjoin
+  version: 0.1.0
+  summary: Finds near-duplicates exactly.
+  description: |
+    Collections hold records, each an id, a hash and optional metadata, and keep their own self-join up to
+    date. Two records *match* if their Hamming distance is at most the radius.
+
+    **Rows.** Every route that takes rows takes them in any of these formats. The `format` parameter decides,
+    then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is lines.
+
+    - *JSON*: one object, objects one after another, or an array of objects or bare values. Fields other than
+      the id and the value merge into `meta`, which wins a clash.
+    - *Lines*: a hash a line. What follows the first run of whitespace is the id. Blank lines are skipped.
+
+    **Streams** are NDJSON, an object a line; the schema given is that of one line. A stream that fails is cut
+    without its last chunk.
+
+    **Errors** share one shape. An unknown or repeated parameter is a 400 that names it.
+servers:
+  - url: http://127.0.0.1:7411
+
+paths:
+  /v1/health:
+    get:
+      operationId: getHealth
+      summary: Tell whether the server is up
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, version]
+                additionalProperties: false
+                properties:
+                  status: {const: ok}
+                  version: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /openapi.yaml:
+    get:
+      operationId: getOpenApi
+      summary: Get this reference
+      responses:
+        "200":
+          description: The reference.
+          content:
+            application/yaml:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections:
+    get:
+      operationId: listCollections
+      summary: List the collections
+      responses:
+        "200":
+          description: All of them, in order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [collections]
+                additionalProperties: false
+                properties:
+                  collections: {type: array, items: {$ref: "#/components/schemas/Collection"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    put:
+      operationId: putCollection
+      summary: Create a collection
+      description: A collection that exists with other settings is a 409. Only `algorithm` may change.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Settings"}
+      responses:
+        "200": {$ref: "#/components/responses/Collection", description: It already existed.}
+        "201": {$ref: "#/components/responses/Collection", description: It is new.}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getCollection
+      summary: Describe a collection
+      responses:
+        "200": {$ref: "#/components/responses/Collection"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteCollection
+      summary: Delete a collection and all its records
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/records:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: storeRecords
+      summary: Store rows and join them
+      description: |
+        A row's matches are the records older than it, earlier rows of the same request included, so each pair
+        is reported once. A known id with a new value is replaced and becomes the newest record. With the same
+        value it is `unchanged`: it keeps its age, takes any new `meta` and reports no matches. A row without
+        an id is given an unused one.
+
+        A 200 means that the rows are synced to disk and visible to every later request. A crash or a lost
+        connection before that leaves a prefix of the rows, each whole.
+      parameters:
+        - name: on_match
+          in: query
+          description: With `skip`, a row is stored only if it matches nothing. Check and store are one step.
+          schema: {enum: [store, skip], default: store}
+        - name: on_error
+          in: query
+          description: With `reject`, one bad row fails the request and nothing is stored.
+          schema: {enum: [reject, skip], default: reject}
+        - name: results
+          in: query
+          description: Which rows are listed in `results`.
+          schema: {enum: [matched, all, none], default: matched}
+        - name: limit
+          in: query
+          description: The most matches listed for one row.
+          schema: {type: integer, minimum: 0, default: 10}
+        - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/value_field"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: What became of the rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stored"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: exportRecords
+      summary: Export the records
+      responses:
+        "200":
+          description: A stream, oldest first. Posting it back restores the records.
+          content:
+            application/x-ndjson:
+              schema:
+                type: object
+                required: [id, value, meta]
+                additionalProperties: false
+                properties:
+                  id: {$ref: "#/components/schemas/Id"}
+                  value: {$ref: "#/components/schemas/Value"}
+                  meta: {type: object}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/records/{id}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - name: id
+        in: path
+        required: true
+        description: Percent-encoded, `/` included.
+        schema: {$ref: "#/components/schemas/Id"}
+    get:
+      operationId: getRecord
+      summary: Get a record
+      responses:
+        "200":
+          description: The record.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, value, meta, group]
+                additionalProperties: false
+                properties:
+                  id: {$ref: "#/components/schemas/Id"}
+                  value: {$ref: "#/components/schemas/Value"}
+                  meta: {type: object}
+                  group: {type: [string, "null"], description: The name of its group; null if it matches nothing.}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteRecord
+      summary: Delete a record
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/deletions:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: deleteRecords
+      summary: Delete many records
+      parameters:
+        - $ref: "#/components/parameters/format"
+      requestBody:
+        content:
+          text/plain:
+            schema: {type: string, description: An id a line.}
+          application/json:
+            schema: {type: array, items: {type: [string, integer]}}
+      responses:
+        "200":
+          description: How many ids were deleted, and how many were unknown or repeated.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [deleted, missing]
+                additionalProperties: false
+                properties:
+                  deleted: {$ref: "#/components/schemas/Count"}
+                  missing: {$ref: "#/components/schemas/Count"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/search:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "#/components/parameters/radius_override"
+      - name: limit
+        in: query
+        description: The most matches listed for one query. It never cuts `total`.
+        schema: {type: integer, minimum: 0, default: 100}
+      - $ref: "#/components/parameters/include"
+      - name: explain
+        in: query
+        description: Adds the work behind each lookup.
+        schema: {type: boolean, default: false}
+      - $ref: "#/components/parameters/encoding"
+    get:
+      operationId: searchOne
+      summary: Search for one hash
+      description: Give either `value` or `id`.
+      parameters:
+        - name: value
+          in: query
+          schema: {type: string}
+        - name: id
+          in: query
+          description: Searches with this record's value, and leaves the record out.
+          schema: {$ref: "#/components/schemas/Id"}
+      responses:
+        "200":
+          description: The matches.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [matches, total]
+                additionalProperties: false
+                properties:
+                  matches: {$ref: "#/components/schemas/Matches"}
+                  total: {$ref: "#/components/schemas/Count"}
+                  explain: {$ref: "#/components/schemas/Explain"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: searchMany
+      summary: Search for many hashes
+      parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/value_field"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: A stream with an answer for each row, in order. A row without an id goes by its line.
+          content:
+            application/x-ndjson:
+              schema:
+                type: object
+                required: [line, id, matches, total]
+                additionalProperties: false
+                properties:
+                  line: {$ref: "#/components/schemas/Line"}
+                  id: {$ref: "#/components/schemas/Id"}
+                  matches: {$ref: "#/components/schemas/Matches"}
+                  total: {$ref: "#/components/schemas/Count"}
+                  explain: {$ref: "#/components/schemas/Explain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/pairs:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getPairs
+      summary: List every pair of matching records
+      parameters:
+        - $ref: "#/components/parameters/radius_override"
+      responses:
+        "200": {$ref: "#/components/responses/Pairs"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/groups:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getGroups
+      summary: List the groups
+      responses:
+        "200":
+          description: A stream.
+          content:
+            application/x-ndjson:
+              schema: {$ref: "#/components/schemas/Group"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/changes:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getChanges
+      summary: Follow the self-join as it changes
+      description: |
+        Applied in order until `more` is false, the changes give exactly the collection's pairs. No pair comes
+        twice without a `remove` between, and pairs that have since ended may be left out. A cursor that no
+        longer holds is a 410: start again without one.
+      parameters:
+        - name: after
+          in: query
+          description: The cursor of an earlier answer. Without it the feed starts at its beginning.
+          schema: {type: string}
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 0, default: 1000}
+        - name: wait
+          in: query
+          description: Seconds for which an empty answer is held back until something changes; a day at most.
+          schema: {type: number, minimum: 0, default: 0}
+      responses:
+        "200":
+          description: A page of the feed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changes, cursor, more]
+                additionalProperties: false
+                properties:
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  cursor: {type: string, description: Opaque; it survives restarts.}
+                  more: {type: boolean}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/dedup:
+    post:
+      operationId: dedupRows
+      summary: Remove the near-duplicates from a file
+      description: A row is dropped only if it matches an earlier row that was kept. Nothing is stored.
+      parameters:
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/radius"
+        - $ref: "#/components/parameters/bits"
+        - $ref: "#/components/parameters/algorithm"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/value_field"
+        - name: output
+          in: query
+          schema: {enum: [kept, dropped, groups], default: kept}
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: The kept rows as they came, or a stream of the dropped rows or of the groups.
+          content:
+            text/plain:
+              schema: {type: string}
+            application/json:
+              schema: {$ref: "#/components/schemas/Rows"}
+            application/x-ndjson:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Dropped"
+                  - $ref: "#/components/schemas/Group"
+                  - $ref: "#/components/schemas/Row"
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/join:
+    post:
+      operationId: joinRows
+      summary: List the matching pairs in a file
+      description: Nothing is stored. A row without an id goes by its line, and rows that share an id stay separate.
+      parameters:
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/radius"
+        - $ref: "#/components/parameters/bits"
+        - $ref: "#/components/parameters/algorithm"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/value_field"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Pairs"}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  parameters:
+    name:
+      name: name
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/Name"}
+    metric:
+      name: metric
+      in: query
+      schema: {$ref: "#/components/schemas/Metric"}
+    radius:
+      name: radius
+      in: query
+      required: true
+      schema: {$ref: "#/components/schemas/Radius"}
+    radius_override:
+      name: radius
+      in: query
+      description: Replaces the collection's radius, with a smaller or a larger one. The answer stays exact.
+      schema: {$ref: "#/components/schemas/Radius"}
+    bits:
+      name: bits
+      in: query
+      description: By default, what the longest value needs.
+      schema: {$ref: "#/components/schemas/Bits"}
+    algorithm:
+      name: algorithm
+      in: query
+      schema: {$ref: "#/components/schemas/Algorithm"}
+    format:
+      name: format
+      in: query
+      description: Overrides the Content-Type.
+      schema: {enum: [json, ndjson, lines]}
+    encoding:
+      name: encoding
+      in: query
+      description: How hashes given as text are written. Hex may have any letter case and a leading `0x`.
+      schema: {enum: [hex, decimal, binary, base64], default: hex}
+    id_field:
+      name: id_field
+      in: query
+      description: The JSON field that holds the id.
+      schema: {type: string, default: id}
+    value_field:
+      name: value_field
+      in: query
+      description: The JSON field that holds the value.
+      schema: {type: string, default: value}
+    include:
+      name: include
+      in: query
+      description: What to add to each match.
+      explode: false
+      schema: {type: array, items: {enum: [value, meta]}}
+
+  requestBodies:
+    Rows:
+      content:
+        text/plain:
+          schema: {type: string}
+          example: |
+            8f373714acfcf4d0 harbour.jpg
+            8f373714acfcf4d3 harbour-small.jpg
+        application/json:
+          schema: {$ref: "#/components/schemas/Rows"}
+        application/x-ndjson:
+          schema: {$ref: "#/components/schemas/Row"}
+
+  responses:
+    Collection:
+      description: The collection.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Collection"}
+    Pairs:
+      description: A stream with each pair once.
+      content:
+        application/x-ndjson:
+          schema:
+            type: object
+            required: [a, b, distance]
+            additionalProperties: false
+            properties:
+              a: {$ref: "#/components/schemas/Id", description: The older.}
+              b: {$ref: "#/components/schemas/Id"}
+              distance: {$ref: "#/components/schemas/Distance"}
+    Error:
+      description: |
+        | status | code | when |
+        | --- | --- | --- |
+        | 400 | `bad_request` | a parameter, a setting or the request itself is wrong |
+        | 400 | `bad_value` | a row is wrong |
+        | 404 | `not_found` | no such route, collection or record |
+        | 405 | `bad_method` | `Allow` lists the route's methods |
+        | 409 | `conflict` | the collection exists with other settings |
+        | 410 | `cursor_expired` | the feed must be read again from its start |
+        | 413 | `too_large` | the body is past `--max-body` |
+        | 422 | `too_costly` | the work was refused before it began |
+        | 500 | `internal` | a fault in the server |
+        | 503 | `overloaded` | too busy, or shutting down; `Retry-After` says when to try again |
+        | 507 | `disk_full` | the data folder has no room |
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            additionalProperties: false
+            properties:
+              error:
+                type: object
+                required: [code, message]
+                additionalProperties: false
+                properties:
+                  code:
+                    enum: [bad_request, bad_value, not_found, bad_method, conflict, cursor_expired, too_large,
+                           too_costly, internal, overloaded, disk_full]
+                  message: {type: string, minLength: 1, description: What was wrong and what to do.}
+                  rows: {$ref: "#/components/schemas/RowErrors"}
+
+  schemas:
+    Count: {type: integer, minimum: 0}
+    Distance: {type: integer, minimum: 0, description: The number of bits that differ.}
+    Name: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+    Id: {type: string, maxLength: 512, description: Up to 512 bytes.}
+    Line:
+      type: integer
+      minimum: 1
+      description: The line where the row starts; in JSON other than a row a line, the row's position.
+    Value:
+      type: [string, "null"]
+      pattern: "^[0-9a-f]*$"
+      description: Full-width lower-case hex, unless the record's value is empty.
+    Metric: {enum: [hamming], default: hamming}
+    Radius: {type: integer, minimum: 0, description: The largest distance that is a match.}
+    Bits: {type: integer, minimum: 1, maximum: 4096}
+    Algorithm:
+      enum: [auto, naive, multi_index]
+      default: auto
+      description: It changes the cost and never the answer.
+    Settings:
+      type: object
+      required: [radius]
+      additionalProperties: false
+      properties:
+        metric: {$ref: "#/components/schemas/Metric"}
+        radius: {$ref: "#/components/schemas/Radius"}
+        bits: {$ref: "#/components/schemas/Bits", default: 64}
+        algorithm: {$ref: "#/components/schemas/Algorithm"}
+    Collection:
+      type: object
+      required: [name, settings, records, groups]
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        settings: {$ref: "#/components/schemas/Settings"}
+        records: {$ref: "#/components/schemas/Count"}
+        groups: {$ref: "#/components/schemas/Count"}
+    SentValue:
+      type: [string, integer, "null"]
+      description: |
+        Text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost leading
+        zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another kind
+        of hash. A blank, null or absent value is stored and matches nothing.
+    Row:
+      type: object
+      properties:
+        id: {type: [string, integer, "null"]}
+        value: {$ref: "#/components/schemas/SentValue"}
+        meta: {type: object, description: At most 64 deep.}
+    Rows:
+      anyOf:
+        - $ref: "#/components/schemas/Row"
+        - type: array
+          items:
+            anyOf:
+              - $ref: "#/components/schemas/Row"
+              - $ref: "#/components/schemas/SentValue"
+    RowErrors:
+      type: array
+      maxItems: 100
+      description: The first 100 bad rows.
+      items:
+        type: object
+        required: [line, message]
+        additionalProperties: false
+        properties:
+          line: {$ref: "#/components/schemas/Line"}
+          message: {type: string}
+    Matches:
+      type: array
+      description: Nearest first, then oldest.
+      items:
+        type: object
+        required: [id, distance]
+        additionalProperties: false
+        properties:
+          id: {$ref: "#/components/schemas/Id"}
+          distance: {$ref: "#/components/schemas/Distance"}
+          value: {$ref: "#/components/schemas/Value"}
+          meta: {type: object}
+    Explain:
+      type: object
+      required: [algorithm, probes, disk_probes, candidates]
+      additionalProperties: false
+      properties:
+        algorithm: {enum: [naive, multi_index]}
+        probes: {$ref: "#/components/schemas/Count", description: Index keys read.}
+        disk_probes: {$ref: "#/components/schemas/Count", description: Probes that went to RocksDB or its cache.}
+        candidates: {$ref: "#/components/schemas/Count", description: Values compared with the query.}
+    Stored:
+      type: object
+      required: [stored, unchanged, skipped, empty, matched, failed, errors, results]
+      additionalProperties: false
+      properties:
+        stored: {$ref: "#/components/schemas/Count"}
+        unchanged: {$ref: "#/components/schemas/Count"}
+        skipped: {$ref: "#/components/schemas/Count", description: Left out by `on_match=skip`.}
+        empty: {$ref: "#/components/schemas/Count", description: Rows with an empty value.}
+        matched: {$ref: "#/components/schemas/Count", description: Rows with at least one match.}
+        failed: {$ref: "#/components/schemas/Count", description: Left out by `on_error=skip`.}
+        errors: {$ref: "#/components/schemas/RowErrors"}
+        results:
+          type: array
+          items:
+            type: object
+            required: [line, id, stored, matches, total]
+            additionalProperties: false
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              id: {type: [string, "null"], description: Null for a skipped row that came without one.}
+              stored: {type: boolean, description: False if the row was skipped or unchanged.}
+              matches: {$ref: "#/components/schemas/Matches"}
+              total: {$ref: "#/components/schemas/Count"}
+    Group:
+      type: object
+      description: Two or more records connected by matches.
+      required: [group, size, ids]
+      additionalProperties: false
+      properties:
+        group: {$ref: "#/components/schemas/Id", description: The id of the oldest member.}
+        size: {type: integer, minimum: 2}
+        ids: {type: array, items: {$ref: "#/components/schemas/Id"}, description: Oldest first.}
+    Dropped:
+      type: object
+      required: [line, id, duplicate_of, distance]
+      additionalProperties: false
+      properties:
+        line: {$ref: "#/components/schemas/Line"}
+        id: {$ref: "#/components/schemas/Id"}
+        duplicate_of: {$ref: "#/components/schemas/Id", description: "The nearest kept row, then the oldest."}
+        distance: {$ref: "#/components/schemas/Distance"}
+    Change:
+      oneOf:
+        - type: object
+          description: A new pair; `a` is the older.
+          required: [op, a, b, distance]
+          additionalProperties: false
+          properties:
+            op: {const: pair}
+            a: {$ref: "#/components/schemas/Id"}
+            b: {$ref: "#/components/schemas/Id"}
+            distance: {$ref: "#/components/schemas/Distance"}
+        - type: object
+          description: The record was deleted or replaced, which ends all its pairs.
+          required: [op, id]
+          additionalProperties: false
+          properties:
+            op: {const: remove}
+            id: {$ref: "#/components/schemas/Id"}

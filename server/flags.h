@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace nearjoin {
+
+// How nearjoind was asked to run.
+struct Flags {
+  std::string data = "./data";
+  std::string listen = "127.0.0.1:7411";
+  std::uint64_t memory = 0;
+  unsigned threads = 0;  // all cores
+  std::uint64_t max_body = std::uint64_t{1} << 30;
+  unsigned timeout_seconds = 120;
+  bool no_auth = false;
+};
+
+// Reads the arguments and the environment. Returns nothing once it has answered --help or --version, and
+// throws if a flag is wrong.
+std::optional<Flags> parse_flags(int argc, char** argv);
+
+}  // namespace nearjoin

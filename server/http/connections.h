@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <unordered_set>
+
+#include "server/http/http_server.h"
+#include "server/http/worker_pool.h"
+
+namespace nearjoin {
+
+// What all connections share.
+struct Service {
+  HttpOptions options;
+  WorkerPool workers;
+  std::atomic<bool> stopping{false};
+};
+
+struct Connection;
+
+// The connections of one network thread, to be used on that thread alone.
+class Connections {
+ public:
+  // Serves the socket's requests in a coroutine until either side ends the connection.
+  void serve(boost::asio::ip::tcp::socket socket, Service& service);
+
+  // Ends those that are between requests.
+  void end_idle();
+  void end_all();
+
+ private:
+  std::unordered_set<Connection*> open_;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,87 @@
+#include "server/http/failure.h"
+
+#include <spdlog/spdlog.h>
+
+#include <new>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kLoggedBytes = 500;  // of each text that a client can lengthen
+
+struct Kind {
+  unsigned status;
+  std::string_view name;
+};
+
+Kind kind_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::bad_request:
+      return {400, "bad_request"};
+    case ErrorCode::bad_value:
+      return {400, "bad_value"};
+    case ErrorCode::not_found:
+      return {404, "not_found"};
+    case ErrorCode::bad_method:
+      return {405, "bad_method"};
+    case ErrorCode::conflict:
+      return {409, "conflict"};
+    case ErrorCode::cursor_expired:
+      return {410, "cursor_expired"};
+    case ErrorCode::too_large:
+      return {413, "too_large"};
+    case ErrorCode::too_costly:
+      return {422, "too_costly"};
+    case ErrorCode::overloaded:
+      return {503, "overloaded"};
+    case ErrorCode::disk_full:
+      return {507, "disk_full"};
+    case ErrorCode::internal:
+      break;
+  }
+  return {500, "internal"};
+}
+
+}  // namespace
+
+Error to_error(const std::exception& exception) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) {
+    return {ErrorCode::overloaded, "the server ran out of memory; try again, or send less at once"};
+  }
+  return {ErrorCode::internal, exception.what()};
+}
+
+void answer_with(Response& response, const Error& error) {
+  const Kind kind = kind_of(error.code());
+  response.status = kind.status;
+  response.content_type = kJsonType;
+  if (error.code() == ErrorCode::overloaded) response.headers.emplace_back("Retry-After", "1");
+
+  // An error is never streamed, however long it is.
+  std::string drained;
+  OutputBuffer out([&](std::string_view bytes) { drained.append(bytes); });
+  JsonWriter json(out);
+  json.begin_object().key("error").begin_object();
+  json.key("code").text(kind.name).key("message").text(error.what());
+  if (!error.rows().empty()) write_row_errors(json.key("rows"), error.rows());
+  json.end_object().end_object().end_line();
+  response.body.text() = drained + out.text();
+}
+
+void log_failure(const Request& request, const Error& error) {
+  const Kind kind = kind_of(error.code());
+  spdlog::log(kind.status >= 500 ? spdlog::level::err : spdlog::level::warn, "{} {} for {} {:?}: {:?}",
+              kind.status, kind.name, request.method.substr(0, kLoggedBytes),
+              request.target.substr(0, kLoggedBytes), std::string_view(error.what()).substr(0, kLoggedBytes));
+}
+
+void write_row_errors(JsonWriter& json, std::span<const RowError> errors) {
+  json.begin_array();
+  for (const RowError& error : errors) {
+    json.begin_object().key("line").number(error.line).key("message").text(error.message).end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace nearjoin

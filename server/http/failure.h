@@ -1,0 +1,22 @@
+#pragma once
+
+#include <exception>
+#include <span>
+
+#include "index/error.h"
+#include "server/http/response.h"
+#include "server/output/json_writer.h"
+
+namespace nearjoin {
+
+// An exception of any other type counts as internal.
+Error to_error(const std::exception& exception);
+
+// Replaces the status and the body with the error's. Headers stay.
+void answer_with(Response& response, const Error& error);
+
+void log_failure(const Request& request, const Error& error);
+
+void write_row_errors(JsonWriter& json, std::span<const RowError> errors);
+
+}  // namespace nearjoin

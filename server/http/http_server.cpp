@@ -1,0 +1,135 @@
+#include "server/http/http_server.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <charconv>
+#include <future>
+#include <vector>
+
+#include "server/http/connections.h"
+
+namespace nearjoin {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+constexpr std::size_t kMaxWorkers = 1024;
+constexpr unsigned kCoresPerNetworkThread = 4;
+constexpr std::chrono::milliseconds kAcceptRetry{200};
+constexpr std::chrono::seconds kShutdownGrace{3};
+
+struct NetworkThread {
+  asio::io_context context{1};
+  asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
+  Connections connections;
+  std::future<void> finished;
+};
+
+}  // namespace
+
+Address resolve_address(const std::string& text) {
+  const std::size_t colon = text.rfind(':');
+  const char* const end = text.data() + text.size();
+  std::uint16_t port = 0;
+  if (colon == 0 || colon == std::string::npos ||
+      std::from_chars(text.data() + colon + 1, end, port) != std::from_chars_result{end, std::errc()}) {
+    throw Error(ErrorCode::bad_request,
+                fmt::format("cannot listen on {:?}: give HOST:PORT, such as 127.0.0.1:7411", text));
+  }
+  const bool bracketed = text.front() == '[' && text[colon - 1] == ']';
+  const std::string host = bracketed ? text.substr(1, colon - 2) : text.substr(0, colon);
+
+  asio::io_context context;
+  error_code error;
+  const auto found = tcp::resolver(context).resolve(host, "0", tcp::resolver::numeric_service, error);
+  if (error)
+    throw Error(ErrorCode::bad_request, fmt::format("cannot listen on {:?}: {}", text, error.message()));
+  const asio::ip::address ip = found.begin()->endpoint().address();
+  return {.ip = ip.to_string(), .port = port, .is_loopback = ip.is_loopback()};
+}
+
+// Accepts on the first network thread, and deals connections out to all of them in turn.
+class HttpServer::Listener {
+ public:
+  Listener(const Address& address, HttpOptions options)
+      : threads_(std::max(1U, std::thread::hardware_concurrency() / kCoresPerNetworkThread)),
+        service_{.options = std::move(options), .workers = WorkerPool(kMaxWorkers)},
+        acceptor_(threads_.front().context),
+        retry_(threads_.front().context) {
+    listen(address);
+    accept_next();
+    for (NetworkThread& thread : threads_) {
+      thread.finished = std::async(std::launch::async, [&thread] { thread.context.run(); });
+    }
+  }
+
+  ~Listener() {
+    service_.stopping = true;
+    asio::post(acceptor_.get_executor(), [this] { acceptor_.close(); });
+    for (NetworkThread& thread : threads_) {
+      asio::post(thread.context, [&thread] { thread.connections.end_idle(); });
+      thread.keep_running.reset();
+    }
+    const auto deadline = std::chrono::steady_clock::now() + kShutdownGrace;
+    for (NetworkThread& thread : threads_) {
+      thread.finished.wait_until(deadline);
+      asio::post(thread.context, [&thread] { thread.connections.end_all(); });
+    }
+    for (const NetworkThread& thread : threads_) thread.finished.wait();
+  }
+
+  const std::string& url() const { return url_; }
+
+ private:
+  void listen(const Address& address) {
+    const tcp::endpoint endpoint(asio::ip::make_address(address.ip), address.port);
+    const std::string host = endpoint.address().is_v6() ? "[" + address.ip + "]" : address.ip;
+    try {
+      acceptor_ = tcp::acceptor(acceptor_.get_executor(), endpoint);
+    } catch (const boost::system::system_error& failure) {
+      throw Error(ErrorCode::internal, fmt::format("cannot listen on {}:{}: {}; choose another with --listen",
+                                                   host, address.port, failure.code().message()));
+    }
+    url_ = fmt::format("http://{}:{}", host, acceptor_.local_endpoint().port());
+  }
+
+  void accept_next() {
+    NetworkThread& thread = threads_[accepted_++ % threads_.size()];
+    acceptor_.async_accept(thread.context, [this, &thread](error_code error, tcp::socket socket) {
+      if (service_.stopping) return;
+      if (error) {
+        spdlog::error("cannot accept a connection: {}", error.message());
+        retry_.expires_after(kAcceptRetry);
+        retry_.async_wait([this](error_code) { accept_next(); });
+        return;
+      }
+      asio::post(thread.context, [this, &thread, accepted = std::move(socket)]() mutable {
+        thread.connections.serve(std::move(accepted), service_);
+      });
+      accept_next();
+    });
+  }
+
+  std::vector<NetworkThread> threads_;
+  Service service_;
+  tcp::acceptor acceptor_;
+  asio::steady_timer retry_;
+  std::size_t accepted_ = 0;
+  std::string url_;
+};
+
+HttpServer::HttpServer(const Address& address, HttpOptions options)
+    : listener_(std::make_unique<Listener>(address, std::move(options))) {}
+
+HttpServer::~HttpServer() = default;
+
+const std::string& HttpServer::url() const { return listener_->url(); }
+
+}  // namespace nearjoin

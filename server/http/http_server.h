@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "server/http/response.h"
+
+namespace nearjoin {
+
+struct Address {
+  std::string ip;
+  std::uint16_t port = 0;  // 0 picks a free one
+  bool is_loopback = false;
+};
+
+// Reads HOST:PORT, with an IPv6 host in brackets. Throws bad_request.
+Address resolve_address(const std::string& text);
+
+struct HttpOptions {
+  Router router;
+  std::filesystem::path scratch_folder;  // for large bodies
+  std::uint64_t max_body = 0;
+  std::chrono::seconds timeout{};  // for a client that is idle, or stalls in sending or reading
+};
+
+// Serves HTTP/1.1 on threads of its own for as long as it exists.
+class HttpServer {
+ public:
+  // Throws if it cannot listen.
+  HttpServer(const Address& address, HttpOptions options);
+  // Lets short requests finish, interrupts long ones, and waits for every handler to return.
+  ~HttpServer();
+
+  const std::string& url() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace nearjoin

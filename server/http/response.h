@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "index/error.h"
+#include "server/http/request.h"
+#include "server/output/output_buffer.h"
+
+namespace nearjoin {
+
+inline constexpr std::string_view kJsonType = "application/json";
+
+// An answer in the making. A body that outgrows its buffer is streamed: the status and headers go out then,
+// and writing blocks while the client is behind.
+struct Response {
+  unsigned status = 200;
+  std::string content_type{kJsonType};
+  std::vector<std::pair<std::string, std::string>> headers;
+  OutputBuffer body;
+  Interrupt interrupt;  // throws once the client has gone or the server is shutting down
+};
+
+// Runs on a worker thread once the whole body has arrived, and may block. If it throws, the client gets the
+// error or, if streaming has begun, a stream that is cut short.
+using Handler = std::function<void()>;
+
+// Picks the handler from the request's head, or throws to refuse it before its body is read. Runs on a
+// network thread, so it must not wait.
+using Router = std::function<Handler(const Request&, Response&)>;
+
+}  // namespace nearjoin

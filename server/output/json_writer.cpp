@@ -1,0 +1,27 @@
+#include "server/output/json_writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace nearjoin {
+
+JsonWriter& JsonWriter::text(std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (!std::ranges::all_of(text, is_plain)) {
+    return json(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+  std::string& out = value();
+  out.push_back('"');
+  out.append(text);
+  out.push_back('"');
+  return *this;
+}
+
+JsonWriter& JsonWriter::number(std::uint64_t number) {
+  const fmt::format_int digits(number);
+  return json({digits.data(), digits.size()});
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "index/rows/input.h"
+#include "server/http/response.h"
+#include "server/http/target.h"
+#include "storage/database.h"
+
+namespace nearjoin {
+
+// A request that has found its route, and the readings of it that routes share.
+struct Call {
+  Database& database;
+  const Request& request;
+  Response& response;
+  Query query;
+  std::string name;  // {name} in the route's pattern
+  std::string id;    // {id}
+
+  std::shared_ptr<Collection> collection() const { return database.find(name); }
+  Snapshot snapshot() const { return collection()->snapshot(); }
+
+  ReadAt body() const;
+
+  // What the parameters and headers say about the rows in the body.
+  InputOptions input_options() const;
+  std::optional<Encoding> encoding() const;
+
+  // The threshold that overrides the collection's, if one is given.
+  std::optional<Distance> threshold(const Settings& settings) const;
+};
+
+}  // namespace nearjoin

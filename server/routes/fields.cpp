@@ -1,0 +1,45 @@
+#include "server/routes/fields.h"
+
+#include "index/rows/input.h"
+
+namespace nearjoin {
+
+Include include_from(const Query& query) {
+  Include include;
+  const std::string list = query.text("include").value_or("");
+  for (const std::string_view part : split(list, ',')) {
+    if (part == "value") {
+      include.value = true;
+    } else if (part == "meta") {
+      include.meta = true;
+    } else if (!part.empty()) {
+      throw Error(ErrorCode::bad_request, "'include' must be value, meta or value,meta, not '" + list + "'");
+    }
+  }
+  return include;
+}
+
+void write_distance(JsonWriter& json, Distance distance) { json.key("distance").number(distance.numerator); }
+
+void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance) {
+  json.key("a").text(older).key("b").text(newer);
+  write_distance(json, distance);
+}
+
+void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include) {
+  json.key("id").text(record.id);
+  if (include.value) append_value_json(json.key("value").value(), record.value, record.original, settings);
+  if (include.meta) json.key("meta").json(record.meta.empty() ? "{}" : record.meta);
+}
+
+void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include) {
+  json.key("matches").begin_array();
+  for (const Match& match : answer.matches) {
+    write_record(json.begin_object(), match.record, settings, include);
+    write_distance(json, match.distance);
+    json.end_object();
+  }
+  json.end_array().key("total").number(answer.total);
+}
+
+}  // namespace nearjoin

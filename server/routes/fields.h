@@ -1,0 +1,25 @@
+#pragma once
+
+#include "index/answers.h"
+#include "index/settings.h"
+#include "server/http/target.h"
+#include "server/output/json_writer.h"
+
+// The fields that several answers share. Each function writes into an object that the caller has begun.
+namespace nearjoin {
+
+// What comes with a record besides its id.
+struct Include {
+  bool value = false;
+  bool meta = false;
+};
+
+// Reads `include`. Throws bad_request.
+Include include_from(const Query& query);
+
+void write_distance(JsonWriter& json, Distance distance);
+void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance);
+void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include);
+void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include);
+
+}  // namespace nearjoin

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "server/routes/call.h"
+
+// A function for each route, grouped by the file that holds it. openapi.yaml says what each one answers.
+namespace nearjoin {
+
+// service.cpp
+void get_health(const Call& call);
+void get_openapi(const Call& call);
+
+// collections.cpp
+void list_collections(const Call& call);
+void put_collection(const Call& call);
+void get_collection(const Call& call);
+void delete_collection(const Call& call);
+
+// records.cpp
+void store_records(const Call& call);
+void export_records(const Call& call);
+void get_record(const Call& call);
+void delete_record(const Call& call);
+void delete_records(const Call& call);
+
+// search.cpp
+void search_one(const Call& call);
+void search_many(const Call& call);
+
+// self_join.cpp
+void get_pairs(const Call& call);
+void get_groups(const Call& call);
+void get_changes(const Call& call);
+
+// one_shot.cpp
+void dedup_rows(const Call& call);
+void join_rows(const Call& call);
+
+}  // namespace nearjoin

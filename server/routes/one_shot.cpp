@@ -1,0 +1,84 @@
+#include <nlohmann/json.hpp>
+
+#include "server/routes/fields.h"
+#include "server/routes/handlers.h"
+#include "server/routes/row_stream.h"
+
+namespace nearjoin {
+namespace {
+
+// Without `bits` the width is the widest there is, until the rows have been seen.
+Settings settings_in_query(const Query& query) {
+  nlohmann::json settings{{"bits", query.count("bits").value_or(kMaxBits)}};
+  if (const auto radius = query.count("radius")) settings["radius"] = *radius;
+  for (const char* name : {"metric", "algorithm"}) {
+    if (const auto text = query.text(name)) settings[name] = *text;
+  }
+  return settings_from_json(settings);
+}
+
+Input read_rows(const Call& call, bool keep_sources) {
+  InputOptions options = call.input_options();
+  options.ids_from_lines = true;
+  options.one_shot = true;
+  options.infer_bits = !call.query.text("bits");
+  options.keep_sources = keep_sources;
+  return check_input(call.body(), settings_in_query(call.query), options);
+}
+
+std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {
+  return call.database.one_shot(input.settings, input.rows, call.response.interrupt);
+}
+
+void send_kept(OneShot& join, const Framing& framing, Response& response) {
+  response.content_type = framing.content_type;
+  response.body.append(framing.opening);
+  std::string_view separator;
+  join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
+    if (duplicate) return;
+    response.body.tail().append(separator).append(rows.sources[row]);
+    separator = framing.separator;
+  });
+  response.body.append(framing.closing);
+}
+
+void send_dropped(OneShot& join, RowStream& stream) {
+  join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
+    if (!duplicate) return;
+    JsonWriter& json = stream.begin_row();
+    json.key("line")
+        .number(rows.lines[row])
+        .key("id")
+        .text(rows.ids[row])
+        .key("duplicate_of")
+        .text(duplicate->of);
+    write_distance(json, duplicate->distance);
+    stream.end_row();
+  });
+}
+
+}  // namespace
+
+void dedup_rows(const Call& call) {
+  const std::string_view output = call.query.choice("output", {"kept", "dropped", "groups"});
+  const Input input = read_rows(call, /*keep_sources=*/output == "kept");
+  const auto join = join_of(call, input);
+  if (output == "kept") {
+    send_kept(*join, input.framing, call.response);
+    return;
+  }
+  RowStream stream(call.response);
+  if (output == "dropped") {
+    send_dropped(*join, stream);
+  } else {
+    join->groups(stream.group_sink());
+  }
+}
+
+void join_rows(const Call& call) {
+  const Input input = read_rows(call, /*keep_sources=*/false);
+  RowStream stream(call.response);
+  join_of(call, input)->pairs(stream.pair_sink());
+}
+
+}  // namespace nearjoin

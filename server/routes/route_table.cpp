@@ -1,0 +1,109 @@
+#include "server/routes/route_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/routes/handlers.h"
+
+namespace nearjoin {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+Names operator+(Names left, const Names& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+std::vector<Route> make_table() {
+  const Names rows{"format", "encoding", "id_field", "value_field"};
+  const Names settings{"metric", "radius", "bits", "algorithm"};
+  const Names search{"radius", "limit", "include", "explain"};
+  const Names store{"on_match", "on_error", "results", "limit", "include"};
+  return {
+      {"GET", "/v1/health", {}, get_health},
+      {"GET", "/openapi.yaml", {}, get_openapi},
+      {"GET", "/v1/collections", {}, list_collections},
+      {"PUT", "/v1/collections/{name}", {}, put_collection},
+      {"GET", "/v1/collections/{name}", {}, get_collection},
+      {"DELETE", "/v1/collections/{name}", {}, delete_collection},
+      {"POST", "/v1/collections/{name}/records", store + rows, store_records},
+      {"GET", "/v1/collections/{name}/records", {}, export_records},
+      {"GET", "/v1/collections/{name}/records/{id}", {}, get_record},
+      {"DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
+      {"POST", "/v1/collections/{name}/deletions", {"format"}, delete_records},
+      {"GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
+      {"POST", "/v1/collections/{name}/search", search + rows, search_many},
+      {"GET", "/v1/collections/{name}/pairs", {"radius"}, get_pairs},
+      {"GET", "/v1/collections/{name}/groups", {}, get_groups},
+      {"GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
+      {"POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
+      {"POST", "/v1/join", settings + rows, join_rows},
+  };
+}
+
+// A route with its pattern cut into segments.
+struct Matcher {
+  const Route* route;
+  Names pattern;
+
+  bool matches(const std::vector<std::string>& path) const {
+    return std::ranges::equal(pattern, path, [](std::string_view wanted, std::string_view segment) {
+      return wanted.starts_with('{') ? !segment.empty() : wanted == segment;
+    });
+  }
+
+  // Empty if the pattern has no such variable.
+  std::string capture(std::string_view variable, const std::vector<std::string>& path) const {
+    const auto found = std::ranges::find(pattern, variable);
+    return found == pattern.end() ? "" : path[found - pattern.begin()];
+  }
+};
+
+const Matcher& find_route(const std::vector<Matcher>& matchers, const std::vector<std::string>& path,
+                          const Request& request, Response& response) {
+  Names allowed;
+  for (const Matcher& matcher : matchers) {
+    if (!matcher.matches(path)) continue;
+    if (matcher.route->method == request.method) return matcher;
+    allowed.push_back(matcher.route->method);
+  }
+  if (allowed.empty()) {
+    throw Error(
+        ErrorCode::not_found,
+        fmt::format("there is no route '{}'; GET /openapi.yaml lists them, and a / in an id is written %2F",
+                    fmt::join(path, "/")));
+  }
+  const std::string methods = fmt::format("{}", fmt::join(allowed, ", "));
+  response.headers.emplace_back("Allow", methods);
+  throw Error(ErrorCode::bad_method, fmt::format("this route takes {}, not {}", methods, request.method));
+}
+
+}  // namespace
+
+std::span<const Route> route_table() {
+  static const std::vector<Route> table = make_table();
+  return table;
+}
+
+Router make_router(Database& database) {
+  std::vector<Matcher> matchers;
+  for (const Route& route : route_table()) matchers.push_back({&route, split(route.pattern, '/')});
+
+  return [&database, matchers](const Request& request, Response& response) -> Handler {
+    const std::vector<std::string> path = path_segments(request.target);
+    const Matcher& matcher = find_route(matchers, path, request, response);
+    Call call{.database = database,
+              .request = request,
+              .response = response,
+              .query = Query(request.target, matcher.route->parameters),
+              .name = matcher.capture("{name}", path),
+              .id = matcher.capture("{id}", path)};
+    // A mistyped name is refused before the upload, not after it.
+    if (request.method == "POST" && !call.name.empty()) call.collection();
+    return [handle = matcher.route->handle, call = std::move(call)] { handle(call); };
+  };
+}
+
+}  // namespace nearjoin

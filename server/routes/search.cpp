@@ -1,0 +1,73 @@
+#include "server/routes/fields.h"
+#include "server/routes/handlers.h"
+#include "server/routes/row_stream.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kBatchRows = 16384;
+
+// What the two routes share: where to search, how, and what to say of each answer.
+struct Search {
+  explicit Search(const Call& call) : snapshot(call.snapshot()), include(include_from(call.query)) {
+    options.threshold = call.threshold(snapshot.settings());
+    options.limit = call.query.count("limit").value_or(options.limit);
+    options.explain = call.query.is_true("explain");
+  }
+
+  void write(JsonWriter& json, const Answer& answer, const Effort& effort) const {
+    write_answer(json, answer, snapshot.settings(), include);
+    if (!options.explain) return;
+    json.key("explain").begin_object();
+    json.key("algorithm").text(name_of(effort.scanned ? Algorithm::naive : snapshot.algorithm()));
+    json.key("probes").number(effort.probes).key("disk_probes").number(effort.disk_probes);
+    json.key("candidates").number(effort.candidates).end_object();
+  }
+
+  Snapshot snapshot;
+  Include include;
+  SearchOptions options;
+};
+
+}  // namespace
+
+void search_one(const Call& call) {
+  const Search search(call);
+  const auto value = call.query.text("value");
+  const auto id = call.query.text("id");
+  if (value.has_value() == id.has_value()) {
+    throw Error(ErrorCode::bad_request, "give either 'value' or 'id' to search for, and not both");
+  }
+
+  JsonWriter json(call.response.body);
+  const AnswerSink sink = [&](std::size_t, const Answer& answer, const Effort& effort) {
+    search.write(json.begin_object(), answer, effort);
+    json.end_object().end_line();
+  };
+  if (value) {
+    Values queries;
+    queries.push_back(parse_value(*value, search.snapshot.settings(), call.encoding()));
+    search.snapshot.search(queries, search.options, sink, call.response.interrupt);
+  } else if (id) {
+    search.snapshot.search_id(*id, search.options, sink);
+  }
+}
+
+void search_many(const Call& call) {
+  const Search search(call);
+  InputOptions input_options = call.input_options();
+  input_options.ids_from_lines = true;
+  const Input input = check_input(call.body(), search.snapshot.settings(), input_options);
+
+  RowStream stream(call.response);
+  input.rows.read(kBatchRows, [&](const Rows& rows) {
+    const AnswerSink sink = [&](std::size_t row, const Answer& answer, const Effort& effort) {
+      search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),
+                   answer, effort);
+      stream.end_row();
+    };
+    search.snapshot.search(rows.values, search.options, sink, call.response.interrupt);
+  });
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <chrono>
+
+#include "server/routes/fields.h"
+#include "server/routes/handlers.h"
+#include "server/routes/row_stream.h"
+
+namespace nearjoin {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::milliseconds;
+
+constexpr std::uint64_t kDefaultChanges = 1000;
+constexpr double kLongestWaitSeconds = 86400;
+constexpr milliseconds kWaitSlice{100};
+
+// Returns false at the deadline.
+bool await_change(const Collection& collection, const Snapshot& seen, Clock::time_point deadline,
+                  const Interrupt& interrupt) {
+  for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
+    interrupt();
+    const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
+    if (collection.wait_for_change(seen, std::min(left, kWaitSlice))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void get_pairs(const Call& call) {
+  const Snapshot snapshot = call.snapshot();
+  RowStream stream(call.response);
+  snapshot.pairs(call.threshold(snapshot.settings()), stream.pair_sink(), call.response.interrupt);
+}
+
+void get_groups(const Call& call) {
+  RowStream stream(call.response);
+  call.snapshot().groups(stream.group_sink());
+}
+
+void get_changes(const Call& call) {
+  const std::uint64_t limit = call.query.count("limit").value_or(kDefaultChanges);
+  const std::chrono::duration<double> wait(
+      std::min(call.query.non_negative_number("wait").value_or(0), kLongestWaitSeconds));
+  const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
+
+  JsonWriter json(call.response.body);
+  bool reported = false;
+  const auto begin_change = [&](std::string_view op) -> JsonWriter& {
+    reported = true;
+    return json.begin_object().key("op").text(op);
+  };
+  const ChangeSink sink{
+      .pair =
+          [&](std::string_view older, std::string_view newer, Distance distance) {
+            write_pair(begin_change("pair"), older, newer, distance);
+            json.end_object();
+          },
+      .remove = [&](std::string_view id) { begin_change("remove").key("id").text(id).end_object(); }};
+
+  // The feed also moves for records that match nothing, which is no reason to end the wait.
+  json.begin_object().key("changes").begin_array();
+  FeedPage page{.cursor = call.query.text("after").value_or("")};
+  for (bool waiting = true; waiting;) {
+    const auto collection = call.collection();
+    const Snapshot snapshot = collection->snapshot();
+    page = snapshot.changes(page.cursor, limit, sink, call.response.interrupt);
+    waiting =
+        !reported && !page.more && await_change(*collection, snapshot, deadline, call.response.interrupt);
+  }
+  json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
+}
+
+}  // namespace nearjoin
