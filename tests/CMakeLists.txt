@@ -18,3 +18,16 @@ nearjoin_test_folder(storage nearjoin_storage)
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
 target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings)
+
+# Black-box tests of nearjoind, a test for each file. They need PyYAML and jsonschema.
+set(NEARJOIN_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the API tests")
+add_executable(print_routes api/print_routes.cpp)
+target_link_libraries(print_routes PRIVATE nearjoin_server)
+file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.py)
+foreach(path ${api_tests})
+  get_filename_component(module ${path} NAME_WE)
+  string(REPLACE test_ api_ name ${module})
+  add_test(NAME ${name} COMMAND ${NEARJOIN_PYTHON} -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
+endforeach()

@@ -1,0 +1,50 @@
+"""Reads openapi.yaml, and checks answers against it."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+SPEC = yaml.safe_load((ROOT / "openapi.yaml").read_text())
+RESOLVER = jsonschema.RefResolver.from_schema(SPEC)
+
+
+def follow(node):
+    return RESOLVER.resolve(node["$ref"])[1] if "$ref" in node else node
+
+
+def operations():
+    """Yields the method, the path, the operation and all its parameters."""
+    for path, item in SPEC["paths"].items():
+        for method in item.keys() - {"parameters"}:
+            parameters = item.get("parameters", []) + item[method].get("parameters", [])
+            yield method.upper(), path, item[method], [follow(parameter) for parameter in parameters]
+
+
+def documented_response(method, path, status):
+    for known_method, pattern, operation, _ in operations():
+        if known_method == method and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", pattern), path):
+            return follow(operation["responses"][str(status) if status < 400 else "default"])
+    assert status >= 400, f"{method} {path} is not in openapi.yaml"
+    return SPEC["components"]["responses"]["Error"]
+
+
+def validate(method, path, status, content_type, body):
+    response = documented_response(method, path, status)
+    if "content" not in response:
+        assert not body
+        return
+    media_type = content_type.partition(";")[0]
+    schema = response["content"][media_type]["schema"]
+    if media_type == "application/json":
+        documents = [json.loads(body.decode())]
+    elif media_type == "application/x-ndjson":
+        documents = [json.loads(line.decode()) for line in body.splitlines()]
+    else:
+        documents = [body.decode()]
+    validator = jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver.from_schema(SPEC))
+    for document in documents:
+        validator.validate(document)

@@ -1,0 +1,90 @@
+"""Starting, stopping and crashing."""
+
+import http.client
+import signal
+import subprocess
+
+from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C
+
+
+class Starting(ApiTest):
+    def run_server(self, *flags):
+        command = [PROGRAMS / "nearjoind", *flags]
+        return subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            env=ENVIRONMENT,
+            cwd=self.server.data.parent,
+        )
+
+    def test_a_failure_is_one_line(self):
+        for flags, cause in (
+            (["--listen", "127.0.0.1:0"], "in use"),  # ./data is the running server's
+            (["--data", "other", "--listen", f"127.0.0.1:{self.server.port}"], "Address already in use"),
+            (["--data", "log/below", "--listen", "127.0.0.1:0"], "log/below"),
+            (["--listen", "0.0.0.0:0"], "--no-auth"),
+            (["--listen", "7411"], "HOST:PORT"),
+            (["--listen", "127.0.0.1:65536"], "HOST:PORT"),
+            (["--memory", "plenty"], "--memory"),
+            (["--threads", "0"], "--threads"),
+            (["--bogus"], "--bogus"),
+        ):
+            with self.subTest(flags):
+                done = self.run_server(*flags)
+                self.assertEqual((done.returncode, done.stderr.count("\n")), (1, 1), done.stderr)
+                self.assertIn(cause, done.stderr)
+
+    def test_version(self):
+        done, version = self.run_server("--version"), self.server.get("/v1/health").json()["version"]
+        self.assertEqual((done.returncode, done.stdout), (0, f"nearjoind {version}\n"))
+
+    def test_flags_come_from_the_environment(self):
+        server = self.start_server(env=ENVIRONMENT | {"NEARJOIN_MAX_BODY": "1KiB"})
+        self.assertIn("1024", server.post(f"{C}/records", "0\n" * 513).error(413, "too_large")["message"])
+
+
+class Stopping(ApiTest):
+    def test_sigterm_ends_every_kind_of_connection(self):
+        _, unread = self.start_endless_stream()
+        self.server.call("PUT", f"{C}2", {"radius": 0}).ok()
+        waiter = self.wire().send_head("GET", f"{C}2/changes?wait=1000")
+        upload = self.wire().send_head("POST", f"{C}/records", "Content-Length: 3", "Expect: 100-continue")
+        self.assertIn(b"100 Continue", upload.socket.recv(100))
+        idle = self.wire()
+        idle.send_head("GET", "/v1/health").reply().ok()
+
+        self.server.process.terminate()
+        self.assertEqual(idle.rest(), b"")
+        upload.socket.sendall(b"ff\n")
+        self.assertEqual(upload.reply().json()["stored"], 1)
+        interrupted = waiter.reply()
+        interrupted.error(503, "overloaded")
+        self.assertEqual(interrupted.headers["Retry-After"], "1")
+        self.assertEqual(self.server.process.wait(PATIENCE), 0)
+        with self.assertRaises(http.client.IncompleteRead):
+            unread.read()
+        self.server.start()
+        self.assertEqual(self.record_count(), 20_001)
+
+    def test_sigint_resets_a_stream_that_has_no_chunks(self):
+        _, response = self.start_endless_stream(version="1.0")
+        self.server.process.send_signal(signal.SIGINT)
+        with self.assertRaises(ConnectionResetError):
+            while response.read(1 << 20):
+                pass
+        self.assertEqual(self.server.process.wait(PATIENCE), 0)
+
+    def test_what_was_acknowledged_survives_a_kill(self):
+        self.store("0 a\n7 b\n3f c\nff00 gone\n")
+        self.server.call("DELETE", f"{C}/records/gone").ok()
+        cursor = self.server.get(f"{C}/changes").json()["cursor"]
+        paths = [C, f"{C}/records", f"{C}/pairs", f"{C}/groups"]
+        before = [self.server.get(path).rows() for path in paths]
+        self.server.kill()
+        self.server.start()
+        self.assertEqual([self.server.get(path).rows() for path in paths], before)
+        self.store("7f d\n")
+        changes = self.server.get(f"{C}/changes", after=cursor).json()["changes"]
+        self.assertEqual(changes, [{"op": "pair", "a": "c", "b": "d", "distance": 1}])
