@@ -6,7 +6,7 @@ from typing import Any
 
 import faiss
 from codes import Codes, bits_of
-from report import BenchError, progress, timed
+from report import BenchError, duration, progress, timed
 
 # For each query, the (distance, record) of its matches: nearest first, then oldest.
 Answers = list[list[tuple[int, int]]]
@@ -61,7 +61,7 @@ def fastest_index(codes: Codes, radius: int, queries: Codes) -> FaissIndex:
 
     def trial(index: FaissIndex) -> float:
         seconds, _ = index.search(queries[:TRIAL_QUERIES])
-        progress(f"  Faiss, {index.name}: {seconds * 1e6:.1f} us a lookup")
+        progress(f"  Faiss, {index.name}: {duration(seconds)} a lookup")
         return seconds
 
     settings: list[MultiHash | None] = [None]

@@ -11,7 +11,7 @@ import faiss_peer
 import numpy as np
 from faiss_peer import Answers, FaissIndex, MultiHash
 from programs import folder_bytes, run_in_process, running_server, work_folder
-from report import BenchError, figure, markdown_table, progress, timed
+from report import BenchError, duration, duration_beside, figure, markdown_table, progress, timed
 
 COLLECTION = "/v1/collections/bench"
 MEMORY_GIB = 4
@@ -68,7 +68,7 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
     return chosen
 
 
-def matches_of(answer: Any) -> list[tuple[int, int]]:
+def matches_of(answer: dict[str, Any]) -> list[tuple[int, int]]:
     return [(match["distance"], int(match["id"])) for match in answer["matches"]]
 
 
@@ -164,14 +164,14 @@ def measure(workload: Workload, count: int) -> tuple[dict[str, str], dict[str, s
     }
     lookups = {
         "Faiss's index": peer.name,
-        "Faiss": f"{figure(peer_lookup * 1e6)} us",
-        "nearjoin in process": f"{figure(lookup * 1e6)} us ({figure(peer_lookup / lookup)}x)",
-        "nearjoin over HTTP": f"{figure(http.lookup_seconds * 1e6)} us ({figure(peer_lookup / http.lookup_seconds)}x)",
+        "Faiss": duration(peer_lookup),
+        "nearjoin in process": duration_beside(lookup, peer_lookup),
+        "nearjoin over HTTP": duration_beside(http.lookup_seconds, peer_lookup),
     }
     ingest = {
-        "Faiss, add": f"{figure(peer.add_seconds)} s",
-        "Faiss, add and search": f"{figure(peer_ingest)} s",
-        "nearjoin over HTTP": f"{figure(http.ingest_seconds)} s ({figure(peer_ingest / http.ingest_seconds)}x)",
+        "Faiss, add": duration(peer.add_seconds),
+        "Faiss, add and search": duration(peer_ingest),
+        "nearjoin over HTTP": duration_beside(http.ingest_seconds, peer_ingest),
         "disk bytes a record": figure(http.disk_bytes / len(records)),
     }
     return heading | lookups, heading | ingest
@@ -184,7 +184,7 @@ def run(options: argparse.Namespace) -> str:
         [
             f"Time for each lookup in a batch, best of {RUNS} runs:",
             markdown_table([lookups for lookups, _ in rows]),
-            "Time to store and join all records. nearjoin syncs to disk; Faiss's search is timed on a sample:",
+            "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
             markdown_table([ingest for _, ingest in rows]),
             f"The peer is {peer}. Each side has one thread, and their answers agree.",
         ]

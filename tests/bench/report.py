@@ -35,6 +35,15 @@ def figure(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:#.3g}".rstrip(".")
 
 
+def duration(seconds: float) -> str:
+    return f"{figure(seconds * 1e6)} us" if seconds < 0.01 else f"{figure(seconds)} s"
+
+
+def duration_beside(seconds: float, peer_seconds: float) -> str:
+    """Adds how many times as fast as the peer that is."""
+    return f"{duration(seconds)} ({figure(peer_seconds / seconds)}x)"
+
+
 def markdown_table(rows: Sequence[dict[str, str]]) -> str:
     """The first row's keys head the columns."""
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
