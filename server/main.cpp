@@ -28,7 +28,7 @@ void serve(const Flags& flags) {
   const sigset_t stop_signals = block_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
   raise_open_file_limit();
-  spdlog::set_default_logger(spdlog::stderr_color_mt(""));
+  spdlog::set_default_logger(spdlog::stderr_color_mt("nearjoind"));
 
   const Address address = resolve_address(flags.listen);
   if (!address.is_loopback && !flags.no_auth) {
@@ -43,7 +43,7 @@ void serve(const Flags& flags) {
                                     .scratch_folder = database.scratch_folder(),
                                     .max_body = flags.max_body,
                                     .timeout = std::chrono::seconds(flags.timeout_seconds)});
-  spdlog::info("nearjoind {} serves {} at {}", program_version(), flags.data, server.url());
+  spdlog::info("version {} serves {} at {}", program_version(), flags.data, server.url());
 
   int received = 0;
   sigwait(&stop_signals, &received);
