@@ -1,0 +1,78 @@
+#include "index/join/one_shot.h"
+
+#include "tests/support/hamming_scenarios.h"
+#include "tests/support/transcript.h"
+
+namespace nearjoin {
+namespace {
+
+class OneShotJoin : public testing::TestWithParam<Scenario> {
+ protected:
+  // Some of the rows share an id.
+  static std::vector<PlainRow> random_rows(std::size_t count) {
+    Dice dice(count);
+    ValueSource values(GetParam(), dice);
+    std::vector<PlainRow> rows;
+    for (std::size_t i = 0; i < count; ++i) {
+      rows.push_back({std::to_string(dice.one_in(20) ? dice.below(count) : i), values.next(), ""});
+    }
+    return rows;
+  }
+
+  static std::vector<std::size_t> sizes() { return {0, 1, 2, 30, GetParam().rows}; }
+  static Model empty_model() { return {GetParam().distance, GetParam().settings.threshold}; }
+  static std::unique_ptr<OneShot> join(const RowSet& rows) {
+    return join_in_memory(GetParam().settings, rows, kNeverInterrupt);
+  }
+};
+
+TEST_P(OneShotJoin, PairsAndGroupsAgreeWithBruteForce) {
+  for (const std::size_t size : sizes()) {
+    SCOPED_TRACE(fmt::format("{} rows", size));
+    const std::vector<PlainRow> rows = random_rows(size);
+    const RowSet set = row_set_of(rows);
+    Model model = empty_model();
+    for (const PlainRow& row : rows) model.add(row);
+
+    Transcript pairs;
+    Transcript expected_pairs;
+    join(set)->pairs(write_pairs(pairs));
+    model.pairs(std::nullopt, write_pairs(expected_pairs));
+    EXPECT_TRUE(same(sorted(pairs), sorted(expected_pairs)));
+
+    Transcript groups;
+    Transcript expected_groups;
+    join(set)->groups(write_groups(groups));
+    model.groups(write_groups(expected_groups));
+    EXPECT_TRUE(same(sorted(groups), sorted(expected_groups)));
+  }
+}
+
+TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
+  for (const std::size_t size : sizes()) {
+    SCOPED_TRACE(fmt::format("{} rows", size));
+    const std::vector<PlainRow> rows = random_rows(size);
+    Model kept = empty_model();
+    Transcript expected;
+    for (const PlainRow& row : rows) {
+      const auto matches = kept.search(row.value);
+      if (matches.empty()) kept.add(row);
+      expected.push_back(
+          matches.empty() ? row.id : pair_text(kept[matches[0].record].id, row.id, matches[0].distance));
+    }
+
+    const RowSet set = row_set_of(rows);
+    Transcript verdicts;
+    join(set)->dedup([&](const Rows& batch, std::size_t row, const std::optional<Duplicate>& duplicate) {
+      const std::string id(batch.ids[row]);
+      verdicts.push_back(duplicate ? pair_text(duplicate->of, id, duplicate->distance) : id);
+    });
+    EXPECT_TRUE(same(verdicts, expected));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Hamming, OneShotJoin, testing::ValuesIn(hamming_scenarios()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace nearjoin
