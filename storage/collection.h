@@ -10,12 +10,19 @@
 
 namespace nearjoin {
 
+struct Shared;
+class State;
+class WriteQueue;
+
 // A named set of records with its index, groups and feed. Thread-safe. A write that returns is synced and in
 // every later snapshot; one that throws or is cut by a crash leaves a prefix of its rows. Writes throw
 // not_found once the collection is dropped.
 class Collection {
  public:
-  const std::string& name() const;
+  Collection(Shared& shared, Version version);
+  ~Collection();
+
+  const std::string& name() const { return name_; }
 
   // Never waits.
   Snapshot snapshot() const;
@@ -28,6 +35,14 @@ class Collection {
 
   // Returns true once the feed has moved past `seen` or the collection is dropped; false at the time-out.
   bool wait_for_change(const Snapshot& seen, std::chrono::milliseconds timeout) const;
+
+  // For the rest of storage.
+  State& state() const { return *state_; }
+
+ private:
+  std::string name_;
+  std::unique_ptr<State> state_;
+  std::unique_ptr<WriteQueue> queue_;
 };
 
 }  // namespace nearjoin

@@ -1,0 +1,82 @@
+#include "index/join/dedup.h"
+
+#include "index/schemes/planner.h"
+#include "index/search/distinct.h"
+#include "index/search/neighbours.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kBatchRows = 1 << 17;
+constexpr std::size_t kMostHits = 1 << 19;
+constexpr Ref kNotKept = kMaxRef;
+
+class Deduplicator {
+ public:
+  Deduplicator(const Settings& settings, const RowSet& rows, const VerdictSink& sink)
+      : settings_(settings),
+        sink_(sink),
+        kept_(Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {}
+
+  PacedBatches::Done judge(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits) {
+    Distinct values(end - begin);
+    std::vector<std::uint32_t> value_of(end - begin);
+    for (std::size_t row = begin; row < end; ++row) {
+      if (!rows.values[row].empty()) value_of[row - begin] = values.number(rows.values[row]);
+    }
+
+    // Refs below `first_local` are kept rows of earlier batches; the others are this batch's values.
+    const Ref first_local = kept_ids_.size();
+    HitPool pool(most_hits);
+    pool.add_search(kept_, {values.strings(), settings_.threshold, first_local}, {});
+    pool.add_self_join(settings_, values.strings(), first_local);
+    HitLists hits = pool.lists(values.size());
+
+    std::vector<Ref> kept_as(values.size(), kNotKept);
+    Postings added;
+    for (std::size_t row = begin; row < end; ++row) {
+      if (rows.values[row].empty()) {
+        sink_(rows, row, std::nullopt);
+        continue;
+      }
+      const std::uint32_t value = value_of[row - begin];
+      std::pair<Distance, Ref> best({}, kept_as[value]);
+      for (const Hit& hit : hits.of(value)) {
+        const std::pair match(hit.distance, hit.ref < first_local ? hit.ref : kept_as[hit.ref - first_local]);
+        if (match.second != kNotKept && (best.second == kNotKept || match < best)) best = match;
+      }
+      if (best.second != kNotKept) {
+        sink_(rows, row, Duplicate{kept_ids_[best.second], best.first});
+        continue;
+      }
+      kept_as[value] = kept_ids_.size();
+      added.add(rows.values[row], kept_ids_.size());
+      kept_ids_.push_back(rows.ids[row]);
+      sink_(rows, row, std::nullopt);
+    }
+    kept_.apply({}, added, Novelty::all_new);
+    return {end - begin, pool.size()};
+  }
+
+ private:
+  const Settings& settings_;
+  const VerdictSink& sink_;
+  Index kept_;
+  Strings kept_ids_;
+};
+
+}  // namespace
+
+void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
+                     const VerdictSink& sink) {
+  Deduplicator deduplicator(settings, rows, sink);
+  PacedBatches batches(kBatchRows / 8, kMostHits);
+  rows.read(kBatchRows, [&](const Rows& batch) {
+    batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+      interrupt();
+      return deduplicator.judge(batch, begin, end, most_hits);
+    });
+  });
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "index/metrics/hamming.h"
+#include "index/schemes/scheme.h"
+
+namespace nearjoin::hamming {
+
+// Reorders the bits of codes, which keeps their distances. An arranged code reads from the top of its first
+// word to the bottom of its last, and ends in zeros.
+class Arrangement {
+ public:
+  // `order` lists every bit once, 0 being the least significant. Empty means most significant first.
+  explicit Arrangement(unsigned bits, const std::vector<std::uint16_t>& order = {});
+
+  unsigned words() const { return words_; }
+
+  // words() words a value.
+  std::vector<std::uint64_t> arrange(ValueSpan values) const;
+
+ private:
+  unsigned words_;
+  std::vector<std::uint16_t> position_of_;
+  std::vector<std::array<std::uint64_t, 256>> byte_images_;  // for codes of one word
+};
+
+// The 64 bits of an arranged code from `offset` on, wrapping around.
+inline std::uint64_t word_at(const std::uint64_t* code, unsigned words, unsigned offset) {
+  if (words == 1) return std::rotl(code[0], static_cast<int>(offset));
+  const unsigned first = offset / 64 % words;
+  const unsigned shift = offset % 64;
+  return code[first] << shift | code[first + 1 == words ? 0 : first + 1] >> 1 >> (63 - shift);
+}
+
+// Turns each code so that the bit at `offset` comes first.
+void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset,
+                  std::vector<std::uint64_t>& out);
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "index/schemes/plan.h"
+#include "index/strings.h"
+
+namespace nearjoin::hamming {
+
+// How biased and how correlated the bits of a sample of codes are.
+class BitProfile {
+ public:
+  // Too small a sample counts as uniform.
+  BitProfile(unsigned bits, const Values& sample);
+
+  // Deals the bits to pieces that will be probed within `radii`, so that each selects as few of `indexed` codes
+  // as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
+  void deal(std::span<const unsigned> radii, double indexed, Plan& plan) const;
+
+  // The plan, with the entropy that its pieces have on this sample.
+  Plan appraise(Plan plan) const;
+
+ private:
+  unsigned bits_;
+  std::vector<float> entropy_;       // of each bit: -log2 of the chance that two codes agree on it
+  std::vector<float> independence_;  // of each two bits: 1 - their squared correlation; empty if all are 1
+};
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "index/metrics/hamming.h"
+#include "index/schemes/scheme.h"
+
+namespace nearjoin::hamming {
+
+// What the lookups of all Hamming schemes share: entries carry their code, so the kernel verifies them.
+class CodeLookup : public Lookup {
+ protected:
+  // Which side of a pair may report it in a self-join.
+  enum class Claim : std::uint8_t {
+    none,        // this bucket does not own the pair
+    from_newer,  // both sides meet here; only the one with the larger ref reports it
+    outright,    // the other side does not come here
+  };
+
+  CodeLookup(const LookupSpec& spec, CodeLayout layout) : spec_(spec), layout_(layout) {}
+
+  // Runs the kernel, then asks claim(probed key, query's code, entry's words) about each entry that is near.
+  template <typename Rule>
+  void match_codes(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+                   std::vector<Hit>& out, Rule claim) {
+    candidates_.clear();
+    scan_(buckets, layout_, codes_.data(), limits, candidates_);
+    for (const Candidate& candidate : candidates_) {
+      const Bucket& bucket = buckets[candidate.bucket];
+      const Origin& origin = origins[candidate.bucket];
+      const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * layout_.stride;
+      const Claim claimed = claim(origin.key, &codes_[std::size_t{bucket.query} * layout_.words], entry);
+      if (claimed == Claim::none) continue;
+      const std::optional<Ref> ref = origin.live_ref(entry);
+      if (!ref) continue;
+      if (spec_.first_own_ref && claimed == Claim::from_newer && *ref >= *spec_.first_own_ref + bucket.query) {
+        continue;
+      }
+      out.push_back({*ref, {candidate.distance}, bucket.query});
+    }
+  }
+
+  LookupSpec spec_;
+  CodeLayout layout_;
+  std::vector<std::uint64_t> codes_;  // the queries, laid out like the codes of the open table
+
+ private:
+  HammingScan* scan_ = hamming_kernels().front().scan;
+  std::vector<Candidate> candidates_;
+};
+
+// Compares the queries with all of table 0, which must hold each code once.
+std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes);
+
+}  // namespace nearjoin::hamming

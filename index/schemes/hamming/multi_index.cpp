@@ -1,0 +1,133 @@
+// multi_index: a table for each piece of the code, probed within that piece's share of the radius. The first
+// piece that lies within its share owns the pair. An entry is the code, turned so that the piece comes first.
+
+#include "index/schemes/hamming/arrangement.h"
+#include "index/schemes/hamming/ball.h"
+#include "index/schemes/hamming/code_lookup.h"
+#include "index/schemes/hamming/pieces.h"
+#include "index/schemes/hamming/schemes.h"
+
+namespace nearjoin::hamming {
+namespace {
+
+// Below this, a scan is not worth leaving the planned path for.
+constexpr double kNoticeableNanoseconds = 50'000;
+
+struct Layout {
+  Arrangement arrangement;
+  std::vector<Piece> pieces;
+  std::vector<unsigned> offsets;
+};
+
+class PieceLookup final : public CodeLookup {
+ public:
+  PieceLookup(const LookupSpec& spec, const Layout& layout, std::vector<unsigned> reaches)
+      : CodeLookup(spec, {layout.arrangement.words(), layout.arrangement.words()}),
+        pieces_(layout),
+        reaches_(std::move(reaches)),
+        arranged_(layout.arrangement.arrange(spec.queries)) {}
+
+  Access open(unsigned table) override {
+    if (reaches_[table] == 0) return Access::skip;
+    const unsigned offset = pieces_.offsets[table];
+    rotate_codes(arranged_, layout_.words, offset, codes_);
+    key_mask_ = top_mask(pieces_.pieces[table].bits);
+    flips_ = flip_masks(pieces_.pieces[table].bits, reaches_[table] - 1);
+    earlier_.clear();
+    for (unsigned i = 0; i < table; ++i) {
+      if (reaches_[i] == 0) continue;
+      earlier_.push_back(
+          {top_mask(pieces_.pieces[i].bits), layout_.words * 64 + pieces_.offsets[i] - offset, reaches_[i] - 1});
+    }
+    return Access::probe;
+  }
+
+  // In a self-join, two keys meet only at the smaller.
+  void add_probes(std::uint32_t query, std::vector<Probe>& out) override {
+    const std::uint64_t own = codes_[std::size_t{query} * layout_.words] & key_mask_;
+    const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
+    std::size_t size = out.size();
+    out.resize(size + flips_.size());
+    for (const std::uint64_t flip : flips_) {
+      out[size] = {own ^ flip, query};
+      size += (own ^ flip) <= largest ? 1 : 0;
+    }
+    out.resize(size);
+  }
+
+  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+             std::vector<Hit>& out) override {
+    const unsigned words = layout_.words;
+    match_codes(buckets, origins, limits, out,
+                [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
+                  if ((*entry & key_mask_) != key) return Claim::none;
+                  for (const Earlier& piece : earlier_) {
+                    const std::uint64_t differing =
+                        word_at(query, words, piece.offset) ^ word_at(entry, words, piece.offset);
+                    if (has_at_most(differing & piece.mask, piece.radius)) return Claim::none;
+                  }
+                  return (*query & key_mask_) == key ? Claim::from_newer : Claim::outright;
+                });
+  }
+
+ private:
+  // A piece before the open one, as it lies in the open table's codes.
+  struct Earlier {
+    std::uint64_t mask;
+    unsigned offset;
+    unsigned radius;
+  };
+
+  const Layout& pieces_;
+  std::vector<unsigned> reaches_;
+  std::vector<std::uint64_t> arranged_;
+  std::uint64_t key_mask_ = 0;
+  std::vector<std::uint64_t> flips_;
+  std::vector<Earlier> earlier_;
+};
+
+class MultiIndex final : public Scheme {
+ public:
+  MultiIndex(const Settings& settings, const Plan& plan)
+      : layout_{Arrangement(settings.bits, plan.bit_order), plan.pieces}, planned_(settings.threshold) {
+    unsigned offset = 0;
+    for (const Piece& piece : plan.pieces) layout_.offsets.push_back(std::exchange(offset, offset + piece.bits));
+  }
+
+  std::vector<TableShape> tables() const override {
+    std::vector<TableShape> shapes;
+    shapes.reserve(layout_.pieces.size());
+    for (const Piece& piece : layout_.pieces) shapes.push_back({piece.bits, words()});
+    return shapes;
+  }
+
+  void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
+    std::vector<std::uint64_t> codes;
+    rotate_codes(layout_.arrangement.arrange(values), words(), layout_.offsets[table], codes);
+    for (std::size_t i = 0; i < refs.size(); ++i) out.put(&codes[i * words()], refs[i]);
+  }
+
+  std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
+    const auto indexed = static_cast<double>(spec.indexed);
+    Reaches reaches = share_radius(layout_.pieces, spec.threshold.numerator, indexed, words());
+    if (spec.threshold > planned_ &&
+        reaches.nanoseconds > std::max(scan_time(indexed, words()), kNoticeableNanoseconds)) {
+      return make_scan(spec, {words(), words()}, layout_.arrangement.arrange(spec.queries));
+    }
+    return std::make_unique<PieceLookup>(spec, layout_, std::move(reaches.of_piece));
+  }
+
+ private:
+  unsigned words() const { return layout_.arrangement.words(); }
+
+  Layout layout_;
+  Distance planned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheme> make_multi_index(const Settings& settings, const Plan& plan) {
+  return std::make_unique<MultiIndex>(settings, plan);
+}
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,33 @@
+#include "index/schemes/hamming/pieces.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "index/schemes/hamming/ball.h"
+
+namespace nearjoin::hamming {
+
+double probe_time(double bucket_size, unsigned words) {
+  return 8 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * words;
+}
+
+double scan_time(double indexed, unsigned words) { return 0.3 * indexed * words; }
+
+Reaches share_radius(std::span<const Piece> pieces, unsigned radius, double indexed, unsigned words) {
+  Reaches reaches{std::vector<unsigned>(pieces.size())};
+  std::vector<double> next_cost(pieces.size());
+  const auto cost_of_next = [&](std::size_t i) {
+    return sphere_size(pieces[i].bits, reaches.of_piece[i]) *
+           probe_time(indexed * std::exp2(-pieces[i].entropy), words);
+  };
+  for (std::size_t i = 0; i < pieces.size(); ++i) next_cost[i] = cost_of_next(i);
+  for (std::uint64_t step = 0; step <= radius; ++step) {
+    const std::size_t best = std::min_element(next_cost.begin(), next_cost.end()) - next_cost.begin();
+    reaches.nanoseconds += next_cost[best];
+    if (++reaches.of_piece[best] > pieces[best].bits) break;  // that piece alone now reaches every code
+    next_cost[best] = cost_of_next(best);
+  }
+  return reaches;
+}
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+#include "index/settings.h"
+
+namespace nearjoin {
+
+// A stretch of an arranged code that serves as a key.
+struct Piece {
+  unsigned bits = 0;
+  double entropy = 0;  // how many uniform bits it is worth on the data that it was planned for
+
+  bool operator==(const Piece&) const = default;
+};
+
+// All that fixes which keys a value has. A collection stores its plan, so what a plan means never changes.
+struct Plan {
+  Algorithm algorithm = Algorithm::naive;
+  std::vector<std::uint16_t> bit_order;  // the code's bits as arranged; empty for most significant first
+  std::vector<Piece> pieces;             // one after another, from the start of the arranged code
+
+  bool operator==(const Plan&) const = default;
+};
+
+void to_json(nlohmann::json& json, const Plan& plan);
+void from_json(const nlohmann::json& json, Plan& plan);
+
+}  // namespace nearjoin

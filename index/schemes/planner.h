@@ -1,0 +1,23 @@
+#pragma once
+
+#include "index/schemes/plan.h"
+#include "index/strings.h"
+
+namespace nearjoin {
+
+enum class Use : std::uint8_t { stored, one_shot };
+
+// What a plan is for.
+struct Workload {
+  Use use = Use::stored;
+  std::uint64_t values = 0;  // distinct ones
+  const Values& sample;      // may be empty
+};
+
+// The plan that is predicted to be fastest, among those of the algorithm that the settings ask for.
+Plan choose_plan(const Settings& settings, const Workload& workload);
+
+// Whether `candidate` is so much faster than `current` that building it pays.
+bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current, const Plan& candidate);
+
+}  // namespace nearjoin

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "index/distance.h"
+#include "index/schemes/plan.h"
+#include "index/tables/entries.h"
+#include "index/tables/prober.h"
+
+namespace nearjoin {
+
+// None of them empty.
+using ValueSpan = std::span<const std::string_view>;
+
+struct Hit {
+  Ref ref;
+  Distance distance;
+  std::uint32_t query;
+};
+
+struct LookupSpec {
+  ValueSpan queries;
+  Distance threshold;
+  std::uint64_t indexed = 0;  // how many values the tables hold
+  // Set in a self-join, where query i is itself indexed, under this ref plus i. Each pair must then be hit
+  // from one side only, and no value may hit itself.
+  std::optional<Ref> first_own_ref;
+};
+
+enum class Access : std::uint8_t { skip, probe, scan };
+
+// A batch of queries on its way through a scheme's tables, one table after another.
+class Lookup {
+ public:
+  virtual ~Lookup() = default;
+
+  // Moves to a table, and says how the queries read it.
+  virtual Access open(unsigned table) = 0;
+
+  // Appends one query's probes of the open table, no key twice.
+  virtual void add_probes(std::uint32_t query, std::vector<Probe>& out) = 0;
+
+  // Appends the entries that lie within their query's limit and that this bucket owns: over all tables and
+  // keys, exactly one owns each pair. A limit is never above the threshold.
+  virtual void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+                     std::vector<Hit>& out) = 0;
+};
+
+// A fuzzy-join algorithm: the keys under which a value is stored, and those that a query probes. The stored
+// index reads a key as a bucket, the one-shot join as a reducer. Immutable, so thread-safe.
+class Scheme {
+ public:
+  virtual ~Scheme() = default;
+
+  virtual std::vector<TableShape> tables() const = 0;
+
+  // Appends the entries that values have in one table.
+  virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
+
+  // Exact at any threshold, whatever the scheme was planned for. The queries must outlive the lookup.
+  virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;
+};
+
+std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan);
+
+}  // namespace nearjoin

@@ -1,0 +1,85 @@
+#include "index/search/index.h"
+
+#include <atomic>
+
+#include "index/parallel.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kProbesAtOnce = 256;
+constexpr std::size_t kEntriesAtOnce = 1 << 15;  // bounds the hits that one call of the sink gets
+constexpr std::size_t kValuesWorthThreads = 1024;
+
+}  // namespace
+
+Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id) {
+  Index index{std::move(scheme)};
+  for (const TableShape shape : index.scheme->tables()) index.tables.emplace_back(shape, first_table_id++);
+  return index;
+}
+
+std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty novelty) {
+  std::atomic<std::size_t> bytes = 0;
+  const auto apply_to = [&](std::size_t number) {
+    Table& table = tables[number];
+    Entries entries(table.shape().width);
+    scheme->post(number, erased.values, erased.refs, entries);
+    entries.erase_all();
+    scheme->post(number, added.values, added.refs, entries);
+    table.apply(entries.sorted().run(), novelty);
+    bytes += Block::bytes_for(entries.size(), table.shape(), 0);
+  };
+  if (erased.refs.size() + added.refs.size() >= kValuesWorthThreads) {
+    parallel_for(tables.size(), apply_to);
+  } else {
+    for (std::size_t number = 0; number < tables.size(); ++number) apply_to(number);
+  }
+  return bytes;
+}
+
+void Index::search(const LookupSpec& spec, Reading reading, const HitSink& sink,
+                   std::span<Effort> efforts) const {
+  if (spec.queries.empty()) return;
+  const std::unique_ptr<Lookup> lookup = scheme->prepare(spec);
+  std::vector<Distance> limits(spec.queries.size(), spec.threshold);
+  for (unsigned number = 0; number < tables.size(); ++number) {
+    search_table(*lookup, lookup->open(number), tables[number], reading, limits, sink, efforts);
+  }
+}
+
+void search_table(Lookup& lookup, Access access, const Table& table, Reading reading, std::span<Distance> limits,
+                  const HitSink& sink, std::span<Effort> efforts) {
+  if (access == Access::skip) return;
+  std::vector<Hit> hits;
+  const BucketSink match = [&](std::span<const Bucket> buckets, const Origin* origins) {
+    if (!efforts.empty()) {
+      for (const Bucket& bucket : buckets) efforts[bucket.query].candidates += bucket.count;
+    }
+    for (std::size_t begin = 0, end = 0; begin < buckets.size(); begin = end) {
+      for (std::size_t entries = 0; end < buckets.size() && entries < kEntriesAtOnce; ++end) {
+        entries += buckets[end].count;
+      }
+      hits.clear();
+      lookup.match(buckets.subspan(begin, end - begin), origins + begin, limits.data(), hits);
+      if (!hits.empty()) sink(hits, limits);
+    }
+  };
+
+  Prober prober(table, reading, match, efforts);
+  if (access == Access::scan) {
+    for (Effort& effort : efforts) effort.scanned = true;
+    prober.scan(limits.size());
+    return;
+  }
+  std::vector<Probe> probes;
+  for (std::uint32_t query = 0; query < limits.size(); ++query) {
+    lookup.add_probes(query, probes);
+    if (probes.size() < kProbesAtOnce && query + 1 < limits.size()) continue;
+    prober.probe(probes);
+    probes.clear();
+  }
+  prober.finish();
+}
+
+}  // namespace nearjoin

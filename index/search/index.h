@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "index/schemes/scheme.h"
+
+namespace nearjoin {
+
+// Distinct values, each with the ref that hits on it carry.
+struct Postings {
+  std::vector<std::string_view> values;
+  std::vector<Ref> refs;
+
+  void add(std::string_view value, Ref ref) {
+    values.push_back(value);
+    refs.push_back(ref);
+  }
+};
+
+// Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
+using HitSink = std::function<void(std::span<const Hit> hits, std::span<Distance> limits)>;
+
+// A scheme's tables. Like them it is a value, cheap to copy.
+struct Index {
+  std::shared_ptr<const Scheme> scheme;
+  std::vector<Table> tables;
+
+  // Empty. The tables' ids count up from `first_table_id`.
+  static Index of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id = 0);
+
+  // Returns about how many bytes the changes take.
+  std::size_t apply(const Postings& erased, const Postings& added, Novelty novelty);
+
+  // Finds every value within the threshold of each query, once, on this thread. `efforts` is empty or has an
+  // element for each query.
+  void search(const LookupSpec& spec, Reading reading, const HitSink& sink, std::span<Effort> efforts = {}) const;
+};
+
+// Runs a lookup through the table that it has opened. `limits` has an element for each query.
+void search_table(Lookup& lookup, Access access, const Table& table, Reading reading, std::span<Distance> limits,
+                  const HitSink& sink, std::span<Effort> efforts);
+
+}  // namespace nearjoin

@@ -1,0 +1,91 @@
+#include "index/search/neighbours.h"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <numeric>
+
+#include "index/join/self_join.h"
+#include "index/parallel.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kLeastSlice = 8;
+
+// Between batches, other writers get their turn and a client that has left is noticed.
+constexpr std::chrono::milliseconds kLongBatch{1500};
+
+}  // namespace
+
+HitLists::HitLists(std::size_t queries, std::span<const std::vector<Hit>> parts) : starts_(queries + 2) {
+  for (const std::vector<Hit>& part : parts) {
+    for (const Hit& hit : part) ++starts_[hit.query + 2];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  hits_.resize(starts_.back());
+  for (const std::vector<Hit>& part : parts) {
+    for (const Hit& hit : part) hits_[starts_[hit.query + 1]++] = hit;
+  }
+}
+
+void HitPool::count(std::size_t hits) {
+  if ((size_ += hits) > most_) throw TooManyHits{};
+}
+
+void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading reading) {
+  if (spec.indexed == 0) return;
+  for_each_slice(spec.queries.size(), [&](std::size_t begin, std::size_t end) {
+    LookupSpec slice = spec;
+    slice.queries = spec.queries.subspan(begin, end - begin);
+    index.search(slice, reading, [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+      count(hits.size());
+      std::vector<Hit> part(hits.begin(), hits.end());
+      for (Hit& hit : part) hit.query += begin;
+      const std::scoped_lock lock(mutex_);
+      parts_.push_back(std::move(part));
+    });
+  });
+}
+
+void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref first_ref) {
+  if (values.size() < 2) return;
+  Settings any_algorithm = settings;
+  any_algorithm.algorithm = Algorithm::automatic;
+  std::vector<Hit>& part = parts_.emplace_back();
+  self_join(any_algorithm, values, [] {}, [&](std::span<const Hit> pairs) {
+    count(2 * pairs.size());
+    for (const Hit& pair : pairs) {
+      part.push_back({first_ref + pair.ref, pair.distance, pair.query});
+      part.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
+    }
+  });
+}
+
+std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step& step) {
+  while (true) {
+    const std::size_t size = std::min(size_, end - begin);
+    try {
+      const auto started = std::chrono::steady_clock::now();
+      const Done done = step(begin, begin + size, size == 1 ? std::numeric_limits<std::size_t>::max() : most_hits_);
+      const auto took = std::chrono::steady_clock::now() - started;
+      if (done.items < size) {
+        size_ = done.items;
+      } else if (done.hits > most_hits_ / 4 * 3 || took > 2 * kLongBatch) {
+        size_ = size - size / 4;
+      } else if (size == size_ && done.hits < most_hits_ / 3 && took < kLongBatch) {
+        size_ *= done.hits < most_hits_ / 32 && took < kLongBatch / 8 ? 4 : 2;
+      }
+      return begin + done.items;
+    } catch (const TooManyHits&) {
+      size_ = std::max<std::size_t>(size / 4, 1);
+    }
+  }
+}
+
+void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
+  const std::size_t slices = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
+  parallel_for(slices, [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,191 @@
+#include "index/tables/prober.h"
+
+#include <algorithm>
+#include <array>
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kChunk = 256;            // probes whose cache lines fit the first-level cache together
+constexpr std::size_t kMostWaiting = 1 << 18;  // probes
+constexpr std::size_t kTileWords = 2048;       // of a scan, compared with many queries while in cache
+
+// Collects buckets and hands them on a chunk at a time.
+class BucketQueue {
+ public:
+  explicit BucketQueue(const BucketSink& sink) : sink_(sink) {}
+
+  void push(Bucket bucket, Origin origin) {
+    buckets_[size_] = bucket;
+    origins_[size_] = origin;
+    size_ += bucket.count != 0 ? 1 : 0;
+    if (size_ == kChunk) flush();
+  }
+  void flush() {
+    if (size_ != 0) sink_({buckets_.data(), size_}, origins_.data());
+    size_ = 0;
+  }
+
+ private:
+  const BucketSink& sink_;
+  std::array<Bucket, kChunk> buckets_;
+  std::array<Origin, kChunk> origins_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+void Prober::probe(std::span<const Probe> probes) {
+  if (!efforts_.empty()) {
+    for (const Probe& probe : probes) ++efforts_[probe.query].probes;
+  }
+  if (reading_.traffic == Traffic::lookup) add_heat(probes);
+  for (std::size_t at = 0; at < probes.size(); at += kChunk) {
+    probe_chunk(probes.subspan(at, std::min(kChunk, probes.size() - at)));
+    if (waiting_.size() >= kMostWaiting) finish();
+  }
+}
+
+// Many probes are sampled, from an offset that moves on with each call.
+void Prober::add_heat(std::span<const Probe> probes) const {
+  thread_local std::uint32_t turn = 0;
+  turn = turn * 1664525 + 1013904223;
+  const std::uint32_t step = probes.size() <= 32 ? 1 : 13;
+  for (std::size_t i = (turn >> 16) % step; i < probes.size(); i += step) {
+    table_.range_of(probes[i].key).heat->touch(step);
+  }
+}
+
+// Three passes, each of which prefetches what the next one reads: slots, then entries, then the sink.
+void Prober::probe_chunk(std::span<const Probe> probes) {
+  struct Step {
+    const std::uint32_t* slot;
+    Origin origin;
+    std::uint32_t query;
+  };
+  std::array<Step, 2 * kChunk> steps;
+  std::size_t step_count = 0;
+  for (const Probe& probe : probes) {
+    const KeyRange& range = table_.range_of(probe.key);
+    const auto add = [&](const Block& block) {
+      const std::uint32_t* slot = block.slot_of(probe.key);
+      __builtin_prefetch(slot);
+      steps[step_count++] = {slot, {&block, &range, probe.key}, probe.query};
+    };
+    if (!range.delta.empty()) add(range.delta);
+    if (!range.replica.empty()) {
+      add(range.replica);
+    } else if (!range.replicated) {
+      waiting_.push_back(probe);
+    }
+  }
+
+  std::array<Bucket, 2 * kChunk> buckets;
+  std::array<Origin, 2 * kChunk> origins;
+  std::size_t count = 0;
+  for (const Step& step : std::span(steps.data(), step_count)) {
+    buckets[count] = step.origin.block->bucket_at(step.slot, step.origin.key, step.query);
+    origins[count] = step.origin;
+    count += buckets[count].count != 0 ? 1 : 0;
+  }
+  if (count == 0) return;
+
+  const std::size_t width = table_.shape().width;
+  for (const Bucket& bucket : std::span(buckets.data(), count)) {
+    const std::size_t last_word = std::min<std::size_t>(bucket.count * width, 32) - 1;
+    __builtin_prefetch(bucket.entries);
+    __builtin_prefetch(bucket.entries + last_word);
+    for (std::size_t word = 8; word < last_word; word += 8) __builtin_prefetch(bucket.entries + word);
+  }
+  sink_({buckets.data(), count}, origins.data());
+}
+
+void Prober::finish() {
+  if (waiting_.empty()) return;
+  boost::sort::spreadsort::integer_sort(
+      waiting_.begin(), waiting_.end(), [](const Probe& probe, unsigned shift) { return probe.key >> shift; },
+      [](const Probe& a, const Probe& b) { return a.key < b.key; });
+  std::vector<std::uint64_t> pages;
+  std::vector<std::size_t> starts;
+  for (std::size_t i = 0; i < waiting_.size(); ++i) {
+    const Probe& probe = waiting_[i];
+    if (!efforts_.empty()) ++efforts_[probe.query].disk_probes;
+    const std::uint64_t page = probe.key & top_mask(table_.page_depth(table_.range_of(probe.key)));
+    if (!pages.empty() && pages.back() == page) continue;
+    pages.push_back(page);
+    starts.push_back(i);
+  }
+  starts.push_back(waiting_.size());
+
+  reading_.pages->read_pages(table_.id(), pages, reading_.traffic, [&](std::size_t i, Run page) {
+    const std::span<const Probe> probes(&waiting_[starts[i]], starts[i + 1] - starts[i]);
+    if (probes.front().key != 0) page.take_through(probes.front().key - 1);
+    page = page.take_through(probes.back().key | ~top_mask(table_.shape().key_bits));
+    const KeyRange& range = table_.range_of(pages[i]);
+    if (page.count != 0) probe_page(Block(page, table_.shape(), table_.page_depth(range)), range, probes);
+  });
+  waiting_.clear();
+}
+
+void Prober::probe_page(const Block& page, const KeyRange& range, std::span<const Probe> probes) const {
+  BucketQueue queue(sink_);
+  for (const Probe& probe : probes) {
+    queue.push(page.bucket_at(page.slot_of(probe.key), probe.key, probe.query), {&page, &range, probe.key});
+  }
+  queue.flush();
+}
+
+void Prober::scan(std::uint32_t queries) {
+  for (std::size_t number = 0; number < table_.ranges().size(); ++number) {
+    const KeyRange& range = table_.ranges()[number];
+    for (Effort& effort : efforts_) {
+      ++effort.probes;
+      effort.disk_probes += range.replicated ? 0 : 1;
+    }
+    scan_block(range.delta, range, queries);
+    if (range.replicated) {
+      scan_block(range.replica, range, queries);
+    } else {
+      scan_block(Block(reading_.pages->read_primary(table_, range).run(), table_.shape(), range.depth), range,
+                 queries);
+    }
+  }
+}
+
+void Prober::scan_block(const Block& block, const KeyRange& range, std::uint32_t queries) const {
+  const Run run = block.run();
+  const std::size_t tile = std::max<std::size_t>(kTileWords / run.width, 1);
+  BucketQueue queue(sink_);
+  for (std::size_t at = 0; at < run.count; at += tile) {
+    const auto count = static_cast<std::uint32_t>(std::min(tile, run.count - at));
+    for (std::uint32_t query = 0; query < queries; ++query) {
+      queue.push({block.entries() + at * run.width, count, query}, {&block, &range, 0});
+    }
+  }
+  queue.flush();
+}
+
+void find_entries(const Table& table, Reading reading, std::span<const std::uint64_t> keys,
+                  const EntryVisitor& visit) {
+  const std::size_t width = table.shape().width;
+  const BucketSink sink = [&](std::span<const Bucket> buckets, const Origin* origins) {
+    for (std::size_t b = 0; b < buckets.size(); ++b) {
+      for (std::size_t i = 0; i < buckets[b].count; ++i) {
+        const std::uint64_t* entry = buckets[b].entries + i * width;
+        if (*entry != origins[b].key) continue;
+        if (const auto ref = origins[b].live_ref(entry)) visit(buckets[b].query, entry, *ref);
+      }
+    }
+  };
+  Prober prober(table, reading, sink);
+  std::array<Probe, kChunk> probes;
+  for (std::size_t at = 0; at < keys.size(); at += kChunk) {
+    const std::size_t count = std::min(kChunk, keys.size() - at);
+    for (std::size_t i = 0; i < count; ++i) probes[i] = {keys[at + i], static_cast<std::uint32_t>(at + i)};
+    prober.probe({probes.data(), count});
+  }
+  prober.finish();
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "index/answers.h"
+#include "index/tables/table.h"
+
+namespace nearjoin {
+
+// A query's wish to see the entries under a key. The bits below the table's key bits are zero.
+struct Probe {
+  std::uint64_t key;
+  std::uint32_t query;
+};
+
+// Where a bucket came from.
+struct Origin {
+  const Block* block;
+  const KeyRange* range;
+  std::uint64_t key;  // that was probed; the bucket may hold entries of other keys too
+
+  // The ref of one of the bucket's entries, unless that entry has been erased or overridden.
+  std::optional<Ref> live_ref(const std::uint64_t* entry) const {
+    const Run run = block->run();
+    const auto offset = static_cast<std::size_t>(entry - block->entries());
+    const std::size_t at = run.width == 1 ? offset : offset / run.width;
+    const Ref ref = run.ref(at);
+    if (range->delta_overrides &&
+        (block == &range->delta ? run.is_tombstone(at) : range->delta.run().contains(*entry, ref))) {
+      return std::nullopt;
+    }
+    return ref;
+  }
+};
+
+// Gets a few hundred buckets at a time, prefetched, and the origin of each.
+using BucketSink = std::function<void(std::span<const Bucket>, const Origin*)>;
+
+// How tables are read.
+struct Reading {
+  const PageSource* pages = nullptr;  // may be null if every range is replicated
+  Traffic traffic = Traffic::bulk;
+};
+
+// Turns probes of one table into buckets. Those that need the disk wait, and are then made in key order, so
+// that a page is read once for all of them.
+class Prober {
+ public:
+  // `efforts`, if not empty, is indexed by query.
+  Prober(const Table& table, Reading reading, const BucketSink& sink, std::span<Effort> efforts = {})
+      : table_(table), reading_(reading), sink_(sink), efforts_(efforts) {}
+
+  void probe(std::span<const Probe> probes);
+  // Makes the probes that still wait.
+  void finish();
+
+  // Gives every entry of the table to each of the queries 0 to `queries` - 1.
+  void scan(std::uint32_t queries);
+
+ private:
+  void probe_chunk(std::span<const Probe> probes);
+  void add_heat(std::span<const Probe> probes) const;
+  void probe_page(const Block& page, const KeyRange& range, std::span<const Probe> probes) const;
+  void scan_block(const Block& block, const KeyRange& range, std::uint32_t queries) const;
+
+  const Table& table_;
+  Reading reading_;
+  const BucketSink& sink_;
+  std::span<Effort> efforts_;
+  std::vector<Probe> waiting_;
+};
+
+using EntryVisitor = std::function<void(std::size_t query, const std::uint64_t* words, Ref ref)>;
+
+// For tables keyed by the whole first word: visits the entries under each key, in no order.
+void find_entries(const Table& table, Reading reading, std::span<const std::uint64_t> keys,
+                  const EntryVisitor& visit);
+
+}  // namespace nearjoin

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "index/tables/block.h"
+#include "index/tables/heat.h"
+#include "index/tables/shared_array.h"
+
+namespace nearjoin {
+
+// The keys that share their top `depth` bits with `start`. Its entries are the primary's, as changed by the
+// delta. The primary lies in pages on disk; a replica is a copy of exactly those pages, so it cannot be stale.
+struct KeyRange {
+  Block replica;
+  Block delta;
+  bool replicated = true;
+  bool delta_overrides = false;  // the delta may erase or repeat entries of the primary
+  std::uint8_t depth = 0;
+  std::uint32_t generation = 0;  // counts changes to the primary
+  std::uint64_t start = 0;
+  std::uint64_t stored = 0;  // entries in the primary; an estimate unless replicated
+  std::shared_ptr<Heat> heat;
+
+  std::uint64_t last() const { return start | ~top_mask(depth); }
+};
+
+// Whether entries might already be in the table that they are applied to. New ones are cheaper to read.
+enum class Novelty : std::uint8_t { all_new, unknown };
+
+// A multimap from keys to packed entries, cut into key ranges. It is a value: copies are cheap, and a change to
+// one never shows in another.
+class Table {
+ public:
+  // Empty. `id` tells a PageSource which table is meant.
+  explicit Table(TableShape shape = {}, std::uint64_t id = 0);
+
+  TableShape shape() const { return shape_; }
+  std::uint64_t id() const { return id_; }
+
+  // In no particular order. A range keeps its number for as long as its start.
+  const SharedArray<KeyRange>& ranges() const { return ranges_; }
+  KeyRange& edit_range(std::size_t number) { return ranges_.edit(number); }
+  std::size_t number_of(std::uint64_t key) const { return (*directory_)[key >> directory_shift_]; }
+  const KeyRange& range_of(std::uint64_t key) const { return ranges_[number_of(key)]; }
+
+  // A range has up to 16 pages, each named by its first key.
+  unsigned page_depth(const KeyRange& range) const { return std::min(range.depth + 4U, shape_.key_bits); }
+  std::vector<std::uint64_t> pages_of(const KeyRange& range) const;
+
+  // Adds changes to the deltas.
+  void apply(Run changes, Novelty novelty);
+
+  // Puts ranges in the place of one that they cover together, in key order.
+  void replace(std::vector<KeyRange> parts);
+
+ private:
+  TableShape shape_;
+  std::uint64_t id_;
+  SharedArray<KeyRange> ranges_;
+  std::shared_ptr<std::vector<std::uint32_t>> directory_;  // from a key's top bits to its range's number
+  unsigned directory_shift_ = 63;
+};
+
+// The primaries of tables, as they stood at one moment.
+class PageSource {
+ public:
+  using Visitor = std::function<void(std::size_t position, Run page)>;
+
+  virtual ~PageSource() = default;
+
+  // Visits, in order, those of the pages that exist. They must be ascending.
+  virtual void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
+                          const Visitor& visit) const = 0;
+
+  RunBuffer read_primary(const Table& table, const KeyRange& range) const;
+};
+
+}  // namespace nearjoin

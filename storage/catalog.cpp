@@ -1,0 +1,78 @@
+#include "storage/catalog.h"
+
+#include <nlohmann/json.hpp>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::array kCounterFields{&Counters::commits, &Counters::next_seq,   &Counters::records,
+                                    &Counters::nodes,   &Counters::groups,     &Counters::next_label, &Counters::assigned_ids,
+                                    &Counters::removals, &Counters::feed_start};
+
+void load_ranges(Table& table, const DiskView& disk) {
+  std::vector<KeyRange> ranges;
+  disk.scan(ranges_space(table.id()), 0, [&](std::uint64_t start, std::string_view value) {
+    Decoder decoder(value);
+    const std::uint64_t depth = decoder.number();
+    if (depth > 32 || start != (ranges.empty() ? 0 : ranges.back().last() + 1)) throw_damaged();
+    ranges.push_back({.replicated = false,
+                      .depth = static_cast<std::uint8_t>(depth),
+                      .start = start,
+                      .stored = decoder.number(),
+                      .heat = std::make_shared<Heat>()});
+    return true;
+  });
+  if (ranges.empty()) return;
+  if (ranges.back().last() + 1 != 0) throw_damaged();
+  table.replace(std::move(ranges));
+}
+
+}  // namespace
+
+void save_definition(const Definition& definition, Batch& batch) {
+  const nlohmann::json json{{"name", definition.name},
+                            {"uid", definition.uid},
+                            {"settings", settings_to_json(definition.settings)},
+                            {"index_owner", definition.index_owner},
+                            {"plan", definition.plan},
+                            {"planned_for", definition.planned_for}};
+  batch.put(kCollectionsSpace, definition.owner, json.dump());
+}
+
+void save_counters(Owner owner, const Counters& counters, Batch& batch) {
+  std::string value;
+  for (const auto field : kCounterFields) put_number(value, counters.*field);
+  batch.put(counters_space(owner), 0, value);
+}
+
+void save_range(const Table& table, const KeyRange& range, Batch& batch) {
+  std::string value;
+  put_number(value, range.depth);
+  put_number(value, range.stored);
+  batch.put(ranges_space(table.id()), range.start, value);
+}
+
+std::vector<Definition> load_definitions(const DiskView& disk) {
+  std::vector<Definition> definitions;
+  disk.scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view value) {
+    const auto json = nlohmann::json::parse(value);
+    definitions.push_back({json.at("name"), owner, json.at("uid"), settings_from_json(json.at("settings")),
+                           json.at("index_owner"), json.at("plan"), json.at("planned_for")});
+    return true;
+  });
+  return definitions;
+}
+
+Version load_version(const Definition& definition, const DiskView& disk, const Budget& budget) {
+  Version version = empty_version(definition, budget);
+  if (const auto value = disk.get(counters_space(definition.owner), 0)) {
+    Decoder decoder(*value);
+    for (const auto field : kCounterFields) version.counters.*field = decoder.number();
+  }
+  version.records = Records::load(definition.owner, disk);
+  for (Table& table : version.directories) load_ranges(table, disk);
+  for (Table& table : version.index.tables) load_ranges(table, disk);
+  return version;
+}
+
+}  // namespace nearjoin

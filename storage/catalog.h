@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "storage/version.h"
+
+// The small rows that say what exists: collections, their counters and their tables' key ranges.
+namespace nearjoin {
+
+void save_definition(const Definition& definition, Batch& batch);
+void save_counters(Owner owner, const Counters& counters, Batch& batch);
+void save_range(const Table& table, const KeyRange& range, Batch& batch);
+
+std::vector<Definition> load_definitions(const DiskView& disk);
+
+// The collection as its primaries have it, with no replicas. The journal may hold more.
+Version load_version(const Definition& definition, const DiskView& disk, const Budget& budget);
+
+}  // namespace nearjoin

@@ -1,0 +1,49 @@
+#include "storage/collection.h"
+
+#include "storage/upkeep/replan.h"
+#include "storage/write/write_queue.h"
+
+namespace nearjoin {
+
+Collection::Collection(Shared& shared, Version version)
+    : name_(version.definition->name),
+      state_(std::make_unique<State>(shared, std::move(version))),
+      queue_(std::make_unique<WriteQueue>(*state_)) {}
+
+Collection::~Collection() = default;
+
+Snapshot Collection::snapshot() const { return Snapshot(state_->current()); }
+
+StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
+                              const Interrupt& interrupt) {
+  replan_for_arrival(*state_, rows, interrupt);
+  WriteRequest request{options, &sink};
+  std::vector<Operation> operations;
+  rows.read(state_->shared.budget.batch_rows, [&](const Rows& batch) {
+    if (!operations.empty()) interrupt();
+    operations.resize(batch.size());
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      operations[i] = {{batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]}, batch.lines[i], &request};
+    }
+    queue_->write(operations, interrupt);
+  });
+  return request.counts;
+}
+
+std::uint64_t Collection::remove(const Strings& ids) {
+  WriteRequest request{{.ids_only = true}};
+  std::vector<Operation> operations;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    operations.push_back({.record = {ids[i]}, .request = &request, .deletes = true});
+    if (operations.size() < state_->shared.budget.batch_rows && i + 1 < ids.size()) continue;
+    queue_->write(operations, [] {});
+    operations.clear();
+  }
+  return request.deleted;
+}
+
+bool Collection::wait_for_change(const Snapshot& seen, std::chrono::milliseconds timeout) const {
+  return state_->wait_for_seq(seen.version().counters.next_seq, timeout);
+}
+
+}  // namespace nearjoin

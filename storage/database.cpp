@@ -1,0 +1,140 @@
+#include "storage/database.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <set>
+#include <shared_mutex>
+
+#include "index/schemes/planner.h"
+#include "storage/catalog.h"
+#include "storage/disk/folder.h"
+#include "storage/upkeep/flush.h"
+#include "storage/upkeep/replan.h"
+#include "storage/upkeep/upkeep.h"
+
+namespace nearjoin {
+namespace {
+
+void check_name(const std::string& name) {
+  const auto is_allowed = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '_' || c == '-'; };
+  if (name.empty() || name.size() > 64 || !std::all_of(name.begin(), name.end(), is_allowed)) {
+    throw Error(ErrorCode::bad_request, "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+  }
+}
+
+std::uint64_t random_uid() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
+}  // namespace
+
+struct Database::Parts {
+  explicit Parts(const DatabaseOptions& options) : folder(options.folder), shared(folder.rocksdb(), options.memory) {}
+
+  // Owners that no collection names were left by work that a crash cut short.
+  void load() {
+    const DiskView disk(shared.disk);
+    std::set<Owner> named{0};
+    for (const Definition& definition : load_definitions(disk)) {
+      auto collection = std::make_shared<Collection>(shared, load_version(definition, disk, shared.budget));
+      replay_journal(collection->state());
+      collections.emplace(definition.name, std::move(collection));
+      named.insert({definition.owner, definition.index_owner});
+    }
+    Owner last = *named.rbegin();
+    Batch batch(shared.disk);
+    for (const Owner owner : disk.owners()) {
+      if (named.contains(owner)) continue;
+      batch.erase_owner(owner);
+      shared.note_erased(owner);
+      last = std::max(last, owner);
+    }
+    shared.disk.write(batch, Sync::no);
+    shared.next_owner = last + 1;
+  }
+
+  std::shared_ptr<Collection> find(const std::string& name) const {
+    const std::shared_lock lock(listing);
+    const auto found = collections.find(name);
+    return found == collections.end() ? nullptr : found->second;
+  }
+
+  DataFolder folder;
+  Shared shared;
+  std::mutex defining;                // held through a create or a drop
+  mutable std::shared_mutex listing;  // held only to read or change the map
+  std::map<std::string, std::shared_ptr<Collection>> collections;
+  std::optional<Upkeep> upkeep;
+};
+
+Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
+  parts_->load();
+  parts_->upkeep.emplace(parts_->shared, [this] { return list(); });
+}
+
+Database::~Database() {
+  parts_->upkeep.reset();
+  try {
+    for (const auto& collection : list()) flush(collection->state());
+  } catch (const std::exception& failure) {
+    spdlog::error("the last flush failed, so the next start replays the journal: {}", failure.what());
+  }
+}
+
+bool Database::create(const std::string& name, const Settings& settings) {
+  check_name(name);
+  const std::scoped_lock defining(parts_->defining);
+  if (const auto existing = parts_->find(name)) {
+    const Snapshot snapshot = existing->snapshot();
+    if (snapshot.settings() == settings) return false;
+    throw Error(ErrorCode::conflict,
+                fmt::format("the collection {} exists with other settings, {}; delete it first, or choose another name",
+                            name, settings_to_json(snapshot.settings()).dump()));
+  }
+
+  Shared& shared = parts_->shared;
+  const Owner owner = shared.next_owner.fetch_add(2);
+  const Plan plan = choose_plan(settings, {Use::stored, kFirstPlanValues, {}});
+  const Definition definition{name, owner, random_uid(), settings, owner + 1, plan, kFirstPlanValues};
+  auto collection = std::make_shared<Collection>(shared, empty_version(definition, shared.budget));
+  collection->state().update(Sync::yes, [&](Version&, Batch& batch) { save_definition(definition, batch); });
+  const std::scoped_lock listing(parts_->listing);
+  parts_->collections.emplace(name, std::move(collection));
+  return true;
+}
+
+std::shared_ptr<Collection> Database::find(const std::string& name) const {
+  if (auto collection = parts_->find(name)) return collection;
+  check_name(name);
+  throw Error(ErrorCode::not_found, fmt::format("there is no collection named {}; create it with PUT first", name));
+}
+
+void Database::drop(const std::string& name) {
+  const std::scoped_lock defining(parts_->defining);
+  const auto collection = find(name);
+  collection->state().drop();
+  const std::scoped_lock listing(parts_->listing);
+  parts_->collections.erase(name);
+}
+
+std::vector<std::shared_ptr<Collection>> Database::list() const {
+  const std::shared_lock lock(parts_->listing);
+  std::vector<std::shared_ptr<Collection>> all;
+  all.reserve(parts_->collections.size());
+  for (const auto& [name, collection] : parts_->collections) all.push_back(collection);
+  return all;
+}
+
+std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt) {
+  return join_in_memory(settings, rows, std::move(interrupt));
+}
+
+std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }
+
+}  // namespace nearjoin

@@ -1,0 +1,71 @@
+#include "storage/directories.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "index/search/distinct.h"
+
+namespace nearjoin {
+
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic) {
+  std::vector<std::uint64_t> hashes(ids.size());
+  std::transform(ids.begin(), ids.end(), hashes.begin(), hash_bytes);
+  std::vector<Seq> seqs;
+  std::vector<std::size_t> asked_by;
+  find_entries(version.directories[kIds], version.reading(traffic), hashes,
+               [&](std::size_t query, const std::uint64_t* /*words*/, Seq seq) {
+                 seqs.push_back(seq);
+                 asked_by.push_back(query);
+               });
+
+  // Two ids may share a hash, so the record has the last word.
+  FetchedRecords fetched = version.fetch(seqs, Detail::whole, traffic);
+  const std::vector<StoredRecord> candidates = std::exchange(fetched.records, std::vector<StoredRecord>(ids.size()));
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (candidates[i].record.id == ids[asked_by[i]]) fetched.records[asked_by[i]] = candidates[i];
+  }
+  return fetched;
+}
+
+FetchedRecords require_record(const Version& version, std::string_view id) {
+  FetchedRecords found = find_by_id(version, {&id, 1}, Traffic::lookup);
+  if (!found[0].exists()) {
+    throw Error(ErrorCode::not_found, "the collection " + version.definition->name + " has no record with the id \"" + std::string(id) + '"');
+  }
+  return found;
+}
+
+void find_numbers(const Table& directory, Reading reading, std::span<const std::uint64_t> numbers,
+                  const EntryVisitor& visit) {
+  std::vector<std::uint64_t> keys(numbers.size());
+  std::transform(numbers.begin(), numbers.end(), keys.begin(), scatter);
+  find_entries(directory, reading, keys, visit);
+}
+
+void NodeMembers::load(std::span<const Seq> nodes) {
+  std::vector<Seq> wanted;
+  wanted.reserve(nodes.size());
+  boost::unordered_flat_set<Seq> seen(nodes.size());
+  for (const Seq node : nodes) {
+    if (!listed_.contains(node) && seen.insert(node).second) wanted.push_back(node);
+  }
+  std::vector<Seq> found;
+  find_numbers(version_.directories[kNodeMembers], version_.reading(traffic_), wanted,
+               [&](std::size_t i, const std::uint64_t* /*words*/, Seq member) {
+                 std::vector<Seq>& members = listed_[wanted[i]];
+                 if (members.empty()) found.push_back(wanted[i]);
+                 members.push_back(member);
+               });
+  for (const Seq node : found) {
+    std::vector<Seq>& members = listed_[node];
+    if (!std::is_sorted(members.begin(), members.end())) std::stable_sort(members.begin(), members.end());
+  }
+}
+
+void NodeMembers::load(std::span<const Hit> hits) {
+  std::vector<Seq> nodes(hits.size());
+  std::transform(hits.begin(), hits.end(), nodes.begin(), [](const Hit& hit) { return hit.ref; });
+  load(nodes);
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
+#include <vector>
+
+#include "storage/version.h"
+
+// Reading a version's directories, a batch at a time.
+namespace nearjoin {
+
+// One for each id; an unknown one does not exist().
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic);
+
+// The one record. Throws not_found.
+FetchedRecords require_record(const Version& version, std::string_view id);
+
+// Visits the entries that a directory has for each of the numbers, in no order.
+void find_numbers(const Table& directory, Reading reading, std::span<const std::uint64_t> numbers,
+                  const EntryVisitor& visit);
+
+// The records that share each node's value.
+class NodeMembers {
+ public:
+  NodeMembers(const Version& version, Traffic traffic) : version_(version), traffic_(traffic) {}
+
+  // Nodes may repeat, within a call and between calls.
+  void load(std::span<const Seq> nodes);
+  void load(std::span<const Hit> hits);
+
+  // Oldest first, of a node that was loaded. The span may be of `node` itself.
+  std::span<const Seq> of(const Seq& node) const {
+    const auto found = listed_.find(node);
+    return found == listed_.end() ? std::span(&node, 1) : std::span<const Seq>(found->second);
+  }
+
+ private:
+  const Version& version_;
+  Traffic traffic_;
+  boost::unordered_flat_map<Seq, std::vector<Seq>> listed_;
+};
+
+}  // namespace nearjoin

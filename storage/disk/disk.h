@@ -1,0 +1,104 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "index/tables/table.h"
+#include "storage/disk/keys.h"
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class Snapshot;
+class WriteBatch;
+}  // namespace rocksdb
+
+// RocksDB, as the rest of storage sees it: spaces of numbered values. Failures are thrown as Error.
+namespace nearjoin {
+
+struct DiskOptions {
+  std::uint64_t block_cache = 0;
+  std::uint64_t write_buffers = 0;
+};
+
+// A write that is not synced still survives a crash of the process, and power loss keeps a prefix of all writes.
+enum class Sync : std::uint8_t { no, yes };
+
+class Disk;
+
+// Changes that take effect together.
+class Batch {
+ public:
+  explicit Batch(const Disk& disk);
+  ~Batch();
+
+  void put(Space space, std::uint64_t position, std::string_view value);
+  // Lays an encoded run over a table's page, without reading it.
+  void merge(Space space, std::uint64_t position, std::string_view run);
+  void erase(Space space, std::uint64_t position);
+  void erase_owner(Owner owner);
+
+  std::size_t bytes() const;
+
+ private:
+  friend class Disk;
+  const Disk& disk_;
+  std::unique_ptr<rocksdb::WriteBatch> batch_;
+};
+
+// The database as it stood at one moment. Thread-safe.
+class DiskView final : public PageSource {
+ public:
+  explicit DiskView(const Disk& disk);
+  ~DiskView() override;
+  DiskView(const DiskView&) = delete;
+  DiskView& operator=(const DiskView&) = delete;
+
+  std::optional<std::string> get(Space space, std::uint64_t position) const;
+
+  // Visits, in order, those of the ascending positions that exist, each with its place in the list.
+  void get_many(Space space, std::span<const std::uint64_t> positions, Traffic traffic,
+                const std::function<void(std::size_t, std::string_view)>& visit) const;
+
+  // Visits the positions from `from` on, until the visitor returns false.
+  void scan(Space space, std::uint64_t from, const std::function<bool(std::uint64_t, std::string_view)>& visit) const;
+
+  void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
+                  const Visitor& visit) const override;
+
+  // Every owner that has a key, in order.
+  std::vector<Owner> owners() const;
+
+ private:
+  const Disk& disk_;
+  const rocksdb::Snapshot* snapshot_;
+};
+
+class Disk {
+ public:
+  Disk(const std::filesystem::path& folder, const DiskOptions& options);
+  ~Disk();
+
+  void write(Batch& batch, Sync sync);
+
+  // Rewrites an owner's files, which merges each page's runs and frees what was erased. Takes long.
+  void compact(Owner owner);
+  // Makes running and later compactions return at once.
+  void stop_compacting();
+
+ private:
+  friend class Batch;
+  friend class DiskView;
+
+  rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles_[static_cast<std::size_t>(family)]; }
+
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles_;
+};
+
+}  // namespace nearjoin

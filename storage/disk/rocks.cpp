@@ -1,0 +1,101 @@
+#include "storage/disk/rocks.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/merge_operator.h>
+#include <rocksdb/table.h>
+
+#include <deque>
+
+#include "index/error.h"
+
+namespace nearjoin {
+namespace {
+
+// A page is one run, and each operand is a newer run to lay over it.
+class RunMerger final : public rocksdb::MergeOperator {
+ public:
+  const char* Name() const override { return "nearjoin.runs"; }
+
+  bool FullMergeV2(const MergeOperationInput& input, MergeOperationOutput* output) const override {
+    return merge(input.existing_value, input.operand_list, Tombstones::drop, output->new_value);
+  }
+
+  bool PartialMergeMulti(const rocksdb::Slice& /*key*/, const std::deque<rocksdb::Slice>& operands,
+                         std::string* merged, rocksdb::Logger* /*logger*/) const override {
+    return merge(nullptr, {operands.begin(), operands.end()}, Tombstones::keep, *merged);
+  }
+
+ private:
+  // Newer runs are the smaller, so they are merged first. RocksDB must not see an exception.
+  static bool merge(const rocksdb::Slice* page, const std::vector<rocksdb::Slice>& operands,
+                    Tombstones tombstones, std::string& out) try {
+    std::array<RunBuffer, 2> buffers;
+    Run merged = decode_run(operands.back().ToStringView());
+    const auto lay_over = [&](Run older, Tombstones rule, RunBuffer& into) {
+      if (older.width != merged.width) throw Error(ErrorCode::internal, "runs of two widths");
+      merge_runs(older, merged, rule, into);
+      merged = into.run();
+    };
+    for (std::size_t i = operands.size() - 1; i > 0; --i) {
+      lay_over(decode_run(operands[i - 1].ToStringView()), Tombstones::keep, buffers[i % 2]);
+    }
+    if (page != nullptr) {
+      lay_over(decode_run(page->ToStringView()), tombstones, buffers[0]);
+    } else if (tombstones == Tombstones::drop && merged.tombstones() > 0) {
+      lay_over({.width = merged.width}, tombstones, buffers[0]);
+    }
+    out.clear();
+    encode_run(merged, out);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+};
+
+}  // namespace
+
+void check(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  if (status.IsNoSpace()) throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
+  throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
+}
+
+rocksdb::DBOptions database_options(const DiskOptions& options) {
+  rocksdb::DBOptions db;
+  db.create_if_missing = true;
+  db.create_missing_column_families = true;
+  db.db_write_buffer_size = options.write_buffers / 2;  // as much again may be on its way to disk
+  db.max_total_wal_size = 96 << 20;                     // bounds the time to reopen after a crash
+  db.max_background_jobs = 2;
+  db.info_log_level = rocksdb::WARN_LEVEL;
+  db.keep_log_file_num = 2;
+  db.max_manifest_file_size = 16 << 20;
+  db.stats_dump_period_sec = 0;
+  db.stats_persist_period_sec = 0;
+  return db;
+}
+
+std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(options.block_cache, 3);
+  table.checksum = rocksdb::kXXH3;
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+
+  rocksdb::ColumnFamilyOptions common;
+  common.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  common.merge_operator = std::make_shared<RunMerger>();
+  common.compression = rocksdb::kNoCompression;
+  common.write_buffer_size = options.write_buffers / 2;
+  common.arena_block_size = 256 << 10;
+  common.level_compaction_dynamic_level_bytes = true;
+  common.level0_file_num_compaction_trigger = 8;
+  common.level0_slowdown_writes_trigger = 40;
+  common.level0_stop_writes_trigger = 80;
+
+  std::vector families(kFamilyNames.size(), common);
+  families[static_cast<std::size_t>(Family::records)].compression = rocksdb::kLZ4Compression;
+  return families;
+}
+
+}  // namespace nearjoin

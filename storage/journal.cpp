@@ -1,0 +1,75 @@
+#include "storage/journal.h"
+
+namespace nearjoin {
+namespace {
+
+void encode_postings(const Postings& postings, std::string& out) {
+  put_number(out, postings.refs.size());
+  for (std::size_t i = 0; i < postings.refs.size(); ++i) {
+    put_number(out, postings.refs[i]);
+    put_bytes(out, postings.values[i]);
+  }
+}
+
+Postings decode_postings(Decoder& decoder) {
+  Postings postings;
+  for (std::uint64_t left = decoder.number(); left > 0; --left) {
+    const Ref ref = decoder.number();
+    postings.add(decoder.bytes(), ref);
+  }
+  return postings;
+}
+
+}  // namespace
+
+DirectoryChanges::DirectoryChanges() {
+  for (unsigned i = 0; i < kDirectoryCount; ++i) entries[i] = Entries(kDirectoryWidths[i]);
+}
+
+void JournalEntry::set_directories(const DirectoryChanges& changes) {
+  for (unsigned i = 0; i < kDirectoryCount; ++i) directories[i] = changes.entries[i].sorted();
+}
+
+std::string JournalEntry::encode() const {
+  std::string out;
+  put_number(out, directories.size());
+  for (const RunBuffer& run : directories) {
+    put_bytes(out, run.words);
+    put_bytes(out, run.tags);
+  }
+  encode_postings(erased, out);
+  encode_postings(added, out);
+  return out;
+}
+
+JournalEntry JournalEntry::decode(std::string_view bytes) {
+  Decoder decoder(bytes);
+  JournalEntry entry;
+  const std::uint64_t count = decoder.number();
+  if (count > kDirectoryCount) throw_damaged();
+  for (unsigned i = 0; i < count; ++i) {
+    RunBuffer& run = entry.directories[i];
+    run.width = kDirectoryWidths[i];
+    run.words = decoder.bytes();
+    run.tags = decoder.bytes();
+    if (run.words.size() * kTagBytes != run.tags.size() * run.width * 8) throw_damaged();
+  }
+  entry.erased = decode_postings(decoder);
+  entry.added = decode_postings(decoder);
+  return entry;
+}
+
+std::size_t JournalEntry::apply(Version& version, Novelty novelty) const {
+  std::size_t bytes = 0;
+  for (unsigned i = 0; i < kDirectoryCount; ++i) {
+    // Only ids are never put twice: labels and sizes change in place.
+    Table& table = version.directories[i];
+    table.apply(directories[i].run(), i == kIds ? novelty : Novelty::unknown);
+    bytes += Block::bytes_for(directories[i].run().count, table.shape(), 0);
+  }
+  bytes += version.index.apply(erased, added, novelty);
+  if (version.next_index) bytes += version.next_index->apply(erased, added, Novelty::unknown);
+  return bytes;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,109 @@
+// Snapshot's feed: each live record's pairs with older ones, at its seq, with the removals in between.
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "storage/read/pairs.h"
+#include "storage/records/removals.h"
+#include "storage/snapshot.h"
+
+namespace nearjoin {
+namespace {
+
+struct Cursor {
+  std::uint64_t uid = 0;
+  PairPosition position;  // of the next change
+  Seq began = 0;          // when the follower first asked; it knows of nothing that was removed before then
+
+  std::string text() const { return fmt::format("{:x}-{:x}-{:x}-{:x}", uid, position.record, position.partner, began); }
+};
+
+Cursor parse_cursor(std::string_view text, const Version& version) {
+  if (text.empty()) return {version.definition->uid, {}, version.counters.next_seq};
+  Cursor cursor;
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  for (std::uint64_t* field : {&cursor.uid, &cursor.position.record, &cursor.position.partner, &cursor.began}) {
+    at = std::from_chars(at, end, *field, 16).ptr;
+    if (at != end) ++at;
+  }
+  if (cursor.text() != text) {
+    throw Error(ErrorCode::bad_request, "after is not a cursor; pass the cursor of an earlier answer, or leave it out");
+  }
+  const Seq known_until = std::max(cursor.position.record, cursor.began);
+  if (cursor.uid != version.definition->uid || known_until > version.counters.next_seq) {
+    throw Error(ErrorCode::cursor_expired,
+                "the cursor belongs to another collection, or to an earlier one of this name; start again without after");
+  }
+  if (known_until < version.counters.feed_start) {
+    throw Error(ErrorCode::cursor_expired, "the feed has been trimmed past this cursor; start again without after");
+  }
+  return cursor;
+}
+
+class FeedReader {
+ public:
+  FeedReader(const Version& version, PairPosition from, std::uint64_t limit, const ChangeSink& sink)
+      : version_(version), position_(from), next_removal_(from.record), room_(limit), sink_(sink) {}
+
+  PairPosition position() const { return position_; }
+
+  // True if it reached the end.
+  bool read(const Interrupt& interrupt) {
+    const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older, Distance distance) {
+      if (!report_removals_before(at.record) || !make_room(at)) return false;
+      sink_.pair(older, newer, distance);
+      return true;
+    };
+    const Seq end = version_.counters.next_seq;
+    if (!walk_pairs(version_, nullptr, version_.settings().threshold, position_, visit, interrupt) ||
+        !report_removals_before(end)) {
+      return false;
+    }
+    position_ = {end, 0};
+    return true;
+  }
+
+ private:
+  bool make_room(PairPosition change) {
+    position_ = change;
+    if (room_ == 0) return false;
+    --room_;
+    return true;
+  }
+
+  bool report_removals_before(Seq end) {
+    if (next_removal_ >= end) return true;
+    bool had_room = true;
+    scan_removals(version_, std::exchange(next_removal_, kNoSeq), [&](const Removal& removal) {
+      if (removal.seq >= end) {
+        next_removal_ = removal.seq;
+        return false;
+      }
+      had_room = make_room({removal.seq, 0});
+      if (had_room) sink_.remove(removal.id);
+      return had_room;
+    });
+    return had_room;
+  }
+
+  const Version& version_;
+  PairPosition position_;
+  Seq next_removal_;  // there is none before it
+  std::uint64_t room_;
+  const ChangeSink& sink_;
+};
+
+}  // namespace
+
+FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
+                           const Interrupt& interrupt) const {
+  Cursor cursor = parse_cursor(after, *version_);
+  FeedReader reader(*version_, cursor.position, limit, sink);
+  const bool ended = reader.read(interrupt);
+  cursor.position = reader.position();
+  return {cursor.text(), !ended};
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,93 @@
+#include "storage/read/pairs.h"
+
+#include <algorithm>
+
+#include "index/search/distinct.h"
+#include "index/search/neighbours.h"
+#include "storage/directories.h"
+#include "storage/read/answers.h"
+
+namespace nearjoin {
+namespace {
+
+// A page of the feed may want only a few pairs, so batches start small.
+constexpr std::size_t kFirstBatch = 256;
+
+class PairWalk {
+ public:
+  PairWalk(const Version& partners, bool only_older, Distance threshold, PairPosition from, const PairVisitor& visit)
+      : partners_(partners), only_older_(only_older), threshold_(threshold), from_(from), visit_(visit) {}
+
+  bool stopped() const { return stopped_; }
+
+  PacedBatches::Done join(std::span<const StoredRecord> records, std::size_t most_hits) {
+    Distinct values(records.size());
+    std::vector<std::uint32_t> value_of(records.size());
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
+    }
+    HitPool pool(most_hits);
+    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_), partners_.reading(Traffic::bulk));
+    HitLists hits = pool.lists(values.size());
+    NodeMembers members(partners_, Traffic::bulk);
+    members.load(hits.all());
+
+    for (std::uint32_t i = 0; i < records.size() && !stopped_; ++i) {
+      if (records[i].record.value.empty()) continue;
+      const Seq first = records[i].seq == from_.record ? from_.partner : 0;
+      const Seq end = only_older_ ? records[i].seq : kNoSeq;
+      const auto before = static_cast<std::ptrdiff_t>(pending_.size());
+      for (const Hit& hit : hits.of(value_of[i])) {
+        for (const Seq partner : members.of(hit.ref)) {
+          if (partner >= end) break;
+          if (partner >= first) pending_.push_back({partner, hit.distance, i});
+        }
+      }
+      std::sort(pending_.begin() + before, pending_.end(), [](const Hit& a, const Hit& b) { return a.ref < b.ref; });
+      if (pending_.size() >= fetch_size(Detail::id)) report(records);
+    }
+    report(records);
+    return {records.size(), pool.size()};
+  }
+
+ private:
+  void report(std::span<const StoredRecord> records) {
+    MatchReader reader(partners_, pending_, Detail::id, Traffic::bulk);
+    for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
+      const Hit& pair = pending_[i];
+      const StoredRecord& record = records[pair.query];
+      stopped_ = !visit_({record.seq, pair.ref}, record.record.id, reader.next(1)[0].record.id, pair.distance);
+    }
+    pending_.clear();
+  }
+
+  const Version& partners_;
+  bool only_older_;
+  Distance threshold_;
+  PairPosition from_;
+  const PairVisitor& visit_;
+  std::vector<Hit> pending_;  // the partner as ref, the record's place in its batch as query
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
+                const PairVisitor& visit, const Interrupt& interrupt) {
+  PairWalk walk(other != nullptr ? *other : version, other == nullptr, threshold, from, visit);
+  PacedBatches pace(kFirstBatch, version.budget->most_hits);
+  for (Seq next = from.record; !walk.stopped();) {
+    const FetchedRecords batch =
+        version.records.read_from(next, std::min(pace.size(), version.budget->batch_rows), *version.disk);
+    if (batch.records.empty()) return true;
+    interrupt();
+    const std::size_t done =
+        pace.advance(0, batch.records.size(), [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+          return walk.join(std::span(batch.records).first(end), most_hits);
+        });
+    next = batch[done - 1].seq + 1;
+  }
+  return false;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "storage/version.h"
+
+namespace nearjoin {
+
+// A record of the collection that is walked, and a record that it matches.
+struct PairPosition {
+  Seq record = 0;
+  Seq partner = 0;
+};
+
+// Returns false to stop the walk.
+using PairVisitor =
+    std::function<bool(PairPosition, std::string_view record_id, std::string_view partner_id, Distance)>;
+
+// Visits pairs in order of their position, from `from` on. Partners are the records of `other` or, if that is null,
+// the older ones of the version itself. Returns false if it was stopped.
+bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
+                const PairVisitor& visit, const Interrupt& interrupt);
+
+}  // namespace nearjoin

@@ -1,0 +1,194 @@
+// Snapshot's searches.
+
+#include <algorithm>
+#include <mutex>
+
+#include "index/search/neighbours.h"
+#include "storage/directories.h"
+#include "storage/read/answers.h"
+#include "storage/snapshot.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kNodesExpandedAtOnce = 4096;
+constexpr std::size_t kFirstBatch = 4096;
+constexpr std::size_t kLargestBatch = 1 << 16;
+constexpr Distance kAnyDistance{~std::uint32_t{0}};
+
+// What is wanted of each query.
+struct Wish {
+  Distance threshold;
+  std::uint64_t kept = 0;
+  bool counts_all = true;  // otherwise the search may narrow once it has enough
+  Seq except = kNoSeq;
+  std::size_t most_hits = 0;
+};
+
+// Counts the records that some queries match and keeps the best, in memory that does not grow with the others.
+class Nearest {
+ public:
+  Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
+      : totals(queries.size()), wish_(wish), members_(version, Traffic::lookup) {
+    version.index.search(
+        version.lookup_of(queries, wish.threshold), version.reading(Traffic::lookup),
+        [&](std::span<const Hit> hits, std::span<Distance> limits) {
+          nodes_.insert(nodes_.end(), hits.begin(), hits.end());
+          if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);
+        },
+        efforts);
+    expand({});
+    cut({});
+  }
+
+  std::vector<Hit> best;  // by query, then nearest and oldest first
+  std::vector<std::uint64_t> totals;
+
+ private:
+  void expand(std::span<Distance> limits) {
+    members_.load(nodes_);
+    for (const Hit& hit : nodes_) {
+      const std::span<const Seq> members = members_.of(hit.ref);
+      const bool has_except = wish_.except != kNoSeq && std::binary_search(members.begin(), members.end(), wish_.except);
+      totals[hit.query] += members.size() - (has_except ? 1 : 0);
+      if (!worst_.empty() && hit.distance > worst_[hit.query]) continue;
+      std::uint64_t taken = 0;
+      for (auto member = members.begin(); member != members.end() && taken < wish_.kept; ++member) {
+        if (*member == wish_.except) continue;
+        best.push_back({*member, hit.distance, hit.query});
+        ++taken;
+      }
+      if (best.size() >= next_cut_) cut(limits);
+    }
+    nodes_.clear();
+  }
+
+  void cut(std::span<Distance> limits) {
+    HitLists lists(totals.size(), {&best, 1});
+    best.clear();
+    worst_.resize(totals.size(), kAnyDistance);
+    for (std::size_t query = 0; query < totals.size(); ++query) {
+      const std::span<Hit> hits = lists.of(query);
+      if (hits.empty()) continue;
+      const auto end = hits.begin() + static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(hits.size(), wish_.kept));
+      std::nth_element(hits.begin(), end, hits.end(), nearer_then_older);
+      std::sort(hits.begin(), end, nearer_then_older);
+      best.insert(best.end(), hits.begin(), end);
+      if (hits.size() < wish_.kept) continue;
+      worst_[query] = best.back().distance;
+      if (!wish_.counts_all && !limits.empty()) limits[query] = worst_[query];
+    }
+    if (best.size() > wish_.most_hits) throw TooManyHits{};
+    next_cut_ = 2 * best.size() + totals.size() + kNodesExpandedAtOnce;
+  }
+
+  const Wish& wish_;
+  NodeMembers members_;
+  std::vector<Hit> nodes_;       // not yet expanded into records
+  std::vector<Distance> worst_;  // that is still worth keeping
+  std::size_t next_cut_ = totals.size() + kNodesExpandedAtOnce;
+};
+
+// The answers to a batch of queries.
+class Answers {
+ public:
+  Answers(std::size_t count, bool explain) : lists_(count), totals_(count), efforts_(explain ? count : 0) {}
+
+  // Answers the chosen queries, anew if they have been before.
+  void find(const Version& version, const Wish& wish, ValueSpan queries, std::span<const std::size_t> chosen) {
+    std::mutex mutex;
+    for_each_slice(chosen.size(), [&](std::size_t begin, std::size_t end) {
+      std::vector<std::string_view> values(end - begin);
+      std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
+      for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
+      Nearest nearest(version, wish, values, efforts);
+
+      const Hit* next = nearest.best.data();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const std::size_t query = chosen[begin + i];
+        totals_[query] = nearest.totals[i];
+        lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
+        next += lists_[query].size();
+        if (!efforts.empty()) efforts_[query] = efforts[i];
+      }
+      const std::scoped_lock lock(mutex);
+      held_.push_back(std::move(nearest.best));
+    });
+  }
+
+  std::uint64_t total(std::size_t query) const { return totals_[query]; }
+
+  // Returns how many matches it gave.
+  std::size_t report(const Version& version, const SearchOptions& options, std::size_t first, const AnswerSink& sink) {
+    std::vector<Hit> hits;
+    for (std::span<const Hit>& list : lists_) {
+      list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
+      hits.insert(hits.end(), list.begin(), list.end());
+    }
+    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, Traffic::lookup);
+    for (std::size_t query = 0; query < lists_.size(); ++query) {
+      const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
+      sink(first + query, {reader.next(lists_[query].size()), total}, efforts_.empty() ? Effort{} : efforts_[query]);
+    }
+    return hits.size();
+  }
+
+ private:
+  std::vector<std::span<const Hit>> lists_;
+  std::vector<std::uint64_t> totals_;
+  std::vector<Effort> efforts_;
+  std::vector<std::vector<Hit>> held_;
+};
+
+// The k nearest are looked for within the indexed threshold first, and further only if that has too few.
+Answers find_answers(const Version& version, ValueSpan queries, const SearchOptions& options, Seq except,
+                     std::size_t most_hits) {
+  std::vector<std::size_t> chosen;
+  chosen.reserve(queries.size());
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (!queries[i].empty()) chosen.push_back(i);
+  }
+  const Distance indexed = version.settings().threshold;
+  Answers answers(queries.size(), options.explain);
+  if (!options.nearest) {
+    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except, most_hits}, queries, chosen);
+    return answers;
+  }
+  const Distance furthest = options.threshold.value_or(kAnyDistance);
+  Wish wish{std::min(furthest, indexed), *options.nearest, false, except, most_hits};
+  answers.find(version, wish, queries, chosen);
+  if (furthest > indexed) {
+    std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= wish.kept; });
+    wish.threshold = furthest;
+    answers.find(version, wish, queries, chosen);
+  }
+  return answers;
+}
+
+}  // namespace
+
+void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
+                      const Interrupt& interrupt) const {
+  const bool may_scan = options.nearest || options.threshold > settings().threshold;
+  PacedBatches pace(may_scan ? kFirstBatch / 16 : kFirstBatch, version_->budget->most_hits / 2);
+  std::vector<std::string_view> batch;
+  for (std::size_t at = 0; at < queries.size();) {
+    if (at > 0) interrupt();
+    at = pace.advance(at, std::min(queries.size(), at + kLargestBatch),
+                      [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+                        batch.resize(end - begin);
+                        for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
+                        Answers answers = find_answers(*version_, batch, options, kNoSeq, most_hits);
+                        return PacedBatches::Done{batch.size(), answers.report(*version_, options, begin, sink)};
+                      });
+  }
+}
+
+void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
+  const FetchedRecords found = require_record(*version_, id);
+  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0})
+      .report(*version_, options, 0, sink);
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "index/answers.h"
+#include "index/tables/run.h"
+#include "storage/disk/coding.h"
+
+namespace nearjoin {
+
+// A place in a collection's history. Each stored record and each removal takes the next one, so a smaller seq is
+// older. A distinct value, a node, is named by the seq of the first record that had it.
+using Seq = Ref;
+inline constexpr Seq kNoSeq = kMaxRef;
+
+struct StoredRecord {
+  Record record;
+  Seq seq = kNoSeq;
+  Seq node = kNoSeq;
+
+  bool exists() const { return seq != kNoSeq; }
+};
+
+inline constexpr std::size_t kPageRecords = 64;
+
+// A page holds 64 cells, one for each seq: first where each ends, in two bytes, then their bytes. The cell of a
+// seq that has no record is empty, and a page of empty cells is the empty string.
+inline std::string_view cell_of(std::string_view page, Seq seq) {
+  constexpr std::size_t kHeader = kPageRecords * 2;
+  if (page.empty()) return {};
+  if (page.size() < kHeader) throw_damaged();
+  const std::size_t slot = seq % kPageRecords;
+  std::uint16_t begin = 0;
+  std::uint16_t end = 0;
+  if (slot > 0) std::memcpy(&begin, page.data() + slot * 2 - 2, 2);
+  std::memcpy(&end, page.data() + slot * 2, 2);
+  if (begin > end || kHeader + end > page.size()) throw_damaged();
+  return {page.data() + kHeader + begin, static_cast<std::size_t>(end - begin)};
+}
+
+// Builds a page at the end of a string, a cell after another.
+class PageWriter {
+ public:
+  explicit PageWriter(std::string& out) : out_(out), start_(out.size()) { out.append(kPageRecords * 2, 0); }
+
+  void copy_cell(std::string_view cell) {
+    out_.append(cell);
+    end_cell();
+  }
+  // Returns the record's body if it is too large for the cell, and must be stored apart.
+  std::string write_cell(const StoredRecord& stored);
+  // After all 64 cells. The view lasts until the string changes.
+  std::string_view finish();
+
+ private:
+  void end_cell();
+
+  std::string& out_;
+  std::size_t start_;
+  std::size_t cells_ = 0;
+};
+
+// Of a cell that is not empty.
+inline bool has_body_apart(std::string_view cell) { return (cell[0] & 1) != 0; }
+
+// Leaves the value, original and meta empty if the body is stored apart.
+StoredRecord decode_cell(std::string_view cell, Seq seq);
+void decode_body(std::string_view body, Record& record);
+
+}  // namespace nearjoin

@@ -1,0 +1,207 @@
+#include "storage/records/records.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kPrefetchAhead = 8;
+constexpr std::size_t kMostBytesRead = 4 << 20;
+
+void set_replica(RecordRange& range, std::string_view pages, MemoryMeter& meter) {
+  range.replicated = true;
+  range.replica = pages.empty() ? nullptr : allocate_buffer(pages.size(), &meter);
+  if (!pages.empty()) std::memcpy(range.replica.get(), pages.data(), pages.size());
+}
+
+// Cuts off and returns the leading changes that lie in the same block of `size` seqs as the first.
+std::span<const StoredRecord> take_block(std::span<const StoredRecord>& changes, std::size_t size) {
+  std::size_t count = 1;
+  while (count < changes.size() && changes[count].seq / size == changes[0].seq / size) ++count;
+  return std::exchange(changes, changes.subspan(count)).first(count);
+}
+
+std::string_view hold(std::string_view bytes, FetchedRecords& held) {
+  held.disk_bytes += bytes.size();
+  return held.read_from_disk.emplace_front(bytes);
+}
+
+}  // namespace
+
+Records Records::load(Owner owner, const DiskView& disk) {
+  Records records(owner);
+  disk.scan(ranges_space(record_pages_space(owner)), 0, [&](std::uint64_t number, std::string_view value) {
+    records.extend_to(number);
+    RecordRange& range = records.edit_range(number);
+    range.bytes = Decoder(value).number();
+    range.replicated = false;
+    return true;
+  });
+  return records;
+}
+
+void Records::extend_to(std::size_t number) {
+  while (ranges_.size() <= number) ranges_.push_back({.heat = std::make_shared<Heat>()});
+}
+
+StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
+                             FetchedRecords& held) const {
+  StoredRecord stored = decode_cell(cell, seq);
+  if (detail == Detail::whole && has_body_apart(cell)) {
+    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq);
+    if (!body) throw_damaged();
+    decode_body(hold(*body, held), stored.record);
+  }
+  return stored;
+}
+
+FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
+                              Traffic traffic) const {
+  // Each pass prefetches for the next: a page's header leads to the cell.
+  std::vector<std::string_view> cells(seqs.size());
+  std::vector<std::pair<Seq, std::size_t>> cold;
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (seqs[i] / kRangeRecords >= ranges_.size()) continue;
+    const RecordRange& range = ranges_[seqs[i] / kRangeRecords];
+    if (traffic == Traffic::lookup) range.heat->touch(1);
+    if (range.replicated) {
+      cells[i] = range.page(seqs[i] / kPageRecords);
+    } else {
+      cold.emplace_back(seqs[i], i);
+    }
+  }
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (const std::size_t next = i + kPrefetchAhead; next < seqs.size() && !cells[next].empty()) {
+      __builtin_prefetch(cells[next].data() + seqs[next] % kPageRecords * 2);
+    }
+    cells[i] = cell_of(cells[i], seqs[i]);
+  }
+
+  FetchedRecords fetched;
+  if (!cold.empty()) {
+    std::sort(cold.begin(), cold.end());
+    std::vector<std::uint64_t> pages;
+    std::vector<std::size_t> starts;
+    for (std::size_t i = 0; i < cold.size(); ++i) {
+      if (!pages.empty() && pages.back() == cold[i].first / kPageRecords) continue;
+      pages.push_back(cold[i].first / kPageRecords);
+      starts.push_back(i);
+    }
+    starts.push_back(cold.size());
+    disk.get_many(record_pages_space(owner_), pages, traffic, [&](std::size_t number, std::string_view page) {
+      for (std::size_t i = starts[number]; i < starts[number + 1]; ++i) {
+        const bool repeats = i > 0 && cold[i].first == cold[i - 1].first;
+        cells[cold[i].second] = repeats ? cells[cold[i - 1].second] : hold(cell_of(page, cold[i].first), fetched);
+      }
+    });
+  }
+
+  fetched.records.reserve(seqs.size());
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (i + kPrefetchAhead < seqs.size()) __builtin_prefetch(cells[i + kPrefetchAhead].data());
+    fetched.records.push_back(cells[i].empty() ? StoredRecord{} : decode(cells[i], seqs[i], detail, disk, fetched));
+  }
+  return fetched;
+}
+
+FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& disk) const {
+  FetchedRecords fetched;
+  const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
+  const auto read_page = [&](std::uint64_t number, std::string_view page) {
+    for (Seq seq = std::max(from, number * kPageRecords); seq < (number + 1) * kPageRecords && has_room(); ++seq) {
+      const std::string_view cell = cell_of(page, seq);
+      if (!cell.empty()) fetched.records.push_back(decode(cell, seq, Detail::whole, disk, fetched));
+    }
+  };
+  for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {
+    const RecordRange& range = ranges_[number];
+    if (range.bytes == 0) continue;
+    const std::uint64_t first = std::max(from / kPageRecords, number * kRangePages);
+    const std::uint64_t end = (number + 1) * kRangePages;
+    if (range.replicated) {
+      for (std::uint64_t page = first; page < end; ++page) read_page(page, range.page(page));
+      continue;
+    }
+    disk.scan(record_pages_space(owner_), first, [&](std::uint64_t page, std::string_view bytes) {
+      if (page < end) read_page(page, hold(bytes, fetched));
+      return page + 1 < end && has_room();
+    });
+  }
+  return fetched;
+}
+
+void Records::write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch) {
+  while (!changes.empty()) write_range(take_block(changes, kRangeRecords), disk, budget, batch);
+}
+
+void Records::write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget,
+                          Batch& batch) {
+  const std::size_t number = changes[0].seq / kRangeRecords;
+  extend_to(number);
+  const RecordRange old = ranges_[number];
+  RecordRange& range = edit_range(number);
+  const Space space = record_pages_space(owner_);
+  std::string pages;
+  for (std::uint64_t page = number * kRangePages; page < (number + 1) * kRangePages; ++page) {
+    if (!changes.empty() && changes[0].seq / kPageRecords == page) {
+      const std::string before = old.replicated ? std::string(old.page(page)) : disk.get(space, page).value_or("");
+      const std::string_view after = rewrite_page(before, take_block(changes, kPageRecords), pages, batch);
+      range.bytes += after.size() - before.size();
+      after.empty() ? batch.erase(space, page) : batch.put(space, page, after);
+    } else if (old.replicated) {
+      pages.append(old.page(page));
+    }
+    range.page_starts[page % kRangePages + 1] = pages.size();
+  }
+
+  ++range.generation;
+  if (range.bytes == 0 || (old.replicated && budget.keeps_replica(*range.heat))) {
+    set_replica(range, pages, budget.replicas);
+  } else {
+    range.replicated = false;
+    range.replica = nullptr;
+  }
+  std::string listed;
+  put_number(listed, range.bytes);
+  range.bytes == 0 ? batch.erase(ranges_space(space), number) : batch.put(ranges_space(space), number, listed);
+}
+
+std::string_view Records::rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
+                                       std::string& out, Batch& batch) const {
+  PageWriter writer(out);
+  const Seq first = changes[0].seq / kPageRecords * kPageRecords;
+  auto change = changes.begin();
+  for (Seq seq = first; seq < first + kPageRecords; ++seq) {
+    const std::string_view cell = cell_of(old_page, seq);
+    if (change == changes.end() || change->seq != seq) {
+      writer.copy_cell(cell);
+      continue;
+    }
+    if (!cell.empty() && has_body_apart(cell)) batch.erase(large_bodies_space(owner_), seq);
+    if (change->node == kNoSeq) {
+      writer.copy_cell({});
+    } else if (const std::string body = writer.write_cell(*change); !body.empty()) {
+      batch.put(large_bodies_space(owner_), seq, body);
+    }
+    ++change;
+  }
+  return writer.finish();
+}
+
+RecordRange Records::with_replica(std::size_t number, const DiskView& disk, MemoryMeter& meter) const {
+  std::array<std::uint64_t, kRangePages> wanted{};
+  std::iota(wanted.begin(), wanted.end(), number * kRangePages);
+  RecordRange range = ranges_[number];
+  range.page_starts = {};
+  std::string pages;
+  disk.get_many(record_pages_space(owner_), wanted, Traffic::bulk, [&](std::size_t i, std::string_view page) {
+    pages.append(page);
+    range.page_starts[i + 1] = page.size();
+  });
+  std::partial_sum(range.page_starts.begin(), range.page_starts.end(), range.page_starts.begin());
+  set_replica(range, pages, meter);
+  return range;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <forward_list>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "index/tables/heat.h"
+#include "index/tables/memory.h"
+#include "index/tables/shared_array.h"
+#include "storage/budget.h"
+#include "storage/disk/disk.h"
+#include "storage/records/record_page.h"
+
+namespace nearjoin {
+
+inline constexpr std::size_t kRangePages = 32;
+inline constexpr std::size_t kRangeRecords = kRangePages * kPageRecords;
+
+// A run of record pages that is replicated as one. Commits write through to the replica.
+struct RecordRange {
+  Buffer replica;
+  std::array<std::uint32_t, kRangePages + 1> page_starts{};  // in the replica
+  bool replicated = true;
+  std::uint32_t generation = 0;  // counts changes
+  std::uint64_t bytes = 0;       // of its pages
+  std::shared_ptr<Heat> heat;
+
+  std::string_view page(std::size_t number) const {
+    const std::size_t at = number % kRangePages;
+    return {reinterpret_cast<const char*>(replica.get()) + page_starts[at], page_starts[at + 1] - page_starts[at]};
+  }
+};
+
+// How much of a record is wanted. With `id`, a large record comes without its value, original and meta.
+enum class Detail : std::uint8_t { id, whole };
+
+// Records whose views last as long as this and the Records that they came from.
+struct FetchedRecords {
+  std::vector<StoredRecord> records;
+  std::forward_list<std::string> read_from_disk;
+  std::size_t disk_bytes = 0;
+
+  const StoredRecord& operator[](std::size_t i) const { return records[i]; }
+};
+
+// A collection's records by seq: the truth, from which all else is derived. It is a value, cheap to copy. Each
+// call takes the view of the disk that this version of it belongs to.
+class Records {
+ public:
+  explicit Records(Owner owner = 0) : owner_(owner) {}
+  // No range starts out replicated.
+  static Records load(Owner owner, const DiskView& disk);
+
+  // One for each seq, in their order; those that are gone do not exist().
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic) const;
+
+  // The next records from `from` on, oldest first: up to `count`, fewer if they are large, none at the end.
+  FetchedRecords read_from(Seq from, std::size_t count, const DiskView& disk) const;
+
+  // Changes are in order of seq. One without a node erases its seq's record.
+  void write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
+
+  const SharedArray<RecordRange>& ranges() const { return ranges_; }
+  RecordRange& edit_range(std::size_t number) { return ranges_.edit(number); }
+  // The range as it would be with a replica.
+  RecordRange with_replica(std::size_t number, const DiskView& disk, MemoryMeter& meter) const;
+
+ private:
+  void extend_to(std::size_t number);
+  void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
+  std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes, std::string& out,
+                                Batch& batch) const;
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, FetchedRecords& held) const;
+
+  Owner owner_;
+  SharedArray<RecordRange> ranges_;
+};
+
+}  // namespace nearjoin

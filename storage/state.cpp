@@ -1,0 +1,85 @@
+#include "storage/state.h"
+
+namespace nearjoin {
+
+void FairMutex::lock() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t ticket = next_ticket_++;
+  turn_.wait(lock, [&] { return serving_ == ticket; });
+}
+
+void FairMutex::unlock() {
+  const std::scoped_lock lock(mutex_);
+  ++serving_;
+  turn_.notify_all();
+}
+
+void Shared::note_erased(Owner owner) {
+  const std::scoped_lock lock(mutex_);
+  erased_.push_back(owner);
+}
+
+std::vector<Owner> Shared::take_erased() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(erased_, {});
+}
+
+State::State(Shared& database, Version version) : shared(database) {
+  version.disk = std::make_shared<DiskView>(shared.disk);
+  current_ = std::make_shared<Version>(std::move(version));
+}
+
+State::~State() { remove_unflushed(unflushed_); }
+
+std::shared_ptr<const Version> State::current() const {
+  const std::scoped_lock lock(publishing_);
+  return current_;
+}
+
+void State::update(Sync sync, const Change& change) {
+  std::shared_ptr<const Version> replaced;  // freed after the locks are
+  const std::scoped_lock lock(updating_);
+  if (dropped_) throw Error(ErrorCode::not_found, "the collection " + current_->definition->name + " was deleted");
+  auto next = std::make_shared<Version>(*current_);
+  Batch batch(shared.disk);
+  change(*next, batch);
+  shared.disk.write(batch, sync);
+  uncompacted += batch.bytes();
+  next->disk = std::make_shared<DiskView>(shared.disk);
+
+  const std::scoped_lock swapping(publishing_);
+  replaced = std::exchange(current_, std::move(next));
+  if (replaced->counters.next_seq != current_->counters.next_seq) published_.notify_all();
+}
+
+void State::drop() {
+  const std::scoped_lock lock(updating_);
+  Batch batch(shared.disk);
+  batch.erase(kCollectionsSpace, current_->owner());
+  std::vector<Owner> owners{current_->owner(), current_->definition->index_owner};
+  if (current_->next_index) owners.push_back(owner_of(current_->next_index->tables.front().id()));
+  for (const Owner owner : owners) batch.erase_owner(owner);
+  shared.disk.write(batch, Sync::yes);
+  for (const Owner owner : owners) shared.note_erased(owner);
+
+  const std::scoped_lock swapping(publishing_);
+  dropped_ = true;
+  published_.notify_all();
+}
+
+bool State::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
+  std::unique_lock lock(publishing_);
+  return published_.wait_for(lock, timeout, [&] { return dropped_ || current_->counters.next_seq > seq; });
+}
+
+void State::add_unflushed(std::uint64_t bytes) {
+  shared.budget.deltas += bytes;
+  unflushed_ += bytes;
+}
+
+void State::remove_unflushed(std::uint64_t bytes) {
+  unflushed_ -= bytes;
+  shared.budget.deltas -= bytes;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+#include "storage/version.h"
+
+namespace nearjoin {
+
+// Serves its waiters in order, so that a run of commits cannot starve upkeep, nor upkeep them.
+class FairMutex {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable turn_;
+  std::uint64_t next_ticket_ = 0;
+  std::uint64_t serving_ = 0;
+};
+
+// What a database's collections share.
+struct Shared {
+  Shared(const std::filesystem::path& folder, std::uint64_t memory) : budget(memory), disk(folder, budget.disk) {}
+
+  // Erased owners wait here for the compaction that frees their space.
+  void note_erased(Owner owner);
+  std::vector<Owner> take_erased();
+
+  Budget budget;
+  Disk disk;
+  std::atomic<Owner> next_owner = 1;
+
+ private:
+  std::mutex mutex_;
+  std::vector<Owner> erased_;
+};
+
+// A collection's current version, and the one way to a new one. Locks are taken in the order in which they are
+// declared; readers take none of them.
+class State {
+ public:
+  using Clock = std::chrono::steady_clock;
+  using Change = std::function<void(Version&, Batch&)>;
+
+  State(Shared& database, Version version);
+  ~State();
+
+  std::shared_ptr<const Version> current() const;
+
+  // Lets `change` edit a copy of the current version and fill a batch, then writes the one and publishes the
+  // other. If either fails, nothing has changed. Throws not_found once the collection is dropped.
+  void update(Sync sync, const Change& change);
+
+  // Erases the collection from the disk. Snapshots that exist keep working.
+  void drop();
+  bool dropped() const { return dropped_; }
+
+  // True once the seq has been given out, or the collection dropped.
+  bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const;
+
+  // What the deltas hold, and so what a crash would have to replay.
+  std::uint64_t unflushed() const { return unflushed_; }
+  void add_unflushed(std::uint64_t bytes);
+  void remove_unflushed(std::uint64_t bytes);
+
+  Shared& shared;
+  std::atomic<Clock::time_point> last_commit = Clock::now();
+  std::atomic<std::uint64_t> uncompacted = 0;  // bytes written or erased since the last compaction
+
+  std::mutex planning;  // held through a whole rebuild of the index
+  FairMutex writing;    // held from reading a version to committing what was decided on it
+  std::mutex flushing;  // held through a whole flush
+  std::atomic<std::uint64_t> journal_start = 0;  // the oldest commit still in the journal
+
+ private:
+  FairMutex updating_;
+  mutable std::mutex publishing_;  // held only to copy or swap the pointer
+  mutable std::condition_variable published_;
+  std::shared_ptr<const Version> current_;
+  std::atomic<bool> dropped_ = false;
+  std::atomic<std::uint64_t> unflushed_ = 0;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,189 @@
+#include "storage/upkeep/flush.h"
+
+#include "storage/catalog.h"
+#include "storage/journal.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kLargestRangeBytes = 96 << 10;
+constexpr std::size_t kStepBytes = 2 << 20;
+
+// Flushes ranges of one table, within one update.
+class RangeFlusher {
+ public:
+  RangeFlusher(Table& table, const DiskView& disk, Budget& budget, Batch& batch)
+      : table_(table), disk_(disk), budget_(budget), batch_(batch) {
+    // Skewed keys may go deeper than even ones would, but not so deep that the table's directory explodes.
+    std::size_t entries = 0;
+    for (std::size_t i = 0; i < table.ranges().size(); ++i) {
+      entries += table.ranges()[i].stored + table.ranges()[i].delta.run().count;
+    }
+    deepest_ = std::min<unsigned>(std::bit_width(bytes_of(entries) / kLargestRangeBytes) + 5, table.shape().key_bits);
+  }
+
+  // Returns the bytes that it handled.
+  std::size_t flush(const KeyRange range) {
+    const Run delta = range.delta.run();
+    const std::size_t tombstones = delta.tombstones();
+    const std::size_t estimate = std::max(range.stored + delta.count, 2 * tombstones) - 2 * tombstones;
+    const bool rewrites = should_split(estimate, range.depth) || tombstones > estimate / 2;
+    KeyRange flushed{.replicated = false,
+                     .depth = range.depth,
+                     .generation = range.generation + 1,
+                     .start = range.start,
+                     .stored = estimate,
+                     .heat = range.heat};
+    if (range.replicated || rewrites) {
+      const RunBuffer read = range.replicated ? RunBuffer{} : disk_.read_primary(table_, range);
+      merge_runs(range.replicated ? range.replica.run() : read.run(), delta, Tombstones::drop, merged_);
+      flushed.stored = merged_.run().count;
+    }
+
+    std::vector<KeyRange> parts;
+    flushed.replicated = range.replicated;
+    if (rewrites) {
+      rewrite(flushed, merged_.run(), /*had_pages=*/!range.replicated || range.stored > 0, parts);
+    } else {
+      write_pages(flushed, delta, [&](std::uint64_t page, Run run) {
+        if (run.count > 0) batch_.merge(table_.id(), page, encoded(run));
+      });
+      parts.push_back(finished(flushed, merged_.run()));
+    }
+    table_.replace(std::move(parts));
+    return bytes_of(range.replicated || rewrites ? flushed.stored + delta.count : delta.count);
+  }
+
+ private:
+  std::size_t bytes_of(std::size_t entries) const { return entries * entry_bytes(table_.shape().width); }
+  bool should_split(std::size_t entries, unsigned depth) const {
+    return bytes_of(entries) > kLargestRangeBytes && depth < deepest_;
+  }
+
+  // A page of the range starts where one of its parts' pages does, so writing those replaces them all.
+  void rewrite(KeyRange range, Run entries, bool had_pages, std::vector<KeyRange>& parts) {
+    if (should_split(entries.count, range.depth)) {
+      ++range.depth;
+      KeyRange upper = range;
+      upper.start = range.last() + 1;
+      upper.heat = std::make_shared<Heat>();
+      upper.heat->set(range.heat->value());
+      const Run lower = entries.take_through(range.last());
+      rewrite(range, lower, had_pages, parts);
+      rewrite(upper, entries, had_pages, parts);
+      return;
+    }
+    write_pages(range, entries, [&](std::uint64_t page, Run run) {
+      if (run.count > 0) {
+        batch_.put(table_.id(), page, encoded(run));
+      } else if (had_pages) {
+        batch_.erase(table_.id(), page);
+      }
+    });
+    range.stored = entries.count;
+    parts.push_back(finished(range, entries));
+  }
+
+  template <typename Write>
+  void write_pages(const KeyRange& range, Run entries, Write write) {
+    const std::uint64_t within_page = ~top_mask(table_.page_depth(range));
+    for (const std::uint64_t page : table_.pages_of(range)) write(page, entries.take_through(page | within_page));
+  }
+
+  std::string_view encoded(Run run) {
+    page_.clear();
+    encode_run(run, page_);
+    return page_;
+  }
+
+  // `entries` are all of the range's, if it is replicated.
+  KeyRange finished(KeyRange range, Run entries) {
+    range.replicated = range.replicated && (entries.count == 0 || budget_.keeps_replica(*range.heat));
+    if (range.replicated) range.replica = Block(entries, table_.shape(), range.depth, &budget_.replicas);
+    save_range(table_, range, batch_);
+    return range;
+  }
+
+  Table& table_;
+  const DiskView& disk_;
+  Budget& budget_;
+  Batch& batch_;
+  unsigned deepest_;
+  RunBuffer merged_;
+  std::string page_;
+};
+
+// The first range from `number` on that has a delta, or the number of ranges.
+std::size_t next_with_delta(const Table& table, std::size_t number) {
+  while (number < table.ranges().size() && table.ranges()[number].delta.empty()) ++number;
+  return number;
+}
+
+void flush_table(State& state, Space id) {
+  bool more = true;
+  for (std::size_t number = 0; more;) {
+    state.update(Sync::no, [&](Version& next, Batch& batch) {
+      Table* table = next.find_table(id);
+      more = false;
+      if (table == nullptr) return;
+      RangeFlusher flusher(*table, *next.disk, state.shared.budget, batch);
+      for (std::size_t bytes = 0; (number = next_with_delta(*table, number)) < table->ranges().size(); ++number) {
+        more = bytes >= kStepBytes;
+        if (more) return;
+        bytes += flusher.flush(table->ranges()[number]);
+      }
+    });
+  }
+}
+
+void flush_locked(State& state) {
+  // Read in this order, the version holds at least these bytes.
+  const std::uint64_t bytes = state.unflushed();
+  std::uint64_t commits = 0;
+  std::vector<Space> ids;
+  {
+    const auto version = state.current();
+    commits = version->counters.commits;
+    for (const Table* table : version->tables()) {
+      if (next_with_delta(*table, 0) < table->ranges().size()) ids.push_back(table->id());
+    }
+  }
+  for (const Space id : ids) flush_table(state, id);
+  state.update(Sync::no, [&](Version& next, Batch& batch) {
+    for (std::uint64_t commit = state.journal_start; commit < commits; ++commit) {
+      batch.erase(journal_space(next.owner()), commit);
+    }
+  });
+  state.journal_start = commits;
+  state.remove_unflushed(bytes);
+}
+
+}  // namespace
+
+void flush(State& state) {
+  const std::scoped_lock lock(state.flushing);
+  flush_locked(state);
+}
+
+void flush_if_over_budget(State& state) {
+  const auto is_over = [&] { return state.unflushed() > 0 && state.shared.budget.deltas > state.shared.budget.delta_limit; };
+  if (!is_over()) return;
+  const std::scoped_lock lock(state.flushing);
+  if (is_over()) flush_locked(state);
+}
+
+void replay_journal(State& state) {
+  const std::scoped_lock lock(state.flushing);
+  std::uint64_t bytes = 0;
+  state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
+    state.journal_start = next.counters.commits;
+    next.disk->scan(journal_space(next.owner()), 0, [&](std::uint64_t commit, std::string_view entry) {
+      state.journal_start = std::min(state.journal_start.load(), commit);
+      bytes += 1 + JournalEntry::decode(entry).apply(next, Novelty::unknown);
+      return true;
+    });
+  });
+  state.add_unflushed(bytes);
+}
+
+}  // namespace nearjoin

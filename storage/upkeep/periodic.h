@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <thread>
+
+#include "index/error.h"
+
+namespace nearjoin {
+
+// Runs a chore on a thread of its own, with a pause between runs, until destroyed. Failures are logged.
+class Periodic {
+ public:
+  // The Interrupt throws once the thread is to stop.
+  using Chore = std::function<void(const Interrupt&)>;
+
+  Periodic(std::string name, std::chrono::milliseconds pause, Chore chore);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace nearjoin

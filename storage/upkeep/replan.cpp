@@ -1,0 +1,146 @@
+#include "storage/upkeep/replan.h"
+
+#include <random>
+
+#include "index/schemes/planner.h"
+#include "storage/catalog.h"
+#include "storage/upkeep/flush.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kStepRecords = 1 << 15;
+constexpr std::size_t kSampleBytes = 16 << 20;
+
+bool outgrows(const Definition& definition, std::uint64_t values) { return values > definition.planned_for / 2 * 3; }
+
+void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
+  const Seq end = version.counters.next_seq;
+  if (version.counters.nodes == 0) return;
+  // Seqs that are gone are made up for, within reason.
+  const std::size_t draws = std::min({count * end / version.counters.records, count * 16, end});
+  std::mt19937_64 random(end);
+  std::vector<Seq> seqs(draws);
+  for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
+  for (std::size_t at = 0; at < draws && sample.bytes() < kSampleBytes; at += 64) {
+    const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
+    const FetchedRecords fetched = version.fetch(some, Detail::whole, Traffic::bulk);
+    for (const StoredRecord& stored : fetched.records) {
+      if (!stored.record.value.empty()) sample.push_back(stored.record.value);
+    }
+  }
+}
+
+// Indexes the records from `from` on, until `until` or a little past it. Returns where it stopped.
+Seq fill_some(State& state, Seq from, Seq until) {
+  const auto version = state.current();
+  while (from < until) {
+    const FetchedRecords batch = version->records.read_from(from, kStepRecords, *version->disk);
+    if (batch.records.empty()) return version->counters.next_seq;
+    Postings postings;
+    for (const StoredRecord& stored : batch.records) {
+      if (!stored.record.value.empty()) postings.add(stored.record.value, stored.node);
+    }
+    std::size_t bytes = 0;
+    state.update(Sync::no, [&](Version& next, Batch&) { bytes = next.next_index->apply({}, postings, Novelty::unknown); });
+    state.add_unflushed(bytes);
+    from = batch.records.back().seq + 1;
+  }
+  return from;
+}
+
+// Commits reach the new index too. Each step gains on them, however fast they come.
+void fill_next_index(State& state, const Interrupt& interrupt) {
+  Seq filled = 0;
+  Seq end = state.current()->counters.next_seq;
+  while (true) {
+    interrupt();
+    flush_if_over_budget(state);
+    const std::scoped_lock writing(state.writing);
+    const Seq arrived = state.current()->counters.next_seq - end;
+    end += arrived;
+    filled = fill_some(state, filled, filled + arrived + kStepRecords);
+    if (filled >= end) return;
+  }
+}
+
+void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change) {
+  auto definition = std::make_shared<Definition>(*next.definition);
+  change(*definition);
+  save_definition(*definition, batch);
+  next.definition = std::move(definition);
+}
+
+void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interrupt& interrupt) {
+  const Owner owner = state.shared.next_owner++;
+  state.update(Sync::no, [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
+  try {
+    fill_next_index(state, interrupt);
+    flush(state);
+  } catch (...) {
+    state.update(Sync::no, [&](Version& next, Batch& batch) {
+      next.next_index.reset();
+      batch.erase_owner(owner);
+    });
+    throw;
+  }
+  Owner replaced = 0;
+  state.update(Sync::no, [&](Version& next, Batch& batch) {
+    replaced = next.definition->index_owner;
+    batch.erase_owner(replaced);
+    next.index = *std::exchange(next.next_index, std::nullopt);
+    redefine(next, batch, [&](Definition& definition) {
+      definition.index_owner = owner;
+      definition.plan = plan;
+      definition.planned_for = values;
+    });
+  });
+  state.shared.note_erased(replaced);
+}
+
+// The caller holds `state.planning`.
+void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) {
+  auto version = state.current();
+  const auto definition = version->definition;
+  const std::uint64_t total = version->counters.nodes + arriving.count;
+  Values sample = arriving.sample;
+  add_stored_sample(*version, kSampleSize * version->counters.nodes / std::max<std::uint64_t>(total, 1), sample);
+  version.reset();
+
+  const Settings& settings = definition->settings;
+  const Workload workload{Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
+  const Plan plan = choose_plan(settings, workload);
+  const bool is_allowed = settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
+  if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
+    return rebuild(state, plan, workload.values, interrupt);
+  }
+  state.update(Sync::no, [&](Version& next, Batch& batch) {
+    redefine(next, batch, [&](Definition& kept) { kept.planned_for = workload.values; });
+  });
+}
+
+}  // namespace
+
+bool needs_replanning(const Version& version) {
+  const Definition& definition = *version.definition;
+  const Algorithm wanted = definition.settings.algorithm;
+  return definition.planned_for == 0 || outgrows(definition, version.counters.nodes) ||
+         (wanted != Algorithm::automatic && wanted != definition.plan.algorithm);
+}
+
+void replan(State& state, const Interrupt& interrupt) {
+  const std::scoped_lock lock(state.planning);
+  if (needs_replanning(*state.current())) plan_for(state, {}, interrupt);
+}
+
+void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& interrupt) {
+  const auto is_due = [&] {
+    const auto version = state.current();
+    return rows.count >= version->counters.nodes / 2 && outgrows(*version->definition, version->counters.nodes + rows.count);
+  };
+  if (!is_due()) return;
+  const std::scoped_lock lock(state.planning);
+  if (is_due()) plan_for(state, rows, interrupt);
+}
+
+}  // namespace nearjoin

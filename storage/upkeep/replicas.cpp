@@ -1,0 +1,59 @@
+#include "storage/upkeep/replicas.h"
+
+namespace nearjoin {
+
+std::vector<RangeStatus> list_ranges(const Version& version) {
+  std::vector<RangeStatus> ranges;
+  for (const Table* table : version.tables()) {
+    for (std::size_t number = 0; number < table->ranges().size(); ++number) {
+      const KeyRange& range = table->ranges()[number];
+      const std::size_t bytes = allocated_size(Block::bytes_for(range.stored, table->shape(), range.depth));
+      ranges.push_back({table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
+    }
+  }
+  for (std::size_t number = 0; number < version.records.ranges().size(); ++number) {
+    const RecordRange& range = version.records.ranges()[number];
+    if (range.bytes == 0) continue;
+    ranges.push_back({record_pages_space(version.owner()), number, number, allocated_size(range.bytes), range.generation,
+                      range.replicated, range.heat.get()});
+  }
+  return ranges;
+}
+
+std::size_t replicate(State& state, std::span<const RangeStatus> ranges) {
+  const auto version = state.current();
+  MemoryMeter& meter = state.shared.budget.replicas;
+  std::vector<Block> blocks(ranges.size());
+  std::vector<RecordRange> record_ranges(ranges.size());
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    if (ranges[i].space == record_pages_space(version->owner())) {
+      record_ranges[i] = version->records.with_replica(ranges[i].number, *version->disk, meter);
+    } else if (const Table* table = version->find_table(ranges[i].space)) {
+      const KeyRange& range = table->ranges()[ranges[i].number];
+      blocks[i] = Block(version->disk->read_primary(*table, range).run(), table->shape(), range.depth, &meter);
+    }
+  }
+
+  // The generations were listed before the reading, so one that still holds held throughout.
+  std::size_t made = 0;
+  state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      const RangeStatus& listed = ranges[i];
+      if (listed.space == record_pages_space(next.owner())) {
+        if (next.records.ranges()[listed.number].generation != listed.generation) continue;
+        next.records.edit_range(listed.number) = std::move(record_ranges[i]);
+      } else {
+        Table* table = next.find_table(listed.space);
+        if (table == nullptr || table->ranges()[listed.number].generation != listed.generation) continue;
+        KeyRange& range = table->edit_range(listed.number);
+        range.stored = blocks[i].run().count;
+        range.replica = std::move(blocks[i]);
+        range.replicated = true;
+      }
+      ++made;
+    }
+  });
+  return made;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "storage/state.h"
+
+// Making and dropping replicas, of key ranges and record ranges alike.
+namespace nearjoin {
+
+struct RangeStatus {
+  Space space;
+  std::size_t number;
+  std::uint64_t start;  // its first key, or its number if it holds records
+  std::uint64_t bytes;  // that its replica takes, or would
+  std::uint32_t generation;
+  bool replicated;
+  Heat* heat;  // lasts as long as the version
+};
+
+std::vector<RangeStatus> list_ranges(const Version& version);
+
+// Reads the primaries without holding anything up. A range that is written meanwhile is left for next time. Returns
+// how many replicas it made.
+std::size_t replicate(State& state, std::span<const RangeStatus> ranges);
+
+}  // namespace nearjoin

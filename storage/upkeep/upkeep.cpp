@@ -1,0 +1,100 @@
+#include "storage/upkeep/upkeep.h"
+
+#include "storage/upkeep/flush.h"
+#include "storage/upkeep/replan.h"
+#include "storage/upkeep/replicas.h"
+
+namespace nearjoin {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Lookups are fastest without deltas, so a pause in the writes is used to flush.
+constexpr auto kIdleBeforeFlush = 300ms;
+constexpr std::uint64_t kMostJournalCommits = 4096;  // each takes a moment to replay
+
+constexpr auto kIdleBeforeCompaction = 3s;
+constexpr std::uint64_t kLeastWorthCompacting = 1 << 20;
+
+std::uint64_t stored_bytes(const Version& version) {
+  std::uint64_t bytes = 0;
+  for (const RangeStatus& range : list_ranges(version)) bytes += range.bytes;
+  return bytes;
+}
+
+bool is_idle(const State& state, State::Clock::duration span) {
+  return State::Clock::now() - state.last_commit.load() >= span;
+}
+
+}  // namespace
+
+Upkeep::Upkeep(Shared& shared, ListCollections collections) : shared_(shared), collections_(std::move(collections)) {
+  threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
+  threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
+  threads_.emplace_back("replicating", 100ms, [this](const Interrupt& interrupt) { fill_memory(interrupt); });
+  threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
+    for_each_state([&](State& state) { replan(state, interrupt); });
+  });
+}
+
+Upkeep::~Upkeep() {
+  shared_.disk.stop_compacting();
+  threads_.clear();
+}
+
+// One collection's failure does not keep the others waiting, and being dropped is none.
+void Upkeep::for_each_state(const std::function<void(State&)>& visit) const {
+  std::exception_ptr failure;
+  for (const auto& collection : collections_()) {
+    try {
+      visit(collection->state());
+    } catch (const Error&) {
+      if (!collection->state().dropped()) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Upkeep::flush_due() const {
+  for_each_state([&](State& state) {
+    if (state.unflushed() == 0) return;
+    if (is_idle(state, kIdleBeforeFlush) || shared_.budget.deltas > shared_.budget.delta_limit / 2 ||
+        state.current()->counters.commits - state.journal_start > kMostJournalCommits) {
+      flush(state);
+    }
+  });
+}
+
+void Upkeep::compact_due(const Interrupt& interrupt) const {
+  // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
+  for_each_state([](State& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
+  for (const Owner owner : shared_.take_erased()) shared_.disk.compact(owner);
+  for_each_state([&](State& state) {
+    interrupt();
+    if (state.uncompacted < kLeastWorthCompacting || state.unflushed() > 0 || !is_idle(state, kIdleBeforeCompaction) ||
+        state.uncompacted < stored_bytes(*state.current()) / 2) {
+      return;
+    }
+    state.uncompacted = 0;
+    const auto definition = state.current()->definition;
+    shared_.disk.compact(definition->owner);
+    shared_.disk.compact(definition->index_owner);
+  });
+}
+
+void Upkeep::fill_memory(const Interrupt& interrupt) const {
+  constexpr std::size_t kRangesAtOnce = 64;
+  for_each_state([&](State& state) {
+    std::vector<RangeStatus> cold = list_ranges(*state.current());
+    std::uint64_t used = shared_.budget.replicas;
+    std::erase_if(cold, [&](const RangeStatus& range) {
+      return range.replicated || (used += range.bytes) > shared_.budget.replica_limit;
+    });
+    for (std::size_t at = 0; at < cold.size(); at += kRangesAtOnce) {
+      interrupt();
+      replicate(state, std::span(cold).subspan(at, std::min(kRangesAtOnce, cold.size() - at)));
+    }
+  });
+}
+
+}  // namespace nearjoin

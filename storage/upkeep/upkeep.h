@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "storage/collection.h"
+#include "storage/state.h"
+#include "storage/upkeep/periodic.h"
+
+namespace nearjoin {
+
+using ListCollections = std::function<std::vector<std::shared_ptr<Collection>>()>;
+
+// A database's background threads. Each has one chore, so that a long one delays no other.
+class Upkeep {
+ public:
+  Upkeep(Shared& shared, ListCollections collections);
+  ~Upkeep();
+
+ private:
+  void for_each_state(const std::function<void(State&)>& visit) const;
+  void flush_due() const;
+  void compact_due(const Interrupt& interrupt) const;
+  void fill_memory(const Interrupt& interrupt) const;
+
+  Shared& shared_;
+  ListCollections collections_;
+  std::vector<Periodic> threads_;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,40 @@
+#include "storage/version.h"
+
+namespace nearjoin {
+
+std::vector<const Table*> Version::tables() const {
+  std::vector<const Table*> all;
+  for (const Table& table : directories) all.push_back(&table);
+  for (const Table& table : index.tables) all.push_back(&table);
+  if (next_index) {
+    for (const Table& table : next_index->tables) all.push_back(&table);
+  }
+  return all;
+}
+
+const Table* Version::find_table(Space id) const {
+  const auto among = [&](std::span<const Table> tables) {
+    const bool holds = !tables.empty() && id >= tables.front().id() && id <= tables.back().id();
+    return holds ? &tables[id - tables.front().id()] : nullptr;
+  };
+  if (const Table* table = among(directories)) return table;
+  if (const Table* table = among(index.tables)) return table;
+  return next_index ? among(next_index->tables) : nullptr;
+}
+
+Index empty_index(const Settings& settings, const Plan& plan, Owner owner) {
+  return Index::of(make_scheme(settings, plan), space_of(owner, Family::pieces));
+}
+
+Version empty_version(const Definition& definition, const Budget& budget) {
+  Version version{.definition = std::make_shared<Definition>(definition),
+                  .records = Records(definition.owner),
+                  .index = empty_index(definition.settings, definition.plan, definition.index_owner),
+                  .budget = &budget};
+  for (unsigned i = 0; i < kDirectoryCount; ++i) {
+    version.directories[i] = Table({64, kDirectoryWidths[i]}, space_of(definition.owner, Family::lookups, i));
+  }
+  return version;
+}
+
+}  // namespace nearjoin

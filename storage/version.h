@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "index/search/index.h"
+#include "storage/disk/disk.h"
+#include "storage/records/records.h"
+
+namespace nearjoin {
+
+// What a collection is. It changes only when the index is planned anew.
+struct Definition {
+  std::string name;
+  Owner owner = 0;
+  std::uint64_t uid = 0;  // random: tells this collection from an earlier one of its name
+  Settings settings;
+  Owner index_owner = 0;
+  Plan plan;
+  std::uint64_t planned_for = 0;  // distinct values
+};
+
+// Stored with every commit.
+struct Counters {
+  std::uint64_t commits = 0;
+  Seq next_seq = 0;
+  std::uint64_t records = 0;
+  std::uint64_t nodes = 0;  // distinct values in the index
+  std::uint64_t groups = 0;
+  std::uint64_t next_label = 0;
+  std::uint64_t assigned_ids = 0;
+  std::uint64_t removals = 0;  // that the feed still has
+  Seq feed_start = 0;          // removals before it are forgotten
+};
+
+// The derived tables beside the index. Numbers are scattered before they serve as keys.
+enum Directory : std::uint8_t {
+  kIds,           // an id's hash -> the seq
+  kNodeMembers,   // a node -> its records' seqs; none are listed if its only record is the one that names it
+  kGroupOf,       // a seq -> its group's label, in the second word
+  kGroupMembers,  // a label -> the seqs
+  kGroupSizes,    // a label -> its size, in the second word
+  kDirectoryCount,
+};
+inline constexpr std::array<unsigned, kDirectoryCount> kDirectoryWidths{1, 1, 2, 1, 2};
+
+// One to one.
+constexpr std::uint64_t scatter(std::uint64_t number) { return (number + 1) * 0x9e3779b97f4a7c15; }
+
+// Everything about a collection at one moment. Once published it never changes; copies share nearly all.
+struct Version {
+  std::shared_ptr<const Definition> definition;
+  Counters counters;
+  std::shared_ptr<const DiskView> disk;
+  Records records;
+  std::array<Table, kDirectoryCount> directories;
+  Index index;
+  std::optional<Index> next_index;  // being built; commits reach it too
+  const Budget* budget = nullptr;
+
+  Owner owner() const { return definition->owner; }
+  const Settings& settings() const { return definition->settings; }
+  Reading reading(Traffic traffic) const { return {disk.get(), traffic}; }
+  LookupSpec lookup_of(ValueSpan queries, Distance threshold) const { return {queries, threshold, counters.nodes}; }
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, Traffic traffic) const {
+    return records.fetch(seqs, detail, *disk, traffic);
+  }
+
+  // The directories, then the tables of both indexes.
+  std::vector<const Table*> tables() const;
+  // Null if the table has been dropped.
+  const Table* find_table(Space id) const;
+  Table* find_table(Space id) { return const_cast<Table*>(std::as_const(*this).find_table(id)); }
+};
+
+// Batches larger than this are passes over the data, not a sign of where the load is.
+constexpr Traffic traffic_of_write(std::size_t rows) { return rows <= 1024 ? Traffic::lookup : Traffic::bulk; }
+
+Index empty_index(const Settings& settings, const Plan& plan, Owner owner);
+Version empty_version(const Definition& definition, const Budget& budget);
+
+}  // namespace nearjoin

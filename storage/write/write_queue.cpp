@@ -1,0 +1,64 @@
+#include "storage/write/write_queue.h"
+
+#include "storage/upkeep/flush.h"
+#include "storage/write/commit.h"
+
+namespace nearjoin {
+
+WriteQueue::WriteQueue(State& state)
+    : state_(state), pace_(state.shared.budget.batch_rows / 8, state.shared.budget.most_hits) {}
+
+void WriteQueue::write(std::span<const Operation> operations, const Interrupt& interrupt) {
+  while (!operations.empty()) {
+    flush_if_over_budget(state_);
+    const std::size_t done = commit_some(operations);
+    if (const auto failure = operations.front().request->failure) std::rethrow_exception(failure);
+    operations = operations.subspan(done);
+    if (!operations.empty()) interrupt();
+  }
+}
+
+std::size_t WriteQueue::commit_some(std::span<const Operation> operations) {
+  Waiter self{operations};
+  std::unique_lock lock(mutex_);
+  waiting_.push_back(&self);
+  self.wake.wait(lock, [&] { return self.done > 0 || waiting_.front() == &self; });
+  if (self.done == 0) lead(lock);
+  return self.done;
+}
+
+void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
+  std::span<const Operation> operations = waiting_.front()->operations;
+  std::vector<Operation> together;
+  std::size_t done = 0;
+  try {
+    const std::size_t room = std::min(pace_.size(), state_.shared.budget.batch_rows);
+    if (waiting_.size() > 1 && operations.size() < room) {
+      for (const Waiter* waiter : waiting_) {
+        if (together.size() + waiter->operations.size() > room) break;
+        together.insert(together.end(), waiter->operations.begin(), waiter->operations.end());
+      }
+      operations = together;
+    }
+    lock.unlock();
+    const std::scoped_lock writing(state_.writing);
+    done = pace_.advance(0, operations.size(), [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+      return commit(state_, operations.first(end), most_hits, Sync::yes);
+    });
+  } catch (...) {
+    for (const Operation& operation : operations) operation.request->failure = std::current_exception();
+    done = operations.size();
+  }
+
+  if (!lock.owns_lock()) lock.lock();
+  while (done > 0) {
+    Waiter& served = *waiting_.front();
+    waiting_.pop_front();
+    served.done = std::min(done, served.operations.size());
+    done -= served.done;
+    served.wake.notify_one();
+  }
+  if (!waiting_.empty()) waiting_.front()->wake.notify_one();
+}
+
+}  // namespace nearjoin
