@@ -11,7 +11,7 @@ namespace nearjoin {
 class Strings {
  public:
   void push_back(std::string_view text) {
-    bytes_.append(text);
+    if (!text.empty()) bytes_.append(text);
     ends_.push_back(bytes_.size());
   }
   void clear() {

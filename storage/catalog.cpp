@@ -39,6 +39,13 @@ void save_definition(const Definition& definition, Batch& batch) {
   batch.put(kCollectionsSpace, definition.owner, json.dump());
 }
 
+void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change) {
+  auto definition = std::make_shared<Definition>(*next.definition);
+  change(*definition);
+  save_definition(*definition, batch);
+  next.definition = std::move(definition);
+}
+
 void save_counters(Owner owner, const Counters& counters, Batch& batch) {
   std::string value;
   for (const auto field : kCounterFields) put_number(value, counters.*field);

@@ -8,6 +8,8 @@
 namespace nearjoin {
 
 void save_definition(const Definition& definition, Batch& batch);
+// Changes a version's definition, and saves it.
+void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change);
 void save_counters(Owner owner, const Counters& counters, Batch& batch);
 void save_range(const Table& table, const KeyRange& range, Batch& batch);
 

@@ -27,6 +27,26 @@ void check_name(const std::string& name) {
   }
 }
 
+// The planning thread notices a new algorithm, and builds its index.
+void change_settings(State& state, const Settings& settings) {
+  const auto definition = state.current()->definition;
+  if (definition->settings == settings) return;
+  Settings allowed = definition->settings;
+  allowed.algorithm = settings.algorithm;
+  if (allowed != settings) {
+    throw Error(ErrorCode::conflict,
+                fmt::format("the collection {} exists with the settings {}, of which only algorithm may change; delete "
+                            "it first, or choose another name",
+                            definition->name, settings_to_json(definition->settings).dump()));
+  }
+  state.update(Sync::yes, [&](Version& next, Batch& batch) {
+    redefine(next, batch, [&](Definition& changed) {
+      changed.settings = settings;
+      changed.planned_for = 0;
+    });
+  });
+}
+
 std::uint64_t random_uid() {
   std::random_device device;
   return std::uniform_int_distribution<std::uint64_t>()(device);
@@ -91,11 +111,8 @@ bool Database::create(const std::string& name, const Settings& settings) {
   check_name(name);
   const std::scoped_lock defining(parts_->defining);
   if (const auto existing = parts_->find(name)) {
-    const Snapshot snapshot = existing->snapshot();
-    if (snapshot.settings() == settings) return false;
-    throw Error(ErrorCode::conflict,
-                fmt::format("the collection {} exists with other settings, {}; delete it first, or choose another name",
-                            name, settings_to_json(snapshot.settings()).dump()));
+    change_settings(existing->state(), settings);
+    return false;
   }
 
   Shared& shared = parts_->shared;

@@ -25,7 +25,7 @@ class Database {
   ~Database();
 
   // True if the collection is new. Throws bad_request for a bad name, and conflict if the collection exists
-  // with other settings.
+  // with other settings than its algorithm, which may change.
   bool create(const std::string& name, const Settings& settings);
 
   // Both throw not_found. Finding never waits.

@@ -19,7 +19,7 @@ struct Definition {
   Settings settings;
   Owner index_owner = 0;
   Plan plan;
-  std::uint64_t planned_for = 0;  // distinct values
+  std::uint64_t planned_for = 0;  // distinct values; 0 asks for a new plan
 };
 
 // Stored with every commit.

@@ -1,5 +1,6 @@
 #include "index/schemes/planner.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "index/metrics/hamming.h"

@@ -37,7 +37,8 @@ enum class Novelty : std::uint8_t { all_new, unknown };
 class Table {
  public:
   // Empty. `id` tells a PageSource which table is meant.
-  explicit Table(TableShape shape = {}, std::uint64_t id = 0);
+  Table() : Table(TableShape{}) {}
+  explicit Table(TableShape shape, std::uint64_t id = 0);
 
   TableShape shape() const { return shape_; }
   std::uint64_t id() const { return id_; }

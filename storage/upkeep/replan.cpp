@@ -64,13 +64,6 @@ void fill_next_index(State& state, const Interrupt& interrupt) {
   }
 }
 
-void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change) {
-  auto definition = std::make_shared<Definition>(*next.definition);
-  change(*definition);
-  save_definition(*definition, batch);
-  next.definition = std::move(definition);
-}
-
 void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interrupt& interrupt) {
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no, [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });

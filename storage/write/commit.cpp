@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "index/search/distinct.h"
+#include "index/strings.h"
 #include "storage/catalog.h"
 #include "storage/directories.h"
 #include "storage/read/answers.h"

@@ -1,6 +1,8 @@
 // multi_index: a table for each piece of the code, probed within that piece's share of the radius. The first
 // piece that lies within its share owns the pair. An entry is the code, turned so that the piece comes first.
 
+#include <utility>
+
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
