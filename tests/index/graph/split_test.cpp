@@ -1,0 +1,41 @@
+#include "index/graph/split.h"
+
+#include <gmock/gmock.h>
+
+namespace nearjoin {
+namespace {
+
+// A path of a million vertices from which vertex 10 has gone.
+TEST(Split, CostsTheSmallerSide) {
+  std::size_t expanded = 0;
+  const Adjacency path = [&](std::span<const Vertex> vertices, const auto& visit) {
+    expanded += vertices.size();
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      for (const Vertex next : {vertices[i] - 1, vertices[i] + 1}) {
+        if (next < 1'000'000 && next != 10) visit(i, next);
+      }
+    }
+  };
+  const std::vector<std::vector<Vertex>> seeds{{11, 9}};
+  const std::vector<DetachedPart> parts = find_detached_parts(seeds, path);
+  ASSERT_EQ(parts.size(), 1U);
+  EXPECT_THAT(parts[0].vertices, testing::UnorderedElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9));
+  EXPECT_LT(expanded, 30U);
+}
+
+TEST(Split, ACliqueIsSettledByOneVertex) {
+  std::vector<std::vector<Vertex>> seeds(1);
+  for (Vertex vertex = 0; vertex < 1000; ++vertex) seeds[0].push_back(vertex);
+  std::size_t expanded = 0;
+  const Adjacency clique = [&](std::span<const Vertex> vertices, const auto& visit) {
+    expanded += vertices.size();
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      for (const Vertex other : seeds[0]) visit(i, other);
+    }
+  };
+  EXPECT_TRUE(find_detached_parts(seeds, clique).empty());
+  EXPECT_EQ(expanded, 1U);
+}
+
+}  // namespace
+}  // namespace nearjoin

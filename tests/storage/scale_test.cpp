@@ -1,0 +1,153 @@
+// What only larger collections do: split key ranges, cut dense batches, plan again, trim the feed.
+
+#include <gtest/gtest.h>
+
+#include "storage/database.h"
+#include "storage/records/removals.h"
+#include "storage/state.h"
+#include "storage/upkeep/flush.h"
+#include "storage/upkeep/replan.h"
+#include "tests/support/hamming_scenarios.h"
+#include "tests/support/row_set.h"
+#include "tests/support/temp_folder.h"
+#include "tests/support/transcript.h"
+
+namespace nearjoin {
+namespace {
+
+std::string code_of(std::uint64_t word) { return {reinterpret_cast<const char*>(&word), sizeof word}; }
+
+class Scale : public testing::TestWithParam<std::uint64_t> {
+ protected:
+  void open(const std::filesystem::path& folder) {
+    database_.reset();
+    database_.emplace(DatabaseOptions{folder, GetParam()});
+    database_->create("c", settings_);
+  }
+  std::shared_ptr<Collection> collection() { return database_->find("c"); }
+
+  void store(const std::vector<std::string>& values) {
+    std::vector<PlainRow> rows;
+    rows.reserve(values.size());
+    for (const std::string& value : values) rows.push_back({std::to_string(next_id_++), value, ""});
+    live_.insert(live_.end(), rows.begin(), rows.end());
+    collection()->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  }
+
+  void remove_if(const std::function<bool()>& chosen) {
+    Strings ids;
+    std::erase_if(live_, [&](const PlainRow& row) { return chosen() && (ids.push_back(row.id), true); });
+    EXPECT_EQ(collection()->remove(ids), ids.size());
+  }
+
+  // Searches against brute force; groups against the one-shot join, which has its own test.
+  void check() {
+    const Snapshot snapshot = collection()->snapshot();
+    ASSERT_EQ(snapshot.record_count(), live_.size());
+    Values queries;
+    for (int i = 0; i < 40; ++i) queries.push_back(dice_.pick(live_).value);
+    const AnswerSink compare = [&](std::size_t query, const Answer& answer, const Effort&) {
+      Transcript found;
+      Transcript wanted;
+      for (const Match& match : answer.matches) found.push_back(pair_text(match.record.id, "", match.distance));
+      for (const PlainRow& row : live_) {
+        const Distance distance = plain_hamming_distance(row.value, queries[query]);
+        if (distance <= settings_.threshold) wanted.push_back(pair_text(row.id, "", distance));
+      }
+      EXPECT_TRUE(same(sorted(found), sorted(wanted)));
+    };
+    snapshot.search(queries, {.limit = live_.size()}, compare, kNeverInterrupt);
+
+    Transcript stored;
+    Transcript joined;
+    snapshot.groups(write_groups(stored));
+    const RowSet rows = row_set_of(live_);
+    join_in_memory(settings_, rows, kNeverInterrupt)->groups(write_groups(joined));
+    EXPECT_TRUE(same(stored, joined));
+    EXPECT_EQ(snapshot.group_count(), joined.size());
+  }
+
+  Settings settings_{.threshold = {3}};
+  Dice dice_{7};
+  std::vector<PlainRow> live_;
+  std::size_t next_id_ = 0;
+  TempFolder folder_;
+  TempFolder copy_;
+  std::optional<Database> database_;
+};
+
+TEST_P(Scale, RangesSplitAndPlansChangeAsItGrows) {
+  open(folder_.path());
+  const Scenario scenario = hamming_scenario(64, 3, Algorithm::automatic, Spread::biased, 0);
+  ValueSource source(scenario, dice_);
+  for (int round = 0; round < 8; ++round) {
+    std::vector<std::string> values(round == 0 ? 500 : 12'000);
+    for (std::string& value : values) {
+      while (value.empty()) value = source.next();
+    }
+    store(values);
+    remove_if([&] { return dice_.one_in(round == 5 ? 2 : 20); });
+    if (round % 2 == 1) flush(collection()->state());
+    if (round % 3 == 2) check();
+  }
+  replan(collection()->state(), kNeverInterrupt);
+  open(folder_.path());
+  check();
+  EXPECT_EQ(collection()->snapshot().algorithm(), Algorithm::multi_index);
+  EXPECT_GT(collection()->snapshot().version().index.tables[0].ranges().size(), 2U);
+}
+
+TEST_P(Scale, ACliqueOfDistinctValuesIsOneGroup) {
+  settings_.threshold = {12};
+  open(folder_.path());
+  std::vector<std::string> values(2500);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = code_of(i * 0x10000);
+  store(values);
+  check();
+  remove_if([&] { return dice_.one_in(10); });
+  check();
+  EXPECT_EQ(collection()->snapshot().group_count(), 1U);
+}
+
+// A copy of a folder that is open, with upkeep held off, is what a crash leaves.
+TEST_P(Scale, OpeningReplaysTheJournal) {
+  open(folder_.path());
+  std::vector<std::string> values(300);
+  for (std::string& value : values) value = code_of(dice_.below(1 << 20));
+  store(values);
+  flush(collection()->state());
+  {
+    State& state = collection()->state();
+    const std::scoped_lock no_flush(state.flushing);
+    remove_if([&] { return dice_.one_in(3); });
+    std::filesystem::copy(folder_.path(), copy_.path(), std::filesystem::copy_options::recursive);
+  }
+  open(copy_.path());
+  check();
+}
+
+TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
+  settings_.threshold = {0};
+  open(folder_.path());
+  const ChangeSink ignore{[](auto...) {}, [](auto) {}};
+  const auto cursor_after = [&](const std::string& cursor) {
+    return collection()->snapshot().changes(cursor, 1, ignore, kNeverInterrupt).cursor;
+  };
+  const std::string early = cursor_after("");
+  for (int round = 0; round < 3; ++round) {
+    store(std::vector<std::string>(round < 2 ? kLeastRemovalsKept * 6 / 10 : 1));
+    remove_if([] { return true; });
+  }
+  try {
+    cursor_after(early);
+    ADD_FAILURE() << "the cursor still holds";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::cursor_expired);
+  }
+  EXPECT_NO_THROW(cursor_after(cursor_after("")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Memory, Scale, testing::Values(1 << 30, 64 << 10));
+
+}  // namespace
+}  // namespace nearjoin
