@@ -20,9 +20,10 @@ struct Budget {
 
   std::uint64_t total;
   DiskOptions disk;
-  std::uint64_t delta_limit;    // writers flush when deltas pass it; half of it starts a flush in the background
-  std::size_t batch_rows;       // of one commit
-  std::size_t most_hits;        // that one batch holds
+  std::uint64_t
+      delta_limit;         // writers flush when deltas pass it; half of it starts a flush in the background
+  std::size_t batch_rows;  // of one commit
+  std::size_t most_hits;   // that one batch holds
   std::uint64_t replica_limit;  // what the others leave
 
   MemoryMeter replicas{0};

@@ -5,9 +5,9 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::array kCounterFields{&Counters::commits, &Counters::next_seq,   &Counters::records,
-                                    &Counters::nodes,   &Counters::groups,     &Counters::next_label, &Counters::assigned_ids,
-                                    &Counters::removals, &Counters::feed_start};
+constexpr std::array kCounterFields{&Counters::commits,      &Counters::next_seq, &Counters::records,
+                                    &Counters::nodes,        &Counters::groups,   &Counters::next_label,
+                                    &Counters::assigned_ids, &Counters::removals, &Counters::feed_start};
 
 void load_ranges(Table& table, const DiskView& disk) {
   std::vector<KeyRange> ranges;

@@ -23,7 +23,8 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
     if (!operations.empty()) interrupt();
     operations.resize(batch.size());
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      operations[i] = {{batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]}, batch.lines[i], &request};
+      operations[i] = {
+          {batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]}, batch.lines[i], &request};
     }
     queue_->write(operations, interrupt);
   });

@@ -21,9 +21,12 @@ namespace nearjoin {
 namespace {
 
 void check_name(const std::string& name) {
-  const auto is_allowed = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '_' || c == '-'; };
+  const auto is_allowed = [](unsigned char c) {
+    return (c < 0x80 && std::isalnum(c) != 0) || c == '_' || c == '-';
+  };
   if (name.empty() || name.size() > 64 || !std::all_of(name.begin(), name.end(), is_allowed)) {
-    throw Error(ErrorCode::bad_request, "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+    throw Error(ErrorCode::bad_request,
+                "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
   }
 }
 
@@ -34,10 +37,12 @@ void change_settings(State& state, const Settings& settings) {
   Settings allowed = definition->settings;
   allowed.algorithm = settings.algorithm;
   if (allowed != settings) {
-    throw Error(ErrorCode::conflict,
-                fmt::format("the collection {} exists with the settings {}, of which only algorithm may change; delete "
-                            "it first, or choose another name",
-                            definition->name, settings_to_json(definition->settings).dump()));
+    throw Error(
+        ErrorCode::conflict,
+        fmt::format(
+            "the collection {} exists with the settings {}, of which only algorithm may change; delete "
+            "it first, or choose another name",
+            definition->name, settings_to_json(definition->settings).dump()));
   }
   state.update(Sync::yes, [&](Version& next, Batch& batch) {
     redefine(next, batch, [&](Definition& changed) {
@@ -55,7 +60,8 @@ std::uint64_t random_uid() {
 }  // namespace
 
 struct Database::Parts {
-  explicit Parts(const DatabaseOptions& options) : folder(options.folder), shared(folder.rocksdb(), options.memory) {}
+  explicit Parts(const DatabaseOptions& options)
+      : folder(options.folder), shared(folder.rocksdb(), options.memory) {}
 
   // Owners that no collection names were left by work that a crash cut short.
   void load() {
@@ -129,7 +135,8 @@ bool Database::create(const std::string& name, const Settings& settings) {
 std::shared_ptr<Collection> Database::find(const std::string& name) const {
   if (auto collection = parts_->find(name)) return collection;
   check_name(name);
-  throw Error(ErrorCode::not_found, fmt::format("there is no collection named {}; create it with PUT first", name));
+  throw Error(ErrorCode::not_found,
+              fmt::format("there is no collection named {}; create it with PUT first", name));
 }
 
 void Database::drop(const std::string& name) {
@@ -148,7 +155,8 @@ std::vector<std::shared_ptr<Collection>> Database::list() const {
   return all;
 }
 
-std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt) {
+std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows,
+                                            Interrupt interrupt) {
   return join_in_memory(settings, rows, std::move(interrupt));
 }
 

@@ -20,7 +20,8 @@ FetchedRecords find_by_id(const Version& version, std::span<const std::string_vi
 
   // Two ids may share a hash, so the record has the last word.
   FetchedRecords fetched = version.fetch(seqs, Detail::whole, traffic);
-  const std::vector<StoredRecord> candidates = std::exchange(fetched.records, std::vector<StoredRecord>(ids.size()));
+  const std::vector<StoredRecord> candidates =
+      std::exchange(fetched.records, std::vector<StoredRecord>(ids.size()));
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (candidates[i].record.id == ids[asked_by[i]]) fetched.records[asked_by[i]] = candidates[i];
   }
@@ -30,7 +31,8 @@ FetchedRecords find_by_id(const Version& version, std::span<const std::string_vi
 FetchedRecords require_record(const Version& version, std::string_view id) {
   FetchedRecords found = find_by_id(version, {&id, 1}, Traffic::lookup);
   if (!found[0].exists()) {
-    throw Error(ErrorCode::not_found, "the collection " + version.definition->name + " has no record with the id \"" + std::string(id) + '"');
+    throw Error(ErrorCode::not_found, "the collection " + version.definition->name +
+                                          " has no record with the id \"" + std::string(id) + '"');
   }
   return found;
 }

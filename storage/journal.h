@@ -16,8 +16,9 @@ struct DirectoryChanges {
   std::array<Entries, kDirectoryCount> entries;
 };
 
-// What a commit does to the derived tables. It is stored with the commit and erased once every table's primary
-// has it. It depends on no derived state, and applying it again does no harm, so opening replays all that remain.
+// What a commit does to the derived tables. It is stored with the commit and erased once every table's
+// primary has it. It depends on no derived state, and applying it again does no harm, so opening replays all
+// that remain.
 struct JournalEntry {
   std::array<RunBuffer, kDirectoryCount> directories;
   Postings erased;

@@ -20,8 +20,10 @@ void Snapshot::records(const RecordSink& sink) const {
   }
 }
 
-void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink, const Interrupt& interrupt) const {
-  const PairVisitor visit = [&](PairPosition, std::string_view newer, std::string_view older, Distance distance) {
+void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink,
+                     const Interrupt& interrupt) const {
+  const PairVisitor visit = [&](PairPosition, std::string_view newer, std::string_view older,
+                                Distance distance) {
     sink(older, newer, distance);
     return true;
   };

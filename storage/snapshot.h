@@ -17,8 +17,8 @@ struct SearchOptions {
   std::optional<Distance> threshold;  // the collection's, if not given
   std::uint64_t limit = 100;
   std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
-  bool ids_only = false;  // matches may come without their value and meta
-  bool explain = false;  // count each query's Effort
+  bool ids_only = false;                 // matches may come without their value and meta
+  bool explain = false;                  // count each query's Effort
 };
 
 // Called once for each query, in order.

@@ -39,7 +39,8 @@ std::shared_ptr<const Version> State::current() const {
 void State::update(Sync sync, const Change& change) {
   std::shared_ptr<const Version> replaced;  // freed after the locks are
   const std::scoped_lock lock(updating_);
-  if (dropped_) throw Error(ErrorCode::not_found, "the collection " + current_->definition->name + " was deleted");
+  if (dropped_)
+    throw Error(ErrorCode::not_found, "the collection " + current_->definition->name + " was deleted");
   auto next = std::make_shared<Version>(*current_);
   Batch batch(shared.disk);
   change(*next, batch);

@@ -25,7 +25,8 @@ class FairMutex {
 
 // What a database's collections share.
 struct Shared {
-  Shared(const std::filesystem::path& folder, std::uint64_t memory) : budget(memory), disk(folder, budget.disk) {}
+  Shared(const std::filesystem::path& folder, std::uint64_t memory)
+      : budget(memory), disk(folder, budget.disk) {}
 
   // Erased owners wait here for the compaction that frees their space.
   void note_erased(Owner owner);
@@ -40,8 +41,8 @@ struct Shared {
   std::vector<Owner> erased_;
 };
 
-// A collection's current version, and the one way to a new one. Locks are taken in the order in which they are
-// declared; readers take none of them.
+// A collection's current version, and the one way to a new one. Locks are taken in the order in which they
+// are declared; readers take none of them.
 class State {
  public:
   using Clock = std::chrono::steady_clock;

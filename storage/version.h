@@ -63,7 +63,9 @@ struct Version {
   Owner owner() const { return definition->owner; }
   const Settings& settings() const { return definition->settings; }
   Reading reading(Traffic traffic) const { return {disk.get(), traffic}; }
-  LookupSpec lookup_of(ValueSpan queries, Distance threshold) const { return {queries, threshold, counters.nodes}; }
+  LookupSpec lookup_of(ValueSpan queries, Distance threshold) const {
+    return {queries, threshold, counters.nodes};
+  }
   FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, Traffic traffic) const {
     return records.fetch(seqs, detail, *disk, traffic);
   }
@@ -76,7 +78,9 @@ struct Version {
 };
 
 // Batches larger than this are passes over the data, not a sign of where the load is.
-constexpr Traffic traffic_of_write(std::size_t rows) { return rows <= 1024 ? Traffic::lookup : Traffic::bulk; }
+constexpr Traffic traffic_of_write(std::size_t rows) {
+  return rows <= 1024 ? Traffic::lookup : Traffic::bulk;
+}
 
 Index empty_index(const Settings& settings, const Plan& plan, Owner owner);
 Version empty_version(const Definition& definition, const Budget& budget);

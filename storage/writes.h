@@ -15,7 +15,7 @@ struct StoreOptions {
   bool skip_matching = false;  // store a row only if it matches nothing
   Report report = Report::matched;
   std::uint64_t limit = 10;  // of each outcome's matches
-  bool ids_only = false;  // matches may come without their value and meta
+  bool ids_only = false;     // matches may come without their value and meta
 };
 
 enum class Fate : std::uint8_t { stored, unchanged, skipped };

@@ -18,9 +18,10 @@ struct DetachedPart {
   std::vector<Vertex> vertices;
 };
 
-// Finds how components fell apart when vertices left them. seeds[c] lists, once each, what remains of component
-// c's neighbours of those vertices. Returns all parts of each component but one, which is never explored
-// further than the others were: a split costs its smaller side.
-std::vector<DetachedPart> find_detached_parts(std::span<const std::vector<Vertex>> seeds, const Adjacency& adjacency);
+// Finds how components fell apart when vertices left them. seeds[c] lists, once each, what remains of
+// component c's neighbours of those vertices. Returns all parts of each component but one, which is never
+// explored further than the others were: a split costs its smaller side.
+std::vector<DetachedPart> find_detached_parts(std::span<const std::vector<Vertex>> seeds,
+                                              const Adjacency& adjacency);
 
 }  // namespace nearjoin

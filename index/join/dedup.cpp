@@ -16,7 +16,9 @@ class Deduplicator {
   Deduplicator(const Settings& settings, const RowSet& rows, const VerdictSink& sink)
       : settings_(settings),
         sink_(sink),
-        kept_(Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {}
+        kept_(
+            Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {
+  }
 
   PacedBatches::Done judge(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits) {
     Distinct values(end - begin);

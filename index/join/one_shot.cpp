@@ -104,7 +104,8 @@ class InMemoryJoin final : public OneShot {
     });
     Distinct distinct(all_values_.size());
     value_of_.resize(all_values_.size());
-    for (std::size_t row = 0; row < all_values_.size(); ++row) value_of_[row] = distinct.number(all_values_[row]);
+    for (std::size_t row = 0; row < all_values_.size(); ++row)
+      value_of_[row] = distinct.number(all_values_[row]);
     values_ = distinct.strings();
   }
 

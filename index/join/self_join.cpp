@@ -1,6 +1,7 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <numeric>
 #include <random>
@@ -9,6 +10,13 @@
 #include "index/search/neighbours.h"
 
 namespace nearjoin {
+namespace {
+
+// Steps grow until they take this long, so that an interrupt is still noticed soon.
+constexpr std::size_t kFirstStep = 1024;
+constexpr std::chrono::milliseconds kShortStep{100};
+
+}  // namespace
 
 Values sample_of(ValueSpan values) {
   const std::size_t count = std::min(values.size(), kSampleSize);
@@ -22,7 +30,8 @@ Values sample_of(ValueSpan values) {
 }
 
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
-  const auto scheme = make_scheme(settings, choose_plan(settings, {Use::one_shot, values.size(), sample_of(values)}));
+  const auto scheme =
+      make_scheme(settings, choose_plan(settings, {Use::one_shot, values.size(), sample_of(values)}));
   std::vector<Ref> positions(values.size());
   std::iota(positions.begin(), positions.end(), 0);
   std::mutex sink_mutex;
@@ -37,7 +46,8 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       table.apply(entries.sorted().run(), Novelty::all_new);
     }
     const auto join_slice = [&](std::size_t first, std::size_t count) {
-      const auto lookup = scheme->prepare({values.subspan(first, count), settings.threshold, values.size(), first});
+      const auto lookup =
+          scheme->prepare({values.subspan(first, count), settings.threshold, values.size(), first});
       std::vector<Distance> limits(count, settings.threshold);
       std::vector<Hit> pairs;
       const HitSink report = [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
@@ -48,11 +58,14 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       };
       search_table(*lookup, lookup->open(number), table, {}, limits, report, {});
     };
-    PacedBatches(1024, 1 << 20).run(values.size(), [&](std::size_t begin, std::size_t end, std::size_t /*most_hits*/) {
+    for (std::size_t begin = 0, step = kFirstStep; begin < values.size();) {
       interrupt();
-      for_each_slice(end - begin, [&](std::size_t from, std::size_t to) { join_slice(begin + from, to - from); });
-      return PacedBatches::Done{end - begin, 0};
-    });
+      const auto started = std::chrono::steady_clock::now();
+      const std::size_t count = std::min(step, values.size() - begin);
+      for_each_slice(count, [&](std::size_t from, std::size_t to) { join_slice(begin + from, to - from); });
+      begin += count;
+      if (std::chrono::steady_clock::now() - started < kShortStep) step *= 2;
+    }
   }
 }
 

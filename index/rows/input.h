@@ -62,7 +62,8 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
 
 // Reads ids, a line each or as a JSON array, and hands them over in batches. Throws bad_value before the
 // first batch if any is bad.
-void read_ids(const ReadAt& bytes, const InputOptions& options, const std::function<void(const Strings&)>& visit);
+void read_ids(const ReadAt& bytes, const InputOptions& options,
+              const std::function<void(const Strings&)>& visit);
 
 // Both throw bad_request, listing the choices.
 Format format_named(std::string_view name);

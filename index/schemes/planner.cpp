@@ -15,13 +15,16 @@ constexpr unsigned kMostPieces = 64;
 // Joins that a scan finishes in this time are not worth planning.
 constexpr double kTrivialNanoseconds = 300'000;
 
-double posting_time(Use use, unsigned words) { return use == Use::stored ? 80 + 40 * words : 40 + 10 * words; }
+double posting_time(Use use, unsigned words) {
+  return use == Use::stored ? 80 + 40 * words : 40 + 10 * words;
+}
 
 // For each value.
 double predicted_time(const Settings& settings, const Workload& workload, const Plan& plan) {
   const unsigned words = words_for(settings.bits);
   const auto values = static_cast<double>(workload.values);
-  if (plan.algorithm == Algorithm::naive) return hamming::scan_time(values, words) + posting_time(workload.use, words);
+  if (plan.algorithm == Algorithm::naive)
+    return hamming::scan_time(values, words) + posting_time(workload.use, words);
   return hamming::share_radius(plan.pieces, settings.threshold.numerator, values, words).nanoseconds +
          static_cast<double>(plan.pieces.size()) * posting_time(workload.use, words);
 }
@@ -34,7 +37,8 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
   const bool forced = settings.algorithm != Algorithm::automatic;
   Plan best;
   double best_time = predicted_time(settings, workload, best);
-  if (settings.algorithm == Algorithm::naive || (!forced && best_time * values < kTrivialNanoseconds)) return best;
+  if (settings.algorithm == Algorithm::naive || (!forced && best_time * values < kTrivialNanoseconds))
+    return best;
   if (forced) best_time = std::numeric_limits<double>::infinity();
 
   const hamming::BitProfile profile(settings.bits, workload.sample);
@@ -52,9 +56,11 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
   return best;
 }
 
-bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current, const Plan& candidate) {
+bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
+                         const Plan& candidate) {
   const hamming::BitProfile profile(settings.bits, workload.sample);
-  return predicted_time(settings, workload, candidate) * 1.25 < predicted_time(settings, workload, profile.appraise(current));
+  return predicted_time(settings, workload, candidate) * 1.25 <
+         predicted_time(settings, workload, profile.appraise(current));
 }
 
 }  // namespace nearjoin

@@ -18,6 +18,7 @@ struct Workload {
 Plan choose_plan(const Settings& settings, const Workload& workload);
 
 // Whether `candidate` is so much faster than `current` that building it pays.
-bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current, const Plan& candidate);
+bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
+                         const Plan& candidate);
 
 }  // namespace nearjoin

@@ -48,8 +48,8 @@ void Index::search(const LookupSpec& spec, Reading reading, const HitSink& sink,
   }
 }
 
-void search_table(Lookup& lookup, Access access, const Table& table, Reading reading, std::span<Distance> limits,
-                  const HitSink& sink, std::span<Effort> efforts) {
+void search_table(Lookup& lookup, Access access, const Table& table, Reading reading,
+                  std::span<Distance> limits, const HitSink& sink, std::span<Effort> efforts) {
   if (access == Access::skip) return;
   std::vector<Hit> hits;
   const BucketSink match = [&](std::span<const Bucket> buckets, const Origin* origins) {

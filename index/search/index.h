@@ -35,11 +35,12 @@ struct Index {
 
   // Finds every value within the threshold of each query, once, on this thread. `efforts` is empty or has an
   // element for each query.
-  void search(const LookupSpec& spec, Reading reading, const HitSink& sink, std::span<Effort> efforts = {}) const;
+  void search(const LookupSpec& spec, Reading reading, const HitSink& sink,
+              std::span<Effort> efforts = {}) const;
 };
 
 // Runs a lookup through the table that it has opened. `limits` has an element for each query.
-void search_table(Lookup& lookup, Access access, const Table& table, Reading reading, std::span<Distance> limits,
-                  const HitSink& sink, std::span<Effort> efforts);
+void search_table(Lookup& lookup, Access access, const Table& table, Reading reading,
+                  std::span<Distance> limits, const HitSink& sink, std::span<Effort> efforts);
 
 }  // namespace nearjoin

@@ -53,13 +53,15 @@ void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref firs
   Settings any_algorithm = settings;
   any_algorithm.algorithm = Algorithm::automatic;
   std::vector<Hit>& part = parts_.emplace_back();
-  self_join(any_algorithm, values, [] {}, [&](std::span<const Hit> pairs) {
-    count(2 * pairs.size());
-    for (const Hit& pair : pairs) {
-      part.push_back({first_ref + pair.ref, pair.distance, pair.query});
-      part.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
-    }
-  });
+  self_join(
+      any_algorithm, values, [] {},
+      [&](std::span<const Hit> pairs) {
+        count(2 * pairs.size());
+        for (const Hit& pair : pairs) {
+          part.push_back({first_ref + pair.ref, pair.distance, pair.query});
+          part.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
+        }
+      });
 }
 
 std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step& step) {
@@ -67,7 +69,8 @@ std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step
     const std::size_t size = std::min(size_, end - begin);
     try {
       const auto started = std::chrono::steady_clock::now();
-      const Done done = step(begin, begin + size, size == 1 ? std::numeric_limits<std::size_t>::max() : most_hits_);
+      const Done done =
+          step(begin, begin + size, size == 1 ? std::numeric_limits<std::size_t>::max() : most_hits_);
       const auto took = std::chrono::steady_clock::now() - started;
       if (done.items < size) {
         size_ = done.items;
@@ -85,7 +88,8 @@ std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step
 
 void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
   const std::size_t slices = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
-  parallel_for(slices, [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
+  parallel_for(slices,
+               [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
 }
 
 }  // namespace nearjoin

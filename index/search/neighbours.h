@@ -24,7 +24,9 @@ class HitLists {
   HitLists() = default;
   HitLists(std::size_t queries, std::span<const std::vector<Hit>> parts);
 
-  std::span<Hit> of(std::size_t query) { return {hits_.data() + starts_[query], starts_[query + 1] - starts_[query]}; }
+  std::span<Hit> of(std::size_t query) {
+    return {hits_.data() + starts_[query], starts_[query + 1] - starts_[query]};
+  }
   std::span<Hit> all() { return hits_; }
 
  private:

@@ -28,7 +28,8 @@ class Block {
   Run run() const;
   const std::uint64_t* entries() const { return buffer_.get(); }
 
-  // Neither may be called on an empty block. The bucket holds the key's entries, and may hold its neighbours'.
+  // Neither may be called on an empty block. The bucket holds the key's entries, and may hold its
+  // neighbours'.
   const std::uint32_t* slot_of(std::uint64_t key) const { return slots_ + (key >> shift_ >> 3 & slot_mask_); }
   Bucket bucket_at(const std::uint32_t* slot, std::uint64_t key, std::uint32_t query) const {
     const std::uint32_t begin = slot[0] & position_mask_;

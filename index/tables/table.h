@@ -14,7 +14,8 @@
 namespace nearjoin {
 
 // The keys that share their top `depth` bits with `start`. Its entries are the primary's, as changed by the
-// delta. The primary lies in pages on disk; a replica is a copy of exactly those pages, so it cannot be stale.
+// delta. The primary lies in pages on disk; a replica is a copy of exactly those pages, so it cannot be
+// stale.
 struct KeyRange {
   Block replica;
   Block delta;
@@ -32,8 +33,8 @@ struct KeyRange {
 // Whether entries might already be in the table that they are applied to. New ones are cheaper to read.
 enum class Novelty : std::uint8_t { all_new, unknown };
 
-// A multimap from keys to packed entries, cut into key ranges. It is a value: copies are cheap, and a change to
-// one never shows in another.
+// A multimap from keys to packed entries, cut into key ranges. It is a value: copies are cheap, and a change
+// to one never shows in another.
 class Table {
  public:
   // Empty. `id` tells a PageSource which table is meant.

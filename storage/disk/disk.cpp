@@ -41,7 +41,8 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options) {
   for (std::size_t i = 0; i < tuning.size(); ++i) families.emplace_back(kFamilyNames[i], tuning[i]);
 
   rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(database_options(options), folder, families, &handles_, &opened);
+  const rocksdb::Status status =
+      rocksdb::DB::Open(database_options(options), folder, families, &handles_, &opened);
   db_.reset(opened);
   check(status);
 }
@@ -49,7 +50,8 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options) {
 Disk::~Disk() {
   // Emptying the write buffers lets RocksDB delete its log. If it fails, the log still has everything.
   db_->Flush({}, handles_).PermitUncheckedError();
-  for (rocksdb::ColumnFamilyHandle* handle : handles_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  for (rocksdb::ColumnFamilyHandle* handle : handles_)
+    db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
 }
 
 void Disk::write(Batch& batch, Sync sync) {

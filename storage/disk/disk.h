@@ -26,7 +26,8 @@ struct DiskOptions {
   std::uint64_t write_buffers = 0;
 };
 
-// A write that is not synced still survives a crash of the process, and power loss keeps a prefix of all writes.
+// A write that is not synced still survives a crash of the process, and power loss keeps a prefix of all
+// writes.
 enum class Sync : std::uint8_t { no, yes };
 
 class Disk;
@@ -66,7 +67,8 @@ class DiskView final : public PageSource {
                 const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   // Visits the positions from `from` on, until the visitor returns false.
-  void scan(Space space, std::uint64_t from, const std::function<bool(std::uint64_t, std::string_view)>& visit) const;
+  void scan(Space space, std::uint64_t from,
+            const std::function<bool(std::uint64_t, std::string_view)>& visit) const;
 
   void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
                   const Visitor& visit) const override;
@@ -95,7 +97,9 @@ class Disk {
   friend class Batch;
   friend class DiskView;
 
-  rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles_[static_cast<std::size_t>(family)]; }
+  rocksdb::ColumnFamilyHandle* handle(Family family) const {
+    return handles_[static_cast<std::size_t>(family)];
+  }
 
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;

@@ -47,7 +47,8 @@ DiskView::~DiskView() { disk_.db_->ReleaseSnapshot(snapshot_); }
 
 std::optional<std::string> DiskView::get(Space space, std::uint64_t position) const {
   std::optional<std::string> found;
-  get_many(space, {&position, 1}, Traffic::lookup, [&](std::size_t, std::string_view value) { found = value; });
+  get_many(space, {&position, 1}, Traffic::lookup,
+           [&](std::size_t, std::string_view value) { found = value; });
   return found;
 }
 
@@ -58,7 +59,8 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, T
   if (positions.size() < kWorthAnIterator) {
     for (std::size_t i = 0; i < positions.size(); ++i) {
       rocksdb::PinnableSlice value;
-      const rocksdb::Status status = disk_.db_->Get(options, family, Key(space, positions[i]).bytes(), &value);
+      const rocksdb::Status status =
+          disk_.db_->Get(options, family, Key(space, positions[i]).bytes(), &value);
       if (status.IsNotFound()) continue;
       check(status);
       visit(i, value.ToStringView());
@@ -69,7 +71,8 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, T
   // Stepping is cheaper than seeking, but merges a page that may not be wanted, so it is tried only where the
   // wanted positions lie as close together as any do.
   std::uint64_t closest = ~std::uint64_t{0};
-  for (std::size_t i = 1; i < positions.size(); ++i) closest = std::min(closest, positions[i] - positions[i - 1]);
+  for (std::size_t i = 1; i < positions.size(); ++i)
+    closest = std::min(closest, positions[i] - positions[i - 1]);
   Cursor cursor(*disk_.db_, family, options, Key(space + 1, 0));
   cursor->Seek(Key(space, positions[0]).bytes());
   for (std::size_t i = 0; i < positions.size() && cursor.valid(); ++i) {
@@ -81,14 +84,16 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, T
 
 void DiskView::scan(Space space, std::uint64_t from,
                     const std::function<bool(std::uint64_t, std::string_view)>& visit) const {
-  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, Traffic::bulk), Key(space + 1, 0));
+  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, Traffic::bulk),
+                Key(space + 1, 0));
   cursor->Seek(Key(space, from).bytes());
   while (cursor.valid() && visit(cursor.position(), cursor->value().ToStringView())) cursor->Next();
 }
 
 void DiskView::read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
                           const Visitor& visit) const {
-  get_many(table_id, pages, traffic, [&](std::size_t i, std::string_view page) { visit(i, decode_run(page)); });
+  get_many(table_id, pages, traffic,
+           [&](std::size_t i, std::string_view page) { visit(i, decode_run(page)); });
 }
 
 std::vector<Owner> DiskView::owners() const {

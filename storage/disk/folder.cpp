@@ -54,7 +54,8 @@ void DataFolder::claim() {
   }
   if (std::filesystem::file_size(path_ / kFormatFile) == 0 && !std::filesystem::exists(rocksdb())) {
     const std::string text = fmt::format("{}\n", kFormatVersion);
-    if (::write(format_file_, text.data(), text.size()) < 0 || ::fsync(format_file_) != 0) refuse_with_errno(path_);
+    if (::write(format_file_, text.data(), text.size()) < 0 || ::fsync(format_file_) != 0)
+      refuse_with_errno(path_);
     std::filesystem::create_directory(rocksdb());
     sync_folder(path_);
     sync_folder(path_ / "..");
@@ -63,8 +64,10 @@ void DataFolder::claim() {
   std::ifstream(path_ / kFormatFile) >> version;
   if (version == 0) refuse(path_, "has no format version in its FORMAT file; is it nearjoin's?");
   if (version > kFormatVersion) {
-    refuse(path_, fmt::format("is in format {}, newer than the format {} that this nearjoind reads; upgrade nearjoind",
-                              version, kFormatVersion));
+    refuse(
+        path_,
+        fmt::format("is in format {}, newer than the format {} that this nearjoind reads; upgrade nearjoind",
+                    version, kFormatVersion));
   }
   std::filesystem::remove_all(scratch());
   std::filesystem::create_directory(scratch());

@@ -11,12 +11,12 @@ namespace nearjoin {
 enum class Family : std::uint8_t { catalog, journal, records, lookups, pieces, anchors };
 inline constexpr std::array kFamilyNames{"default", "journal", "records", "lookups", "pieces", "anchors"};
 
-// A collection, or one build of its index. Dropping an owner drops a run of keys in each family. Owner 0 is the
-// database itself.
+// A collection, or one build of its index. Dropping an owner drops a run of keys in each family. Owner 0 is
+// the database itself.
 using Owner = std::uint64_t;
 
-// A map from 64-bit positions to values. Its top 40 bits are the owner, the next 4 the family, the next one says
-// whether it lists the key ranges of another space, and the last 19 number it within its owner.
+// A map from 64-bit positions to values. Its top 40 bits are the owner, the next 4 the family, the next one
+// says whether it lists the key ranges of another space, and the last 19 number it within its owner.
 using Space = std::uint64_t;
 
 constexpr Space space_of(Owner owner, Family family, unsigned number = 0) {
@@ -33,12 +33,12 @@ constexpr Family family_of(Space space) {
 }
 
 // Each comment names the position.
-inline constexpr Space kCollectionsSpace = space_of(0, Family::catalog);                      // the owner
+inline constexpr Space kCollectionsSpace = space_of(0, Family::catalog);                         // the owner
 constexpr Space counters_space(Owner owner) { return space_of(owner, Family::catalog); }         // 0
 constexpr Space journal_space(Owner owner) { return space_of(owner, Family::journal); }          // the commit
 constexpr Space record_pages_space(Owner owner) { return space_of(owner, Family::records, 0); }  // seq / 64
 constexpr Space large_bodies_space(Owner owner) { return space_of(owner, Family::records, 1); }  // the seq
-constexpr Space removals_space(Owner owner) { return space_of(owner, Family::records, 2); }      // the last seq
+constexpr Space removals_space(Owner owner) { return space_of(owner, Family::records, 2); }  // the last seq
 // A table's space is its id, and a position there is a page's first key.
 
 // The space, then the position, both big-endian.

@@ -56,7 +56,8 @@ class RunMerger final : public rocksdb::MergeOperator {
 
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
-  if (status.IsNoSpace()) throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
+  if (status.IsNoSpace())
+    throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
   throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
 }
 

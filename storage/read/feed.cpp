@@ -16,7 +16,9 @@ struct Cursor {
   PairPosition position;  // of the next change
   Seq began = 0;          // when the follower first asked; it knows of nothing that was removed before then
 
-  std::string text() const { return fmt::format("{:x}-{:x}-{:x}-{:x}", uid, position.record, position.partner, began); }
+  std::string text() const {
+    return fmt::format("{:x}-{:x}-{:x}-{:x}", uid, position.record, position.partner, began);
+  }
 };
 
 Cursor parse_cursor(std::string_view text, const Version& version) {
@@ -24,20 +26,24 @@ Cursor parse_cursor(std::string_view text, const Version& version) {
   Cursor cursor;
   const char* at = text.data();
   const char* const end = at + text.size();
-  for (std::uint64_t* field : {&cursor.uid, &cursor.position.record, &cursor.position.partner, &cursor.began}) {
+  for (std::uint64_t* field :
+       {&cursor.uid, &cursor.position.record, &cursor.position.partner, &cursor.began}) {
     at = std::from_chars(at, end, *field, 16).ptr;
     if (at != end) ++at;
   }
   if (cursor.text() != text) {
-    throw Error(ErrorCode::bad_request, "after is not a cursor; pass the cursor of an earlier answer, or leave it out");
+    throw Error(ErrorCode::bad_request,
+                "after is not a cursor; pass the cursor of an earlier answer, or leave it out");
   }
   const Seq known_until = std::max(cursor.position.record, cursor.began);
   if (cursor.uid != version.definition->uid || known_until > version.counters.next_seq) {
     throw Error(ErrorCode::cursor_expired,
-                "the cursor belongs to another collection, or to an earlier one of this name; start again without after");
+                "the cursor belongs to another collection, or to an earlier one of this name; start again "
+                "without after");
   }
   if (known_until < version.counters.feed_start) {
-    throw Error(ErrorCode::cursor_expired, "the feed has been trimmed past this cursor; start again without after");
+    throw Error(ErrorCode::cursor_expired,
+                "the feed has been trimmed past this cursor; start again without after");
   }
   return cursor;
 }
@@ -51,7 +57,8 @@ class FeedReader {
 
   // True if it reached the end.
   bool read(const Interrupt& interrupt) {
-    const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older, Distance distance) {
+    const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older,
+                                  Distance distance) {
       if (!report_removals_before(at.record) || !make_room(at)) return false;
       sink_.pair(older, newer, distance);
       return true;

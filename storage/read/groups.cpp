@@ -21,7 +21,8 @@ std::vector<std::uint64_t> labels_of(const Version& version, std::span<const Seq
   return labels;
 }
 
-std::vector<Seq> oldest_members(const Version& version, std::span<const std::uint64_t> labels, Traffic traffic) {
+std::vector<Seq> oldest_members(const Version& version, std::span<const std::uint64_t> labels,
+                                Traffic traffic) {
   std::vector<Seq> oldest(labels.size(), kNoSeq);
   find_numbers(version.directories[kGroupMembers], version.reading(traffic), labels,
                [&](std::size_t i, const std::uint64_t*, Seq seq) { oldest[i] = std::min(oldest[i], seq); });
@@ -51,7 +52,8 @@ void report_groups(const Version& version, std::span<const Seq> seqs, const Grou
             [](const Hit& a, const Hit& b) { return std::tie(a.query, a.ref) < std::tie(b.query, b.ref); });
   MatchReader reader(version, members, Detail::id, Traffic::bulk);
   for (const std::uint64_t size : sizes) {
-    for (std::uint64_t position = 0; position < size; ++position) sink(reader.next(1)[0].record.id, position, size);
+    for (std::uint64_t position = 0; position < size; ++position)
+      sink(reader.next(1)[0].record.id, position, size);
   }
 }
 

@@ -15,7 +15,8 @@ constexpr std::size_t kFirstBatch = 256;
 
 class PairWalk {
  public:
-  PairWalk(const Version& partners, bool only_older, Distance threshold, PairPosition from, const PairVisitor& visit)
+  PairWalk(const Version& partners, bool only_older, Distance threshold, PairPosition from,
+           const PairVisitor& visit)
       : partners_(partners), only_older_(only_older), threshold_(threshold), from_(from), visit_(visit) {}
 
   bool stopped() const { return stopped_; }
@@ -27,7 +28,8 @@ class PairWalk {
       if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
     }
     HitPool pool(most_hits);
-    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_), partners_.reading(Traffic::bulk));
+    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_),
+                    partners_.reading(Traffic::bulk));
     HitLists hits = pool.lists(values.size());
     NodeMembers members(partners_, Traffic::bulk);
     members.load(hits.all());
@@ -43,7 +45,8 @@ class PairWalk {
           if (partner >= first) pending_.push_back({partner, hit.distance, i});
         }
       }
-      std::sort(pending_.begin() + before, pending_.end(), [](const Hit& a, const Hit& b) { return a.ref < b.ref; });
+      std::sort(pending_.begin() + before, pending_.end(),
+                [](const Hit& a, const Hit& b) { return a.ref < b.ref; });
       if (pending_.size() >= fetch_size(Detail::id)) report(records);
     }
     report(records);
@@ -56,7 +59,8 @@ class PairWalk {
     for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
       const Hit& pair = pending_[i];
       const StoredRecord& record = records[pair.query];
-      stopped_ = !visit_({record.seq, pair.ref}, record.record.id, reader.next(1)[0].record.id, pair.distance);
+      stopped_ =
+          !visit_({record.seq, pair.ref}, record.record.id, reader.next(1)[0].record.id, pair.distance);
     }
     pending_.clear();
   }
@@ -81,10 +85,10 @@ bool walk_pairs(const Version& version, const Version* other, Distance threshold
         version.records.read_from(next, std::min(pace.size(), version.budget->batch_rows), *version.disk);
     if (batch.records.empty()) return true;
     interrupt();
-    const std::size_t done =
-        pace.advance(0, batch.records.size(), [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-          return walk.join(std::span(batch.records).first(end), most_hits);
-        });
+    const std::size_t done = pace.advance(0, batch.records.size(),
+                                          [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+                                            return walk.join(std::span(batch.records).first(end), most_hits);
+                                          });
     next = batch[done - 1].seq + 1;
   }
   return false;

@@ -16,8 +16,8 @@ struct PairPosition {
 using PairVisitor =
     std::function<bool(PairPosition, std::string_view record_id, std::string_view partner_id, Distance)>;
 
-// Visits pairs in order of their position, from `from` on. Partners are the records of `other` or, if that is null,
-// the older ones of the version itself. Returns false if it was stopped.
+// Visits pairs in order of their position, from `from` on. Partners are the records of `other` or, if that is
+// null, the older ones of the version itself. Returns false if it was stopped.
 bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
                 const PairVisitor& visit, const Interrupt& interrupt);
 

@@ -25,7 +25,8 @@ struct Wish {
   std::size_t most_hits = 0;
 };
 
-// Counts the records that some queries match and keeps the best, in memory that does not grow with the others.
+// Counts the records that some queries match and keeps the best, in memory that does not grow with the
+// others.
 class Nearest {
  public:
   Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
@@ -49,7 +50,8 @@ class Nearest {
     members_.load(nodes_);
     for (const Hit& hit : nodes_) {
       const std::span<const Seq> members = members_.of(hit.ref);
-      const bool has_except = wish_.except != kNoSeq && std::binary_search(members.begin(), members.end(), wish_.except);
+      const bool has_except =
+          wish_.except != kNoSeq && std::binary_search(members.begin(), members.end(), wish_.except);
       totals[hit.query] += members.size() - (has_except ? 1 : 0);
       if (!worst_.empty() && hit.distance > worst_[hit.query]) continue;
       std::uint64_t taken = 0;
@@ -70,7 +72,8 @@ class Nearest {
     for (std::size_t query = 0; query < totals.size(); ++query) {
       const std::span<Hit> hits = lists.of(query);
       if (hits.empty()) continue;
-      const auto end = hits.begin() + static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(hits.size(), wish_.kept));
+      const auto end =
+          hits.begin() + static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(hits.size(), wish_.kept));
       std::nth_element(hits.begin(), end, hits.end(), nearer_then_older);
       std::sort(hits.begin(), end, nearer_then_older);
       best.insert(best.end(), hits.begin(), end);
@@ -95,7 +98,8 @@ class Answers {
   Answers(std::size_t count, bool explain) : lists_(count), totals_(count), efforts_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
-  void find(const Version& version, const Wish& wish, ValueSpan queries, std::span<const std::size_t> chosen) {
+  void find(const Version& version, const Wish& wish, ValueSpan queries,
+            std::span<const std::size_t> chosen) {
     std::mutex mutex;
     for_each_slice(chosen.size(), [&](std::size_t begin, std::size_t end) {
       std::vector<std::string_view> values(end - begin);
@@ -120,7 +124,8 @@ class Answers {
   std::uint64_t total(std::size_t query) const { return totals_[query]; }
 
   // Returns how many matches it gave.
-  std::size_t report(const Version& version, const SearchOptions& options, std::size_t first, const AnswerSink& sink) {
+  std::size_t report(const Version& version, const SearchOptions& options, std::size_t first,
+                     const AnswerSink& sink) {
     std::vector<Hit> hits;
     for (std::span<const Hit>& list : lists_) {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
@@ -129,7 +134,8 @@ class Answers {
     MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, Traffic::lookup);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
-      sink(first + query, {reader.next(lists_[query].size()), total}, efforts_.empty() ? Effort{} : efforts_[query]);
+      sink(first + query, {reader.next(lists_[query].size()), total},
+           efforts_.empty() ? Effort{} : efforts_[query]);
     }
     return hits.size();
   }
@@ -152,7 +158,8 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
   const Distance indexed = version.settings().threshold;
   Answers answers(queries.size(), options.explain);
   if (!options.nearest) {
-    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except, most_hits}, queries, chosen);
+    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except, most_hits},
+                 queries, chosen);
     return answers;
   }
   const Distance furthest = options.threshold.value_or(kAnyDistance);
@@ -180,7 +187,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
                         batch.resize(end - begin);
                         for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
                         Answers answers = find_answers(*version_, batch, options, kNoSeq, most_hits);
-                        return PacedBatches::Done{batch.size(), answers.report(*version_, options, begin, sink)};
+                        return PacedBatches::Done{batch.size(),
+                                                  answers.report(*version_, options, begin, sink)};
                       });
   }
 }

@@ -16,8 +16,8 @@ void encode_body(const Record& record, std::string& out) {
 
 std::string PageWriter::write_cell(const StoredRecord& stored) {
   const Record& record = stored.record;
-  const bool apart =
-      record.id.size() + record.value.size() + record.original.size() + record.meta.size() > kLargestInlineRecord;
+  const bool apart = record.id.size() + record.value.size() + record.original.size() + record.meta.size() >
+                     kLargestInlineRecord;
   put_number(out_, (stored.seq - stored.node) << 1 | (apart ? 1 : 0));
   put_bytes(out_, record.id);
   std::string body;

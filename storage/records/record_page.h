@@ -12,8 +12,8 @@
 
 namespace nearjoin {
 
-// A place in a collection's history. Each stored record and each removal takes the next one, so a smaller seq is
-// older. A distinct value, a node, is named by the seq of the first record that had it.
+// A place in a collection's history. Each stored record and each removal takes the next one, so a smaller seq
+// is older. A distinct value, a node, is named by the seq of the first record that had it.
 using Seq = Ref;
 inline constexpr Seq kNoSeq = kMaxRef;
 
@@ -27,8 +27,8 @@ struct StoredRecord {
 
 inline constexpr std::size_t kPageRecords = 64;
 
-// A page holds 64 cells, one for each seq: first where each ends, in two bytes, then their bytes. The cell of a
-// seq that has no record is empty, and a page of empty cells is the empty string.
+// A page holds 64 cells, one for each seq: first where each ends, in two bytes, then their bytes. The cell of
+// a seq that has no record is empty, and a page of empty cells is the empty string.
 inline std::string_view cell_of(std::string_view page, Seq seq) {
   constexpr std::size_t kHeader = kPageRecords * 2;
   if (page.empty()) return {};

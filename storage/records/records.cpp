@@ -92,7 +92,8 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
     disk.get_many(record_pages_space(owner_), pages, traffic, [&](std::size_t number, std::string_view page) {
       for (std::size_t i = starts[number]; i < starts[number + 1]; ++i) {
         const bool repeats = i > 0 && cold[i].first == cold[i - 1].first;
-        cells[cold[i].second] = repeats ? cells[cold[i - 1].second] : hold(cell_of(page, cold[i].first), fetched);
+        cells[cold[i].second] =
+            repeats ? cells[cold[i - 1].second] : hold(cell_of(page, cold[i].first), fetched);
       }
     });
   }
@@ -100,7 +101,8 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
   fetched.records.reserve(seqs.size());
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (i + kPrefetchAhead < seqs.size()) __builtin_prefetch(cells[i + kPrefetchAhead].data());
-    fetched.records.push_back(cells[i].empty() ? StoredRecord{} : decode(cells[i], seqs[i], detail, disk, fetched));
+    fetched.records.push_back(cells[i].empty() ? StoredRecord{}
+                                               : decode(cells[i], seqs[i], detail, disk, fetched));
   }
   return fetched;
 }
@@ -109,7 +111,8 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
   FetchedRecords fetched;
   const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
   const auto read_page = [&](std::uint64_t number, std::string_view page) {
-    for (Seq seq = std::max(from, number * kPageRecords); seq < (number + 1) * kPageRecords && has_room(); ++seq) {
+    for (Seq seq = std::max(from, number * kPageRecords); seq < (number + 1) * kPageRecords && has_room();
+         ++seq) {
       const std::string_view cell = cell_of(page, seq);
       if (!cell.empty()) fetched.records.push_back(decode(cell, seq, Detail::whole, disk, fetched));
     }
@@ -131,7 +134,8 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
   return fetched;
 }
 
-void Records::write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch) {
+void Records::write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget,
+                    Batch& batch) {
   while (!changes.empty()) write_range(take_block(changes, kRangeRecords), disk, budget, batch);
 }
 
@@ -145,7 +149,8 @@ void Records::write_range(std::span<const StoredRecord> changes, const DiskView&
   std::string pages;
   for (std::uint64_t page = number * kRangePages; page < (number + 1) * kRangePages; ++page) {
     if (!changes.empty() && changes[0].seq / kPageRecords == page) {
-      const std::string before = old.replicated ? std::string(old.page(page)) : disk.get(space, page).value_or("");
+      const std::string before =
+          old.replicated ? std::string(old.page(page)) : disk.get(space, page).value_or("");
       const std::string_view after = rewrite_page(before, take_block(changes, kPageRecords), pages, batch);
       range.bytes += after.size() - before.size();
       after.empty() ? batch.erase(space, page) : batch.put(space, page, after);
@@ -164,7 +169,8 @@ void Records::write_range(std::span<const StoredRecord> changes, const DiskView&
   }
   std::string listed;
   put_number(listed, range.bytes);
-  range.bytes == 0 ? batch.erase(ranges_space(space), number) : batch.put(ranges_space(space), number, listed);
+  range.bytes == 0 ? batch.erase(ranges_space(space), number)
+                   : batch.put(ranges_space(space), number, listed);
 }
 
 std::string_view Records::rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,

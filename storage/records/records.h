@@ -29,7 +29,8 @@ struct RecordRange {
 
   std::string_view page(std::size_t number) const {
     const std::size_t at = number % kRangePages;
-    return {reinterpret_cast<const char*>(replica.get()) + page_starts[at], page_starts[at + 1] - page_starts[at]};
+    return {reinterpret_cast<const char*>(replica.get()) + page_starts[at],
+            page_starts[at + 1] - page_starts[at]};
   }
 };
 
@@ -45,8 +46,8 @@ struct FetchedRecords {
   const StoredRecord& operator[](std::size_t i) const { return records[i]; }
 };
 
-// A collection's records by seq: the truth, from which all else is derived. It is a value, cheap to copy. Each
-// call takes the view of the disk that this version of it belongs to.
+// A collection's records by seq: the truth, from which all else is derived. It is a value, cheap to copy.
+// Each call takes the view of the disk that this version of it belongs to.
 class Records {
  public:
   explicit Records(Owner owner = 0) : owner_(owner) {}
@@ -70,9 +71,10 @@ class Records {
  private:
   void extend_to(std::size_t number);
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
-  std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes, std::string& out,
-                                Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, FetchedRecords& held) const;
+  std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
+                                std::string& out, Batch& batch) const;
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
+                      FetchedRecords& held) const;
 
   Owner owner_;
   SharedArray<RecordRange> ranges_;

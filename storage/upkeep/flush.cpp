@@ -19,7 +19,8 @@ class RangeFlusher {
     for (std::size_t i = 0; i < table.ranges().size(); ++i) {
       entries += table.ranges()[i].stored + table.ranges()[i].delta.run().count;
     }
-    deepest_ = std::min<unsigned>(std::bit_width(bytes_of(entries) / kLargestRangeBytes) + 5, table.shape().key_bits);
+    deepest_ = std::min<unsigned>(std::bit_width(bytes_of(entries) / kLargestRangeBytes) + 5,
+                                  table.shape().key_bits);
   }
 
   // Returns the bytes that it handled.
@@ -87,7 +88,8 @@ class RangeFlusher {
   template <typename Write>
   void write_pages(const KeyRange& range, Run entries, Write write) {
     const std::uint64_t within_page = ~top_mask(table_.page_depth(range));
-    for (const std::uint64_t page : table_.pages_of(range)) write(page, entries.take_through(page | within_page));
+    for (const std::uint64_t page : table_.pages_of(range))
+      write(page, entries.take_through(page | within_page));
   }
 
   std::string_view encoded(Run run) {
@@ -127,7 +129,8 @@ void flush_table(State& state, Space id) {
       more = false;
       if (table == nullptr) return;
       RangeFlusher flusher(*table, *next.disk, state.shared.budget, batch);
-      for (std::size_t bytes = 0; (number = next_with_delta(*table, number)) < table->ranges().size(); ++number) {
+      for (std::size_t bytes = 0; (number = next_with_delta(*table, number)) < table->ranges().size();
+           ++number) {
         more = bytes >= kStepBytes;
         if (more) return;
         bytes += flusher.flush(table->ranges()[number]);
@@ -166,7 +169,9 @@ void flush(State& state) {
 }
 
 void flush_if_over_budget(State& state) {
-  const auto is_over = [&] { return state.unflushed() > 0 && state.shared.budget.deltas > state.shared.budget.delta_limit; };
+  const auto is_over = [&] {
+    return state.unflushed() > 0 && state.shared.budget.deltas > state.shared.budget.delta_limit;
+  };
   if (!is_over()) return;
   const std::scoped_lock lock(state.flushing);
   if (is_over()) flush_locked(state);

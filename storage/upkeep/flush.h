@@ -4,8 +4,8 @@
 
 namespace nearjoin {
 
-// Moves every delta into its primary and its replica, splitting the ranges that have grown, and then erases the
-// journal that the primaries now cover. It goes in short steps, between which commits go on.
+// Moves every delta into its primary and its replica, splitting the ranges that have grown, and then erases
+// the journal that the primaries now cover. It goes in short steps, between which commits go on.
 void flush(State& state);
 
 // Holds a writer up while the deltas are over their share of memory.

@@ -12,7 +12,9 @@ namespace {
 constexpr std::size_t kStepRecords = 1 << 15;
 constexpr std::size_t kSampleBytes = 16 << 20;
 
-bool outgrows(const Definition& definition, std::uint64_t values) { return values > definition.planned_for / 2 * 3; }
+bool outgrows(const Definition& definition, std::uint64_t values) {
+  return values > definition.planned_for / 2 * 3;
+}
 
 void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
   const Seq end = version.counters.next_seq;
@@ -42,7 +44,9 @@ Seq fill_some(State& state, Seq from, Seq until) {
       if (!stored.record.value.empty()) postings.add(stored.record.value, stored.node);
     }
     std::size_t bytes = 0;
-    state.update(Sync::no, [&](Version& next, Batch&) { bytes = next.next_index->apply({}, postings, Novelty::unknown); });
+    state.update(Sync::no, [&](Version& next, Batch&) {
+      bytes = next.next_index->apply({}, postings, Novelty::unknown);
+    });
     state.add_unflushed(bytes);
     from = batch.records.back().seq + 1;
   }
@@ -66,7 +70,8 @@ void fill_next_index(State& state, const Interrupt& interrupt) {
 
 void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interrupt& interrupt) {
   const Owner owner = state.shared.next_owner++;
-  state.update(Sync::no, [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
+  state.update(Sync::no,
+               [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
   try {
     fill_next_index(state, interrupt);
     flush(state);
@@ -97,13 +102,15 @@ void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) 
   const auto definition = version->definition;
   const std::uint64_t total = version->counters.nodes + arriving.count;
   Values sample = arriving.sample;
-  add_stored_sample(*version, kSampleSize * version->counters.nodes / std::max<std::uint64_t>(total, 1), sample);
+  add_stored_sample(*version, kSampleSize * version->counters.nodes / std::max<std::uint64_t>(total, 1),
+                    sample);
   version.reset();
 
   const Settings& settings = definition->settings;
   const Workload workload{Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
   const Plan plan = choose_plan(settings, workload);
-  const bool is_allowed = settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
+  const bool is_allowed =
+      settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
   if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
     return rebuild(state, plan, workload.values, interrupt);
   }
@@ -129,7 +136,8 @@ void replan(State& state, const Interrupt& interrupt) {
 void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& interrupt) {
   const auto is_due = [&] {
     const auto version = state.current();
-    return rows.count >= version->counters.nodes / 2 && outgrows(*version->definition, version->counters.nodes + rows.count);
+    return rows.count >= version->counters.nodes / 2 &&
+           outgrows(*version->definition, version->counters.nodes + rows.count);
   };
   if (!is_due()) return;
   const std::scoped_lock lock(state.planning);

@@ -3,8 +3,8 @@
 #include "index/rows/rows.h"
 #include "storage/state.h"
 
-// A collection is planned again as it grows. The new index is built beside the old one while reads and writes go on,
-// and takes its place in one write; a crash before that leaves the old one.
+// A collection is planned again as it grows. The new index is built beside the old one while reads and writes
+// go on, and takes its place in one write; a crash before that leaves the old one.
 namespace nearjoin {
 
 // A new collection's plan is for this many values.

@@ -8,14 +8,15 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
     for (std::size_t number = 0; number < table->ranges().size(); ++number) {
       const KeyRange& range = table->ranges()[number];
       const std::size_t bytes = allocated_size(Block::bytes_for(range.stored, table->shape(), range.depth));
-      ranges.push_back({table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
+      ranges.push_back(
+          {table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
     }
   }
   for (std::size_t number = 0; number < version.records.ranges().size(); ++number) {
     const RecordRange& range = version.records.ranges()[number];
     if (range.bytes == 0) continue;
-    ranges.push_back({record_pages_space(version.owner()), number, number, allocated_size(range.bytes), range.generation,
-                      range.replicated, range.heat.get()});
+    ranges.push_back({record_pages_space(version.owner()), number, number, allocated_size(range.bytes),
+                      range.generation, range.replicated, range.heat.get()});
   }
   return ranges;
 }
@@ -30,7 +31,8 @@ std::size_t replicate(State& state, std::span<const RangeStatus> ranges) {
       record_ranges[i] = version->records.with_replica(ranges[i].number, *version->disk, meter);
     } else if (const Table* table = version->find_table(ranges[i].space)) {
       const KeyRange& range = table->ranges()[ranges[i].number];
-      blocks[i] = Block(version->disk->read_primary(*table, range).run(), table->shape(), range.depth, &meter);
+      blocks[i] =
+          Block(version->disk->read_primary(*table, range).run(), table->shape(), range.depth, &meter);
     }
   }
 

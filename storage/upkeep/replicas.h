@@ -20,8 +20,8 @@ struct RangeStatus {
 
 std::vector<RangeStatus> list_ranges(const Version& version);
 
-// Reads the primaries without holding anything up. A range that is written meanwhile is left for next time. Returns
-// how many replicas it made.
+// Reads the primaries without holding anything up. A range that is written meanwhile is left for next time.
+// Returns how many replicas it made.
 std::size_t replicate(State& state, std::span<const RangeStatus> ranges);
 
 }  // namespace nearjoin

@@ -28,7 +28,8 @@ bool is_idle(const State& state, State::Clock::duration span) {
 
 }  // namespace
 
-Upkeep::Upkeep(Shared& shared, ListCollections collections) : shared_(shared), collections_(std::move(collections)) {
+Upkeep::Upkeep(Shared& shared, ListCollections collections)
+    : shared_(shared), collections_(std::move(collections)) {
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
   threads_.emplace_back("replicating", 100ms, [this](const Interrupt& interrupt) { fill_memory(interrupt); });
@@ -71,8 +72,8 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
   for (const Owner owner : shared_.take_erased()) shared_.disk.compact(owner);
   for_each_state([&](State& state) {
     interrupt();
-    if (state.uncompacted < kLeastWorthCompacting || state.unflushed() > 0 || !is_idle(state, kIdleBeforeCompaction) ||
-        state.uncompacted < stored_bytes(*state.current()) / 2) {
+    if (state.uncompacted < kLeastWorthCompacting || state.unflushed() > 0 ||
+        !is_idle(state, kIdleBeforeCompaction) || state.uncompacted < stored_bytes(*state.current()) / 2) {
       return;
     }
     state.uncompacted = 0;

@@ -49,7 +49,8 @@ class Commit {
 
   PacedBatches::Done decide(std::size_t most_hits) {
     if (counters_.next_seq + 2 * operations_.size() >= kNoSeq) {
-      throw Error(ErrorCode::conflict, "this collection has used up its writes; copy its records to a new one");
+      throw Error(ErrorCode::conflict,
+                  "this collection has used up its writes; copy its records to a new one");
     }
     while (!look_up_ids()) {
     }
@@ -92,8 +93,9 @@ class Commit {
   }
 
   void report() const {
-    const bool ids_only = std::all_of(operations_.begin(), operations_.end(),
-                                      [](const Operation& operation) { return operation.request->options.ids_only; });
+    const bool ids_only = std::all_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
+      return operation.request->options.ids_only;
+    });
     MatchReader reader(*version_, matches_, ids_only ? Detail::id : Detail::whole, traffic_, born_);
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
@@ -104,10 +106,13 @@ class Commit {
         continue;
       }
       StoreCounts& counts = request.counts;
-      ++(step.fate == Fate::stored ? counts.stored : step.fate == Fate::unchanged ? counts.unchanged : counts.skipped);
+      ++(step.fate == Fate::stored      ? counts.stored
+         : step.fate == Fate::unchanged ? counts.unchanged
+                                        : counts.skipped);
       counts.empty += operation.record.value.empty() ? 1 : 0;
       counts.matched += step.total > 0 ? 1 : 0;
-      if (request.options.report == Report::none || (request.options.report == Report::matched && step.total == 0)) {
+      if (request.options.report == Report::none ||
+          (request.options.report == Report::matched && step.total == 0)) {
         continue;
       }
       const std::string_view id = step.fate == Fate::skipped ? operation.record.id : ids_->strings()[step.id];
@@ -127,8 +132,8 @@ class Commit {
     for (const Operation& operation : operations_) {
       if (!operation.record.id.empty() || operation.deletes) continue;
       std::array<char, 32> text{};
-      const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:06x}-{}"), version_->definition->uid & 0xffffff,
-                                       ++counters_.assigned_ids);
+      const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:06x}-{}"),
+                                       version_->definition->uid & 0xffffff, ++counters_.assigned_ids);
       assigned_.push_back({text.data(), end});
     }
     ids_.emplace(operations_.size());
@@ -154,7 +159,8 @@ class Commit {
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Record& record = operations_[i].record;
       const StoredRecord& before = before_[steps_[i].id];
-      const bool stays = !operations_[i].deletes && holders_[steps_[i].id].uses == 1 && has_same_value(before, record);
+      const bool stays =
+          !operations_[i].deletes && holders_[steps_[i].id].uses == 1 && has_same_value(before, record);
       if (stays) continue;
       if (before.exists()) leaving.push_back(before);
       if (!record.value.empty()) steps_[i].value = values.number(record.value);
@@ -205,7 +211,8 @@ class Commit {
   void remove(Holder& holder) {
     if (const std::uint32_t node = node_of(holder); node != kNone) nodes_->remove(node, holder.stored.seq);
     // Nobody has seen a record of this same commit, so the feed need not take it back.
-    if (holder.stored.seq < version_->counters.next_seq) removals_.push_back({take_seq({}), holder.stored.record.id});
+    if (holder.stored.seq < version_->counters.next_seq)
+      removals_.push_back({take_seq({}), holder.stored.record.id});
     holder.stored = {};
     --counters_.records;
   }
@@ -238,7 +245,8 @@ class Commit {
       }
     }
     const auto older = [](const StoredRecord& a, const StoredRecord& b) { return a.seq < b.seq; };
-    if (!std::is_sorted(changes.begin(), changes.end(), older)) std::sort(changes.begin(), changes.end(), older);
+    if (!std::is_sorted(changes.begin(), changes.end(), older))
+      std::sort(changes.begin(), changes.end(), older);
     return changes;
   }
 
@@ -259,7 +267,8 @@ class Commit {
 
 }  // namespace
 
-PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits, Sync sync) {
+PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits,
+                          Sync sync) {
   Commit commit(state.current(), operations);
   const PacedBatches::Done done = commit.decide(most_hits);
   commit.write(state, sync);

@@ -8,8 +8,10 @@
 
 namespace nearjoin {
 
-// Carries out a prefix of the operations, exactly as if one followed another, in one atomic write, and then reports
-// to their requests. The caller holds `state.writing`. Throws TooManyHits before anything has changed.
-PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits, Sync sync);
+// Carries out a prefix of the operations, exactly as if one followed another, in one atomic write, and then
+// reports to their requests. The caller holds `state.writing`. Throws TooManyHits before anything has
+// changed.
+PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits,
+                          Sync sync);
 
 }  // namespace nearjoin

@@ -9,7 +9,8 @@
 
 namespace nearjoin {
 
-GroupEditor::GroupEditor(const Version& version, Traffic traffic, DirectoryChanges& changes, Counters& counters)
+GroupEditor::GroupEditor(const Version& version, Traffic traffic, DirectoryChanges& changes,
+                         Counters& counters)
     : version_(version),
       reading_(version.reading(traffic)),
       changes_(changes),
@@ -89,13 +90,14 @@ void GroupEditor::visit_neighbours(ValueSpan values, const SeqSet& gone,
                                    const std::function<void(std::size_t, Seq)>& visit) const {
   std::mutex mutex;
   for_each_slice(values.size(), [&](std::size_t begin, std::size_t end) {
-    version_.index.search(version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold),
-                          reading_, [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-                            const std::scoped_lock lock(mutex);
-                            for (const Hit& hit : hits) {
-                              if (!gone.contains(hit.ref)) visit(begin + hit.query, hit.ref);
-                            }
-                          });
+    version_.index.search(
+        version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold), reading_,
+        [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+          const std::scoped_lock lock(mutex);
+          for (const Hit& hit : hits) {
+            if (!gone.contains(hit.ref)) visit(begin + hit.query, hit.ref);
+          }
+        });
   });
 }
 
@@ -203,10 +205,11 @@ void GroupEditor::join(std::span<const Joiner> joiners) {
     absorbers.push_back(absorber);
     set_size(label, 0);
   }
-  find_numbers(tables_[kGroupMembers], reading_, absorbed, [&](std::size_t i, const std::uint64_t* /*words*/, Seq seq) {
-    leave(seq, absorbed[i]);
-    enter(seq, absorbers[i]);
-  });
+  find_numbers(tables_[kGroupMembers], reading_, absorbed,
+               [&](std::size_t i, const std::uint64_t* /*words*/, Seq seq) {
+                 leave(seq, absorbed[i]);
+                 enter(seq, absorbers[i]);
+               });
 }
 
 }  // namespace nearjoin

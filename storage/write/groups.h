@@ -23,8 +23,8 @@ struct Joiner {
   bool is_new;
 };
 
-// Works out how one commit changes the groups. A group is a label on each of its records. A merge relabels all but
-// the largest, and a split all but the part that was not fully explored.
+// Works out how one commit changes the groups. A group is a label on each of its records. A merge relabels
+// all but the largest, and a split all but the part that was not fully explored.
 class GroupEditor {
  public:
   // Adds to `changes` and `counters`; the version stays as it is.
@@ -42,7 +42,8 @@ class GroupEditor {
 
   std::vector<Label> labels_of(std::span<const Seq> seqs) const;
   Sizes sizes_of(std::span<const Label> labels) const;
-  void visit_neighbours(ValueSpan values, const SeqSet& gone, const std::function<void(std::size_t, Seq)>& visit) const;
+  void visit_neighbours(ValueSpan values, const SeqSet& gone,
+                        const std::function<void(std::size_t, Seq)>& visit) const;
   void detach_parts(std::span<const GoneNode> gone, const SeqSet& removed, Sizes& sizes);
 
   Label new_group();

@@ -24,7 +24,8 @@ NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const S
     : value_count_(values.size()) {
   {
     HitPool pool(most_hits);
-    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold), version.reading(traffic));
+    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold),
+                    version.reading(traffic));
     pool.add_self_join(version.settings(), values, kFirstOwnValue);
     hits_ = pool.lists(values.size());
     hit_count_ = pool.size();
@@ -34,7 +35,8 @@ NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const S
   for (std::size_t i = 0; i < values.size(); ++i) nodes_[i].value = values[i];
   number_hits(values.size());
   for (const StoredRecord& stored : leaving) {
-    if (stored.exists() && !stored.record.value.empty()) nodes_[add_stored(stored.node)].value = stored.record.value;
+    if (stored.exists() && !stored.record.value.empty())
+      nodes_[add_stored(stored.node)].value = stored.record.value;
   }
   load_members(version, traffic);
 }
@@ -45,8 +47,8 @@ std::uint32_t NodeTable::add_stored(Seq name) {
   return found->second;
 }
 
-// A value that is stored already was hit twice by its neighbours, and once by itself. Those extra hits are pointed
-// at the node after the values, which never has a member.
+// A value that is stored already was hit twice by its neighbours, and once by itself. Those extra hits are
+// pointed at the node after the values, which never has a member.
 void NodeTable::number_hits(std::size_t values) {
   for (const Hit& hit : hits_.all()) {
     if (!hit.distance.is_zero()) continue;
@@ -76,8 +78,8 @@ void NodeTable::load_members(const Version& version, Traffic traffic) {
   }
 }
 
-std::uint64_t NodeTable::match(std::uint32_t value, Seq except, std::uint32_t except_node, std::uint64_t limit,
-                               std::vector<Hit>& out) {
+std::uint64_t NodeTable::match(std::uint32_t value, Seq except, std::uint32_t except_node,
+                               std::uint64_t limit, std::vector<Hit>& out) {
   const auto first = static_cast<std::ptrdiff_t>(out.size());
   std::uint64_t total = 0;
   const auto visit = [&](std::uint32_t number, Distance distance) {
@@ -131,7 +133,8 @@ void NodeTable::write_changes(DirectoryChanges& directories, JournalEntry& entry
       const bool was_listed = were_listed && i < node.stored;
       const bool is_listed = are_listed && is_live(node.members[i]);
       if (is_listed && !was_listed) directories[kNodeMembers].put(scatter(node.name), node.members[i]);
-      if (was_listed && !is_listed) directories[kNodeMembers].erase(scatter(node.name), node.members[i] & ~kRemoved);
+      if (was_listed && !is_listed)
+        directories[kNodeMembers].erase(scatter(node.name), node.members[i] & ~kRemoved);
     }
   }
 }
@@ -139,7 +142,8 @@ void NodeTable::write_changes(DirectoryChanges& directories, JournalEntry& entry
 std::vector<GoneNode> NodeTable::gone_nodes() const {
   std::vector<GoneNode> gone;
   for (const Node& node : nodes_) {
-    if (node.stored > 0 && !node.has_survivor()) gone.push_back({node.name, node.value, node.members[0] & ~kRemoved});
+    if (node.stored > 0 && !node.has_survivor())
+      gone.push_back({node.name, node.value, node.members[0] & ~kRemoved});
   }
   return gone;
 }

@@ -9,8 +9,8 @@
 
 namespace nearjoin {
 
-// The distinct values that one commit touches or matches, and who has each as the commit goes on. The commit's own
-// values are numbered from 0, in the order given.
+// The distinct values that one commit touches or matches, and who has each as the commit goes on. The
+// commit's own values are numbered from 0, in the order given.
 class NodeTable {
  public:
   // Joins the values with the version and with each other. `leaving` are the records that may be removed.

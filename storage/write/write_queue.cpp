@@ -42,9 +42,10 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     }
     lock.unlock();
     const std::scoped_lock writing(state_.writing);
-    done = pace_.advance(0, operations.size(), [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-      return commit(state_, operations.first(end), most_hits, Sync::yes);
-    });
+    done = pace_.advance(0, operations.size(),
+                         [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+                           return commit(state_, operations.first(end), most_hits, Sync::yes);
+                         });
   } catch (...) {
     for (const Operation& operation : operations) operation.request->failure = std::current_exception();
     done = operations.size();

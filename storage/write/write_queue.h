@@ -11,8 +11,8 @@
 
 namespace nearjoin {
 
-// Lets concurrent writers share a commit and its fsync: whoever finds no commit under way leads the next one, for
-// all who wait.
+// Lets concurrent writers share a commit and its fsync: whoever finds no commit under way leads the next one,
+// for all who wait.
 class WriteQueue {
  public:
   explicit WriteQueue(State& state);

@@ -49,7 +49,8 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     const AnswerSink compare = [&](std::size_t query, const Answer& answer, const Effort&) {
       Transcript found;
       Transcript wanted;
-      for (const Match& match : answer.matches) found.push_back(pair_text(match.record.id, "", match.distance));
+      for (const Match& match : answer.matches)
+        found.push_back(pair_text(match.record.id, "", match.distance));
       for (const PlainRow& row : live_) {
         const Distance distance = plain_hamming_distance(row.value, queries[query]);
         if (distance <= settings_.threshold) wanted.push_back(pair_text(row.id, "", distance));

@@ -41,7 +41,8 @@ BitProfile::BitProfile(unsigned bits, const Values& sample) : bits_(bits), entro
   }
   const auto share_with_both = [&](unsigned a, unsigned b) {
     int both = 0;
-    for (std::size_t w = 0; w < words; ++w) both += std::popcount(columns[a * words + w] & columns[b * words + w]);
+    for (std::size_t w = 0; w < words; ++w)
+      both += std::popcount(columns[a * words + w] & columns[b * words + w]);
     return static_cast<double>(both) / static_cast<double>(count);
   };
 
@@ -61,7 +62,8 @@ BitProfile::BitProfile(unsigned bits, const Values& sample) : bits_(bits), entro
       const double covariance = share_with_both(a, b) - ones[a] * ones[b];
       const double squared = variances > 0 ? covariance * covariance / variances : 0;
       if (squared <= 2 * noise) continue;
-      independence_[a * bits + b] = independence_[b * bits + a] = static_cast<float>(std::max(1 - squared, 0.0));
+      independence_[a * bits + b] = independence_[b * bits + a] =
+          static_cast<float>(std::max(1 - squared, 0.0));
     }
   }
 }
@@ -77,8 +79,8 @@ void BitProfile::deal(std::span<const unsigned> radii, double indexed, Plan& pla
       return std::pair(a.candidates, b.bits.size()) < std::pair(b.candidates, a.bits.size());
     });
     if (hand->candidates < 0) break;
-    const auto picked = std::max_element(left.begin(), left.end(),
-                                         [&](unsigned a, unsigned b) { return hand->worth[a] < hand->worth[b]; });
+    const auto picked = std::max_element(
+        left.begin(), left.end(), [&](unsigned a, unsigned b) { return hand->worth[a] < hand->worth[b]; });
     const std::uint16_t bit = *picked;
     left.erase(picked);
     hand->bits.push_back(bit);

@@ -14,8 +14,8 @@ class BitProfile {
   // Too small a sample counts as uniform.
   BitProfile(unsigned bits, const Values& sample);
 
-  // Deals the bits to pieces that will be probed within `radii`, so that each selects as few of `indexed` codes
-  // as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
+  // Deals the bits to pieces that will be probed within `radii`, so that each selects as few of `indexed`
+  // codes as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
   void deal(std::span<const unsigned> radii, double indexed, Plan& plan) const;
 
   // The plan, with the entropy that its pieces have on this sample.

@@ -31,7 +31,8 @@ class CodeLookup : public Lookup {
       if (claimed == Claim::none) continue;
       const std::optional<Ref> ref = origin.live_ref(entry);
       if (!ref) continue;
-      if (spec_.first_own_ref && claimed == Claim::from_newer && *ref >= *spec_.first_own_ref + bucket.query) {
+      if (spec_.first_own_ref && claimed == Claim::from_newer &&
+          *ref >= *spec_.first_own_ref + bucket.query) {
         continue;
       }
       out.push_back({*ref, {candidate.distance}, bucket.query});
@@ -48,6 +49,7 @@ class CodeLookup : public Lookup {
 };
 
 // Compares the queries with all of table 0, which must hold each code once.
-std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes);
+std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout,
+                                  std::vector<std::uint64_t> codes);
 
 }  // namespace nearjoin::hamming

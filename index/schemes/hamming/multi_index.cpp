@@ -38,8 +38,8 @@ class PieceLookup final : public CodeLookup {
     earlier_.clear();
     for (unsigned i = 0; i < table; ++i) {
       if (reaches_[i] == 0) continue;
-      earlier_.push_back(
-          {top_mask(pieces_.pieces[i].bits), layout_.words * 64 + pieces_.offsets[i] - offset, reaches_[i] - 1});
+      earlier_.push_back({top_mask(pieces_.pieces[i].bits), layout_.words * 64 + pieces_.offsets[i] - offset,
+                          reaches_[i] - 1});
     }
     return Access::probe;
   }
@@ -93,7 +93,8 @@ class MultiIndex final : public Scheme {
   MultiIndex(const Settings& settings, const Plan& plan)
       : layout_{Arrangement(settings.bits, plan.bit_order), plan.pieces}, planned_(settings.threshold) {
     unsigned offset = 0;
-    for (const Piece& piece : plan.pieces) layout_.offsets.push_back(std::exchange(offset, offset + piece.bits));
+    for (const Piece& piece : plan.pieces)
+      layout_.offsets.push_back(std::exchange(offset, offset + piece.bits));
   }
 
   std::vector<TableShape> tables() const override {

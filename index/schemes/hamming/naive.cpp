@@ -9,7 +9,8 @@ namespace {
 
 class Scan final : public CodeLookup {
  public:
-  Scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes) : CodeLookup(spec, layout) {
+  Scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes)
+      : CodeLookup(spec, layout) {
     codes_ = std::move(codes);
   }
 
@@ -43,10 +44,13 @@ class Naive final : public Scheme {
 
 }  // namespace
 
-std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes) {
+std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout,
+                                  std::vector<std::uint64_t> codes) {
   return std::make_unique<Scan>(spec, layout, std::move(codes));
 }
 
-std::unique_ptr<Scheme> make_naive(const Settings& settings) { return std::make_unique<Naive>(settings.bits); }
+std::unique_ptr<Scheme> make_naive(const Settings& settings) {
+  return std::make_unique<Naive>(settings.bits);
+}
 
 }  // namespace nearjoin::hamming

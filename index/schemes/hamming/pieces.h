@@ -8,8 +8,8 @@
 // How a radius is shared among pieces, and what probing them costs.
 namespace nearjoin::hamming {
 
-// A piece of reach k is probed within radius k - 1, and not at all if k is 0. Two codes within d agree on some
-// piece that closely if the reaches add up to d + 1.
+// A piece of reach k is probed within radius k - 1, and not at all if k is 0. Two codes within d agree on
+// some piece that closely if the reaches add up to d + 1.
 struct Reaches {
   std::vector<unsigned> of_piece;
   double nanoseconds = 0;  // predicted, for one query
