@@ -10,7 +10,7 @@ namespace nearjoin {
 
 enum class Metric : std::uint8_t { hamming };
 
-enum class Algorithm : std::uint8_t { automatic, naive, multi_index };
+enum class Algorithm : std::uint8_t { automatic, naive, ball1, ball2, splitting, anchors, multi_index };
 
 inline constexpr unsigned kMaxBits = 4096;
 
@@ -20,6 +20,7 @@ struct Settings {
   Distance threshold;
   unsigned bits = 64;
   Algorithm algorithm = Algorithm::automatic;
+  std::uint64_t reducers = 1;  // of a one-shot naive join; no part of the JSON
 
   bool operator==(const Settings&) const = default;
 };

@@ -43,8 +43,8 @@ std::uint64_t Collection::remove(const Strings& ids) {
   return request.deleted;
 }
 
-bool Collection::wait_for_change(const Snapshot& seen, std::chrono::milliseconds timeout) const {
-  return state_->wait_for_seq(seen.version().counters.next_seq, timeout);
+bool Collection::wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const {
+  return state_->wait_for_seq(seen, timeout);
 }
 
 }  // namespace nearjoin

@@ -33,8 +33,9 @@ class Collection {
   // Returns how many of the ids were deleted; the rest are unknown, or repeats.
   std::uint64_t remove(const Strings& ids);
 
-  // Returns true once the feed has moved past `seen` or the collection is dropped; false at the time-out.
-  bool wait_for_change(const Snapshot& seen, std::chrono::milliseconds timeout) const;
+  // Returns true once the feed has moved past a snapshot's feed_end() or the collection is dropped; false at
+  // the time-out.
+  bool wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const;
 
   // For the rest of storage.
   State& state() const { return *state_; }

@@ -33,6 +33,7 @@ class NodeMembers {
     const auto found = listed_.find(node);
     return found == listed_.end() ? std::span(&node, 1) : std::span<const Seq>(found->second);
   }
+  std::span<const Seq> of(Seq&& node) const = delete;
 
  private:
   const Version& version_;

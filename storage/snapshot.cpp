@@ -10,6 +10,7 @@ const Settings& Snapshot::settings() const { return version_->settings(); }
 Algorithm Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
 std::uint64_t Snapshot::record_count() const { return version_->counters.records; }
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
+std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 
 void Snapshot::records(const RecordSink& sink) const {
   for (Seq next = 0;;) {

@@ -6,6 +6,7 @@
 
 #include "index/answers.h"
 #include "index/error.h"
+#include "index/schemes/cost.h"
 #include "index/settings.h"
 #include "index/strings.h"
 
@@ -45,6 +46,10 @@ class Snapshot {
   Algorithm algorithm() const;  // the one that the index uses; never automatic
   std::uint64_t record_count() const;
   std::uint64_t group_count() const;
+  std::uint64_t feed_end() const;
+
+  // What each algorithm would cost on these records; the chosen one is the one in use.
+  Forecast forecast() const;
 
   // Gives the record and the name of its group, if it has one. Throws not_found.
   void get(std::string_view id,
@@ -57,9 +62,13 @@ class Snapshot {
 
   // Oldest first.
   void records(const RecordSink& sink) const;
-  void groups(const GroupSink& sink) const;
+  void groups(const GroupSink& sink, const Interrupt& interrupt = [] {}) const;
   // In order of the newer record, then the older.
   void pairs(std::optional<Distance> threshold, const PairSink& sink, const Interrupt& interrupt) const;
+  // The sink gets a record of this collection, then one of the other. Before reporting any, throws
+  // bad_request if their values cannot be compared.
+  void pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
+                  const Interrupt& interrupt) const;
 
   // Up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any, throws
   // bad_request for text that is no cursor, and cursor_expired for one that no longer holds.

@@ -75,15 +75,29 @@ void read_batches(const Reading& reading, std::size_t batch_rows,
   if (rows.size() > 0) visit(rows);
 }
 
-// A single bad line longer than a hash is most likely many lines run together.
+// Whether the text holds what looks like another row's hash and the space after it.
+bool holds_a_hash(std::string_view id, std::size_t digits) {
+  std::size_t run = 0;
+  for (const unsigned char c : id) {
+    if ((c == ' ' || c == '\t') && run >= std::max<std::size_t>(digits, 8)) return true;
+    run = std::isxdigit(c) != 0 ? run + 1 : 0;
+  }
+  return false;
+}
+
+// A single line is most likely many run together if it is bad and longer than a hash, or has hashes in its
+// id.
 void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
   const InputOptions& options = reading.options;
   if (!options.form_encoded || reading.layout.format != Format::lines) return;
-  if (input.rows.count + faults.count != 1 || (!options.one_shot && faults.count == 0)) return;
-  std::array<char, 1> past_a_hash{};
+  if (input.rows.count + faults.count != 1 || !lacks_line_ends(reading.bytes)) return;
   const std::size_t digits = digits_for(input.settings.bits, options.encoding.value_or(Encoding::hex));
-  const bool suspect = options.one_shot || reading.bytes(digits, past_a_hash) > 0;
-  if (suspect && lacks_line_ends(reading.bytes)) refuse_flattened(faults);
+  std::array<char, 1> past_a_hash{};
+  Pass pass(reading);
+  if (options.one_shot || (faults.count > 0 && reading.bytes(digits, past_a_hash) > 0) ||
+      (pass.next() && holds_a_hash(pass.row.id.text, digits))) {
+    refuse_flattened(faults);
+  }
 }
 
 // The first pass assumes a row a line, and that the first hash is as wide as any. If either proves wrong,

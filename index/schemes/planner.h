@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/schemes/cost.h"
 #include "index/schemes/plan.h"
 #include "index/strings.h"
 
@@ -11,14 +12,18 @@ enum class Use : std::uint8_t { stored, one_shot };
 struct Workload {
   Use use = Use::stored;
   std::uint64_t values = 0;  // distinct ones
-  const Values& sample;      // may be empty
+  const Values& sample;      // may be empty, and the values then count as uniform
 };
 
-// The plan that is predicted to be fastest, among those of the algorithm that the settings ask for.
+// The plan that is predicted to be fastest, among those of the algorithm that the settings ask for. Throws
+// too_costly, with the predicted cost and a better choice, if that algorithm cannot finish.
 Plan choose_plan(const Settings& settings, const Workload& workload);
 
 // Whether `candidate` is so much faster than `current` that building it pays.
 bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
                          const Plan& candidate);
+
+// Refuses nothing.
+Forecast forecast(const Settings& settings, const Workload& workload);
 
 }  // namespace nearjoin

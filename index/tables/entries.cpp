@@ -1,33 +1,50 @@
 #include "index/tables/entries.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <tuple>
 
 namespace nearjoin {
 
+namespace {
+
+struct Item {
+  std::uint64_t word;
+  std::size_t position;
+};
+
+// Sorts by enough top bits to tell most words apart, if they are spread evenly. Returns how many.
+unsigned sort_by_top_bits(std::vector<Item>& items) {
+  constexpr unsigned kDigitBits = 11;
+  constexpr std::size_t kDigits = std::size_t{1} << kDigitBits;
+  if (items.size() < 128) return 0;
+  const unsigned bits = (std::bit_width(items.size()) + 2 + kDigitBits - 1) / kDigitBits * kDigitBits;
+  std::vector<Item> sorted(items.size());
+  for (unsigned shift = 64 - bits; shift < 64; shift += kDigitBits) {
+    std::array<std::uint32_t, kDigits> starts{};
+    for (const Item& item : items) ++starts[(item.word >> shift) % kDigits];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (const Item& item : items) sorted[starts[(item.word >> shift) % kDigits]++] = item;
+    items.swap(sorted);
+  }
+  return bits;
+}
+
+}  // namespace
+
 RunBuffer Entries::sorted() const {
-  struct Item {
-    std::uint64_t word;
-    std::size_t position;
-  };
+  std::vector<Item> items(size());
+  for (std::size_t i = 0; i < size(); ++i) items[i] = {first_word(i), i};
+  const std::uint64_t sorted_bits = top_mask(sort_by_top_bits(items));
   const auto before = [&](const Item& a, const Item& b) {
     if (a.word != b.word) return a.word < b.word;
     return std::tuple(tags_[a.position] >> 1, a.position) < std::tuple(tags_[b.position] >> 1, b.position);
   };
-
-  // First words are mostly spread evenly, so one counting pass on their top bits leaves little to compare.
-  const unsigned bits = std::clamp<unsigned>(std::bit_width(size()), 1, 18);
-  std::vector<std::uint32_t> ends((std::size_t{1} << bits) + 1);
-  for (std::size_t i = 0; i < size(); ++i) ++ends[(first_word(i) >> (64 - bits)) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Item> items(size());
-  for (std::size_t i = 0; i < size(); ++i) items[ends[first_word(i) >> (64 - bits)]++] = {first_word(i), i};
-  for (std::size_t i = 1; i < size(); ++i) {
-    if (items[i - 1].word < items[i].word) continue;
-    const std::size_t bucket = items[i].word >> (64 - bits);
-    std::sort(items.begin() + (bucket == 0 ? 0 : ends[bucket - 1]), items.begin() + ends[bucket], before);
-    i = ends[bucket];
+  for (auto begin = items.begin(), end = begin; begin != items.end(); begin = end) {
+    while (++end != items.end() && ((end->word ^ begin->word) & sorted_bits) == 0) {
+    }
+    if (end - begin > 1) std::sort(begin, end, before);
   }
 
   const std::size_t stride = std::size_t{width_} * 8;

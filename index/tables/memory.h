@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 
+// Memory for what is read at random. It comes in huge pages, which make a probe much cheaper, and which a
+// general allocator would split as it gives memory back.
 namespace nearjoin {
 
 // The bytes held by the buffers that were charged to it, wherever they are still in use.
@@ -14,7 +16,7 @@ using Buffer = std::shared_ptr<std::uint64_t>;
 // Uninitialised. The meter may be null; otherwise it must outlive the buffer.
 Buffer allocate_buffer(std::size_t bytes, MemoryMeter* meter);
 
-// What allocate_buffer charges: allocators hand out four sizes to each doubling.
-std::size_t allocated_size(std::size_t bytes);
+// Gives the huge pages that no buffer uses back to the system.
+void release_free_pages();
 
 }  // namespace nearjoin

@@ -13,6 +13,9 @@ namespace nearjoin {
 
 // A query's wish to see the entries under a key. The bits below the table's key bits are zero.
 struct Probe {
+  Probe() {}  // NOLINT(modernize-use-equals-default): growing a vector of probes must not clear them
+  Probe(std::uint64_t probed, std::uint32_t by) : key(probed), query(by) {}
+
   std::uint64_t key;
   std::uint32_t query;
 };

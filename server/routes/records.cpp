@@ -41,8 +41,9 @@ void copy(const Spool& from, OutputBuffer& to) {
 }  // namespace
 
 void store_records(const Call& call) {
-  const StoreOptions options = store_options(call.query);
   const Include include = include_from(call.query);
+  StoreOptions options = store_options(call.query);
+  options.ids_only = !include.value && !include.meta;
   InputOptions input_options = call.input_options();
   input_options.skip_errors = call.query.choice("on_error", {"reject", "skip"}) == "skip";
   const auto collection = call.collection();

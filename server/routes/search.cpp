@@ -12,6 +12,7 @@ struct Search {
   explicit Search(const Call& call) : snapshot(call.snapshot()), include(include_from(call.query)) {
     options.threshold = call.threshold(snapshot.settings());
     options.limit = call.query.count("limit").value_or(options.limit);
+    options.ids_only = !include.value && !include.meta;
     options.explain = call.query.is_true("explain");
   }
 

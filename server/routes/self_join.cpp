@@ -16,7 +16,7 @@ constexpr double kLongestWaitSeconds = 86400;
 constexpr milliseconds kWaitSlice{100};
 
 // Returns false at the deadline.
-bool await_change(const Collection& collection, const Snapshot& seen, Clock::time_point deadline,
+bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_point deadline,
                   const Interrupt& interrupt) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     interrupt();
@@ -36,7 +36,7 @@ void get_pairs(const Call& call) {
 
 void get_groups(const Call& call) {
   RowStream stream(call.response);
-  call.snapshot().groups(stream.group_sink());
+  call.snapshot().groups(stream.group_sink(), call.response.interrupt);
 }
 
 void get_changes(const Call& call) {
@@ -64,10 +64,12 @@ void get_changes(const Call& call) {
   FeedPage page{.cursor = call.query.text("after").value_or("")};
   for (bool waiting = true; waiting;) {
     const auto collection = call.collection();
-    const Snapshot snapshot = collection->snapshot();
-    page = snapshot.changes(page.cursor, limit, sink, call.response.interrupt);
-    waiting =
-        !reported && !page.more && await_change(*collection, snapshot, deadline, call.response.interrupt);
+    // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
+    std::optional<Snapshot> snapshot = collection->snapshot();
+    page = snapshot->changes(page.cursor, limit, sink, call.response.interrupt);
+    const std::uint64_t seen = snapshot->feed_end();
+    snapshot.reset();
+    waiting = !reported && !page.more && await_change(*collection, seen, deadline, call.response.interrupt);
   }
   json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
 }

@@ -30,6 +30,6 @@ class MatchReader {
 };
 
 // How many records to fetch at once: many ids, so that cold pages are shared, but few of what may be large.
-constexpr std::size_t fetch_size(Detail detail) { return detail == Detail::id ? 4096 : 64; }
+constexpr std::size_t fetch_size(Detail detail) { return detail == Detail::id ? 4096 : 128; }
 
 }  // namespace nearjoin

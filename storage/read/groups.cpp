@@ -59,7 +59,7 @@ void report_groups(const Version& version, std::span<const Seq> seqs, const Grou
 
 }  // namespace
 
-void Snapshot::groups(const GroupSink& sink) const {
+void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
   if (group_count() == 0) return;
   const SharedArray<RecordRange>& ranges = version_->records.ranges();
   std::vector<Seq> seqs;
@@ -67,6 +67,7 @@ void Snapshot::groups(const GroupSink& sink) const {
     const Seq end = std::min<Seq>((number + 1) * kRangeRecords, version_->counters.next_seq);
     for (Seq seq = number * kRangeRecords; seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
     if (seqs.size() < kRangesAtOnce * kRangeRecords && number + 1 < ranges.size()) continue;
+    interrupt();
     report_groups(*version_, seqs, sink);
     seqs.clear();
   }

@@ -30,7 +30,7 @@ struct Wish {
 class Nearest {
  public:
   Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
-      : totals(queries.size()), wish_(wish), members_(version, Traffic::lookup) {
+      : totals(queries.size()), version_(version), wish_(wish) {
     version.index.search(
         version.lookup_of(queries, wish.threshold), version.reading(Traffic::lookup),
         [&](std::span<const Hit> hits, std::span<Distance> limits) {
@@ -47,9 +47,10 @@ class Nearest {
 
  private:
   void expand(std::span<Distance> limits) {
-    members_.load(nodes_);
+    NodeMembers of_nodes(version_, Traffic::lookup);
+    of_nodes.load(nodes_);
     for (const Hit& hit : nodes_) {
-      const std::span<const Seq> members = members_.of(hit.ref);
+      const std::span<const Seq> members = of_nodes.of(hit.ref);
       const bool has_except =
           wish_.except != kNoSeq && std::binary_search(members.begin(), members.end(), wish_.except);
       totals[hit.query] += members.size() - (has_except ? 1 : 0);
@@ -85,8 +86,8 @@ class Nearest {
     next_cut_ = 2 * best.size() + totals.size() + kNodesExpandedAtOnce;
   }
 
+  const Version& version_;
   const Wish& wish_;
-  NodeMembers members_;
   std::vector<Hit> nodes_;       // not yet expanded into records
   std::vector<Distance> worst_;  // that is still worth keeping
   std::size_t next_cut_ = totals.size() + kNodesExpandedAtOnce;

@@ -68,7 +68,13 @@ void fill_next_index(State& state, const Interrupt& interrupt) {
   }
 }
 
-void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interrupt& interrupt) {
+// If the algorithm was changed meanwhile, the call for a new plan stands.
+void note_planned(Definition& definition, const Settings& planned_with, std::uint64_t values) {
+  if (definition.settings == planned_with) definition.planned_for = values;
+}
+
+void rebuild(State& state, const Settings& settings, const Plan& plan, std::uint64_t values,
+             const Interrupt& interrupt) {
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no,
                [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
@@ -80,6 +86,7 @@ void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interru
       next.next_index.reset();
       batch.erase_owner(owner);
     });
+    state.shared.note_erased(owner);
     throw;
   }
   Owner replaced = 0;
@@ -90,10 +97,21 @@ void rebuild(State& state, const Plan& plan, std::uint64_t values, const Interru
     redefine(next, batch, [&](Definition& definition) {
       definition.index_owner = owner;
       definition.plan = plan;
-      definition.planned_for = values;
+      note_planned(definition, settings, values);
     });
   });
   state.shared.note_erased(replaced);
+}
+
+// As when a request is sent again.
+bool is_mostly_stored(const Version& version, const Values& sample) {
+  std::vector<std::string_view> some;
+  for (std::size_t i = 0; i < sample.size(); i += sample.size() / 16 + 1) some.push_back(sample[i]);
+  std::size_t stored = 0;
+  version.index.search(
+      version.lookup_of(some, {}), version.reading(Traffic::bulk),
+      [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) { stored += hits.size(); });
+  return 2 * stored > some.size();
 }
 
 // The caller holds `state.planning`.
@@ -112,10 +130,10 @@ void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) 
   const bool is_allowed =
       settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
   if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
-    return rebuild(state, plan, workload.values, interrupt);
+    return rebuild(state, settings, plan, workload.values, interrupt);
   }
   state.update(Sync::no, [&](Version& next, Batch& batch) {
-    redefine(next, batch, [&](Definition& kept) { kept.planned_for = workload.values; });
+    redefine(next, batch, [&](Definition& kept) { note_planned(kept, settings, workload.values); });
   });
 }
 
@@ -137,7 +155,8 @@ void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& inter
   const auto is_due = [&] {
     const auto version = state.current();
     return rows.count >= version->counters.nodes / 2 &&
-           outgrows(*version->definition, version->counters.nodes + rows.count);
+           outgrows(*version->definition, version->counters.nodes + rows.count) &&
+           !is_mostly_stored(*version, rows.sample);
   };
   if (!is_due()) return;
   const std::scoped_lock lock(state.planning);

@@ -7,7 +7,7 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
   for (const Table* table : version.tables()) {
     for (std::size_t number = 0; number < table->ranges().size(); ++number) {
       const KeyRange& range = table->ranges()[number];
-      const std::size_t bytes = allocated_size(Block::bytes_for(range.stored, table->shape(), range.depth));
+      const std::size_t bytes = Block::bytes_for(range.stored, table->shape(), range.depth);
       ranges.push_back(
           {table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
     }
@@ -15,8 +15,8 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
   for (std::size_t number = 0; number < version.records.ranges().size(); ++number) {
     const RecordRange& range = version.records.ranges()[number];
     if (range.bytes == 0) continue;
-    ranges.push_back({record_pages_space(version.owner()), number, number, allocated_size(range.bytes),
-                      range.generation, range.replicated, range.heat.get()});
+    ranges.push_back({record_pages_space(version.owner()), number, number, range.bytes, range.generation,
+                      range.replicated, range.heat.get()});
   }
   return ranges;
 }

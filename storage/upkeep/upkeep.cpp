@@ -33,6 +33,7 @@ Upkeep::Upkeep(Shared& shared, ListCollections collections)
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
   threads_.emplace_back("replicating", 100ms, [this](const Interrupt& interrupt) { fill_memory(interrupt); });
+  threads_.emplace_back("releasing memory", 1s, [](const Interrupt&) { release_free_pages(); });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
     for_each_state([&](State& state) { replan(state, interrupt); });
   });

@@ -56,8 +56,9 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   for (int run = 0; run < plan.at("runs").get<int>(); ++run) {
     matches.clear();
     const auto start = std::chrono::steady_clock::now();
-    collection->snapshot().search(queries, {.limit = std::numeric_limits<std::uint64_t>::max()}, keep,
-                                  kNeverInterrupt);
+    collection->snapshot().search(queries,
+                                  {.limit = std::numeric_limits<std::uint64_t>::max(), .ids_only = true},
+                                  keep, kNeverInterrupt);
     fastest = std::min<decltype(fastest)>(fastest, std::chrono::steady_clock::now() - start);
   }
   return {{"seconds", fastest.count()}, {"matches", matches}};

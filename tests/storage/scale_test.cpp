@@ -127,6 +127,20 @@ TEST_P(Scale, OpeningReplaysTheJournal) {
   check();
 }
 
+TEST_P(Scale, AnAlgorithmChosenDuringARebuildIsNotForgotten) {
+  open(folder_.path());
+  std::vector<std::string> values(20'000);
+  for (std::string& value : values) value = code_of(dice_.word());
+  store(values);
+  Settings naive = settings_;
+  naive.algorithm = Algorithm::naive;
+  database_->create("c", naive);
+  replan(collection()->state(), [&] { database_->create("c", settings_); });
+  database_->create("c", settings_);
+  replan(collection()->state(), kNeverInterrupt);
+  EXPECT_EQ(collection()->snapshot().algorithm(), Algorithm::multi_index);
+}
+
 TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
   settings_.threshold = {0};
   open(folder_.path());

@@ -3,7 +3,11 @@
 namespace nearjoin::hamming {
 namespace {
 
-constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63;
+constexpr unsigned kMostTabulatedWords = 4;
+
+void set_bit(std::uint64_t* code, unsigned position) {
+  code[position / 64] |= std::uint64_t{1} << (63 - position % 64);
+}
 
 }  // namespace
 
@@ -12,35 +16,47 @@ Arrangement::Arrangement(unsigned bits, const std::vector<std::uint16_t>& order)
   for (unsigned position = 0; position < bits; ++position) {
     position_of_[order.empty() ? bits - 1 - position : order[position]] = position;
   }
-  if (words_ > 1) return;
-  byte_images_.resize(8);
-  for (unsigned byte = 0; byte < 8; ++byte) {
-    auto& image = byte_images_[byte];
-    for (unsigned value = 1; value < 256; ++value) {
-      image[value] = image[value & (value - 1)] | kTopBit >> position_of_[byte * 8 + std::countr_zero(value)];
+  if (words_ > kMostTabulatedWords) return;
+  const unsigned lanes = std::bit_ceil(words_);
+  byte_images_.resize(std::size_t{words_} * 8 * 256 * lanes);
+  for (std::size_t byte = 0; byte < std::size_t{words_} * 8; ++byte) {
+    std::uint64_t* images = &byte_images_[byte * 256 * lanes];
+    for (std::size_t value = 1; value < 256; ++value) {
+      std::copy_n(images + (value & (value - 1)) * lanes, lanes, images + value * lanes);
+      set_bit(images + value * lanes, position_of_[byte * 8 + std::countr_zero(value)]);
     }
+  }
+}
+
+template <unsigned Lanes>
+void Arrangement::arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const {
+  for (const std::string_view value : values) {
+    std::array<std::uint64_t, Lanes> code{};
+    for (std::size_t byte = 0; byte < (Lanes == 1 ? 8 : value.size()); ++byte) {
+      const std::uint64_t* image =
+          &byte_images_[(byte * 256 + static_cast<unsigned char>(value[byte])) * Lanes];
+      for (unsigned lane = 0; lane < Lanes; ++lane) code[lane] |= image[lane];
+    }
+    codes = std::copy_n(code.begin(), Lanes == 1 ? 1 : words_, codes);
   }
 }
 
 std::vector<std::uint64_t> Arrangement::arrange(ValueSpan values) const {
   std::vector<std::uint64_t> codes(values.size() * words_);
-  std::uint64_t* code = codes.data();
-  for (const std::string_view value : values) {
-    for (std::size_t w = 0; w < words_; ++w) {
+  if (words_ == 1) {
+    arrange_by_bytes<1>(values, codes.data());
+  } else if (words_ == 2) {
+    arrange_by_bytes<2>(values, codes.data());
+  } else if (words_ <= kMostTabulatedWords) {
+    arrange_by_bytes<kMostTabulatedWords>(values, codes.data());
+  } else {
+    for (std::size_t at = 0; at < codes.size(); ++at) {
       std::uint64_t word = 0;
-      std::memcpy(&word, value.data() + w * 8, 8);
-      if (words_ == 1) {
-        std::uint64_t arranged = 0;
-        for (unsigned byte = 0; byte < 8; ++byte) arranged |= byte_images_[byte][word >> byte * 8 & 0xff];
-        *code = arranged;
-        continue;
-      }
-      for (; word != 0; word &= word - 1) {
-        const unsigned position = position_of_[w * 64 + std::countr_zero(word)];
-        code[position / 64] |= kTopBit >> position % 64;
-      }
+      std::memcpy(&word, values[at / words_].data() + at % words_ * 8, 8);
+      const std::uint16_t* positions = &position_of_[at % words_ * 64];
+      for (; word != 0; word &= word - 1)
+        set_bit(&codes[at - at % words_], positions[std::countr_zero(word)]);
     }
-    code += words_;
   }
   return codes;
 }

@@ -22,9 +22,12 @@ class Arrangement {
   std::vector<std::uint64_t> arrange(ValueSpan values) const;
 
  private:
+  template <unsigned Lanes>
+  void arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const;
+
   unsigned words_;
   std::vector<std::uint16_t> position_of_;
-  std::vector<std::array<std::uint64_t, 256>> byte_images_;  // for codes of one word
+  std::vector<std::uint64_t> byte_images_;  // of narrow codes: what each value of each byte turns into
 };
 
 // The 64 bits of an arranged code from `offset` on, wrapping around.

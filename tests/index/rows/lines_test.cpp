@@ -61,6 +61,7 @@ TEST(Lines, AnOverlongLineLosesOnlyItself) {
 TEST(Lines, NewlinesLostToCurlAreNamed) {
   const auto advice = HasSubstr("--data-binary");
   EXPECT_THAT(refusal("010203", {.form_encoded = true}), advice);
+  EXPECT_THAT(refusal("01 a.jpg0123abcd b.jpg", {.form_encoded = true}), advice);
   EXPECT_THAT(refusal("010203", {.form_encoded = true, .skip_errors = true}), advice);
   EXPECT_THAT(refusal("01 a02 b", {.form_encoded = true, .one_shot = true, .infer_bits = true}), advice);
   EXPECT_THAT(refusal("010203"), Not(advice));

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "index/error.h"
+#include "index/rows/rows.h"
+#include "index/schemes/cost.h"
+
+namespace nearjoin {
+
+struct CountedCost {
+  Cost cost;
+  std::uint64_t pairs = 0;
+};
+
+// Joins the rows' distinct values in memory, and counts what that takes.
+CountedCost count_cost(const Settings& settings, const RowSet& rows, const Interrupt& interrupt);
+
+}  // namespace nearjoin
