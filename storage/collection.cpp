@@ -1,5 +1,6 @@
 #include "storage/collection.h"
 
+#include "index/schemes/planner.h"
 #include "storage/upkeep/replan.h"
 #include "storage/write/write_queue.h"
 
@@ -16,6 +17,8 @@ Snapshot Collection::snapshot() const { return Snapshot(state_->current()); }
 
 StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                               const Interrupt& interrupt) {
+  if (rows.count > kFirstPlanValues)
+    refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, interrupt);
   WriteRequest request{options, &sink};
   std::vector<Operation> operations;

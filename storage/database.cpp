@@ -44,6 +44,8 @@ void change_settings(State& state, const Settings& settings) {
             "it first, or choose another name",
             definition->name, settings_to_json(definition->settings).dump()));
   }
+  refuse_if_hopeless(settings,
+                     {Use::stored, std::max(state.current()->counters.nodes, kFirstPlanValues), {}});
   state.update(Sync::yes, [&](Version& next, Batch& batch) {
     redefine(next, batch, [&](Definition& changed) {
       changed.settings = settings;
@@ -121,6 +123,7 @@ bool Database::create(const std::string& name, const Settings& settings) {
     return false;
   }
 
+  refuse_if_hopeless(settings, {Use::stored, kFirstPlanValues, {}});
   Shared& shared = parts_->shared;
   const Owner owner = shared.next_owner.fetch_add(2);
   const Plan plan = choose_plan(settings, {Use::stored, kFirstPlanValues, {}});

@@ -2,15 +2,48 @@
 
 #include "storage/snapshot.h"
 
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "index/schemes/planner.h"
 #include "storage/read/pairs.h"
+#include "storage/upkeep/replan.h"
 
 namespace nearjoin {
+namespace {
+
+void require_comparable(const Definition& one, const Definition& other) {
+  Settings alike = other.settings;
+  alike.threshold = one.settings.threshold;
+  alike.algorithm = one.settings.algorithm;
+  if (alike == one.settings) return;
+  const nlohmann::json ours = settings_to_json(one.settings);
+  const nlohmann::json theirs = settings_to_json(alike);
+  std::string name = "metric";
+  for (auto setting = ours.begin(); ours[name] == theirs.value(name, nlohmann::json()); ++setting)
+    name = setting.key();
+  throw Error(
+      ErrorCode::bad_request,
+      fmt::format("the values of {} and {} cannot be compared: {} is {} in one and {} in the other", one.name,
+                  other.name, name, ours[name].dump(), theirs.value(name, nlohmann::json()).dump()));
+}
+
+}  // namespace
 
 const Settings& Snapshot::settings() const { return version_->settings(); }
 Algorithm Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
 std::uint64_t Snapshot::record_count() const { return version_->counters.records; }
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
 std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
+
+Forecast Snapshot::forecast() const {
+  Values sample;
+  add_stored_sample(*version_, kSampleSize, sample);
+  Forecast predicted = nearjoin::forecast(settings(), {Use::stored, version_->counters.nodes, sample});
+  predicted.chosen = algorithm();
+  return predicted;
+}
 
 void Snapshot::records(const RecordSink& sink) const {
   for (Seq next = 0;;) {
@@ -29,6 +62,17 @@ void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink,
     return true;
   };
   walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, interrupt);
+}
+
+void Snapshot::pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
+                          const Interrupt& interrupt) const {
+  require_comparable(*version_->definition, *other.version_->definition);
+  const PairVisitor visit = [&](PairPosition, std::string_view ours, std::string_view theirs,
+                                Distance distance) {
+    sink(ours, theirs, distance);
+    return true;
+  };
+  walk_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), {}, visit, interrupt);
 }
 
 }  // namespace nearjoin

@@ -23,7 +23,8 @@ const Table* Version::find_table(Space id) const {
 }
 
 Index empty_index(const Settings& settings, const Plan& plan, Owner owner) {
-  return Index::of(make_scheme(settings, plan), space_of(owner, Family::pieces));
+  return Index::of(make_scheme(settings, plan),
+                   space_of(owner, plan.algorithm == Algorithm::anchors ? Family::anchors : Family::pieces));
 }
 
 Version empty_version(const Definition& definition, const Budget& budget) {

@@ -70,6 +70,10 @@ struct Version {
     return records.fetch(seqs, detail, *disk, traffic);
   }
 
+  std::size_t batch_limit(std::size_t most) const {
+    return index.batch_limit(next_index ? next_index->batch_limit(most) : most);
+  }
+
   // The directories, then the tables of both indexes.
   std::vector<const Table*> tables() const;
   // Null if the table has been dropped.

@@ -20,6 +20,8 @@ class Deduplicator {
             Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {
   }
 
+  std::size_t batch_rows() const { return kept_.batch_limit(kBatchRows); }
+
   PacedBatches::Done judge(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits) {
     Distinct values(end - begin);
     std::vector<std::uint32_t> value_of(end - begin);
@@ -71,9 +73,10 @@ class Deduplicator {
 
 void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
                      const VerdictSink& sink) {
+  refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
   PacedBatches batches(kBatchRows / 8, kMostHits);
-  rows.read(kBatchRows, [&](const Rows& batch) {
+  rows.read(deduplicator.batch_rows(), [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       interrupt();
       return deduplicator.judge(batch, begin, end, most_hits);

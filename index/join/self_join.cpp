@@ -1,8 +1,7 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
-#include <chrono>
-#include <mutex>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -12,61 +11,75 @@
 namespace nearjoin {
 namespace {
 
-// Steps grow until they take this long, so that an interrupt is still noticed soon.
-constexpr std::size_t kFirstStep = 1024;
-constexpr std::chrono::milliseconds kShortStep{100};
+constexpr std::size_t kFirstBatch = 4096;
+constexpr std::size_t kMostHits = 1 << 19;
+constexpr double kEntriesInAShare = 1 << 20;
+constexpr std::size_t kSampleBytes = 4 << 20;
 
-}  // namespace
-
+// Drawn at random, but the same each time.
 Values sample_of(ValueSpan values) {
   const std::size_t count = std::min(values.size(), kSampleSize);
   std::minstd_rand random(count + 1);
   Values sample;
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < count && sample.bytes() < kSampleBytes; ++i) {
     const std::size_t begin = i * values.size() / count;
     sample.push_back(values[begin + random() % ((i + 1) * values.size() / count - begin)]);
   }
   return sample;
 }
 
-void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
-  const auto scheme =
-      make_scheme(settings, choose_plan(settings, {Use::one_shot, values.size(), sample_of(values)}));
+}  // namespace
+
+Plan plan_self_join(const Settings& settings, ValueSpan values) {
+  const Values sample = sample_of(values);
+  const Workload workload{Use::one_shot, values.size(), sample};
+  refuse_if_hopeless(settings, workload);
+  return choose_plan(settings, workload);
+}
+
+void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
+                    const std::function<void(unsigned, KeyShare, const Table&)>& visit) {
   std::vector<Ref> positions(values.size());
   std::iota(positions.begin(), positions.end(), 0);
-  std::mutex sink_mutex;
-
-  // Only one table exists at a time.
-  const std::vector<TableShape> shapes = scheme->tables();
+  const auto count = static_cast<double>(values.size());
+  const auto shares = static_cast<std::uint32_t>(
+      std::ceil(count * scheme.entries_per_table() / std::max(4 * count, kEntriesInAShare)));
+  const std::vector<TableShape> shapes = scheme.tables();
   for (unsigned number = 0; number < shapes.size(); ++number) {
-    Table table(shapes[number]);
-    {
-      Entries entries(shapes[number].width);
-      scheme->post(number, values, positions, entries);
-      table.apply(entries.sorted().run(), Novelty::all_new);
-    }
-    const auto join_slice = [&](std::size_t first, std::size_t count) {
-      const auto lookup =
-          scheme->prepare({values.subspan(first, count), settings.threshold, values.size(), first});
-      std::vector<Distance> limits(count, settings.threshold);
-      std::vector<Hit> pairs;
-      const HitSink report = [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-        pairs.assign(hits.begin(), hits.end());
-        for (Hit& pair : pairs) pair.query += first;
-        const std::scoped_lock lock(sink_mutex);
-        sink(pairs);
-      };
-      search_table(*lookup, lookup->open(number), table, {}, limits, report, {});
-    };
-    for (std::size_t begin = 0, step = kFirstStep; begin < values.size();) {
+    for (KeyShare share{0, shares}; share.number < shares; ++share.number) {
       interrupt();
-      const auto started = std::chrono::steady_clock::now();
-      const std::size_t count = std::min(step, values.size() - begin);
-      for_each_slice(count, [&](std::size_t from, std::size_t to) { join_slice(begin + from, to - from); });
-      begin += count;
-      if (std::chrono::steady_clock::now() - started < kShortStep) step *= 2;
+      Table table(shapes[number]);
+      {
+        Entries entries(shapes[number].width, share);
+        scheme.post(number, values, positions, entries);
+        table.apply(entries.sorted().run(), Novelty::all_new);
+      }
+      visit(number, share, table);
     }
   }
+}
+
+void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
+  const auto scheme = make_scheme(settings, plan_self_join(settings, values));
+  PacedBatches pace(kFirstBatch, kMostHits);
+  for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare /*share*/, const Table& table) {
+    for (std::size_t at = 0; at < values.size();) {
+      interrupt();
+      std::optional<HitPool> pool;
+      at = pace.advance(at, values.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+        pool.emplace(most_hits);
+        for_each_slice(end - begin, [&](std::size_t from, std::size_t to) {
+          const std::size_t first = begin + from;
+          const auto lookup =
+              scheme->prepare({values.subspan(first, to - from), settings.threshold, values.size(), first});
+          std::vector<Distance> limits(to - from, settings.threshold);
+          search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
+        });
+        return PacedBatches::Done{end - begin, pool->size()};
+      });
+      for (const std::vector<Hit>& part : pool->parts()) sink(part);
+    }
+  });
 }
 
 }  // namespace nearjoin

@@ -21,6 +21,7 @@ struct Plan {
   Algorithm algorithm = Algorithm::naive;
   std::vector<std::uint16_t> bit_order;  // the code's bits as arranged; empty for most significant first
   std::vector<Piece> pieces;             // one after another, from the start of the arranged code
+  unsigned groups = 1;                   // into which a one-shot naive join cuts the values; never stored
 
   bool operator==(const Plan&) const = default;
 };

@@ -1,66 +1,125 @@
 #include "index/schemes/planner.h"
 
-#include <algorithm>
-#include <limits>
+#include <fmt/format.h>
 
-#include "index/metrics/hamming.h"
-#include "index/schemes/hamming/bit_profile.h"
-#include "index/schemes/hamming/pieces.h"
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "index/error.h"
+#include "index/schemes/hamming/recipes.h"
 
 namespace nearjoin {
 namespace {
 
-constexpr unsigned kMostPieces = 64;
+// Work that the naive scheme finishes in this time is not worth planning.
+constexpr double kTrivialNanoseconds = 200'000;
 
-// Joins that a scan finishes in this time are not worth planning.
-constexpr double kTrivialNanoseconds = 300'000;
+// Hours of work, or more entries for one record than a commit can hold.
+constexpr double kHopelessKeys = 4e9;
+constexpr double kHopelessComparisons = 1e13;
+constexpr double kHopelessStoredKeys = 1e6;
 
-double posting_time(Use use, unsigned words) {
-  return use == Use::stored ? 80 + 40 * words : 40 + 10 * words;
+struct Choice {
+  Plan plan;
+  Estimate estimate;
+};
+
+const Recipe& recipe_of(const Settings& settings, Algorithm algorithm) {
+  const auto recipes = recipes_for(settings.metric);
+  return **std::find_if(recipes.begin(), recipes.end(),
+                        [&](const Recipe* recipe) { return recipe->algorithm == algorithm; });
 }
 
-// For each value.
-double predicted_time(const Settings& settings, const Workload& workload, const Plan& plan) {
-  const unsigned words = words_for(settings.bits);
-  const auto values = static_cast<double>(workload.values);
-  if (plan.algorithm == Algorithm::naive)
-    return hamming::scan_time(values, words) + posting_time(workload.use, words);
-  return hamming::share_radius(plan.pieces, settings.threshold.numerator, values, words).nanoseconds +
-         static_cast<double>(plan.pieces.size()) * posting_time(workload.use, words);
+Choice try_recipe(const Recipe& recipe, const Planning& planning) {
+  Choice choice{recipe.plan(planning)};
+  choice.plan.algorithm = recipe.algorithm;
+  choice.estimate = recipe.estimate(planning, choice.plan);
+  choice.estimate.cost.algorithm = recipe.algorithm;
+  choice.estimate.cost.communication = choice.estimate.cost.map * planning.values;
+  return choice;
 }
 
-}  // namespace
-
-Plan choose_plan(const Settings& settings, const Workload& workload) {
-  const unsigned radius = std::min(settings.threshold.numerator, settings.bits);
-  const auto values = static_cast<double>(workload.values);
-  const bool forced = settings.algorithm != Algorithm::automatic;
-  Plan best;
-  double best_time = predicted_time(settings, workload, best);
-  if (settings.algorithm == Algorithm::naive || (!forced && best_time * values < kTrivialNanoseconds))
-    return best;
-  if (forced) best_time = std::numeric_limits<double>::infinity();
-
-  const hamming::BitProfile profile(settings.bits, workload.sample);
-  for (unsigned count = std::min({radius + 1, settings.bits, kMostPieces}); count > 0; --count) {
-    std::vector<unsigned> radii(count);
-    for (unsigned i = 0; i < count; ++i) radii[i] = (radius + count - i) / count - 1;
-    if (radii[0] > 4 && best_time < std::numeric_limits<double>::infinity()) break;
-    Plan plan{Algorithm::multi_index};
-    profile.deal(radii, values, plan);
-    const double time = predicted_time(settings, workload, plan);
-    if (time >= best_time) continue;
-    best = std::move(plan);
-    best_time = time;
+Choice fastest(const Planning& planning) {
+  const auto recipes = recipes_for(planning.settings.metric);
+  Choice best = try_recipe(*recipes.front(), planning);
+  if (best.estimate.nanoseconds * planning.values < kTrivialNanoseconds) return best;
+  for (const Recipe* recipe : recipes.subspan(1)) {
+    Choice choice = try_recipe(*recipe, planning);
+    if (choice.estimate.nanoseconds < best.estimate.nanoseconds) best = std::move(choice);
   }
   return best;
 }
 
+Choice choose(const Planning& planning) {
+  const Settings& settings = planning.settings;
+  if (settings.algorithm == Algorithm::automatic) return fastest(planning);
+  return try_recipe(recipe_of(settings, settings.algorithm), planning);
+}
+
+bool dominates(const Cost& a, const Cost& b) {
+  return a.map <= b.map && a.comparisons <= b.comparisons && (a.map < b.map || a.comparisons < b.comparisons);
+}
+
+}  // namespace
+
+std::span<const Recipe* const> recipes_for(Metric /*metric*/) {
+  static constexpr std::array kHamming{&hamming::kNaive,     &hamming::kBall1,   &hamming::kBall2,
+                                       &hamming::kSplitting, &hamming::kAnchors, &hamming::kMultiIndex};
+  return kHamming;
+}
+
+double occupied_keys(double keys, double entries) { return keys * -std::expm1(-entries / keys); }
+
+std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan) {
+  return recipe_of(settings, plan.algorithm).make(settings, plan);
+}
+
+Plan choose_plan(const Settings& settings, const Workload& workload) {
+  return choose({settings, workload}).plan;
+}
+
+void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
+  if (settings.algorithm == Algorithm::automatic) return;
+  const Planning planning(settings, workload);
+  const Estimate forced = choose(planning).estimate;
+  const bool outgrows_a_commit = workload.use == Use::stored && settings.algorithm == Algorithm::ball2 &&
+                                 forced.cost.map > kHopelessStoredKeys;
+  if (forced.cost.communication < kHopelessKeys && forced.cost.comparisons < kHopelessComparisons &&
+      !outgrows_a_commit) {
+    return;
+  }
+  const Estimate best = fastest(planning).estimate;
+  if (best.nanoseconds * 2 > forced.nanoseconds) return;
+  throw Error(
+      ErrorCode::too_costly,
+      fmt::format(
+          "{} cannot finish: on {} values it is predicted to emit {:.3g} keys and make {:.3g} comparisons; "
+          "{} would emit {:.3g} and make {:.3g}, so use algorithm={} or leave it at auto",
+          name_of(settings.algorithm), workload.values, forced.cost.communication, forced.cost.comparisons,
+          name_of(best.cost.algorithm), best.cost.communication, best.cost.comparisons,
+          name_of(best.cost.algorithm)));
+}
+
 bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
                          const Plan& candidate) {
-  const hamming::BitProfile profile(settings.bits, workload.sample);
-  return predicted_time(settings, workload, candidate) * 1.25 <
-         predicted_time(settings, workload, profile.appraise(current));
+  const Planning planning(settings, workload);
+  const auto time_of = [&](const Plan& plan) {
+    return recipe_of(settings, plan.algorithm).estimate(planning, plan).nanoseconds;
+  };
+  return time_of(candidate) * 1.25 < time_of(current);
+}
+
+Forecast forecast(const Settings& settings, const Workload& workload) {
+  const Planning planning(settings, workload);
+  Forecast predicted{choose(planning).plan.algorithm};
+  for (const Recipe* recipe : recipes_for(settings.metric))
+    predicted.costs.push_back(try_recipe(*recipe, planning).estimate.cost);
+  for (Cost& cost : predicted.costs) {
+    cost.skyline = std::none_of(predicted.costs.begin(), predicted.costs.end(),
+                                [&](const Cost& other) { return dominates(other, cost); });
+  }
+  return predicted;
 }
 
 }  // namespace nearjoin

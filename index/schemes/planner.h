@@ -15,15 +15,17 @@ struct Workload {
   const Values& sample;      // may be empty, and the values then count as uniform
 };
 
-// The plan that is predicted to be fastest, among those of the algorithm that the settings ask for. Throws
-// too_costly, with the predicted cost and a better choice, if that algorithm cannot finish.
+// The plan that is predicted to be fastest, among those of the algorithm that the settings ask for.
 Plan choose_plan(const Settings& settings, const Workload& workload);
+
+// Throws too_costly, with the predicted cost and a better choice, if the settings force an algorithm that
+// cannot finish. Call it before the work starts.
+void refuse_if_hopeless(const Settings& settings, const Workload& workload);
 
 // Whether `candidate` is so much faster than `current` that building it pays.
 bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
                          const Plan& candidate);
 
-// Refuses nothing.
 Forecast forecast(const Settings& settings, const Workload& workload);
 
 }  // namespace nearjoin

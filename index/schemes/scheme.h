@@ -42,7 +42,7 @@ class Lookup {
   virtual Access open(unsigned table) = 0;
 
   // Appends one query's probes of the open table, no key twice.
-  virtual void add_probes(std::uint32_t query, std::vector<Probe>& out) = 0;
+  virtual void add_probes(std::uint32_t query, ProbeQueue& out) = 0;
 
   // Appends the entries that lie within their query's limit and that this bucket owns: over all tables and
   // keys, exactly one owns each pair. A limit is never above the threshold.
@@ -57,6 +57,8 @@ class Scheme {
   virtual ~Scheme() = default;
 
   virtual std::vector<TableShape> tables() const = 0;
+  // That a typical value has.
+  virtual double entries_per_table() const { return 1; }
 
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;

@@ -7,8 +7,8 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kProbesAtOnce = 256;
 constexpr std::size_t kEntriesAtOnce = 1 << 15;  // bounds the hits that one call of the sink gets
+constexpr double kEntriesInABatch = 1 << 18;
 constexpr std::size_t kValuesWorthThreads = 1024;
 
 }  // namespace
@@ -17,6 +17,11 @@ Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_
   Index index{std::move(scheme)};
   for (const TableShape shape : index.scheme->tables()) index.tables.emplace_back(shape, first_table_id++);
   return index;
+}
+
+std::size_t Index::batch_limit(std::size_t most) const {
+  return std::clamp<std::size_t>(static_cast<std::size_t>(kEntriesInABatch / scheme->entries_per_table()), 1,
+                                 most);
 }
 
 std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty novelty) {
@@ -72,13 +77,9 @@ void search_table(Lookup& lookup, Access access, const Table& table, Reading rea
     prober.scan(limits.size());
     return;
   }
-  std::vector<Probe> probes;
-  for (std::uint32_t query = 0; query < limits.size(); ++query) {
-    lookup.add_probes(query, probes);
-    if (probes.size() < kProbesAtOnce && query + 1 < limits.size()) continue;
-    prober.probe(probes);
-    probes.clear();
-  }
+  ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
+  for (std::uint32_t query = 0; query < limits.size(); ++query) lookup.add_probes(query, probes);
+  probes.flush();
   prober.finish();
 }
 

@@ -30,6 +30,9 @@ struct Index {
   // Empty. The tables' ids count up from `first_table_id`.
   static Index of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id = 0);
 
+  // How many values to apply at once: up to `most`, and fewer if each has many entries.
+  std::size_t batch_limit(std::size_t most) const;
+
   // Returns about how many bytes the changes take.
   std::size_t apply(const Postings& erased, const Postings& added, Novelty novelty);
 

@@ -33,18 +33,22 @@ void HitPool::count(std::size_t hits) {
   if ((size_ += hits) > most_) throw TooManyHits{};
 }
 
+HitSink HitPool::sink(std::size_t first_query) {
+  return [this, first_query](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+    count(hits.size());
+    std::vector<Hit> part(hits.begin(), hits.end());
+    for (Hit& hit : part) hit.query += first_query;
+    const std::scoped_lock lock(mutex_);
+    parts_.push_back(std::move(part));
+  };
+}
+
 void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading reading) {
   if (spec.indexed == 0) return;
   for_each_slice(spec.queries.size(), [&](std::size_t begin, std::size_t end) {
     LookupSpec slice = spec;
     slice.queries = spec.queries.subspan(begin, end - begin);
-    index.search(slice, reading, [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-      count(hits.size());
-      std::vector<Hit> part(hits.begin(), hits.end());
-      for (Hit& hit : part) hit.query += begin;
-      const std::scoped_lock lock(mutex_);
-      parts_.push_back(std::move(part));
-    });
+    index.search(slice, reading, sink(begin));
   });
 }
 
@@ -52,6 +56,7 @@ void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref firs
   if (values.size() < 2) return;
   Settings any_algorithm = settings;
   any_algorithm.algorithm = Algorithm::automatic;
+  any_algorithm.reducers = 1;
   std::vector<Hit>& part = parts_.emplace_back();
   self_join(
       any_algorithm, values, [] {},

@@ -39,12 +39,15 @@ class HitPool {
  public:
   explicit HitPool(std::size_t most) : most_(most) {}
 
+  // For a search whose query 0 is the pool's `first_query`.
+  HitSink sink(std::size_t first_query);
   // Searches on all threads.
   void add_search(const Index& index, const LookupSpec& spec, Reading reading);
   // Adds each pair of the values from both sides, with `first_ref` plus a value's position as its ref.
   void add_self_join(const Settings& settings, ValueSpan values, Ref first_ref);
 
   std::size_t size() const { return size_; }
+  const std::vector<std::vector<Hit>>& parts() const { return parts_; }
   HitLists lists(std::size_t queries) const { return {queries, parts_}; }
 
  private:

@@ -7,14 +7,25 @@
 
 namespace nearjoin {
 
-// Changes to one table, in the order in which they were made.
+// One of `count` even shares of all first words.
+struct KeyShare {
+  std::uint32_t number = 0;
+  std::uint32_t count = 1;
+
+  bool holds(std::uint64_t word) const { return (word * 0x9e3779b97f4a7c15 >> 32) * count >> 32 == number; }
+};
+
+// Changes to one table, in the order in which they were made. Entries outside its share are not kept.
 class Entries {
  public:
-  explicit Entries(unsigned width = 1) : width_(width) {}
+  explicit Entries(unsigned width = 1, KeyShare share = {}) : width_(width), share_(share) {}
 
   // Takes `width` words.
-  void put(const std::uint64_t* words, Ref ref) {
-    for (unsigned i = 0; i < width_; ++i) words_.push_back(words[i]);
+  void put(const std::uint64_t* words, Ref ref) { put(words[0], words + 1, ref); }
+  void put(std::uint64_t first_word, const std::uint64_t* rest, Ref ref) {
+    if (!share_.holds(first_word)) return;
+    words_.push_back(first_word);
+    for (unsigned i = 1; i < width_; ++i) words_.push_back(rest[i - 1]);
     tags_.push_back(ref << 1);
   }
   void put(std::uint64_t first_word, Ref ref) {
@@ -30,17 +41,6 @@ class Entries {
   void erase_all() {
     for (std::uint64_t& tag : tags_) tag |= 1;
   }
-  // Forgets the entries from position `from` on whose first word fails the test.
-  template <typename Test>
-  void keep_if(std::size_t from, Test test) {
-    for (std::size_t i = from; i < size(); ++i) {
-      if (!test(first_word(i))) continue;
-      for (unsigned w = 0; w < width_; ++w) words_[from * width_ + w] = words_[i * width_ + w];
-      tags_[from++] = tags_[i];
-    }
-    words_.resize(from * width_);
-    tags_.resize(from);
-  }
 
   std::size_t size() const { return tags_.size(); }
   std::uint64_t first_word(std::size_t i) const { return words_[i * width_]; }
@@ -50,6 +50,7 @@ class Entries {
 
  private:
   unsigned width_;
+  KeyShare share_;
   std::vector<std::uint64_t> words_;
   std::vector<std::uint64_t> tags_;
 };

@@ -7,7 +7,6 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kChunk = 256;            // probes whose cache lines fit the first-level cache together
 constexpr std::size_t kMostWaiting = 1 << 18;  // probes
 constexpr std::size_t kTileWords = 2048;       // of a scan, compared with many queries while in cache
 
@@ -20,7 +19,7 @@ class BucketQueue {
     buckets_[size_] = bucket;
     origins_[size_] = origin;
     size_ += bucket.count != 0 ? 1 : 0;
-    if (size_ == kChunk) flush();
+    if (size_ == kProbeChunk) flush();
   }
   void flush() {
     if (size_ != 0) sink_({buckets_.data(), size_}, origins_.data());
@@ -29,8 +28,8 @@ class BucketQueue {
 
  private:
   const BucketSink& sink_;
-  std::array<Bucket, kChunk> buckets_;
-  std::array<Origin, kChunk> origins_;
+  std::array<Bucket, kProbeChunk> buckets_;
+  std::array<Origin, kProbeChunk> origins_;
   std::size_t size_ = 0;
 };
 
@@ -41,10 +40,8 @@ void Prober::probe(std::span<const Probe> probes) {
     for (const Probe& probe : probes) ++efforts_[probe.query].probes;
   }
   if (reading_.traffic == Traffic::lookup) add_heat(probes);
-  for (std::size_t at = 0; at < probes.size(); at += kChunk) {
-    probe_chunk(probes.subspan(at, std::min(kChunk, probes.size() - at)));
-    if (waiting_.size() >= kMostWaiting) finish();
-  }
+  probe_chunk(probes);
+  if (waiting_.size() >= kMostWaiting) finish();
 }
 
 // Many probes are sampled, from an offset that moves on with each call.
@@ -64,7 +61,7 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
     Origin origin;
     std::uint32_t query;
   };
-  std::array<Step, 2 * kChunk> steps;
+  std::array<Step, 2 * kProbeChunk> steps;
   std::size_t step_count = 0;
   for (const Probe& probe : probes) {
     const KeyRange& range = table_.range_of(probe.key);
@@ -81,8 +78,8 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
     }
   }
 
-  std::array<Bucket, 2 * kChunk> buckets;
-  std::array<Origin, 2 * kChunk> origins;
+  std::array<Bucket, 2 * kProbeChunk> buckets;
+  std::array<Origin, 2 * kProbeChunk> origins;
   std::size_t count = 0;
   for (const Step& step : std::span(steps.data(), step_count)) {
     buckets[count] = step.origin.block->bucket_at(step.slot, step.origin.key, step.query);
@@ -179,12 +176,9 @@ void find_entries(const Table& table, Reading reading, std::span<const std::uint
     }
   };
   Prober prober(table, reading, sink);
-  std::array<Probe, kChunk> probes;
-  for (std::size_t at = 0; at < keys.size(); at += kChunk) {
-    const std::size_t count = std::min(kChunk, keys.size() - at);
-    for (std::size_t i = 0; i < count; ++i) probes[i] = {keys[at + i], static_cast<std::uint32_t>(at + i)};
-    prober.probe({probes.data(), count});
-  }
+  ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
+  for (std::uint32_t i = 0; i < keys.size(); ++i) probes.push(keys[i], i);
+  probes.flush();
   prober.finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -13,11 +14,33 @@ namespace nearjoin {
 
 // A query's wish to see the entries under a key. The bits below the table's key bits are zero.
 struct Probe {
-  Probe() {}  // NOLINT(modernize-use-equals-default): growing a vector of probes must not clear them
-  Probe(std::uint64_t probed, std::uint32_t by) : key(probed), query(by) {}
-
   std::uint64_t key;
   std::uint32_t query;
+};
+
+inline constexpr std::size_t kProbeChunk =
+    256;  // probes whose cache lines fit the first-level cache together
+
+// Collects probes and hands them on a chunk at a time.
+class ProbeQueue {
+ public:
+  explicit ProbeQueue(std::function<void(std::span<const Probe>)> sink) : sink_(std::move(sink)) {}
+
+  // `wanted` spares the caller a branch that could not be predicted.
+  void push(std::uint64_t key, std::uint32_t query, bool wanted = true) {
+    probes_[size_] = {key, query};
+    size_ += wanted ? 1 : 0;
+    if (size_ == kProbeChunk) flush();
+  }
+  void flush() {
+    if (size_ != 0) sink_({probes_.data(), size_});
+    size_ = 0;
+  }
+
+ private:
+  std::function<void(std::span<const Probe>)> sink_;
+  std::array<Probe, kProbeChunk> probes_;
+  std::uint16_t size_ = 0;
 };
 
 // Where a bucket came from.
@@ -57,6 +80,7 @@ class Prober {
   Prober(const Table& table, Reading reading, const BucketSink& sink, std::span<Effort> efforts = {})
       : table_(table), reading_(reading), sink_(sink), efforts_(efforts) {}
 
+  // Takes one chunk.
   void probe(std::span<const Probe> probes);
   // Makes the probes that still wait.
   void finish();

@@ -16,28 +16,12 @@ bool outgrows(const Definition& definition, std::uint64_t values) {
   return values > definition.planned_for / 2 * 3;
 }
 
-void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
-  const Seq end = version.counters.next_seq;
-  if (version.counters.nodes == 0) return;
-  // Seqs that are gone are made up for, within reason.
-  const std::size_t draws = std::min({count * end / version.counters.records, count * 16, end});
-  std::mt19937_64 random(end);
-  std::vector<Seq> seqs(draws);
-  for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
-  for (std::size_t at = 0; at < draws && sample.bytes() < kSampleBytes; at += 64) {
-    const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
-    const FetchedRecords fetched = version.fetch(some, Detail::whole, Traffic::bulk);
-    for (const StoredRecord& stored : fetched.records) {
-      if (!stored.record.value.empty()) sample.push_back(stored.record.value);
-    }
-  }
-}
-
 // Indexes the records from `from` on, until `until` or a little past it. Returns where it stopped.
 Seq fill_some(State& state, Seq from, Seq until) {
   const auto version = state.current();
   while (from < until) {
-    const FetchedRecords batch = version->records.read_from(from, kStepRecords, *version->disk);
+    const FetchedRecords batch =
+        version->records.read_from(from, version->batch_limit(kStepRecords), *version->disk);
     if (batch.records.empty()) return version->counters.next_seq;
     Postings postings;
     for (const StoredRecord& stored : batch.records) {
@@ -63,7 +47,7 @@ void fill_next_index(State& state, const Interrupt& interrupt) {
     const std::scoped_lock writing(state.writing);
     const Seq arrived = state.current()->counters.next_seq - end;
     end += arrived;
-    filled = fill_some(state, filled, filled + arrived + kStepRecords);
+    filled = fill_some(state, filled, filled + arrived + state.current()->batch_limit(kStepRecords));
     if (filled >= end) return;
   }
 }
@@ -138,6 +122,23 @@ void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) 
 }
 
 }  // namespace
+
+void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
+  const Seq end = version.counters.next_seq;
+  if (version.counters.nodes == 0) return;
+  // Seqs that are gone are made up for, within reason.
+  const std::size_t draws = std::min({count * end / version.counters.records, count * 16, end});
+  std::mt19937_64 random(end);
+  std::vector<Seq> seqs(draws);
+  for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
+  for (std::size_t at = 0; at < draws && sample.bytes() < kSampleBytes; at += 64) {
+    const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
+    const FetchedRecords fetched = version.fetch(some, Detail::whole, Traffic::bulk);
+    for (const StoredRecord& stored : fetched.records) {
+      if (!stored.record.value.empty()) sample.push_back(stored.record.value);
+    }
+  }
+}
 
 bool needs_replanning(const Version& version) {
   const Definition& definition = *version.definition;

@@ -42,7 +42,7 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     }
     lock.unlock();
     const std::scoped_lock writing(state_.writing);
-    done = pace_.advance(0, operations.size(),
+    done = pace_.advance(0, state_.current()->batch_limit(operations.size()),
                          [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
                            return commit(state_, operations.first(end), most_hits, Sync::yes);
                          });

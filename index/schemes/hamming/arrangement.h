@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "index/metrics/hamming.h"
@@ -36,6 +37,11 @@ inline std::uint64_t word_at(const std::uint64_t* code, unsigned words, unsigned
   const unsigned first = offset / 64 % words;
   const unsigned shift = offset % 64;
   return code[first] << shift | code[first + 1 == words ? 0 : first + 1] >> 1 >> (63 - shift);
+}
+
+// The exclusive or of a code's words. Two folds are never further apart than their codes.
+inline std::uint64_t fold(const std::uint64_t* code, unsigned words) {
+  return std::accumulate(code, code + words, std::uint64_t{0}, std::bit_xor());
 }
 
 // Turns each code so that the bit at `offset` comes first.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
+#include <numeric>
 
 #include "index/schemes/hamming/ball.h"
 
@@ -14,10 +14,6 @@ constexpr std::size_t kLeastSample = 64;
 constexpr std::size_t kMostSample = 1024;
 constexpr unsigned kMostCorrelatedBits = 512;  // wider codes have bits to spare
 
-// A piece that is probed with flips stops growing at this mean bucket size: more bits would add probes and
-// save few candidates. One probed exactly costs nothing to widen.
-constexpr double kSparseEnough = 0.15;
-
 struct Hand {
   std::vector<std::uint16_t> bits;
   std::vector<float> worth;  // of each bit to this piece, given those that it has
@@ -27,7 +23,9 @@ struct Hand {
 
 }  // namespace
 
-BitProfile::BitProfile(unsigned bits, const Values& sample) : bits_(bits), entropy_(bits, 1) {
+BitProfile::BitProfile(const Settings& settings, const Values& sample)
+    : bits_(settings.bits), entropy_(bits_, 1) {
+  const unsigned bits = bits_;
   if (sample.size() < kLeastSample) return;
   const std::size_t count = std::min(sample.size(), kMostSample);
   const std::size_t words = (count + 63) / 64;
@@ -68,8 +66,13 @@ BitProfile::BitProfile(unsigned bits, const Values& sample) : bits_(bits), entro
   }
 }
 
-void BitProfile::deal(std::span<const unsigned> radii, double indexed, Plan& plan) const {
-  std::vector<Hand> hands(radii.size(), {.worth = entropy_, .candidates = indexed});
+double BitProfile::mean_entropy() const {
+  return std::accumulate(entropy_.begin(), entropy_.end(), 0.0) / bits_;
+}
+
+void BitProfile::deal(std::span<const unsigned> reaches, double indexed, double most_flips,
+                      Plan& plan) const {
+  std::vector<Hand> hands(reaches.size(), {.worth = entropy_, .candidates = indexed});
   std::vector<std::uint16_t> left(bits_);
   for (unsigned i = 0; i < bits_; ++i) left[i] = bits_ - 1 - i;
 
@@ -89,10 +92,10 @@ void BitProfile::deal(std::span<const unsigned> radii, double indexed, Plan& pla
       for (const unsigned other : left) hand->worth[other] *= independence_[bit * bits_ + other];
     }
 
-    const unsigned radius = radii[hand - hands.begin()];
+    const unsigned radius = reaches[hand - hands.begin()] - 1;
     const double bucket = indexed * std::exp2(-hand->entropy);
-    const bool full =
-        hand->bits.size() == 64 || (radius > 0 && (bucket < kSparseEnough || hand->worth[bit] < 0.25));
+    const bool full = hand->bits.size() == 64 || ball_size(hand->bits.size() + 1, radius) > most_flips ||
+                      (radius > 0 && (bucket < kSparseEnough || hand->worth[bit] < 0.25));
     hand->candidates = full ? -1 : bucket * ball_size(hand->bits.size(), radius);
   }
 

@@ -8,15 +8,21 @@
 
 namespace nearjoin::hamming {
 
+// A piece that is probed with flips stops growing at this mean bucket size: more bits would add probes and
+// save few candidates. One that is probed exactly costs nothing to widen.
+inline constexpr double kSparseEnough = 0.15;
+
 // How biased and how correlated the bits of a sample of codes are.
 class BitProfile {
  public:
   // Too small a sample counts as uniform.
-  BitProfile(unsigned bits, const Values& sample);
+  BitProfile(const Settings& settings, const Values& sample);
 
-  // Deals the bits to pieces that will be probed within `radii`, so that each selects as few of `indexed`
+  double mean_entropy() const;
+
+  // Deals the bits to pieces that will be probed with these reaches, so that each selects as few of `indexed`
   // codes as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
-  void deal(std::span<const unsigned> radii, double indexed, Plan& plan) const;
+  void deal(std::span<const unsigned> reaches, double indexed, double most_flips, Plan& plan) const;
 
   // The plan, with the entropy that its pieces have on this sample.
   Plan appraise(Plan plan) const;

@@ -7,6 +7,9 @@ namespace nearjoin::hamming {
 
 // What the lookups of all Hamming schemes share: entries carry their code, so the kernel verifies them.
 class CodeLookup : public Lookup {
+ public:
+  Access open(unsigned /*table*/) override { return Access::probe; }
+
  protected:
   // Which side of a pair may report it in a self-join.
   enum class Claim : std::uint8_t {
@@ -15,7 +18,12 @@ class CodeLookup : public Lookup {
     outright,    // the other side does not come here
   };
 
-  CodeLookup(const LookupSpec& spec, CodeLayout layout) : spec_(spec), layout_(layout) {}
+  CodeLookup(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes)
+      : spec_(spec), layout_(layout), codes_(std::move(codes)) {}
+
+  const std::uint64_t* code_of(std::uint32_t query) const {
+    return &codes_[std::size_t{query} * layout_.words];
+  }
 
   // Runs the kernel, then asks claim(probed key, query's code, entry's words) about each entry that is near.
   template <typename Rule>
@@ -27,14 +35,14 @@ class CodeLookup : public Lookup {
       const Bucket& bucket = buckets[candidate.bucket];
       const Origin& origin = origins[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * layout_.stride;
-      const Claim claimed = claim(origin.key, &codes_[std::size_t{bucket.query} * layout_.words], entry);
+      // In a self-join each value meets itself in every table.
+      if (candidate.distance == 0 && spec_.first_own_ref) continue;
+      const Claim claimed = claim(origin.key, code_of(bucket.query), entry);
       if (claimed == Claim::none) continue;
       const std::optional<Ref> ref = origin.live_ref(entry);
       if (!ref) continue;
-      if (spec_.first_own_ref && claimed == Claim::from_newer &&
-          *ref >= *spec_.first_own_ref + bucket.query) {
+      if (spec_.first_own_ref && claimed == Claim::from_newer && *ref >= *spec_.first_own_ref + bucket.query)
         continue;
-      }
       out.push_back({*ref, {candidate.distance}, bucket.query});
     }
   }
@@ -48,8 +56,28 @@ class CodeLookup : public Lookup {
   std::vector<Candidate> candidates_;
 };
 
-// Compares the queries with all of table 0, which must hold each code once.
-std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout,
-                                  std::vector<std::uint64_t> codes);
+// Compares the queries with all of table 0. If a code has several entries there, `is_home` tells the one that
+// counts.
+class ScanLookup final : public CodeLookup {
+ public:
+  using HomeTest = bool (*)(const std::uint64_t* entry, unsigned words);
+
+  ScanLookup(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes,
+             HomeTest is_home = nullptr)
+      : CodeLookup(spec, layout, std::move(codes)), is_home_(is_home) {}
+
+  Access open(unsigned table) override { return table == 0 ? Access::scan : Access::skip; }
+  void add_probes(std::uint32_t /*query*/, ProbeQueue& /*out*/) override {}
+  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+             std::vector<Hit>& out) override {
+    match_codes(
+        buckets, origins, limits, out, [&](std::uint64_t, const std::uint64_t*, const std::uint64_t* entry) {
+          return is_home_ == nullptr || is_home_(entry, layout_.words) ? Claim::from_newer : Claim::none;
+        });
+  }
+
+ private:
+  HomeTest is_home_;
+};
 
 }  // namespace nearjoin::hamming

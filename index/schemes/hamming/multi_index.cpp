@@ -6,14 +6,13 @@
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
+#include "index/schemes/hamming/piece_planner.h"
 #include "index/schemes/hamming/pieces.h"
-#include "index/schemes/hamming/schemes.h"
+#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {
 namespace {
-
-// Below this, a scan is not worth leaving the planned path for.
-constexpr double kNoticeableNanoseconds = 50'000;
 
 struct Layout {
   Arrangement arrangement;
@@ -24,7 +23,7 @@ struct Layout {
 class PieceLookup final : public CodeLookup {
  public:
   PieceLookup(const LookupSpec& spec, const Layout& layout, std::vector<unsigned> reaches)
-      : CodeLookup(spec, {layout.arrangement.words(), layout.arrangement.words()}),
+      : CodeLookup(spec, {layout.arrangement.words(), layout.arrangement.words()}, {}),
         pieces_(layout),
         reaches_(std::move(reaches)),
         arranged_(layout.arrangement.arrange(spec.queries)) {}
@@ -45,16 +44,10 @@ class PieceLookup final : public CodeLookup {
   }
 
   // In a self-join, two keys meet only at the smaller.
-  void add_probes(std::uint32_t query, std::vector<Probe>& out) override {
-    const std::uint64_t own = codes_[std::size_t{query} * layout_.words] & key_mask_;
+  void add_probes(std::uint32_t query, ProbeQueue& out) override {
+    const std::uint64_t own = *code_of(query) & key_mask_;
     const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
-    std::size_t size = out.size();
-    out.resize(size + flips_.size());
-    for (const std::uint64_t flip : flips_) {
-      out[size] = {own ^ flip, query};
-      size += (own ^ flip) <= largest ? 1 : 0;
-    }
-    out.resize(size);
+    for (const std::uint64_t flip : flips_) out.push(own ^ flip, query, (own ^ flip) <= largest);
   }
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
@@ -113,9 +106,9 @@ class MultiIndex final : public Scheme {
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     const auto indexed = static_cast<double>(spec.indexed);
     Reaches reaches = share_radius(layout_.pieces, spec.threshold.numerator, indexed, words());
-    if (spec.threshold > planned_ &&
-        reaches.nanoseconds > std::max(scan_time(indexed, words()), kNoticeableNanoseconds)) {
-      return make_scan(spec, {words(), words()}, layout_.arrangement.arrange(spec.queries));
+    if (should_scan(spec, planned_, reaches.nanoseconds, scan_time(indexed, words()))) {
+      return std::make_unique<ScanLookup>(spec, CodeLayout{words(), words()},
+                                          layout_.arrangement.arrange(spec.queries));
     }
     return std::make_unique<PieceLookup>(spec, layout_, std::move(reaches.of_piece));
   }
@@ -127,10 +120,12 @@ class MultiIndex final : public Scheme {
   Distance planned_;
 };
 
-}  // namespace
-
-std::unique_ptr<Scheme> make_multi_index(const Settings& settings, const Plan& plan) {
+std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
   return std::make_unique<MultiIndex>(settings, plan);
 }
+
+}  // namespace
+
+const Recipe kMultiIndex{Algorithm::multi_index, plan_pieces, estimate_pieces, make};
 
 }  // namespace nearjoin::hamming

@@ -1,30 +1,21 @@
-// naive: compare with everything.
+// naive: compare with everything. A stored index is one table, which is scanned. A join on K reducers hashes
+// the values into J groups, where J (J + 1) / 2 <= K, and reducer (i, j) owns the pairs between groups i and
+// j.
+
+#include <cmath>
 
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/code_lookup.h"
-#include "index/schemes/hamming/schemes.h"
+#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/timing.h"
+#include "index/schemes/triangle.h"
 
 namespace nearjoin::hamming {
 namespace {
 
-class Scan final : public CodeLookup {
+class Scan final : public Scheme {
  public:
-  Scan(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes)
-      : CodeLookup(spec, layout) {
-    codes_ = std::move(codes);
-  }
-
-  Access open(unsigned table) override { return table == 0 ? Access::scan : Access::skip; }
-  void add_probes(std::uint32_t /*query*/, std::vector<Probe>& /*out*/) override {}
-  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
-             std::vector<Hit>& out) override {
-    match_codes(buckets, origins, limits, out, [](auto...) { return Claim::from_newer; });
-  }
-};
-
-class Naive final : public Scheme {
- public:
-  explicit Naive(unsigned bits) : arrangement_(bits) {}
+  explicit Scan(unsigned bits) : arrangement_(bits) {}
 
   // Nothing is probed: the key only cuts the table into ranges.
   std::vector<TableShape> tables() const override { return {{64, arrangement_.words()}}; }
@@ -35,22 +26,79 @@ class Naive final : public Scheme {
   }
 
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    return make_scan(spec, {arrangement_.words(), arrangement_.words()}, arrangement_.arrange(spec.queries));
+    const unsigned words = arrangement_.words();
+    return std::make_unique<ScanLookup>(spec, CodeLayout{words, words}, arrangement_.arrange(spec.queries));
   }
 
  private:
   Arrangement arrangement_;
 };
 
+class TriangleLookup final : public CodeLookup {
+ public:
+  TriangleLookup(const LookupSpec& spec, const Arrangement& arrangement, Triangle triangle)
+      : CodeLookup(spec, {arrangement.words() + 1, arrangement.words()}, arrangement.arrange(spec.queries)),
+        triangle_(triangle) {}
+
+  void add_probes(std::uint32_t query, ProbeQueue& out) override {
+    triangle_.for_each_probed(group_of(code_of(query)), spec_.first_own_ref.has_value(),
+                              [&](std::uint64_t key) { out.push(key, query); });
+  }
+
+  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+             std::vector<Hit>& out) override {
+    match_codes(buckets, origins, limits, out,
+                [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
+                  if (*entry != key) return Claim::none;
+                  return group_of(query) == group_of(entry + 1) ? Claim::from_newer : Claim::outright;
+                });
+  }
+
+ private:
+  unsigned group_of(const std::uint64_t* code) const { return triangle_.group_of(fold(code, layout_.words)); }
+
+  Triangle triangle_;
+};
+
+class TriangleScheme final : public Scheme {
+ public:
+  TriangleScheme(unsigned bits, unsigned groups) : arrangement_(bits), triangle_{groups} {}
+
+  std::vector<TableShape> tables() const override { return {{64, arrangement_.words() + 1}}; }
+  double entries_per_table() const override { return (triangle_.groups + 1) / 2.0; }
+
+  void post(unsigned /*table*/, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
+    const std::vector<std::uint64_t> codes = arrangement_.arrange(values);
+    for (std::size_t i = 0; i < refs.size(); ++i) {
+      const std::uint64_t* code = &codes[i * arrangement_.words()];
+      triangle_.for_each_stored(triangle_.group_of(fold(code, arrangement_.words())),
+                                [&](std::uint64_t key) { out.put(key, code, refs[i]); });
+    }
+  }
+
+  std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
+    return std::make_unique<TriangleLookup>(spec, arrangement_, triangle_);
+  }
+
+ private:
+  Arrangement arrangement_;
+  Triangle triangle_;
+};
+
+Estimate estimate(const Planning& planning, const Plan& plan) {
+  const unsigned words = words_for(planning.settings.bits);
+  const Cost cost = Triangle{plan.groups}.cost(planning.values);
+  if (plan.groups == 1) return {cost, scan_time(planning.values, words) + posting_time(planning.use, words)};
+  return {cost, scan_time(planning.values, words + 1) + cost.map * posting_time(planning.use, words + 1)};
+}
+
+std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
+  if (plan.groups == 1) return std::make_unique<Scan>(settings.bits);
+  return std::make_unique<TriangleScheme>(settings.bits, plan.groups);
+}
+
 }  // namespace
 
-std::unique_ptr<Lookup> make_scan(const LookupSpec& spec, CodeLayout layout,
-                                  std::vector<std::uint64_t> codes) {
-  return std::make_unique<Scan>(spec, layout, std::move(codes));
-}
-
-std::unique_ptr<Scheme> make_naive(const Settings& settings) {
-  return std::make_unique<Naive>(settings.bits);
-}
+const Recipe kNaive{Algorithm::naive, plan_triangle, estimate, make};
 
 }  // namespace nearjoin::hamming

@@ -4,14 +4,15 @@
 #include <cmath>
 
 #include "index/schemes/hamming/ball.h"
+#include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {
 
-double probe_time(double bucket_size, unsigned words) {
-  return 8 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * words;
+std::vector<unsigned> even_reaches(unsigned pieces, unsigned radius) {
+  std::vector<unsigned> reaches(pieces);
+  for (unsigned i = 0; i < pieces; ++i) reaches[i] = (radius + pieces - i) / pieces;
+  return reaches;
 }
-
-double scan_time(double indexed, unsigned words) { return 0.3 * indexed * words; }
 
 Reaches share_radius(std::span<const Piece> pieces, unsigned radius, double indexed, unsigned words) {
   Reaches reaches{std::vector<unsigned>(pieces.size())};

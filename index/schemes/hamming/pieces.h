@@ -18,8 +18,7 @@ struct Reaches {
 // The cheapest reaches for a radius, among `indexed` codes of `words` words.
 Reaches share_radius(std::span<const Piece> pieces, unsigned radius, double indexed, unsigned words);
 
-// Predicted nanoseconds.
-double probe_time(double bucket_size, unsigned words);
-double scan_time(double indexed, unsigned words);
+// Reaches that differ by at most one, the larger first.
+std::vector<unsigned> even_reaches(unsigned pieces, unsigned radius);
 
 }  // namespace nearjoin::hamming

@@ -1,0 +1,72 @@
+#include "index/join/counted_cost.h"
+
+#include <algorithm>
+
+#include "index/join/loaded_rows.h"
+#include "index/join/self_join.h"
+
+namespace nearjoin {
+namespace {
+
+// A value is sent to each key under which it is stored or which it probes, once even if both. There a probe
+// is compared with every other value that is stored.
+void count_table(Lookup& lookup, Access access, const Table& table, KeyShare share, std::uint32_t values,
+                 const Interrupt& interrupt, Cost& cost) {
+  const Block& block = table.ranges()[0].delta;
+  const Run all = block.run();
+  cost.communication += static_cast<double>(all.count);
+  if (access == Access::scan) {
+    cost.reducers += all.count > 0 ? 1 : 0;
+    cost.comparisons += static_cast<double>(all.count) * (values - 1.0);
+    return;
+  }
+  const std::uint64_t key_mask = top_mask(table.shape().key_bits);
+  for (Run rest = all; rest.count > 0; rest.take_through(rest.first_word(0) | ~key_mask)) ++cost.reducers;
+  if (access == Access::skip) return;
+
+  // Sorted by key and ref, to tell whether a probe's own value is there.
+  Entries keyed;
+  for (std::size_t i = 0; i < all.count; ++i) keyed.put(all.first_word(i) & key_mask, all.ref(i));
+  const Block by_key(keyed.sorted().run(), {table.shape().key_bits, 1}, 0);
+  ProbeQueue probes([&](std::span<const Probe> chunk) {
+    for (const Probe& probe : chunk) {
+      if (!share.holds(probe.key)) continue;
+      Run stored;
+      if (!by_key.empty()) {
+        const Bucket bucket = by_key.bucket_at(by_key.slot_of(probe.key), probe.key, 0);
+        const std::size_t begin = bucket.entries - by_key.entries();
+        stored = by_key.run().slice(begin, begin + bucket.count);
+        if (probe.key != 0) stored.take_through(probe.key - 1);
+        stored = stored.take_through(probe.key);
+      }
+      const bool is_own = stored.contains(probe.key, probe.query);
+      cost.communication += is_own ? 0 : 1;
+      cost.comparisons += static_cast<double>(stored.count) - (is_own ? 1 : 0);
+    }
+  });
+  for (std::uint32_t query = 0; query < values; ++query) {
+    if (query % 256 == 0) interrupt();
+    lookup.add_probes(query, probes);
+  }
+  probes.flush();
+}
+
+}  // namespace
+
+CountedCost count_cost(const Settings& settings, const RowSet& rows, const Interrupt& interrupt) {
+  const LoadedRows loaded(rows, interrupt);
+  const ValueSpan values = loaded.values;
+  const Plan plan = plan_self_join(settings, values);
+  const auto scheme = make_scheme(settings, plan);
+  const auto lookup = scheme->prepare({values, settings.threshold, values.size(), 0});
+  CountedCost counted{{plan.algorithm}};
+  for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare share, const Table& table) {
+    count_table(*lookup, lookup->open(number), table, share, values.size(), interrupt, counted.cost);
+  });
+  counted.cost.map =
+      counted.cost.communication / static_cast<double>(std::max<std::size_t>(values.size(), 1));
+  self_join(settings, values, interrupt, [&](std::span<const Hit> pairs) { counted.pairs += pairs.size(); });
+  return counted;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "index/error.h"
+#include "index/rows/rows.h"
+
+namespace nearjoin {
+
+// All the rows of a one-shot join, but for those with an empty value, which match nothing.
+class LoadedRows {
+ public:
+  LoadedRows(const RowSet& rows, const Interrupt& interrupt);
+  LoadedRows(const LoadedRows&) = delete;
+  LoadedRows& operator=(const LoadedRows&) = delete;
+
+  Strings ids;
+  std::vector<std::uint32_t> value_of;   // each row
+  std::vector<std::string_view> values;  // distinct, oldest first
+
+ private:
+  Values all_values_;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,74 @@
+// ball2: a code is stored under every string within half the radius, rounded up, and a query probes those
+// within the rest. Of the strings at which two codes meet, the smallest owns the pair.
+
+#include "index/schemes/hamming/ball_scheme.h"
+
+namespace nearjoin::hamming {
+namespace {
+
+unsigned stored_radius(const Settings& settings) { return (radius_of(settings) + 1) / 2; }
+
+// From the top down, a bit is 0 if the flips that are left can still bridge the lower bits in which the two
+// differ.
+std::uint64_t smallest_between(std::uint64_t stored, std::uint64_t query, Balls balls) {
+  auto stored_flips = static_cast<int>(balls.stored_radius);
+  auto query_flips = static_cast<int>(balls.probed_radius);
+  int differing = std::popcount(stored ^ query);
+  std::uint64_t smallest = 0;
+  for (unsigned position = 0; position < balls.bits; ++position) {
+    const auto in_stored = static_cast<int>(stored >> (63 - position) & 1);
+    const auto in_query = static_cast<int>(query >> (63 - position) & 1);
+    differing -= in_stored ^ in_query;
+    const bool can_be_zero = in_stored <= stored_flips && in_query <= query_flips &&
+                             differing <= stored_flips - in_stored + query_flips - in_query;
+    const int bit = can_be_zero ? 0 : 1;
+    smallest |= static_cast<std::uint64_t>(bit) << (63 - position);
+    stored_flips -= in_stored ^ bit;
+    query_flips -= in_query ^ bit;
+  }
+  return smallest;
+}
+
+class Ball2Lookup final : public CodeLookup {
+ public:
+  Ball2Lookup(const LookupSpec& spec, CodeLayout layout, std::vector<std::uint64_t> codes, Balls balls)
+      : CodeLookup(spec, layout, std::move(codes)), balls_(balls) {}
+
+  void add_probes(std::uint32_t query, ProbeQueue& out) override {
+    for_each_in_ball(fold(code_of(query), layout_.words), balls_.bits, balls_.probed_radius,
+                     [&](std::uint64_t key) { out.push(key, query); });
+  }
+
+  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+             std::vector<Hit>& out) override {
+    match_codes(buckets, origins, limits, out,
+                [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
+                  const bool owns =
+                      *entry == key && key == smallest_between(fold(entry + 1, layout_.words),
+                                                               fold(query, layout_.words), balls_);
+                  return owns ? Claim::from_newer : Claim::none;
+                });
+  }
+
+ private:
+  Balls balls_;
+};
+
+Estimate estimate(const Planning& planning, const Plan& /*plan*/) {
+  const unsigned bits = std::min(planning.settings.bits, 64U);
+  const double probed = ball_size(bits, radius_of(planning.settings) / 2);
+  Estimate estimate = estimate_balls(planning, ball_size(bits, stored_radius(planning.settings)), probed);
+  // Codes that meet are mostly near, and each such meeting asks who owns it.
+  estimate.nanoseconds += 3.0 * bits * estimate.cost.comparisons / std::max(planning.values, 1.0);
+  return estimate;
+}
+
+std::unique_ptr<Scheme> make(const Settings& settings, const Plan& /*plan*/) {
+  return std::make_unique<BallScheme<Ball2Lookup>>(settings, stored_radius(settings));
+}
+
+}  // namespace
+
+const Recipe kBall2{Algorithm::ball2, plan_nothing, estimate, make};
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,93 @@
+#include "index/schemes/hamming/piece_planner.h"
+
+#include <cmath>
+
+#include "index/metrics/hamming.h"
+#include "index/schemes/hamming/ball.h"
+#include "index/schemes/hamming/bit_profile.h"
+#include "index/schemes/hamming/pieces.h"
+#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/timing.h"
+
+namespace nearjoin::hamming {
+namespace {
+
+constexpr unsigned kMostPieces = 64;
+constexpr double kMostFlips = 1 << 20;  // of one piece
+constexpr std::size_t kFinalists = 3;
+
+// The sample is studied only if that takes a small part of what a scan would.
+bool is_worth_studying(const Planning& planning) {
+  const double bits = std::min(planning.settings.bits, 512U);
+  return !planning.sample.empty() &&
+         (planning.use == Use::stored ||
+          planning.values * scan_time(planning.values, words_for(planning.settings.bits)) >
+              3000 * bits * bits);
+}
+
+Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<const Piece> appraised) {
+  const unsigned words = words_for(planning.settings.bits);
+  const Reaches reaches = share_radius(plan.pieces, radius_of(planning.settings), planning.values, words);
+  Estimate estimate;
+  for (std::size_t i = 0; i < appraised.size(); ++i) {
+    const double keys = std::exp2(appraised[i].entropy);
+    double probes = reaches.of_piece[i] == 0 ? 0 : ball_size(appraised[i].bits, reaches.of_piece[i] - 1);
+    if (planning.use == Use::one_shot && probes > 0) probes = (probes + 1) / 2;
+    estimate.cost.map += std::max(probes, 1.0);
+    estimate.cost.comparisons += planning.values * probes * planning.values / keys;
+    estimate.cost.reducers += occupied_keys(keys, planning.values);
+    estimate.nanoseconds +=
+        probes * probe_time(planning.values / keys, words) + posting_time(planning.use, words);
+  }
+  return estimate;
+}
+
+// For uniform bits. A piece that is probed with flips is no wider than its buckets need.
+Plan even_plan(const Planning& planning, unsigned count) {
+  const unsigned bits = planning.settings.bits;
+  const auto sparse =
+      static_cast<unsigned>(std::ceil(std::log2(std::max(planning.values, 1.0) / kSparseEnough)));
+  Plan plan;
+  for (const unsigned reach : even_reaches(count, radius_of(planning.settings))) {
+    unsigned width = std::min<unsigned>((bits + count - 1 - plan.pieces.size()) / count,
+                                        reach > 1 ? std::min(sparse, 64U) : 64);
+    while (ball_size(width, reach - 1) > kMostFlips) --width;
+    plan.pieces.push_back({width, static_cast<double>(width)});
+  }
+  return plan;
+}
+
+}  // namespace
+
+Estimate estimate_pieces(const Planning& planning, const Plan& plan) {
+  if (!is_worth_studying(planning)) return estimate_with(planning, plan, plan.pieces);
+  return estimate_with(planning, plan, planning.profile<BitProfile>().appraise(plan).pieces);
+}
+
+Plan plan_pieces(const Planning& planning) {
+  const unsigned radius = radius_of(planning.settings);
+  const bool studies = is_worth_studying(planning);
+  const double worth = studies ? planning.profile<BitProfile>().mean_entropy() : 1;
+  std::vector<std::pair<double, unsigned>> ranked;
+  for (unsigned count = std::min({radius + 1, planning.settings.bits, kMostPieces}); count > 0; --count) {
+    Plan plan = even_plan(planning, count);
+    for (Piece& piece : plan.pieces) piece.entropy *= worth;
+    ranked.emplace_back(estimate_with(planning, plan, plan.pieces).nanoseconds, count);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  if (!studies) return even_plan(planning, ranked[0].second);
+
+  Plan best;
+  double best_time = 0;
+  for (const auto& [guess, count] : std::span(ranked).first(std::min(ranked.size(), kFinalists))) {
+    Plan plan;
+    planning.profile<BitProfile>().deal(even_reaches(count, radius), planning.values, kMostFlips, plan);
+    const double time = estimate_with(planning, plan, plan.pieces).nanoseconds;
+    if (!best.pieces.empty() && time >= best_time) continue;
+    best = std::move(plan);
+    best_time = time;
+  }
+  return best;
+}
+
+}  // namespace nearjoin::hamming

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+
+#include "index/schemes/scheme.h"
+
+// Predicted nanoseconds. Only their ratios matter to the planner.
+namespace nearjoin::hamming {
+
+// For entries of `width` words.
+inline double scan_time(double entries, unsigned width) { return 0.45 * entries * width; }
+inline double probe_time(double bucket_size, unsigned width) {
+  return 11 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
+}
+
+// Entries that start with a key word cannot be compared in vectors.
+inline unsigned keyed_width(unsigned words) { return 2 * words + 1; }
+
+// Whether a query whose radius is past the planned one does better to scan. Below a floor, leaving the
+// planned path is not worth it.
+inline bool should_scan(const LookupSpec& spec, Distance planned, double probing, double scanning) {
+  return spec.threshold > planned && probing > std::max(scanning, 50'000.0);
+}
+
+}  // namespace nearjoin::hamming
