@@ -75,7 +75,10 @@ paths:
     put:
       operationId: putCollection
       summary: Create a collection
-      description: A collection that exists with other settings is a 409. Only `algorithm` may change.
+      description: |
+        A collection that exists with other settings is a 409. Only `algorithm` may change: the new index is
+        built in the background and takes over when it is whole, while reads and writes go on. An algorithm
+        that cannot finish at this width and radius is a 422.
       requestBody:
         required: true
         content:
@@ -225,10 +228,14 @@ paths:
     parameters:
       - $ref: "#/components/parameters/name"
       - $ref: "#/components/parameters/radius_override"
+      - name: k
+        in: query
+        description: Asks for the k nearest, at any distance unless `radius` is given too. `total` is their number.
+        schema: {type: integer, minimum: 1}
       - name: limit
         in: query
-        description: The most matches listed for one query. It never cuts `total`.
-        schema: {type: integer, minimum: 0, default: 100}
+        description: The most matches listed for one query; by default `k`, or else 100. It never cuts `total`.
+        schema: {type: integer, minimum: 0}
       - $ref: "#/components/parameters/include"
       - name: explain
         in: query
@@ -294,6 +301,12 @@ paths:
       summary: List every pair of matching records
       parameters:
         - $ref: "#/components/parameters/radius_override"
+        - name: with
+          in: query
+          description: |
+            Joins with another collection instead: `a` comes from this one and `b` from the other, within this
+            one's radius. A 400 unless their settings agree, radius and algorithm aside.
+          schema: {$ref: "#/components/schemas/Name"}
       responses:
         "200": {$ref: "#/components/responses/Pairs"}
         default: {$ref: "#/components/responses/Error"}
@@ -349,6 +362,16 @@ paths:
                   more: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/collections/{name}/plan:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: planCollection
+      summary: Predict what each algorithm would cost on these records
+      responses:
+        "200": {$ref: "#/components/responses/Plan", description: "`chosen` is the algorithm in use."}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/dedup:
     post:
       operationId: dedupRows
@@ -397,9 +420,45 @@ paths:
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/reducers"
+        - name: output
+          in: query
+          schema: {enum: [pairs, cost], default: pairs}
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
-        "200": {$ref: "#/components/responses/Pairs"}
+        "200":
+          description: A stream with each pair once, or what the join counted over the distinct values.
+          content:
+            application/x-ndjson:
+              schema: {$ref: "#/components/schemas/Pair"}
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cost"
+                required: [pairs]
+                unevaluatedProperties: false
+                properties:
+                  pairs: {$ref: "#/components/schemas/Count", description: Of distinct values.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/plan:
+    get:
+      operationId: planJoin
+      summary: Predict what each algorithm would cost in a join of uniform values
+      parameters:
+        - name: records
+          in: query
+          required: true
+          description: How many distinct values are to be joined.
+          schema: {$ref: "#/components/schemas/Count"}
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/radius"
+        - name: bits
+          in: query
+          schema: {$ref: "#/components/schemas/Bits", default: 64}
+        - $ref: "#/components/parameters/algorithm"
+        - $ref: "#/components/parameters/reducers"
+      responses:
+        "200": {$ref: "#/components/responses/Plan", description: "`chosen` is what `/v1/join` would run."}
         default: {$ref: "#/components/responses/Error"}
 
 components:
@@ -432,6 +491,11 @@ components:
       name: algorithm
       in: query
       schema: {$ref: "#/components/schemas/Algorithm"}
+    reducers:
+      name: reducers
+      in: query
+      description: How many reducers `naive` spreads its comparisons over. Other algorithms ignore it.
+      schema: {type: integer, minimum: 1, default: 1}
     format:
       name: format
       in: query
@@ -482,14 +546,27 @@ components:
       description: A stream with each pair once.
       content:
         application/x-ndjson:
+          schema: {$ref: "#/components/schemas/Pair"}
+    Plan:
+      description: Predicted costs.
+      content:
+        application/json:
           schema:
             type: object
-            required: [a, b, distance]
+            required: [chosen, algorithms]
             additionalProperties: false
             properties:
-              a: {$ref: "#/components/schemas/Id", description: The older.}
-              b: {$ref: "#/components/schemas/Id"}
-              distance: {$ref: "#/components/schemas/Distance"}
+              chosen: {$ref: "#/components/schemas/Scheme"}
+              algorithms:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Cost"
+                  required: [skyline]
+                  unevaluatedProperties: false
+                  properties:
+                    skyline:
+                      type: boolean
+                      description: No other is as cheap in map, communication and comparisons, and cheaper in one.
     Error:
       description: |
         | status | code | when |
@@ -501,7 +578,7 @@ components:
         | 409 | `conflict` | the collection exists with other settings |
         | 410 | `cursor_expired` | the feed must be read again from its start |
         | 413 | `too_large` | the body is past `--max-body` |
-        | 422 | `too_costly` | the work was refused before it began |
+        | 422 | `too_costly` | the algorithm cannot finish; the message has its predicted cost and a better choice |
         | 500 | `internal` | a fault in the server |
         | 503 | `overloaded` | too busy, or shutting down; `Retry-After` says when to try again |
         | 507 | `disk_full` | the data folder has no room |
@@ -539,8 +616,11 @@ components:
     Metric: {enum: [hamming], default: hamming}
     Radius: {type: integer, minimum: 0, description: The largest distance that is a match.}
     Bits: {type: integer, minimum: 1, maximum: 4096}
+    Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index]}
     Algorithm:
-      enum: [auto, naive, multi_index]
+      anyOf:
+        - const: auto
+        - $ref: "#/components/schemas/Scheme"
       default: auto
       description: It changes the cost and never the answer.
     Settings:
@@ -609,7 +689,7 @@ components:
       required: [algorithm, probes, disk_probes, candidates]
       additionalProperties: false
       properties:
-        algorithm: {enum: [naive, multi_index]}
+        algorithm: {$ref: "#/components/schemas/Scheme", description: "`naive` whenever the query scanned."}
         probes: {$ref: "#/components/schemas/Count", description: Index keys read.}
         disk_probes: {$ref: "#/components/schemas/Count", description: Probes that went to RocksDB or its cache.}
         candidates: {$ref: "#/components/schemas/Count", description: Values compared with the query.}
@@ -637,6 +717,28 @@ components:
               stored: {type: boolean, description: False if the row was skipped or unchanged.}
               matches: {$ref: "#/components/schemas/Matches"}
               total: {$ref: "#/components/schemas/Count"}
+    Pair:
+      type: object
+      required: [a, b, distance]
+      additionalProperties: false
+      properties:
+        a: {$ref: "#/components/schemas/Id", description: "The older, unless two collections are joined."}
+        b: {$ref: "#/components/schemas/Id"}
+        distance: {$ref: "#/components/schemas/Distance"}
+    Figure:
+      type: number
+      minimum: 0
+      description: A whole number up to 2^53 is exact. Any other has four significant digits, and is at most 1e308.
+    Cost:
+      type: object
+      description: Of joining distinct values with each other in one map, shuffle and reduce.
+      required: [algorithm, map, communication, comparisons, reducers]
+      properties:
+        algorithm: {$ref: "#/components/schemas/Scheme"}
+        map: {$ref: "#/components/schemas/Figure", description: Keys that one value is sent to.}
+        communication: {$ref: "#/components/schemas/Figure", description: Keys that all values are sent to.}
+        comparisons: {$ref: "#/components/schemas/Figure", description: Of one value with another.}
+        reducers: {$ref: "#/components/schemas/Figure", description: Keys under which some value is stored.}
     Group:
       type: object
       description: Two or more records connected by matches.

@@ -77,14 +77,14 @@ std::optional<std::string> Query::text(std::string_view name) const {
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> Query::count(std::string_view name) const {
+std::optional<std::uint64_t> Query::count(std::string_view name, std::uint64_t least) const {
   const auto value = text(name);
   if (!value) return std::nullopt;
   // A number too large to hold leaves this as it is.
   std::uint64_t number = std::numeric_limits<std::uint64_t>::max();
   const char* const end = value->data() + value->size();
-  if (value->empty() || std::from_chars(value->data(), end, number).ptr != end) {
-    refuse_value(name, *value, "a whole number, 0 or more");
+  if (value->empty() || std::from_chars(value->data(), end, number).ptr != end || number < least) {
+    refuse_value(name, *value, fmt::format("a whole number, {} or more", least));
   }
   return number;
 }

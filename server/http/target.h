@@ -24,7 +24,7 @@ class Query {
   Query(std::string_view target, std::span<const std::string_view> accepted);
 
   std::optional<std::string> text(std::string_view name) const;
-  std::optional<std::uint64_t> count(std::string_view name) const;
+  std::optional<std::uint64_t> count(std::string_view name, std::uint64_t least = 0) const;
   std::optional<double> non_negative_number(std::string_view name) const;
   bool is_true(std::string_view name) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace nearjoin {
@@ -22,6 +23,13 @@ JsonWriter& JsonWriter::text(std::string_view text) {
 JsonWriter& JsonWriter::number(std::uint64_t number) {
   const fmt::format_int digits(number);
   return json({digits.data(), digits.size()});
+}
+
+JsonWriter& JsonWriter::figure(double non_negative) {
+  if (non_negative <= 0x1p53 && non_negative == std::floor(non_negative)) {
+    return number(static_cast<std::uint64_t>(non_negative));
+  }
+  return json(fmt::format("{:.4g}", std::fmin(non_negative, 1e308)));
 }
 
 }  // namespace nearjoin

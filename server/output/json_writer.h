@@ -30,6 +30,8 @@ class JsonWriter {
   // Bytes that are not UTF-8 become U+FFFD.
   JsonWriter& text(std::string_view text);
   JsonWriter& number(std::uint64_t number);
+  // Whole if a double holds it exactly, else to four significant digits, and never above 1e308.
+  JsonWriter& figure(double non_negative);
   JsonWriter& boolean(bool truth) { return json(truth ? "true" : "false"); }
   JsonWriter& null() { return json("null"); }
   JsonWriter& json(std::string_view valid_json) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 namespace nearjoin {
 namespace {
@@ -61,6 +62,17 @@ std::optional<Encoding> Call::encoding() const {
   const auto given = query.text("encoding");
   if (!given) return std::nullopt;
   return encoding_named(*given);
+}
+
+Settings Call::settings(unsigned default_bits) const {
+  nlohmann::json given{{"bits", query.count("bits").value_or(default_bits)}};
+  if (const auto radius = query.count("radius")) given["radius"] = *radius;
+  for (const char* setting : {"metric", "algorithm"}) {
+    if (const auto text = query.text(setting)) given[setting] = *text;
+  }
+  Settings read = settings_from_json(given);
+  read.reducers = query.count("reducers", 1).value_or(read.reducers);
+  return read;
 }
 
 std::optional<Distance> Call::threshold(const Settings& settings) const {

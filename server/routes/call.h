@@ -28,6 +28,9 @@ struct Call {
   InputOptions input_options() const;
   std::optional<Encoding> encoding() const;
 
+  // The settings among the parameters.
+  Settings settings(unsigned default_bits) const;
+
   // The threshold that overrides the collection's, if one is given.
   std::optional<Distance> threshold(const Settings& settings) const;
 };

@@ -42,4 +42,10 @@ void write_answer(JsonWriter& json, const Answer& answer, const Settings& settin
   json.end_array().key("total").number(answer.total);
 }
 
+void write_cost(JsonWriter& json, const Cost& cost) {
+  json.key("algorithm").text(name_of(cost.algorithm));
+  json.key("map").figure(cost.map).key("communication").figure(cost.communication);
+  json.key("comparisons").figure(cost.comparisons).key("reducers").figure(cost.reducers);
+}
+
 }  // namespace nearjoin

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "index/answers.h"
+#include "index/schemes/cost.h"
 #include "index/settings.h"
 #include "server/http/target.h"
 #include "server/output/json_writer.h"
@@ -21,5 +22,6 @@ void write_distance(JsonWriter& json, Distance distance);
 void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance);
 void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include);
 void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include);
+void write_cost(JsonWriter& json, const Cost& cost);
 
 }  // namespace nearjoin

@@ -35,4 +35,8 @@ void get_changes(const Call& call);
 void dedup_rows(const Call& call);
 void join_rows(const Call& call);
 
+// plan.cpp
+void plan_join(const Call& call);
+void plan_collection(const Call& call);
+
 }  // namespace nearjoin

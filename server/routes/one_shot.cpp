@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "index/join/counted_cost.h"
 #include "server/routes/fields.h"
 #include "server/routes/handlers.h"
 #include "server/routes/row_stream.h"
@@ -7,23 +6,14 @@
 namespace nearjoin {
 namespace {
 
-// Without `bits` the width is the widest there is, until the rows have been seen.
-Settings settings_in_query(const Query& query) {
-  nlohmann::json settings{{"bits", query.count("bits").value_or(kMaxBits)}};
-  if (const auto radius = query.count("radius")) settings["radius"] = *radius;
-  for (const char* name : {"metric", "algorithm"}) {
-    if (const auto text = query.text(name)) settings[name] = *text;
-  }
-  return settings_from_json(settings);
-}
-
 Input read_rows(const Call& call, bool keep_sources) {
   InputOptions options = call.input_options();
   options.ids_from_lines = true;
   options.one_shot = true;
   options.infer_bits = !call.query.text("bits");
   options.keep_sources = keep_sources;
-  return check_input(call.body(), settings_in_query(call.query), options);
+  // Without `bits` the width is the widest there is, until the rows have been seen.
+  return check_input(call.body(), call.settings(kMaxBits), options);
 }
 
 std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {
@@ -57,6 +47,13 @@ void send_dropped(OneShot& join, RowStream& stream) {
   });
 }
 
+void send_cost(const Input& input, Response& response) {
+  const CountedCost counted = count_cost(input.settings, input.rows, response.interrupt);
+  JsonWriter json(response.body);
+  write_cost(json.begin_object(), counted.cost);
+  json.key("pairs").number(counted.pairs).end_object().end_line();
+}
+
 }  // namespace
 
 void dedup_rows(const Call& call) {
@@ -76,7 +73,12 @@ void dedup_rows(const Call& call) {
 }
 
 void join_rows(const Call& call) {
+  const std::string_view output = call.query.choice("output", {"pairs", "cost"});
   const Input input = read_rows(call, /*keep_sources=*/false);
+  if (output == "cost") {
+    send_cost(input, call.response);
+    return;
+  }
   RowStream stream(call.response);
   join_of(call, input)->pairs(stream.pair_sink());
 }

@@ -19,7 +19,7 @@ Names operator+(Names left, const Names& right) {
 std::vector<Route> make_table() {
   const Names rows{"format", "encoding", "id_field", "value_field"};
   const Names settings{"metric", "radius", "bits", "algorithm"};
-  const Names search{"radius", "limit", "include", "explain"};
+  const Names search{"radius", "k", "limit", "include", "explain"};
   const Names store{"on_match", "on_error", "results", "limit", "include"};
   return {
       {"GET", "/v1/health", {}, get_health},
@@ -35,11 +35,13 @@ std::vector<Route> make_table() {
       {"POST", "/v1/collections/{name}/deletions", {"format"}, delete_records},
       {"GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
       {"POST", "/v1/collections/{name}/search", search + rows, search_many},
-      {"GET", "/v1/collections/{name}/pairs", {"radius"}, get_pairs},
+      {"GET", "/v1/collections/{name}/pairs", {"radius", "with"}, get_pairs},
       {"GET", "/v1/collections/{name}/groups", {}, get_groups},
       {"GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
+      {"GET", "/v1/collections/{name}/plan", {}, plan_collection},
       {"POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
-      {"POST", "/v1/join", settings + rows, join_rows},
+      {"POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
+      {"GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
   };
 }
 

@@ -11,7 +11,8 @@ constexpr std::size_t kBatchRows = 16384;
 struct Search {
   explicit Search(const Call& call) : snapshot(call.snapshot()), include(include_from(call.query)) {
     options.threshold = call.threshold(snapshot.settings());
-    options.limit = call.query.count("limit").value_or(options.limit);
+    options.nearest = call.query.count("k", 1);
+    options.limit = call.query.count("limit").value_or(options.nearest.value_or(options.limit));
     options.ids_only = !include.value && !include.meta;
     options.explain = call.query.is_true("explain");
   }

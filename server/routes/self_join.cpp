@@ -30,8 +30,14 @@ bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_
 
 void get_pairs(const Call& call) {
   const Snapshot snapshot = call.snapshot();
+  const auto threshold = call.threshold(snapshot.settings());
   RowStream stream(call.response);
-  snapshot.pairs(call.threshold(snapshot.settings()), stream.pair_sink(), call.response.interrupt);
+  if (const auto other = call.query.text("with")) {
+    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, stream.pair_sink(),
+                        call.response.interrupt);
+  } else {
+    snapshot.pairs(threshold, stream.pair_sink(), call.response.interrupt);
+  }
 }
 
 void get_groups(const Call& call) {

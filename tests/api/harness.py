@@ -38,6 +38,17 @@ def as_lines(codes):
     return "".join(f"{code:016x} {i}\n" for i, code in enumerate(codes))
 
 
+def pairs_in(rows):
+    return sorted((row["a"], row["b"], row["distance"]) for row in rows)
+
+
+def brute_force(codes, radius):
+    every = (
+        (str(i), str(j), (x ^ y).bit_count()) for j, y in enumerate(codes) for i, x in enumerate(codes[:j])
+    )
+    return sorted(pair for pair in every if pair[2] <= radius)
+
+
 class Reply:
     def __init__(self, response, method, path):
         self.status, self.headers, self.body = response.status, response.headers, response.read()

@@ -2,18 +2,7 @@
 
 import select
 
-from harness import ApiTest, C, as_lines, random_codes
-
-
-def pairs_in(rows):
-    return sorted((row["a"], row["b"], row["distance"]) for row in rows)
-
-
-def brute_force(codes, radius):
-    every = (
-        (str(i), str(j), (x ^ y).bit_count()) for j, y in enumerate(codes) for i, x in enumerate(codes[:j])
-    )
-    return sorted(pair for pair in every if pair[2] <= radius)
+from harness import ApiTest, C, as_lines, brute_force, pairs_in, random_codes
 
 
 class Search(ApiTest):
@@ -33,6 +22,19 @@ class Search(ApiTest):
         self.assertEqual(self.found(value="255", encoding="decimal"), ("c", 1))
         self.assertEqual(self.found(value=""), ("", 0))
         self.assertEqual(self.found(id="a"), ("b", 1))
+
+    def test_nearest(self):
+        self.assertEqual(self.found(value="0", k=1), ("b", 1))
+        self.assertEqual(self.found(value="0", k=10**30), ("bac", 3))
+        self.assertEqual(self.found(value="0", k=3, radius=3), ("ba", 2))
+        self.assertEqual(self.found(value="0", k=3, limit=1), ("b", 3))
+        self.assertEqual(self.found(id="c", k=1), ("a", 1))
+
+    def test_the_default_limit_does_not_cut_the_nearest(self):
+        self.store(as_lines(random_codes(200, 64)))
+        one = self.server.get(f"{C}/search", value="0", k=150).json()
+        (many,) = self.server.post(f"{C}/search", "0\n", k=150).rows()
+        self.assertEqual((len(one["matches"]), one["total"], many["matches"]), (150, 150, one["matches"]))
 
     def test_include_and_explain(self):
         answer = self.server.get(
@@ -61,6 +63,7 @@ class Search(ApiTest):
         for name, value in (
             ("limit", "-1"),
             ("limit", ""),
+            ("k", "0"),
             ("radius", "1.5"),
             ("explain", "2"),
             ("include", "x"),
@@ -80,6 +83,19 @@ class SelfJoin(ApiTest):
             self.assertLessEqual(len(page["changes"]), 1000)
             changes += page["changes"]
         self.assertEqual(pairs_in(changes), brute_force(codes, 3))
+
+    def test_pairs_with_another_collection(self):
+        def pairs_with(other, **parameters):
+            return self.server.get(f"{C}/pairs", **{"with": other}, **parameters)
+
+        self.store("0 a\n1 b\nff00 x\n")
+        self.server.call("PUT", f"{C}2", {"radius": 0, "algorithm": "splitting"}).ok()
+        self.server.post(f"{C}2/records", "0 a\nf y\n").ok()
+        self.assertEqual(pairs_in(pairs_with("c2").rows()), [("a", "a", 0), ("b", "a", 1), ("b", "y", 3)])
+        self.assertEqual(pairs_in(pairs_with("c2", radius=0).rows()), [("a", "a", 0)])
+        pairs_with("wide").error(404, "not_found")
+        self.server.call("PUT", "/v1/collections/wide", {"radius": 3, "bits": 256}).ok()
+        self.assertIn("bits", pairs_with("wide").complaint())
 
     def test_groups(self):
         self.store("0 a\nff00 x\n7 b\n3f c\n")

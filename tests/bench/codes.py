@@ -1,12 +1,10 @@
 """Hashes to measure with: generated, or read from a file."""
 
-import itertools
-import re
 from pathlib import Path
 
+import hash_files
 import numpy as np
 from numpy.typing import NDArray
-from report import BenchError
 
 # A row for each hash, its most significant byte first.
 Codes = NDArray[np.uint8]
@@ -46,19 +44,7 @@ def queries_for(random: np.random.Generator, codes: Codes, count: int, radius: i
 
 
 def read(path: Path, most: int) -> Codes:
-    """Reads the hex hash that starts each line. The longest sets the width."""
-    hashes = []
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = ((number, line.split()[0]) for number, line in enumerate(file, 1) if line.strip())
-        for number, word in itertools.islice(lines, most):
-            digits = re.fullmatch(r"(?:0x)?([0-9a-f]+)", word, re.IGNORECASE)
-            if not digits:
-                raise BenchError(
-                    f"{path}, line {number}: {word[:40]!r} is not a hash in hex digits, as UTF-8"
-                )
-            hashes.append(digits[1])
-    if not hashes:
-        raise BenchError(f"{path} holds no hashes")
+    hashes = hash_files.read_lines(path, most)
     width = (max(map(len, hashes)) + 1) // 2
     packed = bytes.fromhex("".join(text.zfill(2 * width) for text in hashes))
     return np.frombuffer(packed, np.uint8).reshape(-1, width)

@@ -1,7 +1,4 @@
-#include "index/metrics/hamming.h"
-
 #include <chrono>
-#include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <thread>
@@ -9,29 +6,11 @@
 
 #include "index/parallel.h"
 #include "storage/database.h"
+#include "tests/bench/codes.h"
 #include "tests/bench/suites.h"
-#include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
 
 namespace nearjoin {
-namespace {
-
-Values read_codes(const std::string& path, unsigned bits) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error(ErrorCode::not_found, "cannot open " + path);
-  Values codes;
-  std::string code(words_for(bits) * sizeof(std::uint64_t), '\0');
-  while (file.read(code.data(), std::ssize(code))) codes.push_back(code);
-  return codes;
-}
-
-RowSet numbered_rows(const Values& codes) {
-  std::vector<PlainRow> rows(codes.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {std::to_string(i), std::string(codes[i]), ""};
-  return row_set_of(std::move(rows));
-}
-
-}  // namespace
 
 nlohmann::json bench_hamming(const nlohmann::json& plan) {
   const Settings settings = settings_from_json(plan.at("settings"));

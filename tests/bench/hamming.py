@@ -8,6 +8,7 @@ from typing import Any
 
 import codes
 import faiss_peer
+import hash_files
 import numpy as np
 from faiss_peer import Answers, FaissIndex, MultiHash
 from programs import folder_bytes, run_in_process, running_server, work_folder
@@ -49,7 +50,7 @@ class HttpRun:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--radius", type=int, help="for the files (3 up to 64 bits, else bits / 8 - 1)")
+    hash_files.add_radius_option(parser)
 
 
 def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
@@ -57,10 +58,7 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
     for path in options.files:
         records = codes.read(path, options.records)
         bits = codes.bits_of(records)
-        usual_radius = 3 if bits <= 64 else bits // 8 - 1
-        radius = usual_radius if options.radius is None else options.radius
-        if not 0 <= radius <= bits:
-            raise BenchError(f"--radius must be from 0 to {bits} for {path}")
+        radius = hash_files.radius_for(path, bits, options.radius)
         workloads.append(Workload(path.name, bits, radius, FILE_QUERIES, None, records))
     chosen = [workload for workload in workloads if options.workload in (None, workload.name)]
     if not chosen:

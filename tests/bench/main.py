@@ -1,20 +1,21 @@
 """Runs a benchmark suite and prints its results as Markdown."""
 
 import argparse
+import importlib
 import sys
 from pathlib import Path
 
-import hamming
 from report import BenchError, hardware_line
 
-# A suite is a module with add_options(parser) and run(options); run returns Markdown.
-SUITES = {"hamming": hamming}
+# A suite is a module with add_options(parser) and run(options); run returns Markdown. Only the one that
+# runs is imported, so that it needs no other's peers.
+SUITES = ("hamming", "algorithms")
 DEFAULT_SUITE = "hamming"
 
 
 def main(arguments: list[str]) -> None:
     name = arguments.pop(0) if arguments and arguments[0] in SUITES else DEFAULT_SUITE
-    suite = SUITES[name]
+    suite = importlib.import_module(name)
     parser = argparse.ArgumentParser(
         prog=f"scripts/bench [{name}]",
         description=suite.__doc__,

@@ -2,12 +2,20 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-// The part of each benchmark suite that runs in process. It takes its plan from the Python module of the same
-// name, and returns what it measured.
+// The part of each benchmark suite that runs in process. It takes its plan from the suite's Python module,
+// and returns what it measured.
 namespace nearjoin {
 
 // Stores the codes in the file `records`, then searches for those in `queries` on one thread. Returns the
 // `seconds` of the fastest run and all `matches`, each as [query, distance, id].
 nlohmann::json bench_hamming(const nlohmann::json& plan);
+
+// Joins the distinct codes in the file `values` with each algorithm. Returns, in a list, the `algorithm`, its
+// `predicted` and `counted` costs and its `pairs`.
+nlohmann::json bench_costs(const nlohmann::json& plan);
+
+// Times that join on one thread. Returns the algorithm `chosen` by auto, the `pairs`, and the `seconds` of
+// each algorithm's fastest run, without those that take over `patience` times as long as auto.
+nlohmann::json bench_algorithms(const nlohmann::json& plan);
 
 }  // namespace nearjoin

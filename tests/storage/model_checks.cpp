@@ -1,5 +1,6 @@
 #include "tests/storage/model_checks.h"
 
+#include <limits>
 #include <set>
 
 namespace nearjoin {
@@ -27,6 +28,15 @@ void write_answer(Transcript& out, const std::string& label, const Model& model,
     if (matches.size() < limit) matches.push_back({record_of(model[record]), distance});
   }
   write_answer(out, label, {matches, neighbours.size()}, with_meta);
+}
+
+Neighbours search_model(const Model& model, std::string_view value, const SearchOptions& options,
+                        std::optional<std::size_t> except = {}) {
+  if (!options.nearest) return model.search(value, options.threshold, except);
+  constexpr Distance kAnyDistance{std::numeric_limits<std::uint32_t>::max()};
+  Neighbours found = model.search(value, options.threshold.value_or(kAnyDistance), except);
+  found.resize(std::min<std::uint64_t>(found.size(), *options.nearest));
+  return found;
 }
 
 AnswerSink write_answers(Transcript& out) {
@@ -162,13 +172,27 @@ void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<Dis
   EXPECT_TRUE(same(actual, expected)) << "in the pairs" << (threshold ? " at another threshold" : "");
 }
 
+void check_pairs_with(const Snapshot& snapshot, const Model& model, const Snapshot& other,
+                      const Model& other_model, std::optional<Distance> threshold) {
+  Transcript actual;
+  Transcript expected;
+  snapshot.pairs_with(other, threshold, write_pairs(actual), kNeverInterrupt);
+  for (const std::size_t record : model.records()) {
+    for (const auto [distance, match] :
+         other_model.search(model[record].value, threshold.value_or(snapshot.settings().threshold))) {
+      expected.push_back(pair_text(model[record].id, other_model[match].id, distance));
+    }
+  }
+  EXPECT_TRUE(same(sorted(actual), sorted(expected))) << "in the pairs with another collection";
+}
+
 void check_search(const Snapshot& snapshot, const Model& model, const std::vector<std::string>& queries,
                   const SearchOptions& options) {
   Transcript actual;
   Transcript expected;
   snapshot.search(strings_of(queries), options, write_answers(actual), kNeverInterrupt);
   for (std::size_t i = 0; i < queries.size(); ++i) {
-    write_answer(expected, fmt::format("query {}", i), model, model.search(queries[i], options.threshold),
+    write_answer(expected, fmt::format("query {}", i), model, search_model(model, queries[i], options),
                  options.limit);
   }
   EXPECT_TRUE(same(actual, expected)) << "in a search" << (options.threshold ? " at another threshold" : "");
@@ -199,7 +223,7 @@ void check_ids(const Snapshot& snapshot, const Model& model, const std::vector<s
     search();
     Transcript expected{record_text(record_of(model[*record]))};
     if (group_of.contains(*record)) expected.push_back(fmt::format("in the group {}", group_of[*record]));
-    write_answer(expected, "query 0", model, model.search(model[*record].value, options.threshold, record),
+    write_answer(expected, "query 0", model, search_model(model, model[*record].value, options, record),
                  options.limit);
     EXPECT_TRUE(same(actual, expected)) << "for the id " << id;
   }

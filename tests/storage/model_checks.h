@@ -16,6 +16,8 @@ void check_remove(Collection& collection, Model& model, const std::vector<std::s
 void check_records(const Snapshot& snapshot, const Model& model);
 void check_groups(const Snapshot& snapshot, const Model& model);
 void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<Distance> threshold);
+void check_pairs_with(const Snapshot& snapshot, const Model& model, const Snapshot& other,
+                      const Model& other_model, std::optional<Distance> threshold);
 void check_search(const Snapshot& snapshot, const Model& model, const std::vector<std::string>& queries,
                   const SearchOptions& options);
 

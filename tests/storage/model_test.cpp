@@ -101,6 +101,7 @@ class CollectionModel : public testing::TestWithParam<std::tuple<Scenario, std::
                           .explain = dice_.one_in(2)};
     if (dice_.one_in(2))
       options.threshold = dice_.pick({Distance{}, scenario_.tighter, scenario_.looser, scenario_.loosest});
+    if (dice_.one_in(3)) options.nearest = dice_.pick<std::uint64_t>({1, 2, 7, 150});
     return options;
   }
 
@@ -194,7 +195,8 @@ TEST_P(OneScenarioModel, StartsAfreshOnceAllIsDeleted) {
 TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
   store(scenario_.rows);
   Settings settings = scenario_.settings;
-  for (const Algorithm algorithm : {Algorithm::naive, Algorithm::automatic}) {
+  for (const Algorithm algorithm :
+       {Algorithm::naive, Algorithm::splitting, Algorithm::anchors, Algorithm::automatic}) {
     settings.algorithm = algorithm;
     EXPECT_FALSE(database_->create("model", settings));
     write_at_random();
@@ -203,6 +205,28 @@ TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
     EXPECT_EQ(collection()->snapshot().settings(), settings);
     check_reads(collection()->snapshot(), model_);
   }
+}
+
+TEST_P(OneScenarioModel, JoinsWithAnotherCollection) {
+  Settings settings = scenario_.settings;
+  settings.threshold = scenario_.tighter;
+  settings.algorithm = Algorithm::splitting;
+  database_->create("other", settings);
+  const auto other = database_->find("other");
+  Model other_model(scenario_.distance, settings.threshold);
+  const auto check_both_ways = [&](std::optional<Distance> threshold) {
+    check_pairs_with(collection()->snapshot(), model_, other->snapshot(), other_model, threshold);
+    check_pairs_with(other->snapshot(), other_model, collection()->snapshot(), model_, threshold);
+  };
+
+  store(scenario_.rows);
+  check_both_ways(std::nullopt);
+  check_store(*other, other_model, random_rows(scenario_.rows / 3), {});
+  check_remove(*other, other_model, random_ids(50));
+  remove(50);
+  check_both_ways(std::nullopt);
+  check_both_ways(Distance{});
+  check_both_ways(scenario_.looser);
 }
 
 TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {

@@ -85,6 +85,10 @@ inline std::vector<Scenario> hamming_scenarios() {
       hamming_scenario(256, 31, multi_index, uniform, 600),
       hamming_scenario(256, 12, automatic, clustered, 400),
       hamming_scenario(256, 31, naive, biased, 300),
+      hamming_scenario(20, 2, ball1, clustered, 150),
+      hamming_scenario(20, 3, ball2, uniform, 150),
+      hamming_scenario(100, 5, splitting, biased, 150),
+      hamming_scenario(64, 3, anchors, clustered, 150),
   };
 }
 
