@@ -85,7 +85,7 @@ class Costs(ApiTest):
         rows = "00\n00\n01\nff\n"
         self.assertEqual(
             count(rows, algorithm="naive"),
-            {"algorithm": "naive", "map": 1, "communication": 3, "comparisons": 3, "reducers": 1, "pairs": 1},
+            {"algorithm": "naive", "map": 1, "communication": 3, "comparisons": 6, "reducers": 1, "pairs": 1},
         )
         self.assertEqual(count(rows, algorithm="splitting")["communication"], 6)
         self.assertGreater(count(rows, algorithm="naive", reducers=10)["map"], 1)

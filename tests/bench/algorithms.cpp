@@ -80,7 +80,8 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   const Values codes = read_codes(plan.at("values"), settings.bits);
   std::vector<std::string_view> values(codes.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = codes[i];
-  const Forecast predicted = forecast(settings, {Use::one_shot, values.size(), sample_of(values)});
+  const Forecast predicted = forecast(settings, {Use::one_shot, values.size(), numbered_rows(codes).sample});
+  const Algorithm chosen = plan_self_join(settings, values).algorithm;
 
   std::map<Algorithm, Seconds> fastest;
   std::optional<std::uint64_t> pairs;
@@ -106,7 +107,7 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
     for (const Cost& cost : predicted.costs) {
       const Seconds least = cost.communication * kLeastForKey + cost.comparisons * kLeastForComparison;
       const bool has_hope = round == 0 ? least <= limit() : fastest.contains(cost.algorithm);
-      if (has_hope || cost.algorithm == predicted.chosen) run(cost.algorithm, limit());
+      if (has_hope || cost.algorithm == chosen) run(cost.algorithm, limit());
     }
   }
 
@@ -114,7 +115,7 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   for (const auto& [algorithm, time] : fastest) {
     if (time <= limit()) seconds[std::string(name_of(algorithm))] = time.count();
   }
-  return {{"chosen", name_of(predicted.chosen)}, {"pairs", pairs.value_or(0)}, {"seconds", seconds}};
+  return {{"chosen", name_of(chosen)}, {"pairs", pairs.value_or(0)}, {"seconds", seconds}};
 }
 
 }  // namespace nearjoin

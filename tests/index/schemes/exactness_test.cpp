@@ -72,8 +72,9 @@ testing::AssertionResult joins_exactly(const Settings& settings, const Truth& tr
 
 // Filled in two steps, as a collection's is.
 Index index_of(const Settings& settings, const Truth& truth) {
-  Index index = Index::of(
-      make_scheme(settings, choose_plan(settings, {Use::stored, truth.size(), sample_of(truth.values())})));
+  Values sample;
+  for (const std::string_view value : truth.values()) sample.push_back(value);
+  Index index = Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, truth.size(), sample})));
   index.apply({}, truth.postings(0, truth.size() / 2), Novelty::all_new);
   index.apply({}, truth.postings(truth.size() / 2, truth.size()), Novelty::all_new);
   return index;
