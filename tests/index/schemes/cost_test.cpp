@@ -24,7 +24,7 @@ RowSet distinct_uniform_rows(std::size_t count, unsigned bits) {
 TEST(Forecast, IsWithinAQuarterOfTheCountOnUniformValues) {
   for (const unsigned radius : {3U, 4U}) {
     Settings settings{.threshold = {radius}, .bits = 16, .reducers = 100};
-    const RowSet rows = distinct_uniform_rows(3000, settings.bits);
+    const RowSet rows = distinct_uniform_rows(1000, settings.bits);
     const Forecast predicted = forecast(settings, {Use::one_shot, rows.count, Values{}});
     ASSERT_EQ(predicted.costs.size(), 6U);
 

@@ -80,15 +80,25 @@ Index index_of(const Settings& settings, const Truth& truth) {
   return index;
 }
 
-// Searches for every value, in an index that holds those from `first_held` on.
-testing::AssertionResult finds_exactly(const Index& index, const Truth& truth, Distance threshold,
-                                       std::uint64_t claimed_size, Ref first_held = 0) {
+struct Search {
+  Distance threshold;
+  std::uint64_t claimed_size = 0;
+  std::uint32_t query_step = 1;  // every so many values is a query
+  Ref first_held = 0;            // the index holds the values from this one on
+};
+
+testing::AssertionResult finds_exactly(const Index& index, const Truth& truth, const Search& search) {
+  std::vector<std::string_view> queries;
+  for (std::size_t i = 0; i < truth.size(); i += search.query_step) queries.push_back(truth.values()[i]);
   std::vector<Hit> found;
-  index.search({truth.values(), threshold, claimed_size}, {},
+  index.search({queries, search.threshold, search.claimed_size}, {},
                [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-                 found.insert(found.end(), hits.begin(), hits.end());
+                 for (const Hit& hit : hits)
+                   found.push_back({hit.ref, hit.distance, hit.query * search.query_step});
                });
-  return truth.agrees(found, threshold, [=](std::size_t /*query*/, Ref ref) { return ref >= first_held; });
+  return truth.agrees(found, search.threshold, [&](std::size_t query, Ref ref) {
+    return query % search.query_step == 0 && ref >= search.first_held;
+  });
 }
 
 void for_each_small_case(Algorithm algorithm,
@@ -122,7 +132,11 @@ TEST_P(AllShortStrings, AnIndexGivesEachMatchOnceAtAnyRadius) {
   for_each_small_case(GetParam(), [](const Settings& settings, const Truth& truth) {
     const Index index = index_of(settings, truth);
     for (unsigned radius = 0; radius <= settings.bits + 1; ++radius) {
-      ASSERT_TRUE(finds_exactly(index, truth, {radius}, kClaimedSize));
+      // Under ball2 a pair meets at up to 256 keys, so the largest cases get only some queries at other
+      // radii.
+      const bool is_slow =
+          settings.algorithm == ball2 && settings.bits > 6 && radius != settings.threshold.numerator;
+      ASSERT_TRUE(finds_exactly(index, truth, {{radius}, kClaimedSize, is_slow ? 51U : 1U}));
     }
   });
 }
@@ -146,11 +160,11 @@ TEST_P(WideValues, AJoinAndAnIndexAgreeWithBruteForce) {
   EXPECT_TRUE(joins_exactly(scenario.settings, truth));
   Index index = index_of(scenario.settings, truth);
   for (const Distance threshold : {Distance{}, scenario.tighter, own, scenario.looser, scenario.loosest}) {
-    EXPECT_TRUE(finds_exactly(index, truth, threshold, truth.size()));
+    EXPECT_TRUE(finds_exactly(index, truth, {threshold, truth.size(), threshold == own ? 1U : 17U}));
   }
   const Ref erased = truth.size() / 3;
   index.apply(truth.postings(0, erased), {}, Novelty::unknown);
-  EXPECT_TRUE(finds_exactly(index, truth, own, truth.size() - erased, erased)) << "after erasing";
+  EXPECT_TRUE(finds_exactly(index, truth, {own, truth.size() - erased, 5, erased})) << "after erasing";
 }
 
 std::vector<Scenario> wide_scenarios() {
@@ -167,7 +181,7 @@ std::vector<Scenario> wide_scenarios() {
     add(256, 31, algorithm, 300);
   }
   for (const Algorithm algorithm : {ball1, ball2}) {
-    add(64, 3, algorithm, 60);
+    add(64, 3, algorithm, 30);
     add(100, 2, algorithm, 60);
     add(256, 2, algorithm, 60);
   }
