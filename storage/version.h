@@ -36,14 +36,13 @@ struct Counters {
 };
 
 // The derived tables beside the index. Numbers are scattered before they serve as keys.
-enum Directory : std::uint8_t {
-  kIds,           // an id's hash -> the seq
-  kNodeMembers,   // a node -> its records' seqs; none are listed if its only record is the one that names it
-  kGroupOf,       // a seq -> its group's label, in the second word
-  kGroupMembers,  // a label -> the seqs
-  kGroupSizes,    // a label -> its size, in the second word
-  kDirectoryCount,
-};
+using Directory = unsigned;
+inline constexpr Directory kIds = 0;  // an id's hash -> the seq
+inline constexpr Directory kNodeMembers = 1;  // a node -> its records' seqs, unless the one that names it is alone
+inline constexpr Directory kGroupOf = 2;  // a seq -> its group's label, in the second word
+inline constexpr Directory kGroupMembers = 3;  // a label -> the seqs
+inline constexpr Directory kGroupSizes = 4;  // a label -> its size, in the second word
+inline constexpr unsigned kDirectoryCount = 5;
 inline constexpr std::array<unsigned, kDirectoryCount> kDirectoryWidths{1, 1, 2, 1, 2};
 
 // One to one.

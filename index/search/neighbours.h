@@ -13,7 +13,7 @@ namespace nearjoin {
 // Thrown to give up a batch; PacedBatches then tries a smaller one.
 struct TooManyHits {};
 
-inline constexpr auto nearer_then_older = [](const Hit& a, const Hit& b) {
+inline const auto nearer_then_older = [](const Hit& a, const Hit& b) {
   const std::weak_ordering order = a.distance <=> b.distance;
   return std::is_eq(order) ? a.ref < b.ref : std::is_lt(order);
 };
