@@ -23,6 +23,11 @@ class Strings {
     const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
     return {bytes_.data() + begin, ends_[i] - begin};
   }
+  std::vector<std::string_view> views() const {
+    std::vector<std::string_view> all(size());
+    for (std::size_t i = 0; i < size(); ++i) all[i] = (*this)[i];
+    return all;
+  }
   std::size_t size() const { return ends_.size(); }
   bool empty() const { return ends_.empty(); }
   std::size_t bytes() const { return bytes_.size(); }

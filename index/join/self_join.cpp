@@ -11,7 +11,7 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kFirstBatch = 4096;
+constexpr std::size_t kFirstBatch = 16;
 constexpr std::size_t kMostHits = 1 << 19;
 constexpr double kEntriesInAShare = 1 << 20;
 constexpr std::size_t kSampleBytes = 4 << 20;
@@ -60,7 +60,15 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& int
 }
 
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
-  const auto scheme = make_scheme(settings, plan_self_join(settings, values));
+  if (values.size() < 2) return;
+  std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
+  Values recoded;
+  std::vector<std::string_view> recoded_views;
+  if (auto for_recoded = scheme->recode(values, recoded)) {
+    scheme = std::move(for_recoded);
+    recoded_views = recoded.views();
+    values = recoded_views;
+  }
   PacedBatches pace(kFirstBatch, kMostHits);
   for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare /*share*/, const Table& table) {
     for (std::size_t at = 0; at < values.size();) {

@@ -80,25 +80,23 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
 }
 
 void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
-  if (settings.algorithm == Algorithm::automatic) return;
+  if (settings.algorithm == Algorithm::automatic || workload.values < 2) return;
   const Planning planning(settings, workload);
   const Estimate forced = choose(planning).estimate;
-  const bool outgrows_a_commit = workload.use == Use::stored && settings.algorithm == Algorithm::ball2 &&
-                                 forced.cost.map > kHopelessStoredKeys;
+  const bool outgrows_a_commit = workload.use == Use::stored && forced.entries > kHopelessStoredKeys;
   if (forced.cost.communication < kHopelessKeys && forced.cost.comparisons < kHopelessComparisons &&
       !outgrows_a_commit) {
     return;
   }
   const Estimate best = fastest(planning).estimate;
   if (best.nanoseconds * 2 > forced.nanoseconds) return;
-  throw Error(
-      ErrorCode::too_costly,
-      fmt::format(
-          "{} cannot finish: on {} values it is predicted to emit {:.3g} keys and make {:.3g} comparisons; "
-          "{} would emit {:.3g} and make {:.3g}, so use algorithm={} or leave it at auto",
-          name_of(settings.algorithm), workload.values, forced.cost.communication, forced.cost.comparisons,
-          name_of(best.cost.algorithm), best.cost.communication, best.cost.comparisons,
-          name_of(best.cost.algorithm)));
+  throw Error(ErrorCode::too_costly,
+              fmt::format("{} cannot finish: joining {} values with it is predicted to take {:.3g} keys and "
+                          "{:.3g} comparisons; "
+                          "leave algorithm at auto, which would use {}, for {:.3g} and {:.3g}",
+                          name_of(settings.algorithm), workload.values, forced.cost.communication,
+                          std::round(forced.cost.comparisons), name_of(best.cost.algorithm),
+                          best.cost.communication, std::round(best.cost.comparisons)));
 }
 
 bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,

@@ -36,6 +36,7 @@ class Planning {
 struct Estimate {
   Cost cost;
   double nanoseconds = 0;  // to post one value and to look it up, in the way of the planning's Use
+  double entries = 0;      // that one value is stored under, if that can be very many
 };
 
 // An algorithm, as the planner sees it.
@@ -51,7 +52,7 @@ std::span<const Recipe* const> recipes_for(Metric metric);
 
 // Predicted nanoseconds to make, sort and keep one entry of `width` words.
 inline double posting_time(Use use, unsigned width) {
-  return use == Use::stored ? 120 + 50 * width : 50 + 15 * width;
+  return use == Use::stored ? 120 + 50 * width : 60 + 35 * width;
 }
 
 // How many of `keys` keys get at least one of `entries` entries.

@@ -8,6 +8,7 @@
 
 #include "index/distance.h"
 #include "index/schemes/plan.h"
+#include "index/strings.h"
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
 
@@ -62,6 +63,10 @@ class Scheme {
 
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
+
+  // A join goes over its values once for each table. A scheme that must recode them may do so once, into
+  // `recoded`, and return one that takes them as they then are.
+  virtual std::unique_ptr<Scheme> recode(ValueSpan /*values*/, Values& /*recoded*/) const { return nullptr; }
 
   // Exact at any threshold, whatever the scheme was planned for. The queries must outlive the lookup.
   virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;

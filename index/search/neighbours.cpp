@@ -53,7 +53,6 @@ void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading rea
 }
 
 void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref first_ref) {
-  if (values.size() < 2) return;
   Settings any_algorithm = settings;
   any_algorithm.algorithm = Algorithm::automatic;
   any_algorithm.reducers = 1;

@@ -12,8 +12,8 @@ namespace nearjoin {
 namespace {
 
 constexpr std::size_t kNodesExpandedAtOnce = 4096;
-constexpr std::size_t kFirstBatch = 4096;
-constexpr std::size_t kLargestBatch = 1 << 16;
+constexpr std::size_t kFirstBatch = 64;
+constexpr std::size_t kLargestBatch = 1 << 14;
 constexpr Distance kAnyDistance{~std::uint32_t{0}};
 
 // What is wanted of each query.
@@ -178,8 +178,7 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
 
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
                       const Interrupt& interrupt) const {
-  const bool may_scan = options.nearest || options.threshold > settings().threshold;
-  PacedBatches pace(may_scan ? kFirstBatch / 16 : kFirstBatch, version_->budget->most_hits / 2);
+  PacedBatches pace(kFirstBatch, version_->budget->most_hits / 2);
   std::vector<std::string_view> batch;
   for (std::size_t at = 0; at < queries.size();) {
     if (at > 0) interrupt();

@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t kStepRecords = 1 << 15;
 constexpr std::size_t kSampleBytes = 16 << 20;
 
+// Ends a rebuild whose algorithm is no longer the one that the settings ask for.
+struct Superseded {};
+
 bool outgrows(const Definition& definition, std::uint64_t values) {
   return values > definition.planned_for / 2 * 3;
 }
@@ -63,7 +66,10 @@ void rebuild(State& state, const Settings& settings, const Plan& plan, std::uint
   state.update(Sync::no,
                [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
   try {
-    fill_next_index(state, interrupt);
+    fill_next_index(state, [&] {
+      interrupt();
+      if (state.current()->settings() != settings) throw Superseded{};
+    });
     flush(state);
   } catch (...) {
     state.update(Sync::no, [&](Version& next, Batch& batch) {
@@ -114,7 +120,11 @@ void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) 
   const bool is_allowed =
       settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
   if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
-    return rebuild(state, settings, plan, workload.values, interrupt);
+    try {
+      return rebuild(state, settings, plan, workload.values, interrupt);
+    } catch (const Superseded&) {
+      return;
+    }
   }
   state.update(Sync::no, [&](Version& next, Batch& batch) {
     redefine(next, batch, [&](Definition& kept) { note_planned(kept, settings, workload.values); });

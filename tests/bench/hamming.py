@@ -17,7 +17,7 @@ from report import BenchError, duration, duration_beside, figure, markdown_table
 COLLECTION = "/v1/collections/bench"
 MEMORY_GIB = 4
 RUNS = 3
-SETTLE_SECONDS = 2  # for background work to end before lookups are timed
+SETTLE_SECONDS = 8  # for background work to end before lookups are timed
 INGEST_LIMIT = 10  # the matches that a store lists for a row, by default
 FILE_QUERIES = 4_000
 SEED = 1

@@ -43,7 +43,11 @@ void Arrangement::arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const
 
 std::vector<std::uint64_t> Arrangement::arrange(ValueSpan values) const {
   std::vector<std::uint64_t> codes(values.size() * words_);
-  if (words_ == 1) {
+  if (position_of_.empty()) {
+    for (std::size_t at = 0, i = 0; i < values.size(); ++i) {
+      for (std::size_t w = 0; w < words_; ++w) std::memcpy(&codes[at++], values[i].data() + w * 8, 8);
+    }
+  } else if (words_ == 1) {
     arrange_by_bytes<1>(values, codes.data());
   } else if (words_ == 2) {
     arrange_by_bytes<2>(values, codes.data());

@@ -17,24 +17,32 @@ class Arrangement {
   // `order` lists every bit once, 0 being the least significant. Empty means most significant first.
   explicit Arrangement(unsigned bits, const std::vector<std::uint16_t>& order = {});
 
+  // For values that hold arranged codes already.
+  static Arrangement none(unsigned bits) {
+    Arrangement as_they_are;
+    as_they_are.words_ = words_for(bits);
+    return as_they_are;
+  }
+
   unsigned words() const { return words_; }
 
   // words() words a value.
   std::vector<std::uint64_t> arrange(ValueSpan values) const;
 
  private:
+  Arrangement() = default;
   template <unsigned Lanes>
   void arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const;
 
-  unsigned words_;
+  unsigned words_ = 1;
   std::vector<std::uint16_t> position_of_;
   std::vector<std::uint64_t> byte_images_;  // of narrow codes: what each value of each byte turns into
 };
 
-// The 64 bits of an arranged code from `offset` on, wrapping around.
+// The 64 bits of an arranged code from `offset` on, wrapping around up to twice.
 inline std::uint64_t word_at(const std::uint64_t* code, unsigned words, unsigned offset) {
   if (words == 1) return std::rotl(code[0], static_cast<int>(offset));
-  const unsigned first = offset / 64 % words;
+  const unsigned first = offset / 64 < words ? offset / 64 : offset / 64 - words;
   const unsigned shift = offset % 64;
   return code[first] << shift | code[first + 1 == words ? 0 : first + 1] >> 1 >> (63 - shift);
 }

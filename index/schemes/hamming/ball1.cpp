@@ -15,7 +15,7 @@ class Ball1Lookup final : public CodeLookup {
     const std::uint64_t own = fold(code_of(query), layout_.words);
     const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
     for_each_in_ball(own, balls_.bits, balls_.probed_radius,
-                     [&](std::uint64_t key) { out.push(key, query, key <= largest); });
+                     [&](std::uint64_t string) { out.push(key_of(string), query, string <= largest); });
   }
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
@@ -23,7 +23,7 @@ class Ball1Lookup final : public CodeLookup {
     match_codes(buckets, origins, limits, out,
                 [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
                   if (*entry != key) return Claim::none;
-                  return key == fold(query, layout_.words) ? Claim::from_newer : Claim::outright;
+                  return key == key_of(fold(query, layout_.words)) ? Claim::from_newer : Claim::outright;
                 });
   }
 

@@ -36,7 +36,7 @@ class Ball2Lookup final : public CodeLookup {
 
   void add_probes(std::uint32_t query, ProbeQueue& out) override {
     for_each_in_ball(fold(code_of(query), layout_.words), balls_.bits, balls_.probed_radius,
-                     [&](std::uint64_t key) { out.push(key, query); });
+                     [&](std::uint64_t string) { out.push(key_of(string), query); });
   }
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
@@ -44,8 +44,8 @@ class Ball2Lookup final : public CodeLookup {
     match_codes(buckets, origins, limits, out,
                 [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
                   const bool owns =
-                      *entry == key && key == smallest_between(fold(entry + 1, layout_.words),
-                                                               fold(query, layout_.words), balls_);
+                      *entry == key && key == key_of(smallest_between(fold(entry + 1, layout_.words),
+                                                                      fold(query, layout_.words), balls_));
                   return owns ? Claim::from_newer : Claim::none;
                 });
   }

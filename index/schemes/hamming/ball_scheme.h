@@ -10,6 +10,10 @@
 
 namespace nearjoin::hamming {
 
+// A string's key. The strings of a ball are alike, so they are scattered, one to one, or they would crowd a
+// few slots.
+inline std::uint64_t key_of(std::uint64_t string) { return string * 0x9e3779b97f4a7c15; }
+
 // What ball1 and ball2 share. A code is stored under every string within some radius of it, and a query
 // probes every string within the rest of its own. A code of several words is folded into one first, which can
 // only bring codes closer.
@@ -30,7 +34,7 @@ class BallScheme final : public Scheme {
     for (std::size_t i = 0; i < refs.size(); ++i) {
       const std::uint64_t* code = &codes[i * arrangement_.words()];
       for_each_in_ball(fold(code, arrangement_.words()), key_bits_, stored_radius_,
-                       [&](std::uint64_t key) { out.put(key, code, refs[i]); });
+                       [&](std::uint64_t string) { out.put(key_of(string), code, refs[i]); });
     }
   }
 
@@ -41,9 +45,10 @@ class BallScheme final : public Scheme {
     const double entries = static_cast<double>(spec.indexed) * entries_per_table();
     if (should_scan(spec, planned_, ball_size(key_bits_, probed_radius) * probe_time(0, 1),
                     scan_time(entries, keyed_width(layout.words)))) {
-      return std::make_unique<ScanLookup>(
-          spec, layout, arrangement_.arrange(spec.queries),
-          [](const std::uint64_t* entry, unsigned words) { return *entry == fold(entry + 1, words); });
+      return std::make_unique<ScanLookup>(spec, layout, arrangement_.arrange(spec.queries),
+                                          [](const std::uint64_t* entry, unsigned words) {
+                                            return *entry == key_of(fold(entry + 1, words));
+                                          });
     }
     return std::make_unique<BallLookup>(spec, layout, arrangement_.arrange(spec.queries),
                                         Balls{key_bits_, stored_radius_, std::min(probed_radius, key_bits_)});
@@ -64,7 +69,8 @@ inline Estimate estimate_balls(const Planning& planning, double stored, double p
   return {{.map = std::max(stored, probed),
            .comparisons = planning.values * probed * bucket,
            .reducers = occupied_keys(keys, planning.values * stored)},
-          stored * posting_time(planning.use, words + 1) + probed * probe_time(bucket, keyed_width(words))};
+          stored * posting_time(planning.use, words + 1) + probed * probe_time(bucket, keyed_width(words)),
+          stored};
 }
 
 inline Plan plan_nothing(const Planning& /*planning*/) { return {}; }

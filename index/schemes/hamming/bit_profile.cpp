@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
+#include "index/metrics/hamming.h"
 #include "index/schemes/hamming/ball.h"
 
 namespace nearjoin::hamming {
@@ -24,9 +26,10 @@ struct Hand {
 }  // namespace
 
 BitProfile::BitProfile(const Settings& settings, const Values& sample)
-    : bits_(settings.bits), entropy_(bits_, 1) {
+    : bits_(settings.bits), radius_(settings.threshold.numerator), entropy_(bits_, 1) {
   const unsigned bits = bits_;
   if (sample.size() < kLeastSample) return;
+  count_close_pairs(sample);
   const std::size_t count = std::min(sample.size(), kMostSample);
   const std::size_t words = (count + 63) / 64;
   std::vector<std::uint64_t> columns(bits * words);
@@ -64,6 +67,44 @@ BitProfile::BitProfile(const Settings& settings, const Values& sample)
           static_cast<float>(std::max(1 - squared, 0.0));
     }
   }
+}
+
+void BitProfile::count_close_pairs(const Values& sample) {
+  constexpr std::size_t kCompared = 256;
+  const std::size_t count = std::min(sample.size(), kCompared);
+  const unsigned words = words_for(bits_);
+  std::vector<std::uint64_t> codes(count * words + kBucketSlack / 8);
+  std::vector<Bucket> earlier;
+  for (std::uint32_t row = 0; row < count; ++row) {
+    const std::string_view code = sample[row * sample.size() / count];
+    std::memcpy(&codes[std::size_t{row} * words], code.data(), code.size());
+    earlier.push_back({codes.data(), row, row});
+  }
+  const std::vector<Distance> limits(count, {bits_ * 3 / 10});
+  std::vector<Candidate> close;
+  hamming_kernels().front().scan(earlier, {words, words}, codes.data(), limits.data(), close);
+  close_pairs_.resize(limits[0].numerator + 1);
+  // Equal codes are indexed once, so they never meet.
+  for (const Candidate& pair : close) {
+    if (pair.distance > 0) close_pairs_[pair.distance] += 2.0 / static_cast<double>(count * (count - 1));
+  }
+}
+
+BitProfile::Meetings BitProfile::meetings(unsigned piece_bits, unsigned piece_radius) const {
+  Meetings meetings;
+  for (unsigned distance = 1; distance < close_pairs_.size(); ++distance) {
+    if (close_pairs_[distance] == 0) continue;
+    const double differs = static_cast<double>(distance) / bits_;
+    double chance = 0;
+    double exactly = std::pow(1 - differs, piece_bits);
+    for (unsigned flips = 0; flips <= std::min(piece_radius, piece_bits); ++flips) {
+      chance += exactly;
+      exactly *= differs / (1 - differs) * (piece_bits - flips) / (flips + 1);
+    }
+    meetings.any += close_pairs_[distance] * chance;
+    if (distance <= radius_) meetings.matching += close_pairs_[distance] * chance;
+  }
+  return meetings;
 }
 
 double BitProfile::mean_entropy() const {

@@ -12,13 +12,20 @@ namespace nearjoin::hamming {
 // save few candidates. One that is probed exactly costs nothing to widen.
 inline constexpr double kSparseEnough = 0.15;
 
-// How biased and how correlated the bits of a sample of codes are.
+// How biased and how correlated the bits of a sample of codes are, and how the codes cluster.
 class BitProfile {
  public:
   // Too small a sample counts as uniform.
   BitProfile(const Settings& settings, const Values& sample);
 
   double mean_entropy() const;
+
+  // The chance that a query meets a given other code in a piece, judged by how many codes lie close together.
+  struct Meetings {
+    double any = 0;
+    double matching = 0;  // where the two are within the radius, too
+  };
+  Meetings meetings(unsigned piece_bits, unsigned piece_radius) const;
 
   // Deals the bits to pieces that will be probed with these reaches, so that each selects as few of `indexed`
   // codes as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
@@ -28,7 +35,11 @@ class BitProfile {
   Plan appraise(Plan plan) const;
 
  private:
+  void count_close_pairs(const Values& sample);
+
   unsigned bits_;
+  unsigned radius_;
+  std::vector<double> close_pairs_;  // the share of all pairs that lie at each small distance
   std::vector<float> entropy_;       // of each bit: -log2 of the chance that two codes agree on it
   std::vector<float> independence_;  // of each two bits: 1 - their squared correlation; empty if all are 1
 };

@@ -15,6 +15,7 @@ namespace nearjoin::hamming {
 namespace {
 
 struct Layout {
+  unsigned bits;
   Arrangement arrangement;
   std::vector<Piece> pieces;
   std::vector<unsigned> offsets;
@@ -43,7 +44,7 @@ class PieceLookup final : public CodeLookup {
     return Access::probe;
   }
 
-  // In a self-join, two keys meet only at the smaller.
+  // In a self-join, a pair is met from its larger code.
   void add_probes(std::uint32_t query, ProbeQueue& out) override {
     const std::uint64_t own = *code_of(query) & key_mask_;
     const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
@@ -56,12 +57,13 @@ class PieceLookup final : public CodeLookup {
     match_codes(buckets, origins, limits, out,
                 [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
                   if ((*entry & key_mask_) != key) return Claim::none;
+                  if (spec_.first_own_ref && *entry > *query) return Claim::none;
                   for (const Earlier& piece : earlier_) {
                     const std::uint64_t differing =
                         word_at(query, words, piece.offset) ^ word_at(entry, words, piece.offset);
                     if (has_at_most(differing & piece.mask, piece.radius)) return Claim::none;
                   }
-                  return (*query & key_mask_) == key ? Claim::from_newer : Claim::outright;
+                  return *query == *entry ? Claim::from_newer : Claim::outright;
                 });
   }
 
@@ -83,12 +85,7 @@ class PieceLookup final : public CodeLookup {
 
 class MultiIndex final : public Scheme {
  public:
-  MultiIndex(const Settings& settings, const Plan& plan)
-      : layout_{Arrangement(settings.bits, plan.bit_order), plan.pieces}, planned_(settings.threshold) {
-    unsigned offset = 0;
-    for (const Piece& piece : plan.pieces)
-      layout_.offsets.push_back(std::exchange(offset, offset + piece.bits));
-  }
+  MultiIndex(Layout layout, Distance planned) : layout_(std::move(layout)), planned_(planned) {}
 
   std::vector<TableShape> tables() const override {
     std::vector<TableShape> shapes;
@@ -103,9 +100,19 @@ class MultiIndex final : public Scheme {
     for (std::size_t i = 0; i < refs.size(); ++i) out.put(&codes[i * words()], refs[i]);
   }
 
+  std::unique_ptr<Scheme> recode(ValueSpan values, Values& recoded) const override {
+    const std::vector<std::uint64_t> codes = layout_.arrangement.arrange(values);
+    for (std::size_t at = 0; at < codes.size(); at += words()) {
+      recoded.push_back({reinterpret_cast<const char*>(&codes[at]), words() * sizeof(std::uint64_t)});
+    }
+    return std::make_unique<MultiIndex>(
+        Layout{layout_.bits, Arrangement::none(layout_.bits), layout_.pieces, layout_.offsets}, planned_);
+  }
+
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     const auto indexed = static_cast<double>(spec.indexed);
-    Reaches reaches = share_radius(layout_.pieces, spec.threshold.numerator, indexed, words());
+    Reaches reaches =
+        share_radius(layout_.pieces, std::min(spec.threshold.numerator, layout_.bits), indexed, words());
     if (should_scan(spec, planned_, reaches.nanoseconds, scan_time(indexed, words()))) {
       return std::make_unique<ScanLookup>(spec, CodeLayout{words(), words()},
                                           layout_.arrangement.arrange(spec.queries));
@@ -121,7 +128,10 @@ class MultiIndex final : public Scheme {
 };
 
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
-  return std::make_unique<MultiIndex>(settings, plan);
+  Layout layout{settings.bits, Arrangement(settings.bits, plan.bit_order), plan.pieces};
+  unsigned offset = 0;
+  for (const Piece& piece : plan.pieces) layout.offsets.push_back(std::exchange(offset, offset + piece.bits));
+  return std::make_unique<MultiIndex>(std::move(layout), settings.threshold);
 }
 
 }  // namespace

@@ -33,6 +33,15 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
     const double keys = std::exp2(appraised[i].entropy);
     double probes = reaches.of_piece[i] == 0 ? 0 : ball_size(appraised[i].bits, reaches.of_piece[i] - 1);
     if (planning.use == Use::one_shot && probes > 0) probes = (probes + 1) / 2;
+    if (probes > 0 && is_worth_studying(planning)) {
+      // Clustered codes meet more often than their bits' entropy says, and each match is asked who owns it.
+      constexpr double kOwnershipNanoseconds = 12;
+      const auto met = planning.profile<BitProfile>().meetings(appraised[i].bits, reaches.of_piece[i] - 1);
+      const double clustered = planning.values * std::max(met.any - probes / keys, 0.0);
+      estimate.cost.comparisons += planning.values * clustered;
+      estimate.nanoseconds +=
+          scan_time(clustered, words) + planning.values * met.matching * kOwnershipNanoseconds;
+    }
     estimate.cost.map += std::max(probes, 1.0);
     estimate.cost.comparisons += planning.values * probes * planning.values / keys;
     estimate.cost.reducers += occupied_keys(keys, planning.values);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/timing.h"
@@ -22,6 +23,9 @@ Reaches share_radius(std::span<const Piece> pieces, unsigned radius, double inde
            probe_time(indexed * std::exp2(-pieces[i].entropy), words);
   };
   for (std::size_t i = 0; i < pieces.size(); ++i) next_cost[i] = cost_of_next(i);
+  if (pieces.size() == radius + std::size_t{1}) {
+    return {even_reaches(pieces.size(), radius), std::accumulate(next_cost.begin(), next_cost.end(), 0.0)};
+  }
   for (std::uint64_t step = 0; step <= radius; ++step) {
     const std::size_t best = std::min_element(next_cost.begin(), next_cost.end()) - next_cost.begin();
     reaches.nanoseconds += next_cost[best];

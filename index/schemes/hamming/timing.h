@@ -8,9 +8,9 @@
 namespace nearjoin::hamming {
 
 // For entries of `width` words.
-inline double scan_time(double entries, unsigned width) { return 0.45 * entries * width; }
+inline double scan_time(double entries, unsigned width) { return 0.5 * entries * width; }
 inline double probe_time(double bucket_size, unsigned width) {
-  return 11 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
+  return 15 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
 }
 
 // Entries that start with a key word cannot be compared in vectors.
