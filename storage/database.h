@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -14,6 +15,8 @@ namespace nearjoin {
 struct DatabaseOptions {
   std::filesystem::path folder;
   std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
+  bool replicates = true;                         // if not, the block cache gets the replicas' memory
+  std::chrono::milliseconds rebalance_every{100};
 };
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
@@ -35,6 +38,9 @@ class Database {
   // In order of name.
   std::vector<std::shared_ptr<Collection>> list() const;
 
+  Statistics statistics() const;
+
+  // Runs in memory if there is room, and otherwise through a temporary collection.
   std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt);
 
   // An existing folder on the same disk for temporary files, emptied on opening.

@@ -9,6 +9,7 @@
 #include "index/schemes/cost.h"
 #include "index/settings.h"
 #include "index/strings.h"
+#include "storage/statistics.h"
 
 namespace nearjoin {
 
@@ -50,6 +51,8 @@ class Snapshot {
 
   // What each algorithm would cost on these records; the chosen one is the one in use.
   Forecast forecast() const;
+
+  void ranges(const RangeSink& sink) const;
 
   // Gives the record and the name of its group, if it has one. Throws not_found.
   void get(std::string_view id,
