@@ -50,9 +50,9 @@ def read(path: Path, most: int) -> Codes:
     return np.frombuffer(packed, np.uint8).reshape(-1, width)
 
 
-def as_lines(codes: Codes) -> bytes:
-    """A body in the `lines` format, with each row's index as its id."""
-    return "".join(f"{code.tobytes().hex()} {index}\n" for index, code in enumerate(codes)).encode()
+def as_lines(codes: Codes, first_id: int = 0) -> bytes:
+    """A body in the `lines` format, with ids that count up."""
+    return "".join(f"{code.tobytes().hex()} {index}\n" for index, code in enumerate(codes, first_id)).encode()
 
 
 def as_words(codes: Codes) -> bytes:

@@ -10,6 +10,7 @@ int main(int argc, char** argv) try {
       {"hamming", nearjoin::bench_hamming},
       {"costs", nearjoin::bench_costs},
       {"algorithms", nearjoin::bench_algorithms},
+      {"rebalancer", nearjoin::bench_rebalancer},
   };
   if (argc != 3 || !suites.contains(argv[1])) {
     std::cerr << "usage: nearjoin_bench SUITE PLAN_AS_JSON\nscripts/bench runs this program.\n";

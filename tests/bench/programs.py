@@ -2,6 +2,8 @@
 
 import http.client
 import os
+import re
+import signal
 import socket
 import subprocess
 import tempfile
@@ -42,6 +44,17 @@ def run_in_process(folder: Path, *arguments: object) -> str:
 @dataclass(frozen=True)
 class Server:
     port: int
+    pid: int
+    started: float  # by time.perf_counter
+
+    def memory(self, field: str) -> int:
+        """In bytes: VmRSS is what is resident, and VmHWM its peak."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) << 10
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def request(self, method: str, target: str, body: bytes | None = None) -> bytes:
         """Returns once the whole answer is read."""
@@ -70,21 +83,23 @@ def free_port() -> int:
 
 
 @contextmanager
-def running_server(data: Path, *flags: str) -> Iterator[Server]:
-    """Starts nearjoind on a free loopback port, and stops it cleanly afterwards."""
-    server = Server(free_port())
-    command = [str(BUILD / "bin/nearjoind"), "--data", str(data), "--listen", f"{HOST}:{server.port}", *flags]
+def running_server(data: Path, *flags: str, stop: signal.Signals = signal.SIGTERM) -> Iterator[Server]:
+    """Starts nearjoind on a free loopback port, and sends it `stop` afterwards."""
+    port = free_port()
+    command = [str(BUILD / "bin/nearjoind"), "--data", str(data), "--listen", f"{HOST}:{port}", *flags]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NEARJOIN_")}
     log = data.with_suffix(".log")
+    started = time.perf_counter()
     with log.open("wb") as out, subprocess.Popen(command, env=environment, stdout=out, stderr=out) as process:
+        server = Server(port, process.pid, started)
         try:
             deadline = time.monotonic() + START_SECONDS
             while not server.is_up():
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise BenchError(f"nearjoind did not start:\n{log.read_text()}")
-                time.sleep(0.05)
+                time.sleep(0.01)
             yield server
         finally:
-            process.terminate()
-    if process.returncode != 0:
+            process.send_signal(stop)
+    if process.returncode != (-stop if stop == signal.SIGKILL else 0):
         raise BenchError(f"nearjoind ended with status {process.returncode}:\n{log.read_text()}")

@@ -18,4 +18,9 @@ nlohmann::json bench_costs(const nlohmann::json& plan);
 // each algorithm's fastest run, without those that take over `patience` times as long as auto.
 nlohmann::json bench_algorithms(const nlohmann::json& plan);
 
+// Opens the database in `data` and looks up codes from the file `sample` on one thread. The hot set moves
+// after each of `phase_ticks`. Returns the lookups a second in each tick of the `phases`, and the database's
+// counts.
+nlohmann::json bench_rebalancer(const nlohmann::json& plan);
+
 }  // namespace nearjoin
