@@ -5,29 +5,59 @@
 
 #include "index/tables/heat.h"
 #include "index/tables/memory.h"
+#include "index/tables/prober.h"
 #include "storage/disk/disk.h"
 
 namespace nearjoin {
 
 // How a database's memory is shared out, and how much of each share is in use.
 struct Budget {
-  explicit Budget(std::uint64_t memory);
+  Budget(std::uint64_t memory, bool replicates);
 
-  // Whether a replica that a write changes is made anew, rather than dropped.
+  // Whether a replica that a write changes is made anew, rather than dropped. A hot one may overdraw a
+  // little, until the rebalancer drops a colder one.
   bool keeps_replica(const Heat& heat) const {
-    return replicas < replica_limit + (heat.value() > 0 ? replica_limit / 8 : 0);
+    return replicas + range_tables < replica_limit + (heat.value() > 0 ? replica_limit / 8 : 0);
   }
 
   std::uint64_t total;
   DiskOptions disk;
   std::uint64_t
-      delta_limit;         // writers flush when deltas pass it; half of it starts a flush in the background
-  std::size_t batch_rows;  // of one commit
-  std::size_t most_hits;   // that one batch holds
-  std::uint64_t replica_limit;  // what the others leave
+      delta_limit;           // writers flush when deltas pass it; half of it starts a flush in the background
+  std::uint64_t work_limit;  // of all leases together
+  std::uint64_t replica_limit;  // for the replicas, and the tables that list all ranges
 
   MemoryMeter replicas{0};
+  MemoryMeter range_tables{0};
   MemoryMeter deltas{0};
+  MemoryMeter work{0};
+
+  std::atomic<std::uint64_t> replicas_made{0};
+  std::atomic<std::uint64_t> replicas_dropped{0};
+  ProbeCounts probes;
+};
+
+// Working memory for one request. Nobody waits for it: work that gets less goes in smaller batches, or to
+// disk.
+class Lease {
+ public:
+  // Takes up to `wanted` bytes, and always leaves some for the next request.
+  Lease(Budget& budget, std::uint64_t wanted);
+  // Enough to go through so many rows at full speed.
+  static Lease for_rows(Budget& budget, std::uint64_t rows);
+  ~Lease() { budget_.work -= bytes_; }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  std::uint64_t bytes() const { return bytes_; }
+
+  // What one batch may hold. Both have a floor, whatever was granted.
+  std::size_t batch_rows() const;
+  std::size_t most_hits() const;
+
+ private:
+  Budget& budget_;
+  std::uint64_t bytes_ = 0;
 };
 
 }  // namespace nearjoin

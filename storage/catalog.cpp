@@ -42,7 +42,7 @@ void save_definition(const Definition& definition, Batch& batch) {
 void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change) {
   auto definition = std::make_shared<Definition>(*next.definition);
   change(*definition);
-  save_definition(*definition, batch);
+  if (!definition->name.empty()) save_definition(*definition, batch);
   next.definition = std::move(definition);
 }
 
@@ -70,7 +70,7 @@ std::vector<Definition> load_definitions(const DiskView& disk) {
   return definitions;
 }
 
-Version load_version(const Definition& definition, const DiskView& disk, const Budget& budget) {
+Version load_version(const Definition& definition, const DiskView& disk, Budget& budget) {
   Version version = empty_version(definition, budget);
   if (const auto value = disk.get(counters_space(definition.owner), 0)) {
     Decoder decoder(*value);

@@ -16,6 +16,6 @@ void save_range(const Table& table, const KeyRange& range, Batch& batch);
 std::vector<Definition> load_definitions(const DiskView& disk);
 
 // The collection as its primaries have it, with no replicas. The journal may hold more.
-Version load_version(const Definition& definition, const DiskView& disk, const Budget& budget);
+Version load_version(const Definition& definition, const DiskView& disk, Budget& budget);
 
 }  // namespace nearjoin

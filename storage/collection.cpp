@@ -20,9 +20,10 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
   if (rows.count > kFirstPlanValues)
     refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, interrupt);
-  WriteRequest request{options, &sink};
+  const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);
+  WriteRequest request{options, &sink, &lease};
   std::vector<Operation> operations;
-  rows.read(state_->shared.budget.batch_rows, [&](const Rows& batch) {
+  rows.read(lease.batch_rows(), [&](const Rows& batch) {
     if (!operations.empty()) interrupt();
     operations.resize(batch.size());
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -35,11 +36,12 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
 }
 
 std::uint64_t Collection::remove(const Strings& ids) {
-  WriteRequest request{{.ids_only = true}};
+  const Lease lease = Lease::for_rows(state_->shared.budget, ids.size());
+  WriteRequest request{{.ids_only = true}, nullptr, &lease};
   std::vector<Operation> operations;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     operations.push_back({.record = {ids[i]}, .request = &request, .deletes = true});
-    if (operations.size() < state_->shared.budget.batch_rows && i + 1 < ids.size()) continue;
+    if (operations.size() < lease.batch_rows() && i + 1 < ids.size()) continue;
     queue_->write(operations, [] {});
     operations.clear();
   }

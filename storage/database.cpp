@@ -13,8 +13,10 @@
 #include "index/schemes/planner.h"
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
+#include "storage/spilled_join.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/replan.h"
+#include "storage/upkeep/replicas.h"
 #include "storage/upkeep/upkeep.h"
 
 namespace nearjoin {
@@ -63,7 +65,7 @@ std::uint64_t random_uid() {
 
 struct Database::Parts {
   explicit Parts(const DatabaseOptions& options)
-      : folder(options.folder), shared(folder.rocksdb(), options.memory) {}
+      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.replicates) {}
 
   // Owners that no collection names were left by work that a crash cut short.
   void load() {
@@ -71,6 +73,7 @@ struct Database::Parts {
     std::set<Owner> named{0};
     for (const Definition& definition : load_definitions(disk)) {
       auto collection = std::make_shared<Collection>(shared, load_version(definition, disk, shared.budget));
+      load_heat(*collection->state().current());
       replay_journal(collection->state());
       collections.emplace(definition.name, std::move(collection));
       named.insert({definition.owner, definition.index_owner});
@@ -93,23 +96,65 @@ struct Database::Parts {
     return found == collections.end() ? nullptr : found->second;
   }
 
+  std::shared_ptr<Collection> make(const std::string& name, const Settings& settings,
+                                   const Workload& workload) {
+    refuse_if_hopeless(settings, workload);
+    const Owner owner = shared.next_owner.fetch_add(2);
+    const Definition definition{
+        name, owner, random_uid(), settings, owner + 1, choose_plan(settings, workload), workload.values};
+    return std::make_shared<Collection>(shared, empty_version(definition, shared.budget));
+  }
+
+  // It has no name, so its definition is never saved, and after a crash opening clears it away.
+  std::shared_ptr<Collection> make_scratch(const Settings& settings, const RowSet& rows) {
+    const auto made = make("", settings, {Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
+    made->state().durability = Sync::no;
+    {
+      const std::scoped_lock lock(listing);
+      scratch.insert(made);
+    }
+    return {made.get(), [this, made](Collection* /*same*/) { discard(made); }};
+  }
+
+  void discard(const std::shared_ptr<Collection>& collection) {
+    try {
+      collection->state().drop();
+    } catch (const Error& failure) {
+      spdlog::error("a join's temporary data stays until the next start: {}", failure.what());
+    }
+    const std::scoped_lock lock(listing);
+    scratch.erase(collection);
+  }
+
   DataFolder folder;
   Shared shared;
   std::mutex defining;                // held through a create or a drop
   mutable std::shared_mutex listing;  // held only to read or change the map
   std::map<std::string, std::shared_ptr<Collection>> collections;
+  std::set<std::shared_ptr<Collection>> scratch;
   std::optional<Upkeep> upkeep;
 };
 
 Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
   parts_->load();
-  parts_->upkeep.emplace(parts_->shared, [this] { return list(); });
+  parts_->upkeep.emplace(
+      parts_->shared,
+      [this] {
+        std::vector<std::shared_ptr<Collection>> all = list();
+        const std::shared_lock lock(parts_->listing);
+        all.insert(all.end(), parts_->scratch.begin(), parts_->scratch.end());
+        return all;
+      },
+      options.rebalance_every);
 }
 
 Database::~Database() {
   parts_->upkeep.reset();
   try {
-    for (const auto& collection : list()) flush(collection->state());
+    for (const auto& collection : list()) {
+      flush(collection->state());
+      save_heat(collection->state());
+    }
   } catch (const std::exception& failure) {
     spdlog::error("the last flush failed, so the next start replays the journal: {}", failure.what());
   }
@@ -123,13 +168,9 @@ bool Database::create(const std::string& name, const Settings& settings) {
     return false;
   }
 
-  refuse_if_hopeless(settings, {Use::stored, kFirstPlanValues, {}});
-  Shared& shared = parts_->shared;
-  const Owner owner = shared.next_owner.fetch_add(2);
-  const Plan plan = choose_plan(settings, {Use::stored, kFirstPlanValues, {}});
-  const Definition definition{name, owner, random_uid(), settings, owner + 1, plan, kFirstPlanValues};
-  auto collection = std::make_shared<Collection>(shared, empty_version(definition, shared.budget));
-  collection->state().update(Sync::yes, [&](Version&, Batch& batch) { save_definition(definition, batch); });
+  auto collection = parts_->make(name, settings, {Use::stored, kFirstPlanValues, {}});
+  collection->state().update(Sync::yes,
+                             [](Version& next, Batch& batch) { save_definition(*next.definition, batch); });
   const std::scoped_lock listing(parts_->listing);
   parts_->collections.emplace(name, std::move(collection));
   return true;
@@ -160,7 +201,21 @@ std::vector<std::shared_ptr<Collection>> Database::list() const {
 
 std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows,
                                             Interrupt interrupt) {
-  return join_in_memory(settings, rows, std::move(interrupt));
+  return join_within(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
+                     rows, std::move(interrupt));
+}
+
+Statistics Database::statistics() const {
+  const Budget& budget = parts_->shared.budget;
+  const DiskUse disk = parts_->shared.disk.use();
+  return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables, disk.block_cache,
+                     disk.write_buffers},
+          .memory_probes = budget.probes.memory,
+          .disk_probes = budget.probes.disk,
+          .replicas_made = budget.replicas_made,
+          .replicas_dropped = budget.replicas_dropped,
+          .disk_bytes = disk.tables,
+          .write_stalls = disk.write_stalls};
 }
 
 std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }

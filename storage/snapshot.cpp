@@ -9,9 +9,22 @@
 #include "index/schemes/planner.h"
 #include "storage/read/pairs.h"
 #include "storage/upkeep/replan.h"
+#include "storage/upkeep/replicas.h"
 
 namespace nearjoin {
 namespace {
+
+std::string name_of(const RangeStatus& range, const Definition& definition) {
+  constexpr std::array<const char*, kDirectoryCount> kNames{"ids", "node_members", "group_of",
+                                                            "group_members", "group_sizes"};
+  const Owner owner = owner_of(range.space);
+  const unsigned number = range.space - space_of(owner, family_of(range.space));
+  if (range.space == record_pages_space(definition.owner))
+    return fmt::format("records/{}", range.start * kRangeRecords);
+  if (owner == definition.owner) return fmt::format("{}/{:016x}", kNames.at(number), range.start);
+  return fmt::format("{}/{}/{:016x}", owner == definition.index_owner ? "index" : "next_index", number,
+                     range.start);
+}
 
 void require_comparable(const Definition& one, const Definition& other) {
   Settings alike = other.settings;
@@ -43,6 +56,16 @@ Forecast Snapshot::forecast() const {
   Forecast predicted = nearjoin::forecast(settings(), {Use::stored, version_->counters.nodes, sample});
   predicted.chosen = algorithm();
   return predicted;
+}
+
+void Snapshot::ranges(const RangeSink& sink) const {
+  std::vector<RangeStatus> ranges = list_ranges(*version_);
+  std::sort(ranges.begin(), ranges.end(), [](const RangeStatus& a, const RangeStatus& b) {
+    return std::tie(a.space, a.start) < std::tie(b.space, b.start);
+  });
+  for (const RangeStatus& range : ranges) {
+    sink({name_of(range, *version_->definition), range.bytes, range.heat->value(), range.replicated});
+  }
 }
 
 void Snapshot::records(const RecordSink& sink) const {

@@ -60,7 +60,7 @@ void State::drop() {
   std::vector<Owner> owners{current_->owner(), current_->definition->index_owner};
   if (current_->next_index) owners.push_back(owner_of(current_->next_index->tables.front().id()));
   for (const Owner owner : owners) batch.erase_owner(owner);
-  shared.disk.write(batch, Sync::yes);
+  shared.disk.write(batch, durability);
   for (const Owner owner : owners) shared.note_erased(owner);
 
   const std::scoped_lock swapping(publishing_);

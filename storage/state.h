@@ -25,8 +25,8 @@ class FairMutex {
 
 // What a database's collections share.
 struct Shared {
-  Shared(const std::filesystem::path& folder, std::uint64_t memory)
-      : budget(memory), disk(folder, budget.disk) {}
+  Shared(const std::filesystem::path& folder, std::uint64_t memory, bool replicates)
+      : budget(memory, replicates), disk(folder, budget.disk) {}
 
   // Erased owners wait here for the compaction that frees their space.
   void note_erased(Owner owner);
@@ -70,6 +70,7 @@ class State {
   void remove_unflushed(std::uint64_t bytes);
 
   Shared& shared;
+  Sync durability = Sync::yes;  // of commits; set before the first
   std::atomic<Clock::time_point> last_commit = Clock::now();
   std::atomic<std::uint64_t> uncompacted = 0;  // bytes written or erased since the last compaction
 

@@ -27,7 +27,7 @@ Index empty_index(const Settings& settings, const Plan& plan, Owner owner) {
                    space_of(owner, plan.algorithm == Algorithm::anchors ? Family::anchors : Family::pieces));
 }
 
-Version empty_version(const Definition& definition, const Budget& budget) {
+Version empty_version(const Definition& definition, Budget& budget) {
   Version version{.definition = std::make_shared<Definition>(definition),
                   .records = Records(definition.owner),
                   .index = empty_index(definition.settings, definition.plan, definition.index_owner),

@@ -13,7 +13,7 @@ namespace nearjoin {
 
 // What a collection is. It changes only when the index is planned anew.
 struct Definition {
-  std::string name;
+  std::string name;  // empty for a one-shot join's scratch collection
   Owner owner = 0;
   std::uint64_t uid = 0;  // random: tells this collection from an earlier one of its name
   Settings settings;
@@ -38,10 +38,11 @@ struct Counters {
 // The derived tables beside the index. Numbers are scattered before they serve as keys.
 using Directory = unsigned;
 inline constexpr Directory kIds = 0;  // an id's hash -> the seq
-inline constexpr Directory kNodeMembers = 1;  // a node -> its records' seqs, unless the one that names it is alone
-inline constexpr Directory kGroupOf = 2;  // a seq -> its group's label, in the second word
+inline constexpr Directory kNodeMembers =
+    1;  // a node -> its records' seqs, unless the one that names it is alone
+inline constexpr Directory kGroupOf = 2;       // a seq -> its group's label, in the second word
 inline constexpr Directory kGroupMembers = 3;  // a label -> the seqs
-inline constexpr Directory kGroupSizes = 4;  // a label -> its size, in the second word
+inline constexpr Directory kGroupSizes = 4;    // a label -> its size, in the second word
 inline constexpr unsigned kDirectoryCount = 5;
 inline constexpr std::array<unsigned, kDirectoryCount> kDirectoryWidths{1, 1, 2, 1, 2};
 
@@ -57,11 +58,11 @@ struct Version {
   std::array<Table, kDirectoryCount> directories;
   Index index;
   std::optional<Index> next_index;  // being built; commits reach it too
-  const Budget* budget = nullptr;
+  Budget* budget = nullptr;
 
   Owner owner() const { return definition->owner; }
   const Settings& settings() const { return definition->settings; }
-  Reading reading(Traffic traffic) const { return {disk.get(), traffic}; }
+  Reading reading(Traffic traffic) const { return {disk.get(), traffic, &budget->probes}; }
   LookupSpec lookup_of(ValueSpan queries, Distance threshold) const {
     return {queries, threshold, counters.nodes};
   }
@@ -86,6 +87,6 @@ constexpr Traffic traffic_of_write(std::size_t rows) {
 }
 
 Index empty_index(const Settings& settings, const Plan& plan, Owner owner);
-Version empty_version(const Definition& definition, const Budget& budget);
+Version empty_version(const Definition& definition, Budget& budget);
 
 }  // namespace nearjoin

@@ -84,4 +84,17 @@ void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interru
   });
 }
 
+std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows) {
+  constexpr std::uint64_t kBatchRowBytes = 400;
+  refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
+  const auto scheme = make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample}));
+  const auto entries =
+      static_cast<std::size_t>(static_cast<double>(rows.count) * scheme->entries_per_table());
+  // Tables are copied as they grow.
+  std::uint64_t bytes = 2 * rows.bytes + std::min<std::uint64_t>(rows.count, kBatchRows) * kBatchRowBytes +
+                        std::min<std::uint64_t>(rows.count * rows.count, kMostHits) * 2 * sizeof(Hit);
+  for (const TableShape shape : scheme->tables()) bytes += 2 * Block::bytes_for(entries, shape, 0);
+  return bytes;
+}
+
 }  // namespace nearjoin

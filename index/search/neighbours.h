@@ -77,6 +77,7 @@ class PacedBatches {
     for (std::size_t at = 0; at < count;) at = advance(at, count, step);
   }
   std::size_t size() const { return size_; }
+  void set_most_hits(std::size_t most_hits) { most_hits_ = most_hits; }
 
  private:
   std::size_t size_;

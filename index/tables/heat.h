@@ -18,6 +18,7 @@ class Heat {
     set(value() * factor + static_cast<float>(reads_.exchange(0, std::memory_order_relaxed)));
   }
 
+  std::uint32_t new_reads() const { return reads_.load(std::memory_order_relaxed); }
   float value() const { return value_.load(std::memory_order_relaxed); }
   void set(float value) { value_.store(value < kNegligible ? 0 : value, std::memory_order_relaxed); }
 

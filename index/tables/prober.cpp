@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/sort/spreadsort/integer_sort.hpp>
+#include <utility>
 
 namespace nearjoin {
 namespace {
@@ -40,6 +41,7 @@ void Prober::probe(std::span<const Probe> probes) {
     for (const Probe& probe : probes) ++efforts_[probe.query].probes;
   }
   if (reading_.traffic == Traffic::lookup) add_heat(probes);
+  unreported_ += probes.size();
   probe_chunk(probes);
   if (waiting_.size() >= kMostWaiting) finish();
 }
@@ -99,7 +101,9 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
 }
 
 void Prober::finish() {
+  if (reading_.counts != nullptr) reading_.counts->memory += std::exchange(unreported_, 0) - waiting_.size();
   if (waiting_.empty()) return;
+  if (reading_.counts != nullptr) reading_.counts->disk += waiting_.size();
   boost::sort::spreadsort::integer_sort(
       waiting_.begin(), waiting_.end(), [](const Probe& probe, unsigned shift) { return probe.key >> shift; },
       [](const Probe& a, const Probe& b) { return a.key < b.key; });
@@ -140,6 +144,8 @@ void Prober::scan(std::uint32_t queries) {
       ++effort.probes;
       effort.disk_probes += range.replicated ? 0 : 1;
     }
+    if (reading_.counts != nullptr)
+      (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries;
     scan_block(range.delta, range, queries);
     if (range.replicated) {
       scan_block(range.replica, range, queries);
@@ -175,7 +181,7 @@ void find_entries(const Table& table, Reading reading, std::span<const std::uint
       }
     }
   };
-  Prober prober(table, reading, sink);
+  Prober prober(table, {reading.pages, reading.traffic}, sink);
   ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
   for (std::uint32_t i = 0; i < keys.size(); ++i) probes.push(keys[i], i);
   probes.flush();

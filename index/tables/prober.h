@@ -66,10 +66,16 @@ struct Origin {
 // Gets a few hundred buckets at a time, prefetched, and the origin of each.
 using BucketSink = std::function<void(std::span<const Bucket>, const Origin*)>;
 
+struct ProbeCounts {
+  std::atomic<std::uint64_t> memory{0};
+  std::atomic<std::uint64_t> disk{0};
+};
+
 // How tables are read.
 struct Reading {
   const PageSource* pages = nullptr;  // may be null if every range is replicated
   Traffic traffic = Traffic::bulk;
+  ProbeCounts* counts = nullptr;
 };
 
 // Turns probes of one table into buckets. Those that need the disk wait, and are then made in key order, so
@@ -99,6 +105,7 @@ class Prober {
   const BucketSink& sink_;
   std::span<Effort> efforts_;
   std::vector<Probe> waiting_;
+  std::uint64_t unreported_ = 0;  // probes that the counts lack
 };
 
 using EntryVisitor = std::function<void(std::size_t query, const std::uint64_t* words, Ref ref)>;

@@ -7,6 +7,18 @@
 namespace nearjoin {
 namespace {
 
+class StallCounter final : public rocksdb::EventListener {
+ public:
+  explicit StallCounter(std::atomic<std::uint64_t>& stalls) : stalls_(stalls) {}
+
+  void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override {
+    if (info.condition.prev == rocksdb::WriteStallCondition::kNormal) ++stalls_;
+  }
+
+ private:
+  std::atomic<std::uint64_t>& stalls_;
+};
+
 Key first_key_of(Owner owner) { return {space_of(owner, Family{}), 0}; }
 
 }  // namespace
@@ -40,9 +52,10 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options) {
   families.reserve(tuning.size());
   for (std::size_t i = 0; i < tuning.size(); ++i) families.emplace_back(kFamilyNames[i], tuning[i]);
 
+  rocksdb::DBOptions settings = database_options(options);
+  settings.listeners.push_back(std::make_shared<StallCounter>(write_stalls_));
   rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status =
-      rocksdb::DB::Open(database_options(options), folder, families, &handles_, &opened);
+  const rocksdb::Status status = rocksdb::DB::Open(settings, folder, families, &handles_, &opened);
   db_.reset(opened);
   check(status);
 }
@@ -77,5 +90,13 @@ void Disk::compact(Owner owner) {
 }
 
 void Disk::stop_compacting() { db_->DisableManualCompaction(); }
+
+DiskUse Disk::use() const {
+  DiskUse use{.write_stalls = write_stalls_};
+  db_->GetIntProperty(rocksdb::DB::Properties::kBlockCacheUsage, &use.block_cache);
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kSizeAllMemTables, &use.write_buffers);
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kTotalSstFilesSize, &use.tables);
+  return use;
+}
 
 }  // namespace nearjoin

@@ -30,6 +30,13 @@ struct DiskOptions {
 // writes.
 enum class Sync : std::uint8_t { no, yes };
 
+struct DiskUse {
+  std::uint64_t block_cache = 0;
+  std::uint64_t write_buffers = 0;
+  std::uint64_t tables = 0;
+  std::uint64_t write_stalls = 0;
+};
+
 class Disk;
 
 // Changes that take effect together.
@@ -93,6 +100,8 @@ class Disk {
   // Makes running and later compactions return at once.
   void stop_compacting();
 
+  DiskUse use() const;
+
  private:
   friend class Batch;
   friend class DiskView;
@@ -101,6 +110,7 @@ class Disk {
     return handles_[static_cast<std::size_t>(family)];
   }
 
+  std::atomic<std::uint64_t> write_stalls_ = 0;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
 };

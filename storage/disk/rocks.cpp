@@ -11,6 +11,11 @@
 namespace nearjoin {
 namespace {
 
+// As much again may be on its way to disk. Smaller buffers would only make RocksDB thrash.
+std::size_t write_buffer_size(const DiskOptions& options) {
+  return std::max<std::size_t>(options.write_buffers / 2, 2 << 20);
+}
+
 // A page is one run, and each operand is a newer run to lay over it.
 class RunMerger final : public rocksdb::MergeOperator {
  public:
@@ -65,8 +70,8 @@ rocksdb::DBOptions database_options(const DiskOptions& options) {
   rocksdb::DBOptions db;
   db.create_if_missing = true;
   db.create_missing_column_families = true;
-  db.db_write_buffer_size = options.write_buffers / 2;  // as much again may be on its way to disk
-  db.max_total_wal_size = 96 << 20;                     // bounds the time to reopen after a crash
+  db.db_write_buffer_size = write_buffer_size(options);
+  db.max_total_wal_size = 64 << 20;  // bounds the time to reopen after a crash
   db.max_background_jobs = 2;
   db.info_log_level = rocksdb::WARN_LEVEL;
   db.keep_log_file_num = 2;
@@ -87,7 +92,7 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   common.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   common.merge_operator = std::make_shared<RunMerger>();
   common.compression = rocksdb::kNoCompression;
-  common.write_buffer_size = options.write_buffers / 2;
+  common.write_buffer_size = write_buffer_size(options);
   common.arena_block_size = 256 << 10;
   common.level_compaction_dynamic_level_bytes = true;
   common.level0_file_num_compaction_trigger = 8;

@@ -9,8 +9,6 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kRangesAtOnce = 128;
-
 // The labels of the groups that the records are in, once each.
 std::vector<std::uint64_t> labels_of(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
   std::vector<std::uint64_t> labels;
@@ -62,11 +60,12 @@ void report_groups(const Version& version, std::span<const Seq> seqs, const Grou
 void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
   if (group_count() == 0) return;
   const SharedArray<RecordRange>& ranges = version_->records.ranges();
+  const Lease lease = Lease::for_rows(*version_->budget, record_count());
   std::vector<Seq> seqs;
   for (std::size_t number = 0; number < ranges.size(); ++number) {
     const Seq end = std::min<Seq>((number + 1) * kRangeRecords, version_->counters.next_seq);
     for (Seq seq = number * kRangeRecords; seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
-    if (seqs.size() < kRangesAtOnce * kRangeRecords && number + 1 < ranges.size()) continue;
+    if (seqs.size() < 4 * lease.batch_rows() && number + 1 < ranges.size()) continue;
     interrupt();
     report_groups(*version_, seqs, sink);
     seqs.clear();

@@ -79,10 +79,11 @@ class PairWalk {
 bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
                 const PairVisitor& visit, const Interrupt& interrupt) {
   PairWalk walk(other != nullptr ? *other : version, other == nullptr, threshold, from, visit);
-  PacedBatches pace(kFirstBatch, version.budget->most_hits);
+  const Lease lease = Lease::for_rows(*version.budget, version.counters.next_seq - from.record);
+  PacedBatches pace(kFirstBatch, lease.most_hits());
   for (Seq next = from.record; !walk.stopped();) {
     const FetchedRecords batch =
-        version.records.read_from(next, std::min(pace.size(), version.budget->batch_rows), *version.disk);
+        version.records.read_from(next, std::min(pace.size(), lease.batch_rows()), *version.disk);
     if (batch.records.empty()) return true;
     interrupt();
     const std::size_t done = pace.advance(0, batch.records.size(),

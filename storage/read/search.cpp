@@ -178,11 +178,12 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
 
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
                       const Interrupt& interrupt) const {
-  PacedBatches pace(kFirstBatch, version_->budget->most_hits / 2);
+  const Lease lease = Lease::for_rows(*version_->budget, queries.size());
+  PacedBatches pace(kFirstBatch, lease.most_hits() / 2);
   std::vector<std::string_view> batch;
   for (std::size_t at = 0; at < queries.size();) {
     if (at > 0) interrupt();
-    at = pace.advance(at, std::min(queries.size(), at + kLargestBatch),
+    at = pace.advance(at, std::min(queries.size(), at + std::min(lease.batch_rows(), kLargestBatch)),
                       [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
                         batch.resize(end - begin);
                         for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];

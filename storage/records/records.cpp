@@ -164,6 +164,7 @@ void Records::write_range(std::span<const StoredRecord> changes, const DiskView&
   if (range.bytes == 0 || (old.replicated && budget.keeps_replica(*range.heat))) {
     set_replica(range, pages, budget.replicas);
   } else {
+    budget.replicas_dropped += old.replicated ? 1 : 0;
     range.replicated = false;
     range.replica = nullptr;
   }

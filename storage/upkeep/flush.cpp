@@ -100,7 +100,10 @@ class RangeFlusher {
 
   // `entries` are all of the range's, if it is replicated.
   KeyRange finished(KeyRange range, Run entries) {
-    range.replicated = range.replicated && (entries.count == 0 || budget_.keeps_replica(*range.heat));
+    if (range.replicated && entries.count > 0 && !budget_.keeps_replica(*range.heat)) {
+      range.replicated = false;
+      ++budget_.replicas_dropped;
+    }
     if (range.replicated) range.replica = Block(entries, table_.shape(), range.depth, &budget_.replicas);
     save_range(table_, range, batch_);
     return range;

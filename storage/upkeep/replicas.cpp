@@ -1,5 +1,7 @@
 #include "storage/upkeep/replicas.h"
 
+#include <bit>
+
 namespace nearjoin {
 
 std::vector<RangeStatus> list_ranges(const Version& version) {
@@ -21,7 +23,7 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
   return ranges;
 }
 
-std::size_t replicate(State& state, std::span<const RangeStatus> ranges) {
+std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
   const auto version = state.current();
   MemoryMeter& meter = state.shared.budget.replicas;
   std::vector<Block> blocks(ranges.size());
@@ -37,7 +39,7 @@ std::size_t replicate(State& state, std::span<const RangeStatus> ranges) {
   }
 
   // The generations were listed before the reading, so one that still holds held throughout.
-  std::size_t made = 0;
+  std::uint64_t made = 0;
   state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       const RangeStatus& listed = ranges[i];
@@ -52,10 +54,59 @@ std::size_t replicate(State& state, std::span<const RangeStatus> ranges) {
         range.replica = std::move(blocks[i]);
         range.replicated = true;
       }
-      ++made;
+      made += listed.bytes;
+      ++state.shared.budget.replicas_made;
     }
   });
   return made;
+}
+
+void drop_replicas(State& state, std::span<const RangeStatus> ranges) {
+  const auto drop = [&](auto& range) {
+    state.shared.budget.replicas_dropped += range.replicated ? 1 : 0;
+    range.replicated = false;
+    range.replica = {};
+  };
+  state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
+    for (const RangeStatus& listed : ranges) {
+      if (listed.space == record_pages_space(next.owner())) {
+        drop(next.records.edit_range(listed.number));
+      } else if (Table* table = next.find_table(listed.space)) {
+        drop(table->edit_range(listed.number));
+      }
+    }
+  });
+}
+
+// Not through update(): heat changes no version. If the collection has just been dropped, opening clears the
+// row away.
+void save_heat(State& state) {
+  const auto version = state.current();
+  std::string row;
+  for (const RangeStatus& range : list_ranges(*version)) {
+    if (range.heat->value() == 0) continue;
+    put_number(row, range.space);
+    put_number(row, range.start);
+    put_number(row, std::bit_cast<std::uint32_t>(range.heat->value()));
+  }
+  if (row.empty() || state.dropped()) return;
+  Batch batch(state.shared.disk);
+  batch.put(heat_space(version->owner()), 0, row);
+  state.shared.disk.write(batch, Sync::no);
+}
+
+void load_heat(const Version& version) {
+  const std::string row = version.disk->get(heat_space(version.owner()), 0).value_or("");
+  for (Decoder decoder(row); !decoder.done();) {
+    const Space space = decoder.number();
+    const std::uint64_t start = decoder.number();
+    const auto heat = std::bit_cast<float>(static_cast<std::uint32_t>(decoder.number()));
+    if (const Table* table = version.find_table(space)) {
+      table->range_of(start).heat->set(heat);
+    } else if (space == record_pages_space(version.owner()) && start < version.records.ranges().size()) {
+      version.records.ranges()[start].heat->set(heat);
+    }
+  }
 }
 
 }  // namespace nearjoin

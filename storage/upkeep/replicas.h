@@ -21,7 +21,13 @@ struct RangeStatus {
 std::vector<RangeStatus> list_ranges(const Version& version);
 
 // Reads the primaries without holding anything up. A range that is written meanwhile is left for next time.
-// Returns how many replicas it made.
-std::size_t replicate(State& state, std::span<const RangeStatus> ranges);
+// Returns the bytes that it made.
+std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges);
+
+void drop_replicas(State& state, std::span<const RangeStatus> ranges);
+
+// So that after a restart the hot ranges return first.
+void save_heat(State& state);
+void load_heat(const Version& version);
 
 }  // namespace nearjoin

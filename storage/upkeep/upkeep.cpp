@@ -28,11 +28,12 @@ bool is_idle(const State& state, State::Clock::duration span) {
 
 }  // namespace
 
-Upkeep::Upkeep(Shared& shared, ListCollections collections)
-    : shared_(shared), collections_(std::move(collections)) {
+Upkeep::Upkeep(Shared& shared, ListCollections collections, std::chrono::milliseconds rebalance_every)
+    : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget) {
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
-  threads_.emplace_back("replicating", 100ms, [this](const Interrupt& interrupt) { fill_memory(interrupt); });
+  threads_.emplace_back("rebalancing", rebalance_every,
+                        [this](const Interrupt& interrupt) { rebalance(interrupt); });
   threads_.emplace_back("releasing memory", 1s, [](const Interrupt&) { release_free_pages(); });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
     for_each_state([&](State& state) { replan(state, interrupt); });
@@ -84,19 +85,14 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
   });
 }
 
-void Upkeep::fill_memory(const Interrupt& interrupt) const {
-  constexpr std::size_t kRangesAtOnce = 64;
-  for_each_state([&](State& state) {
-    std::vector<RangeStatus> cold = list_ranges(*state.current());
-    std::uint64_t used = shared_.budget.replicas;
-    std::erase_if(cold, [&](const RangeStatus& range) {
-      return range.replicated || (used += range.bytes) > shared_.budget.replica_limit;
-    });
-    for (std::size_t at = 0; at < cold.size(); at += kRangesAtOnce) {
-      interrupt();
-      replicate(state, std::span(cold).subspan(at, std::min(kRangesAtOnce, cold.size() - at)));
-    }
-  });
+void Upkeep::rebalance(const Interrupt& interrupt) {
+  for (bool more = true; more; interrupt()) {
+    const auto collections = collections_();
+    std::vector<State*> states;
+    states.reserve(collections.size());
+    for (const auto& collection : collections) states.push_back(&collection->state());
+    more = rebalancer_.step(states);
+  }
 }
 
 }  // namespace nearjoin

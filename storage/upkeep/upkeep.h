@@ -7,6 +7,7 @@
 #include "storage/collection.h"
 #include "storage/state.h"
 #include "storage/upkeep/periodic.h"
+#include "storage/upkeep/rebalancer.h"
 
 namespace nearjoin {
 
@@ -15,17 +16,18 @@ using ListCollections = std::function<std::vector<std::shared_ptr<Collection>>()
 // A database's background threads. Each has one chore, so that a long one delays no other.
 class Upkeep {
  public:
-  Upkeep(Shared& shared, ListCollections collections);
+  Upkeep(Shared& shared, ListCollections collections, std::chrono::milliseconds rebalance_every);
   ~Upkeep();
 
  private:
   void for_each_state(const std::function<void(State&)>& visit) const;
   void flush_due() const;
   void compact_due(const Interrupt& interrupt) const;
-  void fill_memory(const Interrupt& interrupt) const;
+  void rebalance(const Interrupt& interrupt);
 
   Shared& shared_;
   ListCollections collections_;
+  Rebalancer rebalancer_;
   std::vector<Periodic> threads_;
 };
 

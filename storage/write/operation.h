@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/budget.h"
 #include "storage/writes.h"
 
 namespace nearjoin {
@@ -8,6 +9,7 @@ namespace nearjoin {
 struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
+  const Lease* lease = nullptr;
   StoreCounts counts;
   std::uint64_t deleted = 0;
   std::exception_ptr failure;

@@ -5,8 +5,9 @@
 
 namespace nearjoin {
 
-WriteQueue::WriteQueue(State& state)
-    : state_(state), pace_(state.shared.budget.batch_rows / 8, state.shared.budget.most_hits) {}
+constexpr std::size_t kFirstCommitRows = 4096;
+
+WriteQueue::WriteQueue(State& state) : state_(state), pace_(kFirstCommitRows, 0) {}
 
 void WriteQueue::write(std::span<const Operation> operations, const Interrupt& interrupt) {
   while (!operations.empty()) {
@@ -32,7 +33,9 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
   std::vector<Operation> together;
   std::size_t done = 0;
   try {
-    const std::size_t room = std::min(pace_.size(), state_.shared.budget.batch_rows);
+    const Lease& lease = *operations.front().request->lease;
+    pace_.set_most_hits(lease.most_hits());
+    const std::size_t room = std::min(pace_.size(), lease.batch_rows());
     if (waiting_.size() > 1 && operations.size() < room) {
       for (const Waiter* waiter : waiting_) {
         if (together.size() + waiter->operations.size() > room) break;
@@ -44,7 +47,7 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     const std::scoped_lock writing(state_.writing);
     done = pace_.advance(0, state_.current()->batch_limit(operations.size()),
                          [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-                           return commit(state_, operations.first(end), most_hits, Sync::yes);
+                           return commit(state_, operations.first(end), most_hits, state_.durability);
                          });
   } catch (...) {
     for (const Operation& operation : operations) operation.request->failure = std::current_exception();

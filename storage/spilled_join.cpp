@@ -1,0 +1,107 @@
+#include "storage/spilled_join.h"
+
+namespace nearjoin {
+namespace {
+
+// Rows that share an id must stay separate, so each stored id starts with its row's number.
+constexpr std::size_t kPrefix = 5;
+
+Rows numbered(const Rows& rows, std::uint64_t& next_number) {
+  Rows copy{.lines = rows.lines, .values = rows.values};
+  std::string id;
+  for (std::size_t row = 0; row < rows.size(); ++row, ++next_number) {
+    id.assign(reinterpret_cast<const char*>(&next_number), kPrefix).append(rows.ids[row]);
+    copy.ids.push_back(id);
+    copy.originals.push_back({});
+    copy.metas.push_back({});
+  }
+  return copy;
+}
+
+class BoundedJoin final : public OneShot {
+ public:
+  BoundedJoin(Budget& budget, MakeScratch make_scratch, const Settings& settings, const RowSet& rows,
+              Interrupt interrupt)
+      : budget_(budget),
+        make_scratch_(std::move(make_scratch)),
+        settings_(settings),
+        rows_(rows),
+        interrupt_(std::move(interrupt)) {}
+
+  void pairs(const PairSink& sink) override {
+    if (ran_in_memory(memory_to_join(rows_), [&](OneShot& join) { join.pairs(sink); })) return;
+    const auto scratch = store_all({.report = Report::none}, {}, [](const Rows&) {});
+    const PairSink unnumbered = [&](std::string_view older, std::string_view newer, Distance distance) {
+      sink(older.substr(kPrefix), newer.substr(kPrefix), distance);
+    };
+    scratch->snapshot().pairs(std::nullopt, unnumbered, interrupt_);
+  }
+
+  void groups(const GroupSink& sink) override {
+    if (ran_in_memory(memory_to_join(rows_), [&](OneShot& join) { join.groups(sink); })) return;
+    const auto scratch = store_all({.report = Report::none}, {}, [](const Rows&) {});
+    scratch->snapshot().groups([&](std::string_view id, std::uint64_t position,
+                                   std::uint64_t size) { sink(id.substr(kPrefix), position, size); },
+                               interrupt_);
+  }
+
+  // Verdicts wait for the end of their batch, so that a slow client holds up no commit.
+  void dedup(const VerdictSink& sink) override {
+    if (ran_in_memory(memory_to_dedup(settings_, rows_), [&](OneShot& join) { join.dedup(sink); })) return;
+    Strings originals;
+    std::vector<std::optional<Distance>> distances;
+    const OutcomeSink note = [&](const Outcome& outcome) {
+      const std::span<const Match> matches = outcome.answer.matches;
+      originals.push_back(matches.empty() ? "" : matches[0].record.id.substr(kPrefix));
+      distances.push_back(matches.empty() ? std::nullopt : std::optional(matches[0].distance));
+    };
+    store_all({.skip_matching = true, .report = Report::all, .limit = 1, .ids_only = true}, note,
+              [&](const Rows& batch) {
+                for (std::size_t row = 0; row < batch.size(); ++row) {
+                  const std::optional<Distance> distance = distances[row];
+                  sink(batch, row,
+                       distance ? std::optional(Duplicate{originals[row], *distance}) : std::nullopt);
+                }
+                originals.clear();
+                distances.clear();
+              });
+  }
+
+ private:
+  bool ran_in_memory(std::uint64_t bytes, const std::function<void(OneShot&)>& run) {
+    const Lease lease(budget_, bytes);
+    if (lease.bytes() < bytes) return false;
+    run(*join_in_memory(settings_, rows_, interrupt_));
+    return true;
+  }
+
+  std::shared_ptr<Collection> store_all(const StoreOptions& options, const OutcomeSink& sink,
+                                        const std::function<void(const Rows&)>& after_batch) {
+    RowSet renamed = rows_;
+    renamed.read = [&](std::size_t batch_rows, const std::function<void(const Rows&)>& store) {
+      std::uint64_t next_number = 0;
+      rows_.read(batch_rows, [&](const Rows& batch) {
+        store(numbered(batch, next_number));
+        after_batch(batch);
+      });
+    };
+    auto scratch = make_scratch_(settings_, rows_);
+    scratch->store(renamed, options, sink, interrupt_);
+    return scratch;
+  }
+
+  Budget& budget_;
+  MakeScratch make_scratch_;
+  Settings settings_;
+  const RowSet& rows_;
+  Interrupt interrupt_;
+};
+
+}  // namespace
+
+std::unique_ptr<OneShot> join_within(Budget& budget, MakeScratch make_scratch, const Settings& settings,
+                                     const RowSet& rows, Interrupt interrupt) {
+  return std::make_unique<BoundedJoin>(budget, std::move(make_scratch), settings, rows, std::move(interrupt));
+}
+
+}  // namespace nearjoin

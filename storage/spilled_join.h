@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "index/join/one_shot.h"
+#include "storage/budget.h"
+#include "storage/collection.h"
+
+namespace nearjoin {
+
+// Makes an empty collection, planned for the rows, that is not durable and goes when its last owner does.
+using MakeScratch = std::function<std::shared_ptr<Collection>(const Settings&, const RowSet&)>;
+
+// A one-shot join within the budget. If the rows do not fit in working memory they go into a scratch
+// collection, whose key ranges spill to disk like any other's.
+std::unique_ptr<OneShot> join_within(Budget& budget, MakeScratch make_scratch, const Settings& settings,
+                                     const RowSet& rows, Interrupt interrupt);
+
+}  // namespace nearjoin

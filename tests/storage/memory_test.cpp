@@ -1,0 +1,140 @@
+#include <gtest/gtest.h>
+
+#include <set>
+#include <thread>
+
+#include "storage/database.h"
+#include "storage/state.h"
+#include "storage/upkeep/flush.h"
+#include "tests/support/hamming_scenarios.h"
+#include "tests/support/row_set.h"
+#include "tests/support/temp_folder.h"
+#include "tests/support/transcript.h"
+
+namespace nearjoin {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Background work has no deadline of its own; the bound only keeps a failure from hanging.
+bool eventually(const std::function<bool()>& holds) {
+  for (int attempt = 0; attempt < 12'000; ++attempt) {
+    if (holds()) return true;
+    std::this_thread::sleep_for(5ms);
+  }
+  return false;
+}
+
+class Memory : public testing::Test {
+ protected:
+  void open(std::uint64_t memory) {
+    database_.reset();
+    database_.emplace(DatabaseOptions{.folder = folder_.path(), .memory = memory, .rebalance_every = 2ms});
+    database_->create("c", scenario_.settings);
+  }
+
+  std::vector<PlainRow> store(const std::string& name, std::size_t count) {
+    std::vector<PlainRow> rows(count);
+    for (PlainRow& row : rows) row = {std::to_string(next_id_++), scenario_.fresh_value(dice_), ""};
+    database_->create(name, scenario_.settings);
+    database_->find(name)->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+    flush(database_->find(name)->state());
+    return rows;
+  }
+
+  std::uint64_t disk_probes(const std::string& name, const std::string& value) {
+    Values query;
+    query.push_back(value);
+    std::uint64_t probes = 0;
+    database_->find(name)->snapshot().search(
+        query, {.explain = true},
+        [&](std::size_t, const Answer&, const Effort& effort) { probes = effort.disk_probes; },
+        kNeverInterrupt);
+    return probes;
+  }
+
+  void heat_up(const std::string& name, const std::string& value) {
+    ASSERT_TRUE(eventually([&] { return disk_probes(name, value) == 0; }));
+    for (int i = 0; i < 200; ++i) disk_probes(name, value);
+  }
+
+  std::set<std::string> hot_replicas(const std::string& name) {
+    std::set<std::string> names;
+    database_->find(name)->snapshot().ranges([&](const RangeReport& range) {
+      if (range.heat > 1 && range.replicated && range.name.starts_with("index/")) names.emplace(range.name);
+    });
+    return names;
+  }
+
+  Scenario scenario_ = hamming_scenario(64, 3, Algorithm::multi_index, Spread::uniform, 0);
+  Dice dice_{3};
+  std::size_t next_id_ = 0;
+  TempFolder folder_;
+  std::optional<Database> database_;
+};
+
+TEST_F(Memory, TheHotSetOutlastsScansLoadsAndARestart) {
+  open(3 << 20);
+  const std::string hot = store("c", 100'000)[0].value;
+  heat_up("c", hot);
+  ASSERT_TRUE(eventually([&] { return hot_replicas("c").size() == 4; }));
+  const std::set<std::string> before = hot_replicas("c");
+
+  database_->find("c")->snapshot().records([](const Record&) {});
+  database_->find("c")->snapshot().pairs({}, [](auto...) {}, kNeverInterrupt);
+  store("other", 50'000);
+  EXPECT_EQ(hot_replicas("c"), before);
+
+  open(3 << 20);
+  EXPECT_TRUE(eventually([&] { return hot_replicas("c") == before; }));
+  EXPECT_EQ(disk_probes("c", hot), 0U);
+}
+
+TEST_F(Memory, OneCollectionTakesReplicasFromAnother) {
+  open(2 << 20);
+  heat_up("c", store("c", 50'000)[0].value);
+  const std::string hot = store("other", 50'000)[0].value;
+  EXPECT_GT(disk_probes("other", hot), 0U);
+  heat_up("other", hot);
+}
+
+TEST_F(Memory, DeletedRecordsGiveTheirSpaceBack) {
+  open(1 << 30);
+  const std::vector<PlainRow> rows = store("c", 100'000);
+  open(1 << 30);
+  ASSERT_TRUE(eventually([&] { return database_->statistics().memory.replicas > 8'000'000; }));
+  ASSERT_GT(database_->statistics().disk_bytes, 7'000'000U);
+  Strings ids;
+  for (const PlainRow& row : rows) ids.push_back(row.id);
+  database_->find("c")->remove(ids);
+  EXPECT_TRUE(eventually([&] { return database_->statistics().memory.replicas == 0; }));
+  EXPECT_TRUE(eventually(
+      [&] { return database_->statistics().disk_bytes < 1'000'000; }));  // the feed keeps their ids
+}
+
+TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
+  open(1 << 20);
+  ValueSource values(scenario_, dice_);
+  std::vector<PlainRow> plain(3000);
+  for (PlainRow& row : plain) row = {std::to_string(dice_.below(2000)), values.next(), ""};
+  const RowSet rows = row_set_of(plain);
+  const auto answers = [&](const std::function<std::unique_ptr<OneShot>()>& join) {
+    Transcript lines;
+    join()->pairs(write_pairs(lines));
+    join()->groups(write_groups(lines));
+    join()->dedup([&](const Rows& batch, std::size_t row, const std::optional<Duplicate>& duplicate) {
+      lines.push_back(duplicate ? pair_text(duplicate->of, batch.ids[row], duplicate->distance) : "kept");
+    });
+    return lines;
+  };
+
+  Budget& budget = database_->find("c")->state().shared.budget;
+  const Lease most(budget, budget.work_limit);
+  const Lease more(budget, budget.work_limit);
+  EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, kNeverInterrupt); }),
+                   answers([&] { return join_in_memory(scenario_.settings, rows, kNeverInterrupt); })));
+  EXPECT_GT(database_->find("c")->state().shared.next_owner, 8U) << "each of the three should have spilled";
+}
+
+}  // namespace
+}  // namespace nearjoin
