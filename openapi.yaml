@@ -52,6 +52,18 @@ paths:
               schema: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Get the server's metrics
+      responses:
+        "200":
+          description: Prometheus text. Every name starts with `nearjoin_`.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/collections:
     get:
       operationId: listCollections
@@ -370,6 +382,42 @@ paths:
       summary: Predict what each algorithm would cost on these records
       responses:
         "200": {$ref: "#/components/responses/Plan", description: "`chosen` is the algorithm in use."}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/ranges:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getRanges
+      summary: List the key ranges, and tell which are in memory
+      responses:
+        "200":
+          description: The whole server's memory, and this collection's ranges.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [memory, ranges]
+                additionalProperties: false
+                properties:
+                  memory:
+                    type: object
+                    required: [budget, used]
+                    additionalProperties: false
+                    properties:
+                      budget: {type: integer, description: "`--memory`, in bytes."}
+                      used: {type: integer, minimum: 0}
+                  ranges:
+                    type: array
+                    items:
+                      type: object
+                      required: [range, bytes, heat, replicated]
+                      additionalProperties: false
+                      properties:
+                        range: {type: string, description: Its table and where it starts.}
+                        bytes: {type: integer, minimum: 0, description: "What its replica takes, or would."}
+                        heat: {type: number, minimum: 0, description: "Its recent use, which decays."}
+                        replicated: {type: boolean, description: Whether memory holds a copy.}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/dedup:

@@ -7,6 +7,8 @@
 
 namespace nearjoin {
 
+constexpr std::uint64_t kLeastMemory = std::uint64_t{16} << 20;
+
 std::optional<Flags> parse_flags(int argc, char** argv) {
   Flags flags{.memory = usable_memory() / 2};
   const auto size = CLI::AsSizeValue(/*kb_is_1000=*/true).description("");
@@ -48,6 +50,10 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;
+  }
+  if (flags.memory < kLeastMemory) {
+    throw CLI::ValidationError("--memory",
+                               std::to_string(flags.memory) + " bytes is too little; give at least 16MiB");
   }
   return flags;
 }

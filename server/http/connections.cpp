@@ -88,15 +88,18 @@ class Exchange {
     request_.method = parser_.get().method_string();
     request_.target = parser_.get().target();
 
+    bool broken = false;
     try {
       check_transfer(error, "cannot read the request as HTTP/1.1");
       co_await handle();
     } catch (const std::exception& exception) {
       const Error failure = to_error(exception);
       log_failure(request_, failure);
-      if (streaming_ || !connection_.stream.socket().is_open()) co_return cut();
+      broken = streaming_ || !connection_.stream.socket().is_open();
       answer_with(response_, failure);
     }
+    if (response_.on_made) response_.on_made();
+    if (broken) co_return cut();
     try {
       co_await finish_answer();
     } catch (const Error& failure) {

@@ -21,7 +21,8 @@ struct Response {
   std::string content_type{kJsonType};
   std::vector<std::pair<std::string, std::string>> headers;
   OutputBuffer body;
-  Interrupt interrupt;  // throws once the client has gone or the server is shutting down
+  Interrupt interrupt;            // throws once the client has gone or the server is shutting down
+  std::function<void()> on_made;  // if set, called once the answer is made or has failed; must not wait
 };
 
 // Runs on a worker thread once the whole body has arrived, and may block. If it throws, the client gets the

@@ -8,11 +8,16 @@
 #include "server/http/target.h"
 #include "storage/database.h"
 
+namespace prometheus {
+class Registry;
+}
+
 namespace nearjoin {
 
 // A request that has found its route, and the readings of it that routes share.
 struct Call {
   Database& database;
+  const prometheus::Registry& request_metrics;
   const Request& request;
   Response& response;
   Query query;

@@ -67,4 +67,18 @@ void delete_collection(const Call& call) {
   call.response.status = 204;
 }
 
+void get_ranges(const Call& call) {
+  const Snapshot snapshot = call.snapshot();
+  const MemoryUse memory = call.database.statistics().memory;
+  JsonWriter json(call.response.body);
+  json.begin_object().key("memory").begin_object();
+  json.key("budget").number(memory.budget).key("used").number(memory.used()).end_object();
+  json.key("ranges").begin_array();
+  snapshot.ranges([&](const RangeReport& range) {
+    json.begin_object().key("range").text(range.name).key("bytes").number(range.bytes);
+    json.key("heat").figure(range.heat).key("replicated").boolean(range.replicated).end_object();
+  });
+  json.end_array().end_object().end_line();
+}
+
 }  // namespace nearjoin

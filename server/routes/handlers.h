@@ -9,11 +9,15 @@ namespace nearjoin {
 void get_health(const Call& call);
 void get_openapi(const Call& call);
 
+// metrics.cpp
+void get_metrics(const Call& call);
+
 // collections.cpp
 void list_collections(const Call& call);
 void put_collection(const Call& call);
 void get_collection(const Call& call);
 void delete_collection(const Call& call);
+void get_ranges(const Call& call);
 
 // records.cpp
 void store_records(const Call& call);

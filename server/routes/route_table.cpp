@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/routes/handlers.h"
+#include "server/routes/metrics.h"
 
 namespace nearjoin {
 namespace {
@@ -24,6 +25,7 @@ std::vector<Route> make_table() {
   return {
       {"GET", "/v1/health", {}, get_health},
       {"GET", "/openapi.yaml", {}, get_openapi},
+      {"GET", "/metrics", {}, get_metrics},
       {"GET", "/v1/collections", {}, list_collections},
       {"PUT", "/v1/collections/{name}", {}, put_collection},
       {"GET", "/v1/collections/{name}", {}, get_collection},
@@ -39,6 +41,7 @@ std::vector<Route> make_table() {
       {"GET", "/v1/collections/{name}/groups", {}, get_groups},
       {"GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
       {"GET", "/v1/collections/{name}/plan", {}, plan_collection},
+      {"GET", "/v1/collections/{name}/ranges", {}, get_ranges},
       {"POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
       {"POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
       {"GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
@@ -49,6 +52,7 @@ std::vector<Route> make_table() {
 struct Matcher {
   const Route* route;
   Names pattern;
+  RouteMeter meter;
 
   bool matches(const std::vector<std::string>& path) const {
     return std::ranges::equal(pattern, path, [](std::string_view wanted, std::string_view segment) {
@@ -82,6 +86,14 @@ const Matcher& find_route(const std::vector<Matcher>& matchers, const std::vecto
   throw Error(ErrorCode::bad_method, fmt::format("this route takes {}, not {}", methods, request.method));
 }
 
+// Has the request counted by this meter, in place of any other.
+void count_when_made(Response& response, const RouteMeter& meter) {
+  using Clock = std::chrono::steady_clock;
+  response.on_made = [&response, &meter, start = Clock::now()] {
+    meter.count(response.status, Clock::now() - start);
+  };
+}
+
 }  // namespace
 
 std::span<const Route> route_table() {
@@ -90,13 +102,20 @@ std::span<const Route> route_table() {
 }
 
 Router make_router(Database& database) {
+  const auto registry = std::make_shared<prometheus::Registry>();
+  const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
-  for (const Route& route : route_table()) matchers.push_back({&route, split(route.pattern, '/')});
+  for (const Route& route : route_table())
+    matchers.push_back(
+        {&route, split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
 
-  return [&database, matchers](const Request& request, Response& response) -> Handler {
+  return [&database, registry, unrouted, matchers](const Request& request, Response& response) -> Handler {
+    count_when_made(response, unrouted);
     const std::vector<std::string> path = path_segments(request.target);
     const Matcher& matcher = find_route(matchers, path, request, response);
+    count_when_made(response, matcher.meter);
     Call call{.database = database,
+              .request_metrics = *registry,
               .request = request,
               .response = response,
               .query = Query(request.target, matcher.route->parameters),

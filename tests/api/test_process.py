@@ -28,6 +28,7 @@ class Starting(ApiTest):
             (["--listen", "7411"], "HOST:PORT"),
             (["--listen", "127.0.0.1:65536"], "HOST:PORT"),
             (["--memory", "plenty"], "--memory"),
+            (["--memory", "15MiB"], "at least 16MiB"),
             (["--threads", "0"], "--threads"),
             (["--bogus"], "--bogus"),
         ):

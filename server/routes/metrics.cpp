@@ -1,0 +1,107 @@
+#include "server/routes/metrics.h"
+
+#include <prometheus/gauge.h>
+#include <prometheus/text_serializer.h>
+
+#include "server/routes/handlers.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr unsigned kOk = 200;
+
+prometheus::Histogram& latency_histogram(prometheus::Registry& registry, const prometheus::Labels& labels) {
+  const prometheus::Histogram::BucketBoundaries seconds{0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1,
+                                                        0.3,    1,      3,     10,    30,   100};
+  return prometheus::BuildHistogram()
+      .Name("nearjoin_request_seconds")
+      .Help("From a request's head until its answer is made.")
+      .Register(registry)
+      .Add(labels, seconds);
+}
+
+// What the database says of itself at one moment.
+class Readings {
+ public:
+  void gauge(const char* name, const char* help, std::uint64_t value, const prometheus::Labels& labels = {}) {
+    prometheus::BuildGauge().Name(name).Help(help).Register(registry_).Add(labels).Set(
+        static_cast<double>(value));
+  }
+  void counter(const char* name, const char* help, std::uint64_t value,
+               const prometheus::Labels& labels = {}) {
+    prometheus::BuildCounter().Name(name).Help(help).Register(registry_).Add(labels).Increment(
+        static_cast<double>(value));
+  }
+  const prometheus::Registry& registry() const { return registry_; }
+
+ private:
+  prometheus::Registry registry_;
+};
+
+void read_collections(const Database& database, Readings& readings) {
+  for (const auto& collection : database.list()) {
+    const Snapshot snapshot = collection->snapshot();
+    const prometheus::Labels labels{{"collection", collection->name()}};
+    readings.gauge("nearjoin_records", "Records stored.", snapshot.record_count(), labels);
+    readings.gauge("nearjoin_groups", "Groups of two or more records.", snapshot.group_count(), labels);
+  }
+}
+
+void read_memory(const MemoryUse& memory, Readings& readings) {
+  readings.gauge("nearjoin_memory_budget_bytes", "The value of --memory.", memory.budget);
+  for (const auto& [part, bytes] : {std::pair{"replicas", memory.replicas},
+                                    {"deltas", memory.deltas},
+                                    {"range_tables", memory.range_tables},
+                                    {"block_cache", memory.block_cache},
+                                    {"write_buffers", memory.write_buffers}}) {
+    readings.gauge("nearjoin_memory_bytes", "The part of the budget in use.", bytes, {{"part", part}});
+  }
+}
+
+void read_storage(const Statistics& statistics, Readings& readings) {
+  for (const auto& [source, probes] :
+       {std::pair{"memory", statistics.memory_probes}, {"disk", statistics.disk_probes}}) {
+    readings.counter("nearjoin_probes_total", "Index keys read.", probes, {{"source", source}});
+  }
+  readings.counter("nearjoin_replicas_made_total", "Ranges copied to memory.", statistics.replicas_made);
+  readings.counter("nearjoin_replicas_dropped_total", "Replicas given up.", statistics.replicas_dropped);
+  readings.gauge("nearjoin_rocksdb_bytes", "The size of RocksDB's tables.", statistics.disk_bytes);
+  readings.counter("nearjoin_rocksdb_stalls_total", "Times that RocksDB began to slow or stop writes.",
+                   statistics.write_stalls);
+}
+
+}  // namespace
+
+RouteMeter::RouteMeter(prometheus::Registry& registry, std::string_view method, std::string_view pattern)
+    : labels_{{"method", std::string(method)}, {"route", std::string(pattern)}},
+      requests_(prometheus::BuildCounter()
+                    .Name("nearjoin_requests_total")
+                    .Help("Requests answered.")
+                    .Register(registry)),
+      successes_(counter_for(kOk)),
+      seconds_(latency_histogram(registry, labels_)) {}
+
+void RouteMeter::count(unsigned status, std::chrono::duration<double> elapsed) const {
+  (status == kOk ? successes_ : counter_for(status)).Increment();
+  seconds_.Observe(elapsed.count());
+}
+
+prometheus::Counter& RouteMeter::counter_for(unsigned status) const {
+  prometheus::Labels labels = labels_;
+  labels.emplace("status", std::to_string(status));
+  return requests_.Add(labels);
+}
+
+void get_metrics(const Call& call) {
+  const Statistics statistics = call.database.statistics();
+  Readings readings;
+  read_collections(call.database, readings);
+  read_memory(statistics.memory, readings);
+  read_storage(statistics, readings);
+
+  call.response.content_type = "text/plain; version=0.0.4; charset=utf-8";
+  for (const prometheus::Registry* registry : {&call.request_metrics, &readings.registry()})
+    call.response.body.append(prometheus::TextSerializer().Serialize(registry->Collect()));
+}
+
+}  // namespace nearjoin
