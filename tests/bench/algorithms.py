@@ -18,7 +18,7 @@ from report import BenchError, figure, markdown_table, progress
 
 FORCED = ("naive", "ball1", "ball2", "splitting", "anchors", "multi_index")
 FIGURES = ("map", "communication", "comparisons", "reducers")
-RUNS = 3
+RUNS = 5
 PATIENCE = 3  # times auto's time, after which a forced algorithm is given up
 SEED = 1
 

@@ -60,11 +60,12 @@ class AnchorLookup final : public CodeLookup {
                     return has_at_most(anchors_.piece_of(query, piece) ^ anchors_.piece_of(entry + 1, piece),
                                        reaches_[piece] - 1);
                   };
-                  if (*entry != key || !is_within_share(piece_)) return Claim::none;
+                  if (*entry != key || is_left_to_other_side(query, entry + 1) || !is_within_share(piece_))
+                    return Claim::none;
                   for (unsigned piece = 0; piece < piece_; ++piece) {
                     if (is_within_share(piece)) return Claim::none;
                   }
-                  return Claim::from_newer;
+                  return Claim::outright;
                 });
   }
 

@@ -8,25 +8,28 @@ namespace {
 
 unsigned stored_radius(const Settings& settings) { return (radius_of(settings) + 1) / 2; }
 
-// From the top down, a bit is 0 if the flips that are left can still bridge the lower bits in which the two
-// differ.
-std::uint64_t smallest_between(std::uint64_t stored, std::uint64_t query, Balls balls) {
+// Whether a string at which two codes meet is the smallest. It is not if one of its ones could be a zero:
+// that is, if the flips left after the bits above, and that zero, can still bridge the lower bits in which
+// the two differ.
+bool is_smallest_between(std::uint64_t string, std::uint64_t stored, std::uint64_t query, Balls balls) {
   auto stored_flips = static_cast<int>(balls.stored_radius);
   auto query_flips = static_cast<int>(balls.probed_radius);
   int differing = std::popcount(stored ^ query);
-  std::uint64_t smallest = 0;
-  for (unsigned position = 0; position < balls.bits; ++position) {
-    const auto in_stored = static_cast<int>(stored >> (63 - position) & 1);
-    const auto in_query = static_cast<int>(query >> (63 - position) & 1);
+  for (std::uint64_t left = string | stored | query; left != 0;) {
+    const int position = 63 - std::countl_zero(left);
+    left ^= std::uint64_t{1} << position;
+    const auto bit = static_cast<int>(string >> position & 1);
+    const auto in_stored = static_cast<int>(stored >> position & 1);
+    const auto in_query = static_cast<int>(query >> position & 1);
     differing -= in_stored ^ in_query;
-    const bool can_be_zero = in_stored <= stored_flips && in_query <= query_flips &&
-                             differing <= stored_flips - in_stored + query_flips - in_query;
-    const int bit = can_be_zero ? 0 : 1;
-    smallest |= static_cast<std::uint64_t>(bit) << (63 - position);
+    const int stored_spare = stored_flips - in_stored;
+    const int query_spare = query_flips - in_query;
+    if (((bit - 1) | stored_spare | query_spare | (stored_spare + query_spare - differing)) >= 0)
+      return false;
     stored_flips -= in_stored ^ bit;
     query_flips -= in_query ^ bit;
   }
-  return smallest;
+  return true;
 }
 
 class Ball2Lookup final : public CodeLookup {
@@ -43,10 +46,10 @@ class Ball2Lookup final : public CodeLookup {
              std::vector<Hit>& out) override {
     match_codes(buckets, origins, limits, out,
                 [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
-                  const bool owns =
-                      *entry == key && key == key_of(smallest_between(fold(entry + 1, layout_.words),
-                                                                      fold(query, layout_.words), balls_));
-                  return owns ? Claim::from_newer : Claim::none;
+                  if (*entry != key || is_left_to_other_side(query, entry + 1)) return Claim::none;
+                  const bool owns = is_smallest_between(string_of(key), fold(entry + 1, layout_.words),
+                                                        fold(query, layout_.words), balls_);
+                  return owns ? Claim::outright : Claim::none;
                 });
   }
 

@@ -13,6 +13,7 @@ namespace nearjoin::hamming {
 // A string's key. The strings of a ball are alike, so they are scattered, one to one, or they would crowd a
 // few slots.
 inline std::uint64_t key_of(std::uint64_t string) { return string * 0x9e3779b97f4a7c15; }
+inline std::uint64_t string_of(std::uint64_t key) { return key * 0xf1de83e19937733d; }
 
 // What ball1 and ball2 share. A code is stored under every string within some radius of it, and a query
 // probes every string within the rest of its own. A code of several words is folded into one first, which can

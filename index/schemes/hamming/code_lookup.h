@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "index/metrics/hamming.h"
 #include "index/schemes/scheme.h"
 
@@ -23,6 +25,12 @@ class CodeLookup : public Lookup {
 
   const std::uint64_t* code_of(std::uint32_t query) const {
     return &codes_[std::size_t{query} * layout_.words];
+  }
+
+  // For a scheme in which both sides of every pair meet: in a self-join, the larger code alone goes on.
+  bool is_left_to_other_side(const std::uint64_t* query, const std::uint64_t* code) const {
+    return spec_.first_own_ref &&
+           std::lexicographical_compare(query, query + layout_.words, code, code + layout_.words);
   }
 
   // Runs the kernel, then asks claim(probed key, query's code, entry's words) about each entry that is near.
