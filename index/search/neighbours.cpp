@@ -12,9 +12,10 @@ namespace nearjoin {
 namespace {
 
 constexpr std::size_t kLeastSlice = 8;
+constexpr std::size_t kSharesPages = 1024;  // queries
 
 // Between batches, other writers get their turn and a client that has left is noticed.
-constexpr std::chrono::milliseconds kLongBatch{1500};
+constexpr std::chrono::milliseconds kLongBatch{2500};
 
 }  // namespace
 
@@ -45,6 +46,15 @@ HitSink HitPool::sink(std::size_t first_query) {
 
 void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading reading) {
   if (spec.indexed == 0) return;
+  // Threads that shared out the queries would each read the same pages, so on disk they share out the tables.
+  if (spec.queries.size() >= kSharesPages && index.tables.size() > 1 &&
+      !std::all_of(index.tables.begin(), index.tables.end(), std::mem_fn(&Table::is_all_replicated))) {
+    return parallel_for(index.tables.size(), [&](std::size_t number) {
+      const std::unique_ptr<Lookup> lookup = index.scheme->prepare(spec);
+      std::vector<Distance> limits(spec.queries.size(), spec.threshold);
+      search_table(*lookup, lookup->open(number), index.tables[number], reading, limits, sink(0), {});
+    });
+  }
   for_each_slice(spec.queries.size(), [&](std::size_t begin, std::size_t end) {
     LookupSpec slice = spec;
     slice.queries = spec.queries.subspan(begin, end - begin);

@@ -16,6 +16,13 @@ std::vector<std::uint64_t> Table::pages_of(const KeyRange& range) const {
   return pages;
 }
 
+bool Table::is_all_replicated() const {
+  for (std::size_t number = 0; number < ranges_.size(); ++number) {
+    if (!ranges_[number].replicated) return false;
+  }
+  return true;
+}
+
 void Table::apply(Run changes, Novelty novelty) {
   RunBuffer merged;
   while (changes.count > 0) {

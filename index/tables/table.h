@@ -50,9 +50,12 @@ class Table {
   std::size_t number_of(std::uint64_t key) const { return (*directory_)[key >> directory_shift_]; }
   const KeyRange& range_of(std::uint64_t key) const { return ranges_[number_of(key)]; }
 
-  // A range has up to 16 pages, each named by its first key.
-  unsigned page_depth(const KeyRange& range) const { return std::min(range.depth + 4U, shape_.key_bits); }
+  // A range has up to 4 pages, each named by its first key. Smaller ones would cost a bulk write more than
+  // they save a lookup, for RocksDB's price is mostly by the key.
+  unsigned page_depth(const KeyRange& range) const { return std::min(range.depth + 2U, shape_.key_bits); }
   std::vector<std::uint64_t> pages_of(const KeyRange& range) const;
+
+  bool is_all_replicated() const;
 
   // Adds changes to the deltas.
   void apply(Run changes, Novelty novelty);

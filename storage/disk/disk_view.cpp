@@ -9,7 +9,7 @@ namespace nearjoin {
 namespace {
 
 // From this many positions on, an iterator beats single reads.
-constexpr std::size_t kWorthAnIterator = 8;
+constexpr std::size_t kWorthAnIterator = 24;
 
 rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot, Traffic traffic) {
   rocksdb::ReadOptions options;
@@ -68,15 +68,21 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, T
     return;
   }
 
-  // Stepping is cheaper than seeking, but merges a page that may not be wanted, so it is tried only where the
-  // wanted positions lie as close together as any do.
+  // A step costs far less than a seek, but merges a page that may not be wanted. So it steps only across a
+  // few times the smallest gap between wanted positions.
+  constexpr std::uint64_t kMostSteps = 4;
   std::uint64_t closest = ~std::uint64_t{0};
   for (std::size_t i = 1; i < positions.size(); ++i)
     closest = std::min(closest, positions[i] - positions[i - 1]);
   Cursor cursor(*disk_.db_, family, options, Key(space + 1, 0));
   cursor->Seek(Key(space, positions[0]).bytes());
   for (std::size_t i = 0; i < positions.size() && cursor.valid(); ++i) {
-    if (cursor.position() < positions[i] && positions[i] - cursor.position() <= closest) cursor->Next();
+    const bool is_near =
+        cursor.position() < positions[i] && (positions[i] - cursor.position()) / kMostSteps <= closest;
+    for (unsigned step = 0;
+         is_near && step < kMostSteps && cursor.valid() && cursor.position() < positions[i]; ++step) {
+      cursor->Next();
+    }
     if (cursor.valid() && cursor.position() < positions[i]) cursor->Seek(Key(space, positions[i]).bytes());
     if (cursor.valid() && cursor.position() == positions[i]) visit(i, cursor->value().ToStringView());
   }
