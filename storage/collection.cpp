@@ -21,7 +21,7 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
     refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, interrupt);
   const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);
-  WriteRequest request{options, &sink, &lease};
+  WriteRequest request{options, &sink, &lease, traffic_of(rows.count, Traffic::bulk)};
   std::vector<Operation> operations;
   rows.read(lease.batch_rows(), [&](const Rows& batch) {
     if (!operations.empty()) interrupt();
@@ -37,7 +37,7 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
 
 std::uint64_t Collection::remove(const Strings& ids) {
   const Lease lease = Lease::for_rows(state_->shared.budget, ids.size());
-  WriteRequest request{{.ids_only = true}, nullptr, &lease};
+  WriteRequest request{{.ids_only = true}, nullptr, &lease, traffic_of(ids.size(), Traffic::bulk)};
   std::vector<Operation> operations;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     operations.push_back({.record = {ids[i]}, .request = &request, .deletes = true});

@@ -7,7 +7,8 @@
 
 namespace nearjoin {
 
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic) {
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
+                          std::size_t most_bytes) {
   std::vector<std::uint64_t> hashes(ids.size());
   std::transform(ids.begin(), ids.end(), hashes.begin(), hash_bytes);
   std::vector<Seq> seqs;
@@ -19,7 +20,7 @@ FetchedRecords find_by_id(const Version& version, std::span<const std::string_vi
                });
 
   // Two ids may share a hash, so the record has the last word.
-  FetchedRecords fetched = version.fetch(seqs, Detail::whole, traffic);
+  FetchedRecords fetched = version.records.fetch(seqs, Detail::whole, *version.disk, traffic, most_bytes);
   const std::vector<StoredRecord> candidates =
       std::exchange(fetched.records, std::vector<StoredRecord>(ids.size()));
   for (std::size_t i = 0; i < candidates.size(); ++i) {

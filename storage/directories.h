@@ -9,8 +9,9 @@
 // Reading a version's directories, a batch at a time.
 namespace nearjoin {
 
-// One for each id; an unknown one does not exist().
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic);
+// One for each id; an unknown one does not exist(). `most_bytes` is as for Records::fetch.
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
+                          std::size_t most_bytes = ~std::size_t{0});
 
 // The one record. Throws not_found.
 FetchedRecords require_record(const Version& version, std::string_view id);

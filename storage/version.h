@@ -81,11 +81,6 @@ struct Version {
   Table* find_table(Space id) { return const_cast<Table*>(std::as_const(*this).find_table(id)); }
 };
 
-// Batches larger than this are passes over the data, not a sign of where the load is.
-constexpr Traffic traffic_of_write(std::size_t rows) {
-  return rows <= 1024 ? Traffic::lookup : Traffic::bulk;
-}
-
 Index empty_index(const Settings& settings, const Plan& plan, Owner owner);
 Version empty_version(const Definition& definition, Budget& budget);
 

@@ -12,7 +12,10 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kMaxBatchBytes = std::size_t{16} << 20;
+// A caller that asks for few rows has little memory, so large rows come fewer still.
+std::size_t batch_bytes(std::size_t batch_rows) {
+  return std::clamp<std::size_t>(batch_rows, 1 << 11, 1 << 17) * 128;
+}
 
 // All that it takes to read an input, with the same result every time.
 struct Reading {
@@ -65,7 +68,7 @@ void read_batches(const Reading& reading, std::size_t batch_rows,
     rows.metas.push_back(row.meta);
     rows.sources.push_back(source);
     bytes += row.id.text.size() + pass.value.size() + row.meta.size() + source.size();
-    if (rows.size() < batch_rows && bytes < kMaxBatchBytes) continue;
+    if (rows.size() < batch_rows && bytes < batch_bytes(batch_rows)) continue;
     visit(rows);
     rows.lines.clear();
     for (Strings* column : {&rows.ids, &rows.values, &rows.originals, &rows.metas, &rows.sources})

@@ -22,7 +22,7 @@ struct Rows {
 
 // Rows that were checked and can be read any number of times.
 struct RowSet {
-  // Hands all rows to the visitor in order, in batches of at most `batch_rows` and a few megabytes.
+  // Hands all rows to the visitor in order, in batches of at most `batch_rows`, and fewer if they are large.
   std::function<void(std::size_t batch_rows, const std::function<void(const Rows&)>&)> read;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;  // of ids and values together

@@ -29,7 +29,16 @@ class Heat {
   std::atomic<float> value_{0};
 };
 
-// Lookups heat what they read and fill the block cache. Passes over everything do neither.
-enum class Traffic : std::uint8_t { lookup, bulk };
+enum class Traffic : std::uint8_t {
+  lookup,        // heats what it reads, and fills the block cache
+  many_lookups,  // heats it a little, so that one large search does not push out the hot set, but a habit of
+                 // them shows
+  bulk,          // a pass over the data, and no sign of where the load is
+};
+inline constexpr std::uint32_t kReadsForOneHeat = 127;  // of many_lookups
+
+constexpr Traffic traffic_of(std::size_t rows, Traffic if_many) {
+  return rows <= 1024 ? Traffic::lookup : if_many;
+}
 
 }  // namespace nearjoin

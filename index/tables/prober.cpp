@@ -40,7 +40,7 @@ void Prober::probe(std::span<const Probe> probes) {
   if (!efforts_.empty()) {
     for (const Probe& probe : probes) ++efforts_[probe.query].probes;
   }
-  if (reading_.traffic == Traffic::lookup) add_heat(probes);
+  if (reading_.traffic != Traffic::bulk) add_heat(probes);
   unreported_ += probes.size();
   probe_chunk(probes);
   if (waiting_.size() >= kMostWaiting) finish();
@@ -50,9 +50,10 @@ void Prober::probe(std::span<const Probe> probes) {
 void Prober::add_heat(std::span<const Probe> probes) const {
   thread_local std::uint32_t turn = 0;
   turn = turn * 1664525 + 1013904223;
-  const std::uint32_t step = probes.size() <= 32 ? 1 : 13;
+  const std::uint32_t weight = reading_.traffic == Traffic::lookup && probes.size() > 32 ? 13 : 1;
+  const std::uint32_t step = reading_.traffic == Traffic::lookup ? weight : kReadsForOneHeat;
   for (std::size_t i = (turn >> 16) % step; i < probes.size(); i += step) {
-    table_.range_of(probes[i].key).heat->touch(step);
+    table_.range_of(probes[i].key).heat->touch(weight);
   }
 }
 

@@ -23,6 +23,7 @@ struct Wish {
   bool counts_all = true;  // otherwise the search may narrow once it has enough
   Seq except = kNoSeq;
   std::size_t most_hits = 0;
+  Traffic traffic = Traffic::lookup;
 };
 
 // Counts the records that some queries match and keeps the best, in memory that does not grow with the
@@ -32,7 +33,7 @@ class Nearest {
   Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
       : totals(queries.size()), version_(version), wish_(wish) {
     version.index.search(
-        version.lookup_of(queries, wish.threshold), version.reading(Traffic::lookup),
+        version.lookup_of(queries, wish.threshold), version.reading(wish.traffic),
         [&](std::span<const Hit> hits, std::span<Distance> limits) {
           nodes_.insert(nodes_.end(), hits.begin(), hits.end());
           if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);
@@ -47,7 +48,7 @@ class Nearest {
 
  private:
   void expand(std::span<Distance> limits) {
-    NodeMembers of_nodes(version_, Traffic::lookup);
+    NodeMembers of_nodes(version_, wish_.traffic);
     of_nodes.load(nodes_);
     for (const Hit& hit : nodes_) {
       const std::span<const Seq> members = of_nodes.of(hit.ref);
@@ -96,7 +97,8 @@ class Nearest {
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain) : lists_(count), totals_(count), efforts_(explain ? count : 0) {}
+  Answers(std::size_t count, bool explain, Traffic traffic)
+      : traffic_(traffic), lists_(count), totals_(count), efforts_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
   void find(const Version& version, const Wish& wish, ValueSpan queries,
@@ -132,7 +134,7 @@ class Answers {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
       hits.insert(hits.end(), list.begin(), list.end());
     }
-    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, Traffic::lookup);
+    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, traffic_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
       sink(first + query, {reader.next(lists_[query].size()), total},
@@ -142,6 +144,7 @@ class Answers {
   }
 
  private:
+  Traffic traffic_;
   std::vector<std::span<const Hit>> lists_;
   std::vector<std::uint64_t> totals_;
   std::vector<Effort> efforts_;
@@ -150,21 +153,22 @@ class Answers {
 
 // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
 Answers find_answers(const Version& version, ValueSpan queries, const SearchOptions& options, Seq except,
-                     std::size_t most_hits) {
+                     std::size_t most_hits, Traffic traffic) {
   std::vector<std::size_t> chosen;
   chosen.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!queries[i].empty()) chosen.push_back(i);
   }
   const Distance indexed = version.settings().threshold;
-  Answers answers(queries.size(), options.explain);
+  Answers answers(queries.size(), options.explain, traffic);
   if (!options.nearest) {
-    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except, most_hits},
+    answers.find(version,
+                 {options.threshold.value_or(indexed), options.limit, true, except, most_hits, traffic},
                  queries, chosen);
     return answers;
   }
   const Distance furthest = options.threshold.value_or(kAnyDistance);
-  Wish wish{std::min(furthest, indexed), *options.nearest, false, except, most_hits};
+  Wish wish{std::min(furthest, indexed), *options.nearest, false, except, most_hits, traffic};
   answers.find(version, wish, queries, chosen);
   if (furthest > indexed) {
     std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= wish.kept; });
@@ -187,7 +191,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
                       [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
                         batch.resize(end - begin);
                         for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
-                        Answers answers = find_answers(*version_, batch, options, kNoSeq, most_hits);
+                        Answers answers = find_answers(*version_, batch, options, kNoSeq, most_hits,
+                                                       traffic_of(queries.size(), Traffic::many_lookups));
                         return PacedBatches::Done{batch.size(),
                                                   answers.report(*version_, options, begin, sink)};
                       });
@@ -196,7 +201,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
 
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
   const FetchedRecords found = require_record(*version_, id);
-  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0})
+  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0},
+               Traffic::lookup)
       .report(*version_, options, 0, sink);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "index/search/neighbours.h"
+
 namespace nearjoin {
 namespace {
 
@@ -56,15 +58,16 @@ StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, cons
   return stored;
 }
 
-FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
-                              Traffic traffic) const {
+FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic,
+                              std::size_t most_bytes) const {
   // Each pass prefetches for the next: a page's header leads to the cell.
   std::vector<std::string_view> cells(seqs.size());
   std::vector<std::pair<Seq, std::size_t>> cold;
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (seqs[i] / kRangeRecords >= ranges_.size()) continue;
     const RecordRange& range = ranges_[seqs[i] / kRangeRecords];
-    if (traffic == Traffic::lookup) range.heat->touch(1);
+    if (traffic == Traffic::lookup || (traffic == Traffic::many_lookups && i % kReadsForOneHeat == 0))
+      range.heat->touch(1);
     if (range.replicated) {
       cells[i] = range.page(seqs[i] / kPageRecords);
     } else {
@@ -103,6 +106,7 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
     if (i + kPrefetchAhead < seqs.size()) __builtin_prefetch(cells[i + kPrefetchAhead].data());
     fetched.records.push_back(cells[i].empty() ? StoredRecord{}
                                                : decode(cells[i], seqs[i], detail, disk, fetched));
+    if (fetched.disk_bytes > most_bytes) throw TooManyHits{};
   }
   return fetched;
 }

@@ -54,8 +54,10 @@ class Records {
   // No range starts out replicated.
   static Records load(Owner owner, const DiskView& disk);
 
-  // One for each seq, in their order; those that are gone do not exist().
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic) const;
+  // One for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if that takes
+  // more than `most_bytes` from the disk.
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic,
+                       std::size_t most_bytes = ~std::size_t{0}) const;
 
   // The next records from `from` on, oldest first: up to `count`, fewer if they are large, none at the end.
   FetchedRecords read_from(Seq from, std::size_t count, const DiskView& disk) const;

@@ -77,8 +77,9 @@ bool Rebalancer::step(std::span<State* const> states) {
   }
 
   survey.versions.clear();
-  const auto room =
-      static_cast<std::int64_t>(budget_.replica_limit - budget_.replicas - budget_.range_tables);
+  // Replicas that only old snapshots hold are not counted here: dropping more would not free them.
+  auto room = static_cast<std::int64_t>(budget_.replica_limit - budget_.range_tables);
+  for (const RangeLoad& load : loads) room -= load.replicated ? static_cast<std::int64_t>(load.bytes) : 0;
   const ReplicaMoves moves = choose_moves(loads, room, kStepBytes);
   for_chosen(survey, states, moves.drop, drop_replicas);
   std::uint64_t made = 0;

@@ -16,6 +16,7 @@
 namespace nearjoin {
 namespace {
 
+constexpr std::size_t kBytesForAHit = 64;  // old records share the hits' memory
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
 // An operation, with its id and value numbered, and then what came of it.
@@ -43,7 +44,7 @@ class Commit {
   Commit(std::shared_ptr<const Version> version, std::span<const Operation> operations)
       : version_(std::move(version)),
         operations_(operations),
-        traffic_(traffic_of_write(operations.size())),
+        traffic_(operations.front().request->traffic),
         counters_(version_->counters),
         steps_(operations.size()) {}
 
@@ -52,7 +53,7 @@ class Commit {
       throw Error(ErrorCode::conflict,
                   "this collection has used up its writes; copy its records to a new one");
     }
-    while (!look_up_ids()) {
+    while (!look_up_ids(most_hits)) {
     }
     join_values(most_hits);
     born_.reserve(operations_.size());
@@ -61,7 +62,7 @@ class Commit {
       operations_[done].deletes ? take_delete(steps_[done]) : take_row(operations_[done], steps_[done]);
     }
     operations_ = operations_.first(done);
-    return {done, std::max(nodes_->hits(), matches_.size())};
+    return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kBytesForAHit})};
   }
 
   void write(State& state, Sync sync) {
@@ -89,6 +90,7 @@ class Commit {
       unflushed = 1 + entry.apply(next, Novelty::all_new);
     });
     state.add_unflushed(unflushed);
+    state.uncompacted += before_.disk_bytes;  // stands for the large bodies that were erased
     state.last_commit = State::Clock::now();
   }
 
@@ -127,7 +129,7 @@ class Commit {
 
  private:
   // False if an id that it assigned turned out to be taken.
-  bool look_up_ids() {
+  bool look_up_ids(std::size_t most_hits) {
     assigned_.clear();
     for (const Operation& operation : operations_) {
       if (!operation.record.id.empty() || operation.deletes) continue;
@@ -143,7 +145,8 @@ class Commit {
       const bool assigned = operation.record.id.empty() && !operation.deletes;
       steps_[i].id = ids_->number(assigned ? assigned_[next_assigned++] : operation.record.id);
     }
-    before_ = find_by_id(*version_, ids_->strings(), traffic_);
+    before_ = find_by_id(*version_, ids_->strings(), traffic_,
+                         std::min(most_hits, ~std::size_t{0} / kBytesForAHit) * kBytesForAHit);
     holders_.assign(ids_->size(), {});
     for (const Step& step : steps_) ++holders_[step.id].uses;
     for (std::size_t i = 0; i < operations_.size(); ++i) {

@@ -10,6 +10,7 @@ struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
   const Lease* lease = nullptr;
+  Traffic traffic = Traffic::bulk;
   StoreCounts counts;
   std::uint64_t deleted = 0;
   std::exception_ptr failure;

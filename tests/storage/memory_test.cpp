@@ -16,6 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr double kHot = 40;  // far more than stray reads give a range
+
 // Background work has no deadline of its own; the bound only keeps a failure from hanging.
 bool eventually(const std::function<bool()>& holds) {
   for (int attempt = 0; attempt < 12'000; ++attempt) {
@@ -55,13 +57,14 @@ class Memory : public testing::Test {
 
   void heat_up(const std::string& name, const std::string& value) {
     ASSERT_TRUE(eventually([&] { return disk_probes(name, value) == 0; }));
-    for (int i = 0; i < 200; ++i) disk_probes(name, value);
+    for (int i = 0; i < 2000; ++i) disk_probes(name, value);
   }
 
   std::set<std::string> hot_replicas(const std::string& name) {
     std::set<std::string> names;
     database_->find(name)->snapshot().ranges([&](const RangeReport& range) {
-      if (range.heat > 1 && range.replicated && range.name.starts_with("index/")) names.emplace(range.name);
+      if (range.heat > kHot && range.replicated && range.name.starts_with("index/"))
+        names.emplace(range.name);
     });
     return names;
   }
@@ -82,12 +85,42 @@ TEST_F(Memory, TheHotSetOutlastsScansLoadsAndARestart) {
 
   database_->find("c")->snapshot().records([](const Record&) {});
   database_->find("c")->snapshot().pairs({}, [](auto...) {}, kNeverInterrupt);
+  Values everywhere;
+  for (int i = 0; i < 20'000; ++i) everywhere.push_back(scenario_.fresh_value(dice_));
+  database_->find("c")->snapshot().search(everywhere, {}, [](auto...) {}, kNeverInterrupt);
   store("other", 50'000);
   EXPECT_EQ(hot_replicas("c"), before);
 
   open(3 << 20);
   EXPECT_TRUE(eventually([&] { return hot_replicas("c") == before; }));
   EXPECT_EQ(disk_probes("c", hot), 0U);
+}
+
+TEST_F(Memory, AnOldSnapshotDoesNotCostTheHotSetItsReplicas) {
+  open(3 << 20);
+  const std::vector<PlainRow> rows = store("c", 100'000);
+  heat_up("c", rows[0].value);
+  const Snapshot held = database_->find("c")->snapshot();
+  for (std::size_t row = 1; row < 10; ++row) {
+    for (int i = 0; i < 50; ++i) disk_probes("c", rows[i % 2 == 0 ? 0 : row].value);
+    std::this_thread::sleep_for(10ms);
+  }
+  EXPECT_EQ(disk_probes("c", rows[0].value), 0U);
+}
+
+TEST_F(Memory, LargeRecordsAreDeletedAFewAtATime) {
+  open(1 << 20);
+  std::vector<PlainRow> rows(1000);
+  Strings ids;
+  for (PlainRow& row : rows) {
+    row = {std::to_string(next_id_++), "", R"({"text":")" + std::string(10'000, 'x') + R"("})"};
+    ids.push_back(row.id);
+  }
+  const auto collection = database_->find("c");
+  collection->store(row_set_of(rows), {}, {}, kNeverInterrupt);
+  const std::uint64_t before = collection->snapshot().version().counters.commits;
+  EXPECT_EQ(collection->remove(ids), rows.size());
+  EXPECT_GT(collection->snapshot().version().counters.commits, before + 4);
 }
 
 TEST_F(Memory, OneCollectionTakesReplicasFromAnother) {
