@@ -14,8 +14,12 @@ namespace {
 constexpr std::size_t kLeastSlice = 8;
 constexpr std::size_t kSharesPages = 1024;  // queries
 
-// Between batches, other writers get their turn and a client that has left is noticed.
-constexpr std::chrono::milliseconds kLongBatch{2500};
+// Between batches, other writers get their turn and a client that has left is noticed. But a batch that reads
+// a cold index takes about as long whatever its size, so a long one is cut only at the second mark, and grows
+// while that pays.
+constexpr std::chrono::duration<double> kLongBatch{1.5};
+constexpr std::chrono::duration<double> kTooLongBatch{60};
+constexpr double kPays = 0.85;  // of the time for each item
 
 }  // namespace
 
@@ -78,6 +82,19 @@ void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref firs
       });
 }
 
+void PacedBatches::adapt(std::size_t size, Done done, std::chrono::duration<double> took) {
+  const double item_seconds = took.count() / static_cast<double>(size);
+  if (done.items < size) {
+    size_ = done.items;
+  } else if (done.hits > most_hits_ / 4 * 3 || took > kTooLongBatch) {
+    size_ = size - size / 4;
+  } else if (size == size_ && done.hits < most_hits_ / 3 &&
+             (took < kLongBatch || item_seconds < kPays * item_seconds_before_growing_)) {
+    size_ *= done.hits < most_hits_ / 32 && took < kLongBatch / 4 ? 4 : 2;
+    item_seconds_before_growing_ = item_seconds;
+  }
+}
+
 std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step& step) {
   while (true) {
     const std::size_t size = std::min(size_, end - begin);
@@ -85,14 +102,7 @@ std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step
       const auto started = std::chrono::steady_clock::now();
       const Done done =
           step(begin, begin + size, size == 1 ? std::numeric_limits<std::size_t>::max() : most_hits_);
-      const auto took = std::chrono::steady_clock::now() - started;
-      if (done.items < size) {
-        size_ = done.items;
-      } else if (done.hits > most_hits_ / 4 * 3 || took > 2 * kLongBatch) {
-        size_ = size - size / 4;
-      } else if (size == size_ && done.hits < most_hits_ / 3 && took < kLongBatch) {
-        size_ *= done.hits < most_hits_ / 32 && took < kLongBatch / 8 ? 4 : 2;
-      }
+      adapt(size, done, std::chrono::steady_clock::now() - started);
       return begin + done.items;
     } catch (const TooManyHits&) {
       size_ = std::max<std::size_t>(size / 4, 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -77,11 +78,14 @@ class PacedBatches {
     for (std::size_t at = 0; at < count;) at = advance(at, count, step);
   }
   std::size_t size() const { return size_; }
+  // Sets the next size from how a batch went.
+  void adapt(std::size_t size, Done done, std::chrono::duration<double> took);
   void set_most_hits(std::size_t most_hits) { most_hits_ = most_hits; }
 
  private:
   std::size_t size_;
   std::size_t most_hits_;
+  double item_seconds_before_growing_ = 0;
 };
 
 // Calls body(begin, end) on even slices of 0 to `count`, one for each thread that they are worth.

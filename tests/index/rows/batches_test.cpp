@@ -70,7 +70,8 @@ TEST(Batches, AreBoundedInRowsAndBytes) {
   EXPECT_THAT(sizes("[1,2,3,4,5]", 2), testing::ElementsAre(2, 2, 1));
   std::string large;
   for (int i = 0; i < 20; ++i) large += R"({"value":1,"a":")" + std::string(1 << 20, 'x') + "\"}\n";
-  EXPECT_THAT(sizes(large, 1000), testing::ElementsAre(16, 4));
+  EXPECT_THAT(sizes(large, 1 << 18), testing::ElementsAre(16, 4));
+  EXPECT_EQ(sizes(large, 1000).size(), 20U);
 }
 
 TEST(Samples, AreEvenAndRepeatable) {
