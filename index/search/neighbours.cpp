@@ -89,7 +89,8 @@ void PacedBatches::adapt(std::size_t size, Done done, std::chrono::duration<doub
   } else if (done.hits > most_hits_ / 4 * 3 || took > kTooLongBatch) {
     size_ = size - size / 4;
   } else if (size == size_ && done.hits < most_hits_ / 3 &&
-             (took < kLongBatch || item_seconds < kPays * item_seconds_before_growing_)) {
+             (took < kLongBatch || item_seconds_before_growing_ == 0 ||
+              item_seconds < kPays * item_seconds_before_growing_)) {
     size_ *= done.hits < most_hits_ / 32 && took < kLongBatch / 4 ? 4 : 2;
     item_seconds_before_growing_ = item_seconds;
   }
