@@ -52,6 +52,18 @@ void save_counters(Owner owner, const Counters& counters, Batch& batch) {
   batch.put(counters_space(owner), 0, value);
 }
 
+void save_uncompacted(Owner owner, std::uint64_t bytes, Batch& batch) {
+  std::string value;
+  put_number(value, bytes);
+  batch.put(counters_space(owner), 1, value);
+}
+
+// If the first flush never ended, anything may have been written.
+std::uint64_t load_uncompacted(Owner owner, const DiskView& disk) {
+  const auto value = disk.get(counters_space(owner), 1);
+  return value ? Decoder(*value).number() : std::uint64_t{1} << 62;
+}
+
 void save_range(const Table& table, const KeyRange& range, Batch& batch) {
   std::string value;
   put_number(value, range.depth);

@@ -11,9 +11,12 @@ void save_definition(const Definition& definition, Batch& batch);
 // Changes a version's definition, and saves it.
 void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change);
 void save_counters(Owner owner, const Counters& counters, Batch& batch);
+// So that a compaction that was due is still due after a restart.
+void save_uncompacted(Owner owner, std::uint64_t bytes, Batch& batch);
 void save_range(const Table& table, const KeyRange& range, Batch& batch);
 
 std::vector<Definition> load_definitions(const DiskView& disk);
+std::uint64_t load_uncompacted(Owner owner, const DiskView& disk);
 
 // The collection as its primaries have it, with no replicas. The journal may hold more.
 Version load_version(const Definition& definition, const DiskView& disk, Budget& budget);

@@ -73,6 +73,7 @@ struct Database::Parts {
     std::set<Owner> named{0};
     for (const Definition& definition : load_definitions(disk)) {
       auto collection = std::make_shared<Collection>(shared, load_version(definition, disk, shared.budget));
+      collection->state().uncompacted = load_uncompacted(definition.owner, disk);
       load_heat(*collection->state().current());
       replay_journal(collection->state());
       collections.emplace(definition.name, std::move(collection));

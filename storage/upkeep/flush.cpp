@@ -159,6 +159,7 @@ void flush_locked(State& state) {
     for (std::uint64_t commit = state.journal_start; commit < commits; ++commit) {
       batch.erase(journal_space(next.owner()), commit);
     }
+    save_uncompacted(next.owner(), state.uncompacted, batch);
   });
   state.journal_start = commits;
   state.remove_unflushed(bytes);

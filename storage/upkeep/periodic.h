@@ -17,6 +17,8 @@ class Periodic {
 
   Periodic(std::string name, std::chrono::milliseconds pause, Chore chore);
 
+  void ask_to_stop() { thread_.request_stop(); }
+
  private:
   std::jthread thread_;
 };

@@ -1,5 +1,6 @@
 #include "storage/upkeep/upkeep.h"
 
+#include "storage/catalog.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/replicas.h"
@@ -41,6 +42,7 @@ Upkeep::Upkeep(Shared& shared, ListCollections collections, std::chrono::millise
 }
 
 Upkeep::~Upkeep() {
+  for (Periodic& thread : threads_) thread.ask_to_stop();
   shared_.disk.stop_compacting();
   threads_.clear();
 }
@@ -78,10 +80,14 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
         !is_idle(state, kIdleBeforeCompaction) || state.uncompacted < stored_bytes(*state.current()) / 2) {
       return;
     }
-    state.uncompacted = 0;
+    const std::uint64_t written = state.uncompacted;
     const auto definition = state.current()->definition;
     shared_.disk.compact(definition->owner);
     shared_.disk.compact(definition->index_owner);
+    interrupt();  // a stop cuts a compaction short
+    state.update(Sync::no, [&](Version& next, Batch& batch) {
+      save_uncompacted(next.owner(), state.uncompacted -= written, batch);
+    });
   });
 }
 

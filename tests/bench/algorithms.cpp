@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 // Short joins are run again until this has passed, since three runs of them are mostly noise.
-constexpr Seconds kShortestRace{3};
+constexpr Seconds kShortestRace{2};
 
 // No algorithm is faster than this, so one that would lose even so need not be started.
 constexpr Seconds kLeastForKey{3e-9};

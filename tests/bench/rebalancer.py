@@ -36,7 +36,7 @@ SECONDS_WITHOUT = [8]
 SECONDS_WITH = [10, 14]  # the hot set moves between the two
 
 IDLE_CPU_SHARE = 0.1
-IDLE_SECONDS = 3
+IDLE_SECONDS = 6  # longer than the server waits before it compacts
 MOST_SETTLE_SECONDS = 90
 
 

@@ -141,6 +141,7 @@ TEST_F(Memory, DeletedRecordsGiveTheirSpaceBack) {
   for (const PlainRow& row : rows) ids.push_back(row.id);
   database_->find("c")->remove(ids);
   EXPECT_TRUE(eventually([&] { return database_->statistics().memory.replicas == 0; }));
+  open(1 << 30);
   EXPECT_TRUE(eventually(
       [&] { return database_->statistics().disk_bytes < 1'000'000; }));  // the feed keeps their ids
 }
