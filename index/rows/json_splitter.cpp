@@ -90,7 +90,8 @@ class ArraySplitter final : public JsonSplitter {
   bool finish(const std::string& spaces) {
     window_.consume(1, 0);
     framing_.closing = spaces + ']';
-    if (window_.skip_spaces(&framing_.closing)) refuse(position_, "more text follows the JSON array");
+    if (window_.skip_spaces(&framing_.closing))
+      refuse(position_, "more text follows the JSON array (if these are plain lines, set format=lines)");
     parser_.require_fields();
     return false;
   }

@@ -58,6 +58,11 @@ TEST(Lines, AnOverlongLineLosesOnlyItself) {
   EXPECT_THAT(input.errors.at(0).message, HasSubstr("16 MiB"));
 }
 
+TEST(Lines, OtherKindsOfLineGetAdviceThatFits) {
+  EXPECT_THAT(refusal("01,a.jpg\n", {}), HasSubstr("a space or a tab"));
+  EXPECT_THAT(refusal("[20] a.jpg\n", {}), HasSubstr("format=lines"));
+}
+
 TEST(Lines, NewlinesLostToCurlAreNamed) {
   const auto advice = HasSubstr("--data-binary");
   EXPECT_THAT(refusal("010203", {.form_encoded = true}), advice);
