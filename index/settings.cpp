@@ -13,9 +13,10 @@ namespace nearjoin {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 1> kMetricNames{"hamming"};
-constexpr std::array<std::string_view, 7> kAlgorithmNames{"auto",      "naive",   "ball1",      "ball2",
-                                                          "splitting", "anchors", "multi_index"};
+constexpr std::array<std::string_view, 6> kMetricNames{"hamming", "levenshtein", "osa",
+                                                       "indel",   "jaccard",     "simhash"};
+constexpr std::array<std::string_view, 9> kAlgorithmNames{
+    "auto", "naive", "ball1", "ball2", "splitting", "anchors", "multi_index", "subsequence", "prefix"};
 
 constexpr std::array<std::string_view, 4> kSettingNames{"metric", "radius", "bits", "algorithm"};
 constexpr std::uint32_t kMaxRadius = std::numeric_limits<std::int32_t>::max();

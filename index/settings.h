@@ -5,12 +5,29 @@
 #include <string_view>
 
 #include "index/distance.h"
+#include "index/text/rules.h"
 
 namespace nearjoin {
 
-enum class Metric : std::uint8_t { hamming };
+enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash };
 
-enum class Algorithm : std::uint8_t { automatic, naive, ball1, ball2, splitting, anchors, multi_index };
+// Whether its values are codes of `bits` bits, which Hamming distance compares.
+constexpr bool has_codes(Metric metric) { return metric == Metric::hamming || metric == Metric::simhash; }
+constexpr bool counts_edits(Metric metric) {
+  return metric == Metric::levenshtein || metric == Metric::osa || metric == Metric::indel;
+}
+
+enum class Algorithm : std::uint8_t {
+  automatic,
+  naive,
+  ball1,
+  ball2,
+  splitting,
+  anchors,
+  multi_index,
+  subsequence,
+  prefix,
+};
 
 inline constexpr unsigned kMaxBits = 4096;
 
@@ -18,12 +35,18 @@ inline constexpr unsigned kMaxBits = 4096;
 struct Settings {
   Metric metric = Metric::hamming;
   Distance threshold;
+  double similarity = 0;  // of jaccard, as it was given; the threshold stands for it
   unsigned bits = 64;
+  TextRules text;
   Algorithm algorithm = Algorithm::automatic;
   std::uint64_t reducers = 1;  // of a one-shot naive join; no part of the JSON
 
   bool operator==(const Settings&) const = default;
 };
+
+// The threshold that admits exactly the pairs of sets that are at least so similar. The number counts as its
+// shortest decimal, so 28/35 meets 0.8. Throws bad_request unless it is in (0, 1].
+Distance threshold_of_similarity(double similarity);
 
 // The names that users write: "auto" for Algorithm::automatic.
 std::string_view name_of(Metric metric);

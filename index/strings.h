@@ -38,7 +38,11 @@ class Strings {
 };
 
 // Values in the form that their metric compares: equal bytes if and only if the distance is zero. A Hamming
-// code is the number in little-endian 64-bit words, unused bits zero. The empty value matches nothing.
+// code is the number in little-endian 64-bit words, unused bits zero; a string is normalised UTF-8; a set is
+// as index/metrics/jaccard.h says. The empty value matches nothing.
 using Values = Strings;
+
+// Of code points in a string, and of tokens in a set.
+inline constexpr std::size_t kMaxValueSize = (1 << 24) - 1;
 
 }  // namespace nearjoin

@@ -45,6 +45,23 @@ void find_numbers(const Table& directory, Reading reading, std::span<const std::
   find_entries(directory, reading, keys, visit);
 }
 
+void read_values(const Version& version, std::span<const Seq> nodes, Traffic traffic,
+                 const ValueVisitor& visit) {
+  const FetchedRecords namers = version.fetch(nodes, Detail::id, traffic);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!namers[i].record.value.empty()) {
+      visit(i, namers[i].record.value);
+      continue;
+    }
+    // The record that names the node is large, or gone.
+    NodeMembers members(version, traffic);
+    if (!namers[i].exists()) members.load(nodes.subspan(i, 1));
+    const FetchedRecords holder = version.fetch(members.of(nodes[i]).first(1), Detail::whole, traffic);
+    if (!holder[0].exists()) throw_damaged();
+    visit(i, holder[0].record.value);
+  }
+}
+
 void NodeMembers::load(std::span<const Seq> nodes) {
   std::vector<Seq> wanted;
   wanted.reserve(nodes.size());

@@ -20,6 +20,10 @@ FetchedRecords require_record(const Version& version, std::string_view id);
 void find_numbers(const Table& directory, Reading reading, std::span<const std::uint64_t> numbers,
                   const EntryVisitor& visit);
 
+// Visits the value of each node, with one large value in memory at a time.
+void read_values(const Version& version, std::span<const Seq> nodes, Traffic traffic,
+                 const ValueVisitor& visit);
+
 // The records that share each node's value.
 class NodeMembers {
  public:

@@ -29,6 +29,7 @@ std::string name_of(const RangeStatus& range, const Definition& definition) {
 void require_comparable(const Definition& one, const Definition& other) {
   Settings alike = other.settings;
   alike.threshold = one.settings.threshold;
+  alike.similarity = one.settings.similarity;
   alike.algorithm = one.settings.algorithm;
   if (alike == one.settings) return;
   const nlohmann::json ours = settings_to_json(one.settings);

@@ -29,7 +29,7 @@ class BoundedJoin final : public OneShot {
         interrupt_(std::move(interrupt)) {}
 
   void pairs(const PairSink& sink) override {
-    if (ran_in_memory(memory_to_join(rows_), [&](OneShot& join) { join.pairs(sink); })) return;
+    if (ran_in_memory(memory_to_join(settings_, rows_), [&](OneShot& join) { join.pairs(sink); })) return;
     const auto scratch = store_all({.report = Report::none}, {}, [](const Rows&) {});
     const PairSink unnumbered = [&](std::string_view older, std::string_view newer, Distance distance) {
       sink(older.substr(kPrefix), newer.substr(kPrefix), distance);
@@ -38,7 +38,7 @@ class BoundedJoin final : public OneShot {
   }
 
   void groups(const GroupSink& sink) override {
-    if (ran_in_memory(memory_to_join(rows_), [&](OneShot& join) { join.groups(sink); })) return;
+    if (ran_in_memory(memory_to_join(settings_, rows_), [&](OneShot& join) { join.groups(sink); })) return;
     const auto scratch = store_all({.report = Report::none}, {}, [](const Rows&) {});
     scratch->snapshot().groups([&](std::string_view id, std::uint64_t position,
                                    std::uint64_t size) { sink(id.substr(kPrefix), position, size); },

@@ -1,6 +1,17 @@
 #include "storage/version.h"
 
+#include "storage/directories.h"
+
 namespace nearjoin {
+
+LookupSpec Version::lookup_of(ValueSpan queries, Distance threshold, Traffic traffic) const {
+  return {.queries = queries,
+          .threshold = threshold,
+          .indexed = counters.nodes,
+          .values = [this, traffic](std::span<const Seq> nodes, const ValueVisitor& visit) {
+            read_values(*this, nodes, traffic, visit);
+          }};
+}
 
 std::vector<const Table*> Version::tables() const {
   std::vector<const Table*> all;

@@ -63,15 +63,14 @@ struct Version {
   Owner owner() const { return definition->owner; }
   const Settings& settings() const { return definition->settings; }
   Reading reading(Traffic traffic) const { return {disk.get(), traffic, &budget->probes}; }
-  LookupSpec lookup_of(ValueSpan queries, Distance threshold) const {
-    return {queries, threshold, counters.nodes};
-  }
+  // Must not outlive the version.
+  LookupSpec lookup_of(ValueSpan queries, Distance threshold, Traffic traffic) const;
   FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, Traffic traffic) const {
     return records.fetch(seqs, detail, *disk, traffic);
   }
 
-  std::size_t batch_limit(std::size_t most) const {
-    return index.batch_limit(next_index ? next_index->batch_limit(most) : most);
+  std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const {
+    return index.batch_limit(next_index ? next_index->batch_limit(count, value_at) : count, value_at);
   }
 
   // The directories, then the tables of both indexes.

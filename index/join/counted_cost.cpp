@@ -1,6 +1,8 @@
 #include "index/join/counted_cost.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
@@ -51,13 +53,40 @@ void count_table(Lookup& lookup, Access access, const Table& table, KeyShare sha
   probes.flush();
 }
 
+// Visits each table of the scheme, with the values posted under their positions. A large table comes in
+// several shares of its keys, so that only one of them is in memory at a time.
+void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
+                    const std::function<void(unsigned number, KeyShare, const Table&)>& visit) {
+  std::vector<Ref> positions(values.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  double all_entries = 0;
+  for (const std::string_view value : values) all_entries += scheme.entries_of(value);
+  const auto shares = static_cast<std::uint32_t>(
+      std::ceil(all_entries / entries_in_a_slice(static_cast<double>(values.size()))));
+  const std::vector<TableShape> shapes = scheme.tables();
+  for (unsigned number = 0; number < shapes.size(); ++number) {
+    for (KeyShare share{0, shares, top_mask(shapes[number].key_bits)}; share.number < shares;
+         ++share.number) {
+      interrupt();
+      Table table(shapes[number]);
+      {
+        Entries entries(shapes[number].width, share);
+        scheme.post(number, values, positions, entries);
+        table.apply(entries.sorted().run(), Novelty::all_new);
+      }
+      visit(number, share, table);
+    }
+  }
+}
+
 }  // namespace
 
 CountedCost count_cost(const Settings& settings, const RowSet& rows, const Interrupt& interrupt) {
   const LoadedRows loaded(rows, interrupt);
-  const ValueSpan values = loaded.values;
+  std::vector<std::string_view> values = loaded.values;
   const Plan plan = plan_self_join(settings, values);
   const auto scheme = make_scheme(settings, plan);
+  put_in_order(*scheme, values);
   const auto lookup = scheme->prepare({values, settings.threshold, values.size(), 0});
   CountedCost counted{{plan.algorithm}};
   for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare share, const Table& table) {

@@ -20,9 +20,8 @@ class Deduplicator {
             Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {
   }
 
-  std::size_t batch_rows() const { return kept_.batch_limit(kBatchRows); }
-
   PacedBatches::Done judge(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits) {
+    end = begin + kept_.batch_limit(end - begin, [&](std::size_t i) { return rows.values[begin + i]; });
     Distinct values(end - begin);
     std::vector<std::uint32_t> value_of(end - begin);
     for (std::size_t row = begin; row < end; ++row) {
@@ -32,7 +31,8 @@ class Deduplicator {
     // Refs below `first_local` are kept rows of earlier batches; the others are this batch's values.
     const Ref first_local = kept_ids_.size();
     HitPool pool(most_hits);
-    pool.add_search(kept_, {values.strings(), settings_.threshold, first_local}, {});
+    pool.add_search(kept_, {values.strings(), settings_.threshold, first_local, {}, store_of(kept_values_)},
+                    {});
     pool.add_self_join(settings_, values.strings(), first_local);
     HitLists hits = pool.lists(values.size());
 
@@ -56,6 +56,7 @@ class Deduplicator {
       kept_as[value] = kept_ids_.size();
       added.add(rows.values[row], kept_ids_.size());
       kept_ids_.push_back(rows.ids[row]);
+      if (!has_codes(settings_.metric)) kept_values_.push_back(rows.values[row]);
       sink_(rows, row, std::nullopt);
     }
     kept_.apply({}, added, Novelty::all_new);
@@ -67,6 +68,7 @@ class Deduplicator {
   const VerdictSink& sink_;
   Index kept_;
   Strings kept_ids_;
+  Values kept_values_;  // unless the index holds them
 };
 
 }  // namespace
@@ -76,7 +78,7 @@ void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interru
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
   PacedBatches batches(kBatchRows / 8, kMostHits);
-  rows.read(deduplicator.batch_rows(), [&](const Rows& batch) {
+  rows.read(kBatchRows, [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       interrupt();
       return deduplicator.judge(batch, begin, end, most_hits);
@@ -88,8 +90,11 @@ std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows) {
   constexpr std::uint64_t kBatchRowBytes = 400;
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   const auto scheme = make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample}));
+  double sampled = 0;
+  for (const std::string_view value : rows.sample.views()) sampled += scheme->entries_of(value);
   const auto entries =
-      static_cast<std::size_t>(static_cast<double>(rows.count) * scheme->entries_per_table());
+      static_cast<std::size_t>(sampled * static_cast<double>(rows.count) /
+                               static_cast<double>(std::max<std::size_t>(rows.sample.size(), 1)));
   // Tables are copied as they grow.
   std::uint64_t bytes = 2 * rows.bytes + std::min<std::uint64_t>(rows.count, kBatchRows) * kBatchRowBytes +
                         std::min<std::uint64_t>(rows.count * rows.count, kMostHits) * 2 * sizeof(Hit);

@@ -103,10 +103,12 @@ std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& 
   return std::make_unique<InMemoryJoin>(settings, rows, std::move(interrupt));
 }
 
-std::uint64_t memory_to_join(const RowSet& rows) {
+std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
   constexpr std::uint64_t kRowBytes = 200;
   constexpr std::uint64_t kPairBytes = 32;
-  return rows.count * kRowBytes + 5 * rows.bytes +
+  // Codes have one entry at a time, which the row's bytes cover.
+  const std::uint64_t slice = has_codes(settings.metric) ? 0 : memory_of_a_slice(rows.count, rows.bytes);
+  return slice + rows.count * kRowBytes + 5 * rows.bytes +
          std::min<std::uint64_t>(rows.count * rows.count, kPairsSortedAtOnce) * kPairBytes;
 }
 

@@ -34,7 +34,7 @@ class OneShot {
 std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt);
 
 // About how many bytes join_in_memory takes: for pairs or groups, and for dedup.
-std::uint64_t memory_to_join(const RowSet& rows);
+std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows);
 std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows);
 
 }  // namespace nearjoin

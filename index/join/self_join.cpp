@@ -1,7 +1,6 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -13,7 +12,6 @@ namespace {
 
 constexpr std::size_t kFirstBatch = 16;
 constexpr std::size_t kMostHits = 1 << 19;
-constexpr double kEntriesInAShare = 1 << 20;
 constexpr std::size_t kSampleBytes = 4 << 20;
 
 // Drawn at random, but the same each time.
@@ -28,7 +26,65 @@ Values sample_of(ValueSpan values) {
   return sample;
 }
 
+// The values from `begin` on whose entries are held at once.
+Stretch next_slice(const Scheme& scheme, ValueSpan values, std::size_t begin) {
+  const double most = entries_in_a_slice(static_cast<double>(values.size()));
+  std::size_t end = begin;
+  for (double entries = 0; end < values.size() && entries < most; ++end)
+    entries += scheme.entries_of(values[end]);
+  return {begin, end};
+}
+
+// The map step. A value's ref is its position.
+Table table_of(const Scheme& scheme, unsigned number, ValueSpan values, Stretch slice) {
+  std::vector<Ref> positions(slice.end - slice.begin);
+  std::iota(positions.begin(), positions.end(), slice.begin);
+  Table table(scheme.tables()[number]);
+  Entries entries(table.shape().width);
+  scheme.post(number, values.subspan(slice.begin, positions.size()), positions, entries);
+  table.apply(entries.sorted().run(), Novelty::all_new);
+  return table;
+}
+
+void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, const Interrupt& interrupt,
+                   const JoinSink& sink) {
+  PacedBatches pace(kFirstBatch, kMostHits);
+  const auto reduce = [&](unsigned number, const Table& table, Stretch visitors) {
+    for (std::size_t at = visitors.begin; at < visitors.end;) {
+      interrupt();
+      std::optional<HitPool> pool;
+      at = pace.advance(at, visitors.end, [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+        pool.emplace(most_hits);
+        for_each_slice(end - begin, [&](std::size_t from, std::size_t to) {
+          const std::size_t first = begin + from;
+          const auto lookup = scheme.prepare(
+              {values.subspan(first, to - from), threshold, values.size(), first, store_of(values)});
+          std::vector<Distance> limits(to - from, threshold);
+          search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
+        });
+        return PacedBatches::Done{end - begin, pool->size()};
+      });
+      for (const std::vector<Hit>& part : pool->parts()) sink(part);
+    }
+  };
+  for (Stretch slice; slice.end < values.size();) {
+    slice = next_slice(scheme, values, slice.end);
+    for (unsigned number = 0, tables = scheme.tables().size(); number < tables; ++number) {
+      interrupt();
+      reduce(number, table_of(scheme, number, values, slice), scheme.visitors(values, slice));
+    }
+  }
+}
+
 }  // namespace
+
+std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes) {
+  constexpr double kEntryBytes = 80;  // while they are sorted
+  constexpr double kMostEntriesForAByte = 8;
+  return static_cast<std::uint64_t>(kEntryBytes *
+                                    std::min(entries_in_a_slice(static_cast<double>(values)),
+                                             kMostEntriesForAByte * static_cast<double>(bytes)));
+}
 
 Plan plan_self_join(const Settings& settings, ValueSpan values) {
   const Values sample = sample_of(values);
@@ -37,57 +93,35 @@ Plan plan_self_join(const Settings& settings, ValueSpan values) {
   return choose_plan(settings, workload);
 }
 
-void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
-                    const std::function<void(unsigned, KeyShare, const Table&)>& visit) {
-  std::vector<Ref> positions(values.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  const auto count = static_cast<double>(values.size());
-  const auto shares = static_cast<std::uint32_t>(
-      std::ceil(count * scheme.entries_per_table() / std::max(4 * count, kEntriesInAShare)));
-  const std::vector<TableShape> shapes = scheme.tables();
-  for (unsigned number = 0; number < shapes.size(); ++number) {
-    for (KeyShare share{0, shares}; share.number < shares; ++share.number) {
-      interrupt();
-      Table table(shapes[number]);
-      {
-        Entries entries(shapes[number].width, share);
-        scheme.post(number, values, positions, entries);
-        table.apply(entries.sorted().run(), Novelty::all_new);
-      }
-      visit(number, share, table);
-    }
-  }
+std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values) {
+  std::vector<std::uint64_t> ranked(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    ranked[i] = std::uint64_t{scheme.rank_of(values[i])} << 32 | i;
+  if (std::is_sorted(ranked.begin(), ranked.end())) return {};
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<std::uint32_t> positions(ranked.begin(), ranked.end());
+  const std::vector<std::string_view> before = values;
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = before[positions[i]];
+  return positions;
 }
 
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
   if (values.size() < 2) return;
-  std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
+  const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
   Values recoded;
-  std::vector<std::string_view> recoded_views;
-  if (auto for_recoded = scheme->recode(values, recoded)) {
-    scheme = std::move(for_recoded);
-    recoded_views = recoded.views();
-    values = recoded_views;
-  }
-  PacedBatches pace(kFirstBatch, kMostHits);
-  for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare /*share*/, const Table& table) {
-    for (std::size_t at = 0; at < values.size();) {
-      interrupt();
-      std::optional<HitPool> pool;
-      at = pace.advance(at, values.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
-        pool.emplace(most_hits);
-        for_each_slice(end - begin, [&](std::size_t from, std::size_t to) {
-          const std::size_t first = begin + from;
-          const auto lookup =
-              scheme->prepare({values.subspan(first, to - from), settings.threshold, values.size(), first});
-          std::vector<Distance> limits(to - from, settings.threshold);
-          search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
-        });
-        return PacedBatches::Done{end - begin, pool->size()};
-      });
-      for (const std::vector<Hit>& part : pool->parts()) sink(part);
-    }
-  });
+  if (const auto for_recoded = scheme->recode(values, recoded))
+    return join_in_order(*for_recoded, settings.threshold, recoded.views(), interrupt, sink);
+
+  std::vector<std::string_view> ordered(values.begin(), values.end());
+  const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
+  std::vector<Hit> moved_back;
+  const JoinSink move_back = [&](std::span<const Hit> hits) {
+    moved_back.clear();
+    for (const Hit& hit : hits)
+      moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
+    sink(moved_back);
+  };
+  join_in_order(*scheme, settings.threshold, ordered, interrupt, positions.empty() ? sink : move_back);
 }
 
 }  // namespace nearjoin

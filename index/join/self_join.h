@@ -15,11 +15,12 @@ using JoinSink = std::function<void(std::span<const Hit>)>;
 // Finds each pair of distinct values within the threshold once, on all threads. Throws too_costly.
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink);
 
-// The two halves of that, for those who want to watch.
+// About the most that its tables take, for so many values of so many bytes in all.
+std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes);
+
+// The first steps of a join, for those who want to watch.
 Plan plan_self_join(const Settings& settings, ValueSpan values);
-// The map step: visits each table of the scheme, with the values posted under their positions. A large table
-// comes in several shares of its keys, so that only one of them is in memory at a time.
-void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
-                    const std::function<void(unsigned number, KeyShare, const Table&)>& visit);
+// Sorts the values by rank. Returns where each one was, or nothing if none moved.
+std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values);
 
 }  // namespace nearjoin

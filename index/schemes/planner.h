@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "index/schemes/cost.h"
 #include "index/schemes/plan.h"
 #include "index/strings.h"
@@ -7,6 +9,9 @@
 namespace nearjoin {
 
 enum class Use : std::uint8_t { stored, one_shot };
+
+// A one-shot join holds the entries of a slice of its values at a time, about so many in a table.
+inline double entries_in_a_slice(double values) { return std::max<double>(4 * values, 1 << 20); }
 
 // What a plan is for.
 struct Workload {

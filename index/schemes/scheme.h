@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -23,6 +24,18 @@ struct Hit {
   std::uint32_t query;
 };
 
+// Visits the value of each of the refs, in any order. A view lasts only for its visit.
+using ValueVisitor = std::function<void(std::size_t position, std::string_view value)>;
+using ValueStore = std::function<void(std::span<const Ref>, const ValueVisitor&)>;
+
+// For refs that are positions in `values`, which must outlive the store.
+template <typename List>
+ValueStore store_of(const List& values) {
+  return [&values](std::span<const Ref> refs, const ValueVisitor& visit) {
+    for (std::size_t i = 0; i < refs.size(); ++i) visit(i, values[refs[i]]);
+  };
+}
+
 struct LookupSpec {
   ValueSpan queries;
   Distance threshold;
@@ -30,6 +43,7 @@ struct LookupSpec {
   // Set in a self-join, where query i is itself indexed, under this ref plus i. Each pair must then be hit
   // from one side only, and no value may hit itself.
   std::optional<Ref> first_own_ref;
+  ValueStore values;  // of what is indexed, unless the entries hold them
 };
 
 enum class Access : std::uint8_t { skip, probe, scan };
@@ -42,6 +56,9 @@ class Lookup {
   // Moves to a table, and says how the queries read it.
   virtual Access open(unsigned table) = 0;
 
+  // Of a table that is scanned: whether this query takes part.
+  virtual bool scans(std::uint32_t /*query*/) const { return true; }
+
   // Appends one query's probes of the open table, no key twice.
   virtual void add_probes(std::uint32_t query, ProbeQueue& out) = 0;
 
@@ -49,6 +66,17 @@ class Lookup {
   // keys, exactly one owns each pair. A limit is never above the threshold.
   virtual void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
                      std::vector<Hit>& out) = 0;
+
+  // A lookup may give a pair to the first bucket in which it sees it, and so must remember pairs. Once it is
+  // full, the queries so far are to be completed, and forgotten.
+  virtual bool is_full() const { return false; }
+  virtual void forget() {}
+};
+
+// Positions from `begin` up to `end`.
+struct Stretch {
+  std::size_t begin = 0;
+  std::size_t end = 0;
 };
 
 // A fuzzy-join algorithm: the keys under which a value is stored, and those that a query probes. The stored
@@ -58,8 +86,8 @@ class Scheme {
   virtual ~Scheme() = default;
 
   virtual std::vector<TableShape> tables() const = 0;
-  // That a typical value has.
-  virtual double entries_per_table() const { return 1; }
+  // About how many entries the value has in one table.
+  virtual double entries_of(std::string_view /*value*/) const { return 1; }
 
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
@@ -67,6 +95,11 @@ class Scheme {
   // A join goes over its values once for each table. A scheme that must recode them may do so once, into
   // `recoded`, and return one that takes them as they then are.
   virtual std::unique_ptr<Scheme> recode(ValueSpan /*values*/, Values& /*recoded*/) const { return nullptr; }
+
+  // A self-join takes its values in order of rank. Of values in that order, only the visitors can hit those
+  // that are `posted`.
+  virtual std::uint32_t rank_of(std::string_view /*value*/) const { return 0; }
+  virtual Stretch visitors(ValueSpan values, Stretch /*posted*/) const { return {0, values.size()}; }
 
   // Exact at any threshold, whatever the scheme was planned for. The queries must outlive the lookup.
   virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;

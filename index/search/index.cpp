@@ -19,9 +19,13 @@ Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_
   return index;
 }
 
-std::size_t Index::batch_limit(std::size_t most) const {
-  return std::clamp<std::size_t>(static_cast<std::size_t>(kEntriesInABatch / scheme->entries_per_table()), 1,
-                                 most);
+std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const {
+  double entries = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    entries += scheme->entries_of(value_at(i));
+    if (entries > kEntriesInABatch) return std::max<std::size_t>(i, 1);
+  }
+  return count;
 }
 
 std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty novelty) {
@@ -73,14 +77,23 @@ void search_table(Lookup& lookup, Access access, const Table& table, Reading rea
 
   Prober prober(table, reading, match, efforts);
   if (access == Access::scan) {
-    for (Effort& effort : efforts) effort.scanned = true;
-    prober.scan(limits.size());
+    std::vector<std::uint32_t> queries;
+    for (std::uint32_t query = 0; query < limits.size(); ++query) {
+      if (!lookup.scans(query)) continue;
+      queries.push_back(query);
+      if (!efforts.empty()) efforts[query].scanned = true;
+    }
+    prober.scan(queries);
     return;
   }
   ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
-  for (std::uint32_t query = 0; query < limits.size(); ++query) lookup.add_probes(query, probes);
-  probes.flush();
-  prober.finish();
+  for (std::uint32_t query = 0; query < limits.size(); ++query) {
+    lookup.add_probes(query, probes);
+    if (query + 1 < limits.size() && !lookup.is_full()) continue;
+    probes.flush();
+    prober.finish();
+    lookup.forget();
+  }
 }
 
 }  // namespace nearjoin

@@ -22,6 +22,9 @@ struct Postings {
 // Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
 using HitSink = std::function<void(std::span<const Hit> hits, std::span<Distance> limits)>;
 
+// May give the empty value.
+using ValueAt = std::function<std::string_view(std::size_t position)>;
+
 // A scheme's tables. Like them it is a value, cheap to copy.
 struct Index {
   std::shared_ptr<const Scheme> scheme;
@@ -30,8 +33,8 @@ struct Index {
   // Empty. The tables' ids count up from `first_table_id`.
   static Index of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id = 0);
 
-  // How many values to apply at once: up to `most`, and fewer if each has many entries.
-  std::size_t batch_limit(std::size_t most) const;
+  // How many of `count` values to apply at once: at least one, and not all if they have many entries.
+  std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const;
 
   // Returns about how many bytes the changes take.
   std::size_t apply(const Postings& erased, const Postings& added, Novelty novelty);

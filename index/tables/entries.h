@@ -7,12 +7,15 @@
 
 namespace nearjoin {
 
-// One of `count` even shares of all first words.
+// One of `count` even shares of all keys.
 struct KeyShare {
   std::uint32_t number = 0;
   std::uint32_t count = 1;
+  std::uint64_t key_mask = ~std::uint64_t{0};
 
-  bool holds(std::uint64_t word) const { return (word * 0x9e3779b97f4a7c15 >> 32) * count >> 32 == number; }
+  bool holds(std::uint64_t word) const {
+    return ((word & key_mask) * 0x9e3779b97f4a7c15 >> 32) * count >> 32 == number;
+  }
 };
 
 // Changes to one table, in the order in which they were made. Entries outside its share are not kept.

@@ -138,15 +138,15 @@ void Prober::probe_page(const Block& page, const KeyRange& range, std::span<cons
   queue.flush();
 }
 
-void Prober::scan(std::uint32_t queries) {
+void Prober::scan(std::span<const std::uint32_t> queries) {
   for (std::size_t number = 0; number < table_.ranges().size(); ++number) {
     const KeyRange& range = table_.ranges()[number];
-    for (Effort& effort : efforts_) {
-      ++effort.probes;
-      effort.disk_probes += range.replicated ? 0 : 1;
+    for (const std::uint32_t query : queries.first(efforts_.empty() ? 0 : queries.size())) {
+      ++efforts_[query].probes;
+      efforts_[query].disk_probes += range.replicated ? 0 : 1;
     }
     if (reading_.counts != nullptr)
-      (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries;
+      (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries.size();
     scan_block(range.delta, range, queries);
     if (range.replicated) {
       scan_block(range.replica, range, queries);
@@ -157,13 +157,14 @@ void Prober::scan(std::uint32_t queries) {
   }
 }
 
-void Prober::scan_block(const Block& block, const KeyRange& range, std::uint32_t queries) const {
+void Prober::scan_block(const Block& block, const KeyRange& range,
+                        std::span<const std::uint32_t> queries) const {
   const Run run = block.run();
   const std::size_t tile = std::max<std::size_t>(kTileWords / run.width, 1);
   BucketQueue queue(sink_);
   for (std::size_t at = 0; at < run.count; at += tile) {
     const auto count = static_cast<std::uint32_t>(std::min(tile, run.count - at));
-    for (std::uint32_t query = 0; query < queries; ++query) {
+    for (const std::uint32_t query : queries) {
       queue.push({block.entries() + at * run.width, count, query}, {&block, &range, 0});
     }
   }

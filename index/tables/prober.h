@@ -91,14 +91,14 @@ class Prober {
   // Makes the probes that still wait.
   void finish();
 
-  // Gives every entry of the table to each of the queries 0 to `queries` - 1.
-  void scan(std::uint32_t queries);
+  // Gives every entry of the table to each of the queries.
+  void scan(std::span<const std::uint32_t> queries);
 
  private:
   void probe_chunk(std::span<const Probe> probes);
   void add_heat(std::span<const Probe> probes) const;
   void probe_page(const Block& page, const KeyRange& range, std::span<const Probe> probes) const;
-  void scan_block(const Block& block, const KeyRange& range, std::uint32_t queries) const;
+  void scan_block(const Block& block, const KeyRange& range, std::span<const std::uint32_t> queries) const;
 
   const Table& table_;
   Reading reading_;

@@ -28,7 +28,7 @@ class PairWalk {
       if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
     }
     HitPool pool(most_hits);
-    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_),
+    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_, Traffic::bulk),
                     partners_.reading(Traffic::bulk));
     HitLists hits = pool.lists(values.size());
     NodeMembers members(partners_, Traffic::bulk);

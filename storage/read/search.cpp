@@ -33,7 +33,7 @@ class Nearest {
   Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
       : totals(queries.size()), version_(version), wish_(wish) {
     version.index.search(
-        version.lookup_of(queries, wish.threshold), version.reading(wish.traffic),
+        version.lookup_of(queries, wish.threshold, wish.traffic), version.reading(wish.traffic),
         [&](std::span<const Hit> hits, std::span<Distance> limits) {
           nodes_.insert(nodes_.end(), hits.begin(), hits.end());
           if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);

@@ -19,15 +19,25 @@ bool outgrows(const Definition& definition, std::uint64_t values) {
   return values > definition.planned_for / 2 * 3;
 }
 
-// Indexes the records from `from` on, until `until` or a little past it. Returns where it stopped.
-Seq fill_some(State& state, Seq from, Seq until) {
+// How far the next index is filled, and how many records the next step reads.
+struct Filling {
+  Seq filled = 0;
+  std::size_t step = 64;
+};
+
+// Goes on until `until`, or a little past it.
+void fill_some(State& state, Filling& filling, Seq until) {
   const auto version = state.current();
-  while (from < until) {
-    const FetchedRecords batch =
-        version->records.read_from(from, version->batch_limit(kStepRecords), *version->disk);
-    if (batch.records.empty()) return version->counters.next_seq;
+  while (filling.filled < until) {
+    const FetchedRecords batch = version->records.read_from(filling.filled, filling.step, *version->disk);
+    if (batch.records.empty()) {
+      filling.filled = version->counters.next_seq;
+      return;
+    }
+    const std::size_t count = version->next_index->batch_limit(
+        batch.records.size(), [&](std::size_t i) { return batch[i].record.value; });
     Postings postings;
-    for (const StoredRecord& stored : batch.records) {
+    for (const StoredRecord& stored : std::span(batch.records).first(count)) {
       if (!stored.record.value.empty()) postings.add(stored.record.value, stored.node);
     }
     std::size_t bytes = 0;
@@ -35,14 +45,13 @@ Seq fill_some(State& state, Seq from, Seq until) {
       bytes = next.next_index->apply({}, postings, Novelty::unknown);
     });
     state.add_unflushed(bytes);
-    from = batch.records.back().seq + 1;
+    filling = {batch[count - 1].seq + 1, std::min(2 * count, kStepRecords)};
   }
-  return from;
 }
 
 // Commits reach the new index too. Each step gains on them, however fast they come.
 void fill_next_index(State& state, const Interrupt& interrupt) {
-  Seq filled = 0;
+  Filling filling;
   Seq end = state.current()->counters.next_seq;
   while (true) {
     interrupt();
@@ -50,8 +59,8 @@ void fill_next_index(State& state, const Interrupt& interrupt) {
     const std::scoped_lock writing(state.writing);
     const Seq arrived = state.current()->counters.next_seq - end;
     end += arrived;
-    filled = fill_some(state, filled, filled + arrived + state.current()->batch_limit(kStepRecords));
-    if (filled >= end) return;
+    fill_some(state, filling, filling.filled + arrived + 1);
+    if (filling.filled >= end) return;
   }
 }
 
@@ -99,7 +108,7 @@ bool is_mostly_stored(const Version& version, const Values& sample) {
   for (std::size_t i = 0; i < sample.size(); i += sample.size() / 16 + 1) some.push_back(sample[i]);
   std::size_t stored = 0;
   version.index.search(
-      version.lookup_of(some, {}), version.reading(Traffic::bulk),
+      version.lookup_of(some, {}, Traffic::bulk), version.reading(Traffic::bulk),
       [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) { stored += hits.size(); });
   return 2 * stored > some.size();
 }

@@ -90,14 +90,14 @@ void GroupEditor::visit_neighbours(ValueSpan values, const SeqSet& gone,
                                    const std::function<void(std::size_t, Seq)>& visit) const {
   std::mutex mutex;
   for_each_slice(values.size(), [&](std::size_t begin, std::size_t end) {
-    version_.index.search(
-        version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold), reading_,
-        [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-          const std::scoped_lock lock(mutex);
-          for (const Hit& hit : hits) {
-            if (!gone.contains(hit.ref)) visit(begin + hit.query, hit.ref);
-          }
-        });
+    version_.index.search(version_.lookup_of(values.subspan(begin, end - begin),
+                                             version_.settings().threshold, reading_.traffic),
+                          reading_, [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+                            const std::scoped_lock lock(mutex);
+                            for (const Hit& hit : hits) {
+                              if (!gone.contains(hit.ref)) visit(begin + hit.query, hit.ref);
+                            }
+                          });
   });
 }
 

@@ -24,7 +24,7 @@ NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const S
     : value_count_(values.size()) {
   {
     HitPool pool(most_hits);
-    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold),
+    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold, traffic),
                     version.reading(traffic));
     pool.add_self_join(version.settings(), values, kFirstOwnValue);
     hits_ = pool.lists(values.size());

@@ -45,10 +45,11 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     }
     lock.unlock();
     const std::scoped_lock writing(state_.writing);
-    done = pace_.advance(0, state_.current()->batch_limit(operations.size()),
-                         [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-                           return commit(state_, operations.first(end), most_hits, state_.durability);
-                         });
+    const std::size_t fitting = state_.current()->batch_limit(
+        std::min(operations.size(), pace_.size()), [&](std::size_t i) { return operations[i].record.value; });
+    done = pace_.advance(0, fitting, [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+      return commit(state_, operations.first(end), most_hits, state_.durability);
+    });
   } catch (...) {
     for (const Operation& operation : operations) operation.request->failure = std::current_exception();
     done = operations.size();

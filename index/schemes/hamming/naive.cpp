@@ -65,7 +65,7 @@ class TriangleScheme final : public Scheme {
   TriangleScheme(unsigned bits, unsigned groups) : arrangement_(bits), triangle_{groups} {}
 
   std::vector<TableShape> tables() const override { return {{64, arrangement_.words() + 1}}; }
-  double entries_per_table() const override { return (triangle_.groups + 1) / 2.0; }
+  double entries_of(std::string_view /*value*/) const override { return (triangle_.groups + 1) / 2.0; }
 
   void post(unsigned /*table*/, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
     const std::vector<std::uint64_t> codes = arrangement_.arrange(values);
