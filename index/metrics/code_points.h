@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unicode/utf8.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// All of these take valid UTF-8.
+namespace nearjoin {
+
+// Returns the code point that starts at `position`, and moves past it.
+inline char32_t next_code_point(std::string_view utf8, std::size_t& position) {
+  char32_t code_point = 0;
+  U8_NEXT_UNSAFE(utf8, position, code_point);
+  return code_point;
+}
+
+inline std::uint32_t count_code_points(std::string_view utf8) {
+  std::uint32_t count = 0;
+  for (const char byte : utf8) count += U8_IS_TRAIL(byte) ? 0 : 1;
+  return count;
+}
+
+// Replaces the contents of `out`.
+inline void decode_utf8(std::string_view utf8, std::vector<char32_t>& out) {
+  out.clear();
+  for (std::size_t position = 0; position < utf8.size();) out.push_back(next_code_point(utf8, position));
+}
+
+}  // namespace nearjoin

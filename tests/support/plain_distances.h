@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "index/distance.h"
+#include "index/metrics/jaccard.h"
+
+// The distances by their definitions, sharing no code with the kernels.
+namespace nearjoin {
+
+inline std::u32string plain_code_points(std::string_view utf8) {
+  std::u32string code_points;
+  code_points.reserve(utf8.size());
+  for (const unsigned char byte : utf8) {
+    const int ones = std::countl_one(byte);
+    if (ones != 1) code_points.push_back(0);
+    code_points.back() = code_points.back() << 6 | (byte & (0x7fU >> ones));
+  }
+  return code_points;
+}
+
+// Fills the whole table, keeping its last three rows. Every other edit costs 1.
+inline Distance plain_edits(std::string_view utf8, std::string_view other_utf8,
+                            std::uint32_t substitution_cost, bool swaps) {
+  const std::u32string a = plain_code_points(utf8);
+  const std::u32string b = plain_code_points(other_utf8);
+  const std::size_t width = b.size() + 1;
+  std::vector<std::uint32_t> cells(3 * width);
+  std::uint32_t* row = cells.data();
+  std::uint32_t* above = row + width;
+  std::uint32_t* two_above = above + width;
+  for (std::size_t j = 0; j < width; ++j) row[j] = j;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    std::swap(two_above, above);
+    std::swap(above, row);
+    row[0] = i;
+    for (std::size_t j = 1; j < width; ++j) {
+      std::uint32_t best = above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : substitution_cost);
+      best = std::min(best, std::min(above[j], row[j - 1]) + 1);
+      if (swaps && i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        best = std::min(best, two_above[j - 2] + 1);
+      }
+      row[j] = best;
+    }
+  }
+  return {row[b.size()]};
+}
+
+inline Distance plain_levenshtein(std::string_view a, std::string_view b) {
+  return plain_edits(a, b, 1, false);
+}
+inline Distance plain_osa(std::string_view a, std::string_view b) { return plain_edits(a, b, 1, true); }
+inline Distance plain_indel(std::string_view a, std::string_view b) { return plain_edits(a, b, 2, false); }
+
+// Neither set is empty.
+inline Distance plain_jaccard(std::string_view a, std::string_view b) {
+  constexpr std::size_t kToken = sizeof(Fingerprint);
+  std::uint32_t shared = 0;
+  for (std::size_t i = 0; i < a.size(); i += kToken) {
+    for (std::size_t j = 0; j < b.size(); j += kToken) {
+      if (a[i] == b[j] && a.substr(i, kToken) == b.substr(j, kToken)) ++shared;
+    }
+  }
+  const std::uint32_t all = (a.size() + b.size()) / kToken - shared;
+  return {all - shared, all};
+}
+
+}  // namespace nearjoin
