@@ -10,6 +10,7 @@ import codes
 import faiss_peer
 import hash_files
 import numpy as np
+from choice import choose
 from faiss_peer import Answers, FaissIndex, MultiHash
 from programs import folder_bytes, run_in_process, running_server, work_folder
 from report import BenchError, duration, duration_beside, figure, markdown_table, progress, timed
@@ -60,10 +61,7 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
         bits = codes.bits_of(records)
         radius = hash_files.radius_for(path, bits, options.radius)
         workloads.append(Workload(path.name, bits, radius, FILE_QUERIES, None, records))
-    chosen = [workload for workload in workloads if options.workload in (None, workload.name)]
-    if not chosen:
-        raise BenchError(f"--workload must be one of {', '.join(workload.name for workload in workloads)}")
-    return chosen
+    return choose(workloads, options.workload)
 
 
 def matches_of(answer: dict[str, Any]) -> list[tuple[int, int]]:

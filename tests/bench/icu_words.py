@@ -1,0 +1,31 @@
+"""Cuts texts at Unicode word breaks. Debian's Python runs it, for the same version of ICU as the server's.
+
+Reads a JSON array of texts. Prints a line for each, with a number for every word: equal words, equal numbers.
+"""
+
+import json
+import sys
+import unicodedata
+
+import icu
+
+FIRST_WORD_STATUS = 100  # UBRK_WORD_NONE_LIMIT: below it lie spaces and punctuation
+
+
+def main() -> None:
+    numbers: dict[bytes, int] = {}
+    breaks = icu.BreakIterator.createWordInstance(icu.Locale.getRoot())
+    for text in json.load(sys.stdin):
+        composed = unicodedata.normalize("NFC", text)
+        units = composed.encode("utf-16-le")  # which is what ICU's positions count
+        breaks.setText(composed)
+        words, start = [], 0
+        for end in breaks:
+            if breaks.getRuleStatus() >= FIRST_WORD_STATUS:
+                words.append(numbers.setdefault(units[2 * start : 2 * end], len(numbers)))
+            start = end
+        print(" ".join(map(str, words)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""RapidFuzz and datasketch as peers, on one thread."""
+
+import random
+from collections.abc import Iterable
+from fractions import Fraction
+
+import datasketch
+import numpy as np
+import rapidfuzz
+from rapidfuzz.distance import Levenshtein
+from report import timed
+from sets import Pairs
+
+PERMUTATIONS = 128
+SAMPLE_ROWS = 2_000
+SEED = 1
+
+RAPIDFUZZ = f"RapidFuzz {rapidfuzz.__version__}"
+DATASKETCH = f"datasketch {datasketch.__version__}"
+
+
+def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pairs]:
+    """Returns the seconds that all rows would take, the rows compared with all words, and their pairs.
+
+    It scales to the whole square, since cdist is no quicker when given the same list twice.
+    """
+    sample = random.Random(SEED).sample(range(len(words)), min(SAMPLE_ROWS, len(words)))
+    queries = [words[row] for row in sample]
+    seconds, distances = timed(
+        lambda: rapidfuzz.process.cdist(
+            queries, words, scorer=Levenshtein.distance, score_cutoff=radius, dtype=np.uint8, workers=1
+        )
+    )
+    pairs: Pairs = {}
+    for row, to_words in zip(sample, distances, strict=True):
+        for other in np.flatnonzero(to_words <= radius).tolist():
+            if other != row:
+                pairs[min(row, other), max(row, other)] = int(to_words[other])
+    return seconds * len(words) / len(sample), set(sample), pairs
+
+
+def minhash_candidates(sets: Iterable[set[str]], similarity: Fraction) -> tuple[float, set[tuple[int, int]]]:
+    """Returns the seconds, with those that `sets` takes to make them, and the pairs proposed, unverified."""
+    index = datasketch.MinHashLSH(threshold=float(similarity), num_perm=PERMUTATIONS)
+
+    def join() -> dict[int, list[int]]:
+        earlier = {}
+        encoded = (map(str.encode, tokens) for tokens in sets)
+        for row, sketch in enumerate(datasketch.MinHash.generator(encoded, num_perm=PERMUTATIONS)):
+            if not sketch.is_empty():
+                earlier[row] = index.query(sketch)
+                index.insert(row, sketch, check_duplication=False)
+        return earlier
+
+    seconds, earlier = timed(join)
+    return seconds, {(other, row) for row, others in earlier.items() for other in others}
