@@ -13,7 +13,7 @@ namespace nearjoin {
 // Reads the values of any metric but hamming, from valid UTF-8. Cheap to make; for one thread at a time.
 class TextParser {
  public:
-  // The views last until the next call.
+  // The views last until the next call, and no longer than the raw value.
   struct Parsed {
     std::string_view value;     // as index/strings.h says
     std::string_view original;  // as sent, in JSON; empty if absent, or the very string that edits count on

@@ -1,0 +1,218 @@
+#include "index/rows/text_parser.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "index/metrics/jaccard.h"
+#include "index/metrics/simhash.h"
+#include "index/rows/text.h"
+#include "index/strings.h"
+#include "index/text/json_string.h"
+#include "index/text/normalizer.h"
+#include "index/text/sort_distinct.h"
+#include "index/text/synonyms.h"
+#include "index/text/tokenizer.h"
+#include "index/text/unicode.h"
+#include "index/text/words.h"
+
+namespace nearjoin {
+namespace {
+
+using Kind = RawValue::Kind;
+
+constexpr std::size_t kBytesOfAWord = 6;  // in prose, with its space
+
+bool is_integer(std::string_view json) {
+  return std::ranges::all_of(json, [](char c) { return is_digit(c) || c == '-'; });
+}
+
+template <typename T>
+std::string_view bytes_of(const T* items, std::size_t count) {
+  return {reinterpret_cast<const char*>(items), count * sizeof(T)};
+}
+
+}  // namespace
+
+// Every method that returns false has set `problem`.
+class TextParser::Reader {
+ public:
+  explicit Reader(const Settings& settings)
+      : metric_(settings.metric),
+        bytes_a_token_(settings.text.unit == TokenUnit::chars ? 1 : kBytesOfAWord),
+        normalizer_(settings.text),
+        synonyms_(Synonyms::of(settings.text)),
+        tokenizer_(settings.text) {}
+
+  Parsed parse(RawValue raw, std::string& problem) {
+    if (raw.kind == Kind::absent) return {};
+    room_ = kMaxValueSize;
+    fingerprints_.clear();
+    hashes_.clear();
+    if (raw.kind == Kind::other) {
+      const bool read = for_each_element(raw.text, problem, [&](std::string_view token) {
+        if (!make_comparable(token, problem)) return false;
+        if (!token.empty()) add(token);
+        return true;
+      });
+      return read ? Parsed{set_value(), original_} : Parsed{};
+    }
+    std::string_view value = raw.text;
+    if (!make_comparable(value, problem)) return {};
+    if (!counts_edits(metric_)) {
+      for (const std::string_view token : tokenizer_.cut(value)) add(token);
+      value = set_value();
+    } else if (raw.kind == Kind::text && !value.empty() && value == raw.text) {
+      return {.value = value};
+    }
+    if (raw.kind != Kind::text) return {value, raw.text};
+    original_.clear();
+    append_json_string(raw.text, original_);
+    return {value, original_};
+  }
+
+  std::size_t check(RawValue raw, std::string& problem) {
+    if (raw.kind == Kind::absent) return 0;
+    if (!plainly_within_limits(raw)) return parse(raw, problem).value.size();
+    std::size_t tokens = (raw.text.size() + bytes_a_token_ - 1) / bytes_a_token_;
+    if (raw.kind == Kind::other) {
+      tokens = 0;
+      for_each_element(raw.text, problem, [&](std::string_view) {
+        ++tokens;
+        return true;
+      });
+    }
+    if (counts_edits(metric_)) return raw.text.size();
+    return metric_ == Metric::simhash ? sizeof(std::uint64_t) : tokens * sizeof(Fingerprint);
+  }
+
+ private:
+  bool plainly_within_limits(RawValue raw) const {
+    if (synonyms_ || raw.text.size() > kMaxValueSize / kMaxGrowth) return false;
+    const bool may_hide_marks = raw.kind == Kind::other && raw.text.find("\\u") != std::string_view::npos;
+    return !may_hide_marks && normalizer_.accepts(raw.text);
+  }
+
+  // `json` is valid, and is left in `original_`.
+  template <typename Visit>
+  bool for_each_element(std::string_view json, std::string& problem, const Visit& visit) {
+    if (counts_edits(metric_)) {
+      problem = fmt::format("a value of {} is a string, not {}{}", name_of(metric_), excerpt(json),
+                            json.starts_with('[') ? "; to compare arrays, use metric=jaccard" : "");
+      return false;
+    }
+    if (!json.starts_with('[')) {
+      problem = fmt::format("a value of {} is a string or an array, not {}", name_of(metric_), excerpt(json));
+      return false;
+    }
+    original_.reserve(json.size() + simdjson::SIMDJSON_PADDING);
+    original_ = json;
+    simdjson::ondemand::document document = json_parser_.iterate(original_, original_.capacity());
+    std::size_t position = 0;
+    for (simdjson::ondemand::value element : document.get_array()) {
+      ++position;
+      std::string_view token = trimmed(element.raw_json_token());
+      if (token.starts_with('"')) {
+        token = element.get_string();
+      } else if (!is_integer(token)) {
+        problem = fmt::format(
+            "an array holds strings and integers, but its element {} is {}; send it as a string", position,
+            token == "["   ? "an array"
+            : token == "{" ? "an object"
+                           : excerpt(token));
+        return false;
+      }
+      if (!visit(token)) return false;
+    }
+    return true;
+  }
+
+  // Applies `ignore` and `synonyms`. Blank text becomes empty.
+  bool make_comparable(std::string_view& text, std::string& problem) {
+    if (!normalize(text, problem)) return false;
+    if (synonyms_) {
+      constexpr std::size_t kMostBytes = kMaxValueSize * U8_MAX_LENGTH;
+      find_words(text, words_);
+      if (synonyms_->replace(text, words_, kMostBytes, replaced_)) {
+        if (replaced_.size() > kMostBytes) return too_long(problem);
+        text = replaced_;
+        if (!normalize(text, problem)) return false;
+      }
+    }
+    if (is_blank(text)) text = {};
+    const std::size_t size = count_code_points(text);
+    if (size > room_) return too_long(problem);
+    room_ -= size;
+    return true;
+  }
+
+  bool normalize(std::string_view& text, std::string& problem) {
+    if (!normalizer_.accepts(text)) {
+      problem =
+          fmt::format("the text has more than {} combining marks in a row; remove them", kMaxMarksInARow);
+      return false;
+    }
+    text = normalizer_.normalize(text);
+    return true;
+  }
+
+  static bool too_long(std::string& problem) {
+    problem = fmt::format("the value has more than {} characters once normalised; cut it into several rows",
+                          kMaxValueSize);
+    return false;
+  }
+
+  void add(std::string_view token) {
+    if (metric_ == Metric::simhash) {
+      hashes_.push_back(XXH3_64bits(token.data(), token.size()));
+    } else {
+      const XXH128_hash_t hash = XXH3_128bits(token.data(), token.size());
+      fingerprints_.push_back({hash.high64, hash.low64});
+    }
+  }
+
+  std::string_view set_value() {
+    if (metric_ == Metric::jaccard) {
+      fingerprint_sorter_.sort(fingerprints_);
+      return bytes_of(fingerprints_.data(), fingerprints_.size());
+    }
+    if (hashes_.empty()) return {};
+    hash_sorter_.sort(hashes_);
+    code_ = simhash(hashes_);
+    return bytes_of(&code_, 1);
+  }
+
+  Metric metric_;
+  std::size_t bytes_a_token_;
+  Normalizer normalizer_;
+  std::shared_ptr<const Synonyms> synonyms_;
+  Tokenizer tokenizer_;
+  simdjson::ondemand::parser json_parser_;
+  DistinctSorter<Fingerprint> fingerprint_sorter_;
+  DistinctSorter<std::uint64_t> hash_sorter_;
+
+  std::size_t room_ = 0;  // code points left to the value; a token takes one at least
+  std::vector<std::string_view> words_;
+  std::string replaced_;
+  std::vector<Fingerprint> fingerprints_;
+  std::vector<std::uint64_t> hashes_;
+  std::uint64_t code_ = 0;
+  std::string original_;
+};
+
+TextParser::TextParser(const Settings& settings) : reader_(std::make_unique<Reader>(settings)) {}
+TextParser::TextParser(TextParser&&) noexcept = default;
+TextParser& TextParser::operator=(TextParser&&) noexcept = default;
+TextParser::~TextParser() = default;
+
+TextParser::Parsed TextParser::parse(RawValue raw, std::string& problem) {
+  return reader_->parse(raw, problem);
+}
+std::size_t TextParser::check(RawValue raw, std::string& problem) { return reader_->check(raw, problem); }
+
+}  // namespace nearjoin
