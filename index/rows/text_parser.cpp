@@ -13,9 +13,9 @@
 #include "index/metrics/simhash.h"
 #include "index/rows/text.h"
 #include "index/strings.h"
+#include "index/text/distinct_hashes.h"
 #include "index/text/json_string.h"
 #include "index/text/normalizer.h"
-#include "index/text/sort_distinct.h"
 #include "index/text/synonyms.h"
 #include "index/text/tokenizer.h"
 #include "index/text/unicode.h"
@@ -33,8 +33,8 @@ bool is_integer(std::string_view json) {
 }
 
 template <typename T>
-std::string_view bytes_of(const T* items, std::size_t count) {
-  return {reinterpret_cast<const char*>(items), count * sizeof(T)};
+std::string_view bytes_of(std::span<T> items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ class TextParser::Reader {
     std::string_view value = raw.text;
     if (!make_comparable(value, problem)) return {};
     if (!counts_edits(metric_)) {
-      for (const std::string_view token : tokenizer_.cut(value)) add(token);
+      tokenizer_.for_each_token(value, [&](std::string_view token) { add(token); });
       value = set_value();
     } else if (raw.kind == Kind::text && !value.empty() && value == raw.text) {
       return {.value = value};
@@ -169,22 +169,19 @@ class TextParser::Reader {
 
   void add(std::string_view token) {
     if (metric_ == Metric::simhash) {
-      hashes_.push_back(XXH3_64bits(token.data(), token.size()));
+      hashes_.add(XXH3_64bits(token.data(), token.size()));
     } else {
       const XXH128_hash_t hash = XXH3_128bits(token.data(), token.size());
-      fingerprints_.push_back({hash.high64, hash.low64});
+      fingerprints_.add({hash.high64, hash.low64});
     }
   }
 
   std::string_view set_value() {
-    if (metric_ == Metric::jaccard) {
-      fingerprint_sorter_.sort(fingerprints_);
-      return bytes_of(fingerprints_.data(), fingerprints_.size());
-    }
-    if (hashes_.empty()) return {};
-    hash_sorter_.sort(hashes_);
-    code_ = simhash(hashes_);
-    return bytes_of(&code_, 1);
+    if (metric_ == Metric::jaccard) return bytes_of(fingerprints_.sorted());
+    const std::span<const std::uint64_t> hashes = hashes_.sorted();
+    if (hashes.empty()) return {};
+    code_ = simhash(hashes);
+    return bytes_of(std::span(&code_, 1));
   }
 
   Metric metric_;
@@ -193,14 +190,12 @@ class TextParser::Reader {
   std::shared_ptr<const Synonyms> synonyms_;
   Tokenizer tokenizer_;
   simdjson::ondemand::parser json_parser_;
-  DistinctSorter<Fingerprint> fingerprint_sorter_;
-  DistinctSorter<std::uint64_t> hash_sorter_;
 
   std::size_t room_ = 0;  // code points left to the value; a token takes one at least
   std::vector<std::string_view> words_;
   std::string replaced_;
-  std::vector<Fingerprint> fingerprints_;
-  std::vector<std::uint64_t> hashes_;
+  DistinctHashes<Fingerprint> fingerprints_;
+  DistinctHashes<std::uint64_t> hashes_;
   std::uint64_t code_ = 0;
   std::string original_;
 };

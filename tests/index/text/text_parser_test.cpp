@@ -1,0 +1,276 @@
+#include "index/rows/text_parser.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "index/error.h"
+#include "index/metrics/jaccard.h"
+#include "index/strings.h"
+#include "index/text/distinct_hashes.h"
+#include "index/text/normalizer.h"
+#include "index/text/synonyms.h"
+
+namespace nearjoin {
+namespace {
+
+using Kind = RawValue::Kind;
+
+constexpr Metric kEdit = Metric::levenshtein;
+
+struct Read {
+  std::string value;
+  std::string original;
+  std::string problem;
+};
+
+Read read(Metric metric, RawValue raw, const TextRules& rules = {}) {
+  TextParser parser({.metric = metric, .text = rules});
+  Read result;
+  const TextParser::Parsed parsed = parser.parse(raw, result.problem);
+  result.value = parsed.value;
+  result.original = parsed.original;
+  std::string checked;
+  parser.check(raw, checked);
+  EXPECT_EQ(checked, result.problem);
+  return result;
+}
+
+RawValue text(std::string_view text) { return {Kind::text, text}; }
+RawValue json(std::string_view text) { return {Kind::other, text}; }
+
+std::string normal(std::string_view sent, const TextRules& rules = {}) {
+  return read(kEdit, text(sent), rules).value;
+}
+std::string tokens(std::string_view sent, const TextRules& rules = {}) {
+  return read(Metric::jaccard, text(sent), rules).value;
+}
+std::string elements(std::string_view array, const TextRules& rules = {}) {
+  return read(Metric::jaccard, json(array), rules).value;
+}
+
+std::string repeated(std::string_view piece, std::size_t times) {
+  std::string all;
+  while (times-- > 0) all += piece;
+  return all;
+}
+
+std::string refusal(const TextRules& rules) {
+  try {
+    check_synonyms(rules);
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::bad_request);
+    return error.what();
+  }
+  return "";
+}
+
+bool mentions(const std::string& message, std::string_view part) {
+  return message.find(part) != std::string::npos;
+}
+
+TEST(Ignore, NothingStillComposes) {
+  EXPECT_EQ(normal("Nin\u0303o,  x "), "Niño,  x ");
+  EXPECT_EQ(normal("\u1100\u1161"), "가");
+}
+
+TEST(Ignore, Case) {
+  EXPECT_EQ(normal("Straße ΟΔΟΣ οδος E\u0301", {.ignore_case = true}), "strasse οδοσ οδοσ é");
+}
+
+TEST(Ignore, Accents) {
+  const TextRules rules{.ignore_accents = true};
+  EXPECT_EQ(normal("Zoë Łódź Søren Đặng ǿ İı Ελλάδα ёж", rules), "Zoe Lodz Soren Dang o Ii Ελλαδα еж");
+  EXPECT_EQ(normal("שָׁלוֹם كَتَبَ", rules), "שלום كتب");
+  for (const char* kept : {"हिंदी कुल", "がぱガ", "한국어", "น้ำ", "a≠b"}) EXPECT_EQ(normal(kept, rules), kept);
+}
+
+TEST(Ignore, PunctuationAndSpaces) {
+  EXPECT_EQ(normal("«O’Neil» - C++ $5。", {.ignore_punctuation = true}), "ONeil  C++ $5");
+  EXPECT_EQ(normal(" a\t\n b\u00a0\u3000c ", {.ignore_spaces = true}), "a b c");
+  EXPECT_EQ(normal("a - b !", {.ignore_punctuation = true, .ignore_spaces = true}), "a b");
+  EXPECT_EQ(normal("e.\u0301", {.ignore_punctuation = true}), "é");
+  EXPECT_EQ(normal("e.\u0301", {.ignore_accents = true, .ignore_punctuation = true}), "e");
+}
+
+TEST(Tokens, Words) {
+  EXPECT_EQ(tokens("It's 3.14, well-known: it's well ___ ..."),
+            elements(R"(["It's","it's","3.14","well","known"])"));
+  EXPECT_EQ(tokens("我们喜欢北京。"), elements(R"(["我们","喜欢","北京"])"));
+  EXPECT_EQ(tokens("私は東京の学生です"), elements(R"(["私","は","東京","の","学生","です"])"));
+}
+
+TEST(Tokens, Whitespace) {
+  EXPECT_EQ(tokens(" a,b\t1\u00a0c. 1", {.unit = TokenUnit::whitespace}), elements(R"(["a,b",1,"c."])"));
+}
+
+TEST(Tokens, Shingles) {
+  EXPECT_EQ(tokens("a, b\n c a b", {.shingle = 2}), elements(R"(["a b","b c","c a"])"));
+  EXPECT_EQ(tokens("我们喜欢北京", {.shingle = 2}), elements(R"(["我们 喜欢","喜欢 北京"])"));
+  EXPECT_EQ(tokens("n\u0303o 😀", {.unit = TokenUnit::chars, .shingle = 2}),
+            elements(R"(["ño","o "," 😀"])"));
+}
+
+TEST(Tokens, AShortTextIsOneToken) {
+  EXPECT_EQ(tokens("red,  fox!", {.shingle = 5}), elements(R"(["red fox"])"));
+  for (const unsigned shingle : {2, 3, 4}) {
+    EXPECT_EQ(tokens("añ", {.unit = TokenUnit::chars, .shingle = shingle}), elements(R"(["añ"])"));
+  }
+  EXPECT_EQ(tokens("...", {.shingle = 5}), "");
+}
+
+TEST(Tokens, OfAnArray) {
+  EXPECT_EQ(elements(R"([1,"1",-2,123456789012345678901234567890])"),
+            elements(R"(["123456789012345678901234567890", "-2", 1 ])"));
+  EXPECT_EQ(elements(R"(["New York","\u00c9",""," "])", {.ignore_case = true}),
+            elements(R"(["new york","é"])"));
+  EXPECT_EQ(token_count(elements(R"(["new york","a","a"])")), 2);
+}
+
+TEST(Tokens, AreSortedLikeASet) {
+  std::mt19937_64 random(3);
+  DistinctHashes<Fingerprint> hashes;
+  for (const std::size_t size : {300'000, 0, 1, 16, 17, 32, 100, 5000}) {
+    for (const std::uint64_t high_bits : {0xfff0'0000'0000'0000ULL, 0xf000'0000'0000'0003ULL, 0ULL}) {
+      std::set<Fingerprint> wanted;
+      hashes.clear();
+      for (std::size_t i = 0; i < size; ++i) {
+        const Fingerprint hash{random() & high_bits, random() % 16};
+        hashes.add(hash);
+        wanted.insert(hash);
+      }
+      EXPECT_TRUE(std::ranges::equal(hashes.sorted(), wanted)) << size;
+    }
+  }
+}
+
+TEST(Synonyms, ReplaceWholeWordsAfterIgnore) {
+  const TextRules rules{.ignore_case = true, .ignore_accents = true, .synonyms = {{"BÓB", "Robert"}}};
+  EXPECT_EQ(normal("Bob, bobby kabob (BÖB) bob's bob", rules), "robert, bobby kabob (robert) bob's robert");
+  EXPECT_EQ(tokens("Bob Lang", rules), tokens("robert lang"));
+  EXPECT_EQ(elements(R"(["Bob"])", rules), tokens("robert"));
+  EXPECT_EQ(normal("我们喜欢北京", {.synonyms = {{"北京", "首都"}, {"喜", "x"}}}), "我们喜欢首都");
+}
+
+TEST(Synonyms, TakeTheLongestPhraseInOnePass) {
+  const TextRules rules{
+      .synonyms = {{"&", "and"}, {"new", "old"}, {"new york", "ny"}, {"ny", "nyc"}, {"st.", "street"}}};
+  EXPECT_EQ(normal("new york & new yorker st. st ny", rules), "ny and old yorker street st nyc");
+}
+
+TEST(Synonyms, MayDeleteAWord) {
+  const TextRules rules{.ignore_spaces = true, .synonyms = {{"inc", ""}, {"the", ""}}};
+  EXPECT_EQ(normal("the acme inc group", rules), "acme group");
+  EXPECT_EQ(normal("the inc", rules), "");
+}
+
+TEST(Synonyms, ThatCannotWorkAreRefused) {
+  EXPECT_PRED2(mentions, refusal({.ignore_punctuation = true, .synonyms = {{"&", "and"}}}), "never apply");
+  EXPECT_PRED2(mentions, refusal({.ignore_case = true, .synonyms = {{"Bob", "rob"}, {"bob", "robert"}}}),
+               R"("Bob" and "bob")");
+  EXPECT_PRED2(mentions, refusal({.synonyms = {{"a", repeated("b", 1001)}}}), "1000 bytes");
+  EXPECT_EQ(refusal({.ignore_case = true, .synonyms = {{"Bob", "Rob"}, {"bob", "rob"}}}), "");
+}
+
+TEST(TextValues, KeepWhatWasSent) {
+  EXPECT_EQ(read(kEdit, text("niño")).original, "");
+  EXPECT_EQ(read(kEdit, text("nin\u0303o")).original, "\"nin\u0303o\"");
+  EXPECT_EQ(read(Metric::simhash, text("a\"\\\n\t\r\x1f")).original, R"("a\"\\\n\t\r\u001f")");
+  EXPECT_EQ(read(Metric::jaccard, json(R"([2,"\u0041",2])")).original, R"([2,"\u0041",2])");
+  EXPECT_EQ(read(Metric::jaccard, {}).original, "");
+}
+
+TEST(TextValues, ThatAreBlankAreEmpty) {
+  const TextRules rules{.unit = TokenUnit::chars, .ignore_punctuation = true};
+  for (const Metric metric : {kEdit, Metric::jaccard, Metric::simhash}) {
+    for (const std::string sent : {"", " \u00a0", "..."}) {
+      const Read result = read(metric, text(sent), rules);
+      EXPECT_EQ(result.value, "");
+      EXPECT_EQ(result.original, '"' + sent + '"');
+    }
+  }
+  EXPECT_EQ(read(Metric::simhash, json("[]")).value, "");
+  EXPECT_EQ(read(Metric::simhash, json("[]")).original, "[]");
+}
+
+TEST(TextValues, ANumberIsItsDigits) {
+  const Read number = read(kEdit, {Kind::integer, "12345"});
+  EXPECT_EQ(number.value, "12345");
+  EXPECT_EQ(number.original, "12345");
+  EXPECT_EQ(read(Metric::jaccard, {Kind::real, "1.50"}).value, tokens("1.50"));
+}
+
+TEST(TextValues, OfTheWrongKindAreProblems) {
+  EXPECT_PRED2(mentions, read(kEdit, json("[1]")).problem, "metric=jaccard");
+  EXPECT_PRED2(mentions, read(kEdit, json("true")).problem, "true");
+  EXPECT_PRED2(mentions, read(Metric::jaccard, json("{}")).problem, "a string or an array");
+  for (const char* array : {"[1,1.5]", "[1,null]", "[1,[2]]", "[1,{}]", "[1,true]", "[1,1e3]"}) {
+    EXPECT_PRED2(mentions, read(Metric::jaccard, json(array)).problem, "element 2");
+  }
+}
+
+TEST(TextValues, HaveALimit) {
+  std::string longest(kMaxValueSize, 'a');
+  EXPECT_EQ(normal(longest).size(), kMaxValueSize);
+  longest += 'a';
+  EXPECT_PRED2(mentions, read(kEdit, text(longest)).problem, "16777215");
+  const TextRules growing{.synonyms = {{"a", repeated("b", 1000)}}};
+  EXPECT_PRED2(mentions, read(Metric::jaccard, text(repeated("a ", 17'000)), growing).problem, "16777215");
+}
+
+TEST(TextValues, HaveALimitOnMarksInARow) {
+  const auto problem = [](RawValue raw) {
+    return read(Metric::jaccard, raw, {.ignore_punctuation = true}).problem;
+  };
+  EXPECT_EQ(problem(text(repeated("a" + repeated("\u0301", kMaxMarksInARow), 2))), "");
+  EXPECT_PRED2(mentions, problem(text(repeated("\u0301.", kMaxMarksInARow + 1))), "1000 combining marks");
+  EXPECT_PRED2(mentions, problem(json("[\"" + repeated("\\u0301", kMaxMarksInARow + 1) + "\"]")), "marks");
+}
+
+TEST(TextValues, OweNothingToTheOneBefore) {
+  const TextRules rules{.shingle = 2, .ignore_case = true, .synonyms = {{"bob", "robert"}}};
+  for (const Metric metric : {kEdit, Metric::jaccard, Metric::simhash}) {
+    TextParser parser({.metric = metric, .text = rules});
+    for (const RawValue raw : {text("Bob É x y"), json(R"(["a",null])"), json("[7]"), text("z"), text("")}) {
+      std::string problem;
+      const TextParser::Parsed parsed = parser.parse(raw, problem);
+      const Read fresh = read(metric, raw, rules);
+      EXPECT_EQ(parsed.value, fresh.value);
+      EXPECT_EQ(parsed.original, fresh.original);
+    }
+  }
+}
+
+// These are on disk. The numbers come from libxxhash, with the majority counted in Python.
+TEST(StoredFormat, Fingerprints) {
+  const auto bytes = [](std::initializer_list<std::uint64_t> words) {
+    return std::string(reinterpret_cast<const char*>(words.begin()), 8 * words.size());
+  };
+  EXPECT_EQ(tokens("1 nin\u0303o fox"), bytes({0x2acc0017ba959fe5, 0xc1cfee97854b92cf, 0x3be008d88dc9c6f3,
+                                               0xe1c4569aaff0d44f, 0xdf3ce784d856334d, 0x65cd25028f98f158}));
+  EXPECT_EQ(tokens("the quick, brown fox jumps", {.shingle = 5}),
+            bytes({0x574778e8ab1c2c01, 0x5c56c3be7c1f297e}));
+  EXPECT_EQ(tokens(repeated("x", 300)), bytes({0x125237ea2ad7bc7a, 0xa5d1b4607dc83554}));
+}
+
+TEST(StoredFormat, Simhash) {
+  const auto code = [](std::string_view sent) {
+    std::uint64_t number = 0;
+    const std::string value = read(Metric::simhash, text(sent)).value;
+    EXPECT_EQ(value.size(), sizeof number);
+    value.copy(reinterpret_cast<char*>(&number), sizeof number);
+    return number;
+  };
+  std::string numbers;
+  for (int i = 0; i < 1000; ++i) numbers += std::to_string(i) + ' ';
+  EXPECT_EQ(code("fox"), 0xc1cfee97854b92cf);
+  EXPECT_EQ(code("red fox fox"), 0x4181cc00010a0245);
+  EXPECT_EQ(code("the quick brown fox jumps over the lazy dog"), 0x8200868208529263);
+  EXPECT_EQ(code("niño café 42"), 0x1083db08c08f2097);
+  EXPECT_EQ(code(numbers), 0x270b4418294cc752);
+}
+
+}  // namespace
+}  // namespace nearjoin
