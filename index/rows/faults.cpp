@@ -38,7 +38,8 @@ bool lacks_line_ends(const ReadAt& bytes) {
 
 void refuse_flattened(Faults faults) {
   const std::string advice =
-      "the body has no newline, and curl -d strips them: send the file with --data-binary";
+      "the body has no newline, and curl -d strips them: send the file with --data-binary, and end a "
+      "single line with a newline";
   if (faults.listed.empty()) {
     faults.listed.push_back({1, advice});
   } else {

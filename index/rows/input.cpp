@@ -5,9 +5,12 @@
 
 #include "index/rows/faults.h"
 #include "index/rows/hash_parser.h"
+#include "index/rows/json_row.h"
 #include "index/rows/names.h"
 #include "index/rows/reservoir.h"
 #include "index/rows/splitter.h"
+#include "index/rows/text_parser.h"
+#include "index/rows/window.h"
 
 namespace nearjoin {
 namespace {
@@ -22,21 +25,24 @@ struct Reading {
   ReadAt bytes;
   InputOptions options;
   Layout layout;
-  std::optional<unsigned> bits;
+  Settings settings;
+  bool bits_known = true;  // if not, the first hash sets the width
 };
 
 // One pass over an input: a splitter, and the parser of its values.
 struct Pass {
   explicit Pass(const Reading& reading)
       : splitter(split(reading.bytes, reading.layout)),
-        hashes(reading.bits, reading.options.encoding),
-        ids_from_lines(reading.options.ids_from_lines) {}
+        hashes(reading.bits_known ? std::optional(reading.settings.bits) : std::nullopt,
+               reading.options.encoding),
+        ids_from_lines(reading.options.ids_from_lines) {
+    if (reading.settings.metric != Metric::hamming) texts.emplace(reading.settings);
+  }
 
-  // Moves to the next row, good or bad.
+  // Moves to the next row, good or bad. Its value is yet to be read.
   bool next() {
     if (!splitter->next(row)) return false;
     if (row.problem.empty()) check_id(row.id, row.problem);
-    if (row.problem.empty()) value = hashes.parse(row.value, row.problem);
     if (ids_from_lines && row.id.text.empty()) {
       row.id.text = {line_digits.begin(),
                      std::to_chars(line_digits.begin(), line_digits.end(), row.line).ptr};
@@ -44,11 +50,21 @@ struct Pass {
     return true;
   }
 
+  TextParser::Parsed parse(const RawValue& value) {
+    return texts ? texts->parse(value, row.problem)
+                 : TextParser::Parsed{hashes.parse(value, row.problem), {}};
+  }
+
+  // Finds the row's problem, and returns about how many bytes its value takes.
+  std::size_t check() {
+    return texts ? texts->check(row.value, row.problem) : hashes.parse(row.value, row.problem).size();
+  }
+
   std::unique_ptr<Splitter> splitter;
   HashParser hashes;
+  std::optional<TextParser> texts;  // in place of `hashes`
   bool ids_from_lines;
   RawRow row;
-  std::string_view value;
   std::array<char, 20> line_digits{};
 };
 
@@ -60,14 +76,16 @@ void read_batches(const Reading& reading, std::size_t batch_rows,
   while (pass.next()) {
     const RawRow& row = pass.row;
     if (!row.problem.empty()) continue;
+    const auto [value, original] = pass.parse(row.value);
+    if (!row.problem.empty()) continue;
     const std::string_view source = reading.options.keep_sources ? row.source : std::string_view();
     rows.lines.push_back(row.line);
     rows.ids.push_back(row.id.text);
-    rows.values.push_back(pass.value);
-    rows.originals.push_back({});
+    rows.values.push_back(value);
+    rows.originals.push_back(original);
     rows.metas.push_back(row.meta);
     rows.sources.push_back(source);
-    bytes += row.id.text.size() + pass.value.size() + row.meta.size() + source.size();
+    bytes += row.id.text.size() + value.size() + original.size() + row.meta.size() + source.size();
     if (rows.size() < batch_rows && bytes < batch_bytes(batch_rows)) continue;
     visit(rows);
     rows.lines.clear();
@@ -88,25 +106,53 @@ bool holds_a_hash(std::string_view id, std::size_t digits) {
   return false;
 }
 
-// A single line is most likely many run together if it is bad and longer than a hash, or has hashes in its
-// id.
-void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
-  const InputOptions& options = reading.options;
-  if (!options.form_encoded || reading.layout.format != Format::lines) return;
-  if (input.rows.count + faults.count != 1 || !lacks_line_ends(reading.bytes)) return;
-  const std::size_t digits = digits_for(input.settings.bits, options.encoding.value_or(Encoding::hex));
-  std::array<char, 1> past_a_hash{};
+// Whether the input's only line is most likely many run together.
+bool is_over_long(const Reading& reading, bool is_bad) {
+  const auto is_longer_than = [&](std::size_t bytes) {
+    std::array<char, 1> next{};
+    return reading.bytes(bytes, next) > 0;
+  };
+  constexpr std::size_t kLongestLikelyString = 1024;
+  if (counts_edits(reading.settings.metric)) return is_longer_than(kLongestLikelyString);
+  if (reading.settings.metric != Metric::hamming) return is_longer_than(kMaxRowBytes);
+  const std::size_t digits =
+      digits_for(reading.settings.bits, reading.options.encoding.value_or(Encoding::hex));
   Pass pass(reading);
-  if (options.one_shot || (faults.count > 0 && reading.bytes(digits, past_a_hash) > 0) ||
-      (pass.next() && holds_a_hash(pass.row.id.text, digits))) {
-    refuse_flattened(faults);
+  return (is_bad && is_longer_than(digits)) || (pass.next() && holds_a_hash(pass.row.id.text, digits));
+}
+
+void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
+  if (!reading.options.form_encoded || reading.layout.format != Format::lines) return;
+  if (input.rows.count + faults.count != 1 || !lacks_line_ends(reading.bytes)) return;
+  if (reading.options.one_shot || is_over_long(reading, faults.count > 0)) refuse_flattened(faults);
+}
+
+// False if the width that the pass assumed proves wrong.
+bool settle_bits(Reading& reading, const HashParser& hashes) {
+  if (!reading.options.encoding && hashes.looks_decimal()) {
+    throw Error(ErrorCode::bad_value,
+                "the values hold only decimal digits, and some more than 16; say how they are written with "
+                "encoding=decimal, encoding=binary or encoding=hex");
   }
+  reading.bits_known = true;
+  if (hashes.bits_needed() > 0) reading.settings.bits = hashes.bits_needed();
+  return hashes.bits_needed() == hashes.bits();
+}
+
+Values sample_of(const Reservoir& reservoir, Pass& pass) {
+  Values sample;
+  for (const Reservoir::Kept& kept : reservoir.kept()) {
+    pass.row.problem.clear();
+    const std::string_view value = pass.parse({kept.kind, kept.text}).value;
+    if (!value.empty()) sample.push_back(value);
+  }
+  return sample;
 }
 
 // The first pass assumes a row a line, and that the first hash is as wide as any. If either proves wrong,
 // this corrects `reading` and returns nothing.
-std::optional<Input> try_check(Reading& reading, const Settings& settings) {
-  Input input{.settings = settings};
+std::optional<Input> try_check(Reading& reading) {
+  Input input;
   Faults faults;
   Reservoir reservoir;
   Pass pass(reading);
@@ -115,29 +161,23 @@ std::optional<Input> try_check(Reading& reading, const Settings& settings) {
       reading.layout.row_a_line = false;
       return std::nullopt;
     }
-    if (!pass.row.problem.empty()) {
-      faults.add(pass.row);
+    const RawRow& row = pass.row;
+    const std::size_t bytes = row.problem.empty() ? pass.check() : 0;
+    if (!row.problem.empty()) {
+      faults.add(row);
       continue;
     }
     ++input.rows.count;
-    input.rows.bytes += pass.row.id.text.size() + pass.value.size();
-    if (!pass.value.empty()) reservoir.offer(pass.value);
+    input.rows.bytes += row.id.text.size() + bytes;
+    if (bytes > 0) reservoir.offer(row.value, std::max(bytes, row.value.text.size()));
   }
 
   refuse_if_flattened(reading, input, faults);
-  if (!reading.bits) {
-    if (!reading.options.encoding && pass.hashes.looks_decimal()) {
-      throw Error(ErrorCode::bad_value,
-                  "the values hold only decimal digits, and some more than 16; say how they are written with "
-                  "encoding=decimal, encoding=binary or encoding=hex");
-    }
-    reading.bits = pass.hashes.bits_needed() == 0 ? settings.bits : pass.hashes.bits_needed();
-    if (pass.hashes.bits_needed() != pass.hashes.bits()) return std::nullopt;
-  }
+  if (!reading.bits_known && !settle_bits(reading, pass.hashes)) return std::nullopt;
   if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
 
-  input.settings.bits = *reading.bits;
-  input.rows.sample = reservoir.values();
+  input.settings = reading.settings;
+  input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
   input.errors = std::move(faults.listed);
   input.framing = pass.splitter->framing();
@@ -147,20 +187,31 @@ std::optional<Input> try_check(Reading& reading, const Settings& settings) {
 }  // namespace
 
 Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options) {
-  Reading reading{bytes, options, layout_of(bytes, options)};
-  if (!options.infer_bits) reading.bits = settings.bits;
+  const bool of_hashes = settings.metric == Metric::hamming;
+  Reading reading{bytes, options, layout_of(bytes, options), settings, !(of_hashes && options.infer_bits)};
+  reading.layout.ids_follow_values = of_hashes;
   std::optional<Input> input;
-  while (!input) input = try_check(reading, settings);
+  while (!input) input = try_check(reading);
   input->rows.read = std::bind_front(read_batches, std::move(reading));
   return std::move(*input);
 }
 
 std::string parse_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding) {
   std::string problem;
-  HashParser hashes(settings.bits, encoding);
-  const std::string_view code = hashes.parse({RawValue::Kind::text, text}, problem);
+  std::string value;
+  if (settings.metric == Metric::hamming) {
+    value = HashParser(settings.bits, encoding).parse({RawValue::Kind::text, text}, problem);
+  } else if (!is_utf8(text)) {
+    problem = "the value is not valid UTF-8";
+  } else {
+    std::string array;
+    const bool is_array = !counts_edits(settings.metric) && read_json_array(text, array);
+    const RawValue raw =
+        is_array ? RawValue{RawValue::Kind::other, array} : RawValue{RawValue::Kind::text, text};
+    value = TextParser(settings).parse(raw, problem).value;
+  }
   if (!problem.empty()) throw Error(ErrorCode::bad_value, problem);
-  return std::string(code);
+  return value;
 }
 
 void append_value_json(std::string& out, std::string_view value, std::string_view original,
@@ -169,6 +220,8 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
     out += original;
   } else if (value.empty()) {
     out += "null";
+  } else if (counts_edits(settings.metric)) {
+    append_json_string(out, value);
   } else {
     out += '"';
     append_hex(out, value, settings.bits);

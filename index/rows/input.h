@@ -53,7 +53,8 @@ struct Input {
 // `skip_errors` is set. The bytes must stay readable while the rows are in use.
 Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options);
 
-// One value, as a query parameter gives it. Throws bad_value.
+// One value, as a query parameter gives it; where values are sets, a JSON array counts as one. Throws
+// bad_value.
 std::string parse_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding);
 
 // Appends a record's value, in JSON, as users get it back.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "index/rows/json_extent.h"
 #include "index/rows/text.h"
 #include "index/rows/window.h"
 
@@ -306,5 +307,19 @@ JsonRowParser::~JsonRowParser() = default;
 
 bool JsonRowParser::parse(std::string_view text, RawRow& row) { return walker_->parse(text, row); }
 void JsonRowParser::require_fields() const { walker_->require_fields(); }
+
+bool read_json_array(std::string_view text, std::string& compact) {
+  text = trimmed(text);
+  if (!text.starts_with('[') || !text.ends_with(']')) return false;
+  const simdjson::padded_string padded(text);
+  const JsonExtent extent = json_extent(padded);
+  if (extent.end != JsonExtent::End::closed || extent.size != text.size()) return false;
+  const Layout layout;
+  JsonRowParser parser(layout);
+  RawRow row;
+  if (!parser.parse(padded, row) || !row.problem.empty()) return false;
+  compact = row.value.text;
+  return true;
+}
 
 }  // namespace nearjoin

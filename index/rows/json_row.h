@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "index/rows/splitter.h"
@@ -24,5 +25,8 @@ class JsonRowParser {
   class Walker;
   std::unique_ptr<Walker> walker_;
 };
+
+// Whether the text is a JSON array. If so, `compact` receives it less its whitespace.
+bool read_json_array(std::string_view text, std::string& compact);
 
 }  // namespace nearjoin

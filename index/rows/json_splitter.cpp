@@ -14,6 +14,8 @@ using End = JsonExtent::End;
 // Room after a row in which to find the end of its line.
 constexpr std::size_t kLookAhead = 1024;
 
+constexpr std::string_view kIfLines = " (if these are plain lines, set format=lines)";
+
 // What an array of rows and a sequence of rows have in common.
 class JsonSplitter : public Splitter {
  public:
@@ -40,13 +42,15 @@ class JsonSplitter : public Splitter {
     row.problem =
         fmt::format("{}: {}", extent_.end == End::closed ? "not valid JSON" : "the JSON is not closed",
                     excerpt(window_.pending().substr(0, std::max<std::size_t>(text.size(), 1))));
+    if (position_ == 1) row.problem += kIfLines;
     return false;
   }
 
   // For a fault after which the next row cannot be found.
   [[noreturn]] void refuse(std::uint64_t line, std::string_view problem) const {
-    const std::string message =
-        fmt::format("{}; the rows cannot be told apart from line {} of the text on", problem, window_.line());
+    const bool may_be_lines = window_.line() <= 2 && !problem.ends_with(kIfLines);
+    const std::string message = fmt::format("{}{}; the rows cannot be told apart from line {} of the text on",
+                                            problem, may_be_lines ? kIfLines : "", window_.line());
     throw Error(ErrorCode::bad_value, fmt::format("row {}: {}", position_, message), {{line, message}});
   }
 
@@ -91,7 +95,7 @@ class ArraySplitter final : public JsonSplitter {
     window_.consume(1, 0);
     framing_.closing = spaces + ']';
     if (window_.skip_spaces(&framing_.closing))
-      refuse(position_, "more text follows the JSON array (if these are plain lines, set format=lines)");
+      refuse(position_, fmt::format("more text follows the JSON array{}", kIfLines));
     parser_.require_fields();
     return false;
   }
@@ -136,6 +140,7 @@ class SequenceSplitter final : public JsonSplitter {
     } else if (end < text.size()) {
       if (text[end] != '{') {
         row.problem = "not valid JSON: the row is followed by " + excerpt(text.substr(end, 1));
+        if (position_ == 1) row.problem += kIfLines;
         return false;
       }
       irregular_ = true;

@@ -5,33 +5,37 @@
 #include <string>
 #include <vector>
 
-#include "index/rows/rows.h"
+#include "index/rows/splitter.h"
 
 namespace nearjoin {
 
-// A uniform sample of up to kSampleSize values; the same values in the same order give the same sample.
+// A uniform sample of values: each draws a lot, and the lowest lots stay, as many as it takes to reach
+// kSampleSize values or kSampleBytes. The same values in the same order give the same sample.
 class Reservoir {
  public:
-  void offer(std::string_view value) {
-    if (++offered_ <= kSampleSize) {
-      kept_.emplace_back(value);
-      return;
-    }
-    const auto slot = static_cast<std::uint64_t>(static_cast<__uint128_t>(random_()) * offered_ >> 64);
-    if (slot < kSampleSize) kept_[slot] = value;
+  struct Kept {
+    std::uint64_t lot = 0;
+    std::size_t bytes = 0;
+    RawValue::Kind kind = RawValue::Kind::text;
+    std::string text;
+  };
+
+  void offer(const RawValue& value, std::size_t bytes) {
+    if (const std::uint64_t lot = random_(); lot < cut_off_)
+      keep({lot, bytes, value.kind, std::string(value.text)});
   }
 
-  Values values() const {
-    Values sample;
-    for (const std::string& value : kept_) sample.push_back(value);
-    return sample;
-  }
+  // In no particular order.
+  const std::vector<Kept>& kept() const { return kept_; }
 
  private:
+  void keep(Kept value);
+
   // One word of state, so that a body of one row pays nothing for seeding.
   std::linear_congruential_engine<std::uint64_t, 6364136223846793005, 1442695040888963407, 0> random_;
-  std::uint64_t offered_ = 0;
-  std::vector<std::string> kept_;
+  std::uint64_t cut_off_ = UINT64_MAX;
+  std::size_t bytes_ = 0;
+  std::vector<Kept> kept_;  // a heap, the highest lot first
 };
 
 }  // namespace nearjoin

@@ -26,7 +26,7 @@ struct RowSet {
   std::function<void(std::size_t batch_rows, const std::function<void(const Rows&)>&)> read;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;  // of ids and values together
-  Values sample;            // up to kSampleSize non-empty values, drawn evenly from all rows
+  Values sample;            // up to kSampleSize non-empty values, fewer if large, drawn evenly from all rows
 };
 
 inline constexpr std::size_t kSampleSize = 2048;

@@ -20,6 +20,9 @@ std::string excerpt(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+// The text is valid UTF-8.
+void append_json_string(std::string& out, std::string_view text);
+
 inline constexpr std::string_view kNotUtf8 =
     "the text is not valid UTF-8; convert it from the charset that it was saved in";
 
