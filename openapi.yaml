@@ -4,18 +4,27 @@ info:
   version: 0.1.0
   summary: Finds near-duplicates exactly.
   description: |
-    Collections hold records, each an id, a hash and optional metadata, and keep their own self-join up to
-    date. Two records *match* if their Hamming distance is at most the radius.
+    Collections hold records, each an id, a value and optional metadata, and keep their own self-join up to
+    date. A value is a hash, a string or a set, as the metric says. Two records *match* if their distance is at
+    most `radius` or, for `jaccard`, if their similarity is at least `similarity`.
 
     **Rows.** Every route that takes rows takes them in any of these formats. The `format` parameter decides,
-    then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is lines.
+    then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is a table if
+    `value_field` is given, and else lines.
 
     - *JSON*: one object, objects one after another, or an array of objects or bare values. Fields other than
       the id and the value merge into `meta`, which wins a clash.
-    - *Lines*: a hash a line. What follows the first run of whitespace is the id. Blank lines are skipped.
+    - *Table*: the header is the first row that holds every value column, and `id_field` if it is given, in any
+      letter case, separated by `,`, `;`, tab or `|`. Cells are trimmed, blank rows are skipped, and the other
+      columns become `meta`.
+    - *Lines*: a value a line, trimmed. For `hamming`, what follows the first run of whitespace is the id. Blank
+      lines are skipped.
 
-    **Streams** are NDJSON, an object a line; the schema given is that of one line. A stream that fails is cut
-    without its last chunk.
+    Text is UTF-8 unless a byte-order mark or `charset` says otherwise. A body may be sent with
+    `Content-Encoding: gzip`.
+
+    **Streams** are NDJSON, an object a line; the schema given is that of one line. With `Accept: text/csv`
+    they are CSV, with a column for each field. A stream that fails is cut without its last chunk.
 
     **Errors** share one shape. An unknown or repeated parameter is a 400 that names it.
 servers:
@@ -90,7 +99,7 @@ paths:
       description: |
         A collection that exists with other settings is a 409. Only `algorithm` may change: the new index is
         built in the background and takes over when it is whole, while reads and writes go on. An algorithm
-        that cannot finish at this width and radius is a 422.
+        that cannot finish with these settings is a 422.
       requestBody:
         required: true
         content:
@@ -146,6 +155,7 @@ paths:
           schema: {type: integer, minimum: 0, default: 10}
         - $ref: "#/components/parameters/include"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
@@ -162,8 +172,9 @@ paths:
       summary: Export the records
       responses:
         "200":
-          description: A stream, oldest first. Posting it back restores the records.
+          description: A stream, oldest first. Posting the NDJSON back restores the records.
           content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
               schema:
                 type: object
@@ -216,6 +227,7 @@ paths:
       summary: Delete many records
       parameters:
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
       requestBody:
         content:
           text/plain:
@@ -240,9 +252,10 @@ paths:
     parameters:
       - $ref: "#/components/parameters/name"
       - $ref: "#/components/parameters/radius_override"
+      - $ref: "#/components/parameters/similarity_override"
       - name: k
         in: query
-        description: Asks for the k nearest, at any distance unless `radius` is given too. `total` is their number.
+        description: Asks for the k nearest, at any distance unless a threshold is given too. `total` is their number.
         schema: {type: integer, minimum: 1}
       - name: limit
         in: query
@@ -256,7 +269,7 @@ paths:
       - $ref: "#/components/parameters/encoding"
     get:
       operationId: searchOne
-      summary: Search for one hash
+      summary: Search for one value
       description: Give either `value` or `id`.
       parameters:
         - name: value
@@ -282,9 +295,10 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     post:
       operationId: searchMany
-      summary: Search for many hashes
+      summary: Search for many values
       parameters:
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
@@ -292,6 +306,7 @@ paths:
         "200":
           description: A stream with an answer for each row, in order. A row without an id goes by its line.
           content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
               schema:
                 type: object
@@ -313,11 +328,12 @@ paths:
       summary: List every pair of matching records
       parameters:
         - $ref: "#/components/parameters/radius_override"
+        - $ref: "#/components/parameters/similarity_override"
         - name: with
           in: query
           description: |
             Joins with another collection instead: `a` comes from this one and `b` from the other, within this
-            one's radius. A 400 unless their settings agree, radius and algorithm aside.
+            one's threshold. A 400 unless their settings agree, threshold and algorithm aside.
           schema: {$ref: "#/components/schemas/Name"}
       responses:
         "200": {$ref: "#/components/responses/Pairs"}
@@ -333,6 +349,7 @@ paths:
         "200":
           description: A stream.
           content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
               schema: {$ref: "#/components/schemas/Group"}
         default: {$ref: "#/components/responses/Error"}
@@ -428,9 +445,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
+        - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/tokens"
+        - $ref: "#/components/parameters/ignore"
+        - $ref: "#/components/parameters/synonyms"
         - $ref: "#/components/parameters/bits"
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
@@ -440,12 +462,15 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
-          description: The kept rows as they came, or a stream of the dropped rows or of the groups.
+          description: The kept rows as they came, header or array included, or a stream of the dropped rows or of the groups.
           content:
             text/plain:
               schema: {type: string}
+            text/tab-separated-values:
+              schema: {type: string}
             application/json:
               schema: {$ref: "#/components/schemas/Rows"}
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
               schema:
                 anyOf:
@@ -462,9 +487,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
+        - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/tokens"
+        - $ref: "#/components/parameters/ignore"
+        - $ref: "#/components/parameters/synonyms"
         - $ref: "#/components/parameters/bits"
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
@@ -477,6 +507,7 @@ paths:
         "200":
           description: A stream with each pair once, or what the join counted over the distinct values.
           content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
               schema: {$ref: "#/components/schemas/Pair"}
             application/json:
@@ -500,6 +531,10 @@ paths:
           schema: {$ref: "#/components/schemas/Count"}
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
+        - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/tokens"
+        - $ref: "#/components/parameters/ignore"
+        - $ref: "#/components/parameters/synonyms"
         - name: bits
           in: query
           schema: {$ref: "#/components/schemas/Bits", default: 64}
@@ -523,8 +558,31 @@ components:
     radius:
       name: radius
       in: query
-      required: true
       schema: {$ref: "#/components/schemas/Radius"}
+    similarity:
+      name: similarity
+      in: query
+      schema: {$ref: "#/components/schemas/LeastSimilarity"}
+    tokens:
+      name: tokens
+      in: query
+      schema: {$ref: "#/components/schemas/Tokens"}
+    ignore:
+      name: ignore
+      in: query
+      explode: false
+      schema: {$ref: "#/components/schemas/Ignore"}
+    synonyms:
+      name: synonyms
+      in: query
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Synonyms"}
+    similarity_override:
+      name: similarity
+      in: query
+      description: Replaces a `jaccard` collection's, with a lower or a higher one. The answer stays exact.
+      schema: {$ref: "#/components/schemas/LeastSimilarity"}
     radius_override:
       name: radius
       in: query
@@ -533,7 +591,7 @@ components:
     bits:
       name: bits
       in: query
-      description: By default, what the longest value needs.
+      description: For `hamming`; by default, what the longest value needs.
       schema: {$ref: "#/components/schemas/Bits"}
     algorithm:
       name: algorithm
@@ -548,7 +606,12 @@ components:
       name: format
       in: query
       description: Overrides the Content-Type.
-      schema: {enum: [json, ndjson, lines]}
+      schema: {enum: [json, ndjson, csv, tsv, lines]}
+    charset:
+      name: charset
+      in: query
+      description: How the body's text is encoded, such as `windows-1252`. The Content-Type may say it instead.
+      schema: {type: string, default: utf-8}
     encoding:
       name: encoding
       in: query
@@ -557,12 +620,12 @@ components:
     id_field:
       name: id_field
       in: query
-      description: The JSON field that holds the id.
+      description: The column or JSON field that holds the id.
       schema: {type: string, default: id}
     value_field:
       name: value_field
       in: query
-      description: The JSON field that holds the value.
+      description: The column or JSON field that holds the value. `name,city` joins several with a space.
       schema: {type: string, default: value}
     include:
       name: include
@@ -579,6 +642,13 @@ components:
           example: |
             8f373714acfcf4d0 harbour.jpg
             8f373714acfcf4d3 harbour-small.jpg
+        text/csv:
+          schema: {type: string}
+          example: |
+            id,value
+            1,Zoë Brandt
+        text/tab-separated-values:
+          schema: {type: string}
         application/json:
           schema: {$ref: "#/components/schemas/Rows"}
         application/x-ndjson:
@@ -593,6 +663,7 @@ components:
     Pairs:
       description: A stream with each pair once.
       content:
+        text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
         application/x-ndjson:
           schema: {$ref: "#/components/schemas/Pair"}
     Plan:
@@ -625,7 +696,7 @@ components:
         | 405 | `bad_method` | `Allow` lists the route's methods |
         | 409 | `conflict` | the collection exists with other settings |
         | 410 | `cursor_expired` | the feed must be read again from its start |
-        | 413 | `too_large` | the body is past `--max-body` |
+        | 413 | `too_large` | the body, once decompressed, is past `--max-body` |
         | 422 | `too_costly` | the algorithm cannot finish; the message has its predicted cost and a better choice |
         | 500 | `internal` | a fault in the server |
         | 503 | `overloaded` | too busy, or shutting down; `Retry-After` says when to try again |
@@ -650,7 +721,21 @@ components:
 
   schemas:
     Count: {type: integer, minimum: 0}
-    Distance: {type: integer, minimum: 0, description: The number of bits that differ.}
+    Distance:
+      type: number
+      minimum: 0
+      description: The bits that differ, or the edits, as an integer. For `jaccard`, 1 minus the similarity.
+    Similarity:
+      type: number
+      minimum: 0
+      maximum: 1
+      description: Only for `jaccard`. The tokens that both sets have, over those that either has.
+    Csv:
+      type: string
+      description: |
+        A header row, then a row for each object of the stream, in UTF-8 with CRLF. Arrays and objects are JSON
+        text, and null is an empty cell. Text that starts with `=`, `+`, `-`, `@`, tab or CR gets a `'` in front,
+        so that no spreadsheet runs it. Only the kept rows of `/v1/dedup` come back untouched.
     Name: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
     Id: {type: string, maxLength: 512, description: Up to 512 bytes.}
     Line:
@@ -658,27 +743,69 @@ components:
       minimum: 1
       description: The line where the row starts; in JSON other than a row a line, the row's position.
     Value:
-      type: [string, "null"]
-      pattern: "^[0-9a-f]*$"
-      description: Full-width lower-case hex, unless the record's value is empty.
-    Metric: {enum: [hamming], default: hamming}
-    Radius: {type: integer, minimum: 0, description: The largest distance that is a match.}
-    Bits: {type: integer, minimum: 1, maximum: 4096}
-    Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index]}
+      $ref: "#/components/schemas/SentValue"
+      description: A hash comes back as full-width lower-case hex, and any other value as it was sent.
+    Metric:
+      enum: [hamming, levenshtein, osa, indel, jaccard, simhash]
+      default: hamming
+      description: |
+        | metric | compares | by |
+        | --- | --- | --- |
+        | `hamming` | hashes | the bits that differ |
+        | `levenshtein` | strings | insertions, deletions and substitutions of code points |
+        | `osa` | strings | the same, and swaps of neighbours |
+        | `indel` | strings | insertions and deletions |
+        | `jaccard` | sets, or the tokens of texts | the share of tokens that both have |
+        | `simhash` | texts | the bits that differ between their 64-bit fingerprints |
+    Radius:
+      type: integer
+      minimum: 0
+      description: The largest distance that is a match. Every metric but `jaccard` needs it.
+    LeastSimilarity:
+      type: number
+      exclusiveMinimum: 0
+      maximum: 1
+      description: The least similarity that is a match, which `jaccard` needs. It is exact, so 28/35 meets 0.8.
+    Bits: {type: integer, minimum: 1, maximum: 4096, description: For `hamming`.}
+    Tokens:
+      type: string
+      pattern: "^(words|whitespace|(words|chars):[0-9]+)$"
+      default: words
+      description: |
+        How `jaccard` and `simhash` make a set of a text: at Unicode word breaks, at whitespace, or as every run
+        of N words or characters, with N up to 1000. A text shorter than N is one token.
+    Ignore:
+      type: array
+      items: {enum: [case, accents, punctuation, spaces]}
+      default: []
+      description: What makes no difference between texts. Not for `hamming`.
+    Synonyms:
+      type: object
+      additionalProperties: {type: string}
+      default: {}
+      description: Whole words, and what replaces each after `ignore`. Not for `hamming`.
+    Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index, subsequence, prefix]}
     Algorithm:
       anyOf:
         - const: auto
         - $ref: "#/components/schemas/Scheme"
       default: auto
-      description: It changes the cost and never the answer.
+      description: It changes the cost and never the answer. One that does not fit the metric is a 400 that lists those that do.
     Settings:
       type: object
-      required: [radius]
+      description: A setting that does not apply to the metric is a 400 that names it.
+      oneOf:
+        - required: [radius]
+        - required: [metric, similarity]
       additionalProperties: false
       properties:
         metric: {$ref: "#/components/schemas/Metric"}
         radius: {$ref: "#/components/schemas/Radius"}
+        similarity: {$ref: "#/components/schemas/LeastSimilarity"}
         bits: {$ref: "#/components/schemas/Bits", default: 64}
+        tokens: {$ref: "#/components/schemas/Tokens"}
+        ignore: {$ref: "#/components/schemas/Ignore"}
+        synonyms: {$ref: "#/components/schemas/Synonyms"}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
     Collection:
       type: object
@@ -690,11 +817,13 @@ components:
         records: {$ref: "#/components/schemas/Count"}
         groups: {$ref: "#/components/schemas/Count"}
     SentValue:
-      type: [string, integer, "null"]
+      type: [string, number, array, "null"]
+      items: {type: [string, integer]}
       description: |
-        Text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost leading
-        zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another kind
-        of hash. A blank, null or absent value is stored and matches nothing.
+        A hash is text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost
+        leading zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another
+        kind of hash. The other metrics take text, and `jaccard` also an array of tokens, in which `1` is `"1"`.
+        A value that is blank, null, absent or without tokens is stored and matches nothing.
     Row:
       type: object
       properties:
@@ -730,6 +859,7 @@ components:
         properties:
           id: {$ref: "#/components/schemas/Id"}
           distance: {$ref: "#/components/schemas/Distance"}
+          similarity: {$ref: "#/components/schemas/Similarity"}
           value: {$ref: "#/components/schemas/Value"}
           meta: {type: object}
     Explain:
@@ -773,6 +903,7 @@ components:
         a: {$ref: "#/components/schemas/Id", description: "The older, unless two collections are joined."}
         b: {$ref: "#/components/schemas/Id"}
         distance: {$ref: "#/components/schemas/Distance"}
+        similarity: {$ref: "#/components/schemas/Similarity"}
     Figure:
       type: number
       minimum: 0
@@ -805,6 +936,7 @@ components:
         id: {$ref: "#/components/schemas/Id"}
         duplicate_of: {$ref: "#/components/schemas/Id", description: "The nearest kept row, then the oldest."}
         distance: {$ref: "#/components/schemas/Distance"}
+        similarity: {$ref: "#/components/schemas/Similarity"}
     Change:
       oneOf:
         - type: object
@@ -816,6 +948,7 @@ components:
             a: {$ref: "#/components/schemas/Id"}
             b: {$ref: "#/components/schemas/Id"}
             distance: {$ref: "#/components/schemas/Distance"}
+            similarity: {$ref: "#/components/schemas/Similarity"}
         - type: object
           description: The record was deleted or replaced, which ends all its pairs.
           required: [op, id]

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "index/error.h"
+#include "index/rows/text.h"
 
 namespace nearjoin {
 namespace {
@@ -89,13 +91,30 @@ std::optional<std::uint64_t> Query::count(std::string_view name, std::uint64_t l
   return number;
 }
 
-std::optional<double> Query::non_negative_number(std::string_view name) const {
+std::optional<double> Query::number(std::string_view name) const {
   const auto value = text(name);
   if (!value) return std::nullopt;
-  double number = -1;
+  // A number too large or too small to hold leaves this as it is.
+  double number = std::numeric_limits<double>::quiet_NaN();
   const char* const end = value->data() + value->size();
-  if (std::from_chars(value->data(), end, number).ptr == end && number >= 0) return number;
-  refuse_value(name, *value, "a number, 0 or more");
+  if (std::from_chars(value->data(), end, number).ptr == end && !std::isnan(number)) return number;
+  refuse_value(name, *value, "a number, such as 0.5");
+}
+
+std::optional<double> Query::non_negative_number(std::string_view name) const {
+  const auto value = number(name);
+  if (value && *value < 0) refuse_value(name, fmt::to_string(*value), "0 or more");
+  return value;
+}
+
+std::optional<std::vector<std::string>> Query::list(std::string_view name) const {
+  const auto value = text(name);
+  if (!value) return std::nullopt;
+  std::vector<std::string> items;
+  for (const std::string_view piece : split(*value, ',')) {
+    if (const std::string_view item = trimmed(piece); !item.empty()) items.emplace_back(item);
+  }
+  return items;
 }
 
 bool Query::is_true(std::string_view name) const { return choice(name, {"false", "true"}) == "true"; }

@@ -25,8 +25,12 @@ class Query {
 
   std::optional<std::string> text(std::string_view name) const;
   std::optional<std::uint64_t> count(std::string_view name, std::uint64_t least = 0) const;
+  std::optional<double> number(std::string_view name) const;
   std::optional<double> non_negative_number(std::string_view name) const;
   bool is_true(std::string_view name) const;
+
+  // What stands between the commas, trimmed, unless that leaves nothing.
+  std::optional<std::vector<std::string>> list(std::string_view name) const;
 
   // The first choice is the default.
   std::string_view choice(std::string_view name, std::initializer_list<std::string_view> choices) const;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -23,6 +25,11 @@ JsonWriter& JsonWriter::text(std::string_view text) {
 JsonWriter& JsonWriter::number(std::uint64_t number) {
   const fmt::format_int digits(number);
   return json({digits.data(), digits.size()});
+}
+
+JsonWriter& JsonWriter::quotient(std::uint32_t numerator, std::uint32_t denominator) {
+  std::array<char, 32> digits{};
+  return json({digits.begin(), std::to_chars(digits.begin(), digits.end(), static_cast<double>(numerator) / denominator).ptr});
 }
 
 JsonWriter& JsonWriter::figure(double non_negative) {

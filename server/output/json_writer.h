@@ -30,6 +30,8 @@ class JsonWriter {
   // Bytes that are not UTF-8 become U+FFFD.
   JsonWriter& text(std::string_view text);
   JsonWriter& number(std::uint64_t number);
+  // The shortest digits that read back as the same double.
+  JsonWriter& quotient(std::uint32_t numerator, std::uint32_t denominator);
   // Whole if a double holds it exactly, else to four significant digits, and never above 1e308.
   JsonWriter& figure(double non_negative);
   JsonWriter& boolean(bool truth) { return json(truth ? "true" : "false"); }

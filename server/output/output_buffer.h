@@ -16,13 +16,15 @@ class OutputBuffer {
 
   // Makes room, and returns the string to append to.
   std::string& tail() {
-    if (text_.size() >= kDrainBytes) {
-      drain_(text_);
-      text_.clear();
-    }
+    if (text_.size() >= kDrainBytes) drain();
     return text_;
   }
   void append(std::string_view bytes) { tail().append(bytes); }
+
+  void drain() {
+    drain_(text_);
+    text_.clear();
+  }
 
   std::string& text() { return text_; }
 

@@ -6,24 +6,30 @@ namespace nearjoin {
 
 Include include_from(const Query& query) {
   Include include;
-  const std::string list = query.text("include").value_or("");
-  for (const std::string_view part : split(list, ',')) {
+  for (const std::string& part : query.list("include").value_or(std::vector<std::string>{})) {
     if (part == "value") {
       include.value = true;
     } else if (part == "meta") {
       include.meta = true;
-    } else if (!part.empty()) {
-      throw Error(ErrorCode::bad_request, "'include' must be value, meta or value,meta, not '" + list + "'");
+    } else {
+      throw Error(ErrorCode::bad_request, "'include' must be value, meta or value,meta, not '" + part + "'");
     }
   }
   return include;
 }
 
-void write_distance(JsonWriter& json, Distance distance) { json.key("distance").number(distance.numerator); }
+void write_distance(JsonWriter& json, Distance distance, Metric metric) {
+  if (metric != Metric::jaccard) {
+    json.key("distance").number(distance.numerator);
+    return;
+  }
+  json.key("distance").quotient(distance.numerator, distance.denominator);
+  json.key("similarity").quotient(distance.denominator - distance.numerator, distance.denominator);
+}
 
-void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance) {
+void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance, Metric metric) {
   json.key("a").text(older).key("b").text(newer);
-  write_distance(json, distance);
+  write_distance(json, distance, metric);
 }
 
 void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include) {
@@ -36,7 +42,7 @@ void write_answer(JsonWriter& json, const Answer& answer, const Settings& settin
   json.key("matches").begin_array();
   for (const Match& match : answer.matches) {
     write_record(json.begin_object(), match.record, settings, include);
-    write_distance(json, match.distance);
+    write_distance(json, match.distance, settings.metric);
     json.end_object();
   }
   json.end_array().key("total").number(answer.total);

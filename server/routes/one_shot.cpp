@@ -7,13 +7,14 @@ namespace nearjoin {
 namespace {
 
 Input read_rows(const Call& call, bool keep_sources) {
+  // Without `bits` the width is the widest there is, until the rows have been seen.
+  const Settings settings = call.settings(kMaxBits);
   InputOptions options = call.input_options();
   options.ids_from_lines = true;
   options.one_shot = true;
-  options.infer_bits = !call.query.text("bits");
+  options.infer_bits = settings.metric == Metric::hamming && !call.query.text("bits");
   options.keep_sources = keep_sources;
-  // Without `bits` the width is the widest there is, until the rows have been seen.
-  return check_input(call.body(), call.settings(kMaxBits), options);
+  return check_input(call.body(), settings, options);
 }
 
 std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {
@@ -32,7 +33,8 @@ void send_kept(OneShot& join, const Framing& framing, Response& response) {
   response.body.append(framing.closing);
 }
 
-void send_dropped(OneShot& join, RowStream& stream) {
+void send_dropped(OneShot& join, Metric metric, const Call& call) {
+  RowStream stream(call, with_distance({"line", "id", "duplicate_of"}, metric));
   join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
     if (!duplicate) return;
     JsonWriter& json = stream.begin_row();
@@ -42,7 +44,7 @@ void send_dropped(OneShot& join, RowStream& stream) {
         .text(rows.ids[row])
         .key("duplicate_of")
         .text(duplicate->of);
-    write_distance(json, duplicate->distance);
+    write_distance(json, duplicate->distance, metric);
     stream.end_row();
   });
 }
@@ -62,13 +64,10 @@ void dedup_rows(const Call& call) {
   const auto join = join_of(call, input);
   if (output == "kept") {
     send_kept(*join, input.framing, call.response);
-    return;
-  }
-  RowStream stream(call.response);
-  if (output == "dropped") {
-    send_dropped(*join, stream);
+  } else if (output == "dropped") {
+    send_dropped(*join, input.settings.metric, call);
   } else {
-    join->groups(stream.group_sink());
+    join->groups(stream_groups(call));
   }
 }
 
@@ -79,8 +78,7 @@ void join_rows(const Call& call) {
     send_cost(input, call.response);
     return;
   }
-  RowStream stream(call.response);
-  join_of(call, input)->pairs(stream.pair_sink());
+  join_of(call, input)->pairs(stream_pairs(call, input.settings.metric));
 }
 
 }  // namespace nearjoin

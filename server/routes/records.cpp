@@ -73,7 +73,7 @@ void store_records(const Call& call) {
 void export_records(const Call& call) {
   const Snapshot snapshot = call.snapshot();
   const Settings& settings = snapshot.settings();
-  RowStream stream(call.response);
+  RowStream stream(call, {"id", "value", "meta"});
   snapshot.records([&](const Record& record) {
     write_record(stream.begin_row(), record, settings, kWholeRecord);
     stream.end_row();

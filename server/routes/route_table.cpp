@@ -18,9 +18,9 @@ Names operator+(Names left, const Names& right) {
 }
 
 std::vector<Route> make_table() {
-  const Names rows{"format", "encoding", "id_field", "value_field"};
-  const Names settings{"metric", "radius", "bits", "algorithm"};
-  const Names search{"radius", "k", "limit", "include", "explain"};
+  const Names rows{"format", "charset", "encoding", "id_field", "value_field"};
+  const Names settings{"metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"};
+  const Names search{"radius", "similarity", "k", "limit", "include", "explain"};
   const Names store{"on_match", "on_error", "results", "limit", "include"};
   return {
       {"GET", "/v1/health", {}, get_health},
@@ -34,10 +34,10 @@ std::vector<Route> make_table() {
       {"GET", "/v1/collections/{name}/records", {}, export_records},
       {"GET", "/v1/collections/{name}/records/{id}", {}, get_record},
       {"DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
-      {"POST", "/v1/collections/{name}/deletions", {"format"}, delete_records},
+      {"POST", "/v1/collections/{name}/deletions", {"format", "charset"}, delete_records},
       {"GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
       {"POST", "/v1/collections/{name}/search", search + rows, search_many},
-      {"GET", "/v1/collections/{name}/pairs", {"radius", "with"}, get_pairs},
+      {"GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},
       {"GET", "/v1/collections/{name}/groups", {}, get_groups},
       {"GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
       {"GET", "/v1/collections/{name}/plan", {}, plan_collection},

@@ -1,28 +1,43 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include "index/answers.h"
-#include "server/http/response.h"
+#include "server/output/csv_writer.h"
 #include "server/output/json_writer.h"
+#include "server/routes/call.h"
 
 namespace nearjoin {
 
-// An answer of any number of rows. Routes name the fields; only this class knows how rows are framed.
+using Columns = std::vector<std::string_view>;
+
+// Adds the fields that write_distance writes.
+Columns with_distance(Columns columns, Metric metric);
+
+// An answer of any number of rows, as NDJSON or, if the client prefers it, CSV. Routes name the fields; only
+// this class knows how rows are framed.
 class RowStream {
  public:
-  explicit RowStream(Response& response) : json_(response.body) {
-    response.content_type = "application/x-ndjson";
+  // Every row must have these fields, in this order.
+  RowStream(const Call& call, const Columns& columns);
+
+  // Both return where the row's fields go.
+  JsonWriter& begin_row() { return json_.begin_object(); }
+  JsonWriter& row() { return json_; }
+  void end_row() {
+    json_.end_object().end_line();
+    if (csv_) to_csv_.drain();
   }
 
-  // Returns where the row's fields go.
-  JsonWriter& begin_row() { return json_.begin_object(); }
-  void end_row() { json_.end_object().end_line(); }
-
-  // Sinks that write a row for each pair or group. They must not outlive the stream.
-  PairSink pair_sink();
-  GroupSink group_sink();
-
  private:
+  std::unique_ptr<CsvWriter> csv_;
+  OutputBuffer to_csv_;
   JsonWriter json_;
 };
+
+// Each starts a stream, and returns the sink that writes a row of it for each pair or group.
+PairSink stream_pairs(const Call& call, Metric metric);
+GroupSink stream_groups(const Call& call);
 
 }  // namespace nearjoin

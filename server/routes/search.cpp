@@ -61,7 +61,9 @@ void search_many(const Call& call) {
   input_options.ids_from_lines = true;
   const Input input = check_input(call.body(), search.snapshot.settings(), input_options);
 
-  RowStream stream(call.response);
+  Columns columns{"line", "id", "matches", "total"};
+  if (search.options.explain) columns.emplace_back("explain");
+  RowStream stream(call, columns);
   input.rows.read(kBatchRows, [&](const Rows& rows) {
     const AnswerSink sink = [&](std::size_t row, const Answer& answer, const Effort& effort) {
       search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),

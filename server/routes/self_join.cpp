@@ -31,18 +31,17 @@ bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_
 void get_pairs(const Call& call) {
   const Snapshot snapshot = call.snapshot();
   const auto threshold = call.threshold(snapshot.settings());
-  RowStream stream(call.response);
+  const PairSink sink = stream_pairs(call, snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
-    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, stream.pair_sink(),
+    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, sink,
                         call.response.interrupt);
   } else {
-    snapshot.pairs(threshold, stream.pair_sink(), call.response.interrupt);
+    snapshot.pairs(threshold, sink, call.response.interrupt);
   }
 }
 
 void get_groups(const Call& call) {
-  RowStream stream(call.response);
-  call.snapshot().groups(stream.group_sink(), call.response.interrupt);
+  call.snapshot().groups(stream_groups(call), call.response.interrupt);
 }
 
 void get_changes(const Call& call) {
@@ -52,6 +51,7 @@ void get_changes(const Call& call) {
   const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
 
   JsonWriter json(call.response.body);
+  Metric metric{};
   bool reported = false;
   const auto begin_change = [&](std::string_view op) -> JsonWriter& {
     reported = true;
@@ -60,7 +60,7 @@ void get_changes(const Call& call) {
   const ChangeSink sink{
       .pair =
           [&](std::string_view older, std::string_view newer, Distance distance) {
-            write_pair(begin_change("pair"), older, newer, distance);
+            write_pair(begin_change("pair"), older, newer, distance, metric);
             json.end_object();
           },
       .remove = [&](std::string_view id) { begin_change("remove").key("id").text(id).end_object(); }};
@@ -72,6 +72,7 @@ void get_changes(const Call& call) {
     const auto collection = call.collection();
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
     std::optional<Snapshot> snapshot = collection->snapshot();
+    metric = snapshot->settings().metric;
     page = snapshot->changes(page.cursor, limit, sink, call.response.interrupt);
     const std::uint64_t seen = snapshot->feed_end();
     snapshot.reset();

@@ -44,7 +44,7 @@ def validate(method, path, status, content_type, body):
     elif media_type == "application/x-ndjson":
         documents = [json.loads(line.decode()) for line in body.splitlines()]
     else:
-        documents = [body.decode()]
+        documents = [body.decode(errors="replace")]
     validator = jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver.from_schema(SPEC))
     for document in documents:
         validator.validate(document)

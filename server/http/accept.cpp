@@ -1,0 +1,25 @@
+#include "server/http/accept.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <charconv>
+
+#include "index/rows/text.h"
+#include "server/http/target.h"
+
+namespace nearjoin {
+
+double preference(std::string_view accept, std::string_view media_type) {
+  for (const std::string_view range : split(accept, ',')) {
+    const std::vector<std::string_view> parts = split(range, ';');
+    if (!boost::iequals(trimmed(parts.front()), media_type)) continue;
+    double weight = 1;
+    for (const std::string_view part : parts) {
+      const std::string_view parameter = trimmed(part);
+      if (boost::istarts_with(parameter, "q=")) std::from_chars(parameter.begin() + 2, parameter.end(), weight);
+    }
+    return weight;
+  }
+  return 0;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,93 @@
+#include "server/output/csv_writer.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::string_view kRowEnd = "\r\n";
+constexpr std::string_view kFormulaStarts = "=+-@\t\r";
+// With the separators that a spreadsheet may assume in place of the comma.
+constexpr std::string_view kNeedQuotes = "\",;\t\r\n";
+
+void append_in_quotes(std::string& out, char c) {
+  if (c == '"') out.push_back(c);
+  out.push_back(c);
+}
+
+}  // namespace
+
+CsvWriter::CsvWriter(OutputBuffer& out, std::span<const std::string_view> columns) : out_(out) {
+  out_.append(fmt::format("{}{}", fmt::join(columns, ","), kRowEnd));
+}
+
+void CsvWriter::write(std::string_view ndjson) {
+  out_.tail();
+  for (const char c : ndjson) {
+    if (c == '"' && !escaped_) in_string_ = !in_string_;
+    escaped_ = c == '\\' && !escaped_;
+    if (depth_ > 1) {
+      take_nested(c);
+    } else if (depth_ == 1) {
+      take_in_row(c);
+    } else if (c == '{') {
+      depth_ = 1;
+    }
+  }
+}
+
+void CsvWriter::take_in_row(char c) {
+  switch (in_string_ ? '"' : c) {
+    case ':':
+      scalar_.clear();
+      break;
+    case ',':
+      write_scalar();
+      out_.text().push_back(',');
+      break;
+    case '}':
+      write_scalar();
+      out_.text().append(kRowEnd);
+      depth_ = 0;
+      break;
+    case '[':
+    case '{':
+      out_.text().push_back('"');
+      take_nested(c);
+      break;
+    default:
+      scalar_.push_back(c);
+  }
+}
+
+void CsvWriter::take_nested(char c) {
+  append_in_quotes(out_.text(), c);
+  if (in_string_) return;
+  if (c == '[' || c == '{') ++depth_;
+  if (c == ']' || c == '}') --depth_;
+  if (depth_ == 1) out_.text().push_back('"');
+}
+
+void CsvWriter::write_scalar() {
+  if (!scalar_.starts_with('"')) {
+    if (scalar_ != "null") out_.text().append(scalar_);
+  } else if (scalar_.find('\\') == std::string::npos) {
+    write_text(std::string_view(scalar_).substr(1, scalar_.size() - 2));
+  } else {
+    write_text(nlohmann::json::parse(scalar_).get<std::string>());
+  }
+  scalar_.clear();
+}
+
+void CsvWriter::write_text(std::string_view text) {
+  std::string& out = out_.text();
+  const bool quoted = text.find_first_of(kNeedQuotes) != std::string_view::npos;
+  if (quoted) out.push_back('"');
+  if (text.substr(0, 1).find_first_of(kFormulaStarts) == 0) out.push_back('\'');
+  for (const char c : text) append_in_quotes(out, c);
+  if (quoted) out.push_back('"');
+}
+
+}  // namespace nearjoin
