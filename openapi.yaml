@@ -783,7 +783,7 @@ components:
       type: object
       additionalProperties: {type: string}
       default: {}
-      description: Whole words, and what replaces each after `ignore`. Not for `hamming`.
+      description: Whole words or phrases, and what replaces each after `ignore`. Not for `hamming`.
     Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index, subsequence, prefix]}
     Algorithm:
       anyOf:
@@ -822,7 +822,7 @@ components:
       description: |
         A hash is text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost
         leading zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another
-        kind of hash. The other metrics take text, and `jaccard` also an array of tokens, in which `1` is `"1"`.
+        kind of hash. The other metrics take text, and `jaccard` and `simhash` also an array of tokens, in which `1` is `"1"`.
         A value that is blank, null, absent or without tokens is stored and matches nothing.
     Row:
       type: object

@@ -10,6 +10,7 @@
 #include "index/error.h"
 #include "index/rows/names.h"
 #include "index/schemes/recipe.h"
+#include "index/text/synonyms.h"
 
 namespace nearjoin {
 namespace {
@@ -122,6 +123,7 @@ void read_synonyms(const nlohmann::json& object, TextRules& rules) {
   if (!object.is_object() || !std::ranges::all_of(object, &nlohmann::json::is_string))
     refuse(R"(synonyms must be an object that gives each word its replacement, such as {"bob": "robert"})");
   for (const auto& synonym : object.items()) rules.synonyms.emplace_back(synonym.key(), synonym.value());
+  check_synonyms(rules);
 }
 
 nlohmann::json synonyms_json(const TextRules& rules) {
