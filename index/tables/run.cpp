@@ -62,9 +62,21 @@ void merge_runs(Run older, Run newer, Tombstones tombstones, RunBuffer& out) {
     ++size;
   };
 
+  // A large run gets few changes, so its entries go over in stretches.
+  constexpr std::size_t kStretch = 8;
   std::size_t at = 0;
   for (std::size_t i = 0; i < newer.count; ++i) {
     const std::uint64_t word = newer.first_word(i);
+    while (stride == 8 && at + kStretch <= older.count) {
+      std::size_t before = 0;
+      for (std::size_t ahead = 0; ahead < kStretch; ++ahead)
+        before += older.first_word(at + ahead) < word ? 1 : 0;
+      std::memcpy(words + size * 8, older.words + at * 8, kStretch * 8);
+      std::memcpy(tags + size * kTagBytes, older.tags + at * kTagBytes, kStretch * kTagBytes);
+      size += before;
+      at += before;
+      if (before < kStretch) break;
+    }
     while (at < older.count && older.first_word(at) < word) copy(older, at++);
     for (; at < older.count && older.first_word(at) == word && older.ref(at) <= newer.ref(i); ++at) {
       if (older.ref(at) != newer.ref(i)) copy(older, at);

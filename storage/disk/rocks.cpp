@@ -97,7 +97,7 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   common.max_bytes_for_level_base = 64 << 20;
   common.arena_block_size = 256 << 10;
   common.level_compaction_dynamic_level_bytes = true;
-  common.level0_file_num_compaction_trigger = 4;
+  common.level0_file_num_compaction_trigger = 8;
   common.level0_slowdown_writes_trigger = 40;
   common.level0_stop_writes_trigger = 80;
 

@@ -35,7 +35,10 @@ Upkeep::Upkeep(Shared& shared, ListCollections collections, std::chrono::millise
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
   threads_.emplace_back("rebalancing", rebalance_every,
                         [this](const Interrupt& interrupt) { rebalance(interrupt); });
-  threads_.emplace_back("releasing memory", 1s, [](const Interrupt&) { release_free_pages(); });
+  threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const Interrupt&) {
+    // While writes go on and memory is ample, the next flush would only fault the pages in again.
+    if (budget.deltas == 0 || budget.replicas > budget.replica_limit / 2) release_free_pages();
+  });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
     for_each_state([&](State& state) { replan(state, interrupt); });
   });
