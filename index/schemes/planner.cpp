@@ -8,6 +8,7 @@
 
 #include "index/error.h"
 #include "index/schemes/hamming/recipes.h"
+#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin {
 namespace {
@@ -63,10 +64,15 @@ bool dominates(const Cost& a, const Cost& b) {
 
 }  // namespace
 
-std::span<const Recipe* const> recipes_for(Metric /*metric*/) {
+std::span<const Recipe* const> recipes_for(Metric metric) {
   static constexpr std::array kHamming{&hamming::kNaive,     &hamming::kBall1,   &hamming::kBall2,
                                        &hamming::kSplitting, &hamming::kAnchors, &hamming::kMultiIndex};
-  return kHamming;
+  static constexpr std::array kEdits{&keyed::kNaive, &edit::kSplitting, &edit::kSubsequence,
+                                     &edit::kBall1,  &edit::kBall2,     &edit::kAnchors};
+  static constexpr std::array kJaccard{&keyed::kNaive, &jaccard::kPrefix, &jaccard::kSplitting};
+  if (has_codes(metric)) return kHamming;
+  if (counts_edits(metric)) return kEdits;
+  return kJaccard;
 }
 
 double occupied_keys(double keys, double entries) { return keys * -std::expm1(-entries / keys); }

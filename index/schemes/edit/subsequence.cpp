@@ -1,0 +1,119 @@
+// subsequence: a string is stored under all that up to d deletions leave of it. Two strings within r edits have a
+// common subsequence that takes at most r deletions from each, or for indel from both together. Deleting on from
+// both sides, they come to one that takes as many as allowed, or to the empty one; only there are they compared.
+
+#include <algorithm>
+
+#include "index/schemes/edit/hashed_string.h"
+#include "index/schemes/edit/splitting.h"
+#include "index/schemes/keyed/recipes.h"
+
+namespace nearjoin::edit {
+namespace {
+
+using keyed::Query;
+
+// Deletions are counted in a byte.
+constexpr std::uint32_t kLongest = 255;
+
+// Inclusive.
+struct Deletions {
+  std::uint32_t least;
+  std::uint32_t most;
+};
+
+double count_subsequences(std::uint32_t size, Deletions deletions) {
+  double total = 0;
+  double ways = 1;
+  for (std::uint32_t count = 0; count <= deletions.most && total < 1e15 && ways < 1e300; ++count) {
+    total += count >= deletions.least ? ways : 0;
+    ways *= (size - count) / (count + 1.0);
+  }
+  return ways < 1e300 ? total : ways;
+}
+
+class Subsequence final : public keyed::Keyer {
+ public:
+  explicit Subsequence(const Settings& settings)
+      : radius_(settings.threshold.numerator), substitutes_(settings.metric != Metric::indel) {}
+
+  void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
+    string_.assign(value);
+    visit({0, std::min(radius_, string_.size())}, 0, 0, 0,
+          [&](std::uint32_t key, std::uint8_t deleted) { out.push_back({key, deleted}); });
+  }
+
+  void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
+    string_.assign(query.value);
+    visit(deletions_of(query), 0, 0, 0, [&](std::uint32_t key, std::uint8_t /*deleted*/) { out.push_back(key); });
+  }
+
+  double count_stored(std::uint32_t size) const override {
+    return count_subsequences(size, {0, std::min(radius_, size)});
+  }
+  double count_probed(const Query& query) const override {
+    return count_subsequences(query.size, deletions_of(query));
+  }
+
+  bool admits(const Query& query, std::uint32_t size, std::uint8_t deleted) const override {
+    const std::int64_t radius = query.threshold.numerator;
+    const std::int64_t own = std::int64_t{query.size} - size + deleted;
+    if (deleted == size) return true;
+    if (substitutes_) return std::max<std::int64_t>(own, deleted) == radius;
+    return own + deleted == radius || own + deleted == radius - 1;
+  }
+
+ private:
+  // Those that `admits` can ask of the query.
+  Deletions deletions_of(const Query& query) const {
+    const std::int64_t radius = query.threshold.numerator;
+    const std::int64_t longer_by = std::int64_t{query.size} - query.partners.most;
+    const std::int64_t least = substitutes_ ? radius + std::min<std::int64_t>(longer_by, 0) : (radius + longer_by) / 2;
+    return {static_cast<std::uint32_t>(std::clamp<std::int64_t>(least, 0, query.size)),
+            std::min(query.threshold.numerator, query.size)};
+  }
+
+  // Goes on from position `from`, before which `deleted` code points are gone and the rest hash to `kept`. Of
+  // equal neighbours only the first ones are deleted, since the others would leave the same.
+  template <typename Emit>
+  void visit(Deletions deletions, std::uint32_t from, std::uint32_t deleted, std::uint64_t kept, const Emit& emit) {
+    const std::uint32_t size = string_.size();
+    if (deleted >= deletions.least) emit(keyed::key_of(string_.append(kept, from, size)), deleted);
+    if (deleted == deletions.most) return;
+    const std::uint32_t owed = deletions.least > deleted ? deletions.least - deleted : 1;
+    for (std::uint32_t at = from; at + owed <= size; ++at) {
+      if (at == from || string_[at] != string_[at - 1])
+        visit(deletions, at + 1, deleted + 1, string_.append(kept, from, at), emit);
+    }
+  }
+
+  std::uint32_t radius_;
+  bool substitutes_;
+  HashedString string_;
+};
+
+Plan plan(const Planning& planning) {
+  const Settings& settings = planning.settings;
+  Plan best = plan_short_strings(planning, with_splitting<Subsequence>, kLongest);
+  if (settings.algorithm == Algorithm::subsequence) return best;
+
+  // Splitting does badly only where its segments are short.
+  const std::uint64_t longest = best.longest_short;
+  double least_time = std::numeric_limits<double>::max();
+  Plan tried = best;
+  for (const std::uint64_t segment : {2, 3, 4, 6}) {
+    tried.longest_short = std::min(segment * (std::uint64_t{settings.threshold.numerator} + 1), longest);
+    const double time =
+        keyed::estimate_keys(planning, with_splitting<Subsequence>(settings, tried)().get()).nanoseconds;
+    if (time > least_time) break;
+    least_time = time;
+    best = tried;
+  }
+  return best;
+}
+
+}  // namespace
+
+const Recipe kSubsequence = keyed::keyed_recipe<with_splitting<Subsequence>>(Algorithm::subsequence, plan);
+
+}  // namespace nearjoin::edit

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "index/schemes/keyed/keyer.h"
+
+// An entry's first word is its key, the value's size and a detail, so a bucket is in order of size. The second
+// is the signature.
+namespace nearjoin::keyed {
+
+inline constexpr TableShape kShape{32, 2};
+
+constexpr std::uint64_t first_word(std::uint32_t key, std::uint32_t size = 0, std::uint8_t detail = 0) {
+  return std::uint64_t{key} << 32 | size << 8 | detail;
+}
+constexpr std::uint32_t size_in(std::uint64_t word) { return static_cast<std::uint32_t>(word) >> 8; }
+constexpr std::uint8_t detail_in(std::uint64_t word) { return word & 0xff; }
+
+// A scheme has a table of keys, or a roster with one entry for each value, or both. A query that the keys do
+// not serve, or would serve slowly, scans the roster.
+struct Tables {
+  bool keys = true;
+  bool roster = true;
+
+  bool is_roster(unsigned table) const { return table > 0 || !keys; }
+};
+
+// All that a lookup needs of its scheme.
+struct Reader {
+  Metric metric;
+  Distance planned;
+  Tables tables;
+  bool ranks_by_size = true;     // in a self-join
+  std::unique_ptr<Keyer> keyer;  // if there is a table of keys
+};
+
+std::unique_ptr<Lookup> make_keyed_lookup(Reader reader, const LookupSpec& spec);
+
+}  // namespace nearjoin::keyed

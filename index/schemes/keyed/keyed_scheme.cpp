@@ -1,0 +1,56 @@
+#include "index/schemes/keyed/keyed_scheme.h"
+
+#include <algorithm>
+
+#include "index/search/distinct.h"
+
+namespace nearjoin::keyed {
+
+KeyedScheme::KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer)
+    : metric_(settings.metric),
+      planned_(settings.threshold),
+      tables_{.keys = make_keyer != nullptr, .roster = !make_keyer || !plan.self_join_only},
+      make_keyer_(std::move(make_keyer)),
+      counter_(tables_.keys ? make_keyer_() : nullptr) {}
+
+std::vector<TableShape> KeyedScheme::tables() const {
+  return std::vector(tables_.keys && tables_.roster ? 2 : 1, kShape);
+}
+
+double KeyedScheme::entries_of(std::string_view value) const {
+  return tables_.keys && !value.empty() ? counter_->count_stored(size_of(metric_, value)) : 1;
+}
+
+void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const {
+  if (values.empty()) return;
+  const std::unique_ptr<Measure> measure = make_measure(metric_);
+  const std::unique_ptr<Keyer> keyer = tables_.is_roster(table) ? nullptr : make_keyer_();
+  std::vector<StoredKey> keys;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    keys.clear();
+    if (keyer) {
+      keyer->add_stored(values[i], keys);
+    } else {
+      keys.push_back({key_of(hash_bytes(values[i]))});
+    }
+    const Sketch sketch = measure->sketch(values[i]);
+    for (const auto [key, detail] : keys) out.put(first_word(key, sketch.size, detail), &sketch.signature, refs[i]);
+  }
+}
+
+Stretch KeyedScheme::visitors(ValueSpan values, Stretch posted) const {
+  const std::uint32_t most = make_measure(metric_)->partners(rank_of(values[posted.end - 1]), planned_).most;
+  const auto end = std::partition_point(values.begin(), values.end(),
+                                        [&](std::string_view value) { return rank_of(value) <= most; });
+  return {posted.begin, static_cast<std::size_t>(end - values.begin())};
+}
+
+Reader KeyedScheme::reader() const {
+  return {.metric = metric_, .planned = planned_, .tables = tables_, .keyer = tables_.keys ? make_keyer_() : nullptr};
+}
+
+std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer) {
+  return std::make_unique<KeyedScheme>(settings, plan, std::move(make_keyer));
+}
+
+}  // namespace nearjoin::keyed

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "index/schemes/keyed/entry.h"
+
+namespace nearjoin::keyed {
+
+// The one scheme for strings and sets; a Keyer makes it one algorithm or another. In a self-join a value looks
+// only for those before it, which are no larger.
+class KeyedScheme : public Scheme {
+ public:
+  KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);
+
+  std::vector<TableShape> tables() const override;
+  double entries_of(std::string_view value) const override;
+  void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override;
+  std::uint32_t rank_of(std::string_view value) const override { return size_of(metric_, value); }
+  Stretch visitors(ValueSpan values, Stretch posted) const override;
+  std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
+    return make_keyed_lookup(reader(), spec);
+  }
+
+ protected:
+  Reader reader() const;
+
+ private:
+  Metric metric_;
+  Distance planned_;
+  Tables tables_;
+  MakeKeyer make_keyer_;
+  std::unique_ptr<const Keyer> counter_;
+};
+
+}  // namespace nearjoin::keyed

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "index/schemes/keyed/measure.h"
+#include "index/schemes/recipe.h"
+
+namespace nearjoin::keyed {
+
+// Spreads the bits of a number over a key. Keys are stored, so it can never change.
+constexpr std::uint32_t key_of(std::uint64_t number) {
+  number = (number ^ number >> 31) * 0x9e3779b97f4a7c15;
+  return (number ^ number >> 29) * 0xd6e8feb86659fd93 >> 32;
+}
+
+struct StoredKey {
+  std::uint32_t key = 0;
+  std::uint8_t detail = 0;  // for Keyer::admits
+};
+
+struct Query {
+  std::string_view value;
+  std::uint32_t size = 0;
+  Distance threshold;  // never past the planned one
+  Sizes partners;      // that it looks for
+};
+
+// What sets one algorithm for strings or sets apart: its keys. A query must share one with each partner that
+// lies within its threshold; it may share more, and list a key twice. Not thread-safe.
+class Keyer {
+ public:
+  virtual ~Keyer() = default;
+
+  virtual void add_stored(std::string_view value, std::vector<StoredKey>& out) = 0;
+  virtual void add_probed(const Query& query, std::vector<std::uint32_t>& out) = 0;
+
+  // About how many keys those give, without making them.
+  virtual double count_stored(std::uint32_t size) const = 0;
+  virtual double count_probed(const Query& query) const = 0;
+
+  // Whether a value of this size that the query meets needs a closer look. It must hold at one of the keys
+  // that they share, if the value lies within the threshold.
+  virtual bool admits(const Query& /*query*/, std::uint32_t /*size*/, std::uint8_t /*detail*/) const {
+    return true;
+  }
+};
+
+using MakeKeyer = std::function<std::unique_ptr<Keyer>()>;
+
+// A scheme with these keys. Without any it scans.
+std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);
+
+// Predicts from a trial on the sample. `keyer` is null for a scan.
+Estimate estimate_keys(const Planning& planning, Keyer* keyer);
+
+// Makes, from the settings and a plan, what makes the keyers. What they share is prepared once.
+using KeyerFactory = MakeKeyer(const Settings&, const Plan&);
+
+template <KeyerFactory* Keyers>
+constexpr Recipe keyed_recipe(Algorithm algorithm, Plan (*plan)(const Planning&)) {
+  return {algorithm, plan,
+          [](const Planning& planning, const Plan& planned) {
+            return estimate_keys(planning, Keyers(planning.settings, planned)().get());
+          },
+          [](const Settings& settings, const Plan& planned) {
+            return make_keyed_scheme(settings, planned, Keyers(settings, planned));
+          }};
+}
+
+// All that a plan needs if its keys depend on the settings alone.
+inline Plan plain_plan(const Planning& planning) { return {.self_join_only = planning.use == Use::one_shot}; }
+
+}  // namespace nearjoin::keyed

@@ -1,0 +1,163 @@
+// A bucket is narrowed to the sizes that can match, then filtered by signature with the Hamming kernel. The
+// first bucket in which a pair gets that far owns it: there its value is fetched and compared.
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "index/metrics/hamming.h"
+#include "index/schemes/keyed/entry.h"
+
+namespace nearjoin::keyed {
+namespace {
+
+constexpr std::size_t kPairsRemembered = 1 << 13;
+constexpr std::uint32_t kQueriesRemembered = 1 << 20;  // so that a query's low bits tell it apart
+constexpr double kEntriesForAProbe = 8;                // that a scan gets through in the same time
+constexpr double kProbesAlwaysMade = 1 << 12;
+
+// The entries whose first word is from `first` to `last`.
+Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
+  using Entry = std::array<std::uint64_t, kShape.width>;
+  const auto* begin = reinterpret_cast<const Entry*>(bucket.entries);
+  const Entry* end = begin + bucket.count;
+  if (begin->front() < first)
+    begin = std::partition_point(begin + 1, end, [&](const Entry& entry) { return entry[0] < first; });
+  if (begin != end && end[-1][0] > last)
+    end = std::partition_point(begin, end - 1, [&](const Entry& entry) { return entry[0] <= last; });
+  return {reinterpret_cast<const std::uint64_t*>(begin), static_cast<std::uint32_t>(end - begin), bucket.query};
+}
+
+class KeyedLookup final : public Lookup {
+ public:
+  KeyedLookup(Reader reader, const LookupSpec& spec)
+      : reader_(std::move(reader)), spec_(spec), measure_(make_measure(reader_.metric)) {
+    queries_.reserve(spec.queries.size());
+    for (const std::string_view value : spec.queries) {
+      const Sketch sketch = measure_->sketch(value);
+      Query query{value, sketch.size, spec.threshold, measure_->partners(sketch.size, spec.threshold)};
+      if (spec.first_own_ref && reader_.ranks_by_size) query.partners.most = query.size;
+      queries_.push_back(query);
+      signatures_.push_back(sketch.signature);
+      flips_.push_back({std::max(measure_->most_flips(query.size, query.size, spec.threshold),
+                                 measure_->most_flips(query.size, query.partners.most, spec.threshold))});
+      scans_.push_back(should_scan(query));
+    }
+  }
+
+  Access open(unsigned table) override {
+    in_roster_ = reader_.tables.is_roster(table);
+    if (std::find(scans_.begin(), scans_.end(), in_roster_) == scans_.end()) return Access::skip;
+    return in_roster_ ? Access::scan : Access::probe;
+  }
+
+  bool scans(std::uint32_t query) const override { return scans_[query]; }
+
+  void add_probes(std::uint32_t query, ProbeQueue& out) override {
+    ++queries_remembered_;
+    if (scans_[query]) return;
+    keys_.clear();
+    reader_.keyer->add_probed(queries_[query], keys_);
+    for (const std::uint32_t key : keys_) out.push(first_word(key), query);
+  }
+
+  void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+             std::vector<Hit>& out) override {
+    candidates_.clear();
+    if (!in_roster_) buckets = narrow(buckets, origins);
+    scan_(buckets, {kShape.width, 1}, signatures_.data(), flips_.data(), candidates_);
+    refs_.clear();
+    askers_.clear();
+    for (const Candidate& candidate : candidates_) {
+      const Bucket& bucket = buckets[candidate.bucket];
+      const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * kShape.width;
+      if (!can_match(queries_[bucket.query], *entry, candidate.distance, limits[bucket.query])) continue;
+      const std::optional<Ref> ref = origins[in_roster_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
+      if (!ref || (spec_.first_own_ref && *ref >= *spec_.first_own_ref + bucket.query)) continue;
+      if (!in_roster_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
+      refs_.push_back(*ref);
+      askers_.push_back(bucket.query);
+    }
+    if (!refs_.empty()) compare(limits, out);
+  }
+
+  bool is_full() const override {
+    return seen_.size() >= kPairsRemembered || queries_remembered_ >= kQueriesRemembered;
+  }
+  void forget() override {
+    if (seen_.size() > 8 * kPairsRemembered) seen_ = Pairs();
+    seen_.clear();
+    queries_remembered_ = 0;
+  }
+
+ private:
+  using Pairs = boost::unordered_flat_set<std::uint64_t>;
+
+  bool should_scan(const Query& query) const {
+    if (!reader_.tables.keys || !reader_.tables.roster) return !reader_.tables.keys;
+    return query.threshold > reader_.planned ||
+           reader_.keyer->count_probed(query) >
+               std::max(static_cast<double>(spec_.indexed) / kEntriesForAProbe, kProbesAlwaysMade);
+  }
+
+  // Leaves in `sources_` which bucket each came from.
+  std::span<const Bucket> narrow(std::span<const Bucket> buckets, const Origin* origins) {
+    narrow_.resize(buckets.size());
+    sources_.resize(buckets.size());
+    std::size_t count = 0;
+    for (std::uint32_t i = 0; i < buckets.size(); ++i) {
+      const Sizes sizes = queries_[buckets[i].query].partners;
+      narrow_[count] = narrowed(buckets[i], origins[i].key | first_word(0, sizes.least),
+                                origins[i].key | first_word(0, sizes.most, 0xff));
+      sources_[count] = i;
+      count += narrow_[count].count != 0 ? 1 : 0;
+    }
+    return {narrow_.data(), count};
+  }
+
+  bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) const {
+    const std::uint32_t size = size_in(word);
+    if (size < query.partners.least || size > query.partners.most) return false;
+    if (!in_roster_ && !reader_.keyer->admits(query, size, detail_in(word))) return false;
+    return flips <= measure_->most_flips(query.size, size, limit);
+  }
+
+  void compare(const Distance* limits, std::vector<Hit>& out) {
+    const auto visit = [&](std::size_t i, std::string_view value) {
+      const std::uint32_t query = askers_[i];
+      if (std::exchange(prepared_, query) != query) measure_->set_query(queries_[query].value);
+      if (const auto distance = measure_->distance(value, limits[query])) out.push_back({refs_[i], *distance, query});
+    };
+    spec_.values(refs_, std::cref(visit));
+  }
+
+  Reader reader_;
+  LookupSpec spec_;
+  std::unique_ptr<Measure> measure_;
+  HammingScan* scan_ = hamming_kernels().front().scan;
+
+  // For each query.
+  std::vector<Query> queries_;
+  std::vector<std::uint64_t> signatures_;
+  std::vector<Distance> flips_;
+  std::vector<bool> scans_;
+
+  bool in_roster_ = false;
+  std::optional<std::uint32_t> prepared_;  // the measure's query
+  Pairs seen_;
+  std::uint32_t queries_remembered_ = 0;
+
+  std::vector<std::uint32_t> keys_;
+  std::vector<Bucket> narrow_;
+  std::vector<std::uint32_t> sources_;
+  std::vector<Candidate> candidates_;
+  std::vector<Ref> refs_;  // to be compared
+  std::vector<std::uint32_t> askers_;  // with these queries
+};
+
+}  // namespace
+
+std::unique_ptr<Lookup> make_keyed_lookup(Reader reader, const LookupSpec& spec) {
+  return std::make_unique<KeyedLookup>(std::move(reader), spec);
+}
+
+}  // namespace nearjoin::keyed

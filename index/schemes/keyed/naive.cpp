@@ -1,0 +1,63 @@
+// naive: compare with everything. A stored index is the roster alone. A join on several reducers takes the
+// values group by group, and each meets the earlier ones in its column of the triangle.
+
+#include "index/schemes/keyed/keyed_scheme.h"
+#include "index/schemes/keyed/recipes.h"
+#include "index/schemes/triangle.h"
+#include "index/search/distinct.h"
+
+namespace nearjoin::keyed {
+namespace {
+
+class TriangleKeyer final : public Keyer {
+ public:
+  explicit TriangleKeyer(Triangle triangle) : triangle_(triangle) {}
+
+  void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
+    triangle_.for_each_stored(triangle_.group_of(hash_bytes(value)),
+                              [&](std::uint64_t key) { out.push_back({key_of(key)}); });
+  }
+  void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
+    triangle_.for_each_probed(triangle_.group_of(hash_bytes(query.value)), /*in_self_join=*/true,
+                              [&](std::uint64_t key) { out.push_back(key_of(key)); });
+  }
+  double count_stored(std::uint32_t /*size*/) const override { return (triangle_.groups + 1) / 2.0; }
+  double count_probed(const Query& /*query*/) const override { return count_stored(0); }
+
+ private:
+  Triangle triangle_;
+};
+
+class TriangleScheme final : public KeyedScheme {
+ public:
+  TriangleScheme(const Settings& settings, Triangle triangle)
+      : KeyedScheme(settings, {.self_join_only = true}, [=] { return std::make_unique<TriangleKeyer>(triangle); }),
+        triangle_(triangle) {}
+
+  std::uint32_t rank_of(std::string_view value) const override { return triangle_.group_of(hash_bytes(value)); }
+  Stretch visitors(ValueSpan values, Stretch posted) const override { return {posted.begin, values.size()}; }
+  std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
+    Reader of_groups = reader();
+    of_groups.ranks_by_size = false;
+    return make_keyed_lookup(std::move(of_groups), spec);
+  }
+
+ private:
+  Triangle triangle_;
+};
+
+Estimate estimate(const Planning& planning, const Plan& plan) {
+  const Cost cost = Triangle{plan.groups}.cost(planning.values);
+  return {cost, estimate_keys(planning, nullptr).nanoseconds + (cost.map - 1) * posting_time(planning.use, kShape.width)};
+}
+
+std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
+  if (plan.groups == 1) return make_keyed_scheme(settings, plan, nullptr);
+  return std::make_unique<TriangleScheme>(settings, Triangle{plan.groups});
+}
+
+}  // namespace
+
+const Recipe kNaive{Algorithm::naive, plan_triangle, estimate, make};
+
+}  // namespace nearjoin::keyed

@@ -1,0 +1,182 @@
+// What keys cost on real text follows no formula, so the sample is joined with itself and the counts scaled.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "index/schemes/keyed/entry.h"
+#include "index/schemes/keyed/sample.h"
+
+namespace nearjoin::keyed {
+namespace {
+
+// Predicted nanoseconds.
+constexpr double kProbeTime = 30;
+constexpr double kEntryTime = 1.2;      // to compare a signature
+constexpr double kCandidateTime = 15;   // for an entry whose signature is near
+constexpr double kStoredFetchTime = 90;
+
+constexpr double kMostKeys = 1 << 19;  // of a trial
+constexpr double kMostMeetings = 1 << 19;
+
+// Totals over the ordered pairs of a trial's values.
+struct Counts {
+  double values = 0;
+  double stored = 0;
+  double probed = 0;
+  double keys = 0;       // of each value, stored or probed
+  double distinct = 0;   // stored keys
+  double meetings = 0;   // of a probe with another value's entry
+  double of_a_size = 0;  // those of them that can match
+  double candidates = 0;
+  double comparing = 0;  // nanoseconds
+};
+
+class Trial {
+ public:
+  Trial(const Planning& planning, Keyer* keyer)
+      : planning_(planning),
+        sample_(planning.profile<Sample>()),
+        measure_(make_measure(planning.settings.metric)),
+        keyer_(keyer) {}
+
+  Query query(std::size_t i) const {
+    const Distance threshold = planning_.settings.threshold;
+    const std::uint32_t size = sample_.sketch(i).size;
+    Query query{sample_[i], size, threshold, measure_->partners(size, threshold)};
+    if (planning_.use == Use::one_shot) query.partners.most = size;
+    return query;
+  }
+
+  // Takes the first `count` values of the sample.
+  Counts run(std::size_t count) {
+    std::vector<std::vector<std::uint32_t>> probes(count);
+    for (std::uint32_t i = 0; i < count; ++i) map(i, probes[i]);
+    std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.key < b.key; });
+    for (std::size_t i = 0; i < entries_.size(); ++i)
+      counts_.distinct += i == 0 || entries_[i - 1].key != entries_[i].key ? 1 : 0;
+    compared_with_.assign(count, count);
+    std::uint32_t asked = 0;
+    for (; asked < count && counts_.meetings < kMostMeetings; ++asked) reduce(asked, probes[asked]);
+    for (double* total : {&counts_.meetings, &counts_.of_a_size, &counts_.candidates, &counts_.comparing})
+      *total *= static_cast<double>(count) / std::max(asked, 1U);
+    counts_.values = static_cast<double>(count);
+    return counts_;
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t key;
+    std::uint32_t value;
+    std::uint8_t detail;
+  };
+
+  // A scan is like one key that every value has.
+  void map(std::uint32_t value, std::vector<std::uint32_t>& probes) {
+    std::vector<StoredKey> stored(keyer_ == nullptr ? 1 : 0);
+    probes.resize(stored.size());
+    if (keyer_ != nullptr) {
+      keyer_->add_stored(sample_[value], stored);
+      keyer_->add_probed(query(value), probes);
+    }
+    std::sort(probes.begin(), probes.end());
+    counts_.stored += static_cast<double>(stored.size());
+    counts_.probed += static_cast<double>(probes.size());
+    counts_.keys += static_cast<double>(probes.size());
+    for (const auto [key, detail] : stored) {
+      entries_.push_back({key, value, detail});
+      counts_.keys += std::binary_search(probes.begin(), probes.end(), key) ? 0 : 1;
+    }
+  }
+
+  void reduce(std::uint32_t value, std::span<const std::uint32_t> probes) {
+    const Query asking = query(value);
+    auto at = entries_.begin();
+    for (const std::uint32_t key : probes) {
+      at = std::partition_point(at, entries_.end(), [&](const Entry& entry) { return entry.key < key; });
+      for (; at != entries_.end() && at->key == key; ++at) {
+        if (at->value != value) meet(asking, value, *at);
+      }
+    }
+  }
+
+  void meet(const Query& asking, std::uint32_t value, const Entry& entry) {
+    ++counts_.meetings;
+    const Sketch other = sample_.sketch(entry.value);
+    if (other.size < asking.partners.least || other.size > asking.partners.most) return;
+    ++counts_.of_a_size;
+    const std::uint32_t flips = std::popcount(other.signature ^ sample_.sketch(value).signature);
+    if (flips > measure_->most_flips(asking.size, other.size, asking.threshold)) return;
+    ++counts_.candidates;
+    if (keyer_ != nullptr && !keyer_->admits(asking, other.size, entry.detail)) return;
+    if (std::exchange(compared_with_[entry.value], value) == value) return;
+    counts_.comparing += measure_->rejection_time(other.size, asking.threshold);
+    if (planning_.use == Use::stored) counts_.comparing += fetch_time(sample_[entry.value].size());
+  }
+
+  // A large record is read from RocksDB.
+  static double fetch_time(std::size_t bytes) {
+    return bytes < 512 ? kStoredFetchTime : 5000 + static_cast<double>(bytes) / 2;
+  }
+
+  const Planning& planning_;
+  const Sample& sample_;
+  std::unique_ptr<Measure> measure_;
+  Keyer* keyer_;
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> compared_with_;  // for each value, the last query
+  Counts counts_;
+};
+
+// Runs a trial on as many values as take a small part of the time of the work that is planned. If hardly any
+// fit, there are so many keys that their number says enough.
+Counts count(const Planning& planning, Keyer* keyer) {
+  const auto& sample = planning.profile<Sample>();
+  const std::size_t size = sample.trial_size(planning.values);
+  Trial trial(planning, keyer);
+  if (keyer == nullptr) return trial.run(size);
+
+  Counts guessed{static_cast<double>(size)};
+  double elements = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    elements += sample.sketch(i).size;
+    guessed.stored += keyer->count_stored(sample.sketch(i).size);
+    guessed.probed += keyer->count_probed(trial.query(i));
+  }
+  guessed.keys = guessed.stored + guessed.probed;
+  guessed.distinct = guessed.stored;
+  double room = std::min(1024 + planning.values * elements / guessed.values / 16, kMostKeys);
+  std::size_t fitting = 0;
+  for (; fitting < size; ++fitting) {
+    room -= keyer->count_stored(sample.sketch(fitting).size) + keyer->count_probed(trial.query(fitting));
+    if (room < 0) break;
+  }
+  return fitting < std::min<std::size_t>(size, 8) ? guessed : trial.run(fitting);
+}
+
+}  // namespace
+
+Estimate estimate_keys(const Planning& planning, Keyer* keyer) {
+  const Counts counts = count(planning, keyer);
+  const double values = planning.values;
+  const double each = 1 / counts.values;
+  // From a total over the trial's pairs to one value's share among all.
+  const double scale = std::max(values - 1, 0.0) / std::max(counts.values * (counts.values - 1), 1.0);
+  const double stored = counts.stored * each;
+  // Distinct keys grow as a power of the values: the more that were shared in the trial, the smaller.
+  const double growth = std::pow(counts.distinct / counts.stored, 2);
+  const Cost cost{.map = counts.keys * each,
+                  .comparisons = counts.meetings * scale * values,
+                  .reducers = counts.distinct * std::pow(values * each, growth)};
+
+  const bool is_stored = planning.use == Use::stored;
+  const double slices = is_stored ? 1 : 1 + stored * values / entries_in_a_slice(values) / 4;
+  const double entries = keyer == nullptr ? counts.meetings : counts.of_a_size;
+  return {cost,
+          (stored + (is_stored && keyer != nullptr ? 1 : 0)) * posting_time(planning.use, kShape.width) +
+              counts.probed * each * slices * kProbeTime +
+              (entries * kEntryTime + counts.candidates * kCandidateTime + counts.comparing) * scale,
+          stored};
+}
+
+}  // namespace nearjoin::keyed
