@@ -6,6 +6,7 @@
 #include "tests/storage/follower.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/text_scenarios.h"
 #include "tests/support/temp_folder.h"
 
 namespace nearjoin {
@@ -195,8 +196,8 @@ TEST_P(OneScenarioModel, StartsAfreshOnceAllIsDeleted) {
 TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
   store(scenario_.rows);
   Settings settings = scenario_.settings;
-  for (const Algorithm algorithm :
-       {Algorithm::naive, Algorithm::splitting, Algorithm::anchors, Algorithm::automatic}) {
+  const Algorithm own = settings.metric == Metric::jaccard ? Algorithm::prefix : Algorithm::anchors;
+  for (const Algorithm algorithm : {Algorithm::naive, Algorithm::splitting, own, Algorithm::automatic}) {
     settings.algorithm = algorithm;
     EXPECT_FALSE(database_->create("model", settings));
     write_at_random();
@@ -284,6 +285,11 @@ INSTANTIATE_TEST_SUITE_P(Hamming, OneScenarioModel,
                                                                            Spread::clustered, 500)),
                                           kMemories),
                          case_name);
+INSTANTIATE_TEST_SUITE_P(Text, CollectionModel, testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
+INSTANTIATE_TEST_SUITE_P(Text, OneScenarioModel,
+  testing::Combine(testing::Values(edit_scenario(Metric::osa, 1, Algorithm::subsequence, kScripts, 14, 150),
+                                   set_scenario(70, Algorithm::splitting, 3000, 70, 150)),
+                   testing::Values(kTinyMemory)), case_name);
 
 }  // namespace
 }  // namespace nearjoin

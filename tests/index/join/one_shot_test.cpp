@@ -1,6 +1,7 @@
 #include "index/join/one_shot.h"
 
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
 
 namespace nearjoin {
@@ -73,6 +74,7 @@ TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
 
 INSTANTIATE_TEST_SUITE_P(Hamming, OneShotJoin, testing::ValuesIn(hamming_scenarios()),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace nearjoin

@@ -1,105 +1,11 @@
-#include <gtest/gtest.h>
-
-#include <set>
-
-#include "index/join/self_join.h"
-#include "index/search/index.h"
+#include "tests/index/schemes/truth.h"
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/text_scenarios.h"
 
 namespace nearjoin {
 namespace {
 
 using enum Algorithm;
-
-// Distinct values, and the distance of every pair by brute force. A value's ref is its position.
-class Truth {
- public:
-  Truth(const std::set<std::string>& values, DistanceFunction distance)
-      : values_(values.begin(), values.end()) {
-    for (const std::string_view a : values_) {
-      for (const std::string_view b : values_) distances_.push_back(distance(a, b));
-    }
-  }
-
-  ValueSpan values() const { return values_; }
-  std::size_t size() const { return values_.size(); }
-
-  Postings postings(Ref begin, Ref end) const {
-    Postings postings;
-    for (Ref ref = begin; ref < end; ++ref) postings.add(values_[ref], ref);
-    return postings;
-  }
-
-  // Whether the hits are the eligible (query, ref) within the threshold, each once and with its distance.
-  template <typename Eligible>
-  testing::AssertionResult agrees(const std::vector<Hit>& hits, Distance threshold,
-                                  Eligible is_eligible) const {
-    std::vector<unsigned> times(distances_.size());
-    for (const Hit& hit : hits) {
-      const std::size_t pair = hit.query * size() + hit.ref;
-      if (hit.query >= size() || hit.ref >= size() || hit.distance != distances_[pair]) {
-        return testing::AssertionFailure()
-               << hit.query << " and " << hit.ref << " are not " << hit.distance.numerator << " apart";
-      }
-      ++times[pair];
-    }
-    for (std::size_t query = 0, pair = 0; query < size(); ++query) {
-      for (Ref ref = 0; ref < size(); ++ref, ++pair) {
-        if (times[pair] == (is_eligible(query, ref) && distances_[pair] <= threshold ? 1U : 0U)) continue;
-        return testing::AssertionFailure()
-               << query << " and " << ref << ", " << distances_[pair].numerator << " apart, came "
-               << times[pair] << " times at the threshold " << threshold.numerator;
-      }
-    }
-    return testing::AssertionSuccess();
-  }
-
- private:
-  std::vector<std::string_view> values_;
-  std::vector<Distance> distances_;
-};
-
-testing::AssertionResult joins_exactly(const Settings& settings, const Truth& truth) {
-  std::vector<Hit> pairs;
-  self_join(settings, truth.values(), kNeverInterrupt, [&](std::span<const Hit> hits) {
-    for (const Hit& hit : hits) {
-      const auto ref = static_cast<std::uint32_t>(hit.ref);
-      pairs.push_back({std::min(ref, hit.query), hit.distance, std::max(ref, hit.query)});
-    }
-  });
-  return truth.agrees(pairs, settings.threshold, [](std::size_t query, Ref ref) { return ref < query; });
-}
-
-// Filled in two steps, as a collection's is.
-Index index_of(const Settings& settings, const Truth& truth) {
-  Values sample;
-  for (const std::string_view value : truth.values()) sample.push_back(value);
-  Index index = Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, truth.size(), sample})));
-  index.apply({}, truth.postings(0, truth.size() / 2), Novelty::all_new);
-  index.apply({}, truth.postings(truth.size() / 2, truth.size()), Novelty::all_new);
-  return index;
-}
-
-struct Search {
-  Distance threshold;
-  std::uint64_t claimed_size = 0;
-  std::uint32_t query_step = 1;  // every so many values is a query
-  Ref first_held = 0;            // the index holds the values from this one on
-};
-
-testing::AssertionResult finds_exactly(const Index& index, const Truth& truth, const Search& search) {
-  std::vector<std::string_view> queries;
-  for (std::size_t i = 0; i < truth.size(); i += search.query_step) queries.push_back(truth.values()[i]);
-  std::vector<Hit> found;
-  index.search({queries, search.threshold, search.claimed_size}, {},
-               [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-                 for (const Hit& hit : hits)
-                   found.push_back({hit.ref, hit.distance, hit.query * search.query_step});
-               });
-  return truth.agrees(found, search.threshold, [&](std::size_t query, Ref ref) {
-    return query % search.query_step == 0 && ref >= search.first_held;
-  });
-}
 
 void for_each_small_case(Algorithm algorithm,
                          const std::function<void(const Settings&, const Truth&)>& check) {
@@ -127,8 +33,6 @@ TEST_P(AllShortStrings, AJoinGivesEachPairOnce) {
 }
 
 TEST_P(AllShortStrings, AnIndexGivesEachMatchOnceAtAnyRadius) {
-  // An index that knew how small it is would scan, and leave its keys untested.
-  constexpr std::uint64_t kClaimedSize = 1 << 30;
   for_each_small_case(GetParam(), [](const Settings& settings, const Truth& truth) {
     const Index index = index_of(settings, truth);
     for (unsigned radius = 0; radius <= settings.bits + 1; ++radius) {
@@ -158,9 +62,10 @@ TEST_P(WideValues, AJoinAndAnIndexAgreeWithBruteForce) {
   const Distance own = scenario.settings.threshold;
 
   EXPECT_TRUE(joins_exactly(scenario.settings, truth));
+  const std::uint64_t size = has_codes(scenario.settings.metric) ? truth.size() : kClaimedSize;
   Index index = index_of(scenario.settings, truth);
   for (const Distance threshold : {Distance{}, scenario.tighter, own, scenario.looser, scenario.loosest}) {
-    EXPECT_TRUE(finds_exactly(index, truth, {threshold, truth.size(), threshold == own ? 1U : 17U}));
+    EXPECT_TRUE(finds_exactly(index, truth, {threshold, size, threshold == own ? 1U : 17U}));
   }
   const Ref erased = truth.size() / 3;
   index.apply(truth.postings(0, erased), {}, Novelty::unknown);
@@ -190,6 +95,101 @@ std::vector<Scenario> wide_scenarios() {
 
 INSTANTIATE_TEST_SUITE_P(Hamming, WideValues, testing::ValuesIn(wide_scenarios()),
                          testing::PrintToStringParamName());
+
+std::vector<Scenario> varied_scenarios() {
+  std::vector<Scenario> scenarios;
+  for (const Metric metric : {Metric::levenshtein, Metric::osa, Metric::indel}) {
+    for (const Algorithm algorithm : {automatic, naive, splitting, subsequence, ball1, ball2, anchors}) {
+      const bool lists_balls = algorithm == ball1 || algorithm == ball2 || algorithm == anchors;
+      scenarios.push_back(edit_scenario(metric, 1, algorithm, kBases, 40, 100));
+      scenarios.push_back(edit_scenario(metric, 2, algorithm, kScripts, 12, lists_balls ? 40 : 200));
+      if (lists_balls) continue;
+      scenarios.push_back(edit_scenario(metric, 3, algorithm, kSkewed, 14, 150));
+      scenarios.push_back(edit_scenario(metric, 9, algorithm, kScripts, 90, 40));
+    }
+  }
+  for (const Algorithm algorithm : {automatic, naive, prefix, splitting}) {
+    for (const unsigned percent : {10, 50, 51, 80, 95, 100}) {
+      scenarios.push_back(set_scenario(percent, algorithm, 60, 25, 200));
+      scenarios.push_back(set_scenario(percent, algorithm, 20'000, 700, 40));
+    }
+  }
+  return scenarios;
+}
+
+INSTANTIATE_TEST_SUITE_P(Text, WideValues, testing::ValuesIn(varied_scenarios()), testing::PrintToStringParamName());
+
+void expect_exact(Settings settings, const Truth& truth, std::span<const Distance> thresholds) {
+  SCOPED_TRACE(fmt::format("{} with {}", name_of(settings.metric), name_of(settings.algorithm)));
+  const Index index = index_of(settings, truth);
+  for (const Distance threshold : thresholds) ASSERT_TRUE(finds_exactly(index, truth, {threshold, kClaimedSize}));
+  ASSERT_TRUE(joins_exactly(settings, truth));
+  settings.reducers = 10;
+  ASSERT_TRUE(settings.algorithm != naive || joins_exactly(settings, truth)) << "with 10 reducers";
+}
+
+TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
+  std::set<std::string> strings;
+  for (unsigned bits = 2; bits < 128; ++bits) {
+    std::string text;
+    for (unsigned rest = bits; rest > 1; rest /= 2) text += rest % 2 == 0 ? "a" : "ж";
+    strings.insert(text);
+  }
+  for (const Metric metric : {Metric::levenshtein, Metric::osa, Metric::indel}) {
+    const Truth truth(strings, plain_distance(metric));
+    for (const Algorithm algorithm : {automatic, naive, splitting, subsequence, ball1, ball2, anchors}) {
+      for (const std::uint32_t radius : {0U, 1U, 2U, 3U, 4U, 7U, 300U, 0x7fffffffU}) {
+        if (radius == 3 && (algorithm == ball1 || algorithm == anchors) && metric != Metric::indel) continue;  // slow
+        SCOPED_TRACE(fmt::format("radius {}", radius));
+        const std::array<Distance, 3> thresholds{{{radius / 2}, {radius}, {radius + 1}}};
+        expect_exact({.metric = metric, .threshold = {radius}, .algorithm = algorithm}, truth, thresholds);
+      }
+    }
+  }
+}
+
+TEST(AllSmallSets, GiveEachPairOnceAtEverySimilarityThatOccurs) {
+  constexpr unsigned kTokens = 7;
+  std::set<std::string> sets;
+  for (unsigned members = 1; members < 1U << kTokens; ++members) {
+    std::set<Fingerprint> tokens;
+    for (unsigned token = 0; token < kTokens; ++token) {
+      if ((members >> token & 1) != 0) tokens.insert(numbered_token(token));
+    }
+    sets.insert(set_of(tokens));
+  }
+  const Truth truth(sets, plain_jaccard);
+  std::set<Distance> occurring;
+  for (const std::string& set : sets) {
+    for (const std::string& other : sets) occurring.insert(plain_jaccard(set, other));
+  }
+  const std::vector thresholds(occurring.begin(), occurring.end());
+  for (const Algorithm algorithm : {automatic, naive, prefix, splitting}) {
+    for (const Distance planned : std::span(thresholds).first(thresholds.size() - 1))
+      expect_exact({.metric = Metric::jaccard, .threshold = planned, .algorithm = algorithm}, truth, thresholds);
+  }
+}
+
+TEST(LargeJoin, FindsPairsAcrossItsSlices) {
+  // Each has thousands of keys, so the entries come in several slices.
+  const Scenario scenario = edit_scenario(Metric::levenshtein, 3, subsequence, kScripts, 26, 0);
+  Dice dice(1);
+  ValueSource source(scenario, dice);
+  std::set<std::string> values;
+  while (values.size() < 1500) {
+    if (std::string value = source.next(); value.size() > 30) values.insert(std::move(value));
+  }
+  const std::vector<std::string_view> views(values.begin(), values.end());
+  std::map<Algorithm, std::set<std::pair<Ref, Ref>>> pairs;
+  for (const Algorithm algorithm : {naive, subsequence}) {
+    self_join({.metric = Metric::levenshtein, .threshold = {3}, .algorithm = algorithm}, views, kNeverInterrupt,
+              [&](std::span<const Hit> hits) {
+                for (const Hit& hit : hits) EXPECT_TRUE(pairs[algorithm].emplace(std::min<Ref>(hit.ref, hit.query), std::max<Ref>(hit.ref, hit.query)).second);
+              });
+  }
+  EXPECT_GT(pairs[naive].size(), 100U);
+  EXPECT_EQ(pairs[subsequence], pairs[naive]);
+}
 
 }  // namespace
 }  // namespace nearjoin
