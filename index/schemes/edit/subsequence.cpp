@@ -1,8 +1,10 @@
-// subsequence: a string is stored under all that up to d deletions leave of it. Two strings within r edits have a
-// common subsequence that takes at most r deletions from each, or for indel from both together. Deleting on from
-// both sides, they come to one that takes as many as allowed, or to the empty one; only there are they compared.
+// subsequence: a string is stored under all that up to d deletions leave of it. Two strings within r edits
+// have a common subsequence that takes at most r deletions from each, or for indel from both together.
+// Deleting on from both sides, they come to one that takes as many as allowed, or to the empty one; only
+// there are they compared.
 
 #include <algorithm>
+#include <limits>
 
 #include "index/schemes/edit/hashed_string.h"
 #include "index/schemes/edit/splitting.h"
@@ -45,7 +47,8 @@ class Subsequence final : public keyed::Keyer {
 
   void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
     string_.assign(query.value);
-    visit(deletions_of(query), 0, 0, 0, [&](std::uint32_t key, std::uint8_t /*deleted*/) { out.push_back(key); });
+    visit(deletions_of(query), 0, 0, 0,
+          [&](std::uint32_t key, std::uint8_t /*deleted*/) { out.push_back(key); });
   }
 
   double count_stored(std::uint32_t size) const override {
@@ -68,7 +71,8 @@ class Subsequence final : public keyed::Keyer {
   Deletions deletions_of(const Query& query) const {
     const std::int64_t radius = query.threshold.numerator;
     const std::int64_t longer_by = std::int64_t{query.size} - query.partners.most;
-    const std::int64_t least = substitutes_ ? radius + std::min<std::int64_t>(longer_by, 0) : (radius + longer_by) / 2;
+    const std::int64_t least =
+        substitutes_ ? radius + std::min<std::int64_t>(longer_by, 0) : (radius + longer_by) / 2;
     return {static_cast<std::uint32_t>(std::clamp<std::int64_t>(least, 0, query.size)),
             std::min(query.threshold.numerator, query.size)};
   }
@@ -76,7 +80,8 @@ class Subsequence final : public keyed::Keyer {
   // Goes on from position `from`, before which `deleted` code points are gone and the rest hash to `kept`. Of
   // equal neighbours only the first ones are deleted, since the others would leave the same.
   template <typename Emit>
-  void visit(Deletions deletions, std::uint32_t from, std::uint32_t deleted, std::uint64_t kept, const Emit& emit) {
+  void visit(Deletions deletions, std::uint32_t from, std::uint32_t deleted, std::uint64_t kept,
+             const Emit& emit) {
     const std::uint32_t size = string_.size();
     if (deleted >= deletions.least) emit(keyed::key_of(string_.append(kept, from, size)), deleted);
     if (deleted == deletions.most) return;

@@ -1,6 +1,6 @@
-// prefix: with all tokens in one order, two sets that share k tokens have the first of those among all but the
-// last k - 1 of each. Rare tokens come first: those that the plan does not list as common, by fingerprint, and
-// then the listed ones. The order is frozen with the plan, so it holds as records arrive.
+// prefix: with all tokens in one order, two sets that share k tokens have the first of those among all but
+// the last k - 1 of each. Rare tokens come first: those that the plan does not list as common, by
+// fingerprint, and then the listed ones. The order is frozen with the plan, so it holds as records arrive.
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -94,11 +94,12 @@ keyed::MakeKeyer keyers(const Settings& settings, const Plan& plan) {
 Plan plan(const Planning& planning) {
   const auto& sample = planning.profile<keyed::Sample>();
   Numbers counts;
-  for (std::size_t i = std::min(sample.trial_size(planning.values), sample.size() / 3); i < sample.size(); ++i) {
+  for (std::size_t i = std::min(sample.trial_size(planning.values), sample.size() / 3); i < sample.size();
+       ++i) {
     for (std::uint32_t at = 0; at < token_count(sample[i]); ++at) ++counts[key_of(token_at(sample[i], at))];
   }
   std::vector<std::pair<std::uint32_t, std::uint32_t>> common;
-  for (const auto [key, count] : counts) {
+  for (const auto& [key, count] : counts) {
     if (count > 1) common.emplace_back(count, key);
   }
   std::sort(common.begin(), common.end());
