@@ -11,7 +11,11 @@ namespace nearjoin {
 std::optional<Encoding> Call::encoding() const {
   const auto given = query.text("encoding");
   if (!given) return std::nullopt;
-  return encoding_named(*given);
+  try {
+    return encoding_named(*given);
+  } catch (const Error& unknown) {
+    throw Error(unknown.code(), fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
+  }
 }
 
 Settings Call::settings(unsigned default_bits) const {

@@ -64,6 +64,9 @@ class TextSettings(ApiTest):
                 name, self.server.get("/v1/plan", records=9, **settings | {name: value}).complaint()
             )
 
+    def test_encoding_is_not_the_charset(self):
+        self.assertIn("charset", self.server.post(f"{C}/records", "0\n", encoding="latin1").complaint())
+
     def test_the_other_kind_of_threshold_is_refused(self):
         self.server.call("PUT", T, {"metric": "jaccard", "similarity": 0.5}).ok()
         for route, query in (("pairs", {}), ("search", {"value": "0"})):
