@@ -18,6 +18,10 @@ void Faults::refuse() const {
   throw Error(ErrorCode::bad_value, message, listed);
 }
 
+void refuse_line(std::uint64_t line, std::string_view message) {
+  Faults{.count = 1, .listed = {{line, std::string(message)}}}.refuse();
+}
+
 void check_id(const RawValue& id, std::string& problem) {
   if (id.kind == RawValue::Kind::real) {
     problem =
@@ -37,9 +41,7 @@ bool lacks_line_ends(const ReadAt& bytes) {
 }
 
 void refuse_flattened(Faults faults) {
-  const std::string advice =
-      "the body has no newline, and curl -d strips them: send the file with --data-binary, and end a "
-      "single line with a newline";
+  const std::string advice(kNewlinesLost);
   if (faults.listed.empty()) {
     faults.listed.push_back({1, advice});
   } else {

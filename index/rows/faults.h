@@ -9,6 +9,9 @@
 namespace nearjoin {
 
 inline constexpr std::size_t kMaxIdBytes = 512;
+inline constexpr std::string_view kNewlinesLost =
+    "the body has no newline, and curl -d strips them: send the file with --data-binary, and end a single "
+    "line with a newline";
 
 // The bad rows of one input.
 struct Faults {
@@ -20,6 +23,9 @@ struct Faults {
   // Throws bad_value with the listed rows, of which there is at least one.
   [[noreturn]] void refuse() const;
 };
+
+// Throws bad_value for a fault that no skipping of rows gets around.
+[[noreturn]] void refuse_line(std::uint64_t line, std::string_view message);
 
 // Sets `problem` unless the id is absent or may be used as it is written.
 void check_id(const RawValue& id, std::string& problem);

@@ -18,11 +18,12 @@ bool starts_with_braced_id(const ReadAt& bytes) {
 
 // Each id takes the place of a row's value.
 Layout layout_of_ids(const ReadAt& bytes, const InputOptions& options) {
-  Layout layout = layout_of(bytes, {.format = options.format, .id_field = options.id_field});
-  if (!options.format && starts_with_braced_id(bytes)) layout.format = Format::lines;
-  layout.value_field = layout.id_field;
-  layout.id_field_required = false;
-  layout.ids_follow_values = false;
+  const std::string field = options.id_field.value_or("id");
+  Layout layout{
+      .id_field = field, .value_field = field, .value_parameter = "id_field", .ids_follow_values = false};
+  Format format = options.id_field ? Format::csv : Format::lines;
+  if (starts_as_json(bytes) && !starts_with_braced_id(bytes)) format = Format::json;
+  set_format(layout, bytes, options.format.value_or(format));
   return layout;
 }
 
@@ -47,6 +48,7 @@ Faults find_faults(const ReadAt& bytes, const Layout& layout) {
 void read_ids(const ReadAt& bytes, const InputOptions& options,
               const std::function<void(const Strings&)>& visit) {
   const Layout layout = layout_of_ids(bytes, options);
+  if (options.form_encoded && layout.header && lacks_line_ends(bytes)) refuse_flattened({});
   if (const Faults faults = find_faults(bytes, layout); faults.count > 0) {
     if (options.form_encoded && layout.format == Format::lines && lacks_line_ends(bytes))
       refuse_flattened(faults);

@@ -122,9 +122,11 @@ bool is_over_long(const Reading& reading, bool is_bad) {
 }
 
 void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
-  if (!reading.options.form_encoded || reading.layout.format != Format::lines) return;
-  if (input.rows.count + faults.count != 1 || !lacks_line_ends(reading.bytes)) return;
-  if (reading.options.one_shot || is_over_long(reading, faults.count > 0)) refuse_flattened(faults);
+  if (!reading.options.form_encoded || is_json(reading.layout.format)) return;
+  const bool has_header = reading.layout.header.has_value();
+  if (input.rows.count + faults.count + (has_header ? 1 : 0) != 1 || !lacks_line_ends(reading.bytes)) return;
+  if (has_header || reading.options.one_shot || is_over_long(reading, faults.count > 0))
+    refuse_flattened(faults);
 }
 
 // False if the width that the pass assumed proves wrong.
@@ -187,9 +189,8 @@ std::optional<Input> try_check(Reading& reading) {
 }  // namespace
 
 Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options) {
-  const bool of_hashes = settings.metric == Metric::hamming;
-  Reading reading{bytes, options, layout_of(bytes, options), settings, !(of_hashes && options.infer_bits)};
-  reading.layout.ids_follow_values = of_hashes;
+  const bool infers_bits = settings.metric == Metric::hamming && options.infer_bits;
+  Reading reading{bytes, options, layout_of(bytes, options, settings.metric), settings, !infers_bits};
   std::optional<Input> input;
   while (!input) input = try_check(reading);
   input->rows.read = std::bind_front(read_batches, std::move(reading));
@@ -205,7 +206,8 @@ std::string parse_value(std::string_view text, const Settings& settings, std::op
     problem = "the value is not valid UTF-8";
   } else {
     std::string array;
-    const bool is_array = !counts_edits(settings.metric) && read_json_array(text, array);
+    const bool is_array = takes_arrays(settings.metric) && trimmed(text).starts_with('[') &&
+                          read_json_container(trimmed(text), array);
     const RawValue raw =
         is_array ? RawValue{RawValue::Kind::other, array} : RawValue{RawValue::Kind::text, text};
     value = TextParser(settings).parse(raw, problem).value;

@@ -11,22 +11,22 @@
 #include "index/rows/rows.h"
 #include "index/settings.h"
 
-// The way in for users' bytes: a body or a file becomes checked rows.
+// The way in for users' text: a body or a file, in UTF-8 (see decode.h), becomes checked rows.
 namespace nearjoin {
 
 // Copies bytes from `offset` on into `out` and returns how many; fewer than asked only at the end.
 using ReadAt = std::function<std::size_t(std::uint64_t offset, std::span<char> out)>;
 
-enum class Format : std::uint8_t { json, ndjson, lines };
+enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
 enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
 
 struct InputOptions {
   std::optional<Format> format;      // told from the first bytes, if not given
   std::optional<Encoding> encoding;  // of hashes written as text
   std::optional<std::string> id_field;
-  std::optional<std::string> value_field;
-  bool form_encoded = false;  // the body came as curl -d sends it, so its newlines may be lost
-  bool skip_errors = false;   // leave out bad rows instead of refusing all
+  std::optional<std::string> value_field;  // several, with commas between them, are joined
+  bool form_encoded = false;               // the body came as curl -d sends it, so its newlines may be lost
+  bool skip_errors = false;                // leave out bad rows instead of refusing all
   bool ids_from_lines = false;
   bool one_shot = false;    // for dedup and join, where a form-encoded body with no newline is refused
   bool infer_bits = false;  // take the width from the longest hash, not from the settings
@@ -61,8 +61,8 @@ std::string parse_value(std::string_view text, const Settings& settings, std::op
 void append_value_json(std::string& out, std::string_view value, std::string_view original,
                        const Settings& settings);
 
-// Reads ids, a line each or as a JSON array, and hands them over in batches. Throws bad_value before the
-// first batch if any is bad.
+// Reads ids, a line each, in JSON or from a table, and hands them over in batches. Throws bad_value before
+// the first batch if any is bad.
 void read_ids(const ReadAt& bytes, const InputOptions& options,
               const std::function<void(const Strings&)>& visit);
 

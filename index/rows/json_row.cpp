@@ -68,7 +68,7 @@ struct Member {
 // Every method that returns false has left the reason in `error_`.
 class JsonRowParser::Walker {
  public:
-  explicit Walker(const Layout& layout) : layout_(layout) {}
+  explicit Walker(const Layout& layout) : layout_(layout), parts_(layout.joined_fields.size()) {}
 
   bool parse(std::string_view text, RawRow& row) {
     row.id = row.value = {};
@@ -91,10 +91,14 @@ class JsonRowParser::Walker {
 
   void require_fields() const {
     if (!any_row_ || found_fields()) return;
-    throw Error(ErrorCode::bad_value,
-                fmt::format("no row has the field {}; set {} to one of the fields seen: [{}]",
-                            excerpt(any_value_ ? layout_.id_field : layout_.value_field),
-                            any_value_ ? "id_field" : "value_field", fmt::join(fields_seen_, ", ")));
+    std::string_view missing = any_value_ ? layout_.id_field : layout_.value_field;
+    for (std::size_t i = 0; i < parts_.size() && !any_value_; ++i) {
+      if (!parts_[i].ever_seen) missing = layout_.joined_fields[i];
+    }
+    throw Error(
+        ErrorCode::bad_value,
+        fmt::format("no row has the field {}; set {} to one of the fields seen: [{}]", excerpt(missing),
+                    any_value_ ? "id_field" : layout_.value_parameter, fmt::join(fields_seen_, ", ")));
   }
 
  private:
@@ -102,6 +106,13 @@ class JsonRowParser::Walker {
     std::string_view name;
     std::size_t begin = 0;
     std::size_t end = 0;
+  };
+
+  // One of the fields that are joined into the value.
+  struct Part {
+    RawValue value;
+    bool seen = false;
+    bool ever_seen = false;
   };
 
   bool ok(simdjson::error_code error) { return (error_ = error) == simdjson::SUCCESS; }
@@ -138,6 +149,7 @@ class JsonRowParser::Walker {
     meta_names_.clear();
     extras_json_.clear();
     extras_.clear();
+    for (Part& part : parts_) part = {.ever_seen = part.ever_seen};
     bool has_id = false;
     bool has_value = false;
     bool has_meta = false;
@@ -149,12 +161,12 @@ class JsonRowParser::Walker {
       if (member.name == layout_.value_field) {
         once(has_value, member.name);
         any_value_ = true;
-        if (!read(member.value, value_json_, row.value)) return false;
-        if (member.name == layout_.id_field) {
-          any_id_ = true;
-          row.id = row.value;
-        }
-        return true;
+        return read_value(member, row.value, row);
+      }
+      if (Part* part = part_named(member.name)) {
+        once(part->seen, member.name);
+        part->ever_seen = true;
+        return read_value(member, part->value, row);
       }
       if (member.name == layout_.id_field) {
         once(has_id, member.name);
@@ -172,8 +184,41 @@ class JsonRowParser::Walker {
     });
     if (!walked) return false;
     any_row_ = true;
+    if (!parts_.empty() && !has_value) join_parts(row);
     if (has_meta || !extras_.empty()) row.meta = merged_meta();
     return true;
+  }
+
+  // The value's field may be the id's too.
+  bool read_value(Member& member, RawValue& out, RawRow& row) {
+    if (!read(member.value, value_json_, out)) return false;
+    if (member.name == layout_.id_field) {
+      any_id_ = true;
+      row.id = out;
+    }
+    return true;
+  }
+
+  Part* part_named(std::string_view name) {
+    const auto found = std::ranges::find(layout_.joined_fields, name);
+    return found == layout_.joined_fields.end() ? nullptr : &parts_[found - layout_.joined_fields.begin()];
+  }
+
+  void join_parts(RawRow& row) {
+    joined_.clear();
+    bool all_seen = true;
+    for (const std::string& field : layout_.joined_fields) {
+      const Part& part = *part_named(field);
+      all_seen &= part.ever_seen;
+      if (part.value.kind == Kind::other) {
+        row.problem = fmt::format("the field {} is neither a string nor a number, so it cannot be joined",
+                                  excerpt(field));
+      } else {
+        append_part(joined_, trimmed(part.value.text));
+      }
+    }
+    any_value_ |= all_seen;
+    row.value = {Kind::text, joined_};
   }
 
   void note_field(std::string_view name) {
@@ -291,6 +336,8 @@ class JsonRowParser::Walker {
 
   std::string id_json_;
   std::string value_json_;
+  std::vector<Part> parts_;
+  std::string joined_;
   std::string meta_;
   std::vector<std::string_view> meta_names_;
   std::string extras_json_;  // the fields beside id, value and meta
@@ -308,11 +355,10 @@ JsonRowParser::~JsonRowParser() = default;
 bool JsonRowParser::parse(std::string_view text, RawRow& row) { return walker_->parse(text, row); }
 void JsonRowParser::require_fields() const { walker_->require_fields(); }
 
-bool read_json_array(std::string_view text, std::string& compact) {
-  text = trimmed(text);
-  if (!text.starts_with('[') || !text.ends_with(']')) return false;
-  const simdjson::padded_string padded(text);
-  const JsonExtent extent = json_extent(padded);
+bool read_json_container(std::string_view text, std::string& compact) {
+  constexpr std::string_view kOpening = R"({"value":)";
+  const simdjson::padded_string padded(fmt::format("{}{}}}", kOpening, text));
+  const JsonExtent extent = json_extent(std::string_view(padded).substr(kOpening.size()));
   if (extent.end != JsonExtent::End::closed || extent.size != text.size()) return false;
   const Layout layout;
   JsonRowParser parser(layout);

@@ -26,7 +26,8 @@ class JsonRowParser {
   std::unique_ptr<Walker> walker_;
 };
 
-// Whether the text is a JSON array. If so, `compact` receives it less its whitespace.
-bool read_json_array(std::string_view text, std::string& compact);
+// Whether a text that starts with a bracket or a brace is JSON. Only then `compact` receives it, less its
+// whitespace.
+bool read_json_container(std::string_view text, std::string& compact);
 
 }  // namespace nearjoin

@@ -1,35 +1,61 @@
 #include "index/rows/splitter.h"
 
+#include "index/rows/text.h"
 #include "index/rows/window.h"
 
 namespace nearjoin {
 namespace {
 
-Format detect_format(const ReadAt& bytes, const InputOptions& options) {
-  Window window(bytes);
-  if (!window.skip_spaces()) return Format::lines;
-  if (window.pending().starts_with('{') || window.pending().starts_with('[')) return Format::json;
-  if (options.value_field) {
-    throw Error(
-        ErrorCode::bad_request,
-        "value_field names a JSON field, but the rows are not JSON; leave it out to send a value a line");
+class BlankTable final : public Splitter {
+ public:
+  bool next(RawRow& /*row*/) override { return false; }
+  Framing framing() const override { return {.content_type = "text/csv; charset=utf-8"}; }
+};
+
+std::vector<std::string> listed_fields(std::string_view list) {
+  std::vector<std::string> fields;
+  for (std::size_t begin = 0; begin <= list.size();) {
+    const std::size_t end = std::min(list.find(',', begin), list.size());
+    fields.emplace_back(trimmed(list.substr(begin, end - begin)));
+    begin = end + 1;
   }
-  return Format::lines;
+  return fields;
 }
 
 }  // namespace
 
-Layout layout_of(const ReadAt& bytes, const InputOptions& options) {
+bool starts_as_json(const ReadAt& bytes) {
+  Window window(bytes);
+  return window.skip_spaces() && (window.pending().starts_with('{') || window.pending().starts_with('['));
+}
+
+void set_format(Layout& layout, const ReadAt& bytes, Format format) {
+  layout.format = format;
+  if (is_table(format)) layout.header = find_header(bytes, layout);
+}
+
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric) {
   Layout layout;
-  layout.format = options.format ? *options.format : detect_format(bytes, options);
   if (options.id_field) layout.id_field = *options.id_field;
   if (options.value_field) layout.value_field = *options.value_field;
+  if (layout.value_field.find(',') != std::string::npos)
+    layout.joined_fields = listed_fields(layout.value_field);
   layout.id_field_required = options.id_field.has_value();
+  layout.ids_follow_values = metric == Metric::hamming;
+  layout.takes_arrays = takes_arrays(metric);
+  const Format of_text = options.value_field ? Format::csv : Format::lines;
+  if (options.format) {
+    set_format(layout, bytes, *options.format);
+  } else {
+    set_format(layout, bytes, starts_as_json(bytes) ? Format::json : of_text);
+  }
   return layout;
 }
 
 std::unique_ptr<Splitter> split(const ReadAt& bytes, const Layout& layout) {
-  return layout.format == Format::lines ? split_lines(bytes, layout) : split_json(bytes, layout);
+  if (layout.header) return split_table(bytes, layout, *layout.header);
+  if (is_table(layout.format)) return std::make_unique<BlankTable>();
+  return is_json(layout.format) ? split_json(bytes, layout) : split_lines(bytes, layout);
 }
 
 }  // namespace nearjoin

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "index/rows/input.h"
+#include "index/rows/table_header.h"
 
 // A splitter cuts the bytes of one format into rows, and knows nothing of what their values mean.
 namespace nearjoin {
@@ -31,7 +32,11 @@ struct Layout {
   Format format = Format::lines;
   std::string id_field = "id";
   std::string value_field = "value";
+  std::vector<std::string> joined_fields;            // the names in `value_field`, if it has commas
+  std::string_view value_parameter = "value_field";  // what users call it
+  std::optional<TableHeader> header;                 // of a table that is not blank
   bool id_field_required = false;
+  bool takes_arrays = false;
   bool ids_follow_values = true;  // on a line, after whitespace
   bool row_a_line = true;         // if not, `line` is a row's position
 };
@@ -51,11 +56,21 @@ class Splitter {
   virtual Framing framing() const = 0;
 };
 
-Layout layout_of(const ReadAt& bytes, const InputOptions& options);
+constexpr bool is_json(Format format) { return format == Format::json || format == Format::ndjson; }
+constexpr bool is_table(Format format) { return format == Format::csv || format == Format::tsv; }
+constexpr bool takes_arrays(Metric metric) { return metric == Metric::jaccard || metric == Metric::simhash; }
+
+bool starts_as_json(const ReadAt& bytes);
+
+// Completes a layout whose fields are named. Throws bad_value if a table lacks them.
+void set_format(Layout& layout, const ReadAt& bytes, Format format);
+
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric);
 
 // The arguments must outlive the splitter.
 std::unique_ptr<Splitter> split(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout);
+std::unique_ptr<Splitter> split_table(const ReadAt& bytes, const Layout& layout, const TableHeader& header);
 
 }  // namespace nearjoin

@@ -15,6 +15,12 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+// Joins the parts of a value with a space, and leaves out the blank ones.
+inline void append_part(std::string& value, std::string_view part) {
+  if (!value.empty() && !part.empty()) value += ' ';
+  value += part;
+}
+
 // The start of a user's text, quoted for a message. It is valid UTF-8, whatever the text holds.
 std::string excerpt(std::string_view text);
 
@@ -24,6 +30,9 @@ bool is_utf8(std::string_view text);
 void append_json_string(std::string& out, std::string_view text);
 
 inline constexpr std::string_view kNotUtf8 =
-    "the text is not valid UTF-8; convert it from the charset that it was saved in";
+    "the bytes are not valid in the charset used, by default UTF-8; set charset to the one that the text was "
+    "saved in, such as charset=windows-1252";
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace nearjoin

@@ -27,11 +27,7 @@ std::size_t find_line_end(std::string_view text, bool& ascii) {
 Window::Window(const ReadAt& bytes)
     : bytes_(bytes), buffer_(std::make_unique_for_overwrite<char[]>(capacity_ + kPadding)) {
   read_more();
-  if (pending().starts_with("\xEF\xBB\xBF")) begin_ = 3;
-  if (pending().starts_with("\xFF\xFE") || pending().starts_with("\xFE\xFF")) {
-    const std::string message = "the text is in the charset UTF-16; save it as UTF-8";
-    throw Error(ErrorCode::bad_value, "line 1: " + message, {{1, message}});
-  }
+  if (pending().starts_with(kByteOrderMark)) begin_ = kByteOrderMark.size();
 }
 
 bool Window::read_more() {

@@ -28,6 +28,7 @@ class Spool {
   // Returns how many bytes it copied; fewer than asked only at the end.
   std::size_t read_at(std::uint64_t offset, std::span<char> out) const;
   std::uint64_t size() const { return file_bytes_ + tail_.size(); }
+  const std::filesystem::path& folder() const { return folder_; }
 
  private:
   static constexpr std::size_t kMemoryBytes = std::size_t{1} << 20;

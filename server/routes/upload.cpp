@@ -5,10 +5,14 @@
 #include <array>
 #include <cctype>
 
+#include "index/rows/decode.h"
+#include "index/rows/text.h"
 #include "server/routes/call.h"
 
 namespace nearjoin {
 namespace {
+
+constexpr std::uint64_t kMaxDecompressed = std::uint64_t{1} << 30;
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kFormatOfMediaType{{
     {"application/json", "json"},
@@ -27,17 +31,41 @@ std::string bare_value(std::string_view header) {
   return value;
 }
 
+// Empty if the Content-Type names none.
+std::string charset_in(std::string_view content_type) {
+  constexpr std::string_view kName = "charset=";
+  for (std::size_t at = content_type.find(';'); at != std::string_view::npos;
+       at = content_type.find(';', at + 1)) {
+    std::string parameter = bare_value(trimmed(content_type.substr(at + 1)));
+    std::erase(parameter, '"');
+    if (parameter.starts_with(kName)) return parameter.substr(kName.size());
+  }
+  return {};
+}
+
+bool is_gzip(std::string_view content_encoding) {
+  const std::string coding = bare_value(content_encoding);
+  if (coding == "gzip" || coding == "x-gzip") return true;
+  if (coding.empty() || coding == "identity") return false;
+  throw Error(ErrorCode::bad_request,
+              fmt::format("Content-Encoding {} is not supported; send the body as gzip or uncompressed",
+                          excerpt(content_encoding)));
+}
+
 }  // namespace
 
 ReadAt Call::body() const {
-  if (const auto coding = bare_value(request.header("Content-Encoding"));
-      !coding.empty() && coding != "identity") {
-    throw Error(ErrorCode::bad_request,
-                fmt::format("Content-Encoding '{}' is not supported; send the body uncompressed", coding));
-  }
-  return [&spool = request.body](std::uint64_t offset, std::span<char> out) {
-    return spool.read_at(offset, out);
+  const Packing packing{.gzip = is_gzip(request.header("Content-Encoding")),
+                        .charset = query.text("charset").value_or(charset_in(request.header("Content-Type"))),
+                        .max_bytes = kMaxDecompressed};
+  ReadAt sent = std::bind_front(&Spool::read_at, &request.body);
+  const auto decoded = std::make_shared<Spool>(request.body.folder());
+  const auto keep = [&](std::string_view text) {
+    response.interrupt();
+    decoded->append(text);
   };
+  if (!decode(sent, packing, keep)) return sent;
+  return std::bind_front(&Spool::read_at, decoded);
 }
 
 InputOptions Call::input_options() const {

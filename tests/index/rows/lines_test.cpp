@@ -36,9 +36,6 @@ TEST(Lines, OtherCharsetsAreNamed) {
     EXPECT_THAT(refusal("01 a\n02 " + std::string(padding, 'x') + "\xE9\n03 abcdefgh\n"),
                 AllOf(HasSubstr("line 2"), HasSubstr("UTF-8"), HasSubstr("charset")));
   }
-  EXPECT_THAT(refusal("\xFF\xFE"
-                      "0"),
-              HasSubstr("UTF-16"));
 }
 
 TEST(Lines, BadRowsAreCountedAndTheFirstHundredListed) {
@@ -60,7 +57,9 @@ TEST(Lines, AnOverlongLineLosesOnlyItself) {
 
 TEST(Lines, OtherKindsOfLineGetAdviceThatFits) {
   EXPECT_THAT(refusal("01,a.jpg\n", {}), HasSubstr("a space or a tab"));
-  EXPECT_THAT(refusal("[20] a.jpg\n", {}), HasSubstr("format=lines"));
+  for (const char* text :
+       {"[20] a.jpg\n", "[draft] a\n", "[1 of 2]\n", "[\nb\n", "{a} b\n", "{} b\n", "{a\nb\n"})
+    EXPECT_THAT(refusal(text), HasSubstr("format=lines")) << text;
 }
 
 TEST(Lines, NewlinesLostToCurlAreNamed) {
@@ -75,12 +74,18 @@ TEST(Lines, NewlinesLostToCurlAreNamed) {
   EXPECT_EQ(check("01 a\n", {.form_encoded = true, .one_shot = true}).rows.count, 1);
 }
 
-std::vector<std::string> ids_in(const std::string& text) {
+std::vector<std::string> ids_in(const std::string& text, const InputOptions& options = {}) {
   std::vector<std::string> all;
-  read_ids(bytes_of(text), {}, [&](const Strings& ids) {
+  read_ids(bytes_of(text), options, [&](const Strings& ids) {
     for (std::size_t i = 0; i < ids.size(); ++i) all.emplace_back(ids[i]);
   });
   return all;
+}
+
+TEST(IdLists, ComeFromAColumn) {
+  EXPECT_THAT(ids_in("x;ID\n1;a\n2;b c\n", {.format = Format::csv}), ElementsAre("a", "b c"));
+  EXPECT_THAT(ids_in("key,id\n1,a\n", {.id_field = "key"}), ElementsAre("1"));
+  EXPECT_THAT(refusal_of([] { ids_in("a\nb\n", {.format = Format::csv}); }), HasSubstr("set id_field"));
 }
 
 TEST(IdLists, ComeAsLinesOrJson) {

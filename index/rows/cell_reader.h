@@ -1,0 +1,52 @@
+#pragma once
+
+#include <csv.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "index/rows/window.h"
+
+namespace nearjoin {
+
+// A byte that UTF-8 lacks: the delimiter of a table with one column.
+inline constexpr char kNoDelimiter = '\xFE';
+
+struct TableRow {
+  std::uint64_t line = 0;
+  Strings cells;  // trimmed
+  std::string_view source;
+  std::string problem;
+};
+
+// Cuts a text into rows of cells, and passes over the blank rows.
+class CellReader {
+ public:
+  // Starts on `first_line`.
+  CellReader(const ReadAt& bytes, char delimiter, std::uint64_t first_line);
+  CellReader(const CellReader&) = delete;
+  CellReader& operator=(const CellReader&) = delete;
+  ~CellReader();
+
+  // The row lasts until the next call; null after the last. Throws bad_value if a quote is not closed, for
+  // then the next row cannot be found.
+  const TableRow* next();
+
+ private:
+  bool read_row();
+  bool feed(std::string_view text);
+  bool feed_line(std::string_view text);
+  void restart();
+  void read_misquoted(std::string_view text);
+
+  Window window_;
+  csv_parser parser_{};
+  TableRow row_;
+  std::string source_;           // of a row of several lines
+  std::uint64_t line_ = 0;       // being fed
+  std::uint64_t cell_line_ = 0;  // where the current cell starts
+  bool row_ended_ = false;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,140 @@
+#include "index/rows/decode.h"
+
+#include <fmt/format.h>
+#include <unicode/ucnv.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "index/rows/faults.h"
+#include "index/rows/gunzip.h"
+#include "index/rows/text.h"
+
+namespace nearjoin {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kUtf8 = "UTF-8";
+constexpr std::size_t kStartBytes = 4;  // enough for any byte-order mark
+
+// ICU's name for it.
+std::string_view charset_named(const std::string& name) {
+  if (name.empty()) return kUtf8;
+  UErrorCode status = U_ZERO_ERROR;
+  const bool known = name.find('\0') == std::string::npos && ucnv_countAliases(name.c_str(), &status) > 0;
+  const icu::LocalUConverterPointer converter(known ? ucnv_open(name.c_str(), &status) : nullptr);
+  if (converter.isNull() != 0) {
+    throw Error(
+        ErrorCode::bad_request,
+        fmt::format("unknown charset {}; give a name such as utf-8, windows-1252, utf-16le or shift_jis",
+                    excerpt(name)));
+  }
+  return ucnv_getAlias(name.c_str(), 0, &status);
+}
+
+// The charset of a text that starts so.
+std::string_view charset_of(std::string_view start, std::string_view given) {
+  if (start.starts_with("\x1F\x8B")) {
+    refuse_line(1,
+                "the bytes are compressed with gzip; send them with Content-Encoding: gzip, compressed once");
+  }
+  if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
+    refuse_line(1,
+                "this is a workbook or a zip archive, not text; save the sheet as CSV, or unpack the file");
+  }
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked =
+      ucnv_detectUnicodeSignature(start.data(), static_cast<std::int32_t>(start.size()), nullptr, &status);
+  // ICU knows further marks, which ordinary text may start with.
+  for (const std::string_view name : {kUtf8, "UTF-16LE"sv, "UTF-16BE"sv, "UTF-32LE"sv, "UTF-32BE"sv}) {
+    if (marked != nullptr && name == marked) return name;
+  }
+  if (!start.empty() && (given == "UTF-16" || given == "UTF-32")) {
+    refuse_line(1, fmt::format("the text has no byte-order mark; set charset to {0}LE or {0}BE", given));
+  }
+  if (given == kUtf8 && start.substr(0, 2).find('\0') != std::string_view::npos) {
+    refuse_line(1, "the text has zero bytes, as UTF-16 has; set charset, for example to utf-16le");
+  }
+  return given;
+}
+
+// Turns the parts of a text into UTF-8, wherever they are cut.
+class Transcoder {
+ public:
+  Transcoder(std::string_view given, const ByteSink& sink) : given_(given), sink_(sink) {}
+
+  void feed(std::string_view part, bool last = false) {
+    if (!started_) {
+      start_ += part;
+      if (start_.size() < kStartBytes && !last) return;
+      part = start_;
+      open(charset_of(part.substr(0, kStartBytes), given_));
+    }
+    if (from_.isNull() != 0) {
+      sink_(part);
+    } else {
+      convert(part, last);
+    }
+  }
+
+ private:
+  void open(std::string_view charset) {
+    started_ = true;
+    if (charset == kUtf8) return;
+    UErrorCode status = U_ZERO_ERROR;
+    from_.adoptInstead(ucnv_open(std::string(charset).c_str(), &status));
+    to_.adoptInstead(ucnv_open("UTF-8", &status));
+    ucnv_setToUCallBack(from_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+    if (U_FAILURE(status) != 0)
+      throw Error(ErrorCode::internal, fmt::format("cannot read {}: {}", charset, u_errorName(status)));
+  }
+
+  void convert(std::string_view part, bool last) {
+    constexpr std::size_t kUnits = 4096;
+    std::array<UChar, kUnits> units{};
+    std::array<char, 3 * kUnits + 8> text{};
+    const char* next = part.data();
+    UErrorCode read = U_ZERO_ERROR;
+    do {
+      read = U_ZERO_ERROR;
+      UChar* units_end = units.data();
+      ucnv_toUnicode(from_.getAlias(), &units_end, units.end(), &next, part.data() + part.size(), nullptr,
+                     static_cast<UBool>(last), &read);
+      UErrorCode written = U_ZERO_ERROR;
+      const UChar* unit = units.data();
+      char* text_end = text.data();
+      ucnv_fromUnicode(to_.getAlias(), &text_end, text.end(), &unit, units_end, nullptr, 0, &written);
+      if (U_FAILURE(read) != 0 && read != U_BUFFER_OVERFLOW_ERROR) *text_end++ = '\xFF';
+      sink_({text.data(), text_end});
+    } while (U_FAILURE(read) != 0);
+  }
+
+  std::string_view given_;
+  const ByteSink& sink_;
+  std::string start_;
+  bool started_ = false;
+  icu::LocalUConverterPointer from_;  // null for UTF-8
+  icu::LocalUConverterPointer to_;
+};
+
+}  // namespace
+
+bool decode(const ReadAt& bytes, const Packing& packing, const ByteSink& sink) {
+  const std::string_view given = charset_named(packing.charset);
+  Transcoder transcoder(given, sink);
+  if (packing.gzip) {
+    gunzip(bytes, packing.max_bytes, [&](std::string_view part) { transcoder.feed(part); });
+  } else {
+    std::array<char, kStartBytes> start{};
+    if (charset_of({start.data(), bytes(0, start)}, given) == kUtf8) return false;
+    std::string part(std::size_t{64} << 10, 0);
+    for (std::uint64_t offset = 0; const std::size_t count = bytes(offset, part); offset += count)
+      transcoder.feed({part.data(), count});
+  }
+  transcoder.feed("", /*last=*/true);
+  return true;
+}
+
+}  // namespace nearjoin
