@@ -4,16 +4,17 @@ Reads a JSON array of texts. Prints a line for each, with a number for every wor
 """
 
 import json
+import re
 import sys
 import unicodedata
 
 import icu
 
-FIRST_WORD_STATUS = 100  # UBRK_WORD_NONE_LIMIT: below it lie spaces and punctuation
+LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def main() -> None:
-    numbers: dict[bytes, int] = {}
+    numbers: dict[str, int] = {}
     breaks = icu.BreakIterator.createWordInstance(icu.Locale.getRoot())
     for text in json.load(sys.stdin):
         composed = unicodedata.normalize("NFC", text)
@@ -21,8 +22,9 @@ def main() -> None:
         breaks.setText(composed)
         words, start = [], 0
         for end in breaks:
-            if breaks.getRuleStatus() >= FIRST_WORD_STATUS:
-                words.append(numbers.setdefault(units[2 * start : 2 * end], len(numbers)))
+            segment = units[2 * start : 2 * end].decode("utf-16-le")
+            if LETTER_OR_DIGIT.search(segment):
+                words.append(numbers.setdefault(segment, len(numbers)))
             start = end
         print(" ".join(map(str, words)))
 
