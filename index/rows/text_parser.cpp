@@ -14,7 +14,6 @@
 #include "index/rows/text.h"
 #include "index/strings.h"
 #include "index/text/distinct_hashes.h"
-#include "index/text/json_string.h"
 #include "index/text/normalizer.h"
 #include "index/text/synonyms.h"
 #include "index/text/tokenizer.h"
@@ -72,7 +71,7 @@ class TextParser::Reader {
     }
     if (raw.kind != Kind::text) return {value, raw.text};
     original_.clear();
-    append_json_string(raw.text, original_);
+    append_json_string(original_, raw.text);
     return {value, original_};
   }
 

@@ -1,6 +1,7 @@
-// splitting: a string is cut into d + 1 segments, and r edits leave one of the first r + 1 whole. If segment i is
-// the first to follow as many edits as segments, it has shifted by at most i, and by at most r - i counted from
-// the end (PassJoin). For osa a code point is left out between segments, so that a swap touches only one.
+// splitting: a string is cut into d + 1 segments, and r edits leave one of the first r + 1 whole. If segment
+// i is the first to follow as many edits as segments, it has shifted by at most i, and by at most r - i
+// counted from the end (PassJoin). For osa a code point is left out between segments, so that a swap touches
+// only one.
 
 #include "index/schemes/edit/splitting.h"
 
@@ -21,23 +22,27 @@ constexpr double kBearableKeys = 1 << 14;
 class Splitting final : public Keyer {
  public:
   explicit Splitting(const Settings& settings)
-      : segments_(std::int64_t{settings.threshold.numerator} + 1), gap_(settings.metric == Metric::osa ? 1 : 0) {}
+      : segments_(std::int64_t{settings.threshold.numerator} + 1),
+        gap_(settings.metric == Metric::osa ? 1 : 0) {}
 
   void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
     string_.assign(value);
     const std::int64_t size = string_.size();
-    if (is_too_short(size)) return out.push_back({key(size, 0, 0, 0)});
-    for (std::int64_t i = 0; i < segments_; ++i) out.push_back({key(size, i, start(size, i), length(size, i))});
+    if (is_too_short(size)) return out.push_back({key_of_size(size)});
+    for (std::int64_t i = 0; i < segments_; ++i)
+      out.push_back({key(size, i, start(size, i), length(size, i))});
   }
 
   void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
     string_.assign(query.value);
     const std::int64_t radius = query.threshold.numerator;
-    for (std::int64_t size = query.partners.least; size <= query.partners.most; ++size) {
-      if (is_too_short(size)) {
-        out.push_back(key(size, 0, 0, 0));
-        continue;
-      }
+    const std::int64_t least = query.partners.least;
+    const std::int64_t most = query.partners.most;
+    if (is_too_short(least)) {
+      const std::int64_t last = std::min({most, shortest_split() - 1, kSizesToldApart});
+      for (std::int64_t size = std::min(least, last); size <= last; ++size) out.push_back(key_of_size(size));
+    }
+    for (std::int64_t size = std::max(least, shortest_split()); size <= most; ++size) {
       const std::int64_t longer_by = query.size - size;
       for (std::int64_t i = 0; i <= radius; ++i) {
         const std::int64_t home = start(size, i);
@@ -55,15 +60,24 @@ class Splitting final : public Keyer {
 
   double count_probed(const Query& query) const override {
     const double radius = query.threshold.numerator;
-    const double sizes = query.partners.most + 1.0 - query.partners.least;
-    return sizes * (is_too_short(query.partners.most) ? 1 : radius * radius / 3 + radius + 1);
+    const std::int64_t end = std::int64_t{query.partners.most} + 1;
+    const std::int64_t split = std::clamp<std::int64_t>(shortest_split(), query.partners.least, end);
+    return static_cast<double>(std::min(split - query.partners.least, kSizesToldApart)) +
+           static_cast<double>(end - split) * (radius * radius / 3 + radius + 1);
   }
 
  private:
-  // Such strings are keyed by their size alone.
-  bool is_too_short(std::int64_t size) const { return size < segments_ + (segments_ - 1) * gap_; }
+  // So that a vast radius takes few probes.
+  static constexpr std::int64_t kSizesToldApart = 256;
 
-  std::int64_t start(std::int64_t size, std::int64_t segment) const { return segment * (size + gap_) / segments_; }
+  std::int64_t shortest_split() const { return segments_ + (segments_ - 1) * gap_; }
+  // Such strings are keyed by their size alone.
+  bool is_too_short(std::int64_t size) const { return size < shortest_split(); }
+  std::uint32_t key_of_size(std::int64_t size) const { return key(std::min(size, kSizesToldApart), 0, 0, 0); }
+
+  std::int64_t start(std::int64_t size, std::int64_t segment) const {
+    return segment * (size + gap_) / segments_;
+  }
   std::int64_t length(std::int64_t size, std::int64_t segment) const {
     return start(size, segment + 1) - start(size, segment) - gap_;
   }
@@ -82,7 +96,8 @@ class ByLength final : public Keyer {
       : longest_short_(longest_short), short_(std::move(for_short)), long_(settings) {}
 
   void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
-    count_code_points(value) <= longest_short_ ? short_->add_stored(value, out) : long_.add_stored(value, out);
+    count_code_points(value) <= longest_short_ ? short_->add_stored(value, out)
+                                               : long_.add_stored(value, out);
   }
   void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
     if (query.partners.least <= longest_short_) short_->add_probed(for_short(query), out);
@@ -115,14 +130,15 @@ class ByLength final : public Keyer {
 };
 
 keyed::MakeKeyer keyers(const Settings& settings, const Plan& /*plan*/) {
-  return [edits = Settings{settings.metric, settings.threshold}] { return std::make_unique<Splitting>(edits); };
+  return
+      [edits = Settings{settings.metric, settings.threshold}] { return std::make_unique<Splitting>(edits); };
 }
 
 // The largest size up to `longest` at which neither a string nor a query for it has too many keys.
 std::uint32_t longest_bearable(const Keyer& keyer, Distance threshold, std::uint32_t longest) {
   const auto is_bearable = [&](std::uint32_t size) {
-    const auto query_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(
-        std::uint64_t{size} + threshold.numerator, kMaxValueSize));
+    const auto query_size = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(std::uint64_t{size} + threshold.numerator, kMaxValueSize));
     return keyer.count_stored(size) <= kBearableKeys &&
            keyer.count_probed({{}, query_size, threshold, {size, size}}) <= 16 * kBearableKeys;
   };
@@ -138,8 +154,7 @@ std::unique_ptr<Keyer> split_long_strings(const Settings& settings, const Plan& 
   return std::make_unique<ByLength>(settings, plan.longest_short, std::move(for_short));
 }
 
-Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers,
-                        std::uint32_t longest) {
+Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers, std::uint32_t longest) {
   const Settings& settings = planning.settings;
   Plan plan = keyed::plain_plan(planning);
   plan.longest_short = longest;
