@@ -15,7 +15,8 @@ double preference(std::string_view accept, std::string_view media_type) {
     double weight = 1;
     for (const std::string_view part : parts) {
       const std::string_view parameter = trimmed(part);
-      if (boost::istarts_with(parameter, "q=")) std::from_chars(parameter.begin() + 2, parameter.end(), weight);
+      if (boost::istarts_with(parameter, "q="))
+        std::from_chars(parameter.begin() + 2, parameter.end(), weight);
     }
     return weight;
   }

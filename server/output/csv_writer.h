@@ -8,8 +8,8 @@
 
 namespace nearjoin {
 
-// Turns the NDJSON that a JsonWriter makes into CSV, a cell for each field. Arrays and objects pass through as
-// JSON text, so they may be of any size.
+// Turns the NDJSON that a JsonWriter makes into CSV, a cell for each field. Arrays and objects pass through
+// as JSON text, so they may be of any size.
 class CsvWriter {
  public:
   // Writes the header. Every row must have these fields, in this order.

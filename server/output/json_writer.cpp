@@ -29,7 +29,9 @@ JsonWriter& JsonWriter::number(std::uint64_t number) {
 
 JsonWriter& JsonWriter::quotient(std::uint32_t numerator, std::uint32_t denominator) {
   std::array<char, 32> digits{};
-  return json({digits.begin(), std::to_chars(digits.begin(), digits.end(), static_cast<double>(numerator) / denominator).ptr});
+  return json(
+      {digits.begin(),
+       std::to_chars(digits.begin(), digits.end(), static_cast<double>(numerator) / denominator).ptr});
 }
 
 JsonWriter& JsonWriter::figure(double non_negative) {

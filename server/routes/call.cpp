@@ -14,7 +14,8 @@ std::optional<Encoding> Call::encoding() const {
   try {
     return encoding_named(*given);
   } catch (const Error& unknown) {
-    throw Error(unknown.code(), fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
+    throw Error(unknown.code(),
+                fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
   }
 }
 
@@ -41,13 +42,15 @@ Settings Call::settings(unsigned default_bits) const {
 std::optional<Distance> Call::threshold(const Settings& settings) const {
   const bool of_sets = settings.metric == Metric::jaccard;
   if (const char* const other = of_sets ? "radius" : "similarity"; query.text(other)) {
-    throw Error(ErrorCode::bad_request, fmt::format("'{}' does not apply to the metric {}; give '{}'", other,
-                                                    name_of(settings.metric), of_sets ? "similarity" : "radius"));
+    throw Error(ErrorCode::bad_request,
+                fmt::format("'{}' does not apply to the metric {}; give '{}'", other,
+                            name_of(settings.metric), of_sets ? "similarity" : "radius"));
   }
   if (const auto similarity = query.number("similarity")) return threshold_of_similarity(*similarity);
   const auto radius = query.count("radius");
   if (!radius) return std::nullopt;
-  const std::uint64_t farthest = has_codes(settings.metric) ? settings.bits : std::numeric_limits<std::int32_t>::max();
+  const std::uint64_t farthest =
+      has_codes(settings.metric) ? settings.bits : std::numeric_limits<std::int32_t>::max();
   return Distance{static_cast<std::uint32_t>(std::min(*radius, farthest))};
 }
 

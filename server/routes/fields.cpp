@@ -27,7 +27,8 @@ void write_distance(JsonWriter& json, Distance distance, Metric metric) {
   json.key("similarity").quotient(distance.denominator - distance.numerator, distance.denominator);
 }
 
-void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance, Metric metric) {
+void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,
+                Metric metric) {
   json.key("a").text(older).key("b").text(newer);
   write_distance(json, distance, metric);
 }

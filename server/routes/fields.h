@@ -19,7 +19,8 @@ struct Include {
 Include include_from(const Query& query);
 
 void write_distance(JsonWriter& json, Distance distance, Metric metric);
-void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance, Metric metric);
+void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,
+                Metric metric);
 void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include);
 void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include);
 void write_cost(JsonWriter& json, const Cost& cost);

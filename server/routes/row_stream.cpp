@@ -41,7 +41,8 @@ PairSink stream_pairs(const Call& call, Metric metric) {
 GroupSink stream_groups(const Call& call) {
   const auto stream = std::make_shared<RowStream>(call, Columns{"group", "size", "ids"});
   return [stream](std::string_view id, std::uint64_t position, std::uint64_t size) {
-    if (position == 0) stream->begin_row().key("group").text(id).key("size").number(size).key("ids").begin_array();
+    if (position == 0)
+      stream->begin_row().key("group").text(id).key("size").number(size).key("ids").begin_array();
     stream->row().text(id);
     if (position + 1 < size) return;
     stream->row().end_array();

@@ -33,16 +33,13 @@ void get_pairs(const Call& call) {
   const auto threshold = call.threshold(snapshot.settings());
   const PairSink sink = stream_pairs(call, snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
-    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, sink,
-                        call.response.interrupt);
+    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, sink, call.response.interrupt);
   } else {
     snapshot.pairs(threshold, sink, call.response.interrupt);
   }
 }
 
-void get_groups(const Call& call) {
-  call.snapshot().groups(stream_groups(call), call.response.interrupt);
-}
+void get_groups(const Call& call) { call.snapshot().groups(stream_groups(call), call.response.interrupt); }
 
 void get_changes(const Call& call) {
   const std::uint64_t limit = call.query.count("limit").value_or(kDefaultChanges);

@@ -6,8 +6,8 @@
 #include "tests/storage/follower.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/hamming_scenarios.h"
-#include "tests/support/text_scenarios.h"
 #include "tests/support/temp_folder.h"
+#include "tests/support/text_scenarios.h"
 
 namespace nearjoin {
 namespace {
@@ -285,11 +285,14 @@ INSTANTIATE_TEST_SUITE_P(Hamming, OneScenarioModel,
                                                                            Spread::clustered, 500)),
                                           kMemories),
                          case_name);
-INSTANTIATE_TEST_SUITE_P(Text, CollectionModel, testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
-INSTANTIATE_TEST_SUITE_P(Text, OneScenarioModel,
-  testing::Combine(testing::Values(edit_scenario(Metric::osa, 1, Algorithm::subsequence, kScripts, 14, 150),
-                                   set_scenario(70, Algorithm::splitting, 3000, 70, 150)),
-                   testing::Values(kTinyMemory)), case_name);
+INSTANTIATE_TEST_SUITE_P(Text, CollectionModel,
+                         testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
+INSTANTIATE_TEST_SUITE_P(
+    Text, OneScenarioModel,
+    testing::Combine(testing::Values(edit_scenario(Metric::osa, 1, Algorithm::subsequence, kScripts, 14, 150),
+                                     set_scenario(70, Algorithm::splitting, 3000, 70, 150)),
+                     testing::Values(kTinyMemory)),
+    case_name);
 
 }  // namespace
 }  // namespace nearjoin

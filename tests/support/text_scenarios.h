@@ -44,7 +44,8 @@ inline Scenario edit_scenario(Metric metric, unsigned radius, Algorithm algorith
     }
     return std::accumulate(points.begin(), points.end(), std::string());
   };
-  return {.name = fmt::format("{}{}_{}_{}of{}", name_of(metric), radius, name_of(algorithm), longest, alphabet.size()),
+  return {.name = fmt::format("{}{}_{}_{}of{}", name_of(metric), radius, name_of(algorithm), longest,
+                              alphabet.size()),
           .settings = {.metric = metric, .threshold = {radius}, .algorithm = algorithm},
           .rows = rows,
           .distance = plain_distance(metric),

@@ -1,6 +1,6 @@
-// anchors: of the strings that one deletion leaves, the one with the smallest key is a string's home. The homes
-// form a deletion covering code, found without storing it. A query probes the homes of its ball, which are
-// fewer than the ball's strings.
+// anchors: of the strings that one deletion leaves, the one with the smallest key is a string's home. The
+// homes form a deletion covering code, found without storing it. A query probes the homes of its ball, which
+// are fewer than the ball's strings.
 
 #include <algorithm>
 

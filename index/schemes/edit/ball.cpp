@@ -26,7 +26,8 @@ void Ball::add_neighbours(Folded string, std::int64_t edits_left, keyed::Sizes s
     for (Folded symbol = 0; symbol < 4; ++symbol)
       strings_.push_back((string & ~low) << 2 | symbol << 2 * after | (string & low));
   }
-  for (unsigned after = 0; after < size && is_in_reach(size - 1); ++after) strings_.push_back(without(string, after));
+  for (unsigned after = 0; after < size && is_in_reach(size - 1); ++after)
+    strings_.push_back(without(string, after));
   if (metric_ == Metric::indel || !is_in_reach(size)) return;
   for (unsigned after = 0; after < size; ++after) {
     for (Folded change = 1; change < 4; ++change) strings_.push_back(string ^ change << 2 * after);
@@ -39,18 +40,24 @@ void Ball::add_neighbours(Folded string, std::int64_t edits_left, keyed::Sizes s
 std::span<const Folded> Ball::around(Folded centre, std::uint32_t radius, keyed::Sizes sizes) {
   strings_.assign(1, centre);
   for (std::int64_t edits_left = std::int64_t{radius} - 1; edits_left >= 0; --edits_left) {
-    for (std::size_t i = 0, count = strings_.size(); i < count; ++i) add_neighbours(strings_[i], edits_left, sizes);
+    for (std::size_t i = 0, count = strings_.size(); i < count; ++i)
+      add_neighbours(strings_[i], edits_left, sizes);
     std::sort(strings_.begin(), strings_.end());
     strings_.erase(std::unique(strings_.begin(), strings_.end()), strings_.end());
   }
-  std::erase_if(strings_, [&](Folded string) { return size_of(string) < sizes.least || size_of(string) > sizes.most; });
+  std::erase_if(strings_,
+                [&](Folded string) { return size_of(string) < sizes.least || size_of(string) > sizes.most; });
   return strings_;
 }
 
 double Ball::count(std::uint32_t size, std::uint32_t radius) const {
-  const double neighbours = (metric_ == Metric::indel ? 3.75 : metric_ == Metric::osa ? 7.5 : 6.75) * (size + 1.0);
+  const double neighbours = (metric_ == Metric::indel ? 3.75
+                             : metric_ == Metric::osa ? 7.5
+                                                      : 6.75) *
+                            (size + 1.0);
   double strings = 1;
-  for (std::uint32_t edits = 1; edits <= std::min(radius, 32U); ++edits) strings *= std::max(neighbours / edits, 4.0);
+  for (std::uint32_t edits = 1; edits <= std::min(radius, 32U); ++edits)
+    strings *= std::max(neighbours / edits, 4.0);
   return strings;
 }
 

@@ -4,8 +4,8 @@
 
 #include "index/schemes/edit/splitting.h"
 
-// The schemes that list a string's neighbours work on four symbols. Any code point folds to one of them, A, C, G
-// and T in either case each to its own. Folding never moves two strings apart, so it loses no pair.
+// The schemes that list a string's neighbours work on four symbols. Any code point folds to one of them, A,
+// C, G and T in either case each to its own. Folding never moves two strings apart, so it loses no pair.
 namespace nearjoin::edit {
 
 // Two bits a symbol, the last one lowest, below a single set bit.

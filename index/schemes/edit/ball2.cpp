@@ -1,5 +1,5 @@
-// ball2: a string is stored under every string within half the radius, rounded up, and a query goes the rest of
-// the way.
+// ball2: a string is stored under every string within half the radius, rounded up, and a query goes the rest
+// of the way.
 
 #include "index/schemes/edit/ball.h"
 #include "index/schemes/keyed/recipes.h"
@@ -13,19 +13,24 @@ class Ball2 final : public keyed::Keyer {
       : ball_(settings.metric), half_(settings.threshold.numerator - settings.threshold.numerator / 2) {}
 
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
-    for (const Folded string : ball_.around(fold(value), half_, kAnySize)) out.push_back({keyed::key_of(string)});
+    for (const Folded string : ball_.around(fold(value), half_, kAnySize))
+      out.push_back({keyed::key_of(string)});
   }
   void add_probed(const keyed::Query& query, std::vector<std::uint32_t>& out) override {
     for (const Folded string : ball_.around(fold(query.value), rest(query), kAnySize))
       out.push_back(keyed::key_of(string));
   }
   double count_stored(std::uint32_t size) const override { return ball_.count(size, half_); }
-  double count_probed(const keyed::Query& query) const override { return ball_.count(query.size, rest(query)); }
+  double count_probed(const keyed::Query& query) const override {
+    return ball_.count(query.size, rest(query));
+  }
 
  private:
   static constexpr keyed::Sizes kAnySize{0, kMaxValueSize};
 
-  std::uint32_t rest(const keyed::Query& query) const { return std::max(query.threshold.numerator, half_) - half_; }
+  std::uint32_t rest(const keyed::Query& query) const {
+    return std::max(query.threshold.numerator, half_) - half_;
+  }
 
   Ball ball_;
   std::uint32_t half_;

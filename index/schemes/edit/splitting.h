@@ -17,7 +17,6 @@ keyed::MakeKeyer with_splitting(const Settings& settings, const Plan& plan) {
 }
 
 // Sets `longest_short` as far towards `longest` as a string has a bearable number of keys.
-Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers,
-                        std::uint32_t longest);
+Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers, std::uint32_t longest);
 
 }  // namespace nearjoin::edit

@@ -1,7 +1,7 @@
-// splitting: at similarity t, a set of n tokens and its partner differ in at most h = n (1 - t) / t tokens. The
-// fingerprints are cut into more than h equal stretches, so of any h + 1 of a set's parts one is the partner's
-// too. A set is stored under its fullest ones, and a query probes all of its own. Sets of about the same size, a
-// class, are cut alike.
+// splitting: at similarity t, a set of n tokens and its partner differ in at most h = n (1 - t) / t tokens.
+// The fingerprints are cut into more than h equal stretches, so of any h + 1 of a set's parts one is the
+// partner's too. A set is stored under its fullest ones, and a query probes all of its own. Sets of about the
+// same size, a class, are cut alike.
 
 #include <algorithm>
 
@@ -46,7 +46,8 @@ class Splitting final : public keyed::Keyer {
  private:
   template <typename Visit>
   static void for_each_class(keyed::Sizes sizes, Visit visit) {
-    for (std::uint32_t size = sizes.least; size <= sizes.most; size = class_of(size) + 1) visit(class_of(size));
+    for (std::uint32_t size = sizes.least; size <= sizes.most; size = class_of(size) + 1)
+      visit(class_of(size));
   }
 
   // Otherwise there would be more parts than tokens, and a class is one key.
@@ -69,7 +70,8 @@ class Splitting final : public keyed::Keyer {
     for (std::uint32_t part = 0, at = 0; part < count; ++part) {
       const std::uint32_t begin = at;
       std::uint64_t sum = std::uint64_t{size_class} << 32 | part;
-      for (; at < size && (token_at(set, at).high >> 32) * count >> 32 == part; ++at) sum += token_at(set, at).low;
+      for (; at < size && (token_at(set, at).high >> 32) * count >> 32 == part; ++at)
+        sum += token_at(set, at).low;
       parts_[part] = std::uint64_t{at - begin} << 32 | keyed::key_of(sum);
     }
   }

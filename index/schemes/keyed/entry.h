@@ -2,8 +2,8 @@
 
 #include "index/schemes/keyed/keyer.h"
 
-// An entry's first word is its key, the value's size and a detail, so a bucket is in order of size. The second
-// is the signature.
+// An entry's first word is its key, the value's size and a detail, so a bucket is in order of size. The
+// second is the signature.
 namespace nearjoin::keyed {
 
 inline constexpr TableShape kShape{32, 2};

@@ -34,7 +34,8 @@ void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> re
       keys.push_back({key_of(hash_bytes(values[i]))});
     }
     const Sketch sketch = measure->sketch(values[i]);
-    for (const auto [key, detail] : keys) out.put(first_word(key, sketch.size, detail), &sketch.signature, refs[i]);
+    for (const auto [key, detail] : keys)
+      out.put(first_word(key, sketch.size, detail), &sketch.signature, refs[i]);
   }
 }
 
@@ -46,7 +47,10 @@ Stretch KeyedScheme::visitors(ValueSpan values, Stretch posted) const {
 }
 
 Reader KeyedScheme::reader() const {
-  return {.metric = metric_, .planned = planned_, .tables = tables_, .keyer = tables_.keys ? make_keyer_() : nullptr};
+  return {.metric = metric_,
+          .planned = planned_,
+          .tables = tables_,
+          .keyer = tables_.keys ? make_keyer_() : nullptr};
 }
 
 std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer) {

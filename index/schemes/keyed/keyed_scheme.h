@@ -4,8 +4,8 @@
 
 namespace nearjoin::keyed {
 
-// The one scheme for strings and sets; a Keyer makes it one algorithm or another. In a self-join a value looks
-// only for those before it, which are no larger.
+// The one scheme for strings and sets; a Keyer makes it one algorithm or another. In a self-join a value
+// looks only for those before it, which are no larger.
 class KeyedScheme : public Scheme {
  public:
   KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);

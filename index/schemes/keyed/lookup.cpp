@@ -24,7 +24,8 @@ Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
     begin = std::partition_point(begin + 1, end, [&](const Entry& entry) { return entry[0] < first; });
   if (begin != end && end[-1][0] > last)
     end = std::partition_point(begin, end - 1, [&](const Entry& entry) { return entry[0] <= last; });
-  return {reinterpret_cast<const std::uint64_t*>(begin), static_cast<std::uint32_t>(end - begin), bucket.query};
+  return {reinterpret_cast<const std::uint64_t*>(begin), static_cast<std::uint32_t>(end - begin),
+          bucket.query};
 }
 
 class KeyedLookup final : public Lookup {
@@ -71,7 +72,8 @@ class KeyedLookup final : public Lookup {
       const Bucket& bucket = buckets[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * kShape.width;
       if (!can_match(queries_[bucket.query], *entry, candidate.distance, limits[bucket.query])) continue;
-      const std::optional<Ref> ref = origins[in_roster_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
+      const std::optional<Ref> ref =
+          origins[in_roster_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
       if (!ref || (spec_.first_own_ref && *ref >= *spec_.first_own_ref + bucket.query)) continue;
       if (!in_roster_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
       refs_.push_back(*ref);
@@ -125,7 +127,8 @@ class KeyedLookup final : public Lookup {
     const auto visit = [&](std::size_t i, std::string_view value) {
       const std::uint32_t query = askers_[i];
       if (std::exchange(prepared_, query) != query) measure_->set_query(queries_[query].value);
-      if (const auto distance = measure_->distance(value, limits[query])) out.push_back({refs_[i], *distance, query});
+      if (const auto distance = measure_->distance(value, limits[query]))
+        out.push_back({refs_[i], *distance, query});
     };
     spec_.values(refs_, std::cref(visit));
   }
@@ -150,7 +153,7 @@ class KeyedLookup final : public Lookup {
   std::vector<Bucket> narrow_;
   std::vector<std::uint32_t> sources_;
   std::vector<Candidate> candidates_;
-  std::vector<Ref> refs_;  // to be compared
+  std::vector<Ref> refs_;              // to be compared
   std::vector<std::uint32_t> askers_;  // with these queries
 };
 

@@ -31,7 +31,8 @@ class EditMeasure final : public Measure {
   }
 
   Sizes partners(std::uint32_t size, Distance limit) const override {
-    return {size > limit.numerator ? size - limit.numerator : 1, as_size(std::uint64_t{size} + limit.numerator)};
+    return {size > limit.numerator ? size - limit.numerator : 1,
+            as_size(std::uint64_t{size} + limit.numerator)};
   }
 
   std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
@@ -78,7 +79,8 @@ class JaccardMeasure final : public Measure {
   std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
     if (limit.numerator >= limit.denominator) return 64;
     return std::min<std::uint64_t>(
-        std::uint64_t{limit.numerator} * (size + other_size) / (2ULL * limit.denominator - limit.numerator), 64);
+        std::uint64_t{limit.numerator} * (size + other_size) / (2ULL * limit.denominator - limit.numerator),
+        64);
   }
 
   void set_query(std::string_view query) override { query_ = query; }

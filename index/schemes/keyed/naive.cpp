@@ -31,10 +31,13 @@ class TriangleKeyer final : public Keyer {
 class TriangleScheme final : public KeyedScheme {
  public:
   TriangleScheme(const Settings& settings, Triangle triangle)
-      : KeyedScheme(settings, {.self_join_only = true}, [=] { return std::make_unique<TriangleKeyer>(triangle); }),
+      : KeyedScheme(settings, {.self_join_only = true},
+                    [=] { return std::make_unique<TriangleKeyer>(triangle); }),
         triangle_(triangle) {}
 
-  std::uint32_t rank_of(std::string_view value) const override { return triangle_.group_of(hash_bytes(value)); }
+  std::uint32_t rank_of(std::string_view value) const override {
+    return triangle_.group_of(hash_bytes(value));
+  }
   Stretch visitors(ValueSpan values, Stretch posted) const override { return {posted.begin, values.size()}; }
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     Reader of_groups = reader();
@@ -48,7 +51,8 @@ class TriangleScheme final : public KeyedScheme {
 
 Estimate estimate(const Planning& planning, const Plan& plan) {
   const Cost cost = Triangle{plan.groups}.cost(planning.values);
-  return {cost, estimate_keys(planning, nullptr).nanoseconds + (cost.map - 1) * posting_time(planning.use, kShape.width)};
+  return {cost, estimate_keys(planning, nullptr).nanoseconds +
+                    (cost.map - 1) * posting_time(planning.use, kShape.width)};
 }
 
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {

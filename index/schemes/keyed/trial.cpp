@@ -12,8 +12,8 @@ namespace {
 
 // Predicted nanoseconds.
 constexpr double kProbeTime = 30;
-constexpr double kEntryTime = 1.2;      // to compare a signature
-constexpr double kCandidateTime = 15;   // for an entry whose signature is near
+constexpr double kEntryTime = 1.2;     // to compare a signature
+constexpr double kCandidateTime = 15;  // for an entry whose signature is near
 constexpr double kStoredFetchTime = 90;
 
 constexpr double kMostKeys = 1 << 19;  // of a trial

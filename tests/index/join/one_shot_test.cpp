@@ -74,7 +74,8 @@ TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
 
 INSTANTIATE_TEST_SUITE_P(Hamming, OneShotJoin, testing::ValuesIn(hamming_scenarios()),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace nearjoin

@@ -117,12 +117,14 @@ std::vector<Scenario> varied_scenarios() {
   return scenarios;
 }
 
-INSTANTIATE_TEST_SUITE_P(Text, WideValues, testing::ValuesIn(varied_scenarios()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Text, WideValues, testing::ValuesIn(varied_scenarios()),
+                         testing::PrintToStringParamName());
 
 void expect_exact(Settings settings, const Truth& truth, std::span<const Distance> thresholds) {
   SCOPED_TRACE(fmt::format("{} with {}", name_of(settings.metric), name_of(settings.algorithm)));
   const Index index = index_of(settings, truth);
-  for (const Distance threshold : thresholds) ASSERT_TRUE(finds_exactly(index, truth, {threshold, kClaimedSize}));
+  for (const Distance threshold : thresholds)
+    ASSERT_TRUE(finds_exactly(index, truth, {threshold, kClaimedSize}));
   ASSERT_TRUE(joins_exactly(settings, truth));
   settings.reducers = 10;
   ASSERT_TRUE(settings.algorithm != naive || joins_exactly(settings, truth)) << "with 10 reducers";
@@ -139,7 +141,8 @@ TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
     const Truth truth(strings, plain_distance(metric));
     for (const Algorithm algorithm : {automatic, naive, splitting, subsequence, ball1, ball2, anchors}) {
       for (const std::uint32_t radius : {0U, 1U, 2U, 3U, 4U, 7U, 300U, 0x7fffffffU}) {
-        if (radius == 3 && (algorithm == ball1 || algorithm == anchors) && metric != Metric::indel) continue;  // slow
+        if (radius == 3 && (algorithm == ball1 || algorithm == anchors) && metric != Metric::indel)
+          continue;  // slow
         SCOPED_TRACE(fmt::format("radius {}", radius));
         const std::array<Distance, 3> thresholds{{{radius / 2}, {radius}, {radius + 1}}};
         expect_exact({.metric = metric, .threshold = {radius}, .algorithm = algorithm}, truth, thresholds);
@@ -166,7 +169,8 @@ TEST(AllSmallSets, GiveEachPairOnceAtEverySimilarityThatOccurs) {
   const std::vector thresholds(occurring.begin(), occurring.end());
   for (const Algorithm algorithm : {automatic, naive, prefix, splitting}) {
     for (const Distance planned : std::span(thresholds).first(thresholds.size() - 1))
-      expect_exact({.metric = Metric::jaccard, .threshold = planned, .algorithm = algorithm}, truth, thresholds);
+      expect_exact({.metric = Metric::jaccard, .threshold = planned, .algorithm = algorithm}, truth,
+                   thresholds);
   }
 }
 
@@ -182,10 +186,14 @@ TEST(LargeJoin, FindsPairsAcrossItsSlices) {
   const std::vector<std::string_view> views(values.begin(), values.end());
   std::map<Algorithm, std::set<std::pair<Ref, Ref>>> pairs;
   for (const Algorithm algorithm : {naive, subsequence}) {
-    self_join({.metric = Metric::levenshtein, .threshold = {3}, .algorithm = algorithm}, views, kNeverInterrupt,
-              [&](std::span<const Hit> hits) {
-                for (const Hit& hit : hits) EXPECT_TRUE(pairs[algorithm].emplace(std::min<Ref>(hit.ref, hit.query), std::max<Ref>(hit.ref, hit.query)).second);
-              });
+    self_join(
+        {.metric = Metric::levenshtein, .threshold = {3}, .algorithm = algorithm}, views, kNeverInterrupt,
+        [&](std::span<const Hit> hits) {
+          for (const Hit& hit : hits)
+            EXPECT_TRUE(pairs[algorithm]
+                            .emplace(std::min<Ref>(hit.ref, hit.query), std::max<Ref>(hit.ref, hit.query))
+                            .second);
+        });
   }
   EXPECT_GT(pairs[naive].size(), 100U);
   EXPECT_EQ(pairs[subsequence], pairs[naive]);
