@@ -228,10 +228,15 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/id_field"
       requestBody:
         content:
           text/plain:
             schema: {type: string, description: An id a line.}
+          text/csv:
+            schema: {type: string, description: A table with a column of ids.}
+          application/x-ndjson:
+            schema: {type: string, description: "Objects with an id, such as exported records."}
           application/json:
             schema: {type: array, items: {type: [string, integer]}}
       responses:

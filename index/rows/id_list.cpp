@@ -19,8 +19,11 @@ bool starts_with_braced_id(const ReadAt& bytes) {
 // Each id takes the place of a row's value.
 Layout layout_of_ids(const ReadAt& bytes, const InputOptions& options) {
   const std::string field = options.id_field.value_or("id");
-  Layout layout{
-      .id_field = field, .value_field = field, .value_parameter = "id_field", .ids_follow_values = false};
+  Layout layout{.id_field = field,
+                .value_field = field,
+                .value_parameter = "id_field",
+                .if_no_value_field = R"(; send a list of ids as a bare array, such as ["a", "b"])",
+                .ids_follow_values = false};
   Format format = options.id_field ? Format::csv : Format::lines;
   if (starts_as_json(bytes) && !starts_with_braced_id(bytes)) format = Format::json;
   set_format(layout, bytes, options.format.value_or(format));

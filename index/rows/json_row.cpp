@@ -95,10 +95,10 @@ class JsonRowParser::Walker {
     for (std::size_t i = 0; i < parts_.size() && !any_value_; ++i) {
       if (!parts_[i].ever_seen) missing = layout_.joined_fields[i];
     }
-    throw Error(
-        ErrorCode::bad_value,
-        fmt::format("no row has the field {}; set {} to one of the fields seen: [{}]", excerpt(missing),
-                    any_value_ ? "id_field" : layout_.value_parameter, fmt::join(fields_seen_, ", ")));
+    throw Error(ErrorCode::bad_value,
+                fmt::format("no row has the field {}; set {} to one of the fields seen: [{}]{}",
+                            excerpt(missing), any_value_ ? "id_field" : layout_.value_parameter,
+                            fmt::join(fields_seen_, ", "), any_value_ ? "" : layout_.if_no_value_field));
   }
 
  private:

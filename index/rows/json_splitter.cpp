@@ -62,7 +62,8 @@ class JsonSplitter : public Splitter {
 
 class ArraySplitter final : public JsonSplitter {
  public:
-  using JsonSplitter::JsonSplitter;
+  ArraySplitter(Window window, const Layout& layout)
+      : JsonSplitter(std::move(window), layout), takes_arrays_(layout.takes_arrays) {}
 
   bool next(RawRow& row) override {
     row.line = ++position_;
@@ -94,12 +95,18 @@ class ArraySplitter final : public JsonSplitter {
   bool finish(const std::string& spaces) {
     window_.consume(1, 0);
     framing_.closing = spaces + ']';
-    if (window_.skip_spaces(&framing_.closing))
-      refuse(position_, fmt::format("more text follows the JSON array{}", kIfLines));
+    if (window_.skip_spaces(&framing_.closing)) {
+      const bool may_be_sets = takes_arrays_ && window_.pending().starts_with('[');
+      refuse(position_,
+             fmt::format("more text follows the JSON array{}{}",
+                         may_be_sets ? R"(; if each array is a set, write it as {"value": [...]})" : "",
+                         kIfLines));
+    }
     parser_.require_fields();
     return false;
   }
 
+  bool takes_arrays_;
   Framing framing_{.content_type = "application/json", .opening = "[", .separator = ","};
 };
 
@@ -113,7 +120,7 @@ class SequenceSplitter final : public JsonSplitter {
 
   bool next(RawRow& row) override {
     if (!window_.skip_spaces()) {
-      parser_.require_fields();
+      if (any_taken_) parser_.require_fields();
       return false;
     }
     ++position_;
@@ -149,6 +156,7 @@ class SequenceSplitter final : public JsonSplitter {
     if (objects_only_ && text[0] != '{') row.problem = "the row is not a JSON object: " + excerpt(row.source);
     row.source = text.substr(0, end);
     window_.consume(end, extent_.line_ends + (ends_line ? 1 : 0));
+    any_taken_ = true;
     return true;
   }
 
@@ -169,6 +177,7 @@ class SequenceSplitter final : public JsonSplitter {
   bool row_a_line_;
   bool objects_only_;
   bool irregular_ = false;
+  bool any_taken_ = false;  // if not, the syntax is at fault and not the fields
 };
 
 }  // namespace

@@ -34,6 +34,7 @@ struct Layout {
   std::string value_field = "value";
   std::vector<std::string> joined_fields;            // the names in `value_field`, if it has commas
   std::string_view value_parameter = "value_field";  // what users call it
+  std::string_view if_no_value_field;                // further advice for JSON that lacks it
   std::optional<TableHeader> header;                 // of a table that is not blank
   bool id_field_required = false;
   bool takes_arrays = false;

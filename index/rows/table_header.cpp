@@ -28,6 +28,11 @@ std::string folded(std::string_view name) {
   return out;
 }
 
+// Under a wrong delimiter, a blank row seems to hold text.
+bool is_blank_row(std::string_view source) {
+  return trimmed(source).find_first_not_of(",;\t|\" ") == std::string_view::npos;
+}
+
 // A row's cells, taken for the names of columns.
 class Columns {
  public:
@@ -138,7 +143,7 @@ class Search {
       return false;
     }
     if (const auto missing = Columns(row.cells).missing(layout_)) {
-      note_shape(row, delimiter, *missing);
+      if (!is_blank_row(row.source)) note_shape(row, delimiter, *missing);
       return false;
     }
     if (!found_ || row.line < found_->line || row.cells.size() > found_->names.size()) {
@@ -174,9 +179,10 @@ class Search {
       const std::size_t cells = entry.first.first;
       return std::pair(entry.second.rows * std::min<std::size_t>(cells, 2), cells);
     };
-    const Shape& shape = std::ranges::max_element(shapes_, {}, weight)->second;
-    // A header that a quote has broken is no part of any shape.
-    const bool blame_fault = fault_ && fault_->line < shape.line;
+    const auto& [cells_and_delimiter, shape] = *std::ranges::max_element(shapes_, {}, weight);
+    // A header that a quote has broken is no part of any shape, or else passes for one cell.
+    const bool blame_fault = fault_ && (fault_->line < shape.line ||
+                                        (fault_->line == shape.line && cells_and_delimiter.first == 1));
     std::string message = fmt::format("the header has no column {}; set {} to one of the columns found: [{}]",
                                       excerpt(shape.missing.first), shape.missing.second, shape.listed);
     if (blame_fault) message += fmt::format("; or mend line {}: {}", fault_->line, fault_->message);

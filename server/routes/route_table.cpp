@@ -34,7 +34,7 @@ std::vector<Route> make_table() {
       {"GET", "/v1/collections/{name}/records", {}, export_records},
       {"GET", "/v1/collections/{name}/records/{id}", {}, get_record},
       {"DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
-      {"POST", "/v1/collections/{name}/deletions", {"format", "charset"}, delete_records},
+      {"POST", "/v1/collections/{name}/deletions", {"format", "charset", "id_field"}, delete_records},
       {"GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
       {"POST", "/v1/collections/{name}/search", search + rows, search_many},
       {"GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},

@@ -87,7 +87,9 @@ TEST(Hashes, TheLongestSetsTheWidth) {
   EXPECT_EQ(check("[1,-1]", infer).settings.bits, 64);
   EXPECT_EQ(check("[1,256]", infer).settings.bits, 9);
   const Input wide = check(std::string(16, 'f') + '\n' + std::string(18, 'f'), infer);
-  EXPECT_EQ(hex_of(wide.rows.sample[0], wide.settings), "00" + std::string(16, 'f'));
+  EXPECT_THAT(
+      (std::vector{hex_of(wide.rows.sample[0], wide.settings), hex_of(wide.rows.sample[1], wide.settings)}),
+      testing::UnorderedElementsAre("00" + std::string(16, 'f'), std::string(18, 'f')));
   EXPECT_THAT(refusal(std::string(16, 'f') + '\n' + std::string(64, 'f'), infer), HasSubstr("line 1"));
 }
 

@@ -88,6 +88,11 @@ TEST(IdLists, ComeFromAColumn) {
   EXPECT_THAT(refusal_of([] { ids_in("a\nb\n", {.format = Format::csv}); }), HasSubstr("set id_field"));
 }
 
+TEST(IdLists, AWrappedListGetsAdviceThatFits) {
+  EXPECT_THAT(refusal_of([] { ids_in(R"({"ids": ["a"]})"); }),
+              testing::AllOf(HasSubstr("bare array"), Not(HasSubstr("value_field"))));
+}
+
 TEST(IdLists, ComeAsLinesOrJson) {
   EXPECT_THAT(ids_in(" a b \r\n\r\n7"), ElementsAre("a b", "7"));
   EXPECT_THAT(ids_in(R"([" a\n", 123456789012345678901234567890])"),

@@ -155,6 +155,11 @@ TEST(TextValues, AQueryMayBeAnArray) {
   EXPECT_THAT(refusal_of([] { parse_value("\xE9", kStrings, {}); }), HasSubstr("UTF-8"));
 }
 
+TEST(TextValues, AnArrayALineGetsAdviceThatFits) {
+  EXPECT_THAT(refusal_of([] { check_input(bytes_of("[1, 2]\n[3]\n"), kSets, {}); }),
+              HasSubstr(R"({"value": [...]})"));
+}
+
 TEST(TextValues, TheSampleIsBoundedAndEven) {
   std::string text;
   for (int i = 0; i < 1000; ++i) text += std::string(20'000, i < 500 ? 'a' : 'b') + '\n';
