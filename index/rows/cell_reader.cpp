@@ -14,14 +14,6 @@ constexpr std::size_t kMaxCells = 65536;
 constexpr unsigned char kNoQuote = 0xFF;
 constexpr std::string_view kQuoting = "put the whole cell in quotes, and write a quote within it twice";
 
-// Spreadsheets and web pages leave no-break spaces around cells.
-std::string_view trimmed_cell(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\u00A0";
-  while ((text = trimmed(text)).starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
-  while ((text = trimmed(text)).ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
-  return text;
-}
-
 }  // namespace
 
 CellReader::CellReader(const ReadAt& bytes, char delimiter, std::uint64_t first_line) : window_(bytes) {
@@ -57,13 +49,14 @@ bool CellReader::read_row() {
       row_.problem = kRowTooLong;
       return true;
     }
-    if (is_first && trimmed(line.text).empty()) return true;
+    const std::string_view text = is_first ? without_mark(line.text) : line.text;
+    if (is_first && trimmed(text).empty()) return true;
     ascii &= line.ascii;
     if (line.text.empty() || line.too_long || source_.size() + line.text.size() > kMaxRowBytes + 2) {
       refuse_line(cell_line_, fmt::format("a quote opens a cell and is not closed{}; {}",
                                           line.text.empty() ? "" : " within 16 MiB", kQuoting));
     }
-    if (!feed_line(line.text)) {
+    if (!feed_line(text)) {
       if (!is_first) {
         refuse_line(
             cell_line_,
@@ -71,7 +64,7 @@ bool CellReader::read_row() {
                         "the next quote, on line {}; {}",
                         line_, kQuoting));
       }
-      read_misquoted(line.text);
+      read_misquoted(text);
     }
     if (!is_first || !row_ended_) source_ += line.text;
     row_.source = is_first ? line.text : source_;
@@ -87,7 +80,7 @@ bool CellReader::feed(std::string_view text) {
     CellReader& reader = *static_cast<CellReader*>(self);
     reader.cell_line_ = reader.line_;
     if (reader.row_.cells.size() <= kMaxCells)
-      reader.row_.cells.push_back(trimmed_cell({static_cast<const char*>(cell), size}));
+      reader.row_.cells.push_back(fully_trimmed({static_cast<const char*>(cell), size}));
   };
   const auto end_row = [](int, void* self) { static_cast<CellReader*>(self)->row_ended_ = true; };
   while (true) {

@@ -40,9 +40,10 @@ std::string why_unreadable(Kind kind, std::string_view text, Encoding encoding) 
            " is not a hash; for a table, name the column with value_field; on a line, a space or a tab comes "
            "between the hash and its id";
   }
-  return fmt::format("{} is not {}; if hashes are written another way, set encoding to one of: {}",
-                     excerpt(text), kEncodingNames[static_cast<std::size_t>(encoding)],
-                     fmt::join(kEncodingNames, ", "));
+  return fmt::format(
+      "{} is not {}; if hashes are written another way, set encoding to one of: {}; to compare text, set "
+      "metric",
+      excerpt(text), kEncodingNames[static_cast<std::size_t>(encoding)], fmt::join(kEncodingNames, ", "));
 }
 
 }  // namespace

@@ -119,7 +119,7 @@ class SequenceSplitter final : public JsonSplitter {
         objects_only_(window_.pending().starts_with('{')) {}
 
   bool next(RawRow& row) override {
-    if (!window_.skip_spaces()) {
+    if (!skip_to_row()) {
       if (any_taken_) parser_.require_fields();
       return false;
     }
@@ -136,6 +136,16 @@ class SequenceSplitter final : public JsonSplitter {
   }
 
  private:
+  // False at the end of the text. Files that were put end to end may each have a byte-order mark.
+  bool skip_to_row() {
+    while (window_.skip_spaces()) {
+      if (window_.pending().size() < kByteOrderMark.size()) window_.read_more();
+      if (!window_.pending().starts_with(kByteOrderMark)) return true;
+      window_.consume(kByteOrderMark.size(), 0);
+    }
+    return false;
+  }
+
   // Consumes the row with the end of its line. False if what follows it on the line is no row.
   bool take_row(RawRow& row) {
     const std::string_view text = window_.pending();

@@ -29,7 +29,7 @@ class LineSplitter final : public Splitter {
         row.problem = kRowTooLong;
         return true;
       }
-      const std::string_view text = trimmed(line.text);
+      const std::string_view text = line.ascii ? trimmed(line.text) : fully_trimmed(without_mark(line.text));
       if (text.empty()) continue;
       row.source = line.text;
       if (!line.ascii && !is_utf8(text)) row.problem = kNotUtf8;

@@ -49,6 +49,12 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric
   } else {
     set_format(layout, bytes, starts_as_json(bytes) ? Format::json : of_text);
   }
+  // Any line passes for a text, so a table's rows would quietly become values.
+  if (!options.format && layout.format == Format::lines && options.id_field && metric != Metric::hamming) {
+    throw Error(ErrorCode::bad_request,
+                "id_field is given, but the body would be read as plain lines, which have no fields; for a "
+                "table, give value_field too");
+  }
   return layout;
 }
 

@@ -80,9 +80,7 @@ class TableSplitter final : public Splitter {
   bool repeats_header(const TableRow& row) const {
     if (row.cells.size() < 2 || row.cells.size() != header_.names.size()) return false;
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      std::string_view name = row.cells[i];
-      if (name.starts_with(kByteOrderMark)) name.remove_prefix(kByteOrderMark.size());
-      if (name != header_.names[i]) return false;
+      if (row.cells[i] != header_.names[i]) return false;
     }
     return true;
   }

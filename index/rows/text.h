@@ -15,6 +15,14 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+// Also without the no-break spaces that spreadsheets and web pages leave around a text.
+constexpr std::string_view fully_trimmed(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  while ((text = trimmed(text)).starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
+  while ((text = trimmed(text)).ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
+  return text;
+}
+
 // Joins the parts of a value with a space, and leaves out the blank ones.
 inline void append_part(std::string& value, std::string_view part) {
   if (!value.empty() && !part.empty()) value += ' ';
@@ -34,5 +42,10 @@ inline constexpr std::string_view kNotUtf8 =
     "saved in, such as charset=windows-1252";
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// Where files were put end to end, a byte-order mark may start any line.
+constexpr std::string_view without_mark(std::string_view line) {
+  return line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
 
 }  // namespace nearjoin

@@ -38,7 +38,7 @@ TEST(Tables, EveryWayOfSavingGivesTheSameRows) {
            "sep=:\r\nid:name:city\r\n1:Ray, Zoë:Ulm\r\n2:Al:\r\n",
            "\"All\" names, 5\" list\n;;\n\nid;name;city\n;;\n1;Ray, Zoë;Ulm\n \n2;Al;\n;;\n",
            "id, name, city\n1, \"Ray, Zoë\" , Ulm\u00A0\n\"2\", \" Al \", \"\"\n",
-           "id,name,city\n1,\"Ray, Zoë\",Ulm\n\uFEFFid,name,city\n2,Al,\n",
+           "id,name,city\n1,\"Ray, Zoë\",Ulm\n\uFEFF\"id\",name,city\n\uFEFF2,Al,\n\uFEFF",
        }) {
     EXPECT_THAT(records(strings(text)), ElementsAre(R"(1|Ray, Zoë|{"city":"Ulm"})", R"(2|Al|{"city":""})"))
         << text;
@@ -145,6 +145,18 @@ TEST(TextValues, TakeTheWholeLine) {
   EXPECT_EQ(strings("Al Ray", {.form_encoded = true}).rows.count, 1);
   EXPECT_THAT(why("Al Ray", {.form_encoded = true, .one_shot = true}), HasSubstr("--data-binary"));
   EXPECT_THAT(why(std::string(2000, 'a'), {.form_encoded = true}), HasSubstr("--data-binary"));
+}
+
+TEST(TextValues, MarksAndNoBreakSpacesAreNoPartOfThem) {
+  for (const char* text : {"\uFEFFa\n\uFEFF\u00A0b \u00A0\n\u00A0\n\uFEFF",
+                           "\uFEFF{\"value\":\"a\"}\n\uFEFF{\"value\":\"b\"}\n\uFEFF"}) {
+    EXPECT_THAT(shown(strings(text, {})), ElementsAre("1||a|", "2||b|")) << text;
+  }
+}
+
+TEST(TextValues, AMissingParameterIsNamed) {
+  EXPECT_THAT(why("id,value\n1,a\n", {.id_field = "id"}), HasSubstr("value_field"));
+  EXPECT_THAT(refusal("John Smith\n"), HasSubstr("set metric"));
 }
 
 TEST(TextValues, AQueryMayBeAnArray) {
