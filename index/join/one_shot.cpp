@@ -33,6 +33,60 @@ class ListsByKey {
   std::vector<std::uint32_t> items_;
 };
 
+// Turns pairs of values into the pairs of the rows that have them.
+class RowPairs {
+ public:
+  RowPairs(const LoadedRows& loaded, const PairSink& sink)
+      : loaded_(loaded), sink_(sink), rows_with_(loaded.value_of, loaded.values.size()) {}
+
+  void add(const Hit& hit) {
+    hold(hit.query, hit.ref, hit.distance);
+    hold(hit.ref, hit.query, hit.distance);
+    if (newer_.size() >= kPairsSortedAtOnce) report(/*with_equal=*/false);
+  }
+  void finish() { report(/*with_equal=*/true); }
+
+ private:
+  struct Partner {
+    std::uint32_t number;  // of a value, or of a row
+    Distance distance;
+  };
+
+  void hold(std::uint32_t newer, std::uint32_t older, Distance distance) {
+    if (rows_with_.of(newer).back() < rows_with_.of(older).front()) return;
+    newer_.push_back(newer);
+    older_.push_back({older, distance});
+  }
+
+  void report(bool with_equal) {
+    const ListsByKey held_for(newer_, loaded_.values.size());
+    std::vector<Partner> partners;
+    for (std::uint32_t row = 0; row < loaded_.value_of.size(); ++row) {
+      partners.clear();
+      const auto add_rows = [&](Partner value) {
+        for (const std::uint32_t other : rows_with_.of(value.number)) {
+          if (other >= row) break;
+          partners.push_back({other, value.distance});
+        }
+      };
+      if (with_equal) add_rows({loaded_.value_of[row], {}});
+      for (const std::uint32_t held : held_for.of(loaded_.value_of[row])) add_rows(older_[held]);
+      if (!std::ranges::is_sorted(partners, {}, &Partner::number))
+        std::ranges::sort(partners, {}, &Partner::number);
+      for (const Partner& partner : partners)
+        sink_(loaded_.ids[partner.number], loaded_.ids[row], partner.distance);
+    }
+    newer_.clear();
+    older_.clear();
+  }
+
+  const LoadedRows& loaded_;
+  const PairSink& sink_;
+  ListsByKey rows_with_;
+  std::vector<std::uint32_t> newer_;  // values
+  std::vector<Partner> older_;        // one for each of them
+};
+
 class InMemoryJoin final : public OneShot {
  public:
   InMemoryJoin(const Settings& settings, const RowSet& rows, Interrupt interrupt)
@@ -40,37 +94,11 @@ class InMemoryJoin final : public OneShot {
 
   void pairs(const PairSink& sink) override {
     const LoadedRows loaded(rows_, interrupt_);
-    struct Pair {
-      std::uint64_t rows;  // the newer in the top half
-      Distance distance;
-    };
-    std::vector<Pair> held;
-    const auto flush = [&] {
-      std::sort(held.begin(), held.end(), [](const Pair& a, const Pair& b) { return a.rows < b.rows; });
-      for (const Pair& pair : held)
-        sink(loaded.ids[pair.rows & 0xffffffff], loaded.ids[pair.rows >> 32], pair.distance);
-      held.clear();
-    };
-    const auto add = [&](std::uint64_t a, std::uint64_t b, Distance distance) {
-      held.push_back({std::max(a, b) << 32 | std::min(a, b), distance});
-      if (held.size() == kPairsSortedAtOnce) flush();
-    };
-
-    const ListsByKey rows_with(loaded.value_of, loaded.values.size());
+    RowPairs pairs(loaded, sink);
     self_join(settings_, loaded.values, interrupt_, [&](std::span<const Hit> hits) {
-      for (const Hit& hit : hits) {
-        for (const std::uint32_t a : rows_with.of(hit.ref)) {
-          for (const std::uint32_t b : rows_with.of(hit.query)) add(a, b, hit.distance);
-        }
-      }
+      for (const Hit& hit : hits) pairs.add(hit);
     });
-    for (std::size_t value = 0; value < loaded.values.size(); ++value) {
-      const auto equal = rows_with.of(value);
-      for (std::size_t b = 1; b < equal.size(); ++b) {
-        for (std::size_t a = 0; a < b; ++a) add(equal[a], equal[b], {});
-      }
-    }
-    flush();
+    pairs.finish();
   }
 
   void groups(const GroupSink& sink) override {

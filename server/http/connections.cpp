@@ -116,7 +116,13 @@ class Exchange {
     if (!parser_.is_done()) co_await read_body();
     const std::function<void()> work = [&] {
       watch_.start();
-      handler();
+      try {
+        handler();
+      } catch (...) {
+        if (part_sent_.valid()) part_sent_.wait();
+        throw;
+      }
+      if (part_sent_.valid()) part_sent_.get();
       body_.clear();  // freeing a large file waits for the disk
     };
     co_await on_worker(work);
@@ -169,9 +175,11 @@ class Exchange {
     if (thrown) std::rethrow_exception(thrown);
   }
 
-  // Blocks the handler until the socket has taken the bytes.
+  // The handler goes on while the part is sent, but waits for the one before it.
   void stream_from_handler(std::string_view part) {
-    asio::co_spawn(connection_.stream.get_executor(), send_part(part), asio::use_future).get();
+    if (part_sent_.valid()) part_sent_.get();
+    part_ = part;
+    part_sent_ = asio::co_spawn(connection_.stream.get_executor(), send_part(part_), asio::use_future);
     watch_.note_write();
     watch_.check();
   }
@@ -193,7 +201,7 @@ class Exchange {
   }
 
   awaitable<void> finish_answer() {
-    std::string& rest = response_.body.text();
+    const std::string_view rest = response_.body.view();
     if (streaming_) {
       if (!rest.empty()) co_await send_part(rest);
       if (speaks_1_1())
@@ -202,7 +210,7 @@ class Exchange {
     }
     http::response<http::string_body> whole = make_head();
     if (whole.result() != http::status::no_content) whole.content_length(rest.size());
-    if (parser_.get().method() != http::verb::head) whole.body() = std::move(rest);
+    if (parser_.get().method() != http::verb::head) whole.body() = rest;
     http::response_serializer<http::string_body> serializer(whole);
     check_sent(co_await http::async_write(connection_.timed(), serializer, kAwait));
   }
@@ -249,6 +257,8 @@ class Exchange {
   Spool body_;
   Request request_;
   Response response_;
+  std::string part_;  // of a stream
+  std::future<void> part_sent_;
   bool streaming_ = false;
   bool keep_alive_ = false;
 };

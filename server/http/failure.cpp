@@ -66,7 +66,8 @@ void answer_with(Response& response, const Error& error) {
   json.key("code").text(kind.name).key("message").text(error.what());
   if (!error.rows().empty()) write_row_errors(json.key("rows"), error.rows());
   json.end_object().end_object().end_line();
-  response.body.text() = drained + out.text();
+  drained += out.view();
+  response.body.replace(drained);
 }
 
 void log_failure(const Request& request, const Error& error) {

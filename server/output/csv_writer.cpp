@@ -12,7 +12,7 @@ constexpr std::string_view kFormulaStarts = "=+-@\t\r";
 // With the separators that a spreadsheet may assume in place of the comma.
 constexpr std::string_view kNeedQuotes = "\",;\t\r\n";
 
-void append_in_quotes(std::string& out, char c) {
+void append_in_quotes(OutputBuffer& out, char c) {
   if (c == '"') out.push_back(c);
   out.push_back(c);
 }
@@ -24,7 +24,6 @@ CsvWriter::CsvWriter(OutputBuffer& out, std::span<const std::string_view> column
 }
 
 void CsvWriter::write(std::string_view ndjson) {
-  out_.tail();
   for (const char c : ndjson) {
     if (c == '"' && !escaped_) in_string_ = !in_string_;
     escaped_ = c == '\\' && !escaped_;
@@ -45,16 +44,16 @@ void CsvWriter::take_in_row(char c) {
       break;
     case ',':
       write_scalar();
-      out_.text().push_back(',');
+      out_.push_back(',');
       break;
     case '}':
       write_scalar();
-      out_.text().append(kRowEnd);
+      out_.append(kRowEnd);
       depth_ = 0;
       break;
     case '[':
     case '{':
-      out_.text().push_back('"');
+      out_.push_back('"');
       take_nested(c);
       break;
     default:
@@ -63,16 +62,16 @@ void CsvWriter::take_in_row(char c) {
 }
 
 void CsvWriter::take_nested(char c) {
-  append_in_quotes(out_.text(), c);
+  append_in_quotes(out_, c);
   if (in_string_) return;
   if (c == '[' || c == '{') ++depth_;
   if (c == ']' || c == '}') --depth_;
-  if (depth_ == 1) out_.text().push_back('"');
+  if (depth_ == 1) out_.push_back('"');
 }
 
 void CsvWriter::write_scalar() {
   if (!scalar_.starts_with('"')) {
-    if (scalar_ != "null") out_.text().append(scalar_);
+    if (scalar_ != "null") out_.append(scalar_);
   } else if (scalar_.find('\\') == std::string::npos) {
     write_text(std::string_view(scalar_).substr(1, scalar_.size() - 2));
   } else {
@@ -82,12 +81,11 @@ void CsvWriter::write_scalar() {
 }
 
 void CsvWriter::write_text(std::string_view text) {
-  std::string& out = out_.text();
   const bool quoted = text.find_first_of(kNeedQuotes) != std::string_view::npos;
-  if (quoted) out.push_back('"');
-  if (text.substr(0, 1).find_first_of(kFormulaStarts) == 0) out.push_back('\'');
-  for (const char c : text) append_in_quotes(out, c);
-  if (quoted) out.push_back('"');
+  if (quoted) out_.push_back('"');
+  if (text.substr(0, 1).find_first_of(kFormulaStarts) == 0) out_.push_back('\'');
+  for (const char c : text) append_in_quotes(out_, c);
+  if (quoted) out_.push_back('"');
 }
 
 }  // namespace nearjoin

@@ -6,32 +6,45 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 namespace nearjoin {
 
 JsonWriter& JsonWriter::text(std::string_view text) {
-  const auto is_plain = [](unsigned char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (!std::ranges::all_of(text, is_plain)) {
-    return json(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  char* at = start(text.size() + 2);
+  *at++ = '"';
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < ' ' || byte > '~' || c == '"' || c == '\\') return escaped_text(text);
+    *at++ = c;
   }
-  std::string& out = value();
-  out.push_back('"');
-  out.append(text);
-  out.push_back('"');
-  return *this;
+  *at++ = '"';
+  return finish(at, true);
 }
 
-JsonWriter& JsonWriter::number(std::uint64_t number) {
-  const fmt::format_int digits(number);
-  return json({digits.data(), digits.size()});
+JsonWriter& JsonWriter::escaped_text(std::string_view text) {
+  return json(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+// A long answer has few distinct quotients, and finding their digits is slow.
 JsonWriter& JsonWriter::quotient(std::uint32_t numerator, std::uint32_t denominator) {
-  std::array<char, 32> digits{};
-  return json(
-      {digits.begin(),
-       std::to_chars(digits.begin(), digits.end(), static_cast<double>(numerator) / denominator).ptr});
+  struct Known {
+    std::uint32_t numerator = 0;
+    std::uint32_t denominator = 0;
+    std::array<char, 32> digits{};
+    std::size_t size = 0;
+  };
+  thread_local std::array<Known, 128> recent;
+  Known& known = recent[(numerator * 17 + denominator) % recent.size()];
+  if (known.numerator != numerator || known.denominator != denominator) {
+    known = {numerator, denominator};
+    const double quotient = static_cast<double>(numerator) / denominator;
+    known.size = std::to_chars(known.digits.begin(), known.digits.end(), quotient).ptr - known.digits.begin();
+  }
+  char* at = start(known.digits.size());
+  std::memcpy(at, known.digits.data(), known.digits.size());
+  return finish(at + known.size, true);
 }
 
 JsonWriter& JsonWriter::figure(double non_negative) {

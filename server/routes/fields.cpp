@@ -35,7 +35,11 @@ void write_pair(JsonWriter& json, std::string_view older, std::string_view newer
 
 void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include) {
   json.key("id").text(record.id);
-  if (include.value) append_value_json(json.key("value").value(), record.value, record.original, settings);
+  if (include.value) {
+    std::string value;
+    append_value_json(value, record.value, record.original, settings);
+    json.key("value").json(value);
+  }
   if (include.meta) json.key("meta").json(record.meta.empty() ? "{}" : record.meta);
 }
 

@@ -27,7 +27,8 @@ void send_kept(OneShot& join, const Framing& framing, Response& response) {
   std::string_view separator;
   join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
     if (duplicate) return;
-    response.body.tail().append(separator).append(rows.sources[row]);
+    response.body.append(separator);
+    response.body.append(rows.sources[row]);
     separator = framing.separator;
   });
   response.body.append(framing.closing);

@@ -66,7 +66,7 @@ void store_records(const Call& call) {
   write_row_errors(json.key("errors"), input.errors);
   json.key("results").begin_array();
   copy(spool, call.response.body);
-  call.response.body.append(results.text());
+  call.response.body.append(results.view());
   json.end_array().end_object().end_line();
 }
 

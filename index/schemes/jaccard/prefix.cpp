@@ -3,6 +3,8 @@
 // fingerprint, and then the listed ones. The order is frozen with the plan, so it holds as records arrive.
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "index/metrics/jaccard.h"
@@ -16,14 +18,24 @@ using keyed::Query;
 
 constexpr std::size_t kMostCommonTokens = 1 << 13;
 
-// By a token's key.
-using Numbers = boost::unordered_flat_map<std::uint32_t, std::uint32_t>;
-
 std::uint32_t key_of(Fingerprint token) { return token.high >> 32; }
+
+// A token's place among the common ones, from 1, or 0 if it is rare. A few rare tokens share a slot, and so a
+// rank, with a common one: any order will do, as long as it is always the same.
+class Ranks {
+ public:
+  explicit Ranks(std::span<const std::uint32_t> common) : slots_(std::bit_ceil(16 * common.size())) {
+    for (std::size_t i = 0; i < common.size(); ++i) slots_[common[i] & (slots_.size() - 1)] = i + 1;
+  }
+  std::uint64_t of(std::uint32_t key) const { return slots_[key & (slots_.size() - 1)]; }
+
+ private:
+  std::vector<std::uint16_t> slots_;
+};
 
 class Prefix final : public keyed::Keyer {
  public:
-  Prefix(Distance threshold, bool self_join_only, std::shared_ptr<const Numbers> ranks)
+  Prefix(Distance threshold, bool self_join_only, std::shared_ptr<const Ranks> ranks)
       : threshold_(threshold),
         self_join_only_(self_join_only),
         ranks_(std::move(ranks)),
@@ -60,11 +72,13 @@ class Prefix final : public keyed::Keyer {
 
   template <typename Visit>
   void visit_prefix(std::string_view set, std::uint32_t wanted, Visit visit) {
+    if (wanted <= 4) return visit_short_prefix<4>(set, wanted, visit);
+    if (wanted <= 8) return visit_short_prefix<8>(set, wanted, visit);
     common_.clear();
     for (std::uint32_t i = 0; i < token_count(set) && wanted > 0; ++i) {
       const std::uint32_t key = key_of(token_at(set, i));
-      if (const auto found = ranks_->find(key); found != ranks_->end()) {
-        common_.push_back(std::uint64_t{found->second} << 32 | key);
+      if (const std::uint64_t rank = ranks_->of(key); rank != 0) {
+        common_.push_back(rank << 32 | key);
       } else {
         visit(key);
         --wanted;
@@ -74,16 +88,31 @@ class Prefix final : public keyed::Keyer {
     for (std::uint32_t i = 0; i < wanted; ++i) visit(static_cast<std::uint32_t>(common_[i]));
   }
 
+  // Without a branch that depends on the tokens.
+  template <std::size_t Most, typename Visit>
+  void visit_short_prefix(std::string_view set, std::uint32_t wanted, Visit visit) const {
+    std::array<std::uint64_t, Most> first{};
+    first.fill(~std::uint64_t{0});
+    for (std::uint32_t i = 0; i < token_count(set); ++i) {
+      const std::uint32_t key = key_of(token_at(set, i));
+      std::uint64_t later = ranks_->of(key) << 32 | key;
+      for (std::uint64_t& place : first) {
+        const std::uint64_t least = std::min(place, later);
+        later += std::exchange(place, least) - least;
+      }
+    }
+    for (std::uint32_t i = 0; i < wanted; ++i) visit(static_cast<std::uint32_t>(first[i]));
+  }
+
   Distance threshold_;
   bool self_join_only_;
-  std::shared_ptr<const Numbers> ranks_;
+  std::shared_ptr<const Ranks> ranks_;
   std::unique_ptr<keyed::Measure> measure_;
   std::vector<std::uint64_t> common_;  // rank and key
 };
 
 keyed::MakeKeyer keyers(const Settings& settings, const Plan& plan) {
-  auto ranks = std::make_shared<Numbers>(plan.common_tokens.size());
-  for (const std::uint32_t key : plan.common_tokens) ranks->emplace(key, ranks->size());
+  const auto ranks = std::make_shared<Ranks>(plan.common_tokens);
   return [threshold = settings.threshold, self_join_only = plan.self_join_only, ranks] {
     return std::make_unique<Prefix>(threshold, self_join_only, ranks);
   };
@@ -93,7 +122,7 @@ keyed::MakeKeyer keyers(const Settings& settings, const Plan& plan) {
 // out, as far as others remain.
 Plan plan(const Planning& planning) {
   const auto& sample = planning.profile<keyed::Sample>();
-  Numbers counts;
+  boost::unordered_flat_map<std::uint32_t, std::uint32_t> counts;  // by key
   for (std::size_t i = std::min(sample.trial_size(planning.values), sample.size() / 3); i < sample.size();
        ++i) {
     for (std::uint32_t at = 0; at < token_count(sample[i]); ++at) ++counts[key_of(token_at(sample[i], at))];

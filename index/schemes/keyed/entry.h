@@ -14,6 +14,15 @@ constexpr std::uint64_t first_word(std::uint32_t key, std::uint32_t size = 0, st
 constexpr std::uint32_t size_in(std::uint64_t word) { return static_cast<std::uint32_t>(word) >> 8; }
 constexpr std::uint8_t detail_in(std::uint64_t word) { return word & 0xff; }
 
+// For a loop that is at values[i]. A self-join visits values in order of size, and so all over the memory.
+inline void prefetch_ahead(ValueSpan values, std::size_t i) {
+  constexpr std::size_t kAhead = 6;
+  constexpr std::size_t kMostBytes = 512;
+  if (i + kAhead >= values.size()) return;
+  const std::string_view value = values[i + kAhead].substr(0, kMostBytes);
+  for (std::size_t at = 0; at < value.size() + 63; at += 64) __builtin_prefetch(value.data() + at);
+}
+
 // A scheme has a table of keys, or a roster with one entry for each value, or both. A query that the keys do
 // not serve, or would serve slowly, scans the roster.
 struct Tables {

@@ -27,6 +27,7 @@ void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> re
   const std::unique_ptr<Keyer> keyer = tables_.is_roster(table) ? nullptr : make_keyer_();
   std::vector<StoredKey> keys;
   for (std::size_t i = 0; i < values.size(); ++i) {
+    prefetch_ahead(values, i);
     keys.clear();
     if (keyer) {
       keyer->add_stored(values[i], keys);

@@ -34,6 +34,7 @@ class KeyedLookup final : public Lookup {
       : reader_(std::move(reader)), spec_(spec), measure_(make_measure(reader_.metric)) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
+      prefetch_ahead(spec.queries, queries_.size());
       const Sketch sketch = measure_->sketch(value);
       Query query{value, sketch.size, spec.threshold, measure_->partners(sketch.size, spec.threshold)};
       if (spec.first_own_ref && reader_.ranks_by_size) query.partners.most = query.size;
@@ -56,6 +57,7 @@ class KeyedLookup final : public Lookup {
   void add_probes(std::uint32_t query, ProbeQueue& out) override {
     ++queries_remembered_;
     if (scans_[query]) return;
+    prefetch_ahead(spec_.queries, query);
     keys_.clear();
     reader_.keyer->add_probed(queries_[query], keys_);
     for (const std::uint32_t key : keys_) out.push(first_word(key), query);
