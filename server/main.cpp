@@ -39,7 +39,7 @@ void serve(const Flags& flags) {
   }
   set_thread_count(flags.threads);
   Database database({.folder = flags.data, .memory = flags.memory});
-  const HttpServer server(address, {.router = make_router(database),
+  const HttpServer server(address, {.router = make_router(database, flags.max_body),
                                     .scratch_folder = database.scratch_folder(),
                                     .max_body = flags.max_body,
                                     .timeout = std::chrono::seconds(flags.timeout_seconds)});

@@ -17,6 +17,7 @@ namespace nearjoin {
 // A request that has found its route, and the readings of it that routes share.
 struct Call {
   Database& database;
+  std::uint64_t max_body;  // after decompression
   const prometheus::Registry& request_metrics;
   const Request& request;
   Response& response;

@@ -101,7 +101,7 @@ std::span<const Route> route_table() {
   return table;
 }
 
-Router make_router(Database& database) {
+Router make_router(Database& database, std::uint64_t max_body) {
   const auto registry = std::make_shared<prometheus::Registry>();
   const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
@@ -109,12 +109,14 @@ Router make_router(Database& database) {
     matchers.push_back(
         {&route, split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
 
-  return [&database, registry, unrouted, matchers](const Request& request, Response& response) -> Handler {
+  return [&database, max_body, registry, unrouted, matchers](const Request& request,
+                                                             Response& response) -> Handler {
     count_when_made(response, unrouted);
     const std::vector<std::string> path = path_segments(request.target);
     const Matcher& matcher = find_route(matchers, path, request, response);
     count_when_made(response, matcher.meter);
     Call call{.database = database,
+              .max_body = max_body,
               .request_metrics = *registry,
               .request = request,
               .response = response,

@@ -22,6 +22,6 @@ struct Route {
 std::span<const Route> route_table();
 
 // Answers by the table. The database must outlive the router.
-Router make_router(Database& database);
+Router make_router(Database& database, std::uint64_t max_body);
 
 }  // namespace nearjoin

@@ -12,8 +12,6 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::uint64_t kMaxDecompressed = std::uint64_t{1} << 30;
-
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kFormatOfMediaType{{
     {"application/json", "json"},
     {"application/x-ndjson", "ndjson"},
@@ -57,7 +55,7 @@ bool is_gzip(std::string_view content_encoding) {
 ReadAt Call::body() const {
   const Packing packing{.gzip = is_gzip(request.header("Content-Encoding")),
                         .charset = query.text("charset").value_or(charset_in(request.header("Content-Type"))),
-                        .max_bytes = kMaxDecompressed};
+                        .max_bytes = max_body};
   ReadAt sent = std::bind_front(&Spool::read_at, &request.body);
   const auto decoded = std::make_shared<Spool>(request.body.folder());
   const auto keep = [&](std::string_view text) {

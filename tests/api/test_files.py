@@ -40,7 +40,16 @@ class Files(ApiTest):
     def test_gzip_members_may_be_cut_anywhere(self):
         text = as_lines(random_codes(60_000, 64)).encode()
         body = b"".join(gzip.compress(part, 1) for part in (text[:1], b"", text[1:70_001], text[70_001:]))
-        self.assertEqual(self.server.post("/v1/dedup", body + bytes(9), headers=GZIP, radius=0).ok().body, text)
+        self.assertEqual(
+            self.server.post("/v1/dedup", body + bytes(9), headers=GZIP, radius=0).ok().body, text
+        )
+
+    def test_the_limit_counts_decompressed_bytes(self):
+        limit = 8 << 20
+        self.server.post(f"{C}/records", gzip.compress(b"\n" * limit), headers=GZIP).ok()
+        self.server.post(f"{C}/records", gzip.compress(b"\n" * (limit + 1)), headers=GZIP).error(
+            413, "too_large"
+        )
 
     def test_broken_gzip_is_named(self):
         text = as_lines(random_codes(100, 64)).encode()
