@@ -21,6 +21,8 @@ enum class ErrorCode : std::uint8_t {
   internal,
   overloaded,
   disk_full,
+  unauthorized,
+  forbidden,
 };
 
 struct RowError {

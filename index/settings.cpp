@@ -16,8 +16,8 @@ namespace nearjoin {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 6> kMetricNames{"hamming", "levenshtein", "osa",
-                                                       "indel",   "jaccard",     "simhash"};
+constexpr std::array<std::string_view, 7> kMetricNames{"hamming", "levenshtein", "osa", "indel",
+                                                       "jaccard", "simhash",     "none"};
 constexpr std::array<std::string_view, 9> kAlgorithmNames{
     "auto", "naive", "ball1", "ball2", "splitting", "anchors", "multi_index", "subsequence", "prefix"};
 
@@ -49,6 +49,7 @@ std::string text_setting(const nlohmann::json& object, const char* name) {
 }
 
 std::vector<std::string_view> settings_of(Metric metric) {
+  if (metric == Metric::none) return {"metric", "algorithm"};
   if (metric == Metric::hamming) return {"metric", "radius", "bits", "algorithm"};
   if (counts_edits(metric)) return {"metric", "radius", "ignore", "synonyms", "algorithm"};
   return {"metric",   metric == Metric::jaccard ? "similarity" : "radius", "tokens", "ignore", "synonyms",
@@ -134,7 +135,9 @@ nlohmann::json synonyms_json(const TextRules& rules) {
 
 Algorithm fitting_algorithm(std::string_view name, Metric metric) {
   std::vector<std::string_view> fitting{name_of(Algorithm::automatic)};
-  for (const Recipe* recipe : recipes_for(metric)) fitting.push_back(name_of(recipe->algorithm));
+  if (metric != Metric::none) {
+    for (const Recipe* recipe : recipes_for(metric)) fitting.push_back(name_of(recipe->algorithm));
+  }
   if (std::ranges::count(fitting, name) == 0) {
     refuse(fmt::format("the metric {} has no algorithm {}; choose one of: {}", name_of(metric), excerpt(name),
                        fmt::join(fitting, ", ")));
@@ -162,7 +165,7 @@ Settings settings_from_json(const nlohmann::json& object) {
   for (const auto& setting : object.items()) {
     if (!applies(setting.key(), settings.metric)) refuse_setting(setting.key(), settings.metric);
   }
-  read_threshold(object, settings);
+  if (settings.metric != Metric::none) read_threshold(object, settings);
   if (object.contains("bits")) settings.bits = integer_setting(object, "bits", 1, kMaxBits);
   if (object.contains("tokens")) read_tokens(text_setting(object, "tokens"), settings.text);
   if (object.contains("ignore")) read_ignore(object.at("ignore"), settings.text);

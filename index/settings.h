@@ -9,7 +9,8 @@
 
 namespace nearjoin {
 
-enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash };
+// Under `none` every value counts as empty, so only links join records.
+enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash, none };
 
 // Whether its values are codes of `bits` bits, which Hamming distance compares.
 constexpr bool has_codes(Metric metric) { return metric == Metric::hamming || metric == Metric::simhash; }

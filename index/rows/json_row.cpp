@@ -91,14 +91,15 @@ class JsonRowParser::Walker {
 
   void require_fields() const {
     if (!any_row_ || found_fields()) return;
-    std::string_view missing = any_value_ ? layout_.id_field : layout_.value_field;
-    for (std::size_t i = 0; i < parts_.size() && !any_value_; ++i) {
+    const bool lacks_id = found_value();
+    std::string_view missing = lacks_id ? layout_.id_field : layout_.value_field;
+    for (std::size_t i = 0; i < parts_.size() && !lacks_id; ++i) {
       if (!parts_[i].ever_seen) missing = layout_.joined_fields[i];
     }
+    const std::string_view parameter = lacks_id ? layout_.id_parameter : layout_.value_parameter;
     throw Error(ErrorCode::bad_value,
-                fmt::format("no row has the field {}; set {} to one of the fields seen: [{}]{}",
-                            excerpt(missing), any_value_ ? "id_field" : layout_.value_parameter,
-                            fmt::join(fields_seen_, ", "), any_value_ ? "" : layout_.if_no_value_field));
+                fmt::format("no row has the field {}; {} one of the fields seen: [{}]{}", excerpt(missing),
+                            remedy_by(parameter), fmt::join(fields_seen_, ", "), layout_.if_no_field));
   }
 
  private:
@@ -116,7 +117,8 @@ class JsonRowParser::Walker {
   };
 
   bool ok(simdjson::error_code error) { return (error_ = error) == simdjson::SUCCESS; }
-  bool found_fields() const { return any_value_ && (any_id_ || !layout_.id_field_required); }
+  bool found_value() const { return any_value_ || !layout_.value_field_required; }
+  bool found_fields() const { return found_value() && (any_id_ || !layout_.id_field_required); }
 
   // A parser's buffers grow with its longest row, so the one that a thread keeps sees only short rows.
   json::parser& parser_for(std::string_view text) {

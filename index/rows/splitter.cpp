@@ -24,6 +24,10 @@ std::vector<std::string> listed_fields(std::string_view list) {
 
 }  // namespace
 
+std::string remedy_by(std::string_view parameter) {
+  return parameter.empty() ? "rename" : "set " + std::string(parameter) + " to";
+}
+
 bool starts_as_json(const ReadAt& bytes) {
   Window window(bytes);
   return window.skip_spaces() && (window.pending().starts_with('{') || window.pending().starts_with('['));
@@ -43,7 +47,9 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric
   layout.id_field_required = options.id_field.has_value();
   layout.ids_follow_values = metric == Metric::hamming;
   layout.takes_arrays = takes_arrays(metric);
-  const Format of_text = options.value_field ? Format::csv : Format::lines;
+  layout.value_field_required = metric != Metric::none || options.value_field;
+  const bool names_a_column = options.value_field || (metric == Metric::none && options.id_field);
+  const Format of_text = names_a_column ? Format::csv : Format::lines;
   if (options.format) {
     set_format(layout, bytes, *options.format);
   } else {

@@ -33,10 +33,13 @@ struct Layout {
   std::string id_field = "id";
   std::string value_field = "value";
   std::vector<std::string> joined_fields;            // the names in `value_field`, if it has commas
-  std::string_view value_parameter = "value_field";  // what users call it
-  std::string_view if_no_value_field;                // further advice for JSON that lacks it
+  std::string_view id_parameter = "id_field";        // what users call it; empty if they cannot set it
+  std::string_view value_parameter = "value_field";  // likewise
+  std::string_view if_no_field;                      // further advice for JSON that lacks one
   std::optional<TableHeader> header;                 // of a table that is not blank
   bool id_field_required = false;
+  bool value_field_required = true;  // if not, a table needs it or the id's
+  bool header_may_repeat = true;     // if not, a row that reads like the header is a row
   bool takes_arrays = false;
   bool ids_follow_values = true;  // on a line, after whitespace
   bool row_a_line = true;         // if not, `line` is a row's position
@@ -59,7 +62,12 @@ class Splitter {
 
 constexpr bool is_json(Format format) { return format == Format::json || format == Format::ndjson; }
 constexpr bool is_table(Format format) { return format == Format::csv || format == Format::tsv; }
-constexpr bool takes_arrays(Metric metric) { return metric == Metric::jaccard || metric == Metric::simhash; }
+constexpr bool takes_arrays(Metric metric) {
+  return metric == Metric::jaccard || metric == Metric::simhash || metric == Metric::none;
+}
+
+// How to supply a field that this parameter names: the words before "one of the fields seen".
+std::string remedy_by(std::string_view parameter);
 
 bool starts_as_json(const ReadAt& bytes);
 

@@ -60,10 +60,13 @@ class Columns {
 
   // The first column that the layout needs and the row lacks, and the parameter that names it.
   std::optional<std::pair<std::string, std::string_view>> missing(const Layout& layout) const {
+    bool needs_id = layout.id_field_required;
     for (const std::string& field : value_fields(layout)) {
-      if (named(field).empty()) return {{field, layout.value_parameter}};
+      if (!named(field).empty()) continue;
+      if (layout.value_field_required) return {{field, layout.value_parameter}};
+      needs_id = true;
     }
-    if (layout.id_field_required && named(layout.id_field).empty()) return {{layout.id_field, "id_field"}};
+    if (needs_id && named(layout.id_field).empty()) return {{layout.id_field, layout.id_parameter}};
     return std::nullopt;
   }
 
@@ -183,8 +186,9 @@ class Search {
     // A header that a quote has broken is no part of any shape, or else passes for one cell.
     const bool blame_fault = fault_ && (fault_->line < shape.line ||
                                         (fault_->line == shape.line && cells_and_delimiter.first == 1));
-    std::string message = fmt::format("the header has no column {}; set {} to one of the columns found: [{}]",
-                                      excerpt(shape.missing.first), shape.missing.second, shape.listed);
+    std::string message =
+        fmt::format("the header has no column {}; {} one of the columns found: [{}]",
+                    excerpt(shape.missing.first), remedy_by(shape.missing.second), shape.listed);
     if (blame_fault) message += fmt::format("; or mend line {}: {}", fault_->line, fault_->message);
     if (lacks_line_ends(bytes_)) message += fmt::format("; {}", kNewlinesLost);
     refuse_line(shape.line, message);

@@ -50,7 +50,7 @@ class TableSplitter final : public Splitter {
 
   bool next(RawRow& row) override {
     const TableRow* read = reader_.next();
-    while (read != nullptr && repeats_header(*read)) read = reader_.next();
+    while (layout_.header_may_repeat && read != nullptr && repeats_header(*read)) read = reader_.next();
     if (read == nullptr) return false;
     row.line = read->line;
     row.source = read->source;
@@ -58,7 +58,8 @@ class TableSplitter final : public Splitter {
     if (row.problem.empty()) check_width(read->cells, row.problem);
     if (!row.problem.empty()) return true;
     row.id = {RawValue::Kind::text, header_.id_column ? cell(read->cells, *header_.id_column) : ""};
-    row.value = {RawValue::Kind::text, value_of(read->cells)};
+    row.value =
+        header_.value_columns.empty() ? RawValue{} : RawValue{RawValue::Kind::text, value_of(read->cells)};
     row.meta = meta_of(read->cells);
     if (is_export_) restore_json(cell(read->cells, 2), row);
     return true;

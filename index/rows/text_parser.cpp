@@ -50,6 +50,7 @@ class TextParser::Reader {
 
   Parsed parse(RawValue raw, std::string& problem) {
     if (raw.kind == Kind::absent) return {};
+    if (metric_ == Metric::none) return {.original = as_sent(raw)};
     room_ = kMaxValueSize;
     fingerprints_.clear();
     hashes_.clear();
@@ -69,14 +70,11 @@ class TextParser::Reader {
     } else if (raw.kind == Kind::text && !value.empty() && value == raw.text) {
       return {.value = value};
     }
-    if (raw.kind != Kind::text) return {value, raw.text};
-    original_.clear();
-    append_json_string(original_, raw.text);
-    return {value, original_};
+    return {value, as_sent(raw)};
   }
 
   std::size_t check(RawValue raw, std::string& problem) {
-    if (raw.kind == Kind::absent) return 0;
+    if (raw.kind == Kind::absent || metric_ == Metric::none) return 0;
     if (!plainly_within_limits(raw)) return parse(raw, problem).value.size();
     std::size_t tokens = (raw.text.size() + bytes_a_token_ - 1) / bytes_a_token_;
     if (raw.kind == Kind::other) {
@@ -91,6 +89,13 @@ class TextParser::Reader {
   }
 
  private:
+  std::string_view as_sent(RawValue raw) {
+    if (raw.kind != Kind::text) return raw.text;
+    original_.clear();
+    append_json_string(original_, raw.text);
+    return original_;
+  }
+
   bool plainly_within_limits(RawValue raw) const {
     if (synonyms_ || raw.text.size() > kMaxValueSize / kMaxGrowth) return false;
     const bool may_hide_marks = raw.kind == Kind::other && raw.text.find("\\u") != std::string_view::npos;

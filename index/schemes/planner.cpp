@@ -70,6 +70,8 @@ std::span<const Recipe* const> recipes_for(Metric metric) {
   static constexpr std::array kEdits{&keyed::kNaive, &edit::kSplitting, &edit::kSubsequence,
                                      &edit::kBall1,  &edit::kBall2,     &edit::kAnchors};
   static constexpr std::array kJaccard{&keyed::kNaive, &jaccard::kPrefix, &jaccard::kSplitting};
+  static constexpr std::array kNone{&keyed::kNaive};  // whose index stays empty
+  if (metric == Metric::none) return kNone;
   if (has_codes(metric)) return kHamming;
   if (counts_edits(metric)) return kEdits;
   return kJaccard;

@@ -20,6 +20,10 @@ Kind kind_of(ErrorCode code) {
       return {400, "bad_request"};
     case ErrorCode::bad_value:
       return {400, "bad_value"};
+    case ErrorCode::unauthorized:
+      return {401, "unauthorized"};
+    case ErrorCode::forbidden:
+      return {403, "forbidden"};
     case ErrorCode::not_found:
       return {404, "not_found"};
     case ErrorCode::bad_method:

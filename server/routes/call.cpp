@@ -20,6 +20,11 @@ std::optional<Encoding> Call::encoding() const {
 }
 
 Settings Call::settings(unsigned default_bits) const {
+  if (query.text("metric") == name_of(Metric::none)) {
+    throw Error(ErrorCode::bad_request,
+                "the metric none compares no values, so there is nothing to join; it is for a collection "
+                "whose records are joined by links alone");
+  }
   nlohmann::json given = nlohmann::json::object();
   for (const char* setting : {"metric", "tokens", "algorithm"}) {
     if (const auto text = query.text(setting)) given[setting] = *text;
@@ -40,6 +45,14 @@ Settings Call::settings(unsigned default_bits) const {
 }
 
 std::optional<Distance> Call::threshold(const Settings& settings) const {
+  for (const char* const given : {"radius", "similarity"}) {
+    if (settings.metric == Metric::none && query.text(given)) {
+      throw Error(
+          ErrorCode::bad_request,
+          fmt::format("'{}' does not apply to the metric none, which compares no values; leave it out",
+                      given));
+    }
+  }
   const bool of_sets = settings.metric == Metric::jaccard;
   if (const char* const other = of_sets ? "radius" : "similarity"; query.text(other)) {
     throw Error(ErrorCode::bad_request,

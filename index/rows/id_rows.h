@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "index/rows/splitter.h"
+
+// What lists of ids and lists of links share: rows that hold ids and nothing else.
+namespace nearjoin {
+
+// The format that the options name, else JSON if the text starts as JSON and not as a GUID, else `of_text`.
+Format format_of_ids(const ReadAt& bytes, const InputOptions& options, Format of_text);
+
+struct IdRow {
+  // Sees every row, bad ones too. Leaves its ids in place or sets its problem; false for a comment.
+  bool (*pick)(RawRow& row) = nullptr;
+  bool has_two = false;  // a row gives its `id` and then its `value`; if not, only its `value`
+};
+
+// Hands over the ids of up to 16,384 rows at a time. Throws bad_value before the first batch if any row is
+// bad.
+void read_id_rows(const ReadAt& bytes, const InputOptions& options, const Layout& layout, IdRow shape,
+                  const std::function<void(const Strings&)>& visit);
+
+}  // namespace nearjoin
