@@ -22,6 +22,8 @@ TEST(Settings, DefaultsAreWrittenOut) {
   EXPECT_EQ(
       settings_to_json(parsed(R"({"metric":"jaccard","similarity":0.8})")).dump(),
       R"({"algorithm":"auto","ignore":[],"metric":"jaccard","similarity":0.8,"synonyms":{},"tokens":"words"})");
+  EXPECT_EQ(settings_to_json(parsed(R"({"metric":"none"})")).dump(),
+            R"({"algorithm":"auto","metric":"none"})");
 }
 
 TEST(Settings, SurviveJson) {
@@ -29,7 +31,7 @@ TEST(Settings, SurviveJson) {
   EXPECT_EQ(settings_from_json(settings_to_json(settings)), settings);
   for (const char* text :
        {R"({"metric":"simhash","radius":3,"tokens":"chars:1","ignore":["spaces","case"]})",
-        R"({"metric":"indel","radius":2,"synonyms":{"St":"Street","Bob":"Robert"}})",
+        R"({"metric":"none"})", R"({"metric":"indel","radius":2,"synonyms":{"St":"Street","Bob":"Robert"}})",
         R"({"metric":"jaccard","similarity":0.30000000000000004,"tokens":"words:5"})",
         R"({"metric":"jaccard","similarity":1,"tokens":"whitespace","ignore":["accents"]})"}) {
     EXPECT_EQ(parsed(settings_to_json(parsed(text)).dump().c_str()), parsed(text)) << text;
@@ -78,6 +80,9 @@ TEST(Settings, ARefusalNamesTheSetting) {
            {R"({"metric":"simhash","radius":1,"tokens":"words:0"})", "tokens"},
            {R"({"metric":"simhash","radius":1,"tokens":"words:2x"})", "tokens"},
            {R"({"metric":"simhash","radius":1,"tokens":"words:4294967297"})", "tokens"},
+           {R"({"metric":"none","radius":1})", "radius"},
+           {R"({"metric":"none","similarity":1})", "similarity"},
+           {R"({"metric":"none","algorithm":"naive"})", "one of: auto"},
            {R"({"metric":"jaccard"})", "similarity"},
            {R"({"metric":"jaccard","radius":1})", "radius"},
            {R"({"metric":"jaccard","similarity":0})", "similarity"},
