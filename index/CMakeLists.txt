@@ -8,4 +8,4 @@ add_library(nearjoin_index STATIC ${sources})
 target_include_directories(nearjoin_index PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(nearjoin_index
   PUBLIC Boost::headers fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE nearjoin_warnings csv ICU::uc ICU::i18n simdjson::simdjson TBB::tbb xxhash ZLIB::ZLIB)
+  PRIVATE nearjoin_warnings csv metis ICU::uc ICU::i18n simdjson::simdjson TBB::tbb xxhash ZLIB::ZLIB)

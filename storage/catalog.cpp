@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::array kCounterFields{&Counters::commits,      &Counters::next_seq, &Counters::records,
                                     &Counters::nodes,        &Counters::groups,   &Counters::next_label,
-                                    &Counters::assigned_ids, &Counters::removals, &Counters::feed_start};
+                                    &Counters::assigned_ids, &Counters::removals, &Counters::feed_start, &Counters::links};
 
 void load_ranges(Table& table, const DiskView& disk) {
   std::vector<KeyRange> ranges;
@@ -35,7 +35,8 @@ void save_definition(const Definition& definition, Batch& batch) {
                             {"settings", settings_to_json(definition.settings)},
                             {"index_owner", definition.index_owner},
                             {"plan", definition.plan},
-                            {"planned_for", definition.planned_for}};
+                            {"planned_for", definition.planned_for},
+{"graph_owner", definition.graph_owner}};
   batch.put(kCollectionsSpace, definition.owner, json.dump());
 }
 
@@ -76,7 +77,7 @@ std::vector<Definition> load_definitions(const DiskView& disk) {
   disk.scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view value) {
     const auto json = nlohmann::json::parse(value);
     definitions.push_back({json.at("name"), owner, json.at("uid"), settings_from_json(json.at("settings")),
-                           json.at("index_owner"), json.at("plan"), json.at("planned_for")});
+                           json.at("index_owner"), json.at("plan"), json.at("planned_for"), json.value("graph_owner", Owner{0})});
     return true;
   });
   return definitions;
@@ -86,7 +87,7 @@ Version load_version(const Definition& definition, const DiskView& disk, Budget&
   Version version = empty_version(definition, budget);
   if (const auto value = disk.get(counters_space(definition.owner), 0)) {
     Decoder decoder(*value);
-    for (const auto field : kCounterFields) version.counters.*field = decoder.number();
+    for (const auto field : kCounterFields) version.counters.*field = decoder.done() ? 0 : decoder.number();
   }
   version.records = Records::load(definition.owner, disk);
   for (Table& table : version.directories) load_ranges(table, disk);

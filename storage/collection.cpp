@@ -1,10 +1,30 @@
 #include "storage/collection.h"
 
 #include "index/schemes/planner.h"
+#include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 #include "storage/write/write_queue.h"
 
 namespace nearjoin {
+namespace {
+
+// Takes an id for each record, or two for each link. Returns how many of those changed.
+std::uint64_t write_by_id(State& state, WriteQueue& queue, Action action, const Strings& ids) {
+  const Lease lease = Lease::for_rows(state.shared.budget, ids.size());
+  WriteRequest request{{.ids_only = true}, nullptr, &lease, traffic_of(ids.size(), Traffic::bulk)};
+  std::vector<Operation> operations;
+  for (std::size_t i = 0; i < ids.size();) {
+    Operation operation{.record = {ids[i++]}, .request = &request, .action = action};
+    if (is_on_links(action)) operation.other_id = ids[i++];
+    if (operation.other_id != operation.record.id) operations.push_back(operation);
+    if (operations.size() < lease.batch_rows() && i < ids.size()) continue;
+    queue.write(operations, [] {});
+    operations.clear();
+  }
+  return request.changed;
+}
+
+}  // namespace
 
 Collection::Collection(Shared& shared, Version version)
     : name_(version.definition->name),
@@ -35,17 +55,12 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
   return request.counts;
 }
 
-std::uint64_t Collection::remove(const Strings& ids) {
-  const Lease lease = Lease::for_rows(state_->shared.budget, ids.size());
-  WriteRequest request{{.ids_only = true}, nullptr, &lease, traffic_of(ids.size(), Traffic::bulk)};
-  std::vector<Operation> operations;
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    operations.push_back({.record = {ids[i]}, .request = &request, .deletes = true});
-    if (operations.size() < lease.batch_rows() && i + 1 < ids.size()) continue;
-    queue_->write(operations, [] {});
-    operations.clear();
-  }
-  return request.deleted;
+std::uint64_t Collection::remove(const Strings& ids) { return write_by_id(*state_, *queue_, Action::remove, ids); }
+std::uint64_t Collection::link(const Strings& ends) { return write_by_id(*state_, *queue_, Action::link, ends); }
+std::uint64_t Collection::unlink(const Strings& ends) { return write_by_id(*state_, *queue_, Action::unlink, ends); }
+
+void Collection::repartition(const PartitionOptions& options, const Interrupt& interrupt) {
+  nearjoin::repartition(*state_, options, interrupt);
 }
 
 bool Collection::wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "index/rows/rows.h"
+#include "storage/graph/partition_options.h"
 #include "storage/snapshot.h"
 #include "storage/writes.h"
 
@@ -32,6 +33,14 @@ class Collection {
 
   // Returns how many of the ids were deleted; the rest are unknown, or repeats.
   std::uint64_t remove(const Strings& ids);
+
+  // Link i is between the ids ends[2i] and ends[2i + 1]; one from an id to itself is ignored. Both return how
+  // many links changed. Linking an unknown id makes it a record without a value.
+  std::uint64_t link(const Strings& ends);
+  std::uint64_t unlink(const Strings& ends);
+
+  // Builds the graph's primary partitions now. Later builds keep to the options.
+  void repartition(const PartitionOptions& options, const Interrupt& interrupt);
 
   // Returns true once the feed has moved past a snapshot's feed_end() or the collection is dropped; false at
   // the time-out.

@@ -15,6 +15,7 @@
 #include "storage/disk/folder.h"
 #include "storage/spilled_join.h"
 #include "storage/upkeep/flush.h"
+#include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/replicas.h"
 #include "storage/upkeep/upkeep.h"
@@ -65,19 +66,21 @@ std::uint64_t random_uid() {
 
 struct Database::Parts {
   explicit Parts(const DatabaseOptions& options)
-      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.replicates) {}
+      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.rebalancing.replicates) {}
 
   // Owners that no collection names were left by work that a crash cut short.
   void load() {
     const DiskView disk(shared.disk);
     std::set<Owner> named{0};
     for (const Definition& definition : load_definitions(disk)) {
-      auto collection = std::make_shared<Collection>(shared, load_version(definition, disk, shared.budget));
+      Version version = load_version(definition, disk, shared.budget);
+      version.partitions = load_partitions(version, disk);
+      auto collection = std::make_shared<Collection>(shared, std::move(version));
       collection->state().uncompacted = load_uncompacted(definition.owner, disk);
       load_heat(*collection->state().current());
       replay_journal(collection->state());
       collections.emplace(definition.name, std::move(collection));
-      named.insert({definition.owner, definition.index_owner});
+      named.insert({definition.owner, definition.index_owner, definition.graph_owner});
     }
     Owner last = *named.rbegin();
     Batch batch(shared.disk);
@@ -146,7 +149,7 @@ Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Par
         all.insert(all.end(), parts_->scratch.begin(), parts_->scratch.end());
         return all;
       },
-      options.rebalance_every);
+      options.rebalancing);
 }
 
 Database::~Database() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -9,14 +8,15 @@
 
 #include "index/join/one_shot.h"
 #include "storage/collection.h"
+#include "storage/upkeep/rebalancer_options.h"
 
 namespace nearjoin {
 
 struct DatabaseOptions {
   std::filesystem::path folder;
   std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
-  bool replicates = true;                         // if not, the block cache gets the replicas' memory
-  std::chrono::milliseconds rebalance_every{100};
+  RebalancerOptions rebalancing;
+};
 };
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every

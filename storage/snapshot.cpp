@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/schemes/planner.h"
+#include "storage/graph/partitions.h"
 #include "storage/read/pairs.h"
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/replicas.h"
@@ -16,7 +17,8 @@ namespace {
 
 std::string name_of(const RangeStatus& range, const Definition& definition) {
   constexpr std::array<const char*, kDirectoryCount> kNames{"ids", "node_members", "group_of",
-                                                            "group_members", "group_sizes"};
+                                                            "group_members", "group_sizes", "links"};
+  if (range.is_partition) return fmt::format("graph/{}", range.number);
   const Owner owner = owner_of(range.space);
   const unsigned number = range.space - space_of(owner, family_of(range.space));
   if (range.space == record_pages_space(definition.owner))
@@ -49,6 +51,7 @@ const Settings& Snapshot::settings() const { return version_->settings(); }
 Algorithm Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
 std::uint64_t Snapshot::record_count() const { return version_->counters.records; }
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
+std::uint64_t Snapshot::link_count() const { return version_->counters.links; }
 std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 
 Forecast Snapshot::forecast() const {
@@ -66,6 +69,15 @@ void Snapshot::ranges(const RangeSink& sink) const {
   });
   for (const RangeStatus& range : ranges) {
     sink({name_of(range, *version_->definition), range.bytes, range.heat->value(), range.replicated});
+  }
+}
+
+void Snapshot::partitions(const PartitionSink& sink) const {
+  if (!version_->partitions) return;
+  for (const PartitionStatus& status : version_->partitions->list()) {
+    const PartitionFacts& facts = status.facts;
+    sink({status.number, status.is_dynamic ? std::nullopt : std::optional(facts.set), facts.records, facts.bytes,
+          facts.cut_edges, status.internal_queries, status.crossing_queries, status.replicated});
   }
 }
 

@@ -32,6 +32,8 @@ struct ChangeSink {
   std::function<void(std::string_view id)> remove;
 };
 
+using LinkSink = std::function<void(std::string_view older, std::string_view newer)>;
+
 struct FeedPage {
   std::string cursor;
   bool more = false;
@@ -47,12 +49,14 @@ class Snapshot {
   Algorithm algorithm() const;  // the one that the index uses; never automatic
   std::uint64_t record_count() const;
   std::uint64_t group_count() const;
+  std::uint64_t link_count() const;
   std::uint64_t feed_end() const;
 
   // What each algorithm would cost on these records; the chosen one is the one in use.
   Forecast forecast() const;
 
   void ranges(const RangeSink& sink) const;
+  void partitions(const PartitionSink& sink) const;
 
   // Gives the record and the name of its group, if it has one. Throws not_found.
   void get(std::string_view id,
@@ -66,7 +70,8 @@ class Snapshot {
   // Oldest first.
   void records(const RecordSink& sink) const;
   void groups(const GroupSink& sink, const Interrupt& interrupt = [] {}) const;
-  // In order of the newer record, then the older.
+  // Both in order of the newer record, then the older.
+  void links(const LinkSink& sink, const Interrupt& interrupt) const;
   void pairs(std::optional<Distance> threshold, const PairSink& sink, const Interrupt& interrupt) const;
   // The sink gets a record of this collection, then one of the other. Before reporting any, throws
   // bad_request if their values cannot be compared.

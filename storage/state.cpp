@@ -59,6 +59,7 @@ void State::drop() {
   batch.erase(kCollectionsSpace, current_->owner());
   std::vector<Owner> owners{current_->owner(), current_->definition->index_owner};
   if (current_->next_index) owners.push_back(owner_of(current_->next_index->tables.front().id()));
+  if (current_->partitions) owners.push_back(current_->definition->graph_owner);
   for (const Owner owner : owners) batch.erase_owner(owner);
   shared.disk.write(batch, durability);
   for (const Owner owner : owners) shared.note_erased(owner);

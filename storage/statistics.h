@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 namespace nearjoin {
@@ -36,5 +37,18 @@ struct RangeReport {
   bool replicated = false;
 };
 using RangeSink = std::function<void(const RangeReport&)>;
+
+// Queries count for the partition in which they start.
+struct PartitionReport {
+  std::uint64_t number = 0;
+  std::optional<std::uint64_t> set;  // none for a dynamic partition
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t cut_edges = 0;
+  std::uint64_t internal_queries = 0;
+  std::uint64_t crossing_queries = 0;
+  bool replicated = false;
+};
+using PartitionSink = std::function<void(const PartitionReport&)>;
 
 }  // namespace nearjoin

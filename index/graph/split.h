@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-namespace nearjoin {
+#include "index/graph/graph.h"
 
-using Vertex = std::uint64_t;
+namespace nearjoin {
 
 // Calls visit(i, n) for each neighbour n of each vertices[i].
 using Adjacency = std::function<void(std::span<const Vertex> vertices,

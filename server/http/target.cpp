@@ -79,6 +79,11 @@ std::optional<std::string> Query::text(std::string_view name) const {
   return std::nullopt;
 }
 
+std::string Query::required(std::string_view name) const {
+  if (auto given = text(name)) return std::move(*given);
+  throw Error(ErrorCode::bad_request, fmt::format("the parameter '{}' is required", name));
+}
+
 std::optional<std::uint64_t> Query::count(std::string_view name, std::uint64_t least) const {
   const auto value = text(name);
   if (!value) return std::nullopt;

@@ -24,6 +24,7 @@ class Query {
   Query(std::string_view target, std::span<const std::string_view> accepted);
 
   std::optional<std::string> text(std::string_view name) const;
+  std::string required(std::string_view name) const;
   std::optional<std::uint64_t> count(std::string_view name, std::uint64_t least = 0) const;
   std::optional<double> number(std::string_view name) const;
   std::optional<double> non_negative_number(std::string_view name) const;

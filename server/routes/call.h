@@ -29,6 +29,8 @@ struct Call {
   Snapshot snapshot() const { return collection()->snapshot(); }
 
   ReadAt body() const;
+  // A small body of settings. Throws bad_request, with the example, unless it is a JSON object.
+  nlohmann::json json_object(std::string_view example) const;
 
   // What the parameters and headers say about the rows in the body.
   InputOptions input_options() const;

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "server/output/json_writer.h"
@@ -8,39 +6,12 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kMaxSettingsBytes = std::size_t{1} << 20;
-constexpr int kMaxSettingsDepth = 8;
-
-[[noreturn]] void refuse_settings(std::string_view cause) {
-  throw Error(
-      ErrorCode::bad_request,
-      fmt::format(R"(the body must be a JSON object of settings, such as {{"radius": 3}}: {})", cause));
-}
-
-Settings settings_in_body(const Call& call) {
-  if (call.request.body.size() == 0) refuse_settings("it is empty");
-  if (call.request.body.size() > kMaxSettingsBytes) refuse_settings("it is over 1 MiB");
-  std::string text(call.request.body.size(), '\0');
-  call.body()(0, text);
-
-  const auto limit_depth = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
-    if (depth > kMaxSettingsDepth) refuse_settings("it nests too deeply");
-    return true;
-  };
-  try {
-    return settings_from_json(nlohmann::json::parse(text, limit_depth));
-  } catch (const nlohmann::json::exception& failure) {
-    const std::string_view message = failure.what();
-    refuse_settings(message.substr(message.find(' ') + 1));  // without the library's tag
-  }
-}
-
 JsonWriter& write_collection(JsonWriter& json, const Collection& collection) {
   const Snapshot snapshot = collection.snapshot();
   json.begin_object().key("name").text(collection.name());
   json.key("settings").json(settings_to_json(snapshot.settings()).dump());
   json.key("records").number(snapshot.record_count()).key("groups").number(snapshot.group_count());
-  return json.end_object();
+  return json.key("links").number(snapshot.link_count()).end_object();
 }
 
 }  // namespace
@@ -53,7 +24,8 @@ void list_collections(const Call& call) {
 }
 
 void put_collection(const Call& call) {
-  if (call.database.create(call.name, settings_in_body(call))) call.response.status = 201;
+  const Settings settings = settings_from_json(call.json_object(R"({"radius": 3})"));
+  if (call.database.create(call.name, settings)) call.response.status = 201;
   get_collection(call);
 }
 

@@ -35,6 +35,21 @@ void get_pairs(const Call& call);
 void get_groups(const Call& call);
 void get_changes(const Call& call);
 
+// links.cpp
+void store_links(const Call& call);
+void export_links(const Call& call);
+void delete_link(const Call& call);
+
+// graph.cpp
+void get_neighbours(const Call& call);
+void get_path(const Call& call);
+void get_walk(const Call& call);
+void get_related(const Call& call);
+
+// partitions.cpp
+void get_partitions(const Call& call);
+void make_partitions(const Call& call);
+
 // one_shot.cpp
 void dedup_rows(const Call& call);
 void join_rows(const Call& call);

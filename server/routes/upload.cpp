@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 #include "index/rows/decode.h"
 #include "index/rows/text.h"
@@ -64,6 +65,32 @@ ReadAt Call::body() const {
   };
   if (!decode(sent, packing, keep)) return sent;
   return std::bind_front(&Spool::read_at, decoded);
+}
+
+nlohmann::json Call::json_object(std::string_view example) const {
+  constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
+  constexpr int kMaxDepth = 8;
+  const auto refusal = [&](std::string_view cause) {
+    return Error(ErrorCode::bad_request,
+                 fmt::format("the body must be a JSON object of settings, such as {}: {}", example, cause));
+  };
+  std::string text(kMaxBytes + 1, '\0');
+  text.resize(body()(0, text));
+  if (text.empty()) throw refusal("it is empty");
+  if (text.size() > kMaxBytes) throw refusal("it is over 1 MiB");
+
+  const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+    if (depth > kMaxDepth) throw refusal("it nests too deeply");
+    return true;
+  };
+  try {
+    nlohmann::json object = nlohmann::json::parse(text, limit_depth);
+    if (!object.is_object()) throw refusal(fmt::format("it is a JSON {}", object.type_name()));
+    return object;
+  } catch (const nlohmann::json::exception& failure) {
+    const std::string_view message = failure.what();
+    throw refusal(message.substr(message.find(' ') + 1));  // without the library's tag
+  }
 }
 
 InputOptions Call::input_options() const {

@@ -8,7 +8,7 @@
 
 #include "index/answers.h"
 #include "index/tables/run.h"
-#include "storage/disk/coding.h"
+#include "index/coding.h"
 
 namespace nearjoin {
 

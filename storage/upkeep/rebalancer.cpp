@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "storage/graph/partitions.h"
+#include "storage/upkeep/dynamic_partitions.h"
 #include "storage/upkeep/replica_policy.h"
 #include "storage/upkeep/replicas.h"
 
@@ -24,8 +26,8 @@ struct Survey {
     }
   }
 
-  std::vector<std::shared_ptr<const Version>>
-      versions;  // keep the ranges' heat alive, and their replicas too
+  // They keep the ranges' heat alive, and their replicas too.
+  std::vector<std::shared_ptr<const Version>> versions;
   std::vector<RangeStatus> ranges;
   std::vector<std::size_t> owners;
 };
@@ -49,11 +51,35 @@ void for_chosen(const Survey& survey, std::span<State* const> states, std::span<
   }
 }
 
+// Adds the policy's moves among those of the ranges that share `limit`. Replicas that only old snapshots hold
+// are not counted: dropping more would not free them.
+template <typename Shares>
+void add_moves(std::span<const RangeLoad> all, Shares shares, std::uint64_t limit, ReplicaMoves& moves) {
+  std::vector<RangeLoad> loads;
+  std::vector<std::size_t> positions;
+  auto room = static_cast<std::int64_t>(limit);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!shares(i)) continue;
+    loads.push_back(all[i]);
+    positions.push_back(i);
+    room -= all[i].replicated ? static_cast<std::int64_t>(all[i].bytes) : 0;
+  }
+  const ReplicaMoves chosen = choose_moves(loads, room, kStepBytes);
+  for (const std::size_t i : chosen.drop) moves.drop.push_back(positions[i]);
+  for (const std::size_t i : chosen.make) moves.make.push_back(positions[i]);
+}
+
 }  // namespace
 
 bool Rebalancer::step(std::span<State* const> states) {
+  if (options_.replicates && options_.makes_dynamic_partitions) {
+    for (const State* state : states) serve_hotspots(*state->current());
+  }
   Survey survey(states);
-  budget_.range_tables = survey.ranges.size() * kBytesToListARange;
+  std::uint64_t table_bytes = survey.ranges.size() * kBytesToListARange;
+  for (const auto& version : survey.versions)
+    table_bytes += version->partitions ? version->partitions->table_bytes() : 0;
+  budget_.range_tables = table_bytes;
 
   // Heat halves each second under load. Light traffic ages it more slowly, and none not at all.
   const auto now = State::Clock::now();
@@ -77,10 +103,11 @@ bool Rebalancer::step(std::span<State* const> states) {
   }
 
   survey.versions.clear();
-  // Replicas that only old snapshots hold are not counted here: dropping more would not free them.
-  auto room = static_cast<std::int64_t>(budget_.replica_limit - budget_.range_tables);
-  for (const RangeLoad& load : loads) room -= load.replicated ? static_cast<std::int64_t>(load.bytes) : 0;
-  const ReplicaMoves moves = choose_moves(loads, room, kStepBytes);
+  const auto is_apart = [&](std::size_t i) { return options_.partition_memory && survey.ranges[i].is_partition; };
+  const std::uint64_t apart = options_.partition_memory.value_or(0);
+  ReplicaMoves moves;
+  add_moves(loads, std::not_fn(is_apart), budget_.replica_limit - table_bytes - apart, moves);
+  add_moves(loads, is_apart, apart, moves);
   for_chosen(survey, states, moves.drop, drop_replicas);
   std::uint64_t made = 0;
   for_chosen(survey, states, moves.make, [&](State& state, std::span<const RangeStatus> ranges) {

@@ -3,19 +3,21 @@
 #include <span>
 
 #include "storage/state.h"
+#include "storage/upkeep/rebalancer_options.h"
 
 namespace nearjoin {
 
-// Keeps replicas where the load is, across all collections. For one thread.
+// Keeps replicas and dynamic partitions where the load is, across all collections. For one thread.
 class Rebalancer {
  public:
-  explicit Rebalancer(Budget& budget) : budget_(budget) {}
+  Rebalancer(Budget& budget, const RebalancerOptions& options) : budget_(budget), options_(options) {}
 
   // Ages the heat, and carries out some of the policy's moves. True if it has more to make at once.
   bool step(std::span<State* const> states);
 
  private:
   Budget& budget_;
+  RebalancerOptions options_;
   State::Clock::time_point last_step_ = State::Clock::now();
   State::Clock::time_point last_saved_ = last_step_;
   bool has_unsaved_heat_ = false;

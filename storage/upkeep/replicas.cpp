@@ -2,7 +2,17 @@
 
 #include <bit>
 
+#include "storage/graph/partitions.h"
+
 namespace nearjoin {
+namespace {
+
+// Null unless the space is that of the version's partitions.
+Partitions* partitions_in(const Version& version, Space space) {
+  return space == partitions_space(version.definition->graph_owner) ? version.partitions.get() : nullptr;
+}
+
+}  // namespace
 
 std::vector<RangeStatus> list_ranges(const Version& version) {
   std::vector<RangeStatus> ranges;
@@ -20,6 +30,11 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
     ranges.push_back({record_pages_space(version.owner()), number, number, range.bytes, range.generation,
                       range.replicated, range.heat.get()});
   }
+  if (!version.partitions) return ranges;
+  for (const PartitionStatus& partition : version.partitions->list()) {
+    ranges.push_back({partitions_space(version.partitions->owner()), partition.number, partition.number,
+                      partition.facts.bytes, 0, partition.replicated, partition.heat, /*is_partition=*/true});
+  }
   return ranges;
 }
 
@@ -28,8 +43,11 @@ std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
   MemoryMeter& meter = state.shared.budget.replicas;
   std::vector<Block> blocks(ranges.size());
   std::vector<RecordRange> record_ranges(ranges.size());
+  std::vector<PackedPartition> packed(ranges.size());
   for (std::size_t i = 0; i < ranges.size(); ++i) {
-    if (ranges[i].space == record_pages_space(version->owner())) {
+    if (const Partitions* partitions = partitions_in(*version, ranges[i].space)) {
+      packed[i] = partitions->read_primary(*version->disk, ranges[i].number, &meter);
+    } else if (ranges[i].space == record_pages_space(version->owner())) {
       record_ranges[i] = version->records.with_replica(ranges[i].number, *version->disk, meter);
     } else if (const Table* table = version->find_table(ranges[i].space)) {
       const KeyRange& range = table->ranges()[ranges[i].number];
@@ -43,7 +61,9 @@ std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
   state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       const RangeStatus& listed = ranges[i];
-      if (listed.space == record_pages_space(next.owner())) {
+      if (Partitions* partitions = partitions_in(next, listed.space)) {
+        partitions->set_replica(listed.number, std::move(packed[i]));
+      } else if (listed.space == record_pages_space(next.owner())) {
         if (next.records.ranges()[listed.number].generation != listed.generation) continue;
         next.records.edit_range(listed.number) = std::move(record_ranges[i]);
       } else {
@@ -69,7 +89,10 @@ void drop_replicas(State& state, std::span<const RangeStatus> ranges) {
   };
   state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
     for (const RangeStatus& listed : ranges) {
-      if (listed.space == record_pages_space(next.owner())) {
+      if (Partitions* partitions = partitions_in(next, listed.space)) {
+        partitions->set_replica(listed.number, {});
+        ++state.shared.budget.replicas_dropped;
+      } else if (listed.space == record_pages_space(next.owner())) {
         drop(next.records.edit_range(listed.number));
       } else if (Table* table = next.find_table(listed.space)) {
         drop(table->edit_range(listed.number));
@@ -105,6 +128,8 @@ void load_heat(const Version& version) {
       table->range_of(start).heat->set(heat);
     } else if (space == record_pages_space(version.owner()) && start < version.records.ranges().size()) {
       version.records.ranges()[start].heat->set(heat);
+    } else if (Partitions* partitions = partitions_in(version, space); partitions != nullptr && !partitions->is_dynamic(start)) {
+      partitions->heat(start).set(heat);
     }
   }
 }

@@ -5,17 +5,18 @@
 
 #include "storage/state.h"
 
-// Making and dropping replicas, of key ranges and record ranges alike.
+// Making and dropping replicas, of key ranges, record ranges and the graph's partitions alike.
 namespace nearjoin {
 
 struct RangeStatus {
   Space space;
   std::size_t number;
-  std::uint64_t start;  // its first key, or its number if it holds records
+  std::uint64_t start;  // its first key, or else its number
   std::uint64_t bytes;  // that its replica takes, or would
   std::uint32_t generation;
   bool replicated;
   Heat* heat;  // lasts as long as the version
+  bool is_partition = false;
 };
 
 std::vector<RangeStatus> list_ranges(const Version& version);

@@ -2,6 +2,7 @@
 
 #include "storage/catalog.h"
 #include "storage/upkeep/flush.h"
+#include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/replicas.h"
 
@@ -29,11 +30,11 @@ bool is_idle(const State& state, State::Clock::duration span) {
 
 }  // namespace
 
-Upkeep::Upkeep(Shared& shared, ListCollections collections, std::chrono::milliseconds rebalance_every)
-    : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget) {
+Upkeep::Upkeep(Shared& shared, ListCollections collections, const RebalancerOptions& rebalancing)
+    : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
-  threads_.emplace_back("rebalancing", rebalance_every,
+  threads_.emplace_back("rebalancing", rebalancing.every,
                         [this](const Interrupt& interrupt) { rebalance(interrupt); });
   threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const Interrupt&) {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
@@ -41,6 +42,9 @@ Upkeep::Upkeep(Shared& shared, ListCollections collections, std::chrono::millise
   });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
     for_each_state([&](State& state) { replan(state, interrupt); });
+  });
+  threads_.emplace_back("partitioning", 200ms, [this](const Interrupt& interrupt) {
+    for_each_state([&](State& state) { repartition_if_due(state, interrupt); });
   });
 }
 

@@ -16,7 +16,7 @@ using ListCollections = std::function<std::vector<std::shared_ptr<Collection>>()
 // A database's background threads. Each has one chore, so that a long one delays no other.
 class Upkeep {
  public:
-  Upkeep(Shared& shared, ListCollections collections, std::chrono::milliseconds rebalance_every);
+  Upkeep(Shared& shared, ListCollections collections, const RebalancerOptions& rebalancing);
   ~Upkeep();
 
  private:

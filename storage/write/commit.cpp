@@ -7,16 +7,14 @@
 
 #include "index/search/distinct.h"
 #include "index/strings.h"
-#include "storage/catalog.h"
 #include "storage/directories.h"
 #include "storage/read/answers.h"
-#include "storage/records/removals.h"
+#include "storage/write/links.h"
 #include "storage/write/node_table.h"
 
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kBytesForAHit = 64;  // old records share the hits' memory
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
 // An operation, with its id and value numbered, and then what came of it.
@@ -33,7 +31,10 @@ struct Holder {
   StoredRecord stored;
   std::uint32_t node = kNone;
   std::uint32_t uses = 0;
+  bool was_deleted = false;  // so that its links are gone, even if it comes back
 };
+
+bool deletes(const Operation& operation) { return operation.action == Action::remove; }
 
 bool has_same_value(const StoredRecord& stored, const Record& record) {
   return stored.exists() && stored.record.value == record.value && stored.record.original == record.original;
@@ -45,53 +46,42 @@ class Commit {
       : version_(std::move(version)),
         operations_(operations),
         traffic_(operations.front().request->traffic),
-        counters_(version_->counters),
+        changes_(*version_),
         steps_(operations.size()) {}
 
   PacedBatches::Done decide(std::size_t most_hits) {
-    if (counters_.next_seq + 2 * operations_.size() >= kNoSeq) {
-      throw Error(ErrorCode::conflict,
-                  "this collection has used up its writes; copy its records to a new one");
-    }
+    require_seqs(counters_, 2 * operations_.size());
     while (!look_up_ids(most_hits)) {
     }
     join_values(most_hits);
     born_.reserve(operations_.size());
     std::size_t done = 0;
     for (; done < operations_.size() && matches_.size() < most_hits; ++done) {
-      operations_[done].deletes ? take_delete(steps_[done]) : take_row(operations_[done], steps_[done]);
+      deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(operations_[done], steps_[done]);
     }
     operations_ = operations_.first(done);
     return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kBytesForAHit})};
   }
 
   void write(State& state, Sync sync) {
-    DirectoryChanges directories;
-    std::vector<Seq> removed;
-    const std::vector<StoredRecord> changes = record_changes(directories, removed);
-    if (changes.empty()) return;
-
-    JournalEntry entry;
-    nodes_->write_changes(directories, entry);
+    note_record_changes();
+    if (changes_.records.empty()) return;
+    JournalEntry& entry = changes_.entry;
+    nodes_->write_changes(changes_.directories, entry);
     counters_.nodes += entry.added.refs.size() - entry.erased.refs.size();
-    GroupEditor groups(*version_, traffic_, directories, counters_);
-    if (!removed.empty()) groups.remove(removed, nodes_->gone_nodes());
-    groups.join(nodes_->joiners());
-    nodes_.reset();
-    entry.set_directories(directories);
 
-    std::size_t unflushed = 0;
-    state.update(sync, [&](Version& next, Batch& batch) {
-      next.counters = counters_;
-      next.records.write(changes, *next.disk, state.shared.budget, batch);
-      log_removals(removals_, next, batch);
-      batch.put(journal_space(next.owner()), next.counters.commits++, entry.encode());
-      save_counters(next.owner(), next.counters, batch);
-      unflushed = 1 + entry.apply(next, Novelty::all_new);
-    });
-    state.add_unflushed(unflushed);
+    GroupEditor groups(*version_, traffic_, changes_.directories, counters_);
+    const std::vector<Link> cut = links_of(*version_, changes_.removed, traffic_);
+    cut_links(cut, changes_);
+    if (!changes_.removed.empty()) groups.remove(changes_.removed, nodes_->gone_nodes(), cut);
+    const std::vector<Link> kept = links_of_replacements(cut);
+    add_links(kept, changes_);
+    const bool has_partitions = version_->partitions || version_->next_marks;
+    groups.join(nodes_->joiners(has_partitions ? &changes_.with_other_neighbours : nullptr), kept);
+    nodes_.reset();
+
+    publish(state, changes_, sync);
     state.uncompacted += before_.disk_bytes;  // stands for the large bodies that were erased
-    state.last_commit = State::Clock::now();
   }
 
   void report() const {
@@ -103,8 +93,8 @@ class Commit {
       const Operation& operation = operations_[i];
       const Step& step = steps_[i];
       WriteRequest& request = *operation.request;
-      if (operation.deletes) {
-        request.deleted += step.fate == Fate::stored ? 1 : 0;
+      if (deletes(operation)) {
+        request.changed += step.fate == Fate::stored ? 1 : 0;
         continue;
       }
       StoreCounts& counts = request.counts;
@@ -132,7 +122,7 @@ class Commit {
   bool look_up_ids(std::size_t most_hits) {
     assigned_.clear();
     for (const Operation& operation : operations_) {
-      if (!operation.record.id.empty() || operation.deletes) continue;
+      if (!operation.record.id.empty() || deletes(operation)) continue;
       std::array<char, 32> text{};
       const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:06x}-{}"),
                                        version_->definition->uid & 0xffffff, ++counters_.assigned_ids);
@@ -142,15 +132,15 @@ class Commit {
     std::size_t next_assigned = 0;
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
-      const bool assigned = operation.record.id.empty() && !operation.deletes;
+      const bool assigned = operation.record.id.empty() && !deletes(operation);
       steps_[i].id = ids_->number(assigned ? assigned_[next_assigned++] : operation.record.id);
     }
     before_ = find_by_id(*version_, ids_->strings(), traffic_,
-                         std::min(most_hits, ~std::size_t{0} / kBytesForAHit) * kBytesForAHit);
+                         bytes_for_hits(most_hits));
     holders_.assign(ids_->size(), {});
     for (const Step& step : steps_) ++holders_[step.id].uses;
     for (std::size_t i = 0; i < operations_.size(); ++i) {
-      if (!operations_[i].record.id.empty() || operations_[i].deletes) continue;
+      if (!operations_[i].record.id.empty() || deletes(operations_[i])) continue;
       if (holders_[steps_[i].id].uses > 1 || before_[steps_[i].id].exists()) return false;
     }
     return true;
@@ -163,7 +153,7 @@ class Commit {
       const Record& record = operations_[i].record;
       const StoredRecord& before = before_[steps_[i].id];
       const bool stays =
-          !operations_[i].deletes && holders_[steps_[i].id].uses == 1 && has_same_value(before, record);
+          !deletes(operations_[i]) && holders_[steps_[i].id].uses == 1 && has_same_value(before, record);
       if (stays) continue;
       if (before.exists()) leaving.push_back(before);
       if (!record.value.empty()) steps_[i].value = values.number(record.value);
@@ -208,6 +198,7 @@ class Commit {
   void take_delete(Step& step) {
     Holder& holder = holders_[step.id];
     step.fate = holder.stored.exists() ? Fate::stored : Fate::unchanged;
+    holder.was_deleted = true;
     if (holder.stored.exists()) remove(holder);
   }
 
@@ -215,7 +206,7 @@ class Commit {
     if (const std::uint32_t node = node_of(holder); node != kNone) nodes_->remove(node, holder.stored.seq);
     // Nobody has seen a record of this same commit, so the feed need not take it back.
     if (holder.stored.seq < version_->counters.next_seq)
-      removals_.push_back({take_seq({}), holder.stored.record.id});
+      changes_.removals.push_back({take_seq({}), holder.stored.record.id});
     holder.stored = {};
     --counters_.records;
   }
@@ -226,8 +217,8 @@ class Commit {
   }
 
   // The net change to each id, in order of seq.
-  std::vector<StoredRecord> record_changes(DirectoryChanges& directories, std::vector<Seq>& removed) const {
-    std::vector<StoredRecord> changes;
+  void note_record_changes() {
+    std::vector<StoredRecord>& changes = changes_.records;
     changes.reserve(holders_.size());
     for (std::size_t id = 0; id < holders_.size(); ++id) {
       const StoredRecord& before = before_[id];
@@ -239,24 +230,39 @@ class Commit {
       const std::uint64_t hash = hash_bytes(ids_->strings()[id]);
       if (before.exists()) {
         changes.push_back({.seq = before.seq});
-        directories[kIds].erase(hash, before.seq);
-        removed.push_back(before.seq);
+        changes_.directories[kIds].erase(hash, before.seq);
+        changes_.removed.push_back(before.seq);
       }
       if (after.exists()) {
         changes.push_back(after);
-        directories[kIds].put(hash, after.seq);
+        changes_.directories[kIds].put(hash, after.seq);
       }
     }
     const auto older = [](const StoredRecord& a, const StoredRecord& b) { return a.seq < b.seq; };
     if (!std::is_sorted(changes.begin(), changes.end(), older))
       std::sort(changes.begin(), changes.end(), older);
-    return changes;
+  }
+
+  // A record's links pass to the one that replaces it.
+  std::vector<Link> links_of_replacements(std::span<const Link> cut) const {
+    if (cut.empty()) return {};
+    boost::unordered_flat_map<Seq, Seq> heirs;
+    for (std::size_t id = 0; id < holders_.size(); ++id)
+      heirs.emplace(before_[id].seq, holders_[id].was_deleted ? kNoSeq : holders_[id].stored.seq);
+    const auto heir_of = [&](Seq seq) { return heirs.contains(seq) ? heirs.at(seq) : seq; };
+    std::vector<Link> links;
+    for (const auto [older, newer] : cut) {
+      const Link link = Link::between(heir_of(older), heir_of(newer));
+      if (link.newer != kNoSeq) links.push_back(link);
+    }
+    return links;
   }
 
   std::shared_ptr<const Version> version_;
   std::span<const Operation> operations_;
   Traffic traffic_;
-  Counters counters_;
+  CommitChanges changes_;
+  Counters& counters_ = changes_.counters;
   std::vector<Step> steps_;
   Strings assigned_;
   std::optional<Distinct> ids_;
@@ -264,7 +270,6 @@ class Commit {
   std::vector<Holder> holders_;  // likewise
   std::optional<NodeTable> nodes_;
   std::vector<Record> born_;  // for each seq taken
-  std::vector<Removal> removals_;
   std::vector<Hit> matches_;  // of one step after another
 };
 

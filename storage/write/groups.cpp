@@ -1,11 +1,8 @@
 #include "storage/write/groups.h"
 
 #include <algorithm>
-#include <mutex>
 
-#include "index/graph/union_find.h"
-#include "index/search/neighbours.h"
-#include "storage/directories.h"
+#include "index/graph/split.h"
 
 namespace nearjoin {
 
@@ -63,8 +60,10 @@ void GroupEditor::show_changes() {
   }
 }
 
-void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode> gone) {
-  const std::vector<Label> labels = labels_of(removed);
+void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode> gone, std::span<const Link> cut) {
+  std::vector<Seq> affected(removed.begin(), removed.end());
+  for (const auto [older, newer] : cut) affected.insert(affected.end(), {older, newer});
+  const std::vector<Label> labels = labels_of(affected);
   Sizes sizes = sizes_of(labels);
   if (sizes.empty()) return;
   for (std::size_t i = 0; i < removed.size(); ++i) {
@@ -72,7 +71,10 @@ void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode>
     leave(removed[i], labels[i]);
     --sizes[labels[i]];
   }
-  detach_parts(gone, SeqSet(removed.begin(), removed.end()), sizes);
+  Table links = version_.directories[kLinks];
+  links.apply(changes_[kLinks].sorted().run(), Novelty::unknown);
+  Remainder remainder(version_, reading_.traffic, removed, gone, std::move(links));
+  detach_parts(remainder, gone, std::span(affected).subspan(removed.size()), sizes);
 
   std::vector<Label> down_to_one;
   for (const auto& [label, size] : sizes) {
@@ -86,65 +88,39 @@ void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode>
   show_changes();
 }
 
-void GroupEditor::visit_neighbours(ValueSpan values, const SeqSet& gone,
-                                   const std::function<void(std::size_t, Seq)>& visit) const {
-  std::mutex mutex;
-  for_each_slice(values.size(), [&](std::size_t begin, std::size_t end) {
-    version_.index.search(version_.lookup_of(values.subspan(begin, end - begin),
-                                             version_.settings().threshold, reading_.traffic),
-                          reading_, [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-                            const std::scoped_lock lock(mutex);
-                            for (const Hit& hit : hits) {
-                              if (!gone.contains(hit.ref)) visit(begin + hit.query, hit.ref);
-                            }
-                          });
-  });
-}
-
-// Only a node that has gone altogether can split its group, so the traversal runs over nodes.
-void GroupEditor::detach_parts(std::span<const GoneNode> gone, const SeqSet& removed, Sizes& sizes) {
-  SeqSet gone_names;
-  std::vector<Seq> former_members;
-  for (const GoneNode& node : gone) {
-    gone_names.insert(node.name);
-    former_members.push_back(node.former_member);
-  }
-  const std::vector<Label> labels = labels_of(former_members);
-
+// Only a cut link, or a node that has gone altogether, can split a group. Each part lies next to one.
+void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneNode> gone,
+                               std::span<const Seq> loose_ends, Sizes& sizes) {
   boost::unordered_flat_map<Label, std::size_t> component_numbers;
   std::vector<Label> component_labels;
-  std::vector<std::size_t> component_of;
-  std::vector<std::string_view> values;
-  for (std::size_t i = 0; i < gone.size(); ++i) {
-    if (labels[i] == kNoLabel || sizes[labels[i]] < 2) continue;
-    const auto [found, is_new] = component_numbers.try_emplace(labels[i], component_labels.size());
-    if (is_new) component_labels.push_back(labels[i]);
-    component_of.push_back(found->second);
-    values.push_back(gone[i].value);
-  }
-  std::vector<std::vector<Vertex>> seeds(component_labels.size());
-  SeqSet seeded;
-  visit_neighbours(values, gone_names, [&](std::size_t i, Seq node) {
-    if (seeded.insert(node).second) seeds[component_of[i]].push_back(node);
-  });
-
-  NodeMembers members(version_, reading_.traffic);
-  const Adjacency adjacency = [&](std::span<const Vertex> nodes, const auto& visit) {
-    members.load(nodes);
-    std::vector<Seq> holders(nodes.size());
-    for (std::size_t i = 0; i < nodes.size(); ++i) holders[i] = members.of(nodes[i]).front();
-    const FetchedRecords fetched = version_.fetch(holders, Detail::whole, reading_.traffic);
-    values.clear();
-    for (const StoredRecord& stored : fetched.records) values.push_back(stored.record.value);
-    visit_neighbours(values, gone_names, visit);
-  };
-  for (const DetachedPart& part : find_detached_parts(seeds, adjacency)) {
-    std::vector<Seq> seqs;
-    for (const Seq& node : part.vertices) {
-      for (const Seq seq : members.of(node)) {
-        if (!removed.contains(seq)) seqs.push_back(seq);
-      }
+  std::vector<std::vector<Vertex>> seeds;
+  boost::unordered_flat_set<Seq> seeded;
+  const auto seed = [&](Label label, Seq node) {
+    if (!seeded.insert(node).second) return;
+    const auto [found, is_new] = component_numbers.try_emplace(label, seeds.size());
+    if (is_new) {
+      component_labels.push_back(label);
+      seeds.emplace_back();
     }
+    seeds[found->second].push_back(node);
+  };
+
+  std::vector<Seq> former_members(gone.size());
+  std::ranges::transform(gone, former_members.begin(), &GoneNode::former_member);
+  const std::vector<Label> former_labels = labels_of(former_members);
+  std::vector<std::string_view> values;
+  std::vector<Label> labels;
+  for (std::size_t i = 0; i < gone.size(); ++i) {
+    if (former_labels[i] == kNoLabel || sizes[former_labels[i]] < 2) continue;
+    values.push_back(gone[i].value);
+    labels.push_back(former_labels[i]);
+  }
+  remainder.nodes_near(values, [&](std::size_t i, Seq node) { seed(labels[i], node); });
+  labels = labels_of(loose_ends);
+  remainder.nodes_of(loose_ends, [&](std::size_t i, Seq node) { seed(labels[i], node); });
+
+  for (const DetachedPart& part : find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
+    const std::vector<Seq> seqs = remainder.records_of(part.vertices);
     const Label old_label = component_labels[part.component];
     sizes[old_label] -= seqs.size();
     for (const Seq seq : seqs) leave(seq, old_label);
@@ -155,18 +131,35 @@ void GroupEditor::detach_parts(std::span<const GoneNode> gone, const SeqSet& rem
   }
 }
 
-void GroupEditor::join(std::span<const Joiner> joiners) {
+// Makes the ends of the links joiners, unless they are already.
+UnionFind GroupEditor::clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const {
+  std::uint32_t count = 0;
+  boost::unordered_flat_map<Seq, std::uint32_t> clusters;
+  for (const Joiner& joiner : joiners) {
+    count = std::max(count, joiner.cluster + 1);
+    if (!links.empty()) clusters.emplace(joiner.seq, joiner.cluster);
+  }
+  UnionFind merged(count + 2 * links.size());
+  for (const auto [older, newer] : links) {
+    for (const Seq end : {older, newer}) {
+      if (clusters.try_emplace(end, count).second)
+        joiners.push_back({end, count++, end >= version_.counters.next_seq});
+    }
+    merged.unite(clusters[older], clusters[newer]);
+  }
+  return merged;
+}
+
+void GroupEditor::join(std::vector<Joiner> joiners, std::span<const Link> links) {
+  UnionFind merged = clusters_with(links, joiners);
   std::vector<Seq> stored;
-  std::uint32_t cluster_count = 0;
   for (const Joiner& joiner : joiners) {
     if (!joiner.is_new) stored.push_back(joiner.seq);
-    cluster_count = std::max(cluster_count, joiner.cluster + 1);
   }
   const std::vector<Label> labels = labels_of(stored);
   const Sizes sizes = sizes_of(labels);
 
   // Clusters that touch the same group become one.
-  UnionFind merged(cluster_count);
   boost::unordered_flat_map<Label, std::uint32_t> cluster_of;
   std::vector<Joiner> ungrouped;
   auto next_label = labels.begin();

@@ -1,20 +1,13 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <span>
 
-#include "index/graph/split.h"
+#include "index/graph/union_find.h"
 #include "storage/journal.h"
+#include "storage/write/remainder.h"
 
 namespace nearjoin {
-
-// A node that has lost all the records that it had.
-struct GoneNode {
-  Seq name;
-  std::string_view value;
-  Seq former_member;
-};
 
 // A record that must end up in one group with the others of its cluster.
 struct Joiner {
@@ -30,21 +23,19 @@ class GroupEditor {
   // Adds to `changes` and `counters`; the version stays as it is.
   GroupEditor(const Version& version, Traffic traffic, DirectoryChanges& changes, Counters& counters);
 
-  // In this order, each at most once.
-  void remove(std::span<const Seq> removed, std::span<const GoneNode> gone);
-  void join(std::span<const Joiner> joiners);
+  // In this order, each at most once. The changes must already have the cut links, and not yet the new ones.
+  void remove(std::span<const Seq> removed, std::span<const GoneNode> gone, std::span<const Link> cut);
+  void join(std::vector<Joiner> joiners, std::span<const Link> links);
 
  private:
   using Label = std::uint64_t;
   using Sizes = boost::unordered_flat_map<Label, std::uint64_t>;
-  using SeqSet = boost::unordered_flat_set<Seq>;
   static constexpr Label kNoLabel = kMaxRef;
 
   std::vector<Label> labels_of(std::span<const Seq> seqs) const;
   Sizes sizes_of(std::span<const Label> labels) const;
-  void visit_neighbours(ValueSpan values, const SeqSet& gone,
-                        const std::function<void(std::size_t, Seq)>& visit) const;
-  void detach_parts(std::span<const GoneNode> gone, const SeqSet& removed, Sizes& sizes);
+  void detach_parts(Remainder& remainder, std::span<const GoneNode> gone, std::span<const Seq> loose_ends, Sizes& sizes);
+  UnionFind clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const;
 
   Label new_group();
   void enter(Seq seq, Label label);

@@ -148,7 +148,7 @@ std::vector<GoneNode> NodeTable::gone_nodes() const {
   return gone;
 }
 
-std::vector<Joiner> NodeTable::joiners() {
+std::vector<Joiner> NodeTable::joiners(std::vector<Seq>* gainers) {
   UnionFind clusters(nodes_.size());
   std::vector<bool> joins(nodes_.size());
   for (std::uint32_t value = 0; value < value_count_; ++value) {
@@ -166,6 +166,8 @@ std::vector<Joiner> NodeTable::joiners() {
   for (std::uint32_t number = 0; number < nodes_.size(); ++number) {
     if (!joins[number]) continue;
     const Node& node = nodes_[number];
+    if (gainers != nullptr)
+      std::ranges::copy_if(std::span(node.members.data(), node.stored), std::back_inserter(*gainers), is_live);
     if (node.has_survivor()) joiners.push_back({node.members[node.first_live], clusters.find(number), false});
     for (std::size_t i = node.stored; i < node.members.size(); ++i) {
       if (is_live(node.members[i])) joiners.push_back({node.members[i], clusters.find(number), true});

@@ -32,7 +32,8 @@ class NodeTable {
   // What all that amounts to.
   void write_changes(DirectoryChanges& directories, JournalEntry& entry) const;
   std::vector<GoneNode> gone_nodes() const;
-  std::vector<Joiner> joiners();
+  // Adds the stored records that gain a neighbour to `gainers`, unless that is null.
+  std::vector<Joiner> joiners(std::vector<Seq>* gainers);
 
  private:
   struct Node {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "storage/budget.h"
 #include "storage/writes.h"
 
@@ -12,16 +14,27 @@ struct WriteRequest {
   const Lease* lease = nullptr;
   Traffic traffic = Traffic::bulk;
   StoreCounts counts;
-  std::uint64_t deleted = 0;
+  std::uint64_t changed = 0;  // records deleted, or links made or cut
   std::exception_ptr failure;
 };
 
-// A row to store, or an id to delete.
+enum class Action : std::uint8_t { store, remove, link, unlink };
+
+constexpr bool is_on_links(Action action) { return action == Action::link || action == Action::unlink; }
+constexpr bool share_a_commit(Action a, Action b) { return a == b || (!is_on_links(a) && !is_on_links(b)); }
+
 struct Operation {
-  Record record;
+  Record record;  // only its id, unless it is to be stored
   std::uint64_t line = 0;
   WriteRequest* request = nullptr;
-  bool deletes = false;
+  Action action = Action::store;
+  std::string_view other_id;  // of a link
 };
+
+// The stored records that a commit reads share the memory of its hits.
+inline constexpr std::size_t kBytesForAHit = 64;
+constexpr std::size_t bytes_for_hits(std::size_t hits) {
+  return std::min(hits, ~std::size_t{0} / kBytesForAHit) * kBytesForAHit;
+}
 
 }  // namespace nearjoin

@@ -2,6 +2,7 @@
 
 #include "storage/upkeep/flush.h"
 #include "storage/write/commit.h"
+#include "storage/write/links.h"
 
 namespace nearjoin {
 
@@ -39,6 +40,7 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     if (waiting_.size() > 1 && operations.size() < room) {
       for (const Waiter* waiter : waiting_) {
         if (together.size() + waiter->operations.size() > room) break;
+        if (!share_a_commit(waiter->operations.front().action, operations.front().action)) break;
         together.insert(together.end(), waiter->operations.begin(), waiter->operations.end());
       }
       operations = together;
@@ -48,7 +50,8 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     const std::size_t fitting = state_.current()->batch_limit(
         std::min(operations.size(), pace_.size()), [&](std::size_t i) { return operations[i].record.value; });
     done = pace_.advance(0, fitting, [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-      return commit(state_, operations.first(end), most_hits, state_.durability);
+      const auto commit_of_its_kind = is_on_links(operations.front().action) ? commit_links : commit;
+      return commit_of_its_kind(state_, operations.first(end), most_hits, state_.durability);
     });
   } catch (...) {
     for (const Operation& operation : operations) operation.request->failure = std::current_exception();

@@ -59,7 +59,7 @@ nlohmann::json bench_rebalancer(const nlohmann::json& plan) {
   set_thread_count(1);
   const Database database({.folder = plan.at("data").get<std::string>(),
                            .memory = plan.at("memory"),
-                           .replicates = plan.at("replicates")});
+                           .rebalancing = {.replicates = plan.at("replicates")}});
   const auto collection = database.find("bench");
   const std::chrono::duration<double> tick(plan.at("tick_seconds").get<double>());
 

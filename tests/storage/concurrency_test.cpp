@@ -154,7 +154,7 @@ class Concurrency : public testing::Test {
 
   TempFolder folder_;
   Database database_{
-      {.folder = folder_.path(), .memory = 1 << 20, .rebalance_every = std::chrono::milliseconds(1)}};
+      {.folder = folder_.path(), .memory = 1 << 20, .rebalancing = {.every = std::chrono::milliseconds(1)}}};
   std::shared_ptr<Collection> collection_;
   std::vector<std::uint64_t> first_words_;
   Statistics at_start_;

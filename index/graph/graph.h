@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace nearjoin {
+
+using Vertex = std::uint64_t;
+
+// A vertex's neighbours, in two ascending lists that have none in common. The vertices of a family share one
+// list, in which they stand themselves, so that a clique is listed once.
+struct Neighbours {
+  std::span<const Vertex> own;
+  std::span<const Vertex> shared;  // empty if the vertex has no family
+  Vertex family = 0;
+};
+
+// An undirected graph, as one query reads it. Either call may throw to stop the query.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+
+  // The lists last until the next call.
+  virtual Neighbours neighbours(Vertex vertex) = 0;
+
+  // Told how many vertices the query remembers, whenever that may have grown.
+  virtual void note_visited(std::size_t /*vertices*/) {}
+};
+
+}  // namespace nearjoin

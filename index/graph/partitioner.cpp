@@ -1,0 +1,94 @@
+#include "index/graph/partitioner.h"
+
+#include <metis.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "index/error.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::int32_t kWeightOfACut = 4;
+constexpr std::int32_t kWeightOnABoundary = 120;  // falls with the depth
+constexpr std::size_t kColourBlockSize = 16;
+
+// Without weights, all edges weigh the same.
+std::vector<std::int32_t> run_metis(const RegionEdges& edges, std::vector<std::int32_t> weights, idx_t parts,
+                                    idx_t seed) {
+  std::vector<idx_t> part_of(edges.size());
+  if (parts == 1) return part_of;  // which METIS does not take
+  std::array<idx_t, METIS_NOPTIONS> options{};
+  METIS_SetDefaultOptions(options.data());
+  options[METIS_OPTION_SEED] = seed;
+  auto vertices = static_cast<idx_t>(edges.size());
+  idx_t constraints = 1;
+  idx_t cut = 0;
+
+  static std::mutex one_at_a_time;  // METIS has global state
+  const std::scoped_lock lock(one_at_a_time);
+  const int status = METIS_PartGraphKway(&vertices, &constraints, const_cast<idx_t*>(edges.starts.data()),
+                                         const_cast<idx_t*>(edges.targets.data()), nullptr, nullptr,
+                                         weights.empty() ? nullptr : weights.data(), &parts, nullptr, nullptr,
+                                         options.data(), &cut, part_of.data());
+  if (status != METIS_OK) throw Error(ErrorCode::internal, "METIS could not partition the graph");
+  return part_of;
+}
+
+}  // namespace
+
+Partitioner::Partitioner(const RegionEdges& edges, std::uint32_t partitions, bool complements)
+    : edges_(edges),
+      partitions_(std::max(std::min(partitions, edges.size() / 2), 1U)),
+      complements_(complements),
+      best_depths_(edges.size()),
+      times_cut_(edges.targets.size()) {}
+
+std::vector<std::int32_t> Partitioner::weights() const {
+  if (sets_ == 0 || !complements_) return {};
+  std::vector<std::int32_t> weights(edges_.targets.size());
+  for (std::uint32_t number = 0; number < edges_.size(); ++number) {
+    for (std::int32_t at = edges_.starts[number]; at < edges_.starts[number + 1]; ++at) {
+      const Depth depth = std::min(best_depths_[number], best_depths_[edges_.targets[at]]);
+      weights[at] = 1 + kWeightOfACut * times_cut_[at] + kWeightOnABoundary / depth;
+    }
+  }
+  return weights;
+}
+
+PartitionSet Partitioner::next_set() {
+  PartitionSet set{run_metis(edges_, weights(), static_cast<idx_t>(partitions_), sets_ + 1)};
+  ++sets_;
+  set.depths = edges_.depths(set.part_of);
+  for (std::uint32_t number = 0; number < edges_.size(); ++number) {
+    best_depths_[number] = std::max(best_depths_[number], set.depths[number]);
+    for (std::int32_t at = edges_.starts[number]; at < edges_.starts[number + 1]; ++at) {
+      if (set.part_of[edges_.targets[at]] != set.part_of[number]) ++times_cut_[at];
+    }
+  }
+  return set;
+}
+
+Colour colour_partition(const RegionEdges& edges, std::span<const std::int32_t> part_of,
+                        std::span<const std::uint32_t> members, Colour next, std::span<Colour> colours) {
+  std::vector<std::uint32_t> block;
+  for (const std::uint32_t seed : members) {
+    if (colours[seed] != kNoColour) continue;
+    colours[seed] = next;
+    block = {seed};
+    for (std::size_t at = 0; at < block.size(); ++at) {
+      for (const std::int32_t other : edges.of(block[at])) {
+        if (block.size() == kColourBlockSize) break;
+        if (part_of[other] != part_of[seed] || colours[other] != kNoColour) continue;
+        colours[other] = next;
+        block.push_back(other);
+      }
+    }
+    ++next;
+  }
+  return next;
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,40 @@
+#include <fmt/format.h>
+
+#include "index/rows/link_list.h"
+#include "server/routes/handlers.h"
+#include "server/routes/row_stream.h"
+
+namespace nearjoin {
+
+void store_links(const Call& call) {
+  const auto collection = call.collection();
+  std::uint64_t linked = 0;
+  read_links(call.body(), call.input_options(), [&](const Strings& ends) {
+    call.response.interrupt();
+    linked += collection->link(ends);
+  });
+  JsonWriter(call.response.body).begin_object().key("linked").number(linked).end_object().end_line();
+}
+
+void export_links(const Call& call) {
+  const Snapshot snapshot = call.snapshot();
+  RowStream stream(call, {"a", "b"});
+  snapshot.links(
+      [&](std::string_view older, std::string_view newer) {
+        stream.begin_row().key("a").text(older).key("b").text(newer);
+        stream.end_row();
+      },
+      call.response.interrupt);
+}
+
+void delete_link(const Call& call) {
+  Strings ends;
+  for (const char* end : {"a", "b"}) ends.push_back(call.query.required(end));
+  if (call.collection()->unlink(ends) == 0) {
+    throw Error(ErrorCode::not_found,
+                fmt::format("'{}' has no link between '{}' and '{}'", call.name, ends[0], ends[1]));
+  }
+  call.response.status = 204;
+}
+
+}  // namespace nearjoin

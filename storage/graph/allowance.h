@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <list>
+
+#include "storage/budget.h"
+
+namespace nearjoin {
+
+// Working memory for work that cannot tell in advance how much it needs: leases, taken as it grows.
+class Allowance {
+ public:
+  explicit Allowance(Budget& budget) : budget_(budget) {}
+
+  // False, with nothing taken, if other work holds the memory.
+  bool take(std::uint64_t bytes) {
+    if (bytes > left_) {
+      const std::uint64_t wanted = std::max(bytes - left_, kStep);
+      if (leases_.emplace_back(budget_, wanted).bytes() < wanted) {
+        leases_.pop_back();
+        return false;
+      }
+      left_ += wanted;
+    }
+    left_ -= bytes;
+    return true;
+  }
+
+  // For later takes; the leases last as long as this.
+  void give_back(std::uint64_t bytes) { left_ += bytes; }
+
+ private:
+  static constexpr std::uint64_t kStep = 1 << 20;
+
+  Budget& budget_;
+  std::list<Lease> leases_;
+  std::uint64_t left_ = 3 * kStep;  // what any request may take without a lease
+};
+
+}  // namespace nearjoin

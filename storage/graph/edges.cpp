@@ -1,0 +1,45 @@
+#include "storage/graph/edges.h"
+
+#include <algorithm>
+
+#include "storage/directories.h"
+
+namespace nearjoin {
+
+SeqLists linked_to(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
+  SeqLists lists(seqs.size());
+  if (version.counters.links == 0) return lists;
+  find_numbers(version.directories[kLinks], version.reading(traffic), seqs,
+               [&](std::size_t i, const std::uint64_t* /*words*/, Seq other) { lists[i].push_back(other); });
+  for (std::vector<Seq>& list : lists) std::ranges::sort(list);
+  return lists;
+}
+
+SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, Traffic traffic) {
+  std::vector<Hit> kept;
+  std::vector<std::size_t> counts(values.size());
+  version.index.search(version.lookup_of(values, version.settings().threshold, traffic), version.reading(traffic),
+                       [&](std::span<const Hit> hits, std::span<Distance> limits) {
+                         for (const Hit& hit : hits) {
+                           if (counts[hit.query]++ <= most) {
+                             kept.push_back(hit);
+                           } else {
+                             limits[hit.query] = {};
+                           }
+                         }
+                       });
+  NodeMembers members(version, traffic);
+  members.load(kept);
+  SeqLists lists(values.size());
+  for (const Hit& hit : kept) {
+    std::vector<Seq>& list = lists[hit.query];
+    for (const Seq seq : members.of(hit.ref)) {
+      if (list.size() > most) break;
+      list.push_back(seq);
+    }
+  }
+  for (std::vector<Seq>& list : lists) std::ranges::sort(list);
+  return lists;
+}
+
+}  // namespace nearjoin

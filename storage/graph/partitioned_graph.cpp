@@ -1,0 +1,136 @@
+#include "storage/graph/partitioned_graph.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kVisitedAtOnce = 1 << 13;
+constexpr std::uint64_t kBytesForAVisit = 48;
+constexpr std::uint64_t kMostLoadedBytes = 16 << 20;
+constexpr std::size_t kMostPlacePages = 512;
+constexpr std::size_t kPartitionsTriedFirst = 4;  // a search in one costs less than asking RocksDB
+constexpr std::size_t kMostColoursTraced = 1024;
+constexpr std::uint32_t kCallsBetweenInterrupts = 4096;
+
+void make_distinct(std::vector<Colour>& colours) {
+  std::ranges::sort(colours);
+  colours.erase(std::unique(colours.begin(), colours.end()), colours.end());
+}
+
+}  // namespace
+
+PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint32_t hops,
+                                   const Interrupt& interrupt)
+    : version_(version),
+      interrupt_(interrupt),
+      allowance_(*version.budget),
+      index_(version, allowance_, interrupt),
+      partitions_(version.partitions.get()) {
+  if (!*version.graph_is_queried) *version.graph_is_queried = true;
+  if (partitions_ == nullptr || partitions_->marks().has_changed(start)) return;
+  const std::span<const Place> fitness = fitness_of(start);
+  auto [number, replica] = partitions_->choose(start, fitness, std::min<std::uint32_t>(hops, kDeepest));
+  query_ = {.home = fitness[0].partition, .started = number};
+  // A dynamic partition points to primaries: those of the set that would have served without it.
+  set_ = partitions_->is_dynamic(number)
+             ? std::ranges::max_element(fitness, {}, [](Place place) { return place.depth; }) - fitness.begin()
+             : partitions_->manifest().partitions[number].set;
+  hold(number, std::move(replica));
+}
+
+Neighbours PartitionedGraph::neighbours(Vertex vertex) {
+  if (++calls_ % kCallsBetweenInterrupts == 0) interrupt_();
+  if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return index_.neighbours(vertex);
+  const std::optional<PackedPartition::Slot> slot = locate(vertex);
+  ++held_.front().reads;
+  if (!slot) return index_.neighbours(vertex);
+  const PackedPartition& partition = held_.front().partition;
+  trace(partition.colour(*slot));
+  if (partition.is_dense(*slot)) return index_.neighbours(vertex);
+  partition.read_neighbours(*slot, list_);
+  const ChangeMarks& marks = partitions_->marks();
+  if (marks.count() > 0 && std::ranges::any_of(list_, [&](Seq other) { return marks.is_removed(other); }))
+    return index_.neighbours(vertex);
+  return {.own = list_};
+}
+
+void PartitionedGraph::note_visited(std::size_t vertices) {
+  if (vertices > kMaxVisited) {
+    throw Error(ErrorCode::too_costly,
+                fmt::format("the query visits over {} records; ask for fewer hops or steps, or read the whole "
+                            "group from /groups",
+                            kMaxVisited));
+  }
+  for (; room_for_visited_ < vertices; room_for_visited_ += kVisitedAtOnce) {
+    if (allowance_.take(kVisitedAtOnce * kBytesForAVisit)) continue;
+    index_.forget();
+    if (allowance_.take(kVisitedAtOnce * kBytesForAVisit)) continue;
+    throw Error(ErrorCode::overloaded,
+                "there is too little working memory left for so large a query; try again shortly, or raise "
+                "--memory");
+  }
+}
+
+GraphEffort PartitionedGraph::finish(std::uint32_t reach) {
+  for (const Held& held : held_) partitions_->heat(held.number).touch(held.reads);
+  if (held_.empty()) return {};
+  if (!query_) return {held_.size(), PartitionKind::primary};
+  const bool started_in_dynamic = partitions_->is_dynamic(query_->started);
+  query_->reach = reach;
+  query_->crossed = held_.size() > 1;
+  if (query_->crossed && traces_) {
+    make_distinct(colours_);
+    query_->envelope = colours_;
+  }
+  partitions_->count(std::move(*query_));
+  return {held_.size(), started_in_dynamic ? PartitionKind::dynamic : PartitionKind::primary};
+}
+
+std::span<const Place> PartitionedGraph::fitness_of(Seq seq) {
+  if (places_.size() == kMostPlacePages) places_.clear();
+  std::vector<Place>& page = places_[seq / kPagePlaces];
+  if (page.empty()) page = partitions_->read_places(*version_.disk, seq);
+  const std::size_t sets = partitions_->manifest().options.sets;
+  return std::span(page).subspan(seq % kPagePlaces * sets, sets);
+}
+
+std::optional<PackedPartition::Slot> PartitionedGraph::locate(Vertex vertex) {
+  const auto to_front = [&](auto held) { std::rotate(held_.begin(), held, held + 1); };
+  for (std::size_t i = 0; i < std::min(held_.size(), kPartitionsTriedFirst); ++i) {
+    if (const auto slot = held_[i].partition.find(vertex)) {
+      to_front(held_.begin() + static_cast<std::ptrdiff_t>(i));
+      return slot;
+    }
+  }
+  const PartitionNumber number = fitness_of(vertex)[set_].partition;
+  if (const auto held = std::ranges::find(held_, number, &Held::number); held != held_.end()) {
+    to_front(held);
+  } else {
+    hold(number, partitions_->replica(number));
+  }
+  return held_.front().partition.find(vertex);
+}
+
+void PartitionedGraph::hold(PartitionNumber number, PackedPartition replica) {
+  if (!replica.exists()) {
+    const std::uint64_t bytes = partitions_->manifest().partitions[number].bytes;
+    if (loaded_bytes_ + bytes <= kMostLoadedBytes && allowance_.take(bytes)) {
+      loaded_bytes_ += bytes;
+      replica = partitions_->read_primary(*version_.disk, number, nullptr);
+    }
+  }
+  held_.insert(held_.begin(), {number, std::move(replica)});
+}
+
+void PartitionedGraph::trace(Colour colour) {
+  if (!traces_ || (!colours_.empty() && colours_.back() == colour)) return;
+  colours_.push_back(colour);
+  if (colours_.size() < 2 * kMostColoursTraced) return;
+  make_distinct(colours_);
+  traces_ = colours_.size() <= kMostColoursTraced;
+}
+
+}  // namespace nearjoin

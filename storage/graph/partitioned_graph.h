@@ -1,0 +1,57 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "storage/graph/index_graph.h"
+#include "storage/graph/partitions.h"
+#include "storage/graph/queries.h"
+
+namespace nearjoin {
+
+// A version's graph as one query reads it: from the partitions of the set that suits its start, and from the
+// index where they are out of date or there are none.
+class PartitionedGraph final : public Graph {
+ public:
+  // The query expects to read lists up to `hops` - 1 hops from its start.
+  PartitionedGraph(const Version& version, Seq start, std::uint32_t hops, const Interrupt& interrupt);
+
+  Neighbours neighbours(Vertex vertex) override;
+  // Throws too_costly past the limit, and overloaded if there is no memory for them.
+  void note_visited(std::size_t vertices) override;
+
+  // Adds the query to the partitions' workload. Call it once, at the end.
+  GraphEffort finish(std::uint32_t reach);
+
+ private:
+  struct Held {
+    PartitionNumber number = 0;
+    PackedPartition partition;  // does not exist() if there was no memory for it
+    std::uint32_t reads = 0;
+  };
+
+  std::span<const Place> fitness_of(Seq seq);
+  // Moves the partition that has the vertex to the front.
+  std::optional<PackedPartition::Slot> locate(Vertex vertex);
+  void hold(PartitionNumber number, PackedPartition replica);
+  void trace(Colour colour);
+
+  const Version& version_;
+  const Interrupt& interrupt_;
+  Allowance allowance_;
+  IndexGraph index_;
+  Partitions* partitions_;  // null if there are none
+
+  std::optional<Partitions::Query> query_;  // unless the start is newer than the partitions
+  std::size_t set_ = 0;
+  boost::container::small_vector<Held, 4> held_;  // the latest first
+  boost::unordered_flat_map<std::uint64_t, std::vector<Place>> places_;  // by page
+  std::uint64_t loaded_bytes_ = 0;
+  std::vector<Colour> colours_;
+  bool traces_ = true;
+  std::vector<Vertex> list_;
+  std::size_t room_for_visited_ = 0;
+  std::uint32_t calls_ = 0;
+};
+
+}  // namespace nearjoin

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <mutex>
+
+#include "index/graph/packed_partition.h"
+#include "storage/budget.h"
+#include "storage/graph/change_marks.h"
+#include "storage/graph/manifest.h"
+
+namespace nearjoin {
+
+// Primary partitions are numbered from 0, and the dynamic ones after them.
+using PartitionNumber = std::uint32_t;
+
+struct PartitionStatus {
+  PartitionNumber number = 0;
+  bool is_dynamic = false;
+  PartitionFacts facts;
+  std::uint64_t internal_queries = 0;
+  std::uint64_t crossing_queries = 0;
+  bool replicated = false;
+  Heat* heat = nullptr;  // lasts as long as the Partitions
+};
+
+// One build of a collection's partitions: the primaries on disk, the replicas and dynamic partitions in
+// memory, and the workload of each. All the versions that the build serves share it. Thread-safe.
+class Partitions {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  Partitions(Owner owner, Manifest manifest, std::shared_ptr<ChangeMarks> marks);
+
+  Owner owner() const { return owner_; }
+  const Manifest& manifest() const { return manifest_; }
+  ChangeMarks& marks() const { return *marks_; }
+  bool is_dynamic(PartitionNumber number) const { return number >= manifest_.partitions.size(); }
+
+  std::vector<PartitionStatus> list() const;
+  // What it holds besides partitions.
+  std::uint64_t table_bytes() const;
+
+  // The fitness lists of the page that has this seq, one after another.
+  std::vector<Place> read_places(const DiskView& disk, Seq seq) const;
+  PackedPartition read_primary(const DiskView& disk, PartitionNumber number, MemoryMeter* meter) const;
+
+  // One that does not exist() stands for none.
+  PackedPartition replica(PartitionNumber number) const;
+  void set_replica(PartitionNumber number, PackedPartition replica);
+  Heat& heat(PartitionNumber number) { return slots_[number].heat; }
+
+  struct Choice {
+    PartitionNumber number = 0;
+    PackedPartition replica;
+  };
+  // Where a query starts: the partition in which the record lies deepest, up to the depth that the query
+  // needs. Of equals, one that is in memory.
+  Choice choose(Seq start, std::span<const Place> fitness, Depth needed) const;
+
+  struct Query {
+    PartitionNumber home = 0;     // of its start, in set 0
+    PartitionNumber started = 0;  // what was chosen
+    std::uint32_t reach = 0;
+    bool crossed = false;
+    Envelope envelope;  // if it crossed, and is small enough to trace
+  };
+  void count(Query query);
+
+  // For the rebalancer. Ages the workload, drops the dynamic partitions that have gone cold, and returns the
+  // envelopes of the hotspots that have shown since the last call.
+  std::vector<Envelope> review_workload(Clock::time_point now);
+  // Replaces the coldest one if there are too many.
+  void add_dynamic(PackedPartition partition, const PartitionFacts& facts, float heat);
+
+ private:
+  struct Slot {
+    PackedPartition replica;
+    Heat heat;
+    std::uint64_t internal_queries = 0;
+    std::uint64_t crossing_queries = 0;
+    CrossingTest test;  // of the queries whose home it is
+  };
+  struct Dynamic {
+    PartitionFacts facts;
+    Clock::time_point last_used;
+  };
+
+  Owner owner_;
+  Manifest manifest_;
+  std::shared_ptr<ChangeMarks> marks_;
+
+  mutable std::mutex mutex_;
+  std::vector<Slot> slots_;
+  std::vector<Dynamic> dynamic_;  // of the slots after the primaries; in use while they have a replica
+  std::deque<Query> traced_;      // the latest
+  std::size_t traced_bytes_ = 0;
+  Clock::time_point last_review_ = Clock::now();
+};
+
+}  // namespace nearjoin

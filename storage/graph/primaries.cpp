@@ -1,0 +1,113 @@
+#include "storage/graph/primaries.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "index/graph/packed_partition.h"
+#include "storage/graph/regions.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::uint64_t kRecordsInAPartition = 4096;
+constexpr std::size_t kBatchBytes = 1 << 20;
+
+class PrimaryWriter {
+ public:
+  PrimaryWriter(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk)
+      : manifest_{options, version.counters.commits, version.counters.next_seq},
+        records_(version.counters.records),
+        owner_(owner),
+        disk_(disk) {}
+
+  void add(const Region& region, const Interrupt& interrupt) {
+    const RegionEdges edges(region);
+    Partitioner partitioner(edges, partitions_for(region.size()));
+    const std::size_t sets = manifest_.options.sets;
+    std::vector<Place> places(region.size() * sets);
+    for (std::size_t set = 0; set < sets; ++set) {
+      interrupt();
+      const PartitionSet cut = partitioner.next_set();
+      std::vector<std::vector<std::uint32_t>> members(partitioner.partitions());
+      for (std::uint32_t i = 0; i < region.size(); ++i) members[cut.part_of[i]].push_back(i);
+      std::erase(members, std::vector<std::uint32_t>());
+      std::vector<Colour> colours(region.size(), kNoColour);
+      for (const std::vector<std::uint32_t>& part : members) {
+        const std::uint32_t number = manifest_.partitions.size();
+        PartitionFacts facts{.set = set, .records = part.size(), .first_colour = next_colour_};
+        next_colour_ = colour_partition(edges, cut.part_of, part, next_colour_, colours);
+        for (const std::uint32_t i : part) {
+          places[i * sets + set] = {number, cut.depths[i]};
+          facts.cut_edges += edges.cut_edges(i, cut.part_of);
+        }
+        const std::string bytes = pack_partition(region, part, cut.depths, colours);
+        facts.bytes = bytes.size();
+        put(partitions_space(owner_), number, bytes);
+        manifest_.partitions.push_back(facts);
+      }
+    }
+    for (std::uint32_t i = 0; i < region.size(); ++i)
+      manifest_.partitions[places[i * sets].partition].best_depths.add(partitioner.best_depths()[i]);
+    write_places(region, places);
+    disk_.write(*batch_, Sync::no);
+    batch_.emplace(disk_);
+  }
+
+  Manifest finish() { return std::move(manifest_); }
+
+ private:
+  // A region's share of a set.
+  std::uint32_t partitions_for(std::uint64_t records) {
+    const std::uint64_t wanted = manifest_.options.partitions;
+    if (wanted == 0) return (records + kRecordsInAPartition - 1) / kRecordsInAPartition;
+    const std::uint64_t before = wanted * records_done_ / records_;
+    records_done_ += records;
+    return wanted * records_done_ / records_ - before;
+  }
+
+  // Earlier regions may have records on the same pages.
+  void write_places(const Region& region, std::span<const Place> places) {
+    std::vector<std::uint32_t> by_seq(region.size());
+    std::iota(by_seq.begin(), by_seq.end(), 0);
+    std::ranges::sort(by_seq, {}, [&](std::uint32_t i) { return region.vertex(i); });
+    const std::size_t sets = manifest_.options.sets;
+    const DiskView earlier(disk_);
+    for (auto next = by_seq.begin(); next != by_seq.end();) {
+      const std::uint64_t number = region.vertex(*next) / kPagePlaces;
+      std::string page = earlier.get(places_space(owner_), number).value_or("");
+      page.resize(kPagePlaces * sets * sizeof(Place));
+      for (; next != by_seq.end() && region.vertex(*next) / kPagePlaces == number; ++next) {
+        std::memcpy(&page[region.vertex(*next) % kPagePlaces * sets * sizeof(Place)], &places[*next * sets],
+                    sets * sizeof(Place));
+      }
+      put(places_space(owner_), number, page);
+    }
+  }
+
+  void put(Space space, std::uint64_t position, std::string_view value) {
+    batch_->put(space, position, value);
+    if (batch_->bytes() < kBatchBytes) return;
+    disk_.write(*batch_, Sync::no);
+    batch_.emplace(disk_);
+  }
+
+  Manifest manifest_;
+  std::uint64_t records_;
+  std::uint64_t records_done_ = 0;
+  Colour next_colour_ = 0;
+  Owner owner_;
+  Disk& disk_;
+  std::optional<Batch> batch_{disk_};
+};
+
+}  // namespace
+
+Manifest write_primaries(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk,
+                         const Interrupt& interrupt) {
+  PrimaryWriter writer(version, options, owner, disk);
+  for_each_region(version, interrupt, [&](const Region& region) { writer.add(region, interrupt); });
+  return writer.finish();
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "storage/graph/manifest.h"
+#include "storage/version.h"
+
+namespace nearjoin {
+
+// Partitions a version's graph, and writes the partitions and the fitness lists under the owner, unsynced.
+Manifest write_primaries(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk,
+                         const Interrupt& interrupt);
+
+}  // namespace nearjoin

@@ -1,0 +1,64 @@
+#include "storage/graph/queries.h"
+
+#include <fmt/format.h>
+
+#include "index/graph/traversals.h"
+#include "storage/directories.h"
+#include "storage/graph/partitioned_graph.h"
+#include "storage/read/answers.h"
+
+namespace nearjoin {
+namespace {
+
+void check_limit(std::string_view name, std::uint64_t value, std::uint64_t most) {
+  if (value > most)
+    throw Error(ErrorCode::too_costly, fmt::format("{} is {}, and can be at most {}", name, value, most));
+}
+
+Seq seq_of(const GraphQuery& query, std::string_view id) {
+  return require_record(query.snapshot.version(), id)[0].seq;
+}
+
+GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
+                const std::function<Traversal(Graph&, Seq)>& traverse) {
+  const Version& version = query.snapshot.version();
+  const Seq start = seq_of(query, query.start);
+  PartitionedGraph graph(version, start, hops, query.interrupt);
+  const Traversal found = traverse(graph, start);
+  const GraphAnswer answer{found.vertices.size(), graph.finish(found.reach)};
+
+  const std::size_t listed = std::min(answer.total, query.limit);
+  for (std::size_t at = 0; at < listed;) {
+    const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
+    const FetchedRecords fetched = version.fetch(seqs, Detail::id, traffic_of(listed, Traffic::many_lookups));
+    for (const StoredRecord& stored : fetched.records) {
+      query.sink(stored.record.id, found.counts.empty() ? 0 : found.counts[at]);
+      ++at;
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+GraphAnswer GraphQuery::neighbours(std::uint64_t hops) const {
+  check_limit("hops", hops, kMaxHops);
+  return run(*this, hops, [&](Graph& graph, Seq from) { return within_hops(graph, from, hops); });
+}
+
+GraphAnswer GraphQuery::path_to(std::string_view goal) const {
+  return run(*this, kDeepest, [&](Graph& graph, Seq from) { return shortest_path(graph, from, seq_of(*this, goal)); });
+}
+
+GraphAnswer GraphQuery::walk(std::uint64_t steps, std::uint64_t seed) const {
+  check_limit("steps", steps, kMaxWalkSteps);
+  return run(*this, steps, [&](Graph& graph, Seq from) { return random_walk(graph, from, steps, seed); });
+}
+
+GraphAnswer GraphQuery::related(double restart, std::uint64_t steps, std::uint64_t seed) const {
+  check_limit("steps", steps, kMaxRelatedSteps);
+  return run(*this, steps,
+             [&](Graph& graph, Seq from) { return walk_with_restart(graph, from, restart, steps, seed); });
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,92 @@
+#include "storage/upkeep/repartition.h"
+
+#include "storage/catalog.h"
+#include "storage/graph/partitions.h"
+#include "storage/graph/primaries.h"
+
+namespace nearjoin {
+namespace {
+
+// A build waits for a pause in the writes, unless this share of the records has changed. Either way building
+// takes at most a tenth of the time.
+constexpr std::chrono::seconds kPause{3};
+constexpr std::uint64_t kChangedOneIn = 20;
+constexpr unsigned kRestForAUnitOfWork = 9;
+
+bool is_due(const State& state) {
+  const auto version = state.current();
+  const auto now = State::Clock::now();
+  if (!*version->graph_is_queried || now < state.next_partitioning) return false;
+  if (!version->partitions) return true;
+  const ChangeMarks& marks = version->partitions->marks();
+  const std::uint64_t changed = marks.count() + version->counters.next_seq - marks.end();
+  return changed > 0 &&
+         (changed * kChangedOneIn >= version->counters.records || now - state.last_commit.load() >= kPause);
+}
+
+// From then on commits mark what they change.
+std::shared_ptr<const Version> begin_marking(State& state) {
+  const std::scoped_lock writing(state.writing);
+  state.update(Sync::no, [](Version& next, Batch& /*batch*/) {
+    next.next_marks = std::make_shared<ChangeMarks>(next.counters.next_seq);
+    *next.graph_is_queried = false;
+  });
+  return state.current();
+}
+
+void switch_to(State& state, Owner owner, Manifest manifest) {
+  Owner replaced = 0;
+  state.update(Sync::yes, [&](Version& next, Batch& batch) {
+    replaced = next.definition->graph_owner;
+    if (replaced != 0) batch.erase_owner(replaced);
+    batch.put(manifest_space(owner), 0, manifest.encode());
+    next.partitions =
+        std::make_shared<Partitions>(owner, std::move(manifest), std::exchange(next.next_marks, nullptr));
+    redefine(next, batch, [&](Definition& definition) { definition.graph_owner = owner; });
+  });
+  if (replaced != 0) state.shared.note_erased(replaced);
+}
+
+// The caller holds `state.partitioning`.
+void build(State& state, const PartitionOptions& options, const Interrupt& interrupt) {
+  const auto started = State::Clock::now();
+  const auto version = begin_marking(state);
+  const Owner owner = state.shared.next_owner++;
+  try {
+    switch_to(state, owner, write_primaries(*version, options, owner, state.shared.disk, interrupt));
+  } catch (...) {
+    Batch batch(state.shared.disk);
+    batch.erase_owner(owner);
+    state.shared.disk.write(batch, Sync::no);
+    state.shared.note_erased(owner);
+    state.update(Sync::no, [](Version& next, Batch& /*batch*/) { next.next_marks.reset(); });
+    throw;
+  }
+  const auto now = State::Clock::now();
+  state.next_partitioning = now + std::max<State::Clock::duration>(kRestForAUnitOfWork * (now - started), kPause);
+}
+
+}  // namespace
+
+void repartition(State& state, const PartitionOptions& options, const Interrupt& interrupt) {
+  const std::scoped_lock lock(state.partitioning);
+  build(state, options, interrupt);
+}
+
+void repartition_if_due(State& state, const Interrupt& interrupt) {
+  const std::unique_lock lock(state.partitioning, std::try_to_lock);
+  if (!lock.owns_lock() || !is_due(state)) return;
+  const auto partitions = state.current()->partitions;
+  build(state, partitions ? partitions->manifest().options : PartitionOptions{}, interrupt);
+}
+
+std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskView& disk) {
+  const Owner owner = version.definition->graph_owner;
+  if (owner == 0) return nullptr;
+  Manifest manifest = Manifest::decode(disk.get(manifest_space(owner), 0).value_or(""));
+  auto marks = std::make_shared<ChangeMarks>(manifest.end);
+  if (manifest.commits != version.counters.commits) marks->mark_all_changed();
+  return std::make_shared<Partitions>(owner, std::move(manifest), std::move(marks));
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,38 @@
+#include "storage/write/publish.h"
+
+#include "storage/catalog.h"
+#include "storage/graph/partitions.h"
+
+namespace nearjoin {
+namespace {
+
+void mark(const CommitChanges& changes, ChangeMarks& marks) {
+  for (const Seq seq : changes.removed) marks.mark_removed(seq);
+  for (const Seq seq : changes.with_other_neighbours) marks.mark_changed(seq);
+}
+
+}  // namespace
+
+void require_seqs(const Counters& counters, std::uint64_t count) {
+  if (counters.next_seq + count < kNoSeq) return;
+  throw Error(ErrorCode::conflict, "this collection has used up its writes; copy its records to a new one");
+}
+
+void publish(State& state, CommitChanges& changes, Sync sync) {
+  changes.entry.set_directories(changes.directories);
+  std::size_t unflushed = 0;
+  state.update(sync, [&](Version& next, Batch& batch) {
+    next.counters = changes.counters;
+    next.records.write(changes.records, *next.disk, state.shared.budget, batch);
+    log_removals(changes.removals, next, batch);
+    batch.put(journal_space(next.owner()), next.counters.commits++, changes.entry.encode());
+    save_counters(next.owner(), next.counters, batch);
+    unflushed = 1 + changes.entry.apply(next, Novelty::all_new);
+    if (next.partitions) mark(changes, next.partitions->marks());
+    if (next.next_marks) mark(changes, *next.next_marks);
+  });
+  state.add_unflushed(unflushed);
+  state.last_commit = State::Clock::now();
+}
+
+}  // namespace nearjoin

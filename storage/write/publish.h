@@ -1,0 +1,30 @@
+#pragma once
+
+#include "storage/journal.h"
+#include "storage/records/removals.h"
+#include "storage/state.h"
+
+namespace nearjoin {
+
+// All that a commit has decided.
+struct CommitChanges {
+  explicit CommitChanges(const Version& version) : counters(version.counters) {}
+
+  Counters counters;
+  std::vector<StoredRecord> records;  // as Records::write takes them
+  std::vector<Removal> removals;
+  DirectoryChanges directories;
+  JournalEntry entry;  // less the directories
+
+  // For the graph's partitions.
+  std::vector<Seq> removed;
+  std::vector<Seq> with_other_neighbours;
+};
+
+// Throws conflict unless the collection has so many seqs left.
+void require_seqs(const Counters& counters, std::uint64_t count);
+
+// Writes the changes in one batch, and makes them the current version. The caller holds `state.writing`.
+void publish(State& state, CommitChanges& changes, Sync sync);
+
+}  // namespace nearjoin
