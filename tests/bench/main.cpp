@@ -10,6 +10,8 @@ int main(int argc, char** argv) try {
       {"hamming", nearjoin::bench_hamming},
       {"costs", nearjoin::bench_costs},
       {"algorithms", nearjoin::bench_algorithms},
+      {"crossings", nearjoin::bench_crossings},
+      {"hotspot", nearjoin::bench_hotspot},
       {"rebalancer", nearjoin::bench_rebalancer},
   };
   if (argc != 3 || !suites.contains(argv[1])) {

@@ -6,6 +6,7 @@
 #include "storage/database.h"
 #include "storage/state.h"
 #include "storage/upkeep/flush.h"
+#include "tests/support/eventually.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
@@ -17,15 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double kHot = 40;  // far more than stray reads give a range
-
-// Background work has no deadline of its own; the bound only keeps a failure from hanging.
-bool eventually(const std::function<bool()>& holds) {
-  for (int attempt = 0; attempt < 12'000; ++attempt) {
-    if (holds()) return true;
-    std::this_thread::sleep_for(5ms);
-  }
-  return false;
-}
 
 class Memory : public testing::Test {
  protected:
