@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::array kCounterFields{&Counters::commits,      &Counters::next_seq, &Counters::records,
                                     &Counters::nodes,        &Counters::groups,   &Counters::next_label,
-                                    &Counters::assigned_ids, &Counters::removals, &Counters::feed_start, &Counters::links};
+                                    &Counters::assigned_ids, &Counters::removals, &Counters::feed_start,
+                                    &Counters::links};
 
 void load_ranges(Table& table, const DiskView& disk) {
   std::vector<KeyRange> ranges;
@@ -36,7 +37,7 @@ void save_definition(const Definition& definition, Batch& batch) {
                             {"index_owner", definition.index_owner},
                             {"plan", definition.plan},
                             {"planned_for", definition.planned_for},
-{"graph_owner", definition.graph_owner}};
+                            {"graph_owner", definition.graph_owner}};
   batch.put(kCollectionsSpace, definition.owner, json.dump());
 }
 
@@ -77,7 +78,8 @@ std::vector<Definition> load_definitions(const DiskView& disk) {
   disk.scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view value) {
     const auto json = nlohmann::json::parse(value);
     definitions.push_back({json.at("name"), owner, json.at("uid"), settings_from_json(json.at("settings")),
-                           json.at("index_owner"), json.at("plan"), json.at("planned_for"), json.value("graph_owner", Owner{0})});
+                           json.at("index_owner"), json.at("plan"), json.at("planned_for"),
+                           json.value("graph_owner", Owner{0})});
     return true;
   });
   return definitions;

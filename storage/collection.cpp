@@ -55,9 +55,15 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
   return request.counts;
 }
 
-std::uint64_t Collection::remove(const Strings& ids) { return write_by_id(*state_, *queue_, Action::remove, ids); }
-std::uint64_t Collection::link(const Strings& ends) { return write_by_id(*state_, *queue_, Action::link, ends); }
-std::uint64_t Collection::unlink(const Strings& ends) { return write_by_id(*state_, *queue_, Action::unlink, ends); }
+std::uint64_t Collection::remove(const Strings& ids) {
+  return write_by_id(*state_, *queue_, Action::remove, ids);
+}
+std::uint64_t Collection::link(const Strings& ends) {
+  return write_by_id(*state_, *queue_, Action::link, ends);
+}
+std::uint64_t Collection::unlink(const Strings& ends) {
+  return write_by_id(*state_, *queue_, Action::unlink, ends);
+}
 
 void Collection::repartition(const PartitionOptions& options, const Interrupt& interrupt) {
   nearjoin::repartition(*state_, options, interrupt);

@@ -17,7 +17,6 @@ struct DatabaseOptions {
   std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
   RebalancerOptions rebalancing;
 };
-};
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
 // Collection, Snapshot and OneShot that came from it.

@@ -16,8 +16,8 @@ namespace nearjoin {
 namespace {
 
 std::string name_of(const RangeStatus& range, const Definition& definition) {
-  constexpr std::array<const char*, kDirectoryCount> kNames{"ids", "node_members", "group_of",
-                                                            "group_members", "group_sizes", "links"};
+  constexpr std::array<const char*, kDirectoryCount> kNames{"ids",           "node_members", "group_of",
+                                                            "group_members", "group_sizes",  "links"};
   if (range.is_partition) return fmt::format("graph/{}", range.number);
   const Owner owner = owner_of(range.space);
   const unsigned number = range.space - space_of(owner, family_of(range.space));
@@ -76,8 +76,8 @@ void Snapshot::partitions(const PartitionSink& sink) const {
   if (!version_->partitions) return;
   for (const PartitionStatus& status : version_->partitions->list()) {
     const PartitionFacts& facts = status.facts;
-    sink({status.number, status.is_dynamic ? std::nullopt : std::optional(facts.set), facts.records, facts.bytes,
-          facts.cut_edges, status.internal_queries, status.crossing_queries, status.replicated});
+    sink({status.number, status.is_dynamic ? std::nullopt : std::optional(facts.set), facts.records,
+          facts.bytes, facts.cut_edges, status.internal_queries, status.crossing_queries, status.replicated});
   }
 }
 

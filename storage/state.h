@@ -74,11 +74,11 @@ class State {
   std::atomic<Clock::time_point> last_commit = Clock::now();
   std::atomic<std::uint64_t> uncompacted = 0;  // bytes written or erased since the last compaction
 
-  std::mutex planning;  // held through a whole rebuild of the index
-  std::mutex partitioning;  // held through a whole build of the graph's partitions
+  std::mutex planning;                  // held through a whole rebuild of the index
+  std::mutex partitioning;              // held through a whole build of the graph's partitions
   Clock::time_point next_partitioning;  // under that lock: no sooner, unless a user asks
-  FairMutex writing;    // held from reading a version to committing what was decided on it
-  std::mutex flushing;  // held through a whole flush
+  FairMutex writing;                    // held from reading a version to committing what was decided on it
+  std::mutex flushing;                  // held through a whole flush
   std::atomic<std::uint64_t> journal_start = 0;  // the oldest commit still in the journal
 
  private:

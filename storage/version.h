@@ -23,7 +23,7 @@ struct Definition {
   Owner index_owner = 0;
   Plan plan;
   std::uint64_t planned_for = 0;  // distinct values; 0 asks for a new plan
-  Owner graph_owner = 0;  // 0 if there are no partitions
+  Owner graph_owner = 0;          // 0 if there are no partitions
 };
 
 // Stored with every commit.
@@ -40,14 +40,15 @@ struct Counters {
   std::uint64_t links = 0;
 };
 
-// The tables beside the index, all derived but for the links. Numbers are scattered before they serve as keys.
+// The tables beside the index, all derived but for the links. Numbers are scattered before they serve as
+// keys.
 using Directory = unsigned;
-inline constexpr Directory kIds = 0;  // an id's hash -> the seq
-inline constexpr Directory kNodeMembers = 1;  // a node -> its records, unless its namer is alone
+inline constexpr Directory kIds = 0;           // an id's hash -> the seq
+inline constexpr Directory kNodeMembers = 1;   // a node -> its records, unless its namer is alone
 inline constexpr Directory kGroupOf = 2;       // a seq -> its group's label, in the second word
 inline constexpr Directory kGroupMembers = 3;  // a label -> the seqs
 inline constexpr Directory kGroupSizes = 4;    // a label -> its size, in the second word
-inline constexpr Directory kLinks = 5;  // a seq -> those that it is linked to
+inline constexpr Directory kLinks = 5;         // a seq -> those that it is linked to
 inline constexpr unsigned kDirectoryCount = 6;
 inline constexpr std::array<unsigned, kDirectoryCount> kDirectoryWidths{1, 1, 2, 1, 2, 1};
 
@@ -62,8 +63,8 @@ struct Version {
   Records records;
   std::array<Table, kDirectoryCount> directories;
   Index index;
-  std::optional<Index> next_index;  // being built; commits reach it too
-  std::shared_ptr<Partitions> partitions;  // of the graph, if it has any
+  std::optional<Index> next_index;          // being built; commits reach it too
+  std::shared_ptr<Partitions> partitions;   // of the graph, if it has any
   std::shared_ptr<ChangeMarks> next_marks;  // of those that are being built
   std::shared_ptr<std::atomic<bool>> graph_is_queried = std::make_shared<std::atomic<bool>>();  // since then
   Budget* budget = nullptr;

@@ -34,7 +34,7 @@ MinHash min_hash(const Envelope& envelope) {
 
 struct Cluster {
   Envelope colours;
-  std::size_t queries = 0;  // 0 once it is taken
+  std::size_t queries = 0;   // 0 once it is taken
   std::size_t vertices = 0;  // that it would add
 
   double benefit() const { return static_cast<double>(queries) / (static_cast<double>(vertices) + 1e-9); }

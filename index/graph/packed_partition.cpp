@@ -42,7 +42,8 @@ PackedPartition::PackedPartition(std::string_view bytes, MemoryMeter* meter) {
 std::optional<PackedPartition::Slot> PackedPartition::find(Vertex wanted) const {
   if (size_ == 0) return std::nullopt;
   Slot slot = 0;
-  for (Slot left = size_; left > 1; left -= left / 2) slot += vertex(slot + left / 2) <= wanted ? left / 2 : 0;
+  for (Slot left = size_; left > 1; left -= left / 2)
+    slot += vertex(slot + left / 2) <= wanted ? left / 2 : 0;
   return vertex(slot) == wanted ? std::optional(slot) : std::nullopt;
 }
 
@@ -52,7 +53,8 @@ void PackedPartition::read_neighbours(Slot slot, std::vector<Vertex>& out) const
   if (begin > end || end > lists_.size()) throw_damaged();
   out.clear();
   Vertex neighbour = 0;
-  for (Decoder gaps(lists_.substr(begin, end - begin)); !gaps.done();) out.push_back(neighbour += gaps.number());
+  for (Decoder gaps(lists_.substr(begin, end - begin)); !gaps.done();)
+    out.push_back(neighbour += gaps.number());
 }
 
 }  // namespace nearjoin

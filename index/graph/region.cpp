@@ -8,7 +8,8 @@ namespace nearjoin {
 
 RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leaving(region.size()) {
   boost::unordered_flat_map<Vertex, std::uint32_t> numbers(region.size());
-  for (std::uint32_t number = 0; number < region.size(); ++number) numbers.emplace(region.vertex(number), number);
+  for (std::uint32_t number = 0; number < region.size(); ++number)
+    numbers.emplace(region.vertex(number), number);
 
   // Only one end of an edge may list it, if the other is dense.
   std::vector<std::pair<std::int32_t, std::int32_t>> edges;
@@ -38,8 +39,9 @@ RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leav
 }
 
 std::uint32_t RegionEdges::cut_edges(std::uint32_t number, std::span<const std::int32_t> part_of) const {
-  return leaving[number] +
-         std::ranges::count_if(of(number), [&](std::int32_t other) { return part_of[other] != part_of[number]; });
+  return leaving[number] + std::ranges::count_if(of(number), [&](std::int32_t other) {
+           return part_of[other] != part_of[number];
+         });
 }
 
 std::vector<Depth> RegionEdges::depths(std::span<const std::int32_t> part_of) const {

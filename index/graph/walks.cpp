@@ -12,7 +12,8 @@ Vertex neighbour_ranked(const Neighbours& neighbours, Vertex vertex, std::size_t
   const auto [own, shared, family] = neighbours;
   if (shared.empty()) return own[rank];
   const auto rank_of = [&neighbours, vertex](const Vertex& in_own) -> std::size_t {
-    const auto smaller_shared = std::ranges::lower_bound(neighbours.shared, in_own) - neighbours.shared.begin();
+    const auto smaller_shared =
+        std::ranges::lower_bound(neighbours.shared, in_own) - neighbours.shared.begin();
     return (&in_own - neighbours.own.data()) + smaller_shared - (vertex < in_own ? 1 : 0);
   };
   const auto next_own = std::ranges::lower_bound(own, rank, {}, rank_of);
@@ -87,7 +88,8 @@ Traversal walk_with_restart(Graph& graph, Vertex start, double restart, std::uin
   }
   std::vector<std::pair<std::int64_t, Vertex>> ranked;
   ranked.reserve(walker.visits().size());
-  for (const auto& [vertex, visits] : walker.visits()) ranked.emplace_back(-std::int64_t{visits.count}, vertex);
+  for (const auto& [vertex, visits] : walker.visits())
+    ranked.emplace_back(-std::int64_t{visits.count}, vertex);
   std::ranges::sort(ranked);
   Traversal visited{.reach = walker.reach()};
   for (const auto& [negated_count, vertex] : ranked) {

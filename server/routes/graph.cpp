@@ -35,7 +35,8 @@ class GraphCall {
       json_.end_object();
     };
     has_total_ = true;
-    return {snapshot_, start_, sink, call_.response.interrupt, call_.query.count("limit").value_or(default_limit)};
+    return {snapshot_, start_, sink, call_.response.interrupt,
+            call_.query.count("limit").value_or(default_limit)};
   }
 
   void finish(const GraphAnswer& answer) {
@@ -65,8 +66,8 @@ class GraphCall {
 
 void get_neighbours(const Call& call) {
   GraphCall graph(call, "id", "records");
-  const GraphQuery query =
-      graph.listing_records(1000, [](JsonWriter& json, std::uint64_t hops) { json.key("hops").number(hops); });
+  const GraphQuery query = graph.listing_records(
+      1000, [](JsonWriter& json, std::uint64_t hops) { json.key("hops").number(hops); });
   graph.finish(query.neighbours(call.query.count("hops").value_or(1)));
 }
 
@@ -78,8 +79,8 @@ void get_path(const Call& call) {
 void get_walk(const Call& call) {
   GraphCall graph(call, "id", "path");
   const std::optional<std::uint64_t> seed = call.query.count("seed");
-  graph.finish(
-      graph.listing_ids().walk(call.query.count("steps").value_or(10), seed ? *seed : std::random_device()()));
+  graph.finish(graph.listing_ids().walk(call.query.count("steps").value_or(10),
+                                        seed ? *seed : std::random_device()()));
 }
 
 void get_related(const Call& call) {

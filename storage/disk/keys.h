@@ -11,8 +11,8 @@ namespace nearjoin {
 enum class Family : std::uint8_t { catalog, journal, records, lookups, pieces, anchors };
 inline constexpr std::array kFamilyNames{"default", "journal", "records", "lookups", "pieces", "anchors"};
 
-// A collection, or one build of its index or of its graph's partitions. Dropping an owner drops a run of keys in each family. Owner 0 is
-// the database itself.
+// A collection, or one build of its index or of its graph's partitions. Dropping an owner drops a run of keys
+// in each family. Owner 0 is the database itself.
 using Owner = std::uint64_t;
 
 // A map from 64-bit positions to values. Its top 40 bits are the owner, the next 4 the family, the next one
@@ -39,10 +39,10 @@ constexpr Space heat_space(Owner owner) { return space_of(owner, Family::catalog
 constexpr Space journal_space(Owner owner) { return space_of(owner, Family::journal); }          // the commit
 constexpr Space record_pages_space(Owner owner) { return space_of(owner, Family::records, 0); }  // seq / 64
 constexpr Space large_bodies_space(Owner owner) { return space_of(owner, Family::records, 1); }  // the seq
-constexpr Space removals_space(Owner owner) { return space_of(owner, Family::records, 2); }  // the last seq
-constexpr Space manifest_space(Owner owner) { return space_of(owner, Family::catalog); }  // 0
+constexpr Space removals_space(Owner owner) { return space_of(owner, Family::records, 2); }    // the last seq
+constexpr Space manifest_space(Owner owner) { return space_of(owner, Family::catalog); }       // 0
 constexpr Space partitions_space(Owner owner) { return space_of(owner, Family::lookups, 0); }  // the number
-constexpr Space places_space(Owner owner) { return space_of(owner, Family::lookups, 1); }  // seq / 64
+constexpr Space places_space(Owner owner) { return space_of(owner, Family::lookups, 1); }      // seq / 64
 // A table's space is its id, and a position there is a page's first key.
 
 // The space, then the position, both big-endian.

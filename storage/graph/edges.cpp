@@ -18,8 +18,8 @@ SeqLists linked_to(const Version& version, std::span<const Seq> seqs, Traffic tr
 SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, Traffic traffic) {
   std::vector<Hit> kept;
   std::vector<std::size_t> counts(values.size());
-  version.index.search(version.lookup_of(values, version.settings().threshold, traffic), version.reading(traffic),
-                       [&](std::span<const Hit> hits, std::span<Distance> limits) {
+  version.index.search(version.lookup_of(values, version.settings().threshold, traffic),
+                       version.reading(traffic), [&](std::span<const Hit> hits, std::span<Distance> limits) {
                          for (const Hit& hit : hits) {
                            if (counts[hit.query]++ <= most) {
                              kept.push_back(hit);

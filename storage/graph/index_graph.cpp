@@ -50,10 +50,11 @@ const IndexGraph::Known& IndexGraph::read(Seq seq) {
 void IndexGraph::account_for(std::size_t neighbours) {
   neighbours_read_ += neighbours;
   if (neighbours_read_ > kMaxNeighboursRead) {
-    throw Error(ErrorCode::too_costly,
-                fmt::format("the graph is so dense here that the query reads over {} neighbours; ask for fewer "
-                            "hops or steps",
-                            kMaxNeighboursRead));
+    throw Error(
+        ErrorCode::too_costly,
+        fmt::format("the graph is so dense here that the query reads over {} neighbours; ask for fewer "
+                    "hops or steps",
+                    kMaxNeighboursRead));
   }
   const std::uint64_t bytes = kBytesForAList + neighbours * sizeof(Seq);
   if (bytes_ < kMostBytes && allowance_.take(bytes)) {

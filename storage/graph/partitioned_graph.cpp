@@ -35,9 +35,10 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
   auto [number, replica] = partitions_->choose(start, fitness, std::min<std::uint32_t>(hops, kDeepest));
   query_ = {.home = fitness[0].partition, .started = number};
   // A dynamic partition points to primaries: those of the set that would have served without it.
-  set_ = partitions_->is_dynamic(number)
-             ? std::ranges::max_element(fitness, {}, [](Place place) { return place.depth; }) - fitness.begin()
-             : partitions_->manifest().partitions[number].set;
+  set_ =
+      partitions_->is_dynamic(number)
+          ? std::ranges::max_element(fitness, {}, [](Place place) { return place.depth; }) - fitness.begin()
+          : partitions_->manifest().partitions[number].set;
   hold(number, std::move(replica));
 }
 
@@ -59,10 +60,11 @@ Neighbours PartitionedGraph::neighbours(Vertex vertex) {
 
 void PartitionedGraph::note_visited(std::size_t vertices) {
   if (vertices > kMaxVisited) {
-    throw Error(ErrorCode::too_costly,
-                fmt::format("the query visits over {} records; ask for fewer hops or steps, or read the whole "
-                            "group from /groups",
-                            kMaxVisited));
+    throw Error(
+        ErrorCode::too_costly,
+        fmt::format("the query visits over {} records; ask for fewer hops or steps, or read the whole "
+                    "group from /groups",
+                    kMaxVisited));
   }
   for (; room_for_visited_ < vertices; room_for_visited_ += kVisitedAtOnce) {
     if (allowance_.take(kVisitedAtOnce * kBytesForAVisit)) continue;

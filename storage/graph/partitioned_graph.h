@@ -44,7 +44,7 @@ class PartitionedGraph final : public Graph {
 
   std::optional<Partitions::Query> query_;  // unless the start is newer than the partitions
   std::size_t set_ = 0;
-  boost::container::small_vector<Held, 4> held_;  // the latest first
+  boost::container::small_vector<Held, 4> held_;                         // the latest first
   boost::unordered_flat_map<std::uint64_t, std::vector<Place>> places_;  // by page
   std::uint64_t loaded_bytes_ = 0;
   std::vector<Colour> colours_;

@@ -31,10 +31,10 @@ std::vector<PartitionStatus> Partitions::list() const {
     const Slot& slot = slots_[number];
     const bool dynamic = is_dynamic(number);
     if (dynamic && !slot.replica.exists()) continue;
-    all.push_back({number, dynamic,
-                   dynamic ? dynamic_[number - manifest_.partitions.size()].facts : manifest_.partitions[number],
-                   slot.internal_queries, slot.crossing_queries, slot.replica.exists(),
-                   const_cast<Heat*>(&slot.heat)});
+    all.push_back(
+        {number, dynamic,
+         dynamic ? dynamic_[number - manifest_.partitions.size()].facts : manifest_.partitions[number],
+         slot.internal_queries, slot.crossing_queries, slot.replica.exists(), const_cast<Heat*>(&slot.heat)});
   }
   return all;
 }
@@ -83,8 +83,8 @@ Partitions::Choice Partitions::choose(Seq start, std::span<const Place> fitness,
     best_score = std::max(best_score, score);
   };
   for (const Place place : fitness) consider(place.partition, place.depth);
-  for (PartitionNumber number = manifest_.partitions.size(); number < slots_.size() && best_score <= 2 * needed;
-       ++number) {
+  for (PartitionNumber number = manifest_.partitions.size();
+       number < slots_.size() && best_score <= 2 * needed; ++number) {
     const PackedPartition& dynamic = slots_[number].replica;
     if (const auto slot = dynamic.find(start)) consider(number, dynamic.depth(*slot));
   }

@@ -47,7 +47,8 @@ GraphAnswer GraphQuery::neighbours(std::uint64_t hops) const {
 }
 
 GraphAnswer GraphQuery::path_to(std::string_view goal) const {
-  return run(*this, kDeepest, [&](Graph& graph, Seq from) { return shortest_path(graph, from, seq_of(*this, goal)); });
+  return run(*this, kDeepest,
+             [&](Graph& graph, Seq from) { return shortest_path(graph, from, seq_of(*this, goal)); });
 }
 
 GraphAnswer GraphQuery::walk(std::uint64_t steps, std::uint64_t seed) const {

@@ -36,9 +36,9 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs) {
                  grouped.push_back(seq);
                });
   for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::whole)) {
-    const FetchedRecords fetched =
-        version.fetch(std::span(grouped).subspan(at, std::min(fetch_size(Detail::whole), grouped.size() - at)),
-                      Detail::whole, Traffic::bulk);
+    const FetchedRecords fetched = version.fetch(
+        std::span(grouped).subspan(at, std::min(fetch_size(Detail::whole), grouped.size() - at)),
+        Detail::whole, Traffic::bulk);
     std::vector<std::string_view> values;
     std::vector<std::size_t> askers;
     for (std::size_t i = 0; i < fetched.records.size(); ++i) {
@@ -65,7 +65,8 @@ class RegionReader {
       interrupt_();
       const std::size_t records_before = region.size();
       const std::size_t added = read_batch(region);
-      const std::uint64_t more = (region.size() - records_before) * kBytesForARecord + added * kBytesForANeighbour;
+      const std::uint64_t more =
+          (region.size() - records_before) * kBytesForARecord + added * kBytesForANeighbour;
       neighbours += added;
       bytes += more;
       if (bytes > version_.budget->work_limit / 4 * 3 || !allowance.take(more) ||

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "index/answers.h"
-#include "index/tables/run.h"
 #include "index/coding.h"
+#include "index/tables/run.h"
 
 namespace nearjoin {
 

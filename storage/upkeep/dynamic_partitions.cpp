@@ -19,9 +19,11 @@ void for_each_vertex(const Version& version, std::span<const Colour> colours, co
   const Partitions& partitions = *version.partitions;
   const std::vector<PartitionFacts>& primaries = partitions.manifest().partitions;
   while (!colours.empty()) {
-    const auto after = std::ranges::upper_bound(primaries, colours.front(), {}, &PartitionFacts::first_colour);
+    const auto after =
+        std::ranges::upper_bound(primaries, colours.front(), {}, &PartitionFacts::first_colour);
     const PartitionNumber number = after - primaries.begin() - 1;
-    const auto others = after == primaries.end() ? colours.end() : std::ranges::lower_bound(colours, after->first_colour);
+    const auto others =
+        after == primaries.end() ? colours.end() : std::ranges::lower_bound(colours, after->first_colour);
     PackedPartition primary = partitions.replica(number);
     if (!primary.exists()) primary = partitions.read_primary(*version.disk, number, nullptr);
     for (PackedPartition::Slot slot = 0; slot < primary.size(); ++slot) {

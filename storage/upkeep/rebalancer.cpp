@@ -103,7 +103,9 @@ bool Rebalancer::step(std::span<State* const> states) {
   }
 
   survey.versions.clear();
-  const auto is_apart = [&](std::size_t i) { return options_.partition_memory && survey.ranges[i].is_partition; };
+  const auto is_apart = [&](std::size_t i) {
+    return options_.partition_memory && survey.ranges[i].is_partition;
+  };
   const std::uint64_t apart = options_.partition_memory.value_or(0);
   ReplicaMoves moves;
   add_moves(loads, std::not_fn(is_apart), budget_.replica_limit - table_bytes - apart, moves);

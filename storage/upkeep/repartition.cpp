@@ -63,7 +63,8 @@ void build(State& state, const PartitionOptions& options, const Interrupt& inter
     throw;
   }
   const auto now = State::Clock::now();
-  state.next_partitioning = now + std::max<State::Clock::duration>(kRestForAUnitOfWork * (now - started), kPause);
+  state.next_partitioning =
+      now + std::max<State::Clock::duration>(kRestForAUnitOfWork * (now - started), kPause);
 }
 
 }  // namespace

@@ -128,7 +128,8 @@ void load_heat(const Version& version) {
       table->range_of(start).heat->set(heat);
     } else if (space == record_pages_space(version.owner()) && start < version.records.ranges().size()) {
       version.records.ranges()[start].heat->set(heat);
-    } else if (Partitions* partitions = partitions_in(version, space); partitions != nullptr && !partitions->is_dynamic(start)) {
+    } else if (Partitions* partitions = partitions_in(version, space);
+               partitions != nullptr && !partitions->is_dynamic(start)) {
       partitions->heat(start).set(heat);
     }
   }

@@ -135,8 +135,7 @@ class Commit {
       const bool assigned = operation.record.id.empty() && !deletes(operation);
       steps_[i].id = ids_->number(assigned ? assigned_[next_assigned++] : operation.record.id);
     }
-    before_ = find_by_id(*version_, ids_->strings(), traffic_,
-                         bytes_for_hits(most_hits));
+    before_ = find_by_id(*version_, ids_->strings(), traffic_, bytes_for_hits(most_hits));
     holders_.assign(ids_->size(), {});
     for (const Step& step : steps_) ++holders_[step.id].uses;
     for (std::size_t i = 0; i < operations_.size(); ++i) {

@@ -60,7 +60,8 @@ void GroupEditor::show_changes() {
   }
 }
 
-void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode> gone, std::span<const Link> cut) {
+void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode> gone,
+                         std::span<const Link> cut) {
   std::vector<Seq> affected(removed.begin(), removed.end());
   for (const auto [older, newer] : cut) affected.insert(affected.end(), {older, newer});
   const std::vector<Label> labels = labels_of(affected);
@@ -119,7 +120,8 @@ void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneNode> g
   labels = labels_of(loose_ends);
   remainder.nodes_of(loose_ends, [&](std::size_t i, Seq node) { seed(labels[i], node); });
 
-  for (const DetachedPart& part : find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
+  for (const DetachedPart& part :
+       find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
     const std::vector<Seq> seqs = remainder.records_of(part.vertices);
     const Label old_label = component_labels[part.component];
     sizes[old_label] -= seqs.size();

@@ -34,7 +34,8 @@ class GroupEditor {
 
   std::vector<Label> labels_of(std::span<const Seq> seqs) const;
   Sizes sizes_of(std::span<const Label> labels) const;
-  void detach_parts(Remainder& remainder, std::span<const GoneNode> gone, std::span<const Seq> loose_ends, Sizes& sizes);
+  void detach_parts(Remainder& remainder, std::span<const GoneNode> gone, std::span<const Seq> loose_ends,
+                    Sizes& sizes);
   UnionFind clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const;
 
   Label new_group();

@@ -10,7 +10,8 @@ namespace nearjoin {
 namespace {
 
 // Each id's seq. An unknown id becomes a record without a value if `creates`, and is kNoSeq otherwise.
-std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool creates, CommitChanges& changes) {
+std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool creates,
+                         CommitChanges& changes) {
   std::vector<Seq> seqs(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     seqs[i] = found[i].seq;
@@ -82,7 +83,8 @@ PacedBatches::Done commit_links(State& state, std::span<const Operation> operati
   const std::vector<Seq> seqs = seqs_of(ids, found, adds, changes);
 
   std::vector<Link> asked(ends.size());
-  std::ranges::transform(ends, asked.begin(), [&](auto end) { return Link::between(seqs[end.first], seqs[end.second]); });
+  std::ranges::transform(ends, asked.begin(),
+                         [&](auto end) { return Link::between(seqs[end.first], seqs[end.second]); });
   const std::vector<Link> stored = stored_among(*version, asked, traffic);
   std::vector<Link> changed;
   std::vector<WriteRequest*> served;

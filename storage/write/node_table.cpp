@@ -167,7 +167,8 @@ std::vector<Joiner> NodeTable::joiners(std::vector<Seq>* gainers) {
     if (!joins[number]) continue;
     const Node& node = nodes_[number];
     if (gainers != nullptr)
-      std::ranges::copy_if(std::span(node.members.data(), node.stored), std::back_inserter(*gainers), is_live);
+      std::ranges::copy_if(std::span(node.members.data(), node.stored), std::back_inserter(*gainers),
+                           is_live);
     if (node.has_survivor()) joiners.push_back({node.members[node.first_live], clusters.find(number), false});
     for (std::size_t i = node.stored; i < node.members.size(); ++i) {
       if (is_live(node.members[i])) joiners.push_back({node.members[i], clusters.find(number), true});

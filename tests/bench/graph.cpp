@@ -37,7 +37,8 @@ std::vector<double> reseeded_shares(const Snapshot& snapshot, std::size_t sets, 
     Partitioner partitioner(edges, partitions, /*complements=*/false);
     for (double& share : shares) {
       partitioner.next_set();
-      const auto crossing = std::ranges::count_if(partitioner.best_depths(), [&](Depth depth) { return depth < hops; });
+      const auto crossing =
+          std::ranges::count_if(partitioner.best_depths(), [&](Depth depth) { return depth < hops; });
       share += static_cast<double>(crossing) / static_cast<double>(snapshot.record_count());
     }
   });
@@ -45,7 +46,8 @@ std::vector<double> reseeded_shares(const Snapshot& snapshot, std::size_t sets, 
 }
 
 // The records around a few whose queries cross.
-Ids draw_hotspot(const Snapshot& snapshot, const Ids& ids, const nlohmann::json& plan, std::mt19937_64& random) {
+Ids draw_hotspot(const Snapshot& snapshot, const Ids& ids, const nlohmann::json& plan,
+                 std::mt19937_64& random) {
   Ids hot;
   for (std::size_t centres = plan.at("centres"), tries = ids.size(); centres > 0 && tries > 0; --tries) {
     const std::string& centre = ids[random() % ids.size()];
@@ -61,7 +63,8 @@ Ids draw_hotspot(const Snapshot& snapshot, const Ids& ids, const nlohmann::json&
 }  // namespace
 
 nlohmann::json bench_crossings(const nlohmann::json& plan) {
-  const Database database({.folder = plan.at("data").get<std::string>(), .rebalancing = {.makes_dynamic_partitions = false}});
+  const Database database(
+      {.folder = plan.at("data").get<std::string>(), .rebalancing = {.makes_dynamic_partitions = false}});
   const auto collection = database.find("bench");
   const Ids ids = all_ids(collection->snapshot());
   const std::size_t queries = plan.at("queries");
@@ -71,17 +74,21 @@ nlohmann::json bench_crossings(const nlohmann::json& plan) {
     std::mt19937_64 random(1);
     double crossing = 0;
     for (std::size_t i = 0; i < queries; ++i)
-      crossing += ask(collection->snapshot(), ids[random() % ids.size()], plan.at("hops")).effort.partitions > 1 ? 1 : 0;
+      crossing +=
+          ask(collection->snapshot(), ids[random() % ids.size()], plan.at("hops")).effort.partitions > 1 ? 1
+                                                                                                         : 0;
     shares.push_back(crossing / static_cast<double>(queries));
   }
   return {{"complementary", shares},
-          {"reseeded", reseeded_shares(collection->snapshot(), shares.size(), plan.at("partitions"), plan.at("hops"))}};
+          {"reseeded",
+           reseeded_shares(collection->snapshot(), shares.size(), plan.at("partitions"), plan.at("hops"))}};
 }
 
 nlohmann::json bench_hotspot(const nlohmann::json& plan) {
   using Clock = std::chrono::steady_clock;
   set_thread_count(1);
-  DatabaseOptions options{.folder = plan.at("data").get<std::string>(), .rebalancing = {.makes_dynamic_partitions = false}};
+  DatabaseOptions options{.folder = plan.at("data").get<std::string>(),
+                          .rebalancing = {.makes_dynamic_partitions = false}};
   std::mt19937_64 random(1);
   Ids ids;
   std::vector<Ids> hotspots(plan.at("steps"));
@@ -91,13 +98,15 @@ nlohmann::json bench_hotspot(const nlohmann::json& plan) {
     const auto collection = database.find("bench");
     collection->repartition({1, plan.at("partitions")}, kNeverInterrupt);
     const Snapshot snapshot = collection->snapshot();
-    snapshot.partitions([&](const PartitionReport& partition) { bytes += static_cast<double>(partition.bytes); });
+    snapshot.partitions(
+        [&](const PartitionReport& partition) { bytes += static_cast<double>(partition.bytes); });
     ids = all_ids(snapshot);
     for (Ids& hot : hotspots) hot = draw_hotspot(snapshot, ids, plan, random);
   }
 
-  options.rebalancing = {.makes_dynamic_partitions = plan.at("dynamic"),
-                         .partition_memory = static_cast<std::uint64_t>(bytes * plan.at("room").get<double>())};
+  options.rebalancing = {
+      .makes_dynamic_partitions = plan.at("dynamic"),
+      .partition_memory = static_cast<std::uint64_t>(bytes * plan.at("room").get<double>())};
   const Database database(options);
   const auto collection = database.find("bench");
   const std::uint64_t hops = plan.at("hops");

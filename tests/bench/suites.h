@@ -23,8 +23,8 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan);
 // counts.
 nlohmann::json bench_rebalancer(const nlohmann::json& plan);
 
-// Partitions the graph in `data` into one set, then two and so on. Returns for each number the share of queries
-// that cross, with `complementary` sets and with `reseeded` ones.
+// Partitions the graph in `data` into one set, then two and so on. Returns for each number the share of
+// queries that cross, with `complementary` sets and with `reseeded` ones.
 nlohmann::json bench_crossings(const nlohmann::json& plan);
 
 // Queries that graph on one thread, with `room` for a share of its partitions, while a hotspot on their

@@ -52,14 +52,16 @@ class GraphModel {
     PlainGraph graph;
     std::map<std::string_view, Vertex> numbers;
     for (const std::size_t record : records_.records()) graph.add(numbers[records_[record].id] = record);
-    records_.pairs({}, [&](std::string_view a, std::string_view b, Distance) { graph.connect(numbers[a], numbers[b]); });
+    records_.pairs(
+        {}, [&](std::string_view a, std::string_view b, Distance) { graph.connect(numbers[a], numbers[b]); });
     for (const auto& [a, b] : links_) graph.connect(numbers.at(a), numbers.at(b));
     return graph;
   }
 
   void check_links_and_groups(const Snapshot& snapshot) const {
     std::multiset<IdPair> exported;
-    snapshot.links([&](auto a, auto b) { exported.emplace(std::min(a, b), std::max(a, b)); }, kNeverInterrupt);
+    snapshot.links([&](auto a, auto b) { exported.emplace(std::min(a, b), std::max(a, b)); },
+                   kNeverInterrupt);
     EXPECT_TRUE(std::ranges::equal(exported, links_));
     EXPECT_EQ(snapshot.link_count(), links_.size());
 
@@ -91,7 +93,8 @@ class GraphModel {
     const auto expect = [&](const GraphAnswer& answer, const Traversal& traversal) {
       decltype(found) expected;
       for (std::size_t i = 0; i < traversal.vertices.size(); ++i)
-        expected.emplace_back(records_[traversal.vertices[i]].id, traversal.counts.empty() ? 0 : traversal.counts[i]);
+        expected.emplace_back(records_[traversal.vertices[i]].id,
+                              traversal.counts.empty() ? 0 : traversal.counts[i]);
       EXPECT_EQ(std::exchange(found, {}), expected);
       EXPECT_EQ(answer.total, expected.size());
       partitioned += answer.effort.partitions > 0 ? 1 : 0;

@@ -44,7 +44,8 @@ class GraphCase : public testing::Test {
   std::optional<Database> database_;
 };
 
-class GraphHistory : public GraphCase, public testing::WithParamInterface<std::tuple<Scenario, std::uint64_t>> {
+class GraphHistory : public GraphCase,
+                     public testing::WithParamInterface<std::tuple<Scenario, std::uint64_t>> {
  protected:
   std::string any_id() { return fmt::format("r{}", dice_.below(1 + dice_.below(400))); }
 
@@ -153,7 +154,8 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
   EXPECT_LT(partitions().back().records, 100);
   EXPECT_EQ(neighbours(hot, 600).total, 1200);
 
-  collection().state().current()->partitions->review_workload(Partitions::Clock::now() + std::chrono::minutes(1));
+  collection().state().current()->partitions->review_workload(Partitions::Clock::now() +
+                                                              std::chrono::minutes(1));
   EXPECT_EQ(partitions().size(), 8);
 }
 

@@ -23,7 +23,8 @@ class Memory : public testing::Test {
  protected:
   void open(std::uint64_t memory) {
     database_.reset();
-    database_.emplace(DatabaseOptions{.folder = folder_.path(), .memory = memory, .rebalancing = {.every = 2ms}});
+    database_.emplace(
+        DatabaseOptions{.folder = folder_.path(), .memory = memory, .rebalancing = {.every = 2ms}});
     database_->create("c", scenario_.settings);
   }
 

@@ -58,8 +58,8 @@ TEST(PackedPartition, GivesBackItsVerticesButNotTheListsOfDenseOnes) {
   region.add(5, std::vector<Vertex>{6}, false);
   region.add(7, std::vector<Vertex>{1, 2}, true);
   region.add(0, std::vector<Vertex>{kFar}, false);
-  const std::string bytes =
-      pack_partition(region, {0, 2, 3}, std::vector<Depth>{1, 2, 3, kDeepest}, std::vector<Colour>{10, 11, 12, 13});
+  const std::string bytes = pack_partition(region, {0, 2, 3}, std::vector<Depth>{1, 2, 3, kDeepest},
+                                           std::vector<Colour>{10, 11, 12, 13});
   const PackedPartition partition(bytes, nullptr);
   EXPECT_FALSE(partition.find(5));
   EXPECT_EQ(partition.find(0), 0);
@@ -97,7 +97,7 @@ TEST(Hotspots, ClustersAreTakenByQueriesForEachVertexWhileTheyFit) {
   std::vector<Envelope> envelopes(30, {1, 2, 3});
   envelopes.resize(50, {10, 11});
   envelopes.resize(90, {20, 21, 22, 23, 24, 25, 26, 27});
-  envelopes.push_back({2, 3});      // which comes free
+  envelopes.push_back({2, 3});    // which comes free
   envelopes.push_back({40, 41});  // which is not worth its room
   const auto ten = [](Colour) { return 10; };
   EXPECT_THAT(collect_envelopes(envelopes, ten, 60).colours, ElementsAre(1, 2, 3, 10, 11));

@@ -17,7 +17,8 @@ class Families final : public Graph {
   explicit Families(Dice& dice) {
     for (Vertex vertex = 0; vertex < kVertices; ++vertex) {
       plain.add(vertex);
-      if (dice.one_in(2)) members_[family_of_[vertex] = dice.below(1 + dice.below(kFamilies))].push_back(vertex);
+      if (dice.one_in(2))
+        members_[family_of_[vertex] = dice.below(1 + dice.below(kFamilies))].push_back(vertex);
       if (dice.one_in(2)) plain.connect(vertex, dice.below(1 + dice.below(kVertices)));
     }
     for (const auto& [vertex, family] : family_of_) {
@@ -44,7 +45,8 @@ class Families final : public Graph {
 class Traversals : public testing::TestWithParam<int> {
  protected:
   void expect_a_route(const std::vector<Vertex>& route) {
-    for (std::size_t i = 1; i < route.size(); ++i) EXPECT_TRUE(graph_.plain.lists[route[i - 1]].contains(route[i]));
+    for (std::size_t i = 1; i < route.size(); ++i)
+      EXPECT_TRUE(graph_.plain.lists[route[i - 1]].contains(route[i]));
   }
 
   Dice dice_{static_cast<std::uint64_t>(GetParam())};
@@ -58,7 +60,8 @@ TEST_P(Traversals, NeighboursComeOnceAndNearestFirst) {
     for (const auto [vertex, hops] : graph_.plain.hops_from(start, most)) expected.emplace(hops, vertex);
     const Traversal found = within_hops(graph_, start, most);
     std::vector<std::pair<std::uint32_t, Vertex>> listed{{0, start}};
-    for (std::size_t i = 0; i < found.vertices.size(); ++i) listed.emplace_back(found.counts[i], found.vertices[i]);
+    for (std::size_t i = 0; i < found.vertices.size(); ++i)
+      listed.emplace_back(found.counts[i], found.vertices[i]);
     EXPECT_TRUE(std::ranges::equal(listed, expected)) << start;
   }
 }
@@ -83,7 +86,8 @@ TEST_P(Traversals, ASeedGivesOneWalkHoweverNeighboursAreListed) {
     expect_a_route(walk.vertices);
     EXPECT_EQ(walk.vertices, random_walk(graph_.plain, start, 50, start).vertices);
     const auto hops = graph_.plain.hops_from(start);
-    for (std::size_t i = 0; i + 1 < walk.vertices.size(); ++i) EXPECT_LT(hops.at(walk.vertices[i]), walk.reach);
+    for (std::size_t i = 0; i + 1 < walk.vertices.size(); ++i)
+      EXPECT_LT(hops.at(walk.vertices[i]), walk.reach);
   }
 }
 
@@ -97,7 +101,8 @@ TEST_P(Traversals, SharesOfVisitsAgreeWithPowerIteration) {
     std::vector<double> next(kVertices);
     for (const auto& [vertex, list] : graph_.plain.lists) {
       next[start] += shares[vertex] * (list.empty() ? 1 : restart);
-      for (const Vertex other : list) next[other] += shares[vertex] * (1 - restart) / static_cast<double>(list.size());
+      for (const Vertex other : list)
+        next[other] += shares[vertex] * (1 - restart) / static_cast<double>(list.size());
     }
     shares = next;
   }
