@@ -6,7 +6,8 @@ info:
   description: |
     Collections hold records, each an id, a value and optional metadata, and keep their own self-join up to
     date. A value is a hash, a string or a set, as the metric says. Two records *match* if their distance is at
-    most `radius` or, for `jaccard`, if their similarity is at least `similarity`.
+    most `radius` or, for `jaccard`, if their similarity is at least `similarity`. Matches, and the *links* that you
+    add, are the edges of a collection's graph.
 
     **Rows.** Every route that takes rows takes them in any of these formats. The `format` parameter decides,
     then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is a table if
@@ -210,7 +211,7 @@ paths:
                   id: {$ref: "#/components/schemas/Id"}
                   value: {$ref: "#/components/schemas/Value"}
                   meta: {type: object}
-                  group: {type: [string, "null"], description: The name of its group; null if it matches nothing.}
+                  group: {type: [string, "null"], description: The name of its group; null if it has no match and no link.}
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteRecord
@@ -396,6 +397,264 @@ paths:
                   more: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/collections/{name}/links:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: storeLinks
+      summary: Link records that are known to belong together
+      description: |
+        Links count in groups and in the graph, but not in pairs, searches or the feed. A link has no direction.
+        An unknown id becomes a record without a value; a link of an id to itself is ignored, and makes no record.
+        Replacing a record keeps its links, and deleting it removes them. One bad row refuses the request.
+      parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
+      requestBody:
+        content:
+          text/plain:
+            schema:
+              type: string
+              description: |
+                Two ids a line, divided at a tab if the line has one, and else at whitespace. A line that starts
+                with `#` or `%` is a comment.
+          text/csv:
+            schema: {type: string, description: A table with the columns `a` and `b`.}
+          application/x-ndjson:
+            schema: {$ref: "#/components/schemas/SentLink"}
+          application/json:
+            schema:
+              anyOf:
+                - $ref: "#/components/schemas/SentLink"
+                - {type: array, items: {$ref: "#/components/schemas/SentLink"}}
+      responses:
+        "200":
+          description: How many of the links are new.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [linked]
+                additionalProperties: false
+                properties:
+                  linked: {$ref: "#/components/schemas/Count"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: exportLinks
+      summary: Export the links
+      responses:
+        "200":
+          description: A stream with each link once. Posting the NDJSON back restores the links.
+          content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
+            application/x-ndjson:
+              schema:
+                type: object
+                required: [a, b]
+                additionalProperties: false
+                properties:
+                  a: {$ref: "#/components/schemas/Id", description: The older.}
+                  b: {$ref: "#/components/schemas/Id"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteLink
+      summary: Remove a link
+      description: The ends may come in either order, and both records stay. A 404 if there is no such link.
+      parameters:
+        - name: a
+          in: query
+          required: true
+          schema: {$ref: "#/components/schemas/Id"}
+        - name: b
+          in: query
+          required: true
+          schema: {$ref: "#/components/schemas/Id"}
+      responses:
+        "204": {description: Removed.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/graph/neighbors:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getNeighbors
+      summary: List the records within some hops of one
+      description: |
+        A hop follows a match or a link. Any graph query is a 422 once it has visited more than 1,000,000 records
+        or read more than 100 million neighbours from the index, and a 503 if other requests hold the working
+        memory that it needs.
+      parameters:
+        - $ref: "#/components/parameters/start"
+        - name: hops
+          in: query
+          description: More than the maximum is a 422.
+          schema: {type: integer, minimum: 0, maximum: 1000, default: 1}
+        - name: limit
+          in: query
+          description: The most records listed. It never cuts `total`.
+          schema: {type: integer, minimum: 0, default: 1000}
+        - $ref: "#/components/parameters/explain_graph"
+      responses:
+        "200":
+          description: Each record once, nearest first and then oldest, without the start.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [records, total]
+                additionalProperties: false
+                properties:
+                  records:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, hops]
+                      additionalProperties: false
+                      properties:
+                        id: {$ref: "#/components/schemas/Id"}
+                        hops: {type: integer, minimum: 1}
+                  total: {$ref: "#/components/schemas/Count", description: Records within reach.}
+                  explain: {$ref: "#/components/schemas/GraphExplain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/graph/path:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getPath
+      summary: Find a shortest path between two records
+      parameters:
+        - name: from
+          in: query
+          required: true
+          schema: {$ref: "#/components/schemas/Id"}
+        - name: to
+          in: query
+          required: true
+          schema: {$ref: "#/components/schemas/Id"}
+        - $ref: "#/components/parameters/explain_graph"
+      responses:
+        "200":
+          description: The path with both its ends, or null if there is none.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [path]
+                additionalProperties: false
+                properties:
+                  path: {type: [array, "null"], minItems: 1, items: {$ref: "#/components/schemas/Id"}}
+                  explain: {$ref: "#/components/schemas/GraphExplain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/graph/walk:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getWalk
+      summary: Take a random walk
+      parameters:
+        - $ref: "#/components/parameters/start"
+        - name: steps
+          in: query
+          description: More than the maximum is a 422.
+          schema: {type: integer, minimum: 0, maximum: 1000000, default: 10}
+        - name: seed
+          in: query
+          description: Random by default. On the same graph a seed gives the same walk, however it is partitioned.
+          schema: {type: integer, minimum: 0}
+        - $ref: "#/components/parameters/explain_graph"
+      responses:
+        "200":
+          description: The start, and the record after each step. A record without neighbours gives just itself.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [path]
+                additionalProperties: false
+                properties:
+                  path: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Id"}}
+                  explain: {$ref: "#/components/schemas/GraphExplain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/graph/related:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getRelated
+      summary: Rank records by a random walk with restarts
+      parameters:
+        - $ref: "#/components/parameters/start"
+        - name: restart
+          in: query
+          description: The chance that a step goes back to the start, which counts as a visit to it.
+          schema: {type: number, minimum: 0, maximum: 1, default: 0.15}
+        - name: steps
+          in: query
+          description: More than the maximum is a 422.
+          schema: {type: integer, minimum: 0, maximum: 10000000, default: 100000}
+        - name: seed
+          in: query
+          schema: {type: integer, minimum: 0, default: 0}
+        - name: limit
+          in: query
+          description: The most records listed. It never cuts `total`.
+          schema: {type: integer, minimum: 0, default: 100}
+        - $ref: "#/components/parameters/explain_graph"
+      responses:
+        "200":
+          description: The records visited, the start among them, best first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [records, total]
+                additionalProperties: false
+                properties:
+                  records:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, score]
+                      additionalProperties: false
+                      properties:
+                        id: {$ref: "#/components/schemas/Id"}
+                        score: {type: number, minimum: 0, maximum: 1, description: Its share of all visits.}
+                  total: {$ref: "#/components/schemas/Count", description: Records visited.}
+                  explain: {$ref: "#/components/schemas/GraphExplain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/collections/{name}/graph/partitions:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getPartitions
+      summary: List the graph's partitions and their workloads
+      responses:
+        "200": {$ref: "#/components/responses/Partitions"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: repartition
+      summary: Partition the graph anew
+      description: Answers when it is done. Partitions change the cost of a query and never its answer.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                sets: {type: integer, minimum: 1, maximum: 8, default: 2}
+                partitions:
+                  type: integer
+                  minimum: 1
+                  maximum: 65536
+                  description: In each set. By default one for every 4,096 records, and at most one for every two.
+      responses:
+        "200": {$ref: "#/components/responses/Partitions"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/collections/{name}/plan:
     parameters:
       - $ref: "#/components/parameters/name"
@@ -436,7 +695,7 @@ paths:
                       required: [range, bytes, heat, replicated]
                       additionalProperties: false
                       properties:
-                        range: {type: string, description: Its table and where it starts.}
+                        range: {type: string, description: "Its table and where it starts, or `graph/N` for a partition."}
                         bytes: {type: integer, minimum: 0, description: "What its replica takes, or would."}
                         heat: {type: number, minimum: 0, description: "Its recent use, which decays."}
                         replicated: {type: boolean, description: Whether memory holds a copy.}
@@ -556,9 +815,21 @@ components:
       in: path
       required: true
       schema: {$ref: "#/components/schemas/Name"}
+    start:
+      name: id
+      in: query
+      required: true
+      description: The record to start from. A 404 if it is unknown.
+      schema: {$ref: "#/components/schemas/Id"}
+    explain_graph:
+      name: explain
+      in: query
+      description: Adds which partitions served the query.
+      schema: {type: boolean, default: false}
     metric:
       name: metric
       in: query
+      description: Any but `none`.
       schema: {$ref: "#/components/schemas/Metric"}
     radius:
       name: radius
@@ -671,6 +942,16 @@ components:
         text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
         application/x-ndjson:
           schema: {$ref: "#/components/schemas/Pair"}
+    Partitions:
+      description: The partitions; none before the first are built.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [partitions]
+            additionalProperties: false
+            properties:
+              partitions: {type: array, items: {$ref: "#/components/schemas/Partition"}}
     Plan:
       description: Predicted costs.
       content:
@@ -697,12 +978,12 @@ components:
         | --- | --- | --- |
         | 400 | `bad_request` | a parameter, a setting or the request itself is wrong |
         | 400 | `bad_value` | a row is wrong |
-        | 404 | `not_found` | no such route, collection or record |
+        | 404 | `not_found` | no such route, collection, record or link |
         | 405 | `bad_method` | `Allow` lists the route's methods |
         | 409 | `conflict` | the collection exists with other settings |
         | 410 | `cursor_expired` | the feed must be read again from its start |
         | 413 | `too_large` | the body, once decompressed, is past `--max-body` |
-        | 422 | `too_costly` | the algorithm cannot finish; the message has its predicted cost and a better choice |
+        | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |
         | 500 | `internal` | a fault in the server |
         | 503 | `overloaded` | too busy, or shutting down; `Retry-After` says when to try again |
         | 507 | `disk_full` | the data folder has no room |
@@ -751,7 +1032,7 @@ components:
       $ref: "#/components/schemas/SentValue"
       description: A hash comes back as full-width lower-case hex, and any other value as it was sent.
     Metric:
-      enum: [hamming, levenshtein, osa, indel, jaccard, simhash]
+      enum: [hamming, levenshtein, osa, indel, jaccard, simhash, none]
       default: hamming
       description: |
         | metric | compares | by |
@@ -762,10 +1043,11 @@ components:
         | `indel` | strings | insertions and deletions |
         | `jaccard` | sets, or the tokens of texts | the share of tokens that both have |
         | `simhash` | texts | the bits that differ between their 64-bit fingerprints |
+        | `none` | nothing | only links join records; its one other setting is `algorithm`, as `auto` |
     Radius:
       type: integer
       minimum: 0
-      description: The largest distance that is a match. Every metric but `jaccard` needs it.
+      description: The largest distance that is a match. Every metric but `jaccard` and `none` needs it.
     LeastSimilarity:
       type: number
       exclusiveMinimum: 0
@@ -783,12 +1065,12 @@ components:
       type: array
       items: {enum: [case, accents, punctuation, spaces]}
       default: []
-      description: What makes no difference between texts. Not for `hamming`.
+      description: What makes no difference between texts. Not for `hamming` or `none`.
     Synonyms:
       type: object
       additionalProperties: {type: string}
       default: {}
-      description: Whole words or phrases, and what replaces each after `ignore`. Not for `hamming`.
+      description: Whole words or phrases, and what replaces each after `ignore`. Not for `hamming` or `none`.
     Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index, subsequence, prefix]}
     Algorithm:
       anyOf:
@@ -802,6 +1084,7 @@ components:
       oneOf:
         - required: [radius]
         - required: [metric, similarity]
+        - {required: [metric], properties: {metric: {const: none}}}
       additionalProperties: false
       properties:
         metric: {$ref: "#/components/schemas/Metric"}
@@ -814,20 +1097,21 @@ components:
         algorithm: {$ref: "#/components/schemas/Algorithm"}
     Collection:
       type: object
-      required: [name, settings, records, groups]
+      required: [name, settings, records, groups, links]
       additionalProperties: false
       properties:
         name: {$ref: "#/components/schemas/Name"}
         settings: {$ref: "#/components/schemas/Settings"}
         records: {$ref: "#/components/schemas/Count"}
         groups: {$ref: "#/components/schemas/Count"}
+        links: {$ref: "#/components/schemas/Count"}
     SentValue:
-      type: [string, number, array, "null"]
-      items: {type: [string, integer]}
+      type: [string, number, array, object, boolean, "null"]
       description: |
         A hash is text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost
         leading zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another
-        kind of hash. The other metrics take text, and `jaccard` and `simhash` also an array of tokens, in which `1` is `"1"`.
+        kind of hash. The other metrics take text, and `jaccard` and `simhash` also an array of strings and
+        integers, in which `1` is `"1"`. `none` takes any value, needs none, and counts each as empty.
         A value that is blank, null, absent or without tokens is stored and matches nothing.
     Row:
       type: object
@@ -843,6 +1127,12 @@ components:
             anyOf:
               - $ref: "#/components/schemas/Row"
               - $ref: "#/components/schemas/SentValue"
+    SentLink:
+      type: object
+      required: [a, b]
+      properties:
+        a: {type: [string, integer]}
+        b: {type: [string, integer]}
     RowErrors:
       type: array
       maxItems: 100
@@ -876,6 +1166,29 @@ components:
         probes: {$ref: "#/components/schemas/Count", description: Index keys read.}
         disk_probes: {$ref: "#/components/schemas/Count", description: Probes that went to RocksDB or its cache.}
         candidates: {$ref: "#/components/schemas/Count", description: Values compared with the query.}
+    GraphExplain:
+      type: object
+      required: [partitions, kind]
+      additionalProperties: false
+      properties:
+        partitions: {$ref: "#/components/schemas/Count", description: Partitions whose lists were read.}
+        kind:
+          enum: [primary, dynamic, index]
+          description: Of the partition that the query was routed to; `index` if there was none.
+    Partition:
+      type: object
+      required: [partition, kind, set, records, bytes, cut_edges, internal_queries, crossing_queries, replicated]
+      additionalProperties: false
+      properties:
+        partition: {$ref: "#/components/schemas/Count", description: The N of its range `graph/N`.}
+        kind: {enum: [primary, dynamic]}
+        set: {type: [integer, "null"], minimum: 0, description: Counted from 0; null for a dynamic partition.}
+        records: {$ref: "#/components/schemas/Count"}
+        bytes: {$ref: "#/components/schemas/Count"}
+        cut_edges: {$ref: "#/components/schemas/Count", description: Edges that leave it.}
+        internal_queries: {$ref: "#/components/schemas/Count", description: Routed to it and answered within it.}
+        crossing_queries: {$ref: "#/components/schemas/Count", description: Routed to it but not answered within it.}
+        replicated: {type: boolean, description: Whether memory holds a copy.}
     Stored:
       type: object
       required: [stored, unchanged, skipped, empty, matched, failed, errors, results]
@@ -925,7 +1238,7 @@ components:
         reducers: {$ref: "#/components/schemas/Figure", description: Keys under which some value is stored.}
     Group:
       type: object
-      description: Two or more records connected by matches.
+      description: Two or more records connected by matches and links.
       required: [group, size, ids]
       additionalProperties: false
       properties:
