@@ -9,14 +9,14 @@ from harness import ApiTest, C, as_lines, random_codes, wait_for
 
 class Protocol(ApiTest):
     def test_keep_alive_outlasts_errors_and_streams(self):
-        self.store(as_lines(random_codes(2000, 64)))
+        self.store(as_lines(random_codes(4000, 64)))
         wire = self.wire()
         small = wire.send_head("GET", "/v1/health").reply()
         self.assertEqual(int(small.headers["Content-Length"]), len(small.body))
         wire.send_head("GET", "/nowhere").reply().error(404, "not_found")
         self.assertEqual(wire.send_head("HEAD", "/v1/health").response().read(), b"")
         stream = wire.send_head("GET", f"{C}/records").reply()
-        self.assertEqual((stream.headers["Transfer-Encoding"], len(stream.rows())), ("chunked", 2000))
+        self.assertEqual((stream.headers["Transfer-Encoding"], len(stream.rows())), ("chunked", 4000))
         self.assertEqual(wire.send_head("DELETE", C).reply().status, 204)
         wire.send_head("GET", "/v1/health", "Connection: close").reply().ok()
         self.assertEqual(wire.rest(), b"")
@@ -27,9 +27,9 @@ class Protocol(ApiTest):
         self.assertEqual(wire.rest().count(b"HTTP/1.1 200 OK"), 2)
 
     def test_http_1_0_gets_a_stream_without_chunks(self):
-        self.store(as_lines(random_codes(2000, 64)))
+        self.store(as_lines(random_codes(4000, 64)))
         reply = self.wire().send_head("GET", f"{C}/records", "Connection: keep-alive", version="1.0").reply()
-        self.assertEqual((reply.headers["Transfer-Encoding"], len(reply.rows())), (None, 2000))
+        self.assertEqual((reply.headers["Transfer-Encoding"], len(reply.rows())), (None, 4000))
 
     def test_a_chunked_upload_too_large_for_memory(self):
         codes = random_codes(150_000, 64)
