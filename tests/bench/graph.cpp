@@ -91,7 +91,7 @@ nlohmann::json bench_hotspot(const nlohmann::json& plan) {
                           .rebalancing = {.makes_dynamic_partitions = false}};
   std::mt19937_64 random(1);
   Ids ids;
-  std::vector<Ids> hotspots(plan.at("steps"));
+  std::vector<Ids> hotspots(plan.at("steps").get<std::size_t>());
   double bytes = 0;
   {
     const Database database(options);

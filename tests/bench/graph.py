@@ -19,7 +19,7 @@ CROSSINGS = {"sets": 5, "queries": 20_000}
 TICK_SECONDS = 0.25
 HOTSPOT = {
     "steps": 10,
-    "step_ticks": 6,
+    "step_ticks": 4,
     "tick_seconds": TICK_SECONDS,
     "centres": 8,
     "hot_share": 0.95,

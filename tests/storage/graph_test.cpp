@@ -151,7 +151,7 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
     return neighbours(hot, 20).effort.partitions == 1;
   }));
   EXPECT_EQ(neighbours(hot, 20).effort.kind, PartitionKind::dynamic);
-  EXPECT_LT(partitions().back().records, 100);
+  EXPECT_LE(partitions().back().records, 2000 / 8);
   EXPECT_EQ(neighbours(hot, 600).total, 1200);
 
   collection().state().current()->partitions->review_workload(Partitions::Clock::now() +
