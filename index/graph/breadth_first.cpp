@@ -7,6 +7,8 @@
 namespace nearjoin {
 namespace {
 
+constexpr std::size_t kVisitsBetweenNotes = 4096;  // within one list, such as a hub's
+
 // A search from one vertex, a hop at a time.
 class Ripple {
  public:
@@ -21,7 +23,9 @@ class Ripple {
       const Neighbours neighbours = graph_.neighbours(vertex);
       const auto reach = [&](std::span<const Vertex> list) {
         for (const Vertex neighbour : list) {
-          if (parents_.try_emplace(neighbour, vertex).second) next.push_back(neighbour);
+          if (!parents_.try_emplace(neighbour, vertex).second) continue;
+          next.push_back(neighbour);
+          if (next.size() % kVisitsBetweenNotes == 0) graph_.note_visited(size() + others);
         }
       };
       reach(neighbours.own);

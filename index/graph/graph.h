@@ -20,7 +20,7 @@ class Graph {
  public:
   virtual ~Graph() = default;
 
-  // The lists last until the next call.
+  // The lists last until it is called again.
   virtual Neighbours neighbours(Vertex vertex) = 0;
 
   // Told how many vertices the query remembers, whenever that may have grown.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <ranges>
 
 #include "index/error.h"
 
@@ -37,6 +38,22 @@ std::vector<std::int32_t> run_metis(const RegionEdges& edges, std::vector<std::i
   return part_of;
 }
 
+// Around a hub METIS may put nearly everything in one partition, which every query there would have to read.
+// The last vertices of one that is over a quarter too large go to those below the average.
+void spill_excess(std::span<std::int32_t> part_of, std::size_t parts) {
+  const std::size_t average = (part_of.size() + parts - 1) / parts;
+  std::vector<std::size_t> sizes(parts);
+  for (const std::int32_t part : part_of) ++sizes[part];
+  std::int32_t roomy = 0;
+  for (std::int32_t& part : std::views::reverse(part_of)) {
+    if (sizes[part] <= average + average / 4) continue;
+    while (sizes[roomy] >= average) ++roomy;
+    --sizes[part];
+    part = roomy;
+    ++sizes[part];
+  }
+}
+
 }  // namespace
 
 Partitioner::Partitioner(const RegionEdges& edges, std::uint32_t partitions, bool complements)
@@ -61,6 +78,7 @@ std::vector<std::int32_t> Partitioner::weights() const {
 PartitionSet Partitioner::next_set() {
   PartitionSet set{run_metis(edges_, weights(), static_cast<idx_t>(partitions_), sets_ + 1)};
   ++sets_;
+  spill_excess(set.part_of, partitions_);
   set.depths = edges_.depths(set.part_of);
   for (std::uint32_t number = 0; number < edges_.size(); ++number) {
     best_depths_[number] = std::max(best_depths_[number], set.depths[number]);

@@ -15,11 +15,11 @@ class IndexGraph final : public Graph {
   IndexGraph(const Version& version, Allowance& allowance, const Interrupt& interrupt)
       : version_(version), allowance_(allowance), interrupt_(interrupt) {}
 
-  // Throws too_costly once the query has read too many.
+  // Throws too_costly once the query has read too many, and overloaded if there is no memory for the lists.
   Neighbours neighbours(Vertex vertex) override;
 
-  // Returns its memory to the allowance.
-  void forget();
+  // From the allowance, if need be by forgetting lists. Throws overloaded if that is not enough.
+  void take_memory(std::uint64_t bytes);
 
  private:
   struct Known {
@@ -28,7 +28,10 @@ class IndexGraph final : public Graph {
   };
 
   const Known& read(Seq seq);
-  void account_for(std::size_t neighbours);
+  std::vector<Seq> read_links(Seq seq);
+  const std::vector<Seq>& near_to(const StoredRecord& stored);
+  void count_read(std::size_t neighbours);
+  void forget();
 
   const Version& version_;
   Allowance& allowance_;
@@ -36,8 +39,8 @@ class IndexGraph final : public Graph {
   boost::unordered_flat_map<Seq, Known> records_;
   boost::unordered_flat_map<Seq, std::vector<Seq>> near_;  // by node
   std::uint64_t neighbours_read_ = 0;
-  std::uint64_t bytes_ = 0;
-  bool is_full_ = false;
+  std::uint64_t bytes_ = 0;  // taken for what the two maps hold
+  Seq latest_ = kNoSeq;      // whose lists were last handed out
 };
 
 }  // namespace nearjoin

@@ -44,17 +44,17 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
 
 Neighbours PartitionedGraph::neighbours(Vertex vertex) {
   if (++calls_ % kCallsBetweenInterrupts == 0) interrupt_();
-  if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return index_.neighbours(vertex);
+  if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return read_index(vertex);
   const std::optional<PackedPartition::Slot> slot = locate(vertex);
   ++held_.front().reads;
-  if (!slot) return index_.neighbours(vertex);
+  if (!slot) return read_index(vertex);
   const PackedPartition& partition = held_.front().partition;
   trace(partition.colour(*slot));
-  if (partition.is_dense(*slot)) return index_.neighbours(vertex);
+  if (partition.is_dense(*slot)) return read_index(vertex);
   partition.read_neighbours(*slot, list_);
   const ChangeMarks& marks = partitions_->marks();
   if (marks.count() > 0 && std::ranges::any_of(list_, [&](Seq other) { return marks.is_removed(other); }))
-    return index_.neighbours(vertex);
+    return read_index(vertex);
   return {.own = list_};
 }
 
@@ -66,14 +66,8 @@ void PartitionedGraph::note_visited(std::size_t vertices) {
                     "group from /groups",
                     kMaxVisited));
   }
-  for (; room_for_visited_ < vertices; room_for_visited_ += kVisitedAtOnce) {
-    if (allowance_.take(kVisitedAtOnce * kBytesForAVisit)) continue;
-    index_.forget();
-    if (allowance_.take(kVisitedAtOnce * kBytesForAVisit)) continue;
-    throw Error(ErrorCode::overloaded,
-                "there is too little working memory left for so large a query; try again shortly, or raise "
-                "--memory");
-  }
+  for (; room_for_visited_ < vertices; room_for_visited_ += kVisitedAtOnce)
+    index_.take_memory(kVisitedAtOnce * kBytesForAVisit);
 }
 
 GraphEffort PartitionedGraph::finish(std::uint32_t reach) {
@@ -89,6 +83,11 @@ GraphEffort PartitionedGraph::finish(std::uint32_t reach) {
   }
   partitions_->count(std::move(*query_));
   return {held_.size(), started_in_dynamic ? PartitionKind::dynamic : PartitionKind::primary};
+}
+
+Neighbours PartitionedGraph::read_index(Vertex vertex) {
+  if (query_ && held_.size() == 1) query_->is_foreseeable = false;
+  return index_.neighbours(vertex);
 }
 
 std::span<const Place> PartitionedGraph::fitness_of(Seq seq) {

@@ -30,6 +30,7 @@ class PartitionedGraph final : public Graph {
     std::uint32_t reads = 0;
   };
 
+  Neighbours read_index(Vertex vertex);
   std::span<const Place> fitness_of(Seq seq);
   // Moves the partition that has the vertex to the front.
   std::optional<PackedPartition::Slot> locate(Vertex vertex);

@@ -100,6 +100,7 @@ void Partitions::count(Query query) {
     dynamic_[query.started - manifest_.partitions.size()].last_used = Clock::now();
     if (!query.crossed) return;  // or a hotspot that is served would hide the next one
   }
+  if (!query.is_foreseeable) return;
   slots_[query.home].test.observe(query.crossed, chance);
   if (query.envelope.empty()) return;
   traced_bytes_ += bytes_of(traced_.emplace_back(std::move(query)));

@@ -63,6 +63,8 @@ class Partitions {
     PartitionNumber started = 0;  // what was chosen
     std::uint32_t reach = 0;
     bool crossed = false;
+    // False if it read a list from the index before it crossed: the depths know nothing of those edges.
+    bool is_foreseeable = true;
     Envelope envelope;  // if it crossed, and is small enough to trace
   };
   void count(Query query);

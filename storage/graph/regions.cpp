@@ -1,6 +1,7 @@
 #include "storage/graph/regions.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 
 #include "index/graph/partitioner.h"
@@ -24,8 +25,13 @@ constexpr std::uint32_t kMostRegionRecords = 1 << 21;  // METIS cannot be interr
 
 constexpr std::size_t kBatchRecords = 1024;
 
+constexpr std::size_t kMostDenseNodesKept = 1024;
+
+// Some neighbours of the dense values met lately, by node: many records may share one.
+using DenseNodes = boost::unordered_flat_map<Seq, std::vector<Seq>>;
+
 // The neighbours of a record in no group need no search.
-SeqLists pairs_of(const Version& version, std::span<const Seq> seqs) {
+SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes& dense) {
   SeqLists lists(seqs.size());
   if (version.counters.nodes == 0) return lists;
   std::vector<std::size_t> places;
@@ -43,11 +49,19 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs) {
     std::vector<std::size_t> askers;
     for (std::size_t i = 0; i < fetched.records.size(); ++i) {
       if (fetched[i].record.value.empty()) continue;
+      if (const auto known = dense.find(fetched[i].node); known != dense.end()) {
+        lists[places[at + i]] = known->second;
+        continue;
+      }
       values.push_back(fetched[i].record.value);
-      askers.push_back(places[at + i]);
+      askers.push_back(i);
     }
     SeqLists near = records_near(version, values, kMostPairsListed, Traffic::bulk);
-    for (std::size_t i = 0; i < askers.size(); ++i) lists[askers[i]] = std::move(near[i]);
+    if (dense.size() > kMostDenseNodesKept) dense.clear();
+    for (std::size_t i = 0; i < askers.size(); ++i) {
+      if (near[i].size() > kMostPairsListed) dense.try_emplace(fetched[askers[i]].node, near[i]);
+      lists[places[at + askers[i]]] = std::move(near[i]);
+    }
   }
   return lists;
 }
@@ -84,17 +98,49 @@ class RegionReader {
   }
 
  private:
+  struct Seed {
+    Seq seq = 0;
+    std::uint64_t label = 0;  // of its group
+    std::uint64_t group_size = 0;
+  };
+
   void take(Seq seq) {
     if (taken_[seq]) return;
     taken_[seq] = true;
     queue_.push_back(seq);
+    ++harvest_;
   }
 
-  // One seed if it has neighbours, so that a region is compact; records in no group come in batches.
+  // A seed leads to its whole group, unless dense records hide the rest, as in a clique or around a hub.
+  std::uint64_t expected_from(const Seed& seed) const {
+    const auto found = yields_.find(seed.label);
+    return found != yields_.end() ? found->second : std::min<std::uint64_t>(seed.group_size, kBatchRecords);
+  }
+
+  // Expectations fall by halves, so that a stray fragment does not scatter seeds over a large group.
+  void learn_from_harvest() {
+    for (const Seed& seed : sown_) {
+      if (seed.group_size > kMostPairsListed)
+        yields_[seed.label] = std::max(harvest_ / sown_.size(), expected_from(seed) / 2);
+    }
+    sown_.clear();
+    harvest_ = 0;
+  }
+
+  // As many seeds as should lead to one batch of records: more would keep a region from being compact.
+  void sow() {
+    for (std::uint64_t expected = 0; !seeds_.empty() && expected < kBatchRecords; seeds_.pop_front()) {
+      if (taken_[seeds_.front().seq]) continue;
+      take(sown_.emplace_back(seeds_.front()).seq);
+      expected += expected_from(sown_.back());
+    }
+  }
+
   bool find_seeds() {
+    learn_from_harvest();
     while (queue_.empty() && (!seeds_.empty() || next_seed_ < taken_.size())) {
       if (seeds_.empty()) read_seeds();
-      for (; queue_.empty() && !seeds_.empty(); seeds_.pop_front()) take(seeds_.front());
+      if (queue_.empty()) sow();
     }
     return !queue_.empty();
   }
@@ -105,13 +151,17 @@ class RegionReader {
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
     }
-    std::vector<bool> grouped(seqs.size());
+    constexpr std::uint64_t kNoLabel = ~std::uint64_t{0};
+    std::vector<std::uint64_t> labels(seqs.size(), kNoLabel);
     find_numbers(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs,
-                 [&](std::size_t i, const std::uint64_t* /*words*/, Seq /*seq*/) { grouped[i] = true; });
+                 [&](std::size_t i, const std::uint64_t* words, Seq /*seq*/) { labels[i] = words[1]; });
+    std::vector<std::uint64_t> sizes(seqs.size());
+    find_numbers(version_.directories[kGroupSizes], version_.reading(Traffic::bulk), labels,
+                 [&](std::size_t i, const std::uint64_t* words, Ref /*label*/) { sizes[i] = words[1]; });
     const FetchedRecords fetched = version_.fetch(seqs, Detail::id, Traffic::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
-      if (grouped[i]) {
-        seeds_.push_back(seqs[i]);
+      if (labels[i] != kNoLabel) {
+        seeds_.push_back({seqs[i], labels[i], sizes[i]});
       } else if (fetched[i].exists()) {
         take(seqs[i]);
       }
@@ -124,7 +174,7 @@ class RegionReader {
     const std::vector<Seq> seqs(queue_.begin(), end);
     queue_.erase(queue_.begin(), end);
     const SeqLists links = linked_to(version_, seqs, Traffic::bulk);
-    const SeqLists pairs = pairs_of(version_, seqs);
+    const SeqLists pairs = pairs_of(version_, seqs, dense_);
     std::size_t listed = 0;
     std::vector<Seq> list;
     for (std::size_t i = 0; i < seqs.size(); ++i) {
@@ -144,7 +194,11 @@ class RegionReader {
   const Interrupt& interrupt_;
   std::vector<bool> taken_;  // for each seq: in a region, or in the queue
   std::deque<Seq> queue_;
-  std::deque<Seq> seeds_;  // in groups; some may have been taken since
+  std::deque<Seed> seeds_;                                          // some may have been taken since
+  std::vector<Seed> sown_;                                          // the latest to be taken
+  std::uint64_t harvest_ = 0;                                       // records taken since then, with them
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t> yields_;  // of a seed, by label, in larger groups
+  DenseNodes dense_;
   Seq next_seed_ = 0;
 };
 

@@ -52,8 +52,13 @@ void build(State& state, const PartitionOptions& options, const Interrupt& inter
   const auto started = State::Clock::now();
   const auto version = begin_marking(state);
   const Owner owner = state.shared.next_owner++;
+  const Interrupt unless_dropped = [&] {
+    interrupt();
+    if (state.dropped())
+      throw Error(ErrorCode::not_found, "the collection " + version->definition->name + " was deleted");
+  };
   try {
-    switch_to(state, owner, write_primaries(*version, options, owner, state.shared.disk, interrupt));
+    switch_to(state, owner, write_primaries(*version, options, owner, state.shared.disk, unless_dropped));
   } catch (...) {
     Batch batch(state.shared.disk);
     batch.erase_owner(owner);

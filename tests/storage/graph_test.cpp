@@ -1,4 +1,5 @@
 #include <future>
+#include <list>
 
 #include "storage/database.h"
 #include "storage/graph/partitions.h"
@@ -157,6 +158,76 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
   collection().state().current()->partitions->review_workload(Partitions::Clock::now() +
                                                               std::chrono::minutes(1));
   EXPECT_EQ(partitions().size(), 8);
+}
+
+TEST_F(GraphCase, EvenTrafficOverNewLinksIsNoHotspot) {
+  open();
+  link_a_ring(2000);
+  collection().repartition({.sets = 1, .partitions = 8}, kNeverInterrupt);
+  std::vector<IdPair> shortcuts;
+  for (int i = 0; i < 1000; i += 25) shortcuts.emplace_back(std::to_string(i), std::to_string(i + 1000));
+  collection().link(ends_of(shortcuts));
+  const std::scoped_lock no_build(collection().state().partitioning);
+  Dice dice(1);
+  for (int query = 0; query < 3000; ++query) neighbours(std::to_string(dice.below(2000)), 8);
+  EXPECT_TRUE(collection().state().current()->partitions->review_workload(Partitions::Clock::now()).empty());
+  EXPECT_EQ(partitions().size(), 8);
+}
+
+TEST_F(GraphCase, ABuildEndsWhenItsCollectionIsDropped) {
+  open();
+  link_a_ring(2000);
+  int steps = 0;
+  const Interrupt drop = [&] {
+    if (++steps == 3) collection().state().drop();
+  };
+  EXPECT_THROW(collection().repartition({}, drop), Error);
+  EXPECT_EQ(steps, 3);
+}
+
+TEST_F(GraphCase, HubsCliquesAndSmallGroupsAreReadInBatchesAndCutEvenly) {
+  constexpr int kEach = 6000;
+  open();
+  std::vector<PlainRow> rows;
+  std::vector<IdPair> links;
+  for (int i = 0; i < kEach; ++i) {
+    rows.push_back({fmt::format("equal{}", i), std::string(8, 'x'), ""});
+    links.emplace_back("hub", fmt::format("leaf{}", i));
+  }
+  for (int i = 0; i < kEach; i += 2) links.emplace_back(std::to_string(i), std::to_string(i + 1));
+  const auto check_build = [&](std::uint64_t records) {
+    int steps = 0;
+    collection().repartition({.sets = 2, .partitions = 5}, [&] { ++steps; });
+    EXPECT_LT(steps, 200);
+    std::uint64_t placed = 0;
+    for (const PartitionReport& partition : partitions()) {
+      EXPECT_LE(partition.records, records / 4 + 1);
+      placed += partition.records;
+    }
+    EXPECT_EQ(placed, 2 * records);
+  };
+  collection().store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  check_build(kEach);
+  collection().link(ends_of(links));
+  check_build(3 * kEach + 1);
+}
+
+TEST_F(GraphCase, AHubsListCountsAsWorkingMemory) {
+  constexpr int kLeaves = 140'000;
+  open();
+  std::vector<IdPair> links(kLeaves);
+  for (int i = 0; i < kLeaves; ++i) links[i] = {"hub", std::to_string(i)};
+  collection().link(ends_of(links));
+  const std::scoped_lock no_build(collection().state().partitioning);
+  const Snapshot snapshot = collection().snapshot();
+  const GraphQuery query{snapshot, "hub", [](auto, auto) {}, kNeverInterrupt};
+  EXPECT_EQ(query.walk(1, 1).total, 2);
+
+  Budget& budget = collection().state().shared.budget;
+  std::list<Lease> all;
+  while (all.size() < 8) all.emplace_back(budget, budget.work_limit);
+  EXPECT_THROW(query.walk(1, 1), Error);
+  EXPECT_EQ(neighbours("7", 1).total, 1);
 }
 
 TEST_F(GraphCase, CliquesTakeLinearRoom) {

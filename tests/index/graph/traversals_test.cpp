@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "tests/support/plain_graph.h"
 #include "tests/support/scenario.h"
 
@@ -116,6 +118,20 @@ TEST_P(Traversals, SharesOfVisitsAgreeWithPowerIteration) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Traversals, testing::Range(1, 7));
+
+TEST(Traversals, VisitsAreNotedWhileAHubsListIsRead) {
+  struct Hub final : Graph {
+    Neighbours neighbours(Vertex /*vertex*/) override { return {.own = leaves}; }
+    void note_visited(std::size_t vertices) override {
+      EXPECT_LT(vertices - std::exchange(noted, vertices), 5000);
+    }
+    std::vector<Vertex> leaves = std::vector<Vertex>(20'000);
+    std::size_t noted = 0;
+  } hub;
+  std::iota(hub.leaves.begin(), hub.leaves.end(), 1);
+  EXPECT_EQ(within_hops(hub, 0, 1).vertices, hub.leaves);
+  EXPECT_EQ(hub.noted, 20'001);
+}
 
 }  // namespace
 }  // namespace nearjoin
