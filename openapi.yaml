@@ -28,13 +28,18 @@ info:
     they are CSV, with a column for each field. A stream that fails is cut without its last chunk.
 
     **Errors** share one shape. An unknown or repeated parameter is a 400 that names it.
+
+    **Keys.** A server that was started with a key wants it as `Authorization: Bearer KEY`. Each operation lists
+    the keys that may call it. A server without keys serves everyone.
 servers:
   - url: http://127.0.0.1:7411
+security: [{apiKey: []}, {readKey: []}]
 
 paths:
   /v1/health:
     get:
       operationId: getHealth
+      security: []
       summary: Tell whether the server is up
       responses:
         "200":
@@ -53,6 +58,7 @@ paths:
   /openapi.yaml:
     get:
       operationId: getOpenApi
+      security: []
       summary: Get this reference
       responses:
         "200":
@@ -96,6 +102,7 @@ paths:
       - $ref: "#/components/parameters/name"
     put:
       operationId: putCollection
+      security: [{apiKey: []}]
       summary: Create a collection
       description: |
         A collection that exists with other settings is a 409. Only `algorithm` may change: the new index is
@@ -118,6 +125,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteCollection
+      security: [{apiKey: []}]
       summary: Delete a collection and all its records
       responses:
         "204": {description: Deleted.}
@@ -128,6 +136,7 @@ paths:
       - $ref: "#/components/parameters/name"
     post:
       operationId: storeRecords
+      security: [{apiKey: []}]
       summary: Store rows and join them
       description: |
         A row's matches are the records older than it, earlier rows of the same request included, so each pair
@@ -215,6 +224,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteRecord
+      security: [{apiKey: []}]
       summary: Delete a record
       responses:
         "204": {description: Deleted.}
@@ -225,6 +235,7 @@ paths:
       - $ref: "#/components/parameters/name"
     post:
       operationId: deleteRecords
+      security: [{apiKey: []}]
       summary: Delete many records
       parameters:
         - $ref: "#/components/parameters/format"
@@ -402,6 +413,7 @@ paths:
       - $ref: "#/components/parameters/name"
     post:
       operationId: storeLinks
+      security: [{apiKey: []}]
       summary: Link records that are known to belong together
       description: |
         Links count in groups and in the graph, but not in pairs, searches or the feed. A link has no direction.
@@ -458,6 +470,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteLink
+      security: [{apiKey: []}]
       summary: Remove a link
       description: The ends may come in either order, and both records stay. A 404 if there is no such link.
       parameters:
@@ -636,6 +649,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     post:
       operationId: repartition
+      security: [{apiKey: []}]
       summary: Partition the graph anew
       description: Answers when it is done. Partitions change the cost of a query and never its answer.
       requestBody:
@@ -809,6 +823,10 @@ paths:
         default: {$ref: "#/components/responses/Error"}
 
 components:
+  securitySchemes:
+    apiKey: {type: http, scheme: bearer, description: The server's `--api-key`.}
+    readKey: {type: http, scheme: bearer, description: The server's `--read-key`.}
+
   parameters:
     name:
       name: name
@@ -977,7 +995,9 @@ components:
         | status | code | when |
         | --- | --- | --- |
         | 400 | `bad_request` | a parameter, a setting or the request itself is wrong |
-        | 400 | `bad_value` | a row is wrong |
+        | 400 | `bad_value` | a row is wrong, or past a limit |
+        | 401 | `unauthorized` | the key is missing or wrong; comes with `WWW-Authenticate` |
+        | 403 | `forbidden` | a write with the read key; a foreign `Origin`; on loopback without a key, a foreign `Host` |
         | 404 | `not_found` | no such route, collection, record or link |
         | 405 | `bad_method` | `Allow` lists the route's methods |
         | 409 | `conflict` | the collection exists with other settings |
@@ -985,7 +1005,7 @@ components:
         | 413 | `too_large` | the body, once decompressed, is past `--max-body` |
         | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |
         | 500 | `internal` | a fault in the server |
-        | 503 | `overloaded` | too busy, or shutting down; `Retry-After` says when to try again |
+        | 503 | `overloaded` | too many connections, requests or long polls, or shutting down; `Retry-After` says when to try again |
         | 507 | `disk_full` | the data folder has no room |
       content:
         application/json:
@@ -1000,8 +1020,8 @@ components:
                 additionalProperties: false
                 properties:
                   code:
-                    enum: [bad_request, bad_value, not_found, bad_method, conflict, cursor_expired, too_large,
-                           too_costly, internal, overloaded, disk_full]
+                    enum: [bad_request, bad_value, unauthorized, forbidden, not_found, bad_method, conflict,
+                           cursor_expired, too_large, too_costly, internal, overloaded, disk_full]
                   message: {type: string, minLength: 1, description: What was wrong and what to do.}
                   rows: {$ref: "#/components/schemas/RowErrors"}
 

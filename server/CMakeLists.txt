@@ -1,5 +1,6 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL REQUIRED)
 # Its CMake package would also require an HTTP server and client, which the core does not use.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
@@ -13,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS http/*.cpp output/*.cpp routes/*.cpp)
 add_library(nearjoin_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(nearjoin_server
   PUBLIC nearjoin_storage spdlog::spdlog
-  PRIVATE nearjoin_warnings Boost::url ${PROMETHEUS_CORE})
+  PRIVATE nearjoin_warnings Boost::url OpenSSL::SSL ${PROMETHEUS_CORE})
 
 add_executable(nearjoind main.cpp flags.cpp machine.cpp)
 target_link_libraries(nearjoind PRIVATE nearjoin_server nearjoin_allocator nearjoin_warnings CLI11::CLI11)

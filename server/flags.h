@@ -14,11 +14,17 @@ struct Flags {
   unsigned threads = 0;  // all cores
   std::uint64_t max_body = std::uint64_t{1} << 30;
   unsigned timeout_seconds = 120;
+  unsigned max_connections = 4096;
+  unsigned max_requests = 1024;
+  std::string api_key;  // each of these four is empty if not given
+  std::string read_key;
+  std::string tls_cert;
+  std::string tls_key;
   bool no_auth = false;
 };
 
 // Reads the arguments and the environment. Returns nothing once it has answered --help or --version, and
-// throws if a flag is wrong.
+// throws if a flag is wrong. No message repeats a key.
 std::optional<Flags> parse_flags(int argc, char** argv);
 
 }  // namespace nearjoin

@@ -24,25 +24,48 @@ sigset_t block_stop_signals() {
   return signals;
 }
 
+void check_exposure(const Flags& flags, const Address& address) {
+  if (address.is_loopback) return;
+  const bool has_key = !flags.api_key.empty() || !flags.read_key.empty();
+  if (!has_key && !flags.no_auth) {
+    throw Error(ErrorCode::bad_request, fmt::format("anyone who can reach {} could read and change the data; "
+                                                    "add --api-key, or --no-auth to allow that",
+                                                    flags.listen));
+  }
+  if (has_key && flags.tls_cert.empty())
+    spdlog::warn("without --tls-cert, keys and data cross the network unencrypted");
+}
+
+// Half of the descriptors are for connections and a sixteenth for those being turned away, an eighth for
+// temporary files, and a quarter for RocksDB's tables. Returns how many connections that allows.
+std::size_t share_descriptors(std::uint64_t descriptors, unsigned wanted_connections) {
+  Spool::limit_files(descriptors / 8);
+  if (wanted_connections <= descriptors / 2) return wanted_connections;
+  spdlog::info("the limit of {} open files allows {} connections", descriptors, descriptors / 2);
+  return descriptors / 2;
+}
+
 void serve(const Flags& flags) {
   const sigset_t stop_signals = block_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
-  raise_open_file_limit();
+  const std::uint64_t descriptors = raise_open_file_limit();
   spdlog::set_default_logger(spdlog::stderr_color_mt("nearjoind"));
 
   const Address address = resolve_address(flags.listen);
-  if (!address.is_loopback && !flags.no_auth) {
-    throw Error(
-        ErrorCode::bad_request,
-        fmt::format("anyone who can reach {} could read and change the data; add --no-auth to allow that",
-                    flags.listen));
-  }
+  check_exposure(flags, address);
+  const TlsContext tls = flags.tls_cert.empty() ? nullptr : load_tls(flags.tls_cert, flags.tls_key);
   set_thread_count(flags.threads);
   Database database({.folder = flags.data, .memory = flags.memory});
-  const HttpServer server(address, {.router = make_router(database, flags.max_body),
+  const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
+                              .max_body = flags.max_body,
+                              .max_long_polls = flags.max_requests / 2};
+  const HttpServer server(address, {.router = make_router(database, routing),
                                     .scratch_folder = database.scratch_folder(),
                                     .max_body = flags.max_body,
-                                    .timeout = std::chrono::seconds(flags.timeout_seconds)});
+                                    .timeout = std::chrono::seconds(flags.timeout_seconds),
+                                    .max_connections = share_descriptors(descriptors, flags.max_connections),
+                                    .max_requests = flags.max_requests,
+                                    .tls = tls});
   spdlog::info("version {} serves {} at {}", program_version(), flags.data, server.url());
 
   int received = 0;

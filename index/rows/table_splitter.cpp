@@ -4,6 +4,7 @@
 #include <set>
 
 #include "index/rows/cell_reader.h"
+#include "index/rows/faults.h"
 #include "index/rows/json_row.h"
 #include "index/rows/splitter.h"
 #include "index/rows/text.h"
@@ -62,6 +63,7 @@ class TableSplitter final : public Splitter {
         header_.value_columns.empty() ? RawValue{} : RawValue{RawValue::Kind::text, value_of(read->cells)};
     row.meta = meta_of(read->cells);
     if (is_export_) restore_json(cell(read->cells, 2), row);
+    check_meta(row);
     return true;
   }
 
@@ -114,6 +116,21 @@ class TableSplitter final : public Splitter {
     return meta_;
   }
 
+  // Each row's meta repeats the header's names, so a small table could stand for any amount of it.
+  void check_meta(RawRow& row) {
+    constexpr std::uint64_t kMostGrowth = 1000;
+    meta_bytes_ += row.meta.size();
+    meta_allowed_ += row.source.size() * kMostGrowth;
+    if (meta_bytes_ > meta_allowed_) {
+      refuse_line(row.line,
+                  fmt::format("the column names make the rows' meta over {} times as large as the rows; "
+                              "shorten the names, or leave out columns",
+                              kMostGrowth));
+    }
+    if (row.meta.size() > kMaxRowBytes)
+      row.problem = fmt::format("the other columns come to over {} MiB as meta", kMaxRowBytes >> 20);
+  }
+
   // Records exported as CSV hold their meta, and their value if it is an array, as JSON text.
   void restore_json(std::string_view meta, RawRow& row) {
     if (meta.starts_with('{') && read_json_container(meta, meta_)) row.meta = meta_;
@@ -129,6 +146,8 @@ class TableSplitter final : public Splitter {
   bool is_export_;
   std::string value_;
   std::string meta_;
+  std::uint64_t meta_bytes_ = 0;
+  std::uint64_t meta_allowed_ = std::uint64_t{256} << 20;
 };
 
 }  // namespace

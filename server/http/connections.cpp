@@ -4,6 +4,7 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/use_future.hpp>
@@ -25,37 +26,115 @@ namespace http = beast::http;
 using asio::awaitable;
 using asio::ip::tcp;
 
-struct Connection {
-  beast::tcp_stream stream;
-  Service& service;
-  beast::flat_buffer received;
-  bool idle = false;
-
-  // The stream, with a fresh deadline for one operation.
-  beast::tcp_stream& timed() {
-    stream.expires_after(service.options.timeout);
-    return stream;
-  }
-
-  void shut_down(tcp::socket::shutdown_type direction) {
-    beast::error_code already_closed;
-    stream.socket().shutdown(direction, already_closed);
-  }
-};
-
 namespace {
 
 constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{64} << 10;
 constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+constexpr std::size_t kTlsRecordBytes = std::size_t{16} << 10;
+constexpr std::uint64_t kLeastProgress = std::uint64_t{64} << 10;  // of an upload, within each timeout
+constexpr std::chrono::seconds kTimeToTurnAway{2};
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 constexpr auto kAwait = asio::as_tuple(asio::use_awaitable);
 
+// An Asio stream that is plain or TLS as decided at run time, so that the HTTP code is compiled once.
+class Transport {
+ public:
+  using executor_type = beast::tcp_stream::executor_type;
+
+  Transport(tcp::socket socket, const TlsContext& context) : tcp_(std::move(socket)) {
+    if (context) tls_.emplace(tcp_, *context);
+  }
+
+  executor_type get_executor() { return tcp_.get_executor(); }
+  tcp::socket& socket() { return tcp_.socket(); }
+
+  // An operation that runs past it closes the socket.
+  void expires_after(std::chrono::seconds time) { tcp_.expires_after(time); }
+
+  template <class Buffers, class Handler>
+  void async_read_some(const Buffers& buffers, Handler&& handler) {
+    if (!tls_) return tcp_.async_read_some(buffers, std::forward<Handler>(handler));
+    const asio::mutable_buffer first = *asio::buffer_sequence_begin(buffers);
+    tls_->async_read_some(first, erased(std::forward<Handler>(handler)));
+  }
+
+  template <class Buffers, class Handler>
+  void async_write_some(const Buffers& buffers, Handler&& handler) {
+    if (!tls_) return tcp_.async_write_some(buffers, std::forward<Handler>(handler));
+    record_.resize(std::min(asio::buffer_size(buffers), kTlsRecordBytes));
+    asio::buffer_copy(asio::buffer(record_), buffers);
+    tls_->async_write_some(asio::buffer(record_), erased(std::forward<Handler>(handler)));
+  }
+
+  // Returns whether requests can follow.
+  awaitable<bool> greet() {
+    if (!tls_) co_return true;
+    const auto [error] = co_await tls_->async_handshake(asio::ssl::stream_base::server, kAwait);
+    if (error.category() == asio::error::get_ssl_category())
+      spdlog::warn("a TLS handshake failed: {}", error.message());
+    co_return !error;
+  }
+
+  // Tells the client that it has been sent everything, without waiting for its reply.
+  awaitable<void> finish_sending() {
+    if (tls_) {
+      SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
+      co_await tls_->async_shutdown(kAwait);
+    }
+    shut_down(tcp::socket::shutdown_send);
+  }
+
+  // Until the client closes, or the deadline.
+  awaitable<void> discard_input(asio::mutable_buffer space) {
+    for (beast::error_code error; !error;) error = std::get<0>(co_await tcp_.async_read_some(space, kAwait));
+  }
+
+  void shut_down(tcp::socket::shutdown_type direction) {
+    beast::error_code already_closed;
+    socket().shutdown(direction, already_closed);
+  }
+
+ private:
+  // One type for all handlers, so that the TLS code is compiled once too. They all run on one thread.
+  template <class Handler>
+  static std::function<void(beast::error_code, std::size_t)> erased(Handler handler) {
+    return [shared = std::make_shared<Handler>(std::move(handler))](
+               beast::error_code error, std::size_t bytes) { std::move (*shared)(error, bytes); };
+  }
+
+  beast::tcp_stream tcp_;
+  std::optional<asio::ssl::stream<beast::tcp_stream&>> tls_;
+  std::string record_;  // gathers a write's pieces, each of which would else become a TLS record
+};
+
+}  // namespace
+
+struct Connection {
+  Connection(tcp::socket socket, Service& shared, Seat taken)
+      : seat(std::move(taken)), stream(std::move(socket), shared.options.tls), service(shared) {}
+
+  // The stream, with a fresh deadline for what follows.
+  Transport& timed() {
+    stream.expires_after(seat.turned_away ? kTimeToTurnAway : service.options.timeout);
+    return stream;
+  }
+
+  Seat seat;
+  Transport stream;
+  Service& service;
+  // The limit keeps an endless chunk header or trailer from filling the memory.
+  beast::flat_buffer received{kMaxHeadBytes + kReadBytes};
+  bool idle = true;
+};
+
+namespace {
+
 void check_transfer(beast::error_code error, std::string_view what) {
   if (!error) return;
-  throw Error(
-      ErrorCode::bad_request,
-      fmt::format("{}: {}", what,
-                  error == beast::error::timeout ? "the client stalled past --timeout" : error.message()));
+  throw Error(ErrorCode::bad_request,
+              fmt::format("{}: {}", what,
+                          error == beast::error::timeout ? "the client stalled or crawled past --timeout"
+                                                         : error.message()));
 }
 
 void check_sent(const std::tuple<beast::error_code, std::size_t>& result) {
@@ -106,12 +185,17 @@ class Exchange {
       log_failure(request_, failure);
       co_return cut();
     }
-    if (!parser_.is_done()) co_await discard_input();
+    if (!keep_alive_) co_await close();
     co_return keep_alive_;
   }
 
  private:
   awaitable<void> handle() {
+    if (connection_.seat.turned_away) {
+      throw Error(ErrorCode::overloaded,
+                  fmt::format("the server has its limit of {} connections; close some, or try again shortly",
+                              service_.options.max_connections));
+    }
     const Handler handler = service_.options.router(request_, response_);
     if (!parser_.is_done()) co_await read_body();
     const std::function<void()> work = [&] {
@@ -139,12 +223,16 @@ class Exchange {
       body_.append({static_cast<const char*>(parsed.data().data()), parsed.size()});
       parsed.clear();
     };
-    while (!parser_.is_done()) {
+    for (std::uint64_t renew_at = 0; !parser_.is_done();) {
+      if (body_.size() >= renew_at) {
+        connection_.timed();
+        renew_at = body_.size() + kLeastProgress;
+      }
       const auto [error, bytes] =
-          co_await http::async_read_some(connection_.timed(), connection_.received, parser_, kAwait);
+          co_await http::async_read_some(connection_.stream, connection_.received, parser_, kAwait);
       check_transfer(error, "cannot read the whole body");
       check_body_size(body_.size() + parsed.size());
-      if (body_.has_room_for(parsed.size())) {
+      if (body_.find_room_for(parsed.size())) {
         keep();
       } else {
         co_await on_worker(keep);
@@ -217,8 +305,8 @@ class Exchange {
 
   http::response<http::string_body> make_head() {
     // HTTP/1.0 has no chunks, so only closing can end its streams.
-    keep_alive_ =
-        parser_.is_done() && parser_.keep_alive() && !service_.stopping && (speaks_1_1() || !streaming_);
+    keep_alive_ = parser_.is_done() && parser_.keep_alive() && !service_.stopping &&
+                  !connection_.seat.turned_away && (speaks_1_1() || !streaming_);
     http::response<http::string_body> head;
     head.version(parser_.get().version());
     head.result(response_.status);
@@ -239,13 +327,11 @@ class Exchange {
 
   // Closing with input unread would reset the connection, and a client that is still sending would never
   // see its answer.
-  awaitable<void> discard_input() {
-    connection_.shut_down(tcp::socket::shutdown_send);
+  awaitable<void> close() {
+    co_await connection_.timed().finish_sending();
+    if (parser_.is_done()) co_return;
     connection_.received.clear();
-    const auto space = connection_.received.prepare(kReadBytes);
-    beast::tcp_stream& stream = connection_.timed();
-    for (beast::error_code error; !error;)
-      error = std::get<0>(co_await stream.async_read_some(space, kAwait));
+    co_await connection_.stream.discard_input(connection_.received.prepare(kReadBytes));
   }
 
   bool speaks_1_1() const { return parser_.get().version() >= 11; }
@@ -266,7 +352,7 @@ class Exchange {
 awaitable<void> serve_requests(Connection& connection) {
   connection.stream.socket().set_option(tcp::no_delay(true));
   connection.received.reserve(kReadBytes);
-  for (bool open = true; open && !connection.service.stopping;) {
+  for (bool open = co_await connection.timed().greet(); open && !connection.service.stopping;) {
     Exchange exchange(connection);
     open = co_await exchange.run();
   }
@@ -274,10 +360,14 @@ awaitable<void> serve_requests(Connection& connection) {
 
 }  // namespace
 
-void Connections::serve(tcp::socket socket, Service& service) {
-  // The buffer's limit keeps an endless chunk header or trailer from filling the memory.
-  const auto connection = std::make_shared<Connection>(beast::tcp_stream(std::move(socket)), service,
-                                                       beast::flat_buffer(kMaxHeadBytes + kReadBytes));
+void Connections::serve(tcp::socket socket, Seat seat, Service& service) {
+  std::shared_ptr<Connection> connection;
+  try {
+    connection = std::make_shared<Connection>(std::move(socket), service, std::move(seat));
+  } catch (const std::exception& failure) {
+    spdlog::error("cannot serve a connection: {}", failure.what());
+    return;
+  }
   open_.insert(connection.get());
   asio::co_spawn(connection->stream.get_executor(), serve_requests(*connection),
                  [this, connection](const std::exception_ptr& thrown) {
@@ -292,12 +382,12 @@ void Connections::serve(tcp::socket socket, Service& service) {
 
 void Connections::end_idle() {
   for (Connection* connection : open_) {
-    if (connection->idle) connection->shut_down(tcp::socket::shutdown_both);
+    if (connection->idle) connection->stream.shut_down(tcp::socket::shutdown_both);
   }
 }
 
 void Connections::end_all() {
-  for (Connection* connection : open_) connection->shut_down(tcp::socket::shutdown_both);
+  for (Connection* connection : open_) connection->stream.shut_down(tcp::socket::shutdown_both);
 }
 
 }  // namespace nearjoin

@@ -6,6 +6,7 @@
 
 #include "server/http/http_server.h"
 #include "server/http/worker_pool.h"
+#include "server/quota.h"
 
 namespace nearjoin {
 
@@ -16,13 +17,19 @@ struct Service {
   std::atomic<bool> stopping{false};
 };
 
+// A connection's place among those that may be open.
+struct Seat {
+  Quota::Share share;
+  bool turned_away = false;  // it is open only to be told that there is no room
+};
+
 struct Connection;
 
 // The connections of one network thread, to be used on that thread alone.
 class Connections {
  public:
   // Serves the socket's requests in a coroutine until either side ends the connection.
-  void serve(boost::asio::ip::tcp::socket socket, Service& service);
+  void serve(boost::asio::ip::tcp::socket socket, Seat seat, Service& service);
 
   // Ends those that are between requests.
   void end_idle();

@@ -20,9 +20,9 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
 
-constexpr std::size_t kMaxWorkers = 1024;
 constexpr unsigned kCoresPerNetworkThread = 4;
 constexpr std::chrono::milliseconds kAcceptRetry{200};
+constexpr std::chrono::milliseconds kSeatRetry{5};
 constexpr std::chrono::seconds kShutdownGrace{3};
 
 struct NetworkThread {
@@ -58,9 +58,11 @@ Address resolve_address(const std::string& text) {
 // Accepts on the first network thread, and deals connections out to all of them in turn.
 class HttpServer::Listener {
  public:
-  Listener(const Address& address, HttpOptions options)
-      : threads_(std::max(1U, std::thread::hardware_concurrency() / kCoresPerNetworkThread)),
-        service_{.options = std::move(options), .workers = WorkerPool(kMaxWorkers)},
+  Listener(const Address& address, const HttpOptions& options)
+      : seats_(options.max_connections),
+        spare_seats_(options.max_connections / 8 + 1),
+        threads_(std::max(1U, std::thread::hardware_concurrency() / kCoresPerNetworkThread)),
+        service_{.options = options, .workers = WorkerPool(options.max_requests)},
         acceptor_(threads_.front().context),
         retry_(threads_.front().context) {
     listen(address);
@@ -97,7 +99,8 @@ class HttpServer::Listener {
       throw Error(ErrorCode::internal, fmt::format("cannot listen on {}:{}: {}; choose another with --listen",
                                                    host, address.port, failure.code().message()));
     }
-    url_ = fmt::format("http://{}:{}", host, acceptor_.local_endpoint().port());
+    url_ = fmt::format("{}://{}:{}", service_.options.tls ? "https" : "http", host,
+                       acceptor_.local_endpoint().port());
   }
 
   void accept_next() {
@@ -110,13 +113,30 @@ class HttpServer::Listener {
         retry_.async_wait([this](error_code) { accept_next(); });
         return;
       }
-      asio::post(thread.context, [this, &thread, accepted = std::move(socket)]() mutable {
-        thread.connections.serve(std::move(accepted), service_);
-      });
-      accept_next();
+      seat(std::move(socket), thread);
     });
   }
 
+  // While not even a spare seat is free, later connections wait in the kernel, where they take no descriptor.
+  void seat(tcp::socket socket, NetworkThread& thread) {
+    Seat found{.share = seats_.take()};
+    if (!found.share) found = {.share = spare_seats_.take(), .turned_away = true};
+    if (!found.share) {
+      retry_.expires_after(kSeatRetry);
+      retry_.async_wait([this, &thread, waiting = std::move(socket)](error_code) mutable {
+        if (!service_.stopping) seat(std::move(waiting), thread);
+      });
+      return;
+    }
+    asio::post(thread.context,
+               [this, &thread, accepted = std::move(socket), taken = std::move(found)]() mutable {
+                 thread.connections.serve(std::move(accepted), std::move(taken), service_);
+               });
+    accept_next();
+  }
+
+  Quota seats_;
+  Quota spare_seats_;
   std::vector<NetworkThread> threads_;
   Service service_;
   tcp::acceptor acceptor_;
@@ -125,8 +145,8 @@ class HttpServer::Listener {
   std::string url_;
 };
 
-HttpServer::HttpServer(const Address& address, HttpOptions options)
-    : listener_(std::make_unique<Listener>(address, std::move(options))) {}
+HttpServer::HttpServer(const Address& address, const HttpOptions& options)
+    : listener_(std::make_unique<Listener>(address, options)) {}
 
 HttpServer::~HttpServer() = default;
 

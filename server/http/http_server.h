@@ -7,6 +7,7 @@
 #include <string>
 
 #include "server/http/response.h"
+#include "server/http/tls.h"
 
 namespace nearjoin {
 
@@ -23,14 +24,17 @@ struct HttpOptions {
   Router router;
   std::filesystem::path scratch_folder;  // for large bodies
   std::uint64_t max_body = 0;
-  std::chrono::seconds timeout{};  // for a client that is idle, or stalls in sending or reading
+  std::chrono::seconds timeout{};   // for a client that is idle, or stalls in sending or reading
+  std::size_t max_connections = 0;  // an eighth as many again may be open while they are turned away
+  std::size_t max_requests = 0;     // at work at once
+  TlsContext tls;                   // null for plain HTTP
 };
 
 // Serves HTTP/1.1 on threads of its own for as long as it exists.
 class HttpServer {
  public:
   // Throws if it cannot listen.
-  HttpServer(const Address& address, HttpOptions options);
+  HttpServer(const Address& address, const HttpOptions& options);
   // Lets short requests finish, interrupts long ones, and waits for every handler to return.
   ~HttpServer();
 

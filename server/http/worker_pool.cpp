@@ -11,7 +11,8 @@ namespace {
 constexpr std::chrono::seconds kIdleLife{30};
 
 [[noreturn]] void throw_overloaded() {
-  throw Error(ErrorCode::overloaded, "the server is busy with too many requests; try again shortly");
+  throw Error(ErrorCode::overloaded,
+              "the server is busy with as many requests as --max-requests allows; try again shortly");
 }
 
 }  // namespace

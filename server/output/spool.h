@@ -5,11 +5,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "server/quota.h"
 
 namespace nearjoin {
 
-// Bytes set aside for later: in memory while they are few, then in an unlinked file. Reads may run side by
-// side, but not beside a change.
+// Bytes set aside for later: in memory while they are few and other spools leave room, then in an unlinked
+// file. Reads may run side by side, but not beside a change.
 class Spool {
  public:
   // The folder's path must outlive the spool.
@@ -18,10 +21,13 @@ class Spool {
   Spool& operator=(const Spool&) = delete;
   ~Spool() { clear(); }
 
-  // Whether appending so many bytes would leave the disk alone.
-  bool has_room_for(std::size_t bytes) const { return tail_.size() + bytes <= kMemoryBytes; }
+  // Bounds the files that all spools together hold open.
+  static void limit_files(std::size_t count);
 
-  // Throws disk_full if that is why it fails.
+  // Returns whether appending so many bytes will leave the disk alone.
+  bool find_room_for(std::size_t bytes);
+
+  // Throws disk_full if that is why it fails, and overloaded if it can open no file.
   void append(std::string_view bytes);
   void clear();
 
@@ -31,11 +37,11 @@ class Spool {
   const std::filesystem::path& folder() const { return folder_; }
 
  private:
-  static constexpr std::size_t kMemoryBytes = std::size_t{1} << 20;
-
   void move_tail_to_file();
 
   const std::filesystem::path& folder_;
+  std::vector<Quota::Share> blocks_;  // of memory, beyond the first
+  Quota::Share file_share_;
   int file_ = -1;
   std::uint64_t file_bytes_ = 0;
   std::string tail_;  // what follows the file's bytes

@@ -18,6 +18,7 @@ namespace nearjoin {
 struct Call {
   Database& database;
   std::uint64_t max_body;  // after decompression
+  Quota& long_polls;
   const prometheus::Registry& request_metrics;
   const Request& request;
   Response& response;

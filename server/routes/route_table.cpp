@@ -18,45 +18,51 @@ Names operator+(Names left, const Names& right) {
 }
 
 std::vector<Route> make_table() {
+  using enum Access;
   const Names rows{"format", "charset", "encoding", "id_field", "value_field"};
   const Names settings{"metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"};
   const Names search{"radius", "similarity", "k", "limit", "include", "explain"};
   const Names store{"on_match", "on_error", "results", "limit", "include"};
   return {
-      {"GET", "/v1/health", {}, get_health},
-      {"GET", "/openapi.yaml", {}, get_openapi},
-      {"GET", "/metrics", {}, get_metrics},
-      {"GET", "/v1/collections", {}, list_collections},
-      {"PUT", "/v1/collections/{name}", {}, put_collection},
-      {"GET", "/v1/collections/{name}", {}, get_collection},
-      {"DELETE", "/v1/collections/{name}", {}, delete_collection},
-      {"POST", "/v1/collections/{name}/records", store + rows, store_records},
-      {"GET", "/v1/collections/{name}/records", {}, export_records},
-      {"GET", "/v1/collections/{name}/records/{id}", {}, get_record},
-      {"DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
-      {"POST", "/v1/collections/{name}/deletions", {"format", "charset", "id_field"}, delete_records},
-      {"GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
-      {"POST", "/v1/collections/{name}/search", search + rows, search_many},
-      {"GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},
-      {"GET", "/v1/collections/{name}/groups", {}, get_groups},
-      {"GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
-      {"GET", "/v1/collections/{name}/plan", {}, plan_collection},
-      {"GET", "/v1/collections/{name}/ranges", {}, get_ranges},
-      {"POST", "/v1/collections/{name}/links", {"format", "charset"}, store_links},
-      {"GET", "/v1/collections/{name}/links", {}, export_links},
-      {"DELETE", "/v1/collections/{name}/links", {"a", "b"}, delete_link},
-      {"GET", "/v1/collections/{name}/graph/neighbors", {"id", "hops", "limit", "explain"}, get_neighbours},
-      {"GET", "/v1/collections/{name}/graph/path", {"from", "to", "explain"}, get_path},
-      {"GET", "/v1/collections/{name}/graph/walk", {"id", "steps", "seed", "explain"}, get_walk},
-      {"GET",
+      {open, "GET", "/v1/health", {}, get_health},
+      {open, "GET", "/openapi.yaml", {}, get_openapi},
+      {read, "GET", "/metrics", {}, get_metrics},
+      {read, "GET", "/v1/collections", {}, list_collections},
+      {write, "PUT", "/v1/collections/{name}", {}, put_collection},
+      {read, "GET", "/v1/collections/{name}", {}, get_collection},
+      {write, "DELETE", "/v1/collections/{name}", {}, delete_collection},
+      {write, "POST", "/v1/collections/{name}/records", store + rows, store_records},
+      {read, "GET", "/v1/collections/{name}/records", {}, export_records},
+      {read, "GET", "/v1/collections/{name}/records/{id}", {}, get_record},
+      {write, "DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
+      {write, "POST", "/v1/collections/{name}/deletions", {"format", "charset", "id_field"}, delete_records},
+      {read, "GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
+      {read, "POST", "/v1/collections/{name}/search", search + rows, search_many},
+      {read, "GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},
+      {read, "GET", "/v1/collections/{name}/groups", {}, get_groups},
+      {read, "GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
+      {read, "GET", "/v1/collections/{name}/plan", {}, plan_collection},
+      {read, "GET", "/v1/collections/{name}/ranges", {}, get_ranges},
+      {write, "POST", "/v1/collections/{name}/links", {"format", "charset"}, store_links},
+      {read, "GET", "/v1/collections/{name}/links", {}, export_links},
+      {write, "DELETE", "/v1/collections/{name}/links", {"a", "b"}, delete_link},
+      {read,
+       "GET",
+       "/v1/collections/{name}/graph/neighbors",
+       {"id", "hops", "limit", "explain"},
+       get_neighbours},
+      {read, "GET", "/v1/collections/{name}/graph/path", {"from", "to", "explain"}, get_path},
+      {read, "GET", "/v1/collections/{name}/graph/walk", {"id", "steps", "seed", "explain"}, get_walk},
+      {read,
+       "GET",
        "/v1/collections/{name}/graph/related",
        {"id", "restart", "steps", "seed", "limit", "explain"},
        get_related},
-      {"GET", "/v1/collections/{name}/graph/partitions", {}, get_partitions},
-      {"POST", "/v1/collections/{name}/graph/partitions", {}, make_partitions},
-      {"POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
-      {"POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
-      {"GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
+      {read, "GET", "/v1/collections/{name}/graph/partitions", {}, get_partitions},
+      {write, "POST", "/v1/collections/{name}/graph/partitions", {}, make_partitions},
+      {read, "POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
+      {read, "POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
+      {read, "GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
   };
 }
 
@@ -79,13 +85,11 @@ struct Matcher {
   }
 };
 
-const Matcher& find_route(const std::vector<Matcher>& matchers, const std::vector<std::string>& path,
-                          const Request& request, Response& response) {
+[[noreturn]] void refuse_unrouted(const std::vector<Matcher>& matchers, const std::vector<std::string>& path,
+                                  const Request& request, Response& response) {
   Names allowed;
   for (const Matcher& matcher : matchers) {
-    if (!matcher.matches(path)) continue;
-    if (matcher.route->method == request.method) return matcher;
-    allowed.push_back(matcher.route->method);
+    if (matcher.matches(path)) allowed.push_back(matcher.route->method);
   }
   if (allowed.empty()) {
     throw Error(
@@ -113,7 +117,8 @@ std::span<const Route> route_table() {
   return table;
 }
 
-Router make_router(Database& database, std::uint64_t max_body) {
+Router make_router(Database& database, const RouterOptions& options) {
+  const auto long_polls = std::make_shared<Quota>(options.max_long_polls);
   const auto registry = std::make_shared<prometheus::Registry>();
   const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
@@ -121,14 +126,23 @@ Router make_router(Database& database, std::uint64_t max_body) {
     matchers.push_back(
         {&route, split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
 
-  return [&database, max_body, registry, unrouted, matchers](const Request& request,
-                                                             Response& response) -> Handler {
+  return [&database, options, long_polls, registry, unrouted, matchers](const Request& request,
+                                                                        Response& response) -> Handler {
     count_when_made(response, unrouted);
     const std::vector<std::string> path = path_segments(request.target);
-    const Matcher& matcher = find_route(matchers, path, request, response);
+    const auto found = std::ranges::find_if(matchers, [&](const Matcher& candidate) {
+      return candidate.route->method == request.method && candidate.matches(path);
+    });
+    if (found == matchers.end()) {
+      options.guard.admit(request, Access::read, response);
+      refuse_unrouted(matchers, path, request, response);
+    }
+    const Matcher& matcher = *found;
     count_when_made(response, matcher.meter);
+    options.guard.admit(request, matcher.route->access, response);
     Call call{.database = database,
-              .max_body = max_body,
+              .max_body = options.max_body,
+              .long_polls = *long_polls,
               .request_metrics = *registry,
               .request = request,
               .response = response,

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/http/response.h"
+#include "server/http/guard.h"
 
 namespace nearjoin {
 
@@ -12,6 +12,7 @@ class Database;
 struct Call;
 
 struct Route {
+  Access access;
   std::string_view method;
   std::string_view pattern;                  // {name} and {id} each stand for one segment
   std::vector<std::string_view> parameters;  // any other is refused
@@ -21,7 +22,13 @@ struct Route {
 // A test keeps it in agreement with openapi.yaml.
 std::span<const Route> route_table();
 
+struct RouterOptions {
+  Guard guard;
+  std::uint64_t max_body = 0;
+  std::size_t max_long_polls = 0;
+};
+
 // Answers by the table. The database must outlive the router.
-Router make_router(Database& database, std::uint64_t max_body);
+Router make_router(Database& database, const RouterOptions& options);
 
 }  // namespace nearjoin

@@ -17,9 +17,16 @@ constexpr milliseconds kWaitSlice{100};
 
 // Returns false at the deadline.
 bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_point deadline,
-                  const Interrupt& interrupt) {
+                  const Call& call, Quota::Share& place) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
-    interrupt();
+    if (!place) place = call.long_polls.take();
+    if (!place) {
+      throw Error(
+          ErrorCode::overloaded,
+          "as many requests are waiting for changes as may, which is half of --max-requests; try again "
+          "shortly, or without 'wait'");
+    }
+    call.response.interrupt();
     const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
     if (collection.wait_for_change(seen, std::min(left, kWaitSlice))) return true;
   }
@@ -65,6 +72,7 @@ void get_changes(const Call& call) {
   // The feed also moves for records that match nothing, which is no reason to end the wait.
   json.begin_object().key("changes").begin_array();
   FeedPage page{.cursor = call.query.text("after").value_or("")};
+  Quota::Share place;
   for (bool waiting = true; waiting;) {
     const auto collection = call.collection();
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
@@ -73,7 +81,7 @@ void get_changes(const Call& call) {
     page = snapshot->changes(page.cursor, limit, sink, call.response.interrupt);
     const std::uint64_t seen = snapshot->feed_end();
     snapshot.reset();
-    waiting = !reported && !page.more && await_change(*collection, seen, deadline, call.response.interrupt);
+    waiting = !reported && !page.more && await_change(*collection, seen, deadline, call, place);
   }
   json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
 }

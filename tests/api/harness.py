@@ -29,6 +29,10 @@ def wait_for(condition):
     return result
 
 
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
 def random_codes(count, bits, seed=1):
     rng = random.Random(seed)
     return [rng.getrandbits(bits) for _ in range(count)]
@@ -79,8 +83,12 @@ class Reply:
 class Wire:
     """A connection for tests that choose every byte."""
 
-    def __init__(self, port):
+    def __init__(self, port, tls=None):
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
+        if tls:
+            self.socket = tls.wrap_socket(
+                self.socket, server_hostname="127.0.0.1", suppress_ragged_eofs=False
+            )
 
     def send_head(self, method, path, *headers, version="1.1"):
         self.request = method, path
@@ -101,7 +109,8 @@ class Wire:
 
 
 class Server:
-    def __init__(self, folder, flags, **process_options):
+    def __init__(self, folder, flags, key=None, tls=None, **process_options):
+        self.headers, self.tls = bearer(key) if key else {}, tls
         self.data, self.log_path = folder / "data", folder / "log"
         self.command = [PROGRAMS / "nearjoind", "--data", self.data, "--listen", "127.0.0.1:0", *flags]
         self.process_options = {"env": ENVIRONMENT} | process_options
@@ -113,7 +122,7 @@ class Server:
 
     def announced_port(self):
         assert self.process.poll() is None, self.log()
-        return re.search(r"http://127\.0\.0\.1:(\d+)\n", self.log())
+        return re.search(r"https?://127\.0\.0\.1:(\d+)\n", self.log())
 
     def log(self):
         return self.log_path.read_text()
@@ -137,8 +146,9 @@ class Server:
             body = body.encode()
         target = f"{path}?{urlencode(parameters)}" if parameters else path
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection.sock = Wire(self.port, self.tls).socket
         try:
-            connection.request(method, target, body, headers or {})
+            connection.request(method, target, body, self.headers if headers is None else headers)
             return Reply(connection.getresponse(), method, path)
         finally:
             connection.close()
@@ -166,7 +176,7 @@ class ApiTest(unittest.TestCase):
         return server
 
     def wire(self):
-        wire = Wire(self.server.port)
+        wire = Wire(self.server.port, self.server.tls)
         self.addCleanup(wire.socket.close)
         return wire
 

@@ -1,11 +1,13 @@
-// Prints the route table for test_reference.py: a line of method, path and parameters for each route.
+// Prints the route table for test_reference.py: a line of access, method, path and parameters for each route.
 
 #include <fmt/format.h>
 
 #include "server/routes/route_table.h"
 
 int main() {
+  constexpr std::array kAccess{"open", "read", "write"};
   for (const nearjoin::Route& route : nearjoin::route_table()) {
-    fmt::print("{} {} {}\n", route.method, route.pattern, fmt::join(route.parameters, " "));
+    fmt::print("{} {} {} {}\n", kAccess.at(static_cast<std::size_t>(route.access)), route.method,
+               route.pattern, fmt::join(route.parameters, " "));
   }
 }

@@ -24,6 +24,11 @@ def operations():
             yield method.upper(), path, item[method], [follow(parameter) for parameter in parameters]
 
 
+def keys_for(operation):
+    """The keys that may call it; none if it is open."""
+    return {name for choice in operation.get("security", SPEC["security"]) for name in choice}
+
+
 def documented_response(method, path, status):
     for known_method, pattern, operation, _ in operations():
         if known_method == method and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", pattern), path):

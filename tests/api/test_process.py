@@ -8,14 +8,14 @@ from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C
 
 
 class Starting(ApiTest):
-    def run_server(self, *flags):
+    def run_server(self, *flags, **variables):
         command = [PROGRAMS / "nearjoind", *flags]
         return subprocess.run(
             command,
             capture_output=True,
             text=True,
             timeout=PATIENCE,
-            env=ENVIRONMENT,
+            env=ENVIRONMENT | variables,
             cwd=self.server.data.parent,
         )
 
@@ -31,11 +31,32 @@ class Starting(ApiTest):
             (["--memory", "15MiB"], "at least 16MiB"),
             (["--threads", "0"], "--threads"),
             (["--bogus"], "--bogus"),
+            (["--api-key", ""], "--api-key: it is empty"),
+            (["--read-key", ""], "--read-key: it is empty"),
+            (["--api-key", "s3cret\n"], "printable ASCII"),
+            (["--api-key", "s3cret", "--read-key", "s3cret"], "must differ"),
+            (["--api-key", "s3cret", "--api-key", "s3cret2"], "--api-key"),
+            (["--api-key", "my", "s3cret"], "belongs to no flag"),
+            (["--apikey", "s3cret"], "--apikey is not a flag"),
+            (["--apikey=s3cret"], "--apikey is not a flag"),
+            (["--memory", "--api-key=s3cret"], "--memory: its value is missing"),
+            (["--tls-cert", "log"], "--tls-key"),
+            (["--tls-cert", "absent", "--tls-key", "log"], "No such file"),
+            (["--tls-cert", "log", "--tls-key", "log"], "not a PEM certificate"),
         ):
             with self.subTest(flags):
                 done = self.run_server(*flags)
                 self.assertEqual((done.returncode, done.stderr.count("\n")), (1, 1), done.stderr)
                 self.assertIn(cause, done.stderr)
+                self.assertNotIn("s3cret", done.stderr)
+
+    def test_keys_in_the_environment(self):
+        done = self.run_server("--help", NEARJOIN_API_KEY="s3cret", NEARJOIN_READ_KEY="s3cret2")
+        self.assertIn("--api-key", done.stdout)
+        self.assertNotIn("s3cret", done.stdout)
+        self.assertIn("it is empty", self.run_server(NEARJOIN_API_KEY="").stderr)
+        server = self.start_server(key="s3cret", env=ENVIRONMENT | {"NEARJOIN_API_KEY": "s3cret"})
+        server.get(C, headers={}).error(401, "unauthorized")
 
     def test_version(self):
         done, version = self.run_server("--version"), self.server.get("/v1/health").json()["version"]

@@ -7,16 +7,22 @@ import jsonschema
 import reference
 from harness import PROGRAMS, ApiTest
 
+KEYS = {"open": set(), "read": {"apiKey", "readKey"}, "write": {"apiKey"}}
+
 
 class Reference(ApiTest):
     def test_it_agrees_with_the_route_table(self):
         printed = subprocess.check_output([PROGRAMS / "print_routes"], text=True)
         table = {
-            (method, path): sorted(names) for method, path, *names in map(str.split, printed.splitlines())
+            (method, path): (KEYS[access], sorted(names))
+            for access, method, path, *names in map(str.split, printed.splitlines())
         }
         documented = {
-            (method, path): sorted(p["name"] for p in parameters if p["in"] == "query")
-            for method, path, _, parameters in reference.operations()
+            (method, path): (
+                reference.keys_for(operation),
+                sorted(p["name"] for p in parameters if p["in"] == "query"),
+            )
+            for method, path, operation, parameters in reference.operations()
         }
         self.assertEqual(table, documented)
 
