@@ -12,6 +12,13 @@ constexpr std::uint64_t kMaxNeighboursRead = 100'000'000;
 constexpr std::uint64_t kMostBytes = 32 << 20;
 constexpr std::uint64_t kBytesForARecord = 192;  // besides the elements of its lists
 
+// What it takes for a moment to look a number up. One key's entries lie on one page, however many they are.
+std::uint64_t bytes_to_look_up(const Table& directory, std::uint64_t number) {
+  constexpr std::uint64_t kBytesForAnEntry = 32;  // as stored, decoded and indexed
+  const KeyRange& range = directory.range_of(scatter(number));
+  return range.replicated ? 0 : range.stored * kBytesForAnEntry;
+}
+
 }  // namespace
 
 Neighbours IndexGraph::neighbours(Vertex vertex) {
@@ -52,7 +59,10 @@ const IndexGraph::Known& IndexGraph::read(Seq seq) {
   const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, Traffic::lookup);
   const StoredRecord& stored = fetched[0];
   if (!stored.exists()) throw_damaged();
-  take_memory(kBytesForARecord);
+  const std::uint64_t passing_bytes =
+      std::max(bytes_to_look_up(version_.directories[kLinks], seq),
+               bytes_to_look_up(version_.directories[kNodeMembers], stored.node));
+  take_memory(kBytesForARecord + passing_bytes);
   Known known{.linked = read_links(seq)};
   const std::uint64_t own_bytes = kBytesForARecord + known.linked.capacity() * sizeof(Seq);
   if (!stored.record.value.empty()) {
@@ -60,6 +70,7 @@ const IndexGraph::Known& IndexGraph::read(Seq seq) {
     const std::vector<Seq>& near = near_to(stored);
     std::erase_if(known.linked, [&](Seq other) { return std::ranges::binary_search(near, other); });
   }
+  allowance_.give_back(passing_bytes);
   bytes_ += own_bytes;
   return records_[seq] = std::move(known);
 }

@@ -8,7 +8,7 @@ namespace nearjoin {
 namespace {
 
 constexpr std::size_t kVisitedAtOnce = 1 << 13;
-constexpr std::uint64_t kBytesForAVisit = 48;
+constexpr std::uint64_t kBytesForAVisit = 64;
 constexpr std::uint64_t kMostLoadedBytes = 16 << 20;
 constexpr std::size_t kMostPlacePages = 512;
 constexpr std::size_t kPartitionsTriedFirst = 4;  // a search in one costs less than asking RocksDB
