@@ -62,6 +62,12 @@ class Load(ApiTest):
         ready, _, _ = select.select([wire.socket for wire in wires], [], [], seconds)
         return [wire for wire in wires if wire.socket in ready]
 
+    def seated(self):
+        """A connection that is being served. The seat of one that has just closed may take a moment to free."""
+        while (wire := self.wire()).send_head("GET", "/v1/health").reply().status != 200:
+            wire.socket.close()
+        return wire
+
     def start_with_descriptors(self, count):
         self.server = self.start_server(
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (count, count))
@@ -69,7 +75,7 @@ class Load(ApiTest):
 
     def test_connections(self):
         self.server = self.start_server("--max-connections", "4")
-        held = [self.wire() for _ in range(4)]
+        held = [self.seated() for _ in range(4)]
         self.assert_overloaded(self.server.get("/v1/health"), "4 connections")
         held[0].send_head("GET", C).reply().ok()
         held[0].socket.close()
@@ -77,9 +83,10 @@ class Load(ApiTest):
 
     def test_a_crowd_leaves_descriptors_for_the_database(self):
         self.start_with_descriptors(256)
-        first = self.wire()
-        crowd = [self.wire() for _ in range(300)]
-        self.assert_overloaded(crowd[130].send_head("GET", C).reply(), "128 connections")
+        first, *_ = [self.seated() for _ in range(128)]
+        self.assert_overloaded(self.server.get(C), "128 connections")
+        for _ in range(200):
+            self.wire()
         body = as_lines(random_codes(100_000, 64)).encode()
         first.send_head("POST", f"{C}/records", f"Content-Length: {len(body)}").socket.sendall(body)
         self.assertEqual(first.reply().json()["stored"], 100_000)
