@@ -63,7 +63,7 @@ class Load(ApiTest):
         return [wire for wire in wires if wire.socket in ready]
 
     def seated(self):
-        """A connection that is being served. The seat of one that has just closed may take a moment to free."""
+        """A connection that is being served. A closed one may keep its seat for a moment."""
         while (wire := self.wire()).send_head("GET", "/v1/health").reply().status != 200:
             wire.socket.close()
         return wire
