@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "index/rows/text.h"
 #include "server/http/target.h"
@@ -18,7 +19,7 @@ double preference(std::string_view accept, std::string_view media_type) {
       if (boost::istarts_with(parameter, "q="))
         std::from_chars(parameter.begin() + 2, parameter.end(), weight);
     }
-    return weight;
+    return std::fmax(std::fmin(weight, 1), 0);  // unlike std::clamp, this leaves no NaN
   }
   return 0;
 }

@@ -25,6 +25,7 @@ Manifest Manifest::decode(std::string_view bytes) {
   while (!decoder.done()) {
     PartitionFacts& facts = manifest.partitions.emplace_back();
     for (const auto field : kFields) facts.*field = decoder.number();
+    if (facts.set >= manifest.options.sets) throw_damaged();
     for (std::uint32_t& count : facts.best_depths.vertices) count = decoder.number();
   }
   return manifest;

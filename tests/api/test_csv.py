@@ -77,6 +77,9 @@ class CsvAnswers(ApiTest):
             ("text/csv, */*;q=0.1", True),
             ("text/csv;q=0", False),
             ("text/csv;q=0.5, application/x-ndjson", False),
+            ("text/csv;q=5, application/x-ndjson", False),
+            ("text/csv;q=nan, application/x-ndjson", False),
+            ("application/x-ndjson;q=-1", False),
             ("application/x-ndjson; q=0.5, text/csv", True),
         ):
             reply = self.server.get(f"{C}/pairs", headers={"Accept": accept}).ok()

@@ -1,0 +1,36 @@
+#include "index/schemes/plan.h"
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "index/error.h"
+
+namespace nearjoin {
+namespace {
+
+const Plan kPlan{Algorithm::multi_index, {1, 0, 65535}, {{2, 1.5}}, 9, {4294967295}};
+
+TEST(StoredPlan, IsReadBack) {
+  EXPECT_TRUE(nlohmann::json::parse(nlohmann::json(kPlan).dump()).get<Plan>() == kPlan);
+  const auto least = nlohmann::json::parse(R"({"algorithm": "naive", "bit_order": [], "pieces": []})");
+  EXPECT_TRUE(least.get<Plan>() == Plan{});
+}
+
+TEST(StoredPlan, DamageIsAnInternalError) {
+  for (const char* damage : {"7", R"({"pieces": null})", R"({"algorithm": "ball3"})",
+                             R"({"bit_order": [65536]})", R"({"bit_order": 1})", R"({"longest_short": -1})",
+                             R"({"common_tokens": [1e300]})", R"({"pieces": [{"bits": 2}]})"}) {
+    nlohmann::json json = kPlan;
+    json.merge_patch(nlohmann::json::parse(damage));
+    try {
+      json.get<Plan>();
+      ADD_FAILURE() << damage << " was accepted";
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::internal) << damage;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace nearjoin

@@ -1,0 +1,16 @@
+#include "storage/graph/manifest.h"
+
+#include <gtest/gtest.h>
+
+namespace nearjoin {
+namespace {
+
+TEST(Manifest, APartitionOutsideItsSetsIsDamage) {
+  Manifest manifest{.options = {.sets = 2}, .partitions = {{.set = 1}}};
+  EXPECT_EQ(Manifest::decode(manifest.encode()).partitions.at(0).set, 1U);
+  manifest.partitions[0].set = 2;
+  EXPECT_THROW(Manifest::decode(manifest.encode()), Error);
+}
+
+}  // namespace
+}  // namespace nearjoin
