@@ -17,8 +17,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 if(NEARJOIN_SANITIZE)
   add_compile_options(-fsanitize=${NEARJOIN_SANITIZE} -fno-sanitize-recover=all -g1)
-  add_link_options(-fsanitize=${NEARJOIN_SANITIZE}
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/tests/storage/private-symbols.map)
+  add_link_options(-fsanitize=${NEARJOIN_SANITIZE})
+endif()
+if(NEARJOIN_SANITIZE STREQUAL thread)
+  add_link_options(LINKER:--version-script=${PROJECT_SOURCE_DIR}/tests/storage/private-symbols.map)
 endif()
 
 find_package(Threads REQUIRED)

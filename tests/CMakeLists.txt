@@ -19,6 +19,18 @@ file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
 target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings)
 
+# The programs of scripts/fuzz. They link only where it builds them; elsewhere they are there to be linted.
+find_package(ZLIB REQUIRED)
+function(nearjoin_fuzzer name)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/${name}.cpp fuzz/entry.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN} nearjoin_warnings)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+nearjoin_fuzzer(rows nearjoin_index ZLIB::ZLIB)
+nearjoin_fuzzer(parameters nearjoin_server)
+nearjoin_fuzzer(blocks nearjoin_storage)
+
 # Black-box tests of nearjoind, a test for each file. They need PyYAML and jsonschema.
 set(NEARJOIN_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the API tests")
 add_executable(print_routes api/print_routes.cpp)
@@ -31,3 +43,7 @@ foreach(path ${api_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
 endforeach()
+
+# A few rounds of scripts/crash.
+add_test(NAME crash COMMAND ${NEARJOIN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/crash/kill_loop.py $<TARGET_FILE:nearjoind> 8)
+set_tests_properties(crash PROPERTIES TIMEOUT 600)

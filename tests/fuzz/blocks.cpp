@@ -1,0 +1,188 @@
+// The decoders of stored bytes, as if damage had got past RocksDB's checksums. The first choice is the
+// decoder. What it accepts must be safe to use, and must come back the same once encoded and decoded again.
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "index/graph/packed_partition.h"
+#include "index/tables/block.h"
+#include "storage/graph/manifest.h"
+#include "storage/journal.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace nearjoin::fuzzing {
+namespace {
+
+bool decodes(const auto& action) {
+  const std::optional<Error> error = refusal_of(action);
+  require(!error || error->code() == ErrorCode::internal, "damage is not blamed on the request");
+  return !error;
+}
+
+std::string encoded(Run run) {
+  std::string bytes;
+  encode_run(run, bytes);
+  return bytes;
+}
+
+void check_block(Run run, unsigned key_bits, bool is_sorted) {
+  const Block block(run, {key_bits, run.width}, 0);
+  if (block.empty()) return;
+  require(encoded(block.run()) == encoded(run), "a block holds its run");
+  for (std::size_t i = 0; i < run.count; ++i) {
+    const std::uint64_t key = run.first_word(i) & top_mask(key_bits);
+    const Bucket bucket = block.bucket_at(block.slot_of(key), key, 0);
+    const std::size_t begin = (bucket.entries - block.entries()) / run.width;
+    require(begin <= run.count && bucket.count <= run.count - begin, "a bucket lies within its block");
+    if (!is_sorted) continue;
+    require(begin <= i && i < begin + bucket.count, "a key leads to its entries");
+    require(run.contains(run.first_word(i), run.ref(i)), "a run contains its entries");
+  }
+}
+
+RunBuffer sorted(Run run) {
+  Entries entries(run.width);
+  for (std::size_t i = 0; i < run.count; ++i) {
+    if (run.is_tombstone(i)) {
+      entries.erase(run.first_word(i), run.ref(i));
+    } else {
+      entries.put(run.first_word(i), run.ref(i));
+    }
+  }
+  return entries.sorted();
+}
+
+void fuzz_run(Choices input) {
+  const unsigned key_bits = 64 - input.below(64);
+  Run run;
+  if (!decodes([&] { run = decode_run(input.rest()); })) return;
+  require(encoded(run) == input.rest(), "a run is encoded as it was");
+  const Run older = run.slice(0, run.count / 2);
+  const Run newer = run.slice(run.count / 2, run.count);
+  RunBuffer merged;
+  merge_runs(older, newer, Tombstones::drop, merged);
+  check_block(run, key_bits, /*is_sorted=*/false);
+
+  merge_runs(sorted(older).run(), sorted(newer).run(), Tombstones::keep, merged);
+  require(encoded(merged.run()) == encoded(sorted(run).run()), "merging two halves sorts the whole");
+  check_block(merged.run(), key_bits, /*is_sorted=*/true);
+}
+
+auto fields_of(const StoredRecord& stored) {
+  const Record& record = stored.record;
+  return std::tuple(stored.seq, stored.node, record.id, record.value, record.original, record.meta);
+}
+
+void fuzz_record_page(Choices input) {
+  constexpr Seq kFirst = 1000 * kPageRecords;
+  std::array<StoredRecord, kPageRecords> records;
+  if (!decodes([&] {
+        for (std::size_t i = 0; i < kPageRecords; ++i) {
+          const std::string_view cell = cell_of(input.rest(), kFirst + i);
+          if (!cell.empty()) records[i] = decode_cell(cell, kFirst + i);
+        }
+      }))
+    return;
+
+  std::string bytes;
+  PageWriter writer(bytes);
+  std::array<std::string, kPageRecords> bodies;
+  for (std::size_t i = 0; i < kPageRecords; ++i) {
+    if (records[i].exists()) {
+      bodies[i] = writer.write_cell(records[i]);
+    } else {
+      writer.copy_cell({});
+    }
+  }
+  const std::string_view page = writer.finish();
+  for (std::size_t i = 0; i < kPageRecords; ++i) {
+    const std::string_view cell = cell_of(page, kFirst + i);
+    StoredRecord again = cell.empty() ? StoredRecord{} : decode_cell(cell, kFirst + i);
+    if (!cell.empty() && has_body_apart(cell)) decode_body(bodies[i], again.record);
+    require(fields_of(again) == fields_of(records[i]), "a page gives its records back");
+  }
+}
+
+void fuzz_journal_entry(Choices input) {
+  JournalEntry entry;
+  if (!decodes([&] { entry = JournalEntry::decode(input.rest()); })) return;
+  const std::string bytes = entry.encode();
+  const JournalEntry again = JournalEntry::decode(bytes);
+  for (unsigned i = 0; i < kDirectoryCount; ++i) {
+    const RunBuffer& run = entry.directories[i];
+    require(run.words == again.directories[i].words && run.tags == again.directories[i].tags,
+            "a journal entry gives its runs back");
+    check_block(run.run(), 64, /*is_sorted=*/false);
+  }
+  for (const auto list : {&JournalEntry::erased, &JournalEntry::added}) {
+    require((entry.*list).refs == (again.*list).refs && (entry.*list).values == (again.*list).values,
+            "a journal entry gives its postings back");
+  }
+}
+
+void fuzz_plan(Choices input) {
+  const auto json = nlohmann::json::parse(input.rest(), nullptr, /*allow_exceptions=*/false);
+  Plan plan;
+  if (!decodes([&] { json.get_to(plan); })) return;
+  const auto again = nlohmann::json::parse(nlohmann::json(plan).dump());
+  require(again.get<Plan>() == plan, "a plan is read back as it is stored");
+  require(again.at("bit_order") == json.at("bit_order"), "a plan's numbers are not cut to fit");
+}
+
+void fuzz_partition(Choices input) {
+  PackedPartition partition;
+  Region region;
+  std::vector<Depth> depths;
+  std::vector<Colour> colours;
+  std::vector<Vertex> neighbours;
+  bool ascends = true;
+  if (!decodes([&] {
+        partition = PackedPartition(input.rest(), nullptr);
+        for (PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
+          const auto found = partition.find(partition.vertex(slot));
+          require(!found || partition.vertex(*found) == partition.vertex(slot), "find gives what was sought");
+          ascends &= slot == 0 || partition.vertex(slot - 1) < partition.vertex(slot);
+          partition.read_neighbours(slot, neighbours);
+          if (partition.is_dense(slot)) neighbours.clear();
+          region.add(partition.vertex(slot), neighbours, partition.is_dense(slot));
+          depths.push_back(partition.depth(slot));
+          colours.push_back(partition.colour(slot));
+        }
+      }) ||
+      !ascends)
+    return;
+
+  std::vector<std::uint32_t> members(region.size());
+  std::iota(members.begin(), members.end(), 0);
+  const PackedPartition again(pack_partition(region, members, depths, colours), nullptr);
+  require(again.size() == region.size(), "a partition keeps its size");
+  for (const std::uint32_t slot : members) {
+    again.read_neighbours(slot, neighbours);
+    require(again.find(region.vertex(slot)) == slot && again.is_dense(slot) == region.is_dense(slot) &&
+                again.depth(slot) == depths[slot] && again.colour(slot) == colours[slot] &&
+                std::ranges::equal(neighbours, region.neighbours(slot)),
+            "a partition gives its vertices back");
+  }
+}
+
+void fuzz_manifest(Choices input) {
+  Manifest manifest;
+  if (!decodes([&] { manifest = Manifest::decode(input.rest()); })) return;
+  const std::string bytes = manifest.encode();
+  require(Manifest::decode(bytes).encode() == bytes, "a manifest is read back as it is stored");
+  for (const PartitionFacts& facts : manifest.partitions)
+    require(facts.set < manifest.options.sets, "a partition belongs to one of the sets");
+}
+
+}  // namespace
+
+void fuzz(Choices input) {
+  static constexpr std::array kDecoders{fuzz_run,  fuzz_record_page, fuzz_journal_entry,
+                                        fuzz_plan, fuzz_partition,   fuzz_manifest};
+  const auto decoder = input.among(kDecoders);
+  decoder(input);
+}
+
+}  // namespace nearjoin::fuzzing

@@ -1,0 +1,117 @@
+// What a request says outside its rows. The one choice is which part of it the input is.
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "index/rows/input.h"
+#include "index/rows/text.h"
+#include "server/http/accept.h"
+#include "server/http/target.h"
+#include "storage/snapshot.h"
+#include "storage/version.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace nearjoin::fuzzing {
+namespace {
+
+std::string percent_encoded(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  for (const unsigned char byte : text) out += {'%', kDigits[byte / 16], kDigits[byte % 16]};
+  return out;
+}
+
+void check_parameter(const Query& query, std::string_view name) {
+  const std::optional<std::string> text = query.text(name);
+  require(accepts([&] { query.required(name); }) == text.has_value(), "only what is missing is asked for");
+  accepts([&] {
+    require(query.count(name, 1).value_or(1) >= 1, "a count is at least its least");
+    require(!text || std::ranges::all_of(*text, is_digit), "a count is digits");
+  });
+  accepts([&] { require(query.non_negative_number(name).value_or(0) >= 0, "a number is in its range"); });
+  accepts([&] { require(query.is_true(name) == (text == "true"), "only true is true"); });
+  for (const std::string& item : query.list(name).value_or(std::vector<std::string>{}))
+    require(!item.empty() && item == trimmed(item), "a list's items are trimmed");
+}
+
+void fuzz_target(std::string_view target) {
+  static constexpr std::array<std::string_view, 3> kNames{"id", "k", "limit"};
+  accepts([&] { require(!path_segments(target).empty(), "a path has a segment"); });
+  accepts([&] {
+    const Query query(target, kNames);
+    for (const std::string_view name : kNames) check_parameter(query, name);
+  });
+
+  const std::string encoded = '/' + percent_encoded(target) + "?id=" + percent_encoded(target);
+  require(path_segments(encoded) == std::vector<std::string>{"", std::string(target)} &&
+              Query(encoded, kNames).text("id") == target,
+          "percent-encoding carries any bytes");
+}
+
+void fuzz_accept(std::string_view header) {
+  const double weight = preference(header, "text/csv");
+  require(weight >= 0 && weight <= 1, "a weight is from 0 to 1");
+}
+
+void check_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding) {
+  std::string value;
+  if (!accepts([&] { value = parse_value(text, settings, encoding); })) return;
+  require(value == parse_value(text, settings, encoding), "a value read twice agrees");
+  require(!counts_edits(settings.metric) || is_utf8(value), "a string is UTF-8");
+  if (settings.metric != Metric::hamming || value.empty()) return;
+  std::string json;
+  append_value_json(json, value, {}, settings);
+  require(parse_value(json.substr(1, json.size() - 2), settings, Encoding::hex) == value,
+          "a hash is read back as it is written");
+}
+
+// A line of settings, then a value to read under them.
+void fuzz_settings(std::string_view text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const auto json = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+  Settings settings;
+  if (!accepts([&] { settings = settings_from_json(json); })) return;
+  require(settings_from_json(nlohmann::json::parse(settings_to_json(settings).dump())) == settings,
+          "settings are read back as they are stored");
+
+  const std::string_view value = text.substr(std::min(line.size() + 1, text.size()));
+  check_value(value, settings, std::nullopt);
+  if (settings.metric != Metric::hamming) return;
+  for (const Encoding encoding : {Encoding::hex, Encoding::decimal, Encoding::binary, Encoding::base64})
+    check_value(value, settings, encoding);
+}
+
+bool is_cursor(std::string_view text) {
+  const std::vector<std::string_view> fields = split(text, '-');
+  return fields.size() == 4 && std::ranges::all_of(fields, [](std::string_view field) {
+           return !field.empty() && field.size() <= 16 && (field == "0" || field[0] != '0') &&
+                  field.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+         });
+}
+
+// Its feed is trimmed past its end, so no cursor leads to the disk.
+Snapshot snapshot_without_disk() {
+  const auto version = std::make_shared<Version>();
+  version->definition = std::make_shared<Definition>(Definition{.uid = 0xabc});
+  version->counters = {.next_seq = 100, .feed_start = 101};
+  return Snapshot(version);
+}
+
+void fuzz_cursor(std::string_view text) {
+  static const Snapshot snapshot = snapshot_without_disk();
+  if (text.empty()) return;
+  const std::optional<Error> error = refusal_of([&] { snapshot.changes(text, 1, {}, [] {}); });
+  require(error && error->code() == (is_cursor(text) ? ErrorCode::cursor_expired : ErrorCode::bad_request),
+          "cursors, and nothing else, are read as cursors");
+}
+
+}  // namespace
+
+void fuzz(Choices input) {
+  static constexpr std::array kParts{fuzz_target, fuzz_accept, fuzz_settings, fuzz_cursor};
+  const auto part = input.among(kParts);
+  part(input.rest());
+}
+
+}  // namespace nearjoin::fuzzing
