@@ -37,7 +37,7 @@ Snapshot Collection::snapshot() const { return Snapshot(state_->current()); }
 
 StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                               const Interrupt& interrupt) {
-  if (rows.count > kFirstPlanValues)
+  if (rows.count > kFirstPlanValues && !options.lines_are_seqs)
     refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, interrupt);
   const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);

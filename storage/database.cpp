@@ -11,11 +11,12 @@
 #include <shared_mutex>
 
 #include "index/schemes/planner.h"
+#include "storage/backups.h"
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
+#include "storage/load.h"
 #include "storage/spilled_join.h"
 #include "storage/upkeep/flush.h"
-#include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/replicas.h"
 #include "storage/upkeep/upkeep.h"
@@ -66,25 +67,19 @@ std::uint64_t random_uid() {
 
 struct Database::Parts {
   explicit Parts(const DatabaseOptions& options)
-      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.rebalancing.replicates) {}
+      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
 
   // Owners that no collection names were left by work that a crash cut short.
   void load() {
-    const DiskView disk(shared.disk);
     std::set<Owner> named{0};
-    for (const Definition& definition : load_definitions(disk)) {
-      Version version = load_version(definition, disk, shared.budget);
-      version.partitions = load_partitions(version, disk);
-      auto collection = std::make_shared<Collection>(shared, std::move(version));
-      collection->state().uncompacted = load_uncompacted(definition.owner, disk);
-      load_heat(*collection->state().current());
-      replay_journal(collection->state());
-      collections.emplace(definition.name, std::move(collection));
-      named.insert({definition.owner, definition.index_owner, definition.graph_owner});
+    for (const auto& collection : load_collections(shared)) {
+      const auto definition = collection->state().current()->definition;
+      collections.emplace(definition->name, collection);
+      named.insert({definition->owner, definition->index_owner, definition->graph_owner});
     }
     Owner last = *named.rbegin();
     Batch batch(shared.disk);
-    for (const Owner owner : disk.owners()) {
+    for (const Owner owner : DiskView(shared.disk).owners()) {
       if (named.contains(owner)) continue;
       batch.erase_owner(owner);
       shared.note_erased(owner);
@@ -92,6 +87,16 @@ struct Database::Parts {
     }
     shared.disk.write(batch, Sync::no);
     shared.next_owner = last + 1;
+    if (folder.is_rewound()) expire_cursors();
+  }
+
+  void expire_cursors() {
+    for (const auto& [name, collection] : collections) {
+      collection->state().update(Sync::yes, [](Version& next, Batch& batch) {
+        redefine(next, batch, [](Definition& definition) { definition.uid = random_uid(); });
+      });
+    }
+    folder.set_rewound(false);
   }
 
   std::shared_ptr<Collection> find(const std::string& name) const {
@@ -132,6 +137,7 @@ struct Database::Parts {
 
   DataFolder folder;
   Shared shared;
+  Backups backups{folder, shared.disk};
   std::mutex defining;                // held through a create or a drop
   mutable std::shared_mutex listing;  // held only to read or change the map
   std::map<std::string, std::shared_ptr<Collection>> collections;
@@ -170,6 +176,10 @@ bool Database::create(const std::string& name, const Settings& settings) {
   if (const auto existing = parts_->find(name)) {
     change_settings(existing->state(), settings);
     return false;
+  }
+  if (parts_->collections.size() >= kMaxCollections) {
+    throw Error(ErrorCode::conflict,
+                fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
   }
 
   auto collection = parts_->make(name, settings, {Use::stored, kFirstPlanValues, {}});
@@ -221,6 +231,8 @@ Statistics Database::statistics() const {
           .disk_bytes = disk.tables,
           .write_stalls = disk.write_stalls};
 }
+
+Backups& Database::backups() { return parts_->backups; }
 
 std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }
 

@@ -10,12 +10,21 @@
 #include "storage/collection.h"
 #include "storage/upkeep/rebalancer_options.h"
 
+namespace rocksdb {
+class Env;
+}
+
 namespace nearjoin {
+
+class Backups;
+
+inline constexpr std::size_t kMaxCollections = 10'000;
 
 struct DatabaseOptions {
   std::filesystem::path folder;
   std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
   RebalancerOptions rebalancing;
+  rocksdb::Env* env = nullptr;  // RocksDB's way to the files, if not the usual one
 };
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
@@ -27,7 +36,7 @@ class Database {
   ~Database();
 
   // True if the collection is new. Throws bad_request for a bad name, and conflict if the collection exists
-  // with other settings than its algorithm, which may change.
+  // with other settings than its algorithm, which may change, or if there are too many.
   bool create(const std::string& name, const Settings& settings);
 
   // Both throw not_found. Finding never waits.
@@ -38,6 +47,7 @@ class Database {
   std::vector<std::shared_ptr<Collection>> list() const;
 
   Statistics statistics() const;
+  Backups& backups();
 
   // Runs in memory if there is room, and otherwise through a temporary collection.
   std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt);

@@ -16,14 +16,12 @@ namespace nearjoin {
 namespace {
 
 std::string name_of(const RangeStatus& range, const Definition& definition) {
-  constexpr std::array<const char*, kDirectoryCount> kNames{"ids",           "node_members", "group_of",
-                                                            "group_members", "group_sizes",  "links"};
   if (range.is_partition) return fmt::format("graph/{}", range.number);
   const Owner owner = owner_of(range.space);
   const unsigned number = range.space - space_of(owner, family_of(range.space));
   if (range.space == record_pages_space(definition.owner))
     return fmt::format("records/{}", range.start * kRangeRecords);
-  if (owner == definition.owner) return fmt::format("{}/{:016x}", kNames.at(number), range.start);
+  if (owner == definition.owner) return fmt::format("{}/{:016x}", kDirectoryNames.at(number), range.start);
   return fmt::format("{}/{}/{:016x}", owner == definition.index_owner ? "index" : "next_index", number,
                      range.start);
 }

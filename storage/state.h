@@ -25,8 +25,8 @@ class FairMutex {
 
 // What a database's collections share.
 struct Shared {
-  Shared(const std::filesystem::path& folder, std::uint64_t memory, bool replicates)
-      : budget(memory, replicates), disk(folder, budget.disk) {}
+  Shared(const std::filesystem::path& folder, std::uint64_t memory, bool replicates, DiskAccess access)
+      : budget(memory, replicates), disk(folder, budget.disk, access) {}
 
   // Erased owners wait here for the compaction that frees their space.
   void note_erased(Owner owner);

@@ -16,6 +16,7 @@ struct StoreOptions {
   Report report = Report::matched;
   std::uint64_t limit = 10;  // of each outcome's matches
   bool ids_only = false;     // matches may come without their value and meta
+  bool lines_are_seqs = false;  // for copying a collection: each row keeps its seq. Nothing can be reported
 };
 
 enum class Fate : std::uint8_t { stored, unchanged, skipped };

@@ -13,6 +13,8 @@ endfunction()
 
 nearjoin_test_folder(index nearjoin_index)
 nearjoin_test_folder(storage nearjoin_storage)
+find_package(RocksDB REQUIRED)
+target_link_libraries(storage_tests PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
 
 # The part of scripts/bench that runs in process.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

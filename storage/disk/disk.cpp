@@ -1,23 +1,46 @@
 #include "storage/disk/disk.h"
 
 #include <rocksdb/db.h>
+#include <rocksdb/utilities/checkpoint.h>
+#include <spdlog/spdlog.h>
 
+#include <algorithm>
+
+#include "index/error.h"
 #include "storage/disk/rocks.h"
 
 namespace nearjoin {
 namespace {
 
-class StallCounter final : public rocksdb::EventListener {
+constexpr std::chrono::milliseconds kBetweenRecoveries{100};
+
+class Listener final : public rocksdb::EventListener {
  public:
-  explicit StallCounter(std::atomic<std::uint64_t>& stalls) : stalls_(stalls) {}
+  Listener(std::atomic<std::uint64_t>& stalls, std::atomic<bool>& has_failed)
+      : stalls_(stalls), has_failed_(has_failed) {}
 
   void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override {
     if (info.condition.prev == rocksdb::WriteStallCondition::kNormal) ++stalls_;
   }
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* failure) override {
+    if (!has_failed_.exchange(true)) spdlog::error("RocksDB has stopped writing: {}", failure->ToString());
+  }
+  // RocksDB's own recovery waits for more room than a small disk has.
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*failure*/,
+                            bool* automatic) override {
+    *automatic = false;
+  }
 
  private:
   std::atomic<std::uint64_t>& stalls_;
+  std::atomic<bool>& has_failed_;
 };
+
+// To make a database where there are such files would delete them.
+bool has_tables(const std::filesystem::path& folder) {
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder),
+                             [](const auto& file) { return file.path().extension() == ".sst"; });
+}
 
 Key first_key_of(Owner owner) { return {space_of(owner, Family{}), 0}; }
 
@@ -46,33 +69,82 @@ void Batch::erase_owner(Owner owner) {
 
 std::size_t Batch::bytes() const { return batch_->Count() == 0 ? 0 : batch_->GetDataSize(); }
 
-Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options) {
+Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access) {
+  const bool salvages = access.mode == DiskMode::salvage;
   const std::vector<rocksdb::ColumnFamilyOptions> tuning = family_options(options);
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
-  families.reserve(tuning.size());
-  for (std::size_t i = 0; i < tuning.size(); ++i) families.emplace_back(kFamilyNames[i], tuning[i]);
+  for (std::size_t i = 0; i < (salvages ? static_cast<std::size_t>(Family::pieces) : tuning.size()); ++i)
+    families.emplace_back(kFamilyNames[i], tuning[i]);
 
+  const std::uint64_t synced = SyncMark::read(folder);
   rocksdb::DBOptions settings = database_options(options);
-  settings.listeners.push_back(std::make_shared<StallCounter>(write_stalls_));
+  settings.create_if_missing = settings.create_missing_column_families = synced == 0 && !has_tables(folder);
+  settings.listeners.push_back(std::make_shared<Listener>(write_stalls_, has_failed_));
+  if (access.env != nullptr) settings.env = access.env;
+  if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(settings, folder, families, &handles_, &opened);
+  const rocksdb::Status status = access.mode == DiskMode::read_write
+                                     ? rocksdb::DB::Open(settings, folder, families, &handles_, &opened)
+                                     : rocksdb::DB::OpenForReadOnly(settings, folder, families, &handles_, &opened);
   db_.reset(opened);
   check(status);
+
+  has_lost_writes_ = db_->GetLatestSequenceNumber() < synced;
+  if (has_lost_writes_) {
+    constexpr const char* kLost = "the latest writes are missing: a file was cut short, deleted or damaged";
+    if (!salvages) {
+      close();
+      check(rocksdb::Status::Corruption(kLost));
+    }
+    spdlog::warn(kLost);
+  }
+  if (access.mode == DiskMode::read_write) sync_mark_.emplace(folder);
 }
 
 Disk::~Disk() {
   // Emptying the write buffers lets RocksDB delete its log. If it fails, the log still has everything.
-  db_->Flush({}, handles_).PermitUncheckedError();
+  if (sync_mark_) db_->Flush({}, handles_).PermitUncheckedError();
+  close();
+}
+
+void Disk::close() {
   for (rocksdb::ColumnFamilyHandle* handle : handles_)
     db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  db_.reset();
 }
 
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
+  recover();
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::yes;
-  check(db_->Write(options, batch.batch_.get()));
+  const std::uint64_t before = db_->GetLatestSequenceNumber();
+  const rocksdb::Status status = db_->Write(options, batch.batch_.get());
+  if (!status.ok()) has_failed_ = true;
+  check(status);
+  if (options.sync) sync_mark_->write(before + 1);
 }
+
+void Disk::recover() {
+  if (!has_failed_) return;
+  const std::scoped_lock lock(recovering_);
+  if (std::chrono::steady_clock::now() < next_recovery_ || !has_failed_) return;
+  if (db_->Resume().ok()) {
+    has_failed_ = false;
+    spdlog::info("RocksDB writes again");
+  } else {
+    next_recovery_ = std::chrono::steady_clock::now() + kBetweenRecoveries;
+  }
+}
+
+void Disk::checkpoint(const std::filesystem::path& folder) {
+  recover();
+  rocksdb::Checkpoint* made = nullptr;
+  check(rocksdb::Checkpoint::Create(db_.get(), &made));
+  check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder));
+}
+
+void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
 void Disk::compact(Owner owner) {
   const Key first = first_key_of(owner);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,10 +12,12 @@
 
 #include "index/tables/table.h"
 #include "storage/disk/keys.h"
+#include "storage/disk/sync_mark.h"
 
 namespace rocksdb {
 class ColumnFamilyHandle;
 class DB;
+class Env;
 class Snapshot;
 class WriteBatch;
 }  // namespace rocksdb
@@ -24,6 +28,17 @@ namespace nearjoin {
 struct DiskOptions {
   std::uint64_t block_cache = 0;
   std::uint64_t write_buffers = 0;
+};
+
+enum class DiskMode : std::uint8_t {
+  read_write,
+  read_only,
+  salvage,  // read only, without the index's files, and with the log as far as it is intact
+};
+
+struct DiskAccess {
+  DiskMode mode = DiskMode::read_write;
+  rocksdb::Env* env = nullptr;  // RocksDB's way to the files, if not the usual one
 };
 
 // A write that is not synced still survives a crash of the process, and power loss keeps a prefix of all
@@ -90,10 +105,19 @@ class DiskView final : public PageSource {
 
 class Disk {
  public:
-  Disk(const std::filesystem::path& folder, const DiskOptions& options);
+  // Throws if a file is damaged, or if synced writes are missing.
+  Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access);
   ~Disk();
 
   void write(Batch& batch, Sync sync);
+  // A full disk stops RocksDB's writes or its compactions. This tries to start them again, as write() does.
+  void recover();
+
+  // Into a folder that does not exist yet, on the same disk.
+  void checkpoint(const std::filesystem::path& folder);
+  void verify_checksums() const;
+  // Only a salvage opens a folder that has.
+  bool has_lost_writes() const { return has_lost_writes_; }
 
   // Rewrites an owner's files, which merges each page's runs and frees what was erased. Takes long.
   void compact(Owner owner);
@@ -106,11 +130,17 @@ class Disk {
   friend class Batch;
   friend class DiskView;
 
+  void close();
   rocksdb::ColumnFamilyHandle* handle(Family family) const {
     return handles_[static_cast<std::size_t>(family)];
   }
 
   std::atomic<std::uint64_t> write_stalls_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  bool has_lost_writes_ = false;
+  std::mutex recovering_;
+  std::chrono::steady_clock::time_point next_recovery_;
+  std::optional<SyncMark> sync_mark_;  // unless it is read only
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
 };

@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
+#include <sys/resource.h>
 
 #include <deque>
 
@@ -63,13 +64,19 @@ void check(const rocksdb::Status& status) {
   if (status.ok()) return;
   if (status.IsNoSpace())
     throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
+  if (status.IsCorruption()) {
+    throw Error(ErrorCode::internal, "stored data is damaged; restore a backup, or try nearjoind --reindex. RocksDB says: " + status.ToString());
+  }
   throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
 }
 
 rocksdb::DBOptions database_options(const DiskOptions& options) {
   rocksdb::DBOptions db;
-  db.create_if_missing = true;
-  db.create_missing_column_families = true;
+  // The default would skip all that follows a damaged record of the log, and say nothing.
+  db.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  db.max_open_files = static_cast<int>(std::min<rlim_t>(files.rlim_cur / 4, 1 << 20));
   db.db_write_buffer_size = write_buffer_size(options);
   db.max_total_wal_size = 64 << 20;  // bounds the time to reopen after a crash
   db.max_background_jobs = 2;

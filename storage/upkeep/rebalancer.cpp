@@ -95,13 +95,6 @@ bool Rebalancer::step(std::span<State* const> states) {
     loads.push_back({range.bytes, range.heat->value(), range.replicated});
   }
 
-  has_unsaved_heat_ |= reads > 0;
-  if (has_unsaved_heat_ && now - last_saved_ >= kSaveEvery) {
-    last_saved_ = now;
-    has_unsaved_heat_ = false;
-    for (State* state : states) save_heat(*state);
-  }
-
   survey.versions.clear();
   const auto is_apart = [&](std::size_t i) {
     return options_.partition_memory && survey.ranges[i].is_partition;
@@ -117,6 +110,14 @@ bool Rebalancer::step(std::span<State* const> states) {
     if (budget_.replicas < budget_.replica_limit + budget_.replica_limit / 8)
       made += make_replicas(state, ranges);
   });
+
+  // Last, as it fails while the disk is full.
+  has_unsaved_heat_ |= reads > 0;
+  if (has_unsaved_heat_ && now - last_saved_ >= kSaveEvery) {
+    last_saved_ = now;
+    has_unsaved_heat_ = false;
+    for (State* state : states) save_heat(*state);
+  }
   return made > kStepBytes / 2;
 }
 

@@ -78,6 +78,7 @@ void Upkeep::flush_due() const {
 }
 
 void Upkeep::compact_due(const Interrupt& interrupt) const {
+  shared_.disk.recover();
   // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
   for_each_state([](State& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
   for (const Owner owner : shared_.take_erased()) shared_.disk.compact(owner);

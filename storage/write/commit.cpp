@@ -188,6 +188,7 @@ class Commit {
     if (holder.stored.exists()) remove(holder);
     Record record = operation.record;
     record.id = ids_->strings()[step.id];
+    if (options.lines_are_seqs) counters_.next_seq = operation.line;
     const Seq seq = take_seq(record);
     holder.stored = {record, seq, step.value == kNone ? seq : nodes_->add(step.value, seq)};
     holder.node = step.value;

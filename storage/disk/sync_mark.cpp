@@ -1,0 +1,35 @@
+#include "storage/disk/sync_mark.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+
+namespace nearjoin {
+namespace {
+
+constexpr const char* kName = "SYNCED";
+
+// The number and its complement, so that a torn or damaged mark says nothing.
+using Words = std::array<std::uint64_t, 2>;
+
+}  // namespace
+
+std::uint64_t SyncMark::read(const std::filesystem::path& rocksdb) {
+  Words words{};
+  std::ifstream(rocksdb / kName, std::ios::binary).read(reinterpret_cast<char*>(words.data()), sizeof words);
+  return words[0] == ~words[1] ? words[0] : 0;
+}
+
+SyncMark::SyncMark(const std::filesystem::path& rocksdb)
+    : file_(::open((rocksdb / kName).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644)) {}
+
+SyncMark::~SyncMark() { ::close(file_); }
+
+void SyncMark::write(std::uint64_t sequence) const {
+  const Words words{sequence, ~sequence};
+  [[maybe_unused]] const ssize_t or_the_old_mark_stays = ::pwrite(file_, words.data(), sizeof words, 0);
+}
+
+}  // namespace nearjoin

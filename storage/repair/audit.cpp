@@ -1,0 +1,224 @@
+#include "storage/repair/audit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "index/search/distinct.h"
+#include "storage/directories.h"
+#include "storage/graph/edges.h"
+#include "storage/graph/index_graph.h"
+#include "storage/graph/partitions.h"
+#include "storage/repair/digest.h"
+
+namespace nearjoin {
+namespace {
+
+// Connected components of seqs. Only those that have been joined take room.
+class Components {
+ public:
+  Seq root_of(Seq seq) {
+    Seq root = seq;
+    for (auto up = parents_.find(root); up != parents_.end(); up = parents_.find(root)) root = up->second;
+    while (seq != root) seq = std::exchange(parents_[seq], root);
+    return root;
+  }
+  void join(Seq a, Seq b) {
+    a = root_of(a);
+    b = root_of(b);
+    if (a != b) parents_[std::max(a, b)] = std::min(a, b);
+  }
+
+ private:
+  boost::unordered_flat_map<Seq, Seq> parents_;
+};
+
+class Audit {
+ public:
+  explicit Audit(const Version& version) : version_(version), index_(version.index.tables.size()) {}
+
+  void run() {
+    for_each_batch([&](std::span<const StoredRecord> records, std::span<const Seq> seqs) {
+      take_ids(records);
+      take_values(records);
+      take_links(seqs);
+    });
+    for_each_batch([&](std::span<const StoredRecord> /*records*/, std::span<const Seq> seqs) { take_labels(seqs); });
+    compare_tables();
+    if (version_.partitions && version_.partitions->marks().count() == 0) compare_partitions();
+  }
+
+  std::set<std::string> faults;
+
+ private:
+  struct Group {
+    std::uint64_t label = 0;
+    std::uint64_t size = 0;
+  };
+
+  void require(bool holds, std::string_view fault) {
+    if (!holds) faults.emplace(fault);
+  }
+
+  template <typename Visit>
+  void for_each_batch(const Visit& visit) const {
+    for (Seq next = 0;;) {
+      const FetchedRecords batch = version_.records.read_from(next, kRangeRecords, *version_.disk);
+      if (batch.records.empty()) return;
+      std::vector<Seq> seqs(batch.records.size());
+      std::ranges::transform(batch.records, seqs.begin(), &StoredRecord::seq);
+      visit(batch.records, seqs);
+      next = seqs.back() + 1;
+    }
+  }
+
+  void take_ids(std::span<const StoredRecord> records) {
+    std::vector<std::string_view> ids;
+    for (const StoredRecord& stored : records) {
+      expected_[kIds].add({hash_bytes(ids.emplace_back(stored.record.id))}, stored.seq);
+    }
+    const FetchedRecords found = find_by_id(version_, ids, Traffic::bulk);
+    require(std::ranges::equal(records, found.records, {}, &StoredRecord::seq, &StoredRecord::seq),
+            "an id does not lead to its record");
+  }
+
+  void take_values(std::span<const StoredRecord> records) {
+    std::vector<Seq> nodes(records.size());
+    std::ranges::transform(records, nodes.begin(), &StoredRecord::node);
+    NodeMembers members(version_, Traffic::bulk);
+    members.load(nodes);
+    Postings postings;
+    for (const StoredRecord& stored : records) {
+      const std::span<const Seq> equal = members.of(stored.node);
+      require(std::ranges::binary_search(equal, stored.seq), "a record is not listed under its value");
+      if (equal.size() > 1 || equal[0] != stored.node) expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
+      components_.join(stored.seq, stored.node);
+      if (stored.seq != equal[0]) {
+        require(version_.fetch(equal.first(1), Detail::whole, Traffic::bulk)[0].record.value == stored.record.value,
+                "records that are listed under one value differ");
+      } else if (!stored.record.value.empty()) {
+        postings.add(stored.record.value, stored.node);
+      }
+    }
+    for (std::size_t at = 0, count = 0; at < postings.refs.size(); at += count) {
+      count = version_.index.batch_limit(postings.refs.size() - at, [&](std::size_t i) { return postings.values[at + i]; });
+      take_nodes(std::span(postings.values).subspan(at, count), std::span(postings.refs).subspan(at, count));
+    }
+  }
+
+  void take_nodes(ValueSpan values, std::span<const Seq> nodes) {
+    nodes_ += nodes.size();
+    for (unsigned table = 0; table < index_.size(); ++table) {
+      Entries entries(version_.index.tables[table].shape().width);
+      version_.index.scheme->post(table, values, nodes, entries);
+      index_[table].add(entries.sorted().run());
+    }
+    version_.index.search(version_.lookup_of(values, version_.settings().threshold, Traffic::bulk),
+                          version_.reading(Traffic::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+                            for (const Hit& hit : hits) {
+                              require(!hit.distance.is_zero() || hit.ref == nodes[hit.query], "a value is indexed twice");
+                              components_.join(nodes[hit.query], hit.ref);
+                            }
+                          });
+  }
+
+  void take_links(std::span<const Seq> seqs) {
+    const SeqLists lists = linked_to(version_, seqs, Traffic::bulk);
+    for (std::size_t i = 0; i < seqs.size(); ++i) {
+      for (const Seq other : lists[i]) {
+        expected_[kLinks].add({scatter(other)}, seqs[i]);
+        links_seen_.add({scatter(seqs[i])}, other);
+        components_.join(seqs[i], other);
+      }
+    }
+  }
+
+  // Labels are arbitrary, so they are taken as stored, and must match the components one to one.
+  void take_labels(std::span<const Seq> seqs) {
+    constexpr std::string_view kSplit = "records that are connected are not in one group";
+    std::vector<std::optional<std::uint64_t>> labels(seqs.size());
+    find_numbers(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs,
+                 [&](std::size_t i, const std::uint64_t* words, Seq /*seq*/) { labels[i] = words[1]; });
+    for (std::size_t i = 0; i < seqs.size(); ++i) {
+      const Seq root = components_.root_of(seqs[i]);
+      if (!labels[i]) {
+        // The root is the record itself, or a deleted record that names its value.
+        require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists() &&
+                                    groups_.try_emplace(root).second),
+                kSplit);
+        continue;
+      }
+      const auto [group, is_new] = groups_.try_emplace(root, Group{*labels[i]});
+      require(is_new ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists()
+                     : group->second.size > 0 && group->second.label == *labels[i],
+              kSplit);
+      ++group->second.size;
+      expected_[kGroupOf].add({scatter(seqs[i]), *labels[i]}, seqs[i]);
+      expected_[kGroupMembers].add({scatter(*labels[i])}, seqs[i]);
+    }
+  }
+
+  void compare_tables() {
+    for (const auto& [root, group] : groups_) {
+      require(group.size != 1, "a group has one record");
+      if (group.size > 0) expected_[kGroupSizes].add({scatter(group.label), group.size}, group.label);
+    }
+    for (Directory directory = 0; directory < kDirectoryCount; ++directory) {
+      require(digest_of(version_.directories[directory], *version_.disk) == expected_[directory],
+              fmt::format("the table {} does not match the records", kDirectoryNames[directory]));
+    }
+    for (unsigned table = 0; table < index_.size(); ++table) {
+      require(digest_of(version_.index.tables[table], *version_.disk) == index_[table],
+              fmt::format("the table index/{} does not match the records", table));
+    }
+    require(links_seen_ == expected_[kLinks], "a link is listed from one end only");
+    const Counters& counters = version_.counters;
+    require(counters.records == expected_[kIds].count && counters.nodes == nodes_ &&
+                counters.groups == expected_[kGroupSizes].count && 2 * counters.links == links_seen_.count,
+            "a count of records, values, groups or links is wrong");
+  }
+
+  // Those that are out of date are never read.
+  void compare_partitions() {
+    const Interrupt never = [] {};
+    const Partitions& partitions = *version_.partitions;
+    std::vector<Seq> listed;
+    for (PartitionNumber number = 0; !partitions.is_dynamic(number); ++number) {
+      const PackedPartition partition = partitions.read_primary(*version_.disk, number, nullptr);
+      Allowance allowance(*version_.budget);
+      IndexGraph graph(version_, allowance, never);
+      for (PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
+        if (partition.is_dense(slot)) continue;
+        const Neighbours neighbours = graph.neighbours(partition.vertex(slot));
+        std::vector<Seq> all;
+        std::ranges::merge(neighbours.own, neighbours.shared, std::back_inserter(all));
+        std::erase(all, partition.vertex(slot));
+        partition.read_neighbours(slot, listed);
+        require(listed == all, "a partition of the graph does not match the records");
+      }
+    }
+  }
+
+  const Version& version_;
+  std::array<Digest, kDirectoryCount> expected_;
+  std::vector<Digest> index_;
+  Digest links_seen_;
+  std::uint64_t nodes_ = 0;
+  Components components_;
+  boost::unordered_flat_map<Seq, Group> groups_;  // by root; of size 0 for a record in none
+};
+
+}  // namespace
+
+std::vector<std::string> audit(const Version& version) {
+  Audit audit(version);
+  try {
+    audit.run();
+  } catch (const Error& failure) {
+    audit.faults.emplace(failure.what());
+  }
+  return {audit.faults.begin(), audit.faults.end()};
+}
+
+}  // namespace nearjoin

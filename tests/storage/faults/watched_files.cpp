@@ -1,0 +1,123 @@
+#include "tests/storage/faults/watched_files.h"
+
+#include <sys/stat.h>
+
+namespace nearjoin {
+namespace {
+
+namespace fs = std::filesystem;
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
+std::uint64_t inode_of(const fs::path& path) {
+  struct stat status{};
+  ::stat(path.c_str(), &status);
+  return status.st_ino;
+}
+
+}  // namespace
+
+class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  File(WatchedFiles& files, std::unique_ptr<FSWritableFile> file, std::uint64_t inode)
+      : FSWritableFileOwnerWrapper(std::move(file)), files_(files), inode_(inode) {}
+
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, IODebugContext* debug) override {
+    return files_.operate([&] {
+      written_ += data.size();
+      return target()->Append(data, options, debug);
+    });
+  }
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, const rocksdb::DataVerificationInfo& /*info*/,
+                  IODebugContext* debug) override {
+    return Append(data, options, debug);
+  }
+  IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
+    return files_.operate([&] {
+      files_.files_[inode_].bytes = written_;
+      return IOStatus::OK();
+    });
+  }
+  IOStatus Fsync(const IOOptions& options, IODebugContext* debug) override { return Sync(options, debug); }
+
+ private:
+  WatchedFiles& files_;
+  std::uint64_t inode_;
+  std::uint64_t written_ = 0;
+};
+
+class WatchedFiles::Folder final : public rocksdb::FSDirectory {
+ public:
+  Folder(WatchedFiles& files, fs::path path) : files_(files), path_(std::move(path)) {}
+
+  IOStatus Fsync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
+    return files_.operate([&] {
+      files_.note_listed(path_);
+      return IOStatus::OK();
+    });
+  }
+  IOStatus Close(const IOOptions& /*options*/, IODebugContext* /*debug*/) override { return IOStatus::OK(); }
+
+ private:
+  WatchedFiles& files_;
+  fs::path path_;
+};
+
+void WatchedFiles::copy_survivors(const fs::path& folder, const fs::path& to, std::size_t torn) const {
+  fs::create_directories(to / "rocksdb");
+  fs::copy(folder / "FORMAT", to);
+  for (const fs::path file : fs::directory_iterator(folder / "rocksdb")) {
+    const auto watched = files_.find(inode_of(file));
+    // Those that RocksDB does not write through here are taken at their newest, which is hardest for SYNCED.
+    const bool is_watched = watched != files_.end() && file.filename() != "SYNCED";
+    if (is_watched && !watched->second.is_listed) continue;
+    const fs::path copy = to / "rocksdb" / file.filename();
+    fs::copy(file, copy);
+    if (is_watched) fs::resize_file(copy, std::min(fs::file_size(copy), watched->second.bytes + torn));
+  }
+}
+
+IOStatus WatchedFiles::NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                                       std::unique_ptr<rocksdb::FSWritableFile>* file, IODebugContext* debug) {
+  return operate([&] {
+    IOStatus status = target()->NewWritableFile(path, options, file, debug);
+    if (!status.ok()) return status;
+    files_[inode_of(path)] = {};
+    *file = std::make_unique<File>(*this, std::move(*file), inode_of(path));
+    return status;
+  });
+}
+
+IOStatus WatchedFiles::NewDirectory(const std::string& path, const IOOptions& /*options*/,
+                                    std::unique_ptr<rocksdb::FSDirectory>* folder, IODebugContext* /*debug*/) {
+  *folder = std::make_unique<Folder>(*this, path);
+  return IOStatus::OK();
+}
+
+// As in a journaling file system, a rename does not overtake earlier changes to its folder.
+IOStatus WatchedFiles::RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                                  IODebugContext* debug) {
+  return operate([&] {
+    note_listed(fs::path(to).parent_path());
+    return target()->RenameFile(from, to, options, debug);
+  });
+}
+
+IOStatus WatchedFiles::DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) {
+  return operate([&] { return target()->DeleteFile(path, options, debug); });
+}
+
+IOStatus WatchedFiles::operate(const std::function<IOStatus()>& operation) {
+  const std::scoped_lock lock(mutex_);
+  IOStatus status = hook_(operations_++, *this);
+  return status.ok() ? operation() : status;
+}
+
+void WatchedFiles::note_listed(const fs::path& folder) {
+  for (const fs::path file : fs::directory_iterator(folder)) {
+    if (const auto watched = files_.find(inode_of(file)); watched != files_.end()) watched->second.is_listed = true;
+  }
+}
+
+}  // namespace nearjoin
