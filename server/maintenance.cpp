@@ -16,7 +16,8 @@ void print(const CollectionReport& report, std::string_view outcome) {
 
 void maintain(const Flags& flags) {
   const DatabaseOptions options{.folder = flags.data, .memory = flags.memory};
-  if (flags.reindex) reindex_folder(options, [](const CollectionReport& report) { print(report, "reindexed"); });
+  if (flags.reindex)
+    reindex_folder(options, [](const CollectionReport& report) { print(report, "reindexed"); });
   if (!flags.check) return;
   bool is_sound = true;
   check_folder(options, [&](const CollectionReport& report) {

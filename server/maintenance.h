@@ -4,8 +4,8 @@
 
 namespace nearjoin {
 
-// Carries out --reindex, then --check, as far as they are given. Prints a line for each collection, and throws
-// if the folder is not sound.
+// Carries out --reindex, then --check, as far as they are given. Prints a line for each collection, and
+// throws if the folder is not sound.
 void maintain(const Flags& flags);
 
 }  // namespace nearjoin

@@ -67,7 +67,8 @@ std::uint64_t random_uid() {
 
 struct Database::Parts {
   explicit Parts(const DatabaseOptions& options)
-      : folder(options.folder), shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
+      : folder(options.folder),
+        shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
 
   // Owners that no collection names were left by work that a crash cut short.
   void load() {
@@ -178,8 +179,9 @@ bool Database::create(const std::string& name, const Settings& settings) {
     return false;
   }
   if (parts_->collections.size() >= kMaxCollections) {
-    throw Error(ErrorCode::conflict,
-                fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
+    throw Error(
+        ErrorCode::conflict,
+        fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
   }
 
   auto collection = parts_->make(name, settings, {Use::stored, kFirstPlanValues, {}});

@@ -51,7 +51,8 @@ inline constexpr Directory kGroupSizes = 4;    // a label -> its size, in the se
 inline constexpr Directory kLinks = 5;         // a seq -> those that it is linked to
 inline constexpr unsigned kDirectoryCount = 6;
 inline constexpr std::array<unsigned, kDirectoryCount> kDirectoryWidths{1, 1, 2, 1, 2, 1};
-inline constexpr std::array kDirectoryNames{"ids", "node_members", "group_of", "group_members", "group_sizes", "links"};
+inline constexpr std::array kDirectoryNames{"ids",           "node_members", "group_of",
+                                            "group_members", "group_sizes",  "links"};
 
 // One to one.
 constexpr std::uint64_t scatter(std::uint64_t number) { return (number + 1) * 0x9e3779b97f4a7c15; }

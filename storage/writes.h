@@ -14,8 +14,8 @@ enum class Report : std::uint8_t { matched, all, none };
 struct StoreOptions {
   bool skip_matching = false;  // store a row only if it matches nothing
   Report report = Report::matched;
-  std::uint64_t limit = 10;  // of each outcome's matches
-  bool ids_only = false;     // matches may come without their value and meta
+  std::uint64_t limit = 10;     // of each outcome's matches
+  bool ids_only = false;        // matches may come without their value and meta
   bool lines_are_seqs = false;  // for copying a collection: each row keeps its seq. Nothing can be reported
 };
 

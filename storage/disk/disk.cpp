@@ -83,9 +83,10 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
   if (access.env != nullptr) settings.env = access.env;
   if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = access.mode == DiskMode::read_write
-                                     ? rocksdb::DB::Open(settings, folder, families, &handles_, &opened)
-                                     : rocksdb::DB::OpenForReadOnly(settings, folder, families, &handles_, &opened);
+  const rocksdb::Status status =
+      access.mode == DiskMode::read_write
+          ? rocksdb::DB::Open(settings, folder, families, &handles_, &opened)
+          : rocksdb::DB::OpenForReadOnly(settings, folder, families, &handles_, &opened);
   db_.reset(opened);
   check(status);
 

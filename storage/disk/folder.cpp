@@ -23,7 +23,8 @@ constexpr const char* kRewoundFile = "REWOUND";
   throw Error(code, fmt::format("the data folder {} {}", folder.string(), why));
 }
 
-[[noreturn]] void refuse_to_write(const fs::path& folder, std::error_code cause = {errno, std::generic_category()}) {
+[[noreturn]] void refuse_to_write(const fs::path& folder,
+                                  std::error_code cause = {errno, std::generic_category()}) {
   refuse(folder, "cannot be written: " + cause.message(),
          cause == std::errc::no_space_on_device ? ErrorCode::disk_full : ErrorCode::internal);
 }
@@ -59,7 +60,9 @@ DataFolder::DataFolder(const fs::path& path) : path_(made(path)), lock_(path_) {
   std::ifstream(path_ / kFormatFile) >> version;
   if (version == 0) refuse(path_, "has no format version in its FORMAT file; is it nearjoin's?");
   if (version > kFormatVersion) {
-    refuse(path_, fmt::format("is in format {}, newer than the format {} that this nearjoind reads; upgrade nearjoind",
+    refuse(
+        path_,
+        fmt::format("is in format {}, newer than the format {} that this nearjoind reads; upgrade nearjoind",
                     version, kFormatVersion));
   }
   if (!fs::exists(rocksdb())) refuse(path_, "has lost its folder rocksdb; restore it from a backup");
@@ -68,7 +71,8 @@ DataFolder::DataFolder(const fs::path& path) : path_(made(path)), lock_(path_) {
 }
 
 DataFolder DataFolder::existing(const fs::path& path) {
-  if (!fs::exists(path / kFormatFile)) refuse(path, "does not exist, or has no FORMAT file", ErrorCode::not_found);
+  if (!fs::exists(path / kFormatFile))
+    refuse(path, "does not exist, or has no FORMAT file", ErrorCode::not_found);
   return DataFolder(path);
 }
 
@@ -84,7 +88,8 @@ void DataFolder::set_rewound(bool is_rewound) const {
 bool DataFolder::is_rewound() const { return fs::exists(path_ / kRewoundFile); }
 
 void DataFolder::swap_rocksdb_with(const fs::path& other) const {
-  if (::renameat2(AT_FDCWD, rocksdb().c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0) refuse_to_write(path_);
+  if (::renameat2(AT_FDCWD, rocksdb().c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0)
+    refuse_to_write(path_);
   sync_folder(path_);
 }
 

@@ -65,7 +65,9 @@ void check(const rocksdb::Status& status) {
   if (status.IsNoSpace())
     throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
   if (status.IsCorruption()) {
-    throw Error(ErrorCode::internal, "stored data is damaged; restore a backup, or try nearjoind --reindex. RocksDB says: " + status.ToString());
+    throw Error(ErrorCode::internal,
+                "stored data is damaged; restore a backup, or try nearjoind --reindex. RocksDB says: " +
+                    status.ToString());
   }
   throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
 }

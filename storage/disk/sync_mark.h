@@ -5,8 +5,9 @@
 
 namespace nearjoin {
 
-// A file with a sequence number that RocksDB has synced. RocksDB takes a log that was cut short for one that a
-// crash interrupted; this tells the two apart. The file itself is never synced: an older number is still true.
+// A file with a sequence number that RocksDB has synced. RocksDB takes a log that was cut short for one that
+// a crash interrupted; this tells the two apart. The file itself is never synced: an older number is still
+// true.
 class SyncMark {
  public:
   // 0 if there is no file.

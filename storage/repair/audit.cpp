@@ -44,7 +44,8 @@ class Audit {
       take_values(records);
       take_links(seqs);
     });
-    for_each_batch([&](std::span<const StoredRecord> /*records*/, std::span<const Seq> seqs) { take_labels(seqs); });
+    for_each_batch(
+        [&](std::span<const StoredRecord> /*records*/, std::span<const Seq> seqs) { take_labels(seqs); });
     compare_tables();
     if (version_.partitions && version_.partitions->marks().count() == 0) compare_partitions();
   }
@@ -92,17 +93,20 @@ class Audit {
     for (const StoredRecord& stored : records) {
       const std::span<const Seq> equal = members.of(stored.node);
       require(std::ranges::binary_search(equal, stored.seq), "a record is not listed under its value");
-      if (equal.size() > 1 || equal[0] != stored.node) expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
+      if (equal.size() > 1 || equal[0] != stored.node)
+        expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
       components_.join(stored.seq, stored.node);
       if (stored.seq != equal[0]) {
-        require(version_.fetch(equal.first(1), Detail::whole, Traffic::bulk)[0].record.value == stored.record.value,
+        require(version_.fetch(equal.first(1), Detail::whole, Traffic::bulk)[0].record.value ==
+                    stored.record.value,
                 "records that are listed under one value differ");
       } else if (!stored.record.value.empty()) {
         postings.add(stored.record.value, stored.node);
       }
     }
     for (std::size_t at = 0, count = 0; at < postings.refs.size(); at += count) {
-      count = version_.index.batch_limit(postings.refs.size() - at, [&](std::size_t i) { return postings.values[at + i]; });
+      count = version_.index.batch_limit(postings.refs.size() - at,
+                                         [&](std::size_t i) { return postings.values[at + i]; });
       take_nodes(std::span(postings.values).subspan(at, count), std::span(postings.refs).subspan(at, count));
     }
   }
@@ -114,13 +118,14 @@ class Audit {
       version_.index.scheme->post(table, values, nodes, entries);
       index_[table].add(entries.sorted().run());
     }
-    version_.index.search(version_.lookup_of(values, version_.settings().threshold, Traffic::bulk),
-                          version_.reading(Traffic::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-                            for (const Hit& hit : hits) {
-                              require(!hit.distance.is_zero() || hit.ref == nodes[hit.query], "a value is indexed twice");
-                              components_.join(nodes[hit.query], hit.ref);
-                            }
-                          });
+    version_.index.search(
+        version_.lookup_of(values, version_.settings().threshold, Traffic::bulk),
+        version_.reading(Traffic::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+          for (const Hit& hit : hits) {
+            require(!hit.distance.is_zero() || hit.ref == nodes[hit.query], "a value is indexed twice");
+            components_.join(nodes[hit.query], hit.ref);
+          }
+        });
   }
 
   void take_links(std::span<const Seq> seqs) {

@@ -14,7 +14,8 @@ std::uint64_t hash_of(const void* words, std::size_t width, Ref ref) {
 
 void Digest::add(Run run) {
   count += run.count;
-  for (std::size_t i = 0; i < run.count; ++i) sum += hash_of(run.slice(i, i + 1).words, run.width, run.ref(i));
+  for (std::size_t i = 0; i < run.count; ++i)
+    sum += hash_of(run.slice(i, i + 1).words, run.width, run.ref(i));
 }
 
 void Digest::add(std::initializer_list<std::uint64_t> words, Ref ref) {

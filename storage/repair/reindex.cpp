@@ -48,11 +48,13 @@ void copy_links(const Snapshot& from, Collection& to) {
 // With the seqs and the uid, this keeps followers' cursors valid. Its last write syncs all before it.
 void copy_feed(const Version& from, State& to) {
   from.disk->scan(removals_space(from.owner()), 0, [&](Seq last, std::string_view row) {
-    to.update(Sync::no, [&](Version& next, Batch& batch) { batch.put(removals_space(next.owner()), last, row); });
+    to.update(Sync::no,
+              [&](Version& next, Batch& batch) { batch.put(removals_space(next.owner()), last, row); });
     return true;
   });
   to.update(Sync::yes, [&](Version& next, Batch& batch) {
-    for (const auto kept : {&Counters::next_seq, &Counters::assigned_ids, &Counters::removals, &Counters::feed_start})
+    for (const auto kept :
+         {&Counters::next_seq, &Counters::assigned_ids, &Counters::removals, &Counters::feed_start})
       next.counters.*kept = from.counters.*kept;
     save_counters(next.owner(), next.counters, batch);
     redefine(next, batch, [&](Definition& definition) { definition.uid = from.definition->uid; });

@@ -16,14 +16,16 @@ class Repair : public testing::Test {
   }
 
   // Commits a change to the derived data alone, which the check must see and a reindex must mend.
-  void spoil(const std::function<void(const StoredRecord& grouped, CommitChanges&)>& change, const char* fault) {
+  void spoil(const std::function<void(const StoredRecord& grouped, CommitChanges&)>& change,
+             const char* fault) {
     State& state = database_->find("c")->state();
     {
       const auto version = state.current();
       const FetchedRecords all = version->records.read_from(0, 1000, *version->disk);
       const auto grouped = std::ranges::find_if(all.records, [&](const StoredRecord& stored) {
         bool has_group = false;
-        Snapshot(version).get(stored.record.id, [&](const Record&, auto group) { has_group = group.has_value(); });
+        Snapshot(version).get(stored.record.id,
+                              [&](const Record&, auto group) { has_group = group.has_value(); });
         return has_group && !stored.record.value.empty();
       });
       CommitChanges changes(*version);
@@ -45,19 +47,21 @@ class Repair : public testing::Test {
 };
 
 TEST_F(Repair, AValueMissingFromTheIndex) {
-  spoil([](const StoredRecord& stored, CommitChanges& changes) { changes.entry.erased.add(stored.record.value, stored.node); },
+  spoil([](const StoredRecord& stored,
+           CommitChanges& changes) { changes.entry.erased.add(stored.record.value, stored.node); },
         "index/0");
 }
 
 TEST_F(Repair, AStrayId) {
-  spoil([](const StoredRecord& stored, CommitChanges& changes) { changes.directories[kIds].put(1, stored.seq); }, "ids");
+  spoil([](const StoredRecord& stored,
+           CommitChanges& changes) { changes.directories[kIds].put(1, stored.seq); },
+        "ids");
 }
 
 TEST_F(Repair, ARecordMissingFromItsGroup) {
-  spoil([](const StoredRecord& stored, CommitChanges& changes) {
-        changes.directories[kGroupOf].erase(scatter(stored.seq), stored.seq);
-      },
-      "not in one group");
+  spoil([](const StoredRecord& stored,
+           CommitChanges& changes) { changes.directories[kGroupOf].erase(scatter(stored.seq), stored.seq); },
+        "not in one group");
 }
 
 TEST_F(Repair, AWrongCount) {

@@ -76,7 +76,8 @@ class Faults : public testing::Test {
         history_.take_step(acknowledged, rig.options, rig.database);
         return true;
       } catch (const Error& error) {
-        EXPECT_TRUE(has_failed && (error.code() == ErrorCode::disk_full) == failure.IsNoSpace()) << error.what();
+        EXPECT_TRUE(has_failed && (error.code() == ErrorCode::disk_full) == failure.IsNoSpace())
+            << error.what();
         return HasFailure();
       }
     };
@@ -95,7 +96,9 @@ class Faults : public testing::Test {
   const History history_;
 };
 
-TEST_F(Faults, PowerLossKeepsEveryAcknowledgedWrite) { EXPECT_EQ(cuts_that_lose_writes(fault_every(5), true), 0); }
+TEST_F(Faults, PowerLossKeepsEveryAcknowledgedWrite) {
+  EXPECT_EQ(cuts_that_lose_writes(fault_every(5), true), 0);
+}
 
 TEST_F(Faults, PowerLossWithoutTheSyncLosesWrites) { EXPECT_GT(cuts_that_lose_writes(13, false), 0); }
 

@@ -12,7 +12,8 @@ namespace {
 
 bool has_the_truth_of(const Snapshot& snapshot, const Model& records, const GraphModel& graph) {
   std::vector<IdPair> expected;
-  for (const std::size_t record : records.records()) expected.emplace_back(records[record].id, records[record].value);
+  for (const std::size_t record : records.records())
+    expected.emplace_back(records[record].id, records[record].value);
   std::vector<IdPair> stored;
   snapshot.records([&](const Record& record) { stored.emplace_back(record.id, record.value); });
   return stored == expected && snapshot.link_count() == graph.links().size();
@@ -26,8 +27,9 @@ History::History() : scenario_(hamming_scenario(64, 3, Algorithm::multi_index, S
   ValueSource values(scenario_, dice);
   const auto any_id = [&] { return std::to_string(dice.below(120)); };
   std::vector<IdPair> linked;
-  for (const Kind kind : {store, store, link, remove, flush, store, unlink, compact, store, replan, remove, link,
-                          repartition, store, reopen, remove, store, reindex, store, flush, link, remove}) {
+  for (const Kind kind :
+       {store, store,       link,  remove, flush,  store, unlink,  compact, store, replan, remove,
+        link,  repartition, store, reopen, remove, store, reindex, store,   flush, link,   remove}) {
     Step& step = steps_.emplace_back(Step{kind});
     std::set<std::string> ids;
     while (ids.size() < (kind == store ? 30 : 10)) ids.insert(any_id());
@@ -100,7 +102,8 @@ bool History::is_kept_in(const std::filesystem::path& folder, std::size_t acknow
     follower.catch_up(snapshot, 1000);
     EXPECT_TRUE(same(follower.pairs(), pairs_of(records))) << "in the feed";
   }
-  check_folder(options, [](const CollectionReport& report) { EXPECT_EQ(report.faults, std::vector<std::string>()); });
+  check_folder(options,
+               [](const CollectionReport& report) { EXPECT_EQ(report.faults, std::vector<std::string>()); });
   return true;
 }
 

@@ -16,12 +16,23 @@ class History {
   void take_step(std::size_t step, const DatabaseOptions& options, std::optional<Database>& database,
                  bool syncs = true) const;
 
-  // Whether the folder has the records and links of the steps that were acknowledged, with or without the next
-  // one's. Fails the running test if anything derived from what it has differs from brute force.
+  // Whether the folder has the records and links of the steps that were acknowledged, with or without the
+  // next one's. Fails the running test if anything derived from what it has differs from brute force.
   bool is_kept_in(const std::filesystem::path& folder, std::size_t acknowledged) const;
 
  private:
-  enum class Kind : std::uint8_t { store, remove, link, unlink, flush, compact, replan, repartition, reopen, reindex };
+  enum class Kind : std::uint8_t {
+    store,
+    remove,
+    link,
+    unlink,
+    flush,
+    compact,
+    replan,
+    repartition,
+    reopen,
+    reindex
+  };
   struct Step {
     Kind kind = Kind::store;
     std::vector<PlainRow> rows;

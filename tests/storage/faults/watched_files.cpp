@@ -29,8 +29,8 @@ class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
       return target()->Append(data, options, debug);
     });
   }
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, const rocksdb::DataVerificationInfo& /*info*/,
-                  IODebugContext* debug) override {
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*info*/, IODebugContext* debug) override {
     return Append(data, options, debug);
   }
   IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
@@ -79,7 +79,8 @@ void WatchedFiles::copy_survivors(const fs::path& folder, const fs::path& to, st
 }
 
 IOStatus WatchedFiles::NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
-                                       std::unique_ptr<rocksdb::FSWritableFile>* file, IODebugContext* debug) {
+                                       std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                       IODebugContext* debug) {
   return operate([&] {
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
     if (!status.ok()) return status;
@@ -90,7 +91,8 @@ IOStatus WatchedFiles::NewWritableFile(const std::string& path, const rocksdb::F
 }
 
 IOStatus WatchedFiles::NewDirectory(const std::string& path, const IOOptions& /*options*/,
-                                    std::unique_ptr<rocksdb::FSDirectory>* folder, IODebugContext* /*debug*/) {
+                                    std::unique_ptr<rocksdb::FSDirectory>* folder,
+                                    IODebugContext* /*debug*/) {
   *folder = std::make_unique<Folder>(*this, path);
   return IOStatus::OK();
 }
@@ -116,7 +118,8 @@ IOStatus WatchedFiles::operate(const std::function<IOStatus()>& operation) {
 
 void WatchedFiles::note_listed(const fs::path& folder) {
   for (const fs::path file : fs::directory_iterator(folder)) {
-    if (const auto watched = files_.find(inode_of(file)); watched != files_.end()) watched->second.is_listed = true;
+    if (const auto watched = files_.find(inode_of(file)); watched != files_.end())
+      watched->second.is_listed = true;
   }
 }
 
