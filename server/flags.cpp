@@ -110,6 +110,10 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   tls_key->needs(tls_cert);
   app.add_flag("--no-auth", flags.no_auth, "Allow listening beyond loopback without a key")
       ->envname("NEARJOIN_NO_AUTH");
+  app.add_flag("--check", flags.check, "Verify the data's checksums and all that is derived from the records, then exit")
+      ->envname("NEARJOIN_CHECK");
+  app.add_flag("--reindex", flags.reindex, "Rebuild all that is derived from the records, then exit")
+      ->envname("NEARJOIN_REINDEX");
 
   app.allow_extras();
   for (CLI::Option* option : app.get_options()) option->transform(refuse_flag_as_value);

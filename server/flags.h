@@ -21,6 +21,8 @@ struct Flags {
   std::string tls_cert;
   std::string tls_key;
   bool no_auth = false;
+  bool check = false;  // with either of these it serves nothing
+  bool reindex = false;
 };
 
 // Reads the arguments and the environment. Returns nothing once it has answered --help or --version, and

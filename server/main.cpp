@@ -8,6 +8,7 @@
 #include "server/flags.h"
 #include "server/http/http_server.h"
 #include "server/machine.h"
+#include "server/maintenance.h"
 #include "server/routes/route_table.h"
 #include "storage/database.h"
 
@@ -45,16 +46,12 @@ std::size_t share_descriptors(std::uint64_t descriptors, unsigned wanted_connect
   return descriptors / 2;
 }
 
-void serve(const Flags& flags) {
+void serve(const Flags& flags, std::uint64_t descriptors) {
   const sigset_t stop_signals = block_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
-  const std::uint64_t descriptors = raise_open_file_limit();
-  spdlog::set_default_logger(spdlog::stderr_color_mt("nearjoind"));
-
   const Address address = resolve_address(flags.listen);
   check_exposure(flags, address);
   const TlsContext tls = flags.tls_cert.empty() ? nullptr : load_tls(flags.tls_cert, flags.tls_key);
-  set_thread_count(flags.threads);
   Database database({.folder = flags.data, .memory = flags.memory});
   const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
                               .max_body = flags.max_body,
@@ -73,12 +70,19 @@ void serve(const Flags& flags) {
   spdlog::info("shutting down");
 }
 
+void run(const Flags& flags) {
+  const std::uint64_t descriptors = raise_open_file_limit();
+  spdlog::set_default_logger(spdlog::stderr_color_mt("nearjoind"));
+  set_thread_count(flags.threads);
+  flags.check || flags.reindex ? maintain(flags) : serve(flags, descriptors);
+}
+
 }  // namespace
 }  // namespace nearjoin
 
 int main(int argc, char** argv) {
   try {
-    if (const auto flags = nearjoin::parse_flags(argc, argv)) nearjoin::serve(*flags);
+    if (const auto flags = nearjoin::parse_flags(argc, argv)) nearjoin::run(*flags);
     return 0;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "nearjoind: %s\n", failure.what());

@@ -50,6 +50,11 @@ void get_related(const Call& call);
 void get_partitions(const Call& call);
 void make_partitions(const Call& call);
 
+// backups.cpp
+void make_backup(const Call& call);
+void list_backups(const Call& call);
+void delete_backup(const Call& call);
+
 // one_shot.cpp
 void dedup_rows(const Call& call);
 void join_rows(const Call& call);

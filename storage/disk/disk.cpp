@@ -8,33 +8,10 @@
 
 #include "index/error.h"
 #include "storage/disk/rocks.h"
+#include "storage/disk/write_gate.h"
 
 namespace nearjoin {
 namespace {
-
-constexpr std::chrono::milliseconds kBetweenRecoveries{100};
-
-class Listener final : public rocksdb::EventListener {
- public:
-  Listener(std::atomic<std::uint64_t>& stalls, std::atomic<bool>& has_failed)
-      : stalls_(stalls), has_failed_(has_failed) {}
-
-  void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override {
-    if (info.condition.prev == rocksdb::WriteStallCondition::kNormal) ++stalls_;
-  }
-  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* failure) override {
-    if (!has_failed_.exchange(true)) spdlog::error("RocksDB has stopped writing: {}", failure->ToString());
-  }
-  // RocksDB's own recovery waits for more room than a small disk has.
-  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*failure*/,
-                            bool* automatic) override {
-    *automatic = false;
-  }
-
- private:
-  std::atomic<std::uint64_t>& stalls_;
-  std::atomic<bool>& has_failed_;
-};
 
 // To make a database where there are such files would delete them.
 bool has_tables(const std::filesystem::path& folder) {
@@ -69,7 +46,8 @@ void Batch::erase_owner(Owner owner) {
 
 std::size_t Batch::bytes() const { return batch_->Count() == 0 ? 0 : batch_->GetDataSize(); }
 
-Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access) {
+Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access)
+    : gate_(std::make_shared<WriteGate>()) {
   const bool salvages = access.mode == DiskMode::salvage;
   const std::vector<rocksdb::ColumnFamilyOptions> tuning = family_options(options);
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
@@ -79,7 +57,7 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
   const std::uint64_t synced = SyncMark::read(folder);
   rocksdb::DBOptions settings = database_options(options);
   settings.create_if_missing = settings.create_missing_column_families = synced == 0 && !has_tables(folder);
-  settings.listeners.push_back(std::make_shared<Listener>(write_stalls_, has_failed_));
+  settings.listeners.push_back(gate_);
   if (access.env != nullptr) settings.env = access.env;
   if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   rocksdb::DB* opened = nullptr;
@@ -116,27 +94,14 @@ void Disk::close() {
 
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
-  recover();
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::yes;
   const std::uint64_t before = db_->GetLatestSequenceNumber();
-  const rocksdb::Status status = db_->Write(options, batch.batch_.get());
-  if (!status.ok()) has_failed_ = true;
-  check(status);
+  gate_->write(*db_, options, *batch.batch_);
   if (options.sync) sync_mark_->write(before + 1);
 }
 
-void Disk::recover() {
-  if (!has_failed_) return;
-  const std::scoped_lock lock(recovering_);
-  if (std::chrono::steady_clock::now() < next_recovery_ || !has_failed_) return;
-  if (db_->Resume().ok()) {
-    has_failed_ = false;
-    spdlog::info("RocksDB writes again");
-  } else {
-    next_recovery_ = std::chrono::steady_clock::now() + kBetweenRecoveries;
-  }
-}
+void Disk::recover() { gate_->recover(*db_); }
 
 void Disk::checkpoint(const std::filesystem::path& folder) {
   recover();
@@ -165,7 +130,7 @@ void Disk::compact(Owner owner) {
 void Disk::stop_compacting() { db_->DisableManualCompaction(); }
 
 DiskUse Disk::use() const {
-  DiskUse use{.write_stalls = write_stalls_};
+  DiskUse use{.write_stalls = gate_->stalls()};
   db_->GetIntProperty(rocksdb::DB::Properties::kBlockCacheUsage, &use.block_cache);
   db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kSizeAllMemTables, &use.write_buffers);
   db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kTotalSstFilesSize, &use.tables);

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -53,6 +51,7 @@ struct DiskUse {
 };
 
 class Disk;
+class WriteGate;
 
 // Changes that take effect together.
 class Batch {
@@ -135,11 +134,8 @@ class Disk {
     return handles_[static_cast<std::size_t>(family)];
   }
 
-  std::atomic<std::uint64_t> write_stalls_ = 0;
-  std::atomic<bool> has_failed_ = false;
+  std::shared_ptr<WriteGate> gate_;
   bool has_lost_writes_ = false;
-  std::mutex recovering_;
-  std::chrono::steady_clock::time_point next_recovery_;
   std::optional<SyncMark> sync_mark_;  // unless it is read only
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
