@@ -822,6 +822,47 @@ paths:
         "200": {$ref: "#/components/responses/Plan", description: "`chosen` is what `/v1/join` would run."}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/backups:
+    post:
+      operationId: makeBackup
+      security: [{apiKey: []}]
+      summary: Make a backup
+      description: A consistent checkpoint of all collections, under the data folder. Reads and writes go on.
+      responses:
+        "201":
+          description: The backup.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Backup"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listBackups
+      summary: List the backups
+      responses:
+        "200":
+          description: All of them, oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [backups]
+                additionalProperties: false
+                properties:
+                  backups: {type: array, items: {$ref: "#/components/schemas/Backup"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/backups/{name}:
+    parameters:
+      - {name: name, in: path, required: true, description: The backup's name., schema: {type: string}}
+    delete:
+      operationId: deleteBackup
+      security: [{apiKey: []}]
+      summary: Delete a backup
+      description: An unknown one is a 404, and one that a server has open is a 409.
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     apiKey: {type: http, scheme: bearer, description: The server's `--api-key`.}
@@ -998,9 +1039,9 @@ components:
         | 400 | `bad_value` | a row is wrong, or past a limit |
         | 401 | `unauthorized` | the key is missing or wrong; comes with `WWW-Authenticate` |
         | 403 | `forbidden` | a write with the read key; a foreign `Origin`; on loopback without a key, a foreign `Host` |
-        | 404 | `not_found` | no such route, collection, record or link |
+        | 404 | `not_found` | no such route, collection, record, link or backup |
         | 405 | `bad_method` | `Allow` lists the route's methods |
-        | 409 | `conflict` | the collection exists with other settings |
+        | 409 | `conflict` | the collection exists with other settings; there are 10,000 collections already; the backup is in use |
         | 410 | `cursor_expired` | the feed must be read again from its start |
         | 413 | `too_large` | the body, once decompressed, is past `--max-body` |
         | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |
@@ -1027,6 +1068,14 @@ components:
 
   schemas:
     Count: {type: integer, minimum: 0}
+    Backup:
+      type: object
+      required: [name, path, bytes]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        path: {type: string, description: The folder; a server started with `--data` on it serves the backup.}
+        bytes: {$ref: "#/components/schemas/Count"}
     Distance:
       type: number
       minimum: 0
