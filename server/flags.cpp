@@ -110,7 +110,8 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   tls_key->needs(tls_cert);
   app.add_flag("--no-auth", flags.no_auth, "Allow listening beyond loopback without a key")
       ->envname("NEARJOIN_NO_AUTH");
-  app.add_flag("--check", flags.check, "Verify the data's checksums and all that is derived from the records, then exit")
+  app.add_flag("--check", flags.check,
+               "Verify the data's checksums and all that is derived from the records, then exit")
       ->envname("NEARJOIN_CHECK");
   app.add_flag("--reindex", flags.reindex, "Rebuild all that is derived from the records, then exit")
       ->envname("NEARJOIN_REINDEX");

@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
+#include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
 #include <deque>
@@ -16,6 +17,20 @@ namespace {
 std::size_t write_buffer_size(const DiskOptions& options) {
   return std::max<std::size_t>(options.write_buffers / 2, 2 << 20);
 }
+
+// In place of RocksDB's own log file, whose writer aborts the process once the disk has been full.
+class ServerLog final : public rocksdb::Logger {
+ public:
+  ServerLog() : Logger(rocksdb::ERROR_LEVEL) {}
+
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    std::array<char, 1024> line{};
+    std::vsnprintf(line.data(), line.size(), format, arguments);
+    spdlog::error("RocksDB: {}", line.data());
+  }
+  void LogHeader(const char* /*format*/, va_list /*arguments*/) override {}
+};
 
 // A page is one run, and each operand is a newer run to lay over it.
 class RunMerger final : public rocksdb::MergeOperator {
@@ -82,8 +97,8 @@ rocksdb::DBOptions database_options(const DiskOptions& options) {
   db.db_write_buffer_size = write_buffer_size(options);
   db.max_total_wal_size = 64 << 20;  // bounds the time to reopen after a crash
   db.max_background_jobs = 2;
-  db.info_log_level = rocksdb::WARN_LEVEL;
-  db.keep_log_file_num = 2;
+  db.info_log = std::make_shared<ServerLog>();
+  db.allow_fallocate = false;  // it would hold tens of megabytes of a nearly full disk
   db.max_manifest_file_size = 16 << 20;
   db.stats_dump_period_sec = 0;
   db.stats_persist_period_sec = 0;

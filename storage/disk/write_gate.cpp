@@ -52,7 +52,10 @@ void WriteGate::OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) {
 
 void WriteGate::OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) { may_be_empty_ = true; }
 
-void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* /*failure*/) {
+void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) {
+  // RocksDB calls it fatal if there is no room for a new log, though nothing has changed by then.
+  if (failure->IsNoSpace() && failure->severity() > rocksdb::Status::kHardError)
+    *failure = rocksdb::Status(*failure, rocksdb::Status::kHardError);
   if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) log_has_failed_ = true;
   has_failed_ = true;
 }

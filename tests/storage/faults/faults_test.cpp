@@ -32,7 +32,7 @@ struct Rig {
 
 class Faults : public testing::Test {
  protected:
-  Faults() { spdlog::set_level(spdlog::level::off); }
+  Faults() { spdlog::set_level(spdlog::level::info); }
   ~Faults() override { spdlog::set_level(spdlog::level::info); }
 
   // One run of the history stands for many: each cut takes a copy of what would have survived it.
@@ -71,6 +71,7 @@ class Faults : public testing::Test {
       return failure;
     });
     std::size_t acknowledged = 0;
+    std::string last_error;
     const auto takes_step = [&] {
       try {
         history_.take_step(acknowledged, rig.options, rig.database);
@@ -78,12 +79,15 @@ class Faults : public testing::Test {
       } catch (const Error& error) {
         EXPECT_TRUE(has_failed && (error.code() == ErrorCode::disk_full) == failure.IsNoSpace())
             << error.what();
+        last_error = error.what();
+        std::cerr << first << " " << acknowledged << " " << last_error << std::endl;  // DBG
         return HasFailure();
       }
     };
     while (acknowledged < history_.size() && (failure.IsNoSpace() ? eventually(takes_step) : takes_step()))
       ++acknowledged;
-    EXPECT_TRUE(!failure.IsNoSpace() || acknowledged == history_.size()) << "it never recovered";
+    EXPECT_TRUE(!failure.IsNoSpace() || acknowledged == history_.size())
+        << "it never recovered: " << last_error;
     rig.database.reset();
 
     // The power goes too, so what was acknowledged after the failure must have been synced as well.
