@@ -113,6 +113,7 @@ void Disk::checkpoint(const std::filesystem::path& folder) {
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
 void Disk::compact(Owner owner) {
+  recover();
   const Key first = first_key_of(owner);
   const Key after = first_key_of(owner + 1);
   const rocksdb::Slice begin(first.bytes());

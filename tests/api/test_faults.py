@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -94,8 +95,10 @@ class Damage(ApiTest):
                     self.assertTrue(answers.items() <= self.answers.items())
 
     def test_reindex_does_without_the_files_of_the_index_and_keeps_cursors(self):
-        # A file ends with the name of its column family; the catalog has the word in its plans.
-        index_files = [path for path in self.files("*.sst") if b"pieces" in path.read_bytes()[-2000:] and b"index_owner" not in path.read_bytes()]
+        # A table's properties name its column family.
+        index_files = [
+            path for path in self.files("*.sst") if re.search(b"name(pieces|anchors)", path.read_bytes())
+        ]
         self.assertTrue(index_files)
         for path in index_files:
             path.unlink()

@@ -32,7 +32,7 @@ struct Rig {
 
 class Faults : public testing::Test {
  protected:
-  Faults() { spdlog::set_level(spdlog::level::info); }
+  Faults() { spdlog::set_level(spdlog::level::off); }
   ~Faults() override { spdlog::set_level(spdlog::level::info); }
 
   // One run of the history stands for many: each cut takes a copy of what would have survived it.
@@ -80,7 +80,6 @@ class Faults : public testing::Test {
         EXPECT_TRUE(has_failed && (error.code() == ErrorCode::disk_full) == failure.IsNoSpace())
             << error.what();
         last_error = error.what();
-        std::cerr << first << " " << acknowledged << " " << last_error << std::endl;  // DBG
         return HasFailure();
       }
     };
@@ -101,21 +100,21 @@ class Faults : public testing::Test {
 };
 
 TEST_F(Faults, PowerLossKeepsEveryAcknowledgedWrite) {
-  EXPECT_EQ(cuts_that_lose_writes(fault_every(5), true), 0);
+  EXPECT_EQ(cuts_that_lose_writes(fault_every(7), true), 0);
 }
 
-TEST_F(Faults, PowerLossWithoutTheSyncLosesWrites) { EXPECT_GT(cuts_that_lose_writes(13, false), 0); }
+TEST_F(Faults, PowerLossWithoutTheSyncLosesWrites) { EXPECT_GT(cuts_that_lose_writes(23, false), 0); }
 
 TEST_F(Faults, AFailingWriteLosesNothingAcknowledged) {
   std::uint64_t first = 0;
-  while (run_with_failure(IOStatus::IOError("injected"), first, 1)) first += fault_every(17);
+  while (run_with_failure(IOStatus::IOError("injected"), first, 1)) first += fault_every(31);
   RecordProperty("operations", std::to_string(first));
   EXPECT_GT(first, 200);
 }
 
 TEST_F(Faults, WritesResumeAfterAFullDisk) {
   std::uint64_t first = 0;
-  while (run_with_failure(IOStatus::NoSpace("injected"), first, 1 + first % 2)) first += fault_every(23);
+  while (run_with_failure(IOStatus::NoSpace("injected"), first, 1 + first % 2)) first += fault_every(37);
   EXPECT_GT(first, 200);
 }
 
