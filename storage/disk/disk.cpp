@@ -82,7 +82,7 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
 
 Disk::~Disk() {
   // Emptying the write buffers lets RocksDB delete its log. If it fails, the log still has everything.
-  if (sync_mark_) db_->Flush({}, handles_).PermitUncheckedError();
+  if (sync_mark_ && gate_->recover(*db_)) db_->Flush({}, handles_).PermitUncheckedError();
   close();
 }
 
@@ -104,7 +104,7 @@ void Disk::write(Batch& batch, Sync sync) {
 void Disk::recover() { gate_->recover(*db_); }
 
 void Disk::checkpoint(const std::filesystem::path& folder) {
-  recover();
+  gate_->require_open(*db_);
   rocksdb::Checkpoint* made = nullptr;
   check(rocksdb::Checkpoint::Create(db_.get(), &made));
   check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder));
@@ -113,7 +113,7 @@ void Disk::checkpoint(const std::filesystem::path& folder) {
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
 void Disk::compact(Owner owner) {
-  recover();
+  gate_->require_open(*db_);
   const Key first = first_key_of(owner);
   const Key after = first_key_of(owner + 1);
   const rocksdb::Slice begin(first.bytes());

@@ -16,12 +16,23 @@ std::uint64_t current_log(rocksdb::DB& db) {
   return log->LogNumber();
 }
 
+bool has_room(const rocksdb::DB& db) {
+  constexpr std::size_t kBytes = 256 << 10;
+  const std::string trial = db.GetName() + "/ROOM";
+  const bool fits = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial).ok();
+  db.GetEnv()->DeleteFile(trial).PermitUncheckedError();
+  return fits;
+}
+
 }  // namespace
 
 void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch) {
-  recover(db);
-  const std::shared_lock lock(mutex_);
-  if (is_shut_) throw Error(ErrorCode::disk_full, "the disk was full; free some space and restart nearjoind");
+  std::shared_lock lock(writing_);
+  while (has_failed_) {
+    lock.unlock();
+    require_open(db);
+    lock.lock();
+  }
   if (may_be_empty_) {
     rocksdb::WriteOptions unlogged;
     unlogged.disableWAL = true;
@@ -31,19 +42,38 @@ void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, roc
   check(db.Write(options, &batch));
 }
 
-void WriteGate::recover(rocksdb::DB& db) {
-  if (!has_failed_) return;
-  const std::scoped_lock lock(mutex_);
-  if (!has_failed_ || std::chrono::steady_clock::now() < next_recovery_) return;
+void WriteGate::require_open(rocksdb::DB& db) {
+  if (recover(db)) return;
+  const std::scoped_lock lock(noting_);
+  if (is_shut_ && failure_.IsNoSpace())
+    throw Error(ErrorCode::disk_full, "the disk was full; free some space and restart nearjoind");
+  check(failure_);
+}
+
+bool WriteGate::recover(rocksdb::DB& db) {
+  if (!has_failed_) return true;
+  const std::scoped_lock lock(writing_);
+  const auto now = std::chrono::steady_clock::now();
+  if (!has_failed_ || is_shut_ || now < next_recovery_) return !has_failed_;
+  next_recovery_ = now + kBetweenRecoveries;
+  if (!has_room(db)) return false;
   if (log_has_failed_) failed_log_ = current_log(db);
   log_has_failed_ = has_failed_ = false;
-  if (db.Resume().ok()) {
-    is_shut_ = current_log(db) == failed_log_;
-    if (!is_shut_) spdlog::info("RocksDB writes again");
+  if (const rocksdb::Status resumed = db.Resume(); !resumed.ok()) {
+    note(resumed);
+  } else if (current_log(db) == failed_log_) {
+    has_failed_ = is_shut_ = true;
   } else {
-    has_failed_ = true;
-    next_recovery_ = std::chrono::steady_clock::now() + kBetweenRecoveries;
+    spdlog::info("RocksDB writes again");
   }
+  return !has_failed_;
+}
+
+void WriteGate::note(const rocksdb::Status& failure) {
+  const std::scoped_lock lock(noting_);
+  failure_ = failure;
+  if (failure.severity() > rocksdb::Status::kHardError) is_shut_ = true;
+  has_failed_ = true;
 }
 
 void WriteGate::OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) {
@@ -53,11 +83,8 @@ void WriteGate::OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) {
 void WriteGate::OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) { may_be_empty_ = true; }
 
 void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) {
-  // RocksDB calls it fatal if there is no room for a new log, though nothing has changed by then.
-  if (failure->IsNoSpace() && failure->severity() > rocksdb::Status::kHardError)
-    *failure = rocksdb::Status(*failure, rocksdb::Status::kHardError);
   if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) log_has_failed_ = true;
-  has_failed_ = true;
+  note(*failure);
 }
 
 void WriteGate::OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*failure*/,

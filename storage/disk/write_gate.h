@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 #include <shared_mutex>
 
 namespace nearjoin {
@@ -12,20 +13,25 @@ namespace nearjoin {
 // All writes pass through here, so that they can go on after a full disk. RocksDB then stops writing, and its
 // own recovery waits for more room than a small disk has. Thread-safe.
 //
-// Resuming replaces a log that failed only if some write buffer holds an entry, and RocksDB aborts if it
-// writes to that log again. So the gate keeps an entry there, and stays shut if the log is not replaced all
-// the same.
+// Debian's RocksDB aborts if it writes to a log that has failed, or tries again to switch logs after that has
+// failed. Resuming replaces the log only if some write buffer holds an entry. So the gate keeps an entry
+// there, resumes only when there is room, and stays shut until a restart if either goes wrong all the same.
 class WriteGate final : public rocksdb::EventListener {
  public:
-  // Throws as check() does.
+  // Both throw as check() does.
   void write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch);
-  // Does nothing unless RocksDB has failed.
-  void recover(rocksdb::DB& db);
+  // Before anything else that writes, such as a flush.
+  void require_open(rocksdb::DB& db);
+
+  // Whether it is open, after trying to resume if it was not.
+  bool recover(rocksdb::DB& db);
 
   // The times that RocksDB began to slow or stop writes.
   std::uint64_t stalls() const { return stalls_; }
 
  private:
+  void note(const rocksdb::Status& failure);
+
   void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override;
   void OnMemTableSealed(const rocksdb::MemTableInfo& info) override;
   void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) override;
@@ -36,11 +42,14 @@ class WriteGate final : public rocksdb::EventListener {
   std::atomic<bool> may_be_empty_ = true;
   std::atomic<bool> has_failed_ = false;
   std::atomic<bool> log_has_failed_ = false;
+  std::atomic<bool> is_shut_ = false;
 
-  std::shared_mutex mutex_;  // shared by writes; a recovery holds it alone
+  std::shared_mutex writing_;  // a recovery holds it alone
   std::chrono::steady_clock::time_point next_recovery_;
   std::uint64_t failed_log_ = 0;
-  bool is_shut_ = false;
+
+  std::mutex noting_;
+  rocksdb::Status failure_;  // the latest
 };
 
 }  // namespace nearjoin

@@ -80,6 +80,7 @@ class Faults : public testing::Test {
         EXPECT_TRUE(has_failed && (error.code() == ErrorCode::disk_full) == failure.IsNoSpace())
             << error.what();
         last_error = error.what();
+        if (last_error.ends_with("restart nearjoind")) rig.database.reset();
         return HasFailure();
       }
     };
