@@ -33,6 +33,11 @@ def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 
 
+def maintain(data, *flags):
+    command = [PROGRAMS / "nearjoind", "--data", data, *flags]
+    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+
+
 def random_codes(count, bits, seed=1):
     rng = random.Random(seed)
     return [rng.getrandbits(bits) for _ in range(count)]

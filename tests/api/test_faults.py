@@ -9,14 +9,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ENVIRONMENT, PROGRAMS, ApiTest, C, Server, as_lines, random_codes, wait_for
+from harness import ApiTest, C, Server, as_lines, maintain, random_codes, wait_for
 
 READS = ("records", "pairs", "groups", "links", "changes")
-
-
-def maintain(data, *flags):
-    command = [PROGRAMS / "nearjoind", "--data", data, *flags]
-    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
 
 
 def flip_a_byte(path):
