@@ -124,9 +124,10 @@ def main() -> None:
     print(f"A failure leaves the data and the last log in {folder}", flush=True)
     loop = Loop(Server(arguments.nearjoind, folder), arguments.seed)
     loop.run(arguments.rounds)
-    shutil.rmtree(folder)
     for name, count in sorted(loop.totals().items()):
-        print(f"{count:>9,} {name}")
+        print(f"{count:>9,} {name}", flush=True)
+    loop.server.check_folder()
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

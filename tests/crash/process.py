@@ -32,6 +32,9 @@ class Server:
         self.process.kill()
         assert self.process.wait() == -signal.SIGKILL, f"the server ended by itself:\n{self.log.read_text()}"
 
+    def check_folder(self) -> None:
+        subprocess.run([*self.command, "--check"], check=True, timeout=PATIENCE, env=ENVIRONMENT)
+
     def connect(self) -> "Connection":
         deadline = time.monotonic() + PATIENCE
         while not (announced := re.search(r"http://127\.0\.0\.1:(\d+)\n", self.log.read_text())):
