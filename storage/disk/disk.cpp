@@ -104,7 +104,7 @@ void Disk::write(Batch& batch, Sync sync) {
 void Disk::recover() { gate_->recover(*db_); }
 
 void Disk::checkpoint(const std::filesystem::path& folder) {
-  gate_->require_open(*db_);
+  gate_->require_room(*db_);
   rocksdb::Checkpoint* made = nullptr;
   check(rocksdb::Checkpoint::Create(db_.get(), &made));
   check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder));
@@ -113,7 +113,7 @@ void Disk::checkpoint(const std::filesystem::path& folder) {
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
 void Disk::compact(Owner owner) {
-  gate_->require_open(*db_);
+  gate_->require_room(*db_);
   const Key first = first_key_of(owner);
   const Key after = first_key_of(owner + 1);
   const rocksdb::Slice begin(first.bytes());

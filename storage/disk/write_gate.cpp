@@ -16,10 +16,10 @@ std::uint64_t current_log(rocksdb::DB& db) {
   return log->LogNumber();
 }
 
-bool has_room(const rocksdb::DB& db) {
+rocksdb::Status try_room(const rocksdb::DB& db) {
   constexpr std::size_t kBytes = 256 << 10;
   const std::string trial = db.GetName() + "/ROOM";
-  const bool fits = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial).ok();
+  rocksdb::Status fits = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial);
   db.GetEnv()->DeleteFile(trial).PermitUncheckedError();
   return fits;
 }
@@ -42,6 +42,11 @@ void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, roc
   check(db.Write(options, &batch));
 }
 
+void WriteGate::require_room(rocksdb::DB& db) {
+  require_open(db);
+  check(try_room(db));
+}
+
 void WriteGate::require_open(rocksdb::DB& db) {
   if (recover(db)) return;
   const std::scoped_lock lock(noting_);
@@ -56,7 +61,7 @@ bool WriteGate::recover(rocksdb::DB& db) {
   const auto now = std::chrono::steady_clock::now();
   if (!has_failed_ || is_shut_ || now < next_recovery_) return !has_failed_;
   next_recovery_ = now + kBetweenRecoveries;
-  if (!has_room(db)) return false;
+  if (!try_room(db).ok()) return false;
   if (log_has_failed_) failed_log_ = current_log(db);
   log_has_failed_ = has_failed_ = false;
   if (const rocksdb::Status resumed = db.Resume(); !resumed.ok()) {

@@ -20,8 +20,9 @@ class WriteGate final : public rocksdb::EventListener {
  public:
   // Both throw as check() does.
   void write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch);
-  // Before anything else that writes, such as a flush.
-  void require_open(rocksdb::DB& db);
+  // Before anything else that writes. RocksDB 7.8 also aborts if a compaction that leaves nothing cannot
+  // write its empty table.
+  void require_room(rocksdb::DB& db);
 
   // Whether it is open, after trying to resume if it was not.
   bool recover(rocksdb::DB& db);
@@ -30,6 +31,7 @@ class WriteGate final : public rocksdb::EventListener {
   std::uint64_t stalls() const { return stalls_; }
 
  private:
+  void require_open(rocksdb::DB& db);
   void note(const rocksdb::Status& failure);
 
   void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override;

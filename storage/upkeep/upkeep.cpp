@@ -81,7 +81,14 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
   shared_.disk.recover();
   // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
   for_each_state([](State& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
-  for (const Owner owner : shared_.take_erased()) shared_.disk.compact(owner);
+  for (std::vector<Owner> erased = shared_.take_erased(); !erased.empty(); erased.pop_back()) {
+    try {
+      shared_.disk.compact(erased.back());
+    } catch (const Error&) {
+      for (const Owner owner : erased) shared_.note_erased(owner);
+      throw;
+    }
+  }
   for_each_state([&](State& state) {
     interrupt();
     if (state.uncompacted < kLeastWorthCompacting || state.unflushed() > 0 ||

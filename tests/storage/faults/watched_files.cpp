@@ -20,11 +20,16 @@ std::uint64_t inode_of(const fs::path& path) {
 
 class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  File(WatchedFiles& files, std::unique_ptr<FSWritableFile> file, std::uint64_t inode)
-      : FSWritableFileOwnerWrapper(std::move(file)), files_(files), inode_(inode) {}
+  File(WatchedFiles& files, std::unique_ptr<FSWritableFile> file, const fs::path& path)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        files_(files),
+        inode_(inode_of(path)),
+        is_table_(path.extension() == ".sst") {}
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, IODebugContext* debug) override {
-    return files_.operate([&] {
+    // A table with entries starts with a whole key of 24 bytes, unless it is compressed.
+    if (is_table_ && written_ == 0) may_fail_ = data.starts_with({"\0\x18", 2});
+    return files_.operate(may_fail_, [&] {
       written_ += data.size();
       return target()->Append(data, options, debug);
     });
@@ -34,7 +39,7 @@ class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
     return Append(data, options, debug);
   }
   IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
-    return files_.operate([&] {
+    return files_.operate(may_fail_, [&] {
       files_.files_[inode_].bytes = written_;
       return IOStatus::OK();
     });
@@ -44,6 +49,8 @@ class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
  private:
   WatchedFiles& files_;
   std::uint64_t inode_;
+  bool is_table_;
+  bool may_fail_ = true;  // not an empty table, over which RocksDB 7.8 aborts
   std::uint64_t written_ = 0;
 };
 
@@ -52,7 +59,7 @@ class WatchedFiles::Folder final : public rocksdb::FSDirectory {
   Folder(WatchedFiles& files, fs::path path) : files_(files), path_(std::move(path)) {}
 
   IOStatus Fsync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
-    return files_.operate([&] {
+    return files_.operate(true, [&] {
       files_.note_listed(path_);
       return IOStatus::OK();
     });
@@ -81,11 +88,11 @@ void WatchedFiles::copy_survivors(const fs::path& folder, const fs::path& to, st
 IOStatus WatchedFiles::NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                        std::unique_ptr<rocksdb::FSWritableFile>* file,
                                        IODebugContext* debug) {
-  return operate([&] {
+  return operate(true, [&] {
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
     if (!status.ok()) return status;
     files_[inode_of(path)] = {};
-    *file = std::make_unique<File>(*this, std::move(*file), inode_of(path));
+    *file = std::make_unique<File>(*this, std::move(*file), path);
     return status;
   });
 }
@@ -100,20 +107,20 @@ IOStatus WatchedFiles::NewDirectory(const std::string& path, const IOOptions& /*
 // As in a journaling file system, a rename does not overtake earlier changes to its folder.
 IOStatus WatchedFiles::RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                                   IODebugContext* debug) {
-  return operate([&] {
+  return operate(true, [&] {
     note_listed(fs::path(to).parent_path());
     return target()->RenameFile(from, to, options, debug);
   });
 }
 
 IOStatus WatchedFiles::DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) {
-  return operate([&] { return target()->DeleteFile(path, options, debug); });
+  return operate(true, [&] { return target()->DeleteFile(path, options, debug); });
 }
 
-IOStatus WatchedFiles::operate(const std::function<IOStatus()>& operation) {
+IOStatus WatchedFiles::operate(bool may_fail, const std::function<IOStatus()>& operation) {
   const std::scoped_lock lock(mutex_);
   IOStatus status = hook_(operations_++, *this);
-  return status.ok() ? operation() : status;
+  return status.ok() || !may_fail ? operation() : status;
 }
 
 void WatchedFiles::note_listed(const fs::path& folder) {

@@ -45,7 +45,7 @@ class WatchedFiles final : public rocksdb::FileSystemWrapper {
     bool is_listed = false;
   };
 
-  rocksdb::IOStatus operate(const std::function<rocksdb::IOStatus()>& operation);
+  rocksdb::IOStatus operate(bool may_fail, const std::function<rocksdb::IOStatus()>& operation);
   void note_listed(const std::filesystem::path& folder);
 
   Hook hook_;
