@@ -68,6 +68,40 @@ paths:
               schema: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
+  /:
+    get:
+      operationId: getConsole
+      security: []
+      summary: Get the console
+      responses:
+        "200":
+          description: A page for a browser. It holds no data, and asks for a key if the server has one.
+          content:
+            text/html:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /console/{name}:
+    get:
+      operationId: getConsoleFile
+      security: []
+      summary: Get one of the console's files
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}, example: main.js}
+      responses:
+        "200":
+          description: The file. The names may change from one version to the next.
+          content:
+            text/html:
+              schema: {type: string}
+            text/css:
+              schema: {type: string}
+            text/javascript:
+              schema: {type: string}
+            image/svg+xml:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
   /metrics:
     get:
       operationId: getMetrics

@@ -4,10 +4,16 @@ find_package(OpenSSL REQUIRED)
 # Its CMake package would also require an HTTP server and client, which the core does not use.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
-# The program carries its version and openapi.yaml.
+# The program carries its version, openapi.yaml and the console.
 set(openapi_path ${PROJECT_SOURCE_DIR}/openapi.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openapi_path})
+file(GLOB console_paths CONFIGURE_DEPENDS console/*.html console/*.css console/*.js console/*.svg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openapi_path} ${console_paths})
 file(READ ${openapi_path} OPENAPI_YAML)
+foreach(path ${console_paths})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} text)
+  string(APPEND CONSOLE_FILES "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
 configure_file(embedded.cpp.in embedded.cpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS http/*.cpp output/*.cpp routes/*.cpp)

@@ -9,6 +9,10 @@ namespace nearjoin {
 void get_health(const Call& call);
 void get_openapi(const Call& call);
 
+// console.cpp
+void get_console(const Call& call);
+void get_console_file(const Call& call);
+
 // metrics.cpp
 void get_metrics(const Call& call);
 

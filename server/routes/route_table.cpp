@@ -26,6 +26,8 @@ std::vector<Route> make_table() {
   return {
       {open, "GET", "/v1/health", {}, get_health},
       {open, "GET", "/openapi.yaml", {}, get_openapi},
+      {open, "GET", "/", {}, get_console},
+      {open, "GET", "/console/{name}", {}, get_console_file},
       {read, "GET", "/metrics", {}, get_metrics},
       {read, "GET", "/v1/collections", {}, list_collections},
       {write, "PUT", "/v1/collections/{name}", {}, put_collection},

@@ -1,0 +1,94 @@
+// Calls to the server. openapi.yaml describes the answers.
+
+import { askForKey, currentKey } from "./key.js";
+
+/**
+ * @typedef {{metric: string, radius?: number, similarity?: number, bits?: number, tokens?: string,
+ *            ignore?: string[], synonyms?: Record<string, string>}} Settings
+ * @typedef {{name: string, settings: Settings, records: number, groups: number, links: number}} Collection
+ * @typedef {{id: string, value: unknown, meta: Record<string, unknown>}} Item a record, or a row of a file
+ * @typedef {Record<string, string | number | string[] | null | undefined>} Query blank ones are left out
+ * @typedef {{api: Api, place: URLSearchParams, collection: Collection}} Context what a collection's view gets
+ */
+
+/** As JSON.parse, but a number that would lose digits keeps them. @param {string} text */
+export function parseJson(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_, value, context) =>
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context ? JSON.rawJSON(context.source) : value);
+}
+
+/** @param {string} name */
+export const pathOf = (name) => `/v1/collections/${encodeURIComponent(name)}`;
+
+/** Its calls end when the signal is raised. A refusal is thrown with the server's `message` and `rows`. */
+export class Api {
+  /** @param {AbortSignal} signal */
+  constructor(signal) {
+    this.signal = signal;
+  }
+
+  /**
+   * @param {string} path @param {Query} query
+   * @param {{body?: BodyInit, headers?: Record<string, string>}} upload makes it a POST
+   * @returns {Promise<Response>}
+   */
+  async call(path, query = {}, upload = {}) {
+    const given = Object.entries(query).map(([name, value]) => [name, `${value ?? ""}`]);
+    const key = currentKey();
+    const response = await fetch(`${path}?${new URLSearchParams(given.filter(([, value]) => value))}`, {
+      method: upload.body === undefined ? "GET" : "POST",
+      body: upload.body,
+      headers: { ...upload.headers, ...(key && { Authorization: `Bearer ${key}` }) },
+      cache: "no-store",
+      signal: this.signal,
+    }).catch((cause) => {
+      throw new Error(`The server gave no answer: ${cause.message}`);
+    });
+    if (response.ok) return response;
+    // A proxy's refusal need not be JSON.
+    const { error } = await response.json().catch(() => ({}));
+    const refusal = Object.assign(new Error(`${response.status} ${response.statusText}`), error);
+    if (response.status !== 401) throw refusal;
+    if (key === currentKey() && !(await askForKey(refusal.message))) throw refusal;
+    return this.call(path, query, upload);
+  }
+
+  /** @param {Parameters<Api["call"]>} request */
+  async json(...request) {
+    return parseJson(await (await this.call(...request)).text());
+  }
+
+  /** The rows of a stream. Leaving the loop ends the request. @param {Parameters<Api["call"]>} request */
+  async *rows(...request) {
+    const body = /** @type {ReadableStream} */ ((await this.call(...request)).body);
+    const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+    try {
+      let unfinished = "";
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        const lines = chunk.value.split("\n");
+        lines[0] = unfinished + lines[0];
+        unfinished = lines.pop() ?? "";
+        for (const line of lines) yield parseJson(line);
+      }
+    } finally {
+      await reader.cancel();
+    }
+  }
+
+  /** The first rows of a stream. @param {string} path @param {number} most */
+  async first(path, most) {
+    const rows = [];
+    for await (const row of this.rows(path)) if (rows.push(row) === most) break;
+    return rows;
+  }
+
+  /** @param {string} collection @param {string} id @returns {Promise<Item>} */
+  async record(collection, id) {
+    const path = `${pathOf(collection)}/records`;
+    if (id !== "." && id !== "..") return this.json(`${path}/${encodeURIComponent(id)}`);
+    // A browser takes these two for steps in the path, however they are encoded.
+    for await (const record of this.rows(path)) if (record.id === id) return record;
+    throw new Error(`'${collection}' has no record with the id '${id}'`);
+  }
+}

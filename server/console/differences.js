@@ -1,0 +1,116 @@
+// Marks where two values differ as they are written: `ignore` and `synonyms` play no part here.
+
+import { html } from "./dom.js";
+import { asText, clipped } from "./format.js";
+
+/** @typedef {{text: string, differs?: boolean}} Piece */
+
+const MOST_CHARACTERS = 20000;
+const MOST_ALIGNED_CELLS = 1e6;
+const WORDS = new Intl.Segmenter("en", { granularity: "word" });
+
+/** @param {Iterable<string>} texts @returns {Piece[]} */
+const piecesOf = (texts) => Array.from(texts, (text) => ({ text }));
+
+/** @param {Piece[]} left @param {Piece[]} right */
+function markByPlace(left, right) {
+  for (const [i, piece] of left.entries()) piece.differs = right[i].differs = piece.text !== right[i].text;
+}
+
+/** Marks all but a longest common subsequence or, if that is too much work, all but the common ends. @param {Piece[]} left @param {Piece[]} right */
+function markEdits(left, right) {
+  let [start, leftEnd, rightEnd] = [0, left.length, right.length];
+  while (start < leftEnd && left[start].text === right[start]?.text) ++start;
+  while (start < leftEnd && start < rightEnd && left[leftEnd - 1].text === right[rightEnd - 1].text) --leftEnd, --rightEnd;
+  const [a, b] = [left.slice(start, leftEnd), right.slice(start, rightEnd)];
+  for (const piece of [...a, ...b]) piece.differs = true;
+  if (a.length * b.length > MOST_ALIGNED_CELLS) return;
+
+  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; --i) {
+    for (let j = b.length - 1; j >= 0; --j) {
+      common[i][j] = a[i].text === b[j].text ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+    }
+  }
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    if (a[i].text === b[j].text) a[i++].differs = b[j++].differs = false;
+    else if (common[i + 1][j] >= common[i][j + 1]) ++i;
+    else ++j;
+  }
+}
+
+/**
+ * Cuts a value into pieces, all marked but those between words. A token is a run of these pieces.
+ * @param {unknown} value @param {string} rule the setting `tokens`
+ */
+function tokenized(value, rule) {
+  const [kind, length = "1"] = Array.isArray(value) ? ["elements"] : rule.split(":");
+  const text = clipped(asText(value), MOST_CHARACTERS);
+  /** @type {Piece[]} */
+  let pieces;
+  if (Array.isArray(value)) {
+    pieces = value.slice(0, MOST_CHARACTERS).flatMap((element) => [{ text: ", " }, { text: asText(element), differs: true }]).slice(1);
+  } else if (kind === "words") {
+    pieces = Array.from(WORDS.segment(text), ({ segment, isWordLike }) => ({ text: segment, differs: isWordLike }));
+  } else if (kind === "whitespace") {
+    pieces = text.split(/(\s+)/).map((part) => ({ text: part, differs: /\S/.test(part) }));
+  } else {
+    pieces = Array.from(text, (character) => ({ text: character, differs: true }));
+  }
+  const units = pieces.filter((piece) => piece.differs);
+  const tokens = Array.from({ length: Math.max(1, units.length - Number(length) + 1) }, (_, i) => {
+    const run = units.slice(i, i + Number(length));
+    return { run, key: run.map((piece) => piece.text).join("\0") };
+  });
+  return { pieces, tokens };
+}
+
+/** Leaves marked what lies in no token that both have. @param {unknown[]} values @param {string} rule */
+function markTokens(values, rule) {
+  const sides = values.map((value) => tokenized(value, rule));
+  return sides.map(({ pieces, tokens }, side) => {
+    const others = new Set(sides[1 - side].tokens.map(({ key }) => key));
+    for (const { run, key } of tokens) if (others.has(key)) run.forEach((piece) => (piece.differs = false));
+    return pieces;
+  });
+}
+
+/** @param {Piece[]} pieces @param {string} style */
+function marked(pieces, style) {
+  /** @type {Piece[]} */
+  const runs = [];
+  for (const { text, differs = false } of pieces) {
+    const last = runs.at(-1);
+    if (last?.differs === differs) last.text += text;
+    else runs.push({ text, differs });
+  }
+  return html("div", { class: style }, runs.map(({ text, differs }) => (differs ? html("mark", {}, text) : text)));
+}
+
+/** Each hash in hex, over its bits. @param {string[]} hashes @param {number} [bits] */
+function markedHashes(hashes, bits) {
+  const digits = hashes.map((hash) => hash.toLowerCase().replace(/^0x/, ""));
+  const width = bits ?? 4 * Math.max(...digits.map((hex) => hex.length));
+  const hex = digits.map((text) => piecesOf(BigInt(`0x${text}`).toString(16).padStart(Math.ceil(width / 4), "0")));
+  const binary = digits.map((text) => piecesOf(BigInt(`0x${text}`).toString(2).padStart(width, "0")));
+  markByPlace(hex[0], hex[1]);
+  markByPlace(binary[0], binary[1]);
+  return [0, 1].map((side) => html("div", {}, marked(hex[side], "value"), marked(binary[side], "value bits")));
+}
+
+/**
+ * @param {unknown} left @param {unknown} right @param {import("./api.js").Settings} settings
+ * @returns {HTMLElement[]} the two values, with bits, characters or tokens marked as the metric says
+ */
+export function sideBySide(left, right, { metric, bits, tokens }) {
+  if (metric === "jaccard" || metric === "simhash") {
+    return markTokens([left, right], tokens || "words").map((pieces) => marked(pieces, "value"));
+  }
+  const texts = [left, right].map((value) => clipped(asText(value), MOST_CHARACTERS));
+  if (metric === "hamming" && texts.every((text) => /^(0x)?[\da-f]+$/i.test(text.trim()))) {
+    return markedHashes(texts.map((text) => text.trim()), bits);
+  }
+  const sides = texts.map(piecesOf);
+  markEdits(sides[0], sides[1]);
+  return sides.map((pieces) => marked(pieces, "value"));
+}

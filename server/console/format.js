@@ -1,0 +1,44 @@
+// Numbers, values and settings as text.
+
+/** @param {number} number */
+export const figure = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
+
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(count, 1)) / 10));
+  return `${Number((count / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/** @param {string} text @param {number} most */
+export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
+
+/** @param {unknown} value */
+export const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+
+/** @param {Record<string, unknown>} meta */
+export function metaText(meta) {
+  const filled = Object.entries(meta).filter(([, value]) => value !== "");
+  return clipped(filled.map(([name, value]) => `${name}: ${asText(value)}`).join(" · "), 300);
+}
+
+/** @param {import("./api.js").Settings} settings */
+export const closenessName = ({ metric }) => (metric === "jaccard" ? "Similarity" : "Distance");
+
+/** @param {{distance: number, similarity?: number}} match */
+export const closeness = (match) => figure(match.similarity ?? match.distance);
+
+/** @param {import("./api.js").Settings} settings */
+export function settingsText({ metric, bits, radius, similarity, tokens, ignore }) {
+  const parts = [
+    metric === "none" ? "links alone" : metric,
+    bits && `${bits} bits`,
+    radius !== undefined && `radius ${radius}`,
+    similarity && `similarity ${similarity}`,
+    tokens,
+    ignore?.length && `ignoring ${ignore.join(", ")}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
