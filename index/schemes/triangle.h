@@ -26,6 +26,17 @@ struct Triangle {
       visit(key(row, std::max(row, group)));
   }
 
+  // The same reducers, numbered from 0 column by column, for a join that runs them apart.
+  static unsigned cell_of(unsigned group, unsigned other) {
+    return Triangle{std::max(group, other)}.cells() + std::min(group, other);
+  }
+  static unsigned column_of(unsigned cell) {
+    unsigned column = 0;
+    while (cell_of(0, column + 1) <= cell) ++column;
+    return column;
+  }
+  unsigned cells() const { return groups * (groups + 1) / 2; }
+
   Cost cost(double values) const {
     const double reducers = groups * (groups + 1.0) / 2;
     return {.map = static_cast<double>(groups),

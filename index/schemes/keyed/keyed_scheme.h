@@ -19,7 +19,6 @@ class KeyedScheme : public Scheme {
     return make_keyed_lookup(reader(), spec);
   }
 
- protected:
   Reader reader() const;
 
  private:

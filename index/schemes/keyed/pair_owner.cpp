@@ -1,0 +1,42 @@
+#include "index/schemes/keyed/pair_owner.h"
+
+#include <algorithm>
+
+#include "index/schemes/keyed/keyed_scheme.h"
+
+namespace nearjoin::keyed {
+
+std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {
+  const auto* keyed = dynamic_cast<const KeyedScheme*>(&scheme);
+  if (keyed == nullptr) return std::nullopt;
+  Reader reader = keyed->reader();
+  if (!reader.keyer) return std::nullopt;
+  return PairOwner(std::move(reader));
+}
+
+void PairOwner::set_query(std::string_view value) {
+  const std::uint32_t size = size_of(reader_.metric, value);
+  query_ = {value, size, reader_.planned, measure_->partners(size, reader_.planned)};
+  if (reader_.ranks_by_size) query_.partners.most = size;
+  probed_.clear();
+  reader_.keyer->add_probed(query_, probed_);
+  std::ranges::sort(probed_);
+}
+
+// A shared key at which the keyer turns the value away is no meeting: that bucket never sees the pair.
+std::uint64_t PairOwner::key_of_pair(std::string_view query, std::string_view stored) {
+  if (query != query_.value) set_query(query);
+  stored_.clear();
+  reader_.keyer->add_stored(stored, stored_);
+  const std::uint32_t size = size_of(reader_.metric, stored);
+  std::uint32_t smallest = UINT32_MAX;
+  for (const auto [key, detail] : stored_) {
+    if (key < smallest && std::ranges::binary_search(probed_, key) &&
+        reader_.keyer->admits(query_, size, detail)) {
+      smallest = key;
+    }
+  }
+  return first_word(smallest);
+}
+
+}  // namespace nearjoin::keyed

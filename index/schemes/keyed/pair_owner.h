@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "index/schemes/keyed/entry.h"
+
+namespace nearjoin::keyed {
+
+// A lookup gives a pair to the first bucket in which it sees it, which buckets on separate machines cannot
+// know. This rule needs only the two values: of the keys at which they meet, the smallest owns the pair. Not
+// thread-safe.
+class PairOwner {
+ public:
+  // Nothing unless the scheme is keyed, and probes. Other schemes' buckets know which pairs they own.
+  static std::optional<PairOwner> of(const Scheme& scheme);
+
+  // The key, as probed, for a hit of a self-join. The query must stay in place until the next call.
+  std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
+
+ private:
+  explicit PairOwner(Reader reader) : reader_(std::move(reader)), measure_(make_measure(reader_.metric)) {}
+
+  void set_query(std::string_view value);
+
+  Reader reader_;
+  std::unique_ptr<Measure> measure_;
+  Query query_;
+  std::vector<std::uint32_t> probed_;  // by the query, sorted
+  std::vector<StoredKey> stored_;
+};
+
+}  // namespace nearjoin::keyed
