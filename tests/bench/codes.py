@@ -43,8 +43,17 @@ def queries_for(random: np.random.Generator, codes: Codes, count: int, radius: i
     return random.permutation(queries)
 
 
-def read(path: Path, most: int) -> Codes:
-    hashes = hash_files.read_lines(path, most)
+def read(path: Path, most: int) -> dict[str, Codes]:
+    """By name: a CSV has several columns."""
+    if path.suffix == ".csv":
+        return {
+            f"{path.stem}-{name}": from_hex(column)
+            for name, column in hash_files.read_columns(path, most).items()
+        }
+    return {path.name: from_hex(hash_files.read_lines(path, most))}
+
+
+def from_hex(hashes: list[str]) -> Codes:
     width = (max(map(len, hashes)) + 1) // 2
     packed = bytes.fromhex("".join(text.zfill(2 * width) for text in hashes))
     return np.frombuffer(packed, np.uint8).reshape(-1, width)

@@ -1,46 +1,61 @@
-#include <chrono>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <thread>
 #include <tuple>
 
+#include "index/join/self_join.h"
 #include "index/parallel.h"
 #include "storage/database.h"
 #include "tests/bench/codes.h"
 #include "tests/bench/suites.h"
+#include "tests/bench/timing.h"
 #include "tests/support/temp_folder.h"
 
 namespace nearjoin {
 
 nlohmann::json bench_hamming(const nlohmann::json& plan) {
   const Settings settings = settings_from_json(plan.at("settings"));
+  const Values records = read_codes(plan.at("records"), settings.bits);
+  const Values queries = read_codes(plan.at("queries"), settings.bits);
   const TempFolder folder;
   Database database({.folder = folder.path(), .memory = plan.at("memory")});
   database.create("bench", settings);
   const auto collection = database.find("bench");
   // Storing is not timed here, so it may use every core.
-  collection->store(
-      numbered_rows(read_codes(plan.at("records"), settings.bits)), {.report = Report::none},
-      [](const Outcome&) {}, kNeverInterrupt);
+  collection->store(numbered_rows(records), {.report = Report::none}, [](const Outcome&) {}, kNeverInterrupt);
   std::this_thread::sleep_for(std::chrono::seconds(plan.at("settle_seconds").get<int>()));
 
-  set_thread_count(1);
-  const Values queries = read_codes(plan.at("queries"), settings.bits);
   std::vector<std::tuple<std::size_t, std::uint32_t, std::string>> matches;
-  const AnswerSink keep = [&](std::size_t query, const Answer& answer, const Effort&) {
-    for (const Match& match : answer.matches)
-      matches.emplace_back(query, match.distance.numerator, match.record.id);
-  };
-  auto fastest = std::chrono::duration<double>::max();
-  for (int run = 0; run < plan.at("runs").get<int>(); ++run) {
+  Effort total;
+  const auto search = [&](bool explain) {
     matches.clear();
-    const auto start = std::chrono::steady_clock::now();
-    collection->snapshot().search(queries,
-                                  {.limit = std::numeric_limits<std::uint64_t>::max(), .ids_only = true},
-                                  keep, kNeverInterrupt);
-    fastest = std::min<decltype(fastest)>(fastest, std::chrono::steady_clock::now() - start);
+    const AnswerSink keep = [&](std::size_t query, const Answer& answer, const Effort& effort) {
+      for (const Match& match : answer.matches)
+        matches.emplace_back(query, match.distance.numerator, match.record.id);
+      total.probes += effort.probes;
+      total.candidates += effort.candidates;
+    };
+    collection->snapshot().search(
+        queries, {.limit = std::numeric_limits<std::uint64_t>::max(), .ids_only = true, .explain = explain},
+        keep, kNeverInterrupt);
+  };
+  search(/*explain=*/true);
+
+  std::vector<std::string_view> joined = records.views();
+  joined.resize(std::min<std::size_t>(joined.size(), plan.at("joined")));
+  std::ranges::sort(joined);
+  joined.erase(std::unique(joined.begin(), joined.end()), joined.end());
+  std::ranges::sort(joined, {}, [](std::string_view code) { return code.data(); });
+
+  nlohmann::json result{{"probes", total.probes}, {"candidates", total.candidates}};
+  for (const unsigned threads : {1, 2}) {
+    set_thread_count(threads);
+    result["seconds"].push_back(fastest_of(plan.at("runs"), [&] { search(/*explain=*/false); }));
+    result["join_seconds"].push_back(
+        fastest_of(2, [&] { self_join(settings, joined, kNeverInterrupt, [](auto) {}); }));
   }
-  return {{"seconds", fastest.count()}, {"matches", matches}};
+  result["matches"] = matches;
+  return result;
 }
 
 }  // namespace nearjoin

@@ -1,15 +1,21 @@
-"""Lookups and durable ingest of hashes, beside Faiss, one thread each. A FILE has a hex hash on each line."""
+"""Lookups and durable ingest of hashes, beside Faiss and pgvector, one thread each.
+A FILE has a hex hash on each line, or is a CSV with columns of them."""
 
 import argparse
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import codes
 import faiss_peer
+import hamming_plot
 import hash_files
+import icons
 import numpy as np
+import pgvector_peer
 from choice import choose
 from faiss_peer import Answers, FaissIndex, MultiHash
 from programs import folder_bytes, run_in_process, running_server, work_folder
@@ -18,9 +24,12 @@ from report import BenchError, duration, duration_beside, figure, markdown_table
 COLLECTION = "/v1/collections/bench"
 MEMORY_GIB = 4
 RUNS = 3
-SETTLE_SECONDS = 8  # for background work to end before lookups are timed
+SETTLE_SECONDS = 8  # for each million records: for background work to end before lookups are timed
 INGEST_LIMIT = 10  # the matches that a store lists for a row, by default
 FILE_QUERIES = 4_000
+JOINED = 300_000
+PGVECTOR_QUERIES = 20
+CACHE_LINE = 64
 SEED = 1
 
 
@@ -31,13 +40,14 @@ class Workload:
     radius: int
     queries: int  # enough to keep Faiss busy for a second or more
     setting: MultiHash | None  # Faiss's best exact one for a million records; None to find it by trial
-    records: codes.Codes | None = None  # None to generate them
+    read: Callable[[], codes.Codes] | None = None  # None to generate the records
 
 
 WORKLOADS = [
     Workload("64r3", 64, 3, 100_000, MultiHash(4, 16, 0)),
     Workload("64r8", 64, 8, 10_000, MultiHash(3, 21, 2)),
     Workload("256r31", 256, 31, 4_000, MultiHash(11, 23, 2)),
+    Workload("icons", 64, 8, FILE_QUERIES, None, icons.read_hashes),
 ]
 
 
@@ -48,19 +58,34 @@ class HttpRun:
     lookup_seconds: float
     answers: Answers
     disk_bytes: int
+    memory_bytes: int  # resident, beyond those of the empty server
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    tables: dict[str, dict[str, str]]  # its row in each
+    ratios: dict[str, float]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     hash_files.add_radius_option(parser)
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draws the generated workloads' ratios, as SVG"
+    )
+
+
+def settle_seconds(records: codes.Codes) -> int:
+    return 1 + SETTLE_SECONDS * len(records) // 10**6
 
 
 def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
     workloads = list(WORKLOADS)
     for path in options.files:
-        records = codes.read(path, options.records)
-        bits = codes.bits_of(records)
-        radius = hash_files.radius_for(path, bits, options.radius)
-        workloads.append(Workload(path.name, bits, radius, FILE_QUERIES, None, records))
+        for name, records in codes.read(path, options.records).items():
+            bits = codes.bits_of(records)
+            radius = hash_files.radius_for(path, bits, options.radius)
+            workloads.append(Workload(name, bits, radius, FILE_QUERIES, None, records.copy))
     return choose(workloads, options.workload)
 
 
@@ -70,8 +95,8 @@ def matches_of(answer: dict[str, Any]) -> list[tuple[int, int]]:
 
 def look_up_in_process(
     workload: Workload, records: codes.Codes, queries: codes.Codes
-) -> tuple[float, Answers]:
-    """Returns the seconds for each query, and the answers."""
+) -> tuple[dict[str, Any], Answers]:
+    """Returns what suites.h says, and the answers."""
     with work_folder() as folder:
         (folder / "records").write_bytes(codes.as_words(records))
         (folder / "queries").write_bytes(codes.as_words(queries))
@@ -81,13 +106,14 @@ def look_up_in_process(
             "queries": str(folder / "queries"),
             "memory": MEMORY_GIB << 30,
             "runs": RUNS,
-            "settle_seconds": SETTLE_SECONDS,
+            "settle_seconds": settle_seconds(records),
+            "joined": JOINED,
         }
         result = json.loads(run_in_process(folder, "hamming", json.dumps(plan)))
     answers: Answers = [[] for _ in queries]
     for query, distance, record in result["matches"]:
         answers[query].append((distance, int(record)))
-    return result["seconds"] / len(queries), answers
+    return result, answers
 
 
 def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes) -> HttpRun:
@@ -97,10 +123,12 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
     with work_folder() as folder:
         with running_server(folder / "data", "--threads", "1", "--memory", f"{MEMORY_GIB}GiB") as server:
             server.request("PUT", COLLECTION, settings)
+            empty_bytes = server.memory("VmRSS")
             ingest_seconds, stored = timed(
                 lambda: server.request("POST", f"{COLLECTION}/records?format=lines", rows)
             )
-            time.sleep(SETTLE_SECONDS)
+            time.sleep(settle_seconds(records))
+            memory_bytes = server.memory("VmRSS") - empty_bytes
             search_seconds, found = timed(lambda: server.request("POST", search, query_rows), RUNS)
         disk_bytes = folder_bytes(folder / "data")
     return HttpRun(
@@ -109,6 +137,7 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
         lookup_seconds=search_seconds / len(queries),
         answers=[matches_of(json.loads(line)) for line in found.splitlines()],
         disk_bytes=disk_bytes,
+        memory_bytes=memory_bytes,
     )
 
 
@@ -128,12 +157,40 @@ def check_ingest(results: dict[int, Any], sample: list[int], theirs: Answers) ->
             raise BenchError(f"ingest, record {record}: nearjoin reported {ours}, and Faiss found {older}")
 
 
-def measure(workload: Workload, count: int) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns a row of the lookup table and one of the ingest table."""
+def beside_pgvector(records: codes.Codes, queries: codes.Codes, radius: int, http: HttpRun) -> dict[str, str]:
+    peer = pgvector_peer.measure(records, queries[:PGVECTOR_QUERIES], radius)
+    check_lookups("pgvector", http.answers[:PGVECTOR_QUERIES], peer.answers)
+    return {
+        "peer": peer.version,
+        "its COPY, without a join": duration(peer.copy_seconds),
+        "nearjoin's ingest and join": duration_beside(http.ingest_seconds, peer.copy_seconds),
+        "its disk bytes a record": figure(peer.disk_bytes / len(records)),
+        "its lookup": duration(peer.lookup_seconds),
+        "nearjoin's": duration_beside(http.lookup_seconds, peer.lookup_seconds),
+    }
+
+
+def use_of_the_machine(
+    workload: Workload, found: dict[str, Any], bandwidth: dict[str, float]
+) -> dict[str, str]:
+    touched = found["probes"] * CACHE_LINE + found["candidates"] * 8 * ((workload.bits + 63) // 64)
+    rate = touched / found["seconds"][0]
+    return {
+        "probes": figure(found["probes"] / workload.queries),
+        "candidates": figure(found["candidates"] / workload.queries),
+        "bytes": figure(touched / workload.queries),
+        "share of bandwidth in order": f"{rate / bandwidth['in_order']:.0%}",
+        "at random": f"{rate / bandwidth['at_random']:.0%}",
+        "two threads: lookups": f"{found['seconds'][0] / found['seconds'][1]:.2f}x",
+        "join": f"{found['join_seconds'][0] / found['join_seconds'][1]:.2f}x",
+    }
+
+
+def measure(workload: Workload, count: int, bandwidth: dict[str, float]) -> Result:
     random = np.random.default_rng(SEED)
-    records = workload.records
-    if records is None:
-        records = codes.generate(random, count, workload.bits, workload.radius)
+    records = (
+        workload.read() if workload.read else codes.generate(random, count, workload.bits, workload.radius)
+    )
     queries = codes.queries_for(random, records, workload.queries, workload.radius)
     sample = random.permutation(len(records))[: workload.queries].tolist()
 
@@ -147,7 +204,8 @@ def measure(workload: Workload, count: int) -> tuple[dict[str, str], dict[str, s
     peer_ingest = peer.add_seconds + peer_row_seconds * len(records)
 
     progress(f"{workload.name}: nearjoin in process")
-    lookup, answers = look_up_in_process(workload, records, queries)
+    found, answers = look_up_in_process(workload, records, queries)
+    lookup = found["seconds"][0] / len(queries)
     check_lookups("lookups in process", answers, peer_answers)
 
     progress(f"{workload.name}: nearjoin over HTTP")
@@ -155,9 +213,6 @@ def measure(workload: Workload, count: int) -> tuple[dict[str, str], dict[str, s
     check_lookups("lookups over HTTP", http.answers, peer_answers)
     check_ingest(http.results, sample, peer_matches)
 
-    heading = {
-        "workload": f"{workload.name}: {len(records):,} of {workload.bits} bits, radius {workload.radius}"
-    }
     lookups = {
         "Faiss's index": peer.name,
         "Faiss": duration(peer_lookup),
@@ -169,19 +224,41 @@ def measure(workload: Workload, count: int) -> tuple[dict[str, str], dict[str, s
         "Faiss, add and search": duration(peer_ingest),
         "nearjoin over HTTP": duration_beside(http.ingest_seconds, peer_ingest),
         "disk bytes a record": figure(http.disk_bytes / len(records)),
+        "memory bytes a record": figure(http.memory_bytes / len(records)),
     }
-    return heading | lookups, heading | ingest
+    tables = {"lookups": lookups, "ingest": ingest, "machine": use_of_the_machine(workload, found, bandwidth)}
+    if workload is WORKLOADS[0]:
+        progress(f"{workload.name}: pgvector")
+        tables["pgvector"] = beside_pgvector(records, queries, workload.radius, http)
+    ratios = {
+        "lookups in process": peer_lookup / lookup,
+        "lookups over HTTP": peer_lookup / http.lookup_seconds,
+        "durable ingest with its join": peer_ingest / http.ingest_seconds,
+    }
+    name = f"{workload.name}: {len(records):,} of {workload.bits} bits, radius {workload.radius}"
+    return Result(name, tables, {} if workload.read else ratios)
 
 
 def run(options: argparse.Namespace) -> str:
     peer = faiss_peer.version()
-    rows = [measure(workload, options.records) for workload in chosen_workloads(options)]
-    return "\n\n".join(
-        [
-            f"Time for each lookup in a batch, best of {RUNS} runs:",
-            markdown_table([lookups for lookups, _ in rows]),
-            "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
-            markdown_table([ingest for _, ingest in rows]),
-            f"The peer is {peer}. Each side has one thread, and their answers agree.",
-        ]
-    )
+    with work_folder() as folder:
+        bandwidth = json.loads(run_in_process(folder, "bandwidth", "{}"))
+    results = [measure(workload, options.records, bandwidth) for workload in chosen_workloads(options)]
+    if options.plot:
+        ratios = {result.name.partition(" of ")[2]: result.ratios for result in results if result.ratios}
+        hamming_plot.draw(options.plot, ratios)
+    captions = {
+        "lookups": f"Time for each lookup in a batch, best of {RUNS} runs:",
+        "ingest": "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
+        "pgvector": "Beside a durable peer:",
+        "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "
+        f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random. "
+        f"The join is of {JOINED:,} records:",
+    }
+    parts = []
+    for table, caption in captions.items():
+        if rows := [
+            {"workload": result.name} | result.tables[table] for result in results if table in result.tables
+        ]:
+            parts += [caption, markdown_table(rows)]
+    return "\n\n".join([*parts, f"The peer is {peer}. Each side has one thread, and their answers agree."])

@@ -7,9 +7,10 @@
 
 int main(int argc, char** argv) try {
   const std::map<std::string_view, nlohmann::json (*)(const nlohmann::json&)> suites{
-      {"hamming", nearjoin::bench_hamming},       {"costs", nearjoin::bench_costs},
-      {"algorithms", nearjoin::bench_algorithms}, {"crossings", nearjoin::bench_crossings},
-      {"hotspot", nearjoin::bench_hotspot},       {"rebalancer", nearjoin::bench_rebalancer},
+      {"hamming", nearjoin::bench_hamming},       {"bandwidth", nearjoin::bench_bandwidth},
+      {"costs", nearjoin::bench_costs},           {"algorithms", nearjoin::bench_algorithms},
+      {"crossings", nearjoin::bench_crossings},   {"hotspot", nearjoin::bench_hotspot},
+      {"rebalancer", nearjoin::bench_rebalancer},
   };
   if (argc != 3 || !suites.contains(argv[1])) {
     std::cerr << "usage: nearjoin_bench SUITE PLAN_AS_JSON\nscripts/bench runs this program.\n";

@@ -6,8 +6,12 @@
 // and returns what it measured.
 namespace nearjoin {
 
-// Stores the codes in the file `records`, then searches for those in `queries` on one thread. Returns the
-// `seconds` of the fastest run and all `matches`, each as [query, distance, id].
+// The bytes a second that one thread reads from memory, a cache line at a time: `in_order` and `at_random`.
+nlohmann::json bench_bandwidth(const nlohmann::json& plan);
+
+// Stores the codes in the file `records`, searches for those in `queries`, and joins the first `joined`.
+// Returns the `seconds` and `join_seconds` of the fastest runs on one thread and on two, the searches'
+// `probes` and `candidates`, and all `matches`, each as [query, distance, id].
 nlohmann::json bench_hamming(const nlohmann::json& plan);
 
 // Joins the distinct codes in the file `values` with each algorithm. Returns, in a list, the `algorithm`, its
