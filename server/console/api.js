@@ -11,11 +11,17 @@ import { askForKey, currentKey } from "./key.js";
  * @typedef {{api: Api, place: URLSearchParams, collection: Collection}} Context what a collection's view gets
  */
 
-/** As JSON.parse, but a number that would lose digits keeps them. @param {string} text */
+/**
+ * As JSON.parse, but a number that would lose digits keeps them.
+ * @param {string} text
+ */
 export function parseJson(text) {
   if (!/\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_, value, context) =>
-    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context ? JSON.rawJSON(context.source) : value);
+  return JSON.parse(text, (_, value, /** @type {{source: string} | undefined} */ context = undefined) =>
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context
+      ? /** @type {any} */ (JSON).rawJSON(context.source)
+      : value,
+  );
 }
 
 /** @param {string} name */
@@ -29,7 +35,8 @@ export class Api {
   }
 
   /**
-   * @param {string} path @param {Query} query
+   * @param {string} path
+   * @param {Query} query
    * @param {{body?: BodyInit, headers?: Record<string, string>}} upload makes it a POST
    * @returns {Promise<Response>}
    */
@@ -59,7 +66,10 @@ export class Api {
     return parseJson(await (await this.call(...request)).text());
   }
 
-  /** The rows of a stream. Leaving the loop ends the request. @param {Parameters<Api["call"]>} request */
+  /**
+   * The rows of a stream. Leaving the loop ends the request.
+   * @param {Parameters<Api["call"]>} request
+   */
   async *rows(...request) {
     const body = /** @type {ReadableStream} */ ((await this.call(...request)).body);
     const reader = body.pipeThrough(new TextDecoderStream()).getReader();
@@ -76,14 +86,22 @@ export class Api {
     }
   }
 
-  /** The first rows of a stream. @param {string} path @param {number} most */
+  /**
+   * The first rows of a stream.
+   * @param {string} path
+   * @param {number} most
+   */
   async first(path, most) {
     const rows = [];
     for await (const row of this.rows(path)) if (rows.push(row) === most) break;
     return rows;
   }
 
-  /** @param {string} collection @param {string} id @returns {Promise<Item>} */
+  /**
+   * @param {string} collection
+   * @param {string} id
+   * @returns {Promise<Item>}
+   */
   async record(collection, id) {
     const path = `${pathOf(collection)}/records`;
     if (id !== "." && id !== "..") return this.json(`${path}/${encodeURIComponent(id)}`);

@@ -3,14 +3,23 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
-/** @param {Child} child @returns {child is Node | string} */
+/**
+ * @param {Child} child
+ * @returns {child is Node | string}
+ */
 const isShown = (child) => Boolean(child);
 
-/** @template {Element} E @param {E} node @param {Attributes} attributes @param {(Child | Child[])[]} children */
+/**
+ * @template {Element} E
+ * @param {E} node
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name.slice("on".length), value);
-    else if (value !== false && value !== undefined) node.setAttribute(name, value === true ? "" : `${value}`);
+    else if (value !== false && value !== undefined)
+      node.setAttribute(name, value === true ? "" : `${value}`);
   }
   for (const child of children.flat().filter(isShown)) node.append(child);
   return node;
@@ -18,51 +27,102 @@ function fill(node, attributes, children) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
- * @param {T} tag @param {Attributes} attributes @param {(Child | Child[])[]} children
+ * @param {T} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
  */
-export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
 
-/** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** The address of a view. @param {Record<string, string>} place */
+/**
+ * The address of a view.
+ * @param {Record<string, string>} place
+ */
 export const address = (place) => `#${new URLSearchParams(place)}`;
 
-/** A record's id, which leads to its group. @param {string} collection @param {string} id */
+/**
+ * A record's id, which leads to its group.
+ * @param {string} collection
+ * @param {string} id
+ */
 export const recordLink = (collection, id) =>
   html("a", { class: "id", href: address({ view: "group", collection, id }) }, id);
 
 /** @param {(Child | Child[])[]} children */
 export const note = (...children) => html("p", { class: "note" }, ...children);
 
-/** @param {string} label @param {Node} control */
+/**
+ * @param {string} label
+ * @param {Node} control
+ */
 export const field = (label, control) => html("label", {}, label, control);
 
-/** @param {string} name @param {Record<string, string>} labels by value @param {string | null} [chosen] */
+/**
+ * @param {string} name
+ * @param {Record<string, string>} labels by value
+ * @param {string | null} [chosen]
+ */
 export function select(name, labels, chosen) {
   const options = Object.entries(labels);
-  return html("select", { name }, options.map(([value, text]) => html("option", { value, selected: value === chosen }, text)));
+  return html(
+    "select",
+    { name },
+    options.map(([value, text]) => html("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 /** @param {Child[]} cells */
-export const row = (...cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell)));
+export const row = (...cells) =>
+  html(
+    "tr",
+    {},
+    cells.map((cell) => html("td", {}, cell)),
+  );
 
-/** @param {string[]} headings @param {Node[]} rows */
+/**
+ * @param {string[]} headings
+ * @param {Node[]} rows
+ */
 export function table(headings, rows) {
-  const head = html("thead", {}, html("tr", {}, headings.map((heading) => html("th", {}, heading))));
+  const head = html(
+    "thead",
+    {},
+    html(
+      "tr",
+      {},
+      headings.map((heading) => html("th", {}, heading)),
+    ),
+  );
   return html("table", {}, head, html("tbody", {}, rows));
 }
 
-/** The server's message as it is, and its list of bad rows. @param {any} error */
+/**
+ * The server's message as it is, and its list of bad rows.
+ * @param {any} error
+ */
 export function errorBox(error) {
   /** @type {{line: number, message: string}[]} */
   const rows = error.rows ?? [];
-  const list = html("ul", {}, rows.map(({ line, message }) => html("li", {}, `line ${line}: ${message}`)));
+  const list = html(
+    "ul",
+    {},
+    rows.map(({ line, message }) => html("li", {}, `line ${line}: ${message}`)),
+  );
   return html("div", { class: "error", role: "alert" }, error.message, rows.length > 1 && list);
 }
 
-/** A box that says that it waits, and then holds what was promised or its error. @param {Promise<Child[]>} content */
+/**
+ * A box that says that it waits, and then holds what was promised or its error.
+ * @param {Promise<Child[]>} content
+ */
 export function awaiting(content) {
   const box = html("div", { "aria-busy": "true" });
   content
@@ -74,18 +134,30 @@ export function awaiting(content) {
 /**
  * A table that grows by a page at each press of its button.
  * @template T
- * @param {string[]} headings @param {T[]} items @param {(item: T) => Node | Promise<Node>} toRow
+ * @param {string[]} headings
+ * @param {T[]} items
+ * @param {(item: T) => Node | Promise<Node>} toRow
  */
 export async function pagedTable(headings, items, toRow) {
   const pageRows = 50;
   const grid = table(headings, []);
-  const more = html("button", { class: "more", onclick: () => grow().catch((error) => more.replaceWith(errorBox(error))) });
+  /** @type {HTMLButtonElement} */
+  const more = html("button", {
+    class: "more",
+    onclick: () => grow().catch((error) => more.replaceWith(errorBox(error))),
+  });
   async function grow() {
     const body = grid.tBodies[0];
     more.disabled = true;
-    body.append(...(await Promise.all(items.slice(body.rows.length, body.rows.length + pageRows).map(toRow))));
+    body.append(
+      ...(await Promise.all(items.slice(body.rows.length, body.rows.length + pageRows).map(toRow))),
+    );
     const left = items.length - body.rows.length;
-    Object.assign(more, { disabled: false, hidden: left === 0, textContent: `Show more (${left.toLocaleString("en")} left)` });
+    Object.assign(more, {
+      disabled: false,
+      hidden: left === 0,
+      textContent: `Show more (${left.toLocaleString("en")} left)`,
+    });
   }
   await grow();
   return html("div", { class: "card scroll" }, grid, more);

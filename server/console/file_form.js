@@ -15,19 +15,39 @@ const FORMATS = { lines: "lines", csv: "CSV", tsv: "TSV", json: "JSON" };
 const ENCODINGS = { "": "hex", decimal: "decimal", binary: "binary", base64: "base64" };
 const IGNORABLE = ["case", "accents", "punctuation", "spaces"];
 
-/** @param {string} legend @param {string} name @param {string[]} values @param {string[]} ticked */
+/**
+ * @param {string} legend
+ * @param {string} name
+ * @param {string[]} values
+ * @param {string[]} ticked
+ */
 function checkboxes(legend, name, values, ticked) {
-  const boxes = values.map((value) => html("label", {}, html("input", { type: "checkbox", name, value, checked: ticked.includes(value) }), value));
+  const boxes = values.map((value) =>
+    html(
+      "label",
+      {},
+      html("input", { type: "checkbox", name, value, checked: ticked.includes(value) }),
+      value,
+    ),
+  );
   return html("fieldset", { name: `${name}s` }, html("legend", {}, legend), boxes);
 }
 
-/** How to read the file. @param {string} format @param {string} charset */
+/**
+ * How to read the file.
+ * @param {string} format
+ * @param {string} charset
+ */
 export const readingFields = (format, charset) => [
   field("Format", select("format", FORMATS, format)),
   field("Charset", html("input", { name: "charset", value: charset, placeholder: "utf-8", size: 12 })),
 ];
 
-/** Which columns to use. @param {string[]} columns none if they are not known @param {string} compared */
+/**
+ * Which columns to use.
+ * @param {string[]} columns none if they are not known
+ * @param {string} compared
+ */
 function columnFields(columns, compared) {
   if (!columns.length) {
     return [
@@ -43,29 +63,70 @@ function columnFields(columns, compared) {
   ];
 }
 
-/** The controls, set to a first guess from the file's first rows. @param {import("./file_preview.js").Preview} preview @param {string} format */
+/**
+ * The controls, set to a first guess from the file's first rows.
+ * @param {import("./file_preview.js").Preview} preview
+ * @param {string} format
+ */
 export function settingFields({ columns, rows }, format) {
-  const sample = (/** @type {string} */ name) => rows.slice(0, 20).map(({ fields }) => asText(fields[name])).filter(Boolean);
+  const sample = (/** @type {string} */ name) =>
+    rows
+      .slice(0, 20)
+      .map(({ fields }) => asText(fields[name]))
+      .filter(Boolean);
   const compared =
     columns.find((name) => /^(value|text|name|title|\w*hash)$/i.test(name)) ??
     columns.find((name) => !/^id$/i.test(name) && sample(name).some((text) => /\p{L}/u.test(text))) ??
-    columns[0] ?? "value";
+    columns[0] ??
+    "value";
   const values = sample(compared);
   const hashes = values.filter((text) => /^(0x)?[\da-f]{16,}(\s|$)/i.test(text)).length > values.length / 2;
-  const metric = hashes ? "hamming" : values.some((text) => text.length > 80 || text.startsWith("[")) ? "jaccard" : "osa";
+  const metric = hashes
+    ? "hamming"
+    : values.some((text) => text.length > 80 || text.startsWith("["))
+      ? "jaccard"
+      : "osa";
   return [
-    html("div", { class: "fields" },
+    html(
+      "div",
+      { class: "fields" },
       field("Metric", select("metric", METRICS, metric)),
-      field("Radius", html("input", { name: "radius", type: "number", min: 0, value: hashes ? 4 : 2, required: true })),
-      field("Similarity", html("input", { name: "similarity", type: "number", min: 0, max: 1, step: "any", value: 0.8, required: true })),
-      field("Tokens", html("input", { name: "tokens", placeholder: "words", size: 12, title: "words, whitespace, words:N or chars:N" })),
+      field(
+        "Radius",
+        html("input", { name: "radius", type: "number", min: 0, value: hashes ? 4 : 2, required: true }),
+      ),
+      field(
+        "Similarity",
+        html("input", {
+          name: "similarity",
+          type: "number",
+          min: 0,
+          max: 1,
+          step: "any",
+          value: 0.8,
+          required: true,
+        }),
+      ),
+      field(
+        "Tokens",
+        html("input", {
+          name: "tokens",
+          placeholder: "words",
+          size: 12,
+          title: "words, whitespace, words:N or chars:N",
+        }),
+      ),
       field("Written in", select("encoding", ENCODINGS)),
-      checkboxes("Ignore", "ignore", IGNORABLE, ["case"])),
+      checkboxes("Ignore", "ignore", IGNORABLE, ["case"]),
+    ),
     format !== "lines" && html("div", { class: "fields" }, columnFields(columns, compared)),
   ];
 }
 
-/** Hides what the chosen metric does not take, which also keeps it out of the query. @param {HTMLFormElement} form */
+/**
+ * Hides what the chosen metric does not take, which also keeps it out of the query.
+ * @param {HTMLFormElement} form
+ */
 export function fitToMetric(form) {
   const metric = form.metric.value;
   const applies = {
@@ -80,7 +141,10 @@ export function fitToMetric(form) {
   }
 }
 
-/** @param {HTMLFormElement} form @returns {Record<string, string>} */
+/**
+ * @param {HTMLFormElement} form
+ * @returns {Record<string, string>}
+ */
 export function queryOf(form) {
   const data = new FormData(form);
   return Object.fromEntries(Array.from(data.keys(), (name) => [name, data.getAll(name).join(",")]));

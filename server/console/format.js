@@ -3,8 +3,12 @@
 /** @param {number} number */
 export const figure = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
 
-/** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) =>
+  `${figure(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
 
 /** @param {number} count */
 export function bytes(count) {
@@ -12,11 +16,15 @@ export function bytes(count) {
   return `${Number((count / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-/** @param {string} text @param {number} most */
+/**
+ * @param {string} text
+ * @param {number} most
+ */
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
 /** @param {unknown} value */
-export const asText = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
+export const asText = (value) =>
+  typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
 
 /** @param {Record<string, unknown>} meta */
 export function metaText(meta) {

@@ -7,14 +7,19 @@ const forget = /** @type {HTMLElement} */ (document.getElementById("forget-key")
 
 export const currentKey = () => sessionStorage.getItem("key");
 
-/** @param {string} refusal what the server said @returns {Promise<boolean>} whether a key was given */
+/**
+ * @param {string} refusal what the server said
+ * @returns {Promise<boolean>} whether a key was given
+ */
 export function askForKey(refusal) {
   if (!dialog.open) {
     Object.assign(complaint, { textContent: refusal, hidden: !currentKey() });
     dialog.returnValue = input.value = "";
     dialog.showModal();
   }
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""), { once: true }),
+  );
 }
 
 dialog.addEventListener("submit", () => {

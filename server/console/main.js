@@ -11,16 +11,22 @@ import { memoryView } from "./view_memory.js";
 import { recordsView } from "./view_records.js";
 import { searchView } from "./view_search.js";
 
-const COLLECTION_VIEWS = new Map([
-  ["groups", groupsView],
-  ["group", groupView],
-  ["records", recordsView],
-  ["search", searchView],
-  ["memory", memoryView],
-]);
+/** @type {Map<string, (context: import("./api.js").Context) => Promise<import("./dom.js").Child[]>>} */
+const COLLECTION_VIEWS = new Map(
+  Object.entries({
+    groups: groupsView,
+    group: groupView,
+    records: recordsView,
+    search: searchView,
+    memory: memoryView,
+  }),
+);
 const TABS = { groups: "Groups", records: "Records", search: "Search", memory: "Memory" };
 
-/** @param {Api} api @param {URLSearchParams} place */
+/**
+ * @param {Api} api
+ * @param {URLSearchParams} place
+ */
 async function page(api, place) {
   const view = place.get("view") ?? "";
   const collectionView = COLLECTION_VIEWS.get(view);
@@ -31,7 +37,12 @@ async function page(api, place) {
   const { name, settings, records, groups, links } = collection;
   const current = view === "group" ? "groups" : view;
   const tabs = Object.entries(TABS).map(([tab, label]) =>
-    html("a", { href: address({ view: tab, collection: name }), "aria-current": tab === current && "page" }, label));
+    html(
+      "a",
+      { href: address({ view: tab, collection: name }), "aria-current": tab === current && "page" },
+      label,
+    ),
+  );
   const counts = [counted(records, "record"), counted(groups, "group"), counted(links, "link")].join(", ");
   return [
     html("div", { class: "title" }, html("h1", {}, name), note(settingsText(settings)), note(counts)),

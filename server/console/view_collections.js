@@ -12,12 +12,20 @@ function collectionRow({ name, settings, records, groups, links }) {
 function howToStart() {
   const url = `${location.origin}/v1/collections/photos`;
   const commands = `curl -X PUT ${url} -d '{"bits": 64, "radius": 4}'\ncurl ${url}/records --data-binary @hashes.txt`;
-  return html("div", { class: "card padded scroll" }, note("There are none yet. This makes one:"), html("pre", {}, commands));
+  return html(
+    "div",
+    { class: "card padded scroll" },
+    note("There are none yet. This makes one:"),
+    html("pre", {}, commands),
+  );
 }
 
 /** @param {import("./api.js").Api} api */
 export async function collectionsView(api) {
   const { collections } = await api.json("/v1/collections");
   const headings = ["Name", "Settings", "Records", "Groups", "Links"];
-  return [html("h1", {}, "Collections"), collections.length ? await pagedTable(headings, collections, collectionRow) : howToStart()];
+  return [
+    html("h1", {}, "Collections"),
+    collections.length ? await pagedTable(headings, collections, collectionRow) : howToStart(),
+  ];
 }

@@ -18,7 +18,11 @@ export async function groupsView({ api, collection: { name, groups: total } }) {
     await pagedTable(["Group", "Records", "Other members"], groups, ({ group, size, ids }) => {
       const others = ids.slice(1, 1 + NAMED_MEMBERS).map((id) => recordLink(name, id));
       const unnamed = size - 1 - others.length;
-      return row(recordLink(name, group), figure(size), html("div", { class: "chips" }, others, unnamed > 0 && `and ${figure(unnamed)} more`));
+      return row(
+        recordLink(name, group),
+        figure(size),
+        html("div", { class: "chips" }, others, unnamed > 0 && `and ${figure(unnamed)} more`),
+      );
     }),
   ];
 }

@@ -11,8 +11,14 @@ export async function recordsView({ api, collection: { name, records: total } })
   const records = await api.first(`${pathOf(name)}/records`, MOST_RECORDS);
   if (!records.length) return [note("This collection is empty.")];
   return [
-    total > MOST_RECORDS && note(`These are the oldest ${figure(MOST_RECORDS)}. Search finds any other by its id or value.`),
+    total > MOST_RECORDS &&
+      note(`These are the oldest ${figure(MOST_RECORDS)}. Search finds any other by its id or value.`),
     await pagedTable(["Id", "Value", "Other fields"], records, ({ id, value, meta }) =>
-      row(recordLink(name, id), html("div", { class: "value" }, clipped(asText(value), 300)), note(metaText(meta)))),
+      row(
+        recordLink(name, id),
+        html("div", { class: "value" }, clipped(asText(value).replace(/\s+/g, " ").trim(), 200)),
+        note(metaText(meta)),
+      ),
+    ),
   ];
 }

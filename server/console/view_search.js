@@ -7,7 +7,10 @@ import { closeness, closenessName, counted, figure, metaText } from "./format.js
 
 const MOST_MATCHES = 1000;
 
-/** @param {import("./api.js").Context} context @param {string} query */
+/**
+ * @param {import("./api.js").Context} context
+ * @param {string} query
+ */
 async function results({ api, place, collection: { name, settings } }, query) {
   const byId = place.get("by") === "id";
   const { matches, total, explain } = await api.json(`${pathOf(name)}/search`, {
@@ -35,14 +38,30 @@ async function results({ api, place, collection: { name, settings } }, query) {
 
 /** @param {import("./api.js").Context} context */
 export async function searchView(context) {
-  const { place, collection: { name, settings } } = context;
+  const {
+    place,
+    collection: { name, settings },
+  } = context;
   const answer = html("div");
   const search = () => answer.replaceChildren(awaiting(results(context, place.get("query") ?? "")));
-  /** @param {string} key @param {import("./dom.js").Attributes} attributes */
+  /**
+   * @param {string} key
+   * @param {import("./dom.js").Attributes} attributes
+   */
   const input = (key, attributes) => html("input", { name: key, value: place.get(key) ?? "", ...attributes });
-  const threshold = settings.metric === "jaccard"
-    ? field("Similarity", input("similarity", { type: "number", min: 0, max: 1, step: "any", placeholder: settings.similarity }))
-    : field("Radius", input("radius", { type: "number", min: 0, placeholder: settings.radius }));
+  const threshold =
+    settings.metric === "jaccard"
+      ? field(
+          "Similarity",
+          input("similarity", {
+            type: "number",
+            min: 0,
+            max: 1,
+            step: "any",
+            placeholder: settings.similarity,
+          }),
+        )
+      : field("Radius", input("radius", { type: "number", min: 0, placeholder: settings.radius }));
   const hasValues = settings.metric !== "none";
 
   /** @param {SubmitEvent} event */
@@ -53,11 +72,19 @@ export async function searchView(context) {
     if (next === location.hash) search();
     else location.hash = next;
   }
-  const form = html("form", { class: "card padded fields", onsubmit: submit },
+  const form = html(
+    "form",
+    { class: "card padded fields", onsubmit: submit },
     field("By", select("by", hasValues ? { value: "value", id: "id" } : { id: "id" }, place.get("by"))),
-    html("label", { class: "wide" }, "Query", input("query", { required: true, autofocus: true, spellcheck: "false" })),
+    html(
+      "label",
+      { class: "wide" },
+      "Query",
+      input("query", { required: true, autofocus: true, spellcheck: "false" }),
+    ),
     hasValues && [threshold, field("Nearest", input("k", { type: "number", min: 1, placeholder: "all" }))],
-    html("button", { class: "primary" }, "Search"));
+    html("button", { class: "primary" }, "Search"),
+  );
   if (place.get("query")) search();
   return [form, answer];
 }

@@ -127,6 +127,7 @@ class Console(ApiTest):
         Select(self.find("[name=metric]")).select_by_value("levenshtein")
         self.find("[name=radius]").send_keys(Keys.ARROW_DOWN, Keys.TAB)
         self.expect("td .value", "ZOE BRANDT Koln", "Zoë Brandt Köln")
+        self.expect("mark")
         cleaned = self.download("customers-cleaned.csv").splitlines()
         self.assertEqual([line[:3] for line in cleaned], ["No;", "101", "102", "103", "105", "106", "107"])
 
