@@ -16,7 +16,7 @@ foreach(path ${console_paths})
 endforeach()
 configure_file(embedded.cpp.in embedded.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS http/*.cpp output/*.cpp routes/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS http/*.cpp routes/*.cpp)
 add_library(nearjoin_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(nearjoin_server
   PUBLIC nearjoin_storage spdlog::spdlog

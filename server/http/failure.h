@@ -4,8 +4,8 @@
 #include <span>
 
 #include "index/error.h"
+#include "index/output/json_writer.h"
 #include "server/http/response.h"
-#include "server/output/json_writer.h"
 
 namespace nearjoin {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "server/output/spool.h"
+#include "server/http/spool.h"
 
 namespace nearjoin {
 

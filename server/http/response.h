@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "index/error.h"
+#include "index/output/output_buffer.h"
 #include "server/http/request.h"
-#include "server/output/output_buffer.h"
 
 namespace nearjoin {
 

@@ -4,44 +4,18 @@
 
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
+
+#include "server/http/accept.h"
 
 namespace nearjoin {
 
-std::optional<Encoding> Call::encoding() const {
-  const auto given = query.text("encoding");
-  if (!given) return std::nullopt;
-  try {
-    return encoding_named(*given);
-  } catch (const Error& unknown) {
-    throw Error(unknown.code(),
-                fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
-  }
-}
-
-Settings Call::settings(unsigned default_bits) const {
-  if (query.text("metric") == name_of(Metric::none)) {
-    throw Error(ErrorCode::bad_request,
-                "the metric none compares no values, so there is nothing to join; it is for a collection "
-                "whose records are joined by links alone");
-  }
-  nlohmann::json given = nlohmann::json::object();
-  for (const char* setting : {"metric", "tokens", "algorithm"}) {
-    if (const auto text = query.text(setting)) given[setting] = *text;
-  }
-  for (const char* setting : {"radius", "bits"}) {
-    if (const auto count = query.count(setting)) given[setting] = *count;
-  }
-  if (const auto similarity = query.number("similarity")) given["similarity"] = *similarity;
-  if (const auto list = query.list("ignore")) given["ignore"] = *list;
-  // What is not JSON is refused below, as any other value that is not an object.
-  if (const auto text = query.text("synonyms"))
-    given["synonyms"] = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
-
-  Settings read = settings_from_json(given);
-  if (read.metric == Metric::hamming && !given.contains("bits")) read.bits = default_bits;
-  read.reducers = query.count("reducers", 1).value_or(read.reducers);
-  return read;
+RowOutput Call::row_output() const {
+  constexpr std::string_view kNdjsonType = "application/x-ndjson";
+  const std::string_view accept = request.header("Accept");
+  const bool csv = preference(accept, "text/csv") > preference(accept, kNdjsonType);
+  response.content_type = csv ? "text/csv; charset=utf-8" : kNdjsonType;
+  response.headers.emplace_back("Vary", "Accept");
+  return {response.body, csv};
 }
 
 std::optional<Distance> Call::threshold(const Settings& settings) const {

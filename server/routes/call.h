@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "index/output/row_stream.h"
 #include "index/rows/input.h"
 #include "server/http/response.h"
 #include "server/http/target.h"
@@ -35,10 +36,9 @@ struct Call {
 
   // What the parameters and headers say about the rows in the body.
   InputOptions input_options() const;
-  std::optional<Encoding> encoding() const;
 
-  // The settings among the parameters.
-  Settings settings(unsigned default_bits) const;
+  // Makes the answer a stream of rows, in the form that the client prefers.
+  RowOutput row_output() const;
 
   // The threshold that overrides the collection's, if one is given.
   std::optional<Distance> threshold(const Settings& settings) const;

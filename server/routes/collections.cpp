@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "server/output/json_writer.h"
+#include "index/output/json_writer.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

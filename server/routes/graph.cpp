@@ -1,7 +1,7 @@
 #include <array>
 #include <random>
 
-#include "server/output/json_writer.h"
+#include "index/output/json_writer.h"
 #include "server/routes/handlers.h"
 #include "storage/graph/queries.h"
 

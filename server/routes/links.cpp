@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "index/output/row_stream.h"
 #include "index/rows/link_list.h"
 #include "server/routes/handlers.h"
-#include "server/routes/row_stream.h"
 
 namespace nearjoin {
 
@@ -18,7 +18,7 @@ void store_links(const Call& call) {
 
 void export_links(const Call& call) {
   const Snapshot snapshot = call.snapshot();
-  RowStream stream(call, {"a", "b"});
+  RowStream stream(call.row_output(), {"a", "b"});
   snapshot.links(
       [&](std::string_view older, std::string_view newer) {
         stream.begin_row().key("a").text(older).key("b").text(newer);

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "index/graph/partitioner.h"
+#include "index/output/json_writer.h"
 #include "index/rows/text.h"
-#include "server/output/json_writer.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

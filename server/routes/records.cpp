@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "index/output/fields.h"
+#include "index/output/row_stream.h"
 #include "server/http/failure.h"
-#include "server/routes/fields.h"
 #include "server/routes/handlers.h"
-#include "server/routes/row_stream.h"
 
 namespace nearjoin {
 namespace {
@@ -73,7 +73,7 @@ void store_records(const Call& call) {
 void export_records(const Call& call) {
   const Snapshot snapshot = call.snapshot();
   const Settings& settings = snapshot.settings();
-  RowStream stream(call, {"id", "value", "meta"});
+  RowStream stream(call.row_output(), {"id", "value", "meta"});
   snapshot.records([&](const Record& record) {
     write_record(stream.begin_row(), record, settings, kWholeRecord);
     stream.end_row();

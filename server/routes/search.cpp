@@ -1,6 +1,6 @@
-#include "server/routes/fields.h"
+#include "index/output/fields.h"
+#include "index/output/row_stream.h"
 #include "server/routes/handlers.h"
-#include "server/routes/row_stream.h"
 
 namespace nearjoin {
 namespace {
@@ -48,7 +48,7 @@ void search_one(const Call& call) {
   };
   if (value) {
     Values queries;
-    queries.push_back(parse_value(*value, search.snapshot.settings(), call.encoding()));
+    queries.push_back(parse_value(*value, search.snapshot.settings(), encoding_from(call.query)));
     search.snapshot.search(queries, search.options, sink, call.response.interrupt);
   } else if (id) {
     search.snapshot.search_id(*id, search.options, sink);
@@ -63,7 +63,7 @@ void search_many(const Call& call) {
 
   Columns columns{"line", "id", "matches", "total"};
   if (search.options.explain) columns.emplace_back("explain");
-  RowStream stream(call, columns);
+  RowStream stream(call.row_output(), columns);
   input.rows.read(kBatchRows, [&](const Rows& rows) {
     const AnswerSink sink = [&](std::size_t row, const Answer& answer, const Effort& effort) {
       search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "server/routes/fields.h"
+#include "index/output/fields.h"
+#include "index/output/row_stream.h"
 #include "server/routes/handlers.h"
-#include "server/routes/row_stream.h"
 
 namespace nearjoin {
 namespace {
@@ -38,7 +38,7 @@ bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_
 void get_pairs(const Call& call) {
   const Snapshot snapshot = call.snapshot();
   const auto threshold = call.threshold(snapshot.settings());
-  const PairSink sink = stream_pairs(call, snapshot.settings().metric);
+  const PairSink sink = stream_pairs(call.row_output(), snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
     snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, sink, call.response.interrupt);
   } else {
@@ -46,7 +46,9 @@ void get_pairs(const Call& call) {
   }
 }
 
-void get_groups(const Call& call) { call.snapshot().groups(stream_groups(call), call.response.interrupt); }
+void get_groups(const Call& call) {
+  call.snapshot().groups(stream_groups(call.row_output()), call.response.interrupt);
+}
 
 void get_changes(const Call& call) {
   const std::uint64_t limit = call.query.count("limit").value_or(kDefaultChanges);

@@ -1,5 +1,5 @@
+#include "index/output/json_writer.h"
 #include "server/embedded.h"
-#include "server/output/json_writer.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

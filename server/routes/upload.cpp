@@ -100,11 +100,8 @@ InputOptions Call::input_options() const {
         ErrorCode::bad_request,
         "the body is a multipart form; send the file itself, with curl --data-binary @FILE and not -F");
   }
-  InputOptions options{.encoding = encoding(),
-                       .id_field = query.text("id_field"),
-                       .value_field = query.text("value_field"),
-                       .form_encoded = media_type == "application/x-www-form-urlencoded"};
-  if (const auto format = query.text("format")) options.format = format_named(*format);
+  InputOptions options = input_options_from(query);
+  options.form_encoded = media_type == "application/x-www-form-urlencoded";
   for (const auto& [type, format] : kFormatOfMediaType) {
     if (!options.format && type == media_type) options.format = format_named(format);
   }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "server/output/output_buffer.h"
+#include "index/output/output_buffer.h"
 
 namespace nearjoin {
 

@@ -1,4 +1,4 @@
-#include "server/output/json_writer.h"
+#include "index/output/json_writer.h"
 
 #include <fmt/format.h>
 

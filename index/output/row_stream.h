@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "index/answers.h"
-#include "server/output/csv_writer.h"
-#include "server/output/json_writer.h"
-#include "server/routes/call.h"
+#include "index/output/csv_writer.h"
+#include "index/output/json_writer.h"
+#include "index/settings.h"
 
 namespace nearjoin {
 
@@ -15,12 +15,17 @@ using Columns = std::vector<std::string_view>;
 // Adds the fields that write_distance writes.
 Columns with_distance(Columns columns, Metric metric);
 
-// An answer of any number of rows, as NDJSON or, if the client prefers it, CSV. Routes name the fields; only
-// this class knows how rows are framed.
+// Where rows go, and in which form.
+struct RowOutput {
+  OutputBuffer& buffer;
+  bool csv = false;  // or else NDJSON
+};
+
+// An answer of any number of rows. Callers name the fields; only this class knows how rows are framed.
 class RowStream {
  public:
   // Every row must have these fields, in this order.
-  RowStream(const Call& call, const Columns& columns);
+  RowStream(RowOutput output, const Columns& columns);
 
   // Both return where the row's fields go.
   JsonWriter& begin_row() { return json_.begin_object(); }
@@ -37,7 +42,7 @@ class RowStream {
 };
 
 // Each starts a stream, and returns the sink that writes a row of it for each pair or group.
-PairSink stream_pairs(const Call& call, Metric metric);
-GroupSink stream_groups(const Call& call);
+PairSink stream_pairs(RowOutput output, Metric metric);
+GroupSink stream_groups(RowOutput output);
 
 }  // namespace nearjoin

@@ -1,4 +1,4 @@
-#include "server/output/csv_writer.h"
+#include "index/output/csv_writer.h"
 
 #include <fmt/format.h>
 

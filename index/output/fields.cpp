@@ -1,12 +1,12 @@
-#include "server/routes/fields.h"
+#include "index/output/fields.h"
 
 #include "index/rows/input.h"
 
 namespace nearjoin {
 
-Include include_from(const Query& query) {
+Include include_from(const Parameters& parameters) {
   Include include;
-  for (const std::string& part : query.list("include").value_or(std::vector<std::string>{})) {
+  for (const std::string& part : parameters.list("include").value_or(std::vector<std::string>{})) {
     if (part == "value") {
       include.value = true;
     } else if (part == "meta") {

@@ -1,4 +1,4 @@
-#include "server/output/output_buffer.h"
+#include "index/output/output_buffer.h"
 
 #include <bit>
 

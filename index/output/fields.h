@@ -1,10 +1,10 @@
 #pragma once
 
 #include "index/answers.h"
+#include "index/output/json_writer.h"
+#include "index/parameters.h"
 #include "index/schemes/cost.h"
 #include "index/settings.h"
-#include "server/http/target.h"
-#include "server/output/json_writer.h"
 
 // The fields that several answers share. Each function writes into an object that the caller has begun.
 namespace nearjoin {
@@ -16,7 +16,7 @@ struct Include {
 };
 
 // Reads `include`. Throws bad_request.
-Include include_from(const Query& query);
+Include include_from(const Parameters& parameters);
 
 void write_distance(JsonWriter& json, Distance distance, Metric metric);
 void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,

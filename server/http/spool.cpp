@@ -1,4 +1,4 @@
-#include "server/output/spool.h"
+#include "server/http/spool.h"
 
 #include <fcntl.h>
 #include <unistd.h>

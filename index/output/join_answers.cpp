@@ -1,0 +1,64 @@
+#include "index/output/join_answers.h"
+
+#include "index/output/fields.h"
+#include "index/schemes/planner.h"
+
+namespace nearjoin {
+
+std::uint64_t write_kept(OneShot& join, const Framing& framing, OutputBuffer& out) {
+  std::uint64_t dropped = 0;
+  out.append(framing.opening);
+  std::string_view separator;
+  join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
+    if (duplicate) {
+      ++dropped;
+      return;
+    }
+    out.append(separator);
+    out.append(rows.sources[row]);
+    separator = framing.separator;
+  });
+  out.append(framing.closing);
+  return dropped;
+}
+
+std::uint64_t write_dropped(OneShot& join, Metric metric, RowOutput output) {
+  std::uint64_t dropped = 0;
+  RowStream stream(output, with_distance({"line", "id", "duplicate_of"}, metric));
+  join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
+    if (!duplicate) return;
+    ++dropped;
+    JsonWriter& json = stream.begin_row();
+    json.key("line").number(rows.lines[row]).key("id").text(rows.ids[row]);
+    json.key("duplicate_of").text(duplicate->of);
+    write_distance(json, duplicate->distance, metric);
+    stream.end_row();
+  });
+  return dropped;
+}
+
+void write_counted_cost(const CountedCost& counted, OutputBuffer& out) {
+  JsonWriter json(out);
+  write_cost(json.begin_object(), counted.cost);
+  json.key("pairs").number(counted.pairs).end_object().end_line();
+}
+
+void write_forecast(const Forecast& predicted, OutputBuffer& out) {
+  JsonWriter json(out);
+  json.begin_object().key("chosen").text(name_of(predicted.chosen)).key("algorithms").begin_array();
+  for (const Cost& cost : predicted.costs) {
+    write_cost(json.begin_object(), cost);
+    json.key("skyline").boolean(cost.skyline).end_object();
+  }
+  json.end_array().end_object().end_line();
+}
+
+Forecast forecast_from(const Parameters& parameters) {
+  const Settings settings = settings_from(parameters, Settings{}.bits);
+  const auto records = parameters.count("records");
+  if (!records)
+    throw Error(ErrorCode::bad_request, "'records' is required: how many values are to be joined");
+  return forecast(settings, {Use::one_shot, *records, Values{}});
+}
+
+}  // namespace nearjoin
