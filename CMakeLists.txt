@@ -34,10 +34,11 @@ add_library(nearjoin_warnings INTERFACE)
 target_compile_options(nearjoin_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NEARJOIN_WERROR}>:-Werror>)
 
-# Each layer links only the one below it: server -> storage -> index.
+# Each layer links only the one below it: server -> storage -> index, and client -> index.
 add_subdirectory(index)
 add_subdirectory(storage)
 add_subdirectory(server)
+add_subdirectory(client)
 
 if(NEARJOIN_TESTS)
   enable_testing()

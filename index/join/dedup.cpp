@@ -74,15 +74,18 @@ class Deduplicator {
 }  // namespace
 
 void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
-                     const VerdictSink& sink) {
+                     const VerdictSink& sink, const Progress& progress) {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
   PacedBatches batches(kBatchRows / 8, kMostHits);
+  std::uint64_t before = 0;
   rows.read(kBatchRows, [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       interrupt();
+      if (progress) progress(static_cast<double>(before + begin) / static_cast<double>(rows.count));
       return deduplicator.judge(batch, begin, end, most_hits);
     });
+    before += batch.size();
   });
 }
 

@@ -6,6 +6,6 @@ namespace nearjoin {
 
 // Keeps each row that matches no earlier kept row. Only kept rows are indexed, so a clique costs linear time.
 void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
-                     const VerdictSink& sink);
+                     const VerdictSink& sink, const Progress& progress = {});
 
 }  // namespace nearjoin

@@ -1,10 +1,10 @@
 #include "index/join/one_shot.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "index/graph/union_find.h"
 #include "index/join/dedup.h"
+#include "index/join/lists_by_key.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
 
@@ -13,25 +13,6 @@ namespace {
 
 // Up to this many pairs come out in order of the newer row, then the older; more come in sorted stretches.
 constexpr std::size_t kPairsSortedAtOnce = 1 << 20;
-
-// The numbers 0 to keys.size() - 1, listed by key and in order within each.
-class ListsByKey {
- public:
-  ListsByKey(std::span<const std::uint32_t> keys, std::size_t key_count)
-      : starts_(key_count + 2), items_(keys.size()) {
-    for (const std::uint32_t key : keys) ++starts_[key + 2];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (std::uint32_t item = 0; item < keys.size(); ++item) items_[starts_[keys[item] + 1]++] = item;
-  }
-
-  std::span<const std::uint32_t> of(std::size_t key) const {
-    return {items_.data() + starts_[key], starts_[key + 1] - starts_[key]};
-  }
-
- private:
-  std::vector<std::uint32_t> starts_;
-  std::vector<std::uint32_t> items_;
-};
 
 // Turns pairs of values into the pairs of the rows that have them.
 class RowPairs {
@@ -89,24 +70,26 @@ class RowPairs {
 
 class InMemoryJoin final : public OneShot {
  public:
-  InMemoryJoin(const Settings& settings, const RowSet& rows, Interrupt interrupt)
-      : settings_(settings), rows_(rows), interrupt_(std::move(interrupt)) {}
+  InMemoryJoin(const Settings& settings, const RowSet& rows, Interrupt interrupt, Progress progress)
+      : settings_(settings), rows_(rows), interrupt_(std::move(interrupt)), progress_(std::move(progress)) {}
 
   void pairs(const PairSink& sink) override {
     const LoadedRows loaded(rows_, interrupt_);
     RowPairs pairs(loaded, sink);
-    self_join(settings_, loaded.values, interrupt_, [&](std::span<const Hit> hits) {
+    const JoinSink add = [&](std::span<const Hit> hits) {
       for (const Hit& hit : hits) pairs.add(hit);
-    });
+    };
+    self_join(settings_, loaded.values, interrupt_, add, progress_);
     pairs.finish();
   }
 
   void groups(const GroupSink& sink) override {
     const LoadedRows loaded(rows_, interrupt_);
     UnionFind components(loaded.values.size());
-    self_join(settings_, loaded.values, interrupt_, [&](std::span<const Hit> hits) {
+    const JoinSink unite = [&](std::span<const Hit> hits) {
       for (const Hit& hit : hits) components.unite(hit.ref, hit.query);
-    });
+    };
+    self_join(settings_, loaded.values, interrupt_, unite, progress_);
     std::vector<std::uint32_t> component_of = loaded.value_of;
     for (std::uint32_t& value : component_of) value = components.find(value);
     const ListsByKey rows_in(component_of, loaded.values.size());
@@ -117,18 +100,22 @@ class InMemoryJoin final : public OneShot {
     }
   }
 
-  void dedup(const VerdictSink& sink) override { dedup_in_memory(settings_, rows_, interrupt_, sink); }
+  void dedup(const VerdictSink& sink) override {
+    dedup_in_memory(settings_, rows_, interrupt_, sink, progress_);
+  }
 
  private:
   Settings settings_;
   const RowSet& rows_;
   Interrupt interrupt_;
+  Progress progress_;
 };
 
 }  // namespace
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt) {
-  return std::make_unique<InMemoryJoin>(settings, rows, std::move(interrupt));
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt,
+                                        Progress progress) {
+  return std::make_unique<InMemoryJoin>(settings, rows, std::move(interrupt), std::move(progress));
 }
 
 std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {

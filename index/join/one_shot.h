@@ -5,6 +5,7 @@
 
 #include "index/answers.h"
 #include "index/error.h"
+#include "index/join/progress.h"
 #include "index/rows/rows.h"
 #include "index/settings.h"
 
@@ -31,7 +32,8 @@ class OneShot {
   virtual void dedup(const VerdictSink& sink) = 0;
 };
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt);
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt,
+                                        Progress progress = {});
 
 // About how many bytes join_in_memory takes: for pairs or groups, and for dedup.
 std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows);

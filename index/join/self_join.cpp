@@ -1,6 +1,7 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -46,10 +47,17 @@ Table table_of(const Scheme& scheme, unsigned number, ValueSpan values, Stretch 
   return table;
 }
 
+double share_before(std::size_t at, Stretch whole) {
+  return static_cast<double>(at - whole.begin) / static_cast<double>(whole.end - whole.begin);
+}
+
 void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, const Interrupt& interrupt,
-                   const JoinSink& sink) {
+                   const JoinSink& sink, const Progress& progress) {
+  const unsigned tables = scheme.tables().size();
   PacedBatches pace(kFirstBatch, kMostHits);
-  const auto reduce = [&](unsigned number, const Table& table, Stretch visitors) {
+  const auto reduce = [&](unsigned number, Stretch slice) {
+    const Table table = table_of(scheme, number, values, slice);
+    const Stretch visitors = scheme.visitors(values, slice);
     for (std::size_t at = visitors.begin; at < visitors.end;) {
       interrupt();
       std::optional<HitPool> pool;
@@ -65,13 +73,17 @@ void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, c
         return PacedBatches::Done{end - begin, pool->size()};
       });
       for (const std::vector<Hit>& part : pool->parts()) sink(part);
+      const double of_slice = (number + share_before(at, visitors)) / tables;
+      if (progress)
+        progress(std::lerp(share_before(slice.begin, {0, values.size()}),
+                           share_before(slice.end, {0, values.size()}), of_slice));
     }
   };
   for (Stretch slice; slice.end < values.size();) {
     slice = next_slice(scheme, values, slice.end);
-    for (unsigned number = 0, tables = scheme.tables().size(); number < tables; ++number) {
+    for (unsigned number = 0; number < tables; ++number) {
       interrupt();
-      reduce(number, table_of(scheme, number, values, slice), scheme.visitors(values, slice));
+      reduce(number, slice);
     }
   }
 }
@@ -105,12 +117,13 @@ std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::s
   return positions;
 }
 
-void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink) {
+void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
+               const Progress& progress) {
   if (values.size() < 2) return;
   const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
   Values recoded;
   if (const auto for_recoded = scheme->recode(values, recoded))
-    return join_in_order(*for_recoded, settings.threshold, recoded.views(), interrupt, sink);
+    return join_in_order(*for_recoded, settings.threshold, recoded.views(), interrupt, sink, progress);
 
   std::vector<std::string_view> ordered(values.begin(), values.end());
   const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
@@ -121,7 +134,8 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
     sink(moved_back);
   };
-  join_in_order(*scheme, settings.threshold, ordered, interrupt, positions.empty() ? sink : move_back);
+  join_in_order(*scheme, settings.threshold, ordered, interrupt, positions.empty() ? sink : move_back,
+                progress);
 }
 
 }  // namespace nearjoin

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "index/error.h"
+#include "index/join/progress.h"
 #include "index/schemes/planner.h"
 #include "index/schemes/scheme.h"
 
@@ -13,7 +14,8 @@ namespace nearjoin {
 using JoinSink = std::function<void(std::span<const Hit>)>;
 
 // Finds each pair of distinct values within the threshold once, on all threads. Throws too_costly.
-void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink);
+void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
+               const Progress& progress = {});
 
 // About the most that its tables take, for so many values of so many bytes in all.
 std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes);

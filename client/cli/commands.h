@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+
+#include "client/cli/command.h"
+
+namespace nearjoin::cli {
+
+Command dedup_command();
+Command join_command();
+Command plan_command();
+
+// In the order of the help.
+inline constexpr std::array kCommands{
+    dedup_command,
+    join_command,
+    plan_command,
+};
+
+}  // namespace nearjoin::cli

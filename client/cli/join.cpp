@@ -1,0 +1,90 @@
+#include <fmt/format.h>
+
+#include "client/cli/commands.h"
+#include "client/cli/input_file.h"
+#include "client/cli/options.h"
+#include "index/join/cross_join.h"
+#include "index/output/join_answers.h"
+
+namespace nearjoin::cli {
+namespace {
+
+// The rows of each file, all read at the width of the widest hash.
+std::vector<Input> read_inputs(const Arguments& arguments, JoinInput reading, Terminal& terminal) {
+  std::vector<InputFile> files;
+  std::vector<Input> inputs;
+  unsigned widest = 0;
+  for (const std::string& path : arguments.operands) {
+    inputs.push_back(files.emplace_back(path, arguments.options, terminal).check(reading));
+    if (!inputs.back().rows.sample.empty()) widest = std::max(widest, inputs.back().settings.bits);
+  }
+  reading.settings.bits = widest;
+  reading.options.infer_bits = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (widest > 0 && inputs[i].settings.bits != widest) inputs[i] = files[i].check(reading);
+  }
+  return inputs;
+}
+
+std::uint64_t write_pairs(const std::vector<Input>& inputs, bool csv, Terminal& terminal) {
+  const Settings& settings = inputs[0].settings;
+  const PairSink write = stream_pairs({terminal.out(), csv}, settings.metric);
+  std::uint64_t pairs = 0;
+  const PairSink sink = [&](std::string_view a, std::string_view b, Distance distance) {
+    write(a, b, distance);
+    ++pairs;
+  };
+  const Progress progress = std::bind_front(&Terminal::progress, &terminal);
+  if (inputs.size() == 1) {
+    join_in_memory(settings, inputs[0].rows, [] {}, progress)->pairs(sink);
+  } else {
+    cross_join(settings, inputs[0].rows, inputs[1].rows, sink, progress);
+  }
+  return pairs;
+}
+
+void join(const Arguments& arguments) {
+  const Parameters& options = arguments.options;
+  const bool wants_cost = options.choice("output", {"pairs", "cost"}) == "cost";
+  const bool csv = options.is_true("csv");
+  if (wants_cost && (csv || arguments.operands.size() > 1))
+    refuse_usage("--output cost takes one file, and no --csv");
+  if (std::ranges::count(arguments.operands, "-") > 1)
+    refuse_usage("only one of the files can be standard input");
+  const JoinInput reading(options, input_options_from(options));
+
+  Terminal terminal;
+  const std::vector<Input> inputs = read_inputs(arguments, reading, terminal);
+  std::string rows = counted(inputs[0].rows.count, "row");
+  if (inputs.size() > 1) rows += " against " + counted(inputs[1].rows.count, "row");
+
+  terminal.stage("comparing");
+  if (wants_cost) {
+    const CountedCost cost = count_cost(inputs[0].settings, inputs[0].rows, [] {});
+    write_counted_cost(cost, terminal.out());
+    terminal.finish(fmt::format("{}: {} of distinct values", rows, counted(cost.pairs, "pair")));
+  } else {
+    terminal.finish(fmt::format("{}: {}", rows, counted(write_pairs(inputs, csv, terminal), "pair")));
+  }
+}
+
+}  // namespace
+
+Command join_command() {
+  return {
+      .name = "join",
+      .summary = "Print the matching pairs in a file, or across two",
+      .examples = R"(  nearjoin join hashes.txt --radius 4
+  nearjoin join ours.csv theirs.csv --value-field title --metric levenshtein --radius 2 --csv
+  nearjoin join hashes.txt --radius 3 --algorithm splitting --output cost)",
+      .operands = {kFileOperand,
+                   {"OTHER", "A second file: in each pair, a is from FILE and b from this",
+                    Operand::Count::optional}},
+      .options =
+          settings_options() + row_options() +
+          Options{
+              {"output", "WHAT", "pairs (the default) or cost"}, kReducersOption, kCsvOption, kThreadsOption},
+      .run = join};
+}
+
+}  // namespace nearjoin::cli

@@ -1,0 +1,85 @@
+#include "client/cli/terminal.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace nearjoin::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kFrame{200};
+constexpr int kBarWidth = 30;
+
+void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Terminal::Terminal()
+    : out_([this](std::string_view bytes) { write(bytes); }),
+      is_watched_(isatty(STDERR_FILENO) != 0),
+      shares_screen_(is_watched_ && isatty(STDOUT_FILENO) != 0) {
+  if (!is_watched_) return;
+  painter_ = std::jthread([this] {
+    std::unique_lock lock(mutex_);
+    while (!ended_.wait_for(lock, kFrame, [this] { return has_ended_; })) draw();
+  });
+}
+
+Terminal::~Terminal() { end_bar(); }
+
+void Terminal::write(std::string_view bytes) {
+  if (shares_screen_) end_bar();
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (count < 0) throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    bytes.remove_prefix(count);
+  }
+}
+
+void Terminal::stage(std::string name) {
+  const std::lock_guard lock(mutex_);
+  // So that the last stage is seen to end.
+  if (is_drawn_) draw();
+  stage_ = std::move(name);
+  done_.reset();
+}
+
+void Terminal::progress(double done) {
+  const std::lock_guard lock(mutex_);
+  done_ = std::clamp(done, 0.0, 1.0);
+}
+
+void Terminal::finish(std::string_view summary) {
+  out_.drain();
+  end_bar();
+  if (is_watched_) show(fmt::format("{} in {:.1f} s\n", summary, seconds()));
+}
+
+void Terminal::draw() {
+  if (stage_.empty()) return;
+  std::string bar;
+  if (done_) {
+    const std::string filled(static_cast<std::size_t>(*done_ * kBarWidth), '#');
+    bar = fmt::format(" [{:<{}}] {:3}%", filled, kBarWidth, static_cast<int>(*done_ * 100));
+  }
+  show(fmt::format("\r{}{} {:.0f} s\033[K", stage_, bar, seconds()));
+  is_drawn_ = true;
+}
+
+void Terminal::end_bar() {
+  const std::lock_guard lock(mutex_);
+  if (is_drawn_) show("\r\033[K");
+  is_drawn_ = false;
+  has_ended_ = true;
+  ended_.notify_all();
+}
+
+double Terminal::seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace nearjoin::cli

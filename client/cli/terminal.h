@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "index/output/output_buffer.h"
+
+namespace nearjoin::cli {
+
+// What a subcommand shows: data on standard output and, if standard error is a terminal, a progress bar and a
+// summary there.
+class Terminal {
+ public:
+  Terminal();
+  // Erases the bar.
+  ~Terminal();
+
+  OutputBuffer& out() { return out_; }
+  // Writes past the buffer. Throws if standard output fails.
+  void write(std::string_view bytes);
+
+  // Names the work in hand. The bar appears once there has been work for a moment.
+  void stage(std::string name);
+  // From 0 to 1. Until a stage has been told this, it shows only the time.
+  void progress(double done);
+
+  // Writes what is left in the buffer, and puts the summary, with the time taken, in the bar's place.
+  void finish(std::string_view summary);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw();
+  void end_bar();
+  double seconds() const;
+
+  OutputBuffer out_;
+  const Clock::time_point start_ = Clock::now();
+  const bool is_watched_;
+  const bool shares_screen_;  // with standard output
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::string stage_;
+  std::optional<double> done_;
+  bool is_drawn_ = false;
+  bool has_ended_ = false;
+  std::jthread painter_;
+};
+
+// "1 row", "12,345 rows"
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace nearjoin::cli
