@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "index/error.h"
+#include "storage/disk/manifest_mark.h"
 #include "storage/disk/rocks.h"
 #include "storage/disk/write_gate.h"
 
@@ -54,10 +55,13 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
   for (std::size_t i = 0; i < (salvages ? static_cast<std::size_t>(Family::pieces) : tuning.size()); ++i)
     families.emplace_back(kFamilyNames[i], tuning[i]);
 
+  if (ManifestMark::is_cut_short(folder))
+    throw Error(ErrorCode::internal,
+                "stored data is damaged: RocksDB's MANIFEST was cut short; restore a backup");
   const std::uint64_t synced = SyncMark::read(folder);
   rocksdb::DBOptions settings = database_options(options);
   settings.create_if_missing = settings.create_missing_column_families = synced == 0 && !has_tables(folder);
-  settings.listeners.push_back(gate_);
+  settings.listeners = {gate_, std::make_shared<ManifestMark>()};
   if (access.env != nullptr) settings.env = access.env;
   if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   rocksdb::DB* opened = nullptr;
@@ -77,7 +81,9 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
     }
     spdlog::warn(kLost);
   }
-  if (access.mode == DiskMode::read_write) sync_mark_.emplace(folder);
+  if (access.mode != DiskMode::read_write) return;
+  sync_mark_.emplace(folder);
+  ManifestMark::write(*db_);
 }
 
 Disk::~Disk() {
@@ -105,9 +111,12 @@ void Disk::recover() { gate_->recover(*db_); }
 
 void Disk::checkpoint(const std::filesystem::path& folder) {
   gate_->require_room(*db_);
+  const std::uint64_t synced = SyncMark::read(db_->GetName());
   rocksdb::Checkpoint* made = nullptr;
   check(rocksdb::Checkpoint::Create(db_.get(), &made));
   check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder));
+  SyncMark(folder).write(synced);
+  ManifestMark::write_for_copy(folder);
 }
 
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }

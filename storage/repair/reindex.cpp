@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
 #include "storage/load.h"
@@ -53,12 +56,23 @@ void copy_feed(const Version& from, State& to) {
     return true;
   });
   to.update(Sync::yes, [&](Version& next, Batch& batch) {
-    for (const auto kept :
-         {&Counters::next_seq, &Counters::assigned_ids, &Counters::removals, &Counters::feed_start})
+    // After lost writes, the counters may be older than the records.
+    next.counters.next_seq = std::max(next.counters.next_seq, from.counters.next_seq);
+    for (const auto kept : {&Counters::assigned_ids, &Counters::removals, &Counters::feed_start})
       next.counters.*kept = from.counters.*kept;
     save_counters(next.owner(), next.counters, batch);
     redefine(next, batch, [&](Definition& definition) { definition.uid = from.definition->uid; });
   });
+}
+
+// What follows the damage in its log exists nowhere else.
+void keep_damaged(const std::filesystem::path& rocksdb, const std::filesystem::path& folder) {
+  std::filesystem::path kept;
+  for (unsigned number = 1; kept.empty() || std::filesystem::exists(kept); ++number)
+    kept = folder / fmt::format("damaged-{}", number);
+  std::filesystem::rename(rocksdb, kept);
+  sync_folder(folder);
+  spdlog::warn("the damaged database is kept in {}; delete it once you need it no more", kept.string());
 }
 
 }  // namespace
@@ -68,9 +82,11 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
   DatabaseOptions anew = options;
   anew.folder = folder.scratch() / "reindexed";
   anew.memory -= options.memory / 4;
+  bool has_lost_writes = false;
   {
     Shared old(folder.rocksdb(), options.memory / 4, /*replicates=*/false, {DiskMode::salvage, options.env});
-    if (old.disk.has_lost_writes()) folder.set_rewound(true);
+    has_lost_writes = old.disk.has_lost_writes();
+    if (has_lost_writes) folder.set_rewound(true);
     Database database(anew);
     for (const auto& collection : load_collections(old)) {
       const Snapshot from = collection->snapshot();
@@ -83,6 +99,7 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
     }
   }
   folder.swap_rocksdb_with(anew.folder / DataFolder::kRocksDb);
+  if (has_lost_writes) keep_damaged(anew.folder / DataFolder::kRocksDb, options.folder);
   std::filesystem::remove_all(anew.folder);
 }
 

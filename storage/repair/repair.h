@@ -22,7 +22,8 @@ using CollectionSink = std::function<void(const CollectionReport&)>;
 void check_folder(const DatabaseOptions& options, const CollectionSink& sink);
 
 // Copies the records, links and feeds into a new database, which derives the rest anew and then takes the old
-// one's place in one step. Of a log that is damaged it keeps what precedes the damage.
+// one's place in one step. Of a log that is damaged it keeps what precedes the damage, and sets
+// the old database aside.
 void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink);
 
 }  // namespace nearjoin

@@ -106,13 +106,28 @@ class Damage(ApiTest):
         self.assertIn({"op": "remove", "id": "5"}, changes)
 
     def test_reindex_keeps_what_precedes_damage_to_the_log_and_says_so(self):
-        cut_short(self.files("*.log")[-1])
+        log = self.files("*.log")[-1]
+        cut_short(log)
         done = maintain(self.server.data, "--reindex", "--check")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("the latest writes are missing", done.stderr)
+        self.assertTrue((self.server.data / "damaged-1" / log.name).exists())
         self.server.start()
         self.assertGreater(self.record_count(), 2990)
         self.server.get(f"{C}/changes", after=self.cursor).error(410, "cursor_expired")
+
+    def test_a_manifest_that_lacks_its_end_is_refused_before_anything_is_deleted(self):
+        self.server.start()
+        backup = Path(self.server.post("/v1/backups", None).json()["path"])
+        self.store("1 later\n")
+        self.server.stop()
+        for data in (self.server.data, backup):
+            (manifest,) = data.glob("rocksdb/MANIFEST-*")
+            os.truncate(manifest, manifest.stat().st_size - 1)
+            files = set(data.glob("rocksdb/*"))
+            for flag in ("--check", "--reindex", "--listen=127.0.0.1:0"):
+                self.assertIn("MANIFEST was cut short", maintain(data, flag).stderr)
+            self.assertEqual(set(data.glob("rocksdb/*")), files)
 
     def test_a_mistyped_folder_is_not_made(self):
         missing = self.server.data.with_name("missing")

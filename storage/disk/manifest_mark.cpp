@@ -1,0 +1,50 @@
+#include "storage/disk/manifest_mark.h"
+
+#include <rocksdb/db.h>
+
+#include <fstream>
+#include <mutex>
+
+namespace nearjoin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kName = "LISTED";
+
+// With its complement, so that a torn or damaged mark says nothing. The old mark stays if the disk is full.
+void write_mark(const fs::path& rocksdb, const std::string& manifest, std::uint64_t size) {
+  static std::mutex writing;
+  const std::scoped_lock lock(writing);
+  const fs::path next = rocksdb / "LISTED-next";
+  std::error_code ignored;
+  if (std::ofstream(next) << manifest << ' ' << size << ' ' << ~size << '\n' << std::flush)
+    fs::rename(next, rocksdb / kName, ignored);
+}
+
+}  // namespace
+
+bool ManifestMark::is_cut_short(const fs::path& rocksdb) {
+  std::string manifest;
+  std::uint64_t size = 0;
+  std::uint64_t complement = 0;
+  std::ifstream(rocksdb / kName) >> manifest >> size >> complement;
+  return size == ~complement && fs::exists(rocksdb / manifest) && fs::file_size(rocksdb / manifest) < size;
+}
+
+void ManifestMark::write(rocksdb::DB& db) {
+  std::vector<std::string> files;
+  std::uint64_t size = 0;
+  if (!db.GetLiveFiles(files, &size, /*flush_memtable=*/false).ok()) return;
+  for (const std::string& file : files) {
+    if (file.starts_with("/MANIFEST-")) write_mark(db.GetName(), file.substr(1), size);
+  }
+}
+
+void ManifestMark::write_for_copy(const fs::path& rocksdb) {
+  std::string manifest;
+  std::ifstream(rocksdb / "CURRENT") >> manifest;
+  write_mark(rocksdb, manifest, fs::file_size(rocksdb / manifest));
+}
+
+}  // namespace nearjoin

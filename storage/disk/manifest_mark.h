@@ -1,0 +1,25 @@
+#pragma once
+
+#include <rocksdb/listener.h>
+
+#include <filesystem>
+
+namespace nearjoin {
+
+// Keeps a file with the name and the synced size of RocksDB's manifest. RocksDB takes a manifest that was cut
+// short for one that a crash interrupted, and deletes the tables that it no longer lists; this tells the two
+// apart. The file itself is never synced: an older size is still true. Thread-safe.
+class ManifestMark final : public rocksdb::EventListener {
+ public:
+  static bool is_cut_short(const std::filesystem::path& rocksdb);
+
+  static void write(rocksdb::DB& db);
+  // For a checkpoint that nothing has opened yet.
+  static void write_for_copy(const std::filesystem::path& rocksdb);
+
+ private:
+  // Only a flush needs it: without a compaction's entry, the manifest lists tables that are gone.
+  void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo& /*info*/) override { write(*db); }
+};
+
+}  // namespace nearjoin
