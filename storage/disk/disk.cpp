@@ -48,7 +48,7 @@ void Batch::erase_owner(Owner owner) {
 std::size_t Batch::bytes() const { return batch_->Count() == 0 ? 0 : batch_->GetDataSize(); }
 
 Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access)
-    : gate_(std::make_shared<WriteGate>()) {
+    : gate_(std::make_shared<WriteGate>(access.env != nullptr ? *access.env : *rocksdb::Env::Default())) {
   const bool salvages = access.mode == DiskMode::salvage;
   const std::vector<rocksdb::ColumnFamilyOptions> tuning = family_options(options);
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
@@ -62,7 +62,7 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
   rocksdb::DBOptions settings = database_options(options);
   settings.create_if_missing = settings.create_missing_column_families = synced == 0 && !has_tables(folder);
   settings.listeners = {gate_, std::make_shared<ManifestMark>()};
-  if (access.env != nullptr) settings.env = access.env;
+  settings.env = gate_->env();
   if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   rocksdb::DB* opened = nullptr;
   const rocksdb::Status status =

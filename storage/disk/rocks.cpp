@@ -9,6 +9,7 @@
 #include <deque>
 
 #include "index/error.h"
+#include "storage/disk/empty_tables.h"
 
 namespace nearjoin {
 namespace {
@@ -95,7 +96,8 @@ rocksdb::DBOptions database_options(const DiskOptions& options) {
   getrlimit(RLIMIT_NOFILE, &files);
   db.max_open_files = static_cast<int>(std::min<rlim_t>(files.rlim_cur / 4, 1 << 20));
   db.db_write_buffer_size = write_buffer_size(options);
-  db.max_total_wal_size = 64 << 20;  // bounds the time to reopen after a crash
+  db.max_total_wal_size = 64 << 20;       // bounds the time to reopen after a crash
+  db.avoid_flush_during_shutdown = true;  // Disk flushes, unless writing has failed
   db.max_background_jobs = 2;
   db.info_log = std::make_shared<ServerLog>();
   db.allow_fallocate = false;  // it would hold tens of megabytes of a nearly full disk
@@ -115,6 +117,7 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   rocksdb::ColumnFamilyOptions common;
   common.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   common.merge_operator = std::make_shared<RunMerger>();
+  common.table_properties_collector_factories = {watch_for_empty_tables()};
   common.compression = rocksdb::kNoCompression;
   common.write_buffer_size = write_buffer_size(options);
   common.target_file_size_base = 16 << 20;

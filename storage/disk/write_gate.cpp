@@ -1,8 +1,14 @@
 #include "storage/disk/write_gate.h"
 
+#include <rocksdb/convenience.h>
 #include <spdlog/spdlog.h>
 
+#include <future>
+#include <optional>
+#include <thread>
+
 #include "index/error.h"
+#include "storage/disk/empty_tables.h"
 #include "storage/disk/rocks.h"
 
 namespace nearjoin {
@@ -19,12 +25,50 @@ std::uint64_t current_log(rocksdb::DB& db) {
 rocksdb::Status try_room(const rocksdb::DB& db) {
   constexpr std::size_t kBytes = 256 << 10;
   const std::string trial = db.GetName() + "/ROOM";
-  rocksdb::Status fits = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial);
+  rocksdb::Status written = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial);
   db.GetEnv()->DeleteFile(trial).PermitUncheckedError();
-  return fits;
+  return written;
+}
+
+// A job that has failed goes on for a second.
+bool is_at_work(rocksdb::DB& db) {
+  std::uint64_t flushes = 0;
+  std::uint64_t compactions = 0;
+  db.GetIntProperty(rocksdb::DB::Properties::kNumRunningFlushes, &flushes);
+  db.GetIntProperty(rocksdb::DB::Properties::kNumRunningCompactions, &compactions);
+  return flushes + compactions > 0;
+}
+
+bool has_flush_waiting_idly(rocksdb::DB& db) {
+  std::uint64_t pending = 0;
+  db.GetAggregatedIntProperty(rocksdb::DB::Properties::kMemTableFlushPending, &pending);
+  return pending > 0 && !is_at_work(db);
+}
+
+// If a write fails between the scheduling of a flush and its start, RocksDB never runs it, and Resume() waits
+// for ever. Then this ends RocksDB's background work for good, and returns nothing.
+std::optional<rocksdb::Status> resume(rocksdb::DB& db) {
+  constexpr std::chrono::milliseconds kBetweenLooks{100};
+  constexpr unsigned kMostIdleLooks = 30;
+  std::future<rocksdb::Status> resumed = std::async(std::launch::async, [&] { return db.Resume(); });
+  for (unsigned idle = 0; idle < kMostIdleLooks; idle = has_flush_waiting_idly(db) ? idle + 1 : 0) {
+    if (resumed.wait_for(kBetweenLooks) == std::future_status::ready) return resumed.get();
+  }
+  rocksdb::CancelAllBackgroundWork(&db);
+  return std::nullopt;
+}
+
+// Keeps that from happening, nearly always: a failure takes effect only when its listeners have returned.
+void let_scheduled_flush_start(const rocksdb::Env& env) {
+  constexpr std::chrono::milliseconds kPause{10};
+  for (unsigned left = 20; left > 0 && env.GetThreadPoolQueueLen(rocksdb::Env::HIGH) > 0; --left)
+    std::this_thread::sleep_for(kPause);
+  std::this_thread::sleep_for(kPause);
 }
 
 }  // namespace
+
+WriteGate::WriteGate(const rocksdb::Env& files) : env_(forgiving_empty_tables(files)) {}
 
 void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch) {
   std::shared_lock lock(writing_);
@@ -42,11 +86,6 @@ void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, roc
   check(db.Write(options, &batch));
 }
 
-void WriteGate::require_room(rocksdb::DB& db) {
-  require_open(db);
-  check(try_room(db));
-}
-
 void WriteGate::require_open(rocksdb::DB& db) {
   if (recover(db)) return;
   const std::scoped_lock lock(noting_);
@@ -55,18 +94,24 @@ void WriteGate::require_open(rocksdb::DB& db) {
   check(failure_);
 }
 
+void WriteGate::require_room(rocksdb::DB& db) {
+  require_open(db);
+  check(try_room(db));
+}
+
 bool WriteGate::recover(rocksdb::DB& db) {
   if (!has_failed_) return true;
   const std::scoped_lock lock(writing_);
   const auto now = std::chrono::steady_clock::now();
   if (!has_failed_ || is_shut_ || now < next_recovery_) return !has_failed_;
   next_recovery_ = now + kBetweenRecoveries;
-  if (!try_room(db).ok()) return false;
+  // If a flush fails while Resume() waits for earlier jobs, RocksDB forgets the next one.
+  if (is_at_work(db) || !try_room(db).ok()) return false;
   if (log_has_failed_) failed_log_ = current_log(db);
   log_has_failed_ = has_failed_ = false;
-  if (const rocksdb::Status resumed = db.Resume(); !resumed.ok()) {
-    note(resumed);
-  } else if (current_log(db) == failed_log_) {
+  if (const auto resumed = resume(db); resumed && !resumed->ok()) {
+    note(*resumed);
+  } else if (!resumed || current_log(db) == failed_log_) {
     has_failed_ = is_shut_ = true;
   } else {
     spdlog::info("RocksDB writes again");
@@ -89,6 +134,7 @@ void WriteGate::OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) { may_be
 
 void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) {
   if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) log_has_failed_ = true;
+  if (!has_failed_) let_scheduled_flush_start(*env_);
   note(*failure);
 }
 

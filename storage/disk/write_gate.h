@@ -16,12 +16,16 @@ namespace nearjoin {
 // Debian's RocksDB aborts if it writes to a log that has failed, or tries again to switch logs after that has
 // failed. Resuming replaces the log only if some write buffer holds an entry. So the gate keeps an entry
 // there, resumes only when there is room, and stays shut until a restart if either goes wrong all the same.
+// It does so too if resuming waits for a flush that RocksDB has forgotten.
 class WriteGate final : public rocksdb::EventListener {
  public:
-  // Both throw as check() does.
+  explicit WriteGate(const rocksdb::Env& files);
+  // For RocksDB to use in place of `files`.
+  rocksdb::Env* env() const { return env_.get(); }
+
+  // These throw as check() does.
   void write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch);
-  // Before anything else that writes. RocksDB 7.8 also aborts if a compaction that leaves nothing cannot
-  // write its empty table.
+  // Before anything else that writes, such as a flush.
   void require_room(rocksdb::DB& db);
 
   // Whether it is open, after trying to resume if it was not.
@@ -40,6 +44,7 @@ class WriteGate final : public rocksdb::EventListener {
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason reason, rocksdb::Status failure,
                             bool* automatic) override;
 
+  std::unique_ptr<rocksdb::Env> env_;
   std::atomic<std::uint64_t> stalls_ = 0;
   std::atomic<bool> may_be_empty_ = true;
   std::atomic<bool> has_failed_ = false;

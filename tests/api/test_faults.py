@@ -136,9 +136,9 @@ class Damage(ApiTest):
 
 
 class FullDisk(unittest.TestCase):
-    def test_it_refuses_writes_serves_reads_and_recovers(self):
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        server = Server(folder, ())
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.server = server = Server(self.folder, ())
         server.data.mkdir()
         # The server gets a small disk of its own, which goes when it ends.
         mount = [
@@ -155,7 +155,30 @@ class FullDisk(unittest.TestCase):
         self.addCleanup(server.stop)
         server.start()
         server.call("PUT", C, {"radius": 3}).ok()
-        ballast = Path(f"/proc/{server.process.pid}/root{server.data}/ballast")
+        self.disk = Path(f"/proc/{server.process.pid}/root{server.data}")
+
+    def test_it_outlives_compacting_a_dropped_collection_without_any_room(self):
+        def flush():
+            self.server.call("DELETE", "/v1/backups/" + self.server.post("/v1/backups", None).json()["name"])
+
+        self.server.post(f"{C}/records", as_lines(random_codes(2000, 64)), results="none").ok()
+        flush()
+        self.server.call("DELETE", C).ok()
+        flush()
+        with self.assertRaises(OSError):
+            (self.disk / "ballast").write_bytes(bytes(24 << 20))
+        tables = set(self.disk.glob("rocksdb/*.sst"))
+
+        def is_over():
+            self.server.get("/v1/health").ok()
+            return "compacting failed" in self.server.log() or sum(map(Path.exists, tables)) <= 2
+
+        wait_for(is_over)
+        (self.disk / "ballast").unlink()
+        wait_for(lambda: self.server.call("PUT", C, {"radius": 3}).status == 201)
+
+    def test_it_refuses_writes_serves_reads_and_recovers(self):
+        folder, server, ballast = self.folder, self.server, self.disk / "ballast"
         ballast.write_bytes(bytes(20 << 20))
 
         def store(batch):

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <rocksdb/env.h>
+#include <rocksdb/table_properties.h>
+
+#include <memory>
+
+// A compaction that keeps nothing, as after a drop, writes an empty table and deletes it at once. Debian's
+// RocksDB aborts if that write fails. Together these hide the failure.
+namespace nearjoin {
+
+// For every column family.
+std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> watch_for_empty_tables();
+
+std::unique_ptr<rocksdb::Env> forgiving_empty_tables(const rocksdb::Env& base);
+
+}  // namespace nearjoin
