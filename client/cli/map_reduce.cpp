@@ -1,0 +1,141 @@
+// The steps of index/join/map_reduce.h as filters, from standard input to standard output.
+
+#include "index/join/map_reduce.h"
+
+#include <fmt/format.h>
+
+#include "client/cli/commands.h"
+#include "client/cli/input_file.h"
+#include "client/cli/options.h"
+#include "index/output/join_answers.h"
+
+namespace nearjoin::cli {
+namespace {
+
+constexpr std::uint64_t kMostReducers = 1 << 20;
+
+// Before each parcel that the map step writes.
+struct ParcelHead {
+  std::uint32_t reducer;
+  std::uint32_t rows;
+  std::uint64_t bytes;
+};
+
+std::uint64_t required_count(const Parameters& options, std::string_view name) {
+  const std::optional<std::uint64_t> count = options.count(name);
+  if (!count) refuse_usage(fmt::format("--{} is required", name));
+  return *count;
+}
+
+std::string contents_of(const std::string& path, Terminal& terminal) {
+  const InputFile file(path, {}, terminal);
+  std::string bytes(file.size(), 0);
+  bytes.resize(file.bytes()(0, bytes));
+  return bytes;
+}
+
+Job job_from(const Parameters& options, Terminal& terminal) {
+  const std::optional<std::string> path = options.text("job");
+  if (!path) refuse_usage("--job is required");
+  return job_from_json(contents_of(*path, terminal));
+}
+
+// A bad row is named by its line in the whole, of which standard input is a piece.
+Input check_piece(const Settings& settings, const InputOptions& reading, std::uint64_t lines_before,
+                  Terminal& terminal) try {
+  return check_input(InputFile("-", {}, terminal).bytes(), settings, reading);
+} catch (const Error& error) {
+  if (error.rows().empty()) throw;
+  const RowError& first = error.rows().front();
+  throw Error(error.code(), fmt::format("line {}: {}", lines_before + first.line, first.message));
+}
+
+void sample(const Arguments& arguments) {
+  const Parameters& options = arguments.options;
+  const JoinInput reading(options, input_options_from(options));
+  const std::uint64_t every = options.count("every", 1).value_or(1);
+  Terminal terminal;
+  const Input input =
+      check_piece(reading.settings, reading.options, options.count("lines_before").value_or(0), terminal);
+  terminal.write(sample_rows(input.settings, input.rows, every));
+}
+
+void plan(const Arguments& arguments) {
+  const Parameters& options = arguments.options;
+  const Settings settings = settings_from(options, Settings{}.bits);
+  const std::uint64_t reducers = std::min(options.count("least_reducers", 1).value_or(1), kMostReducers);
+  const JobOptions wanted{.rows = required_count(options, "rows"),
+                          .across = options.choice("inputs", {"1", "2"}) == "2",
+                          .least_classes = static_cast<std::uint32_t>(reducers),
+                          .hot_rows = options.count("hot_rows", 1).value_or(JobOptions{}.hot_rows)};
+  Terminal terminal;
+  terminal.write(job_to_json(plan_job(settings, contents_of("-", terminal), wanted)) + "\n");
+}
+
+void map(const Arguments& arguments) {
+  const Parameters& options = arguments.options;
+  const PieceStart start{options.count("lines_before").value_or(0),
+                         options.choice("input", {"1", "2"}) == "2"};
+  Terminal terminal;
+  const Job job = job_from(options, terminal);
+  if (start.in_second_input && !job.across) refuse_usage("the job was planned for one input");
+  const Input input = check_piece(job.settings, input_options_from(options), start.lines_before, terminal);
+  map_rows(job, input.rows, start, [&](std::uint32_t reducer, std::uint32_t rows, std::string_view parcel) {
+    const ParcelHead head{reducer, rows, parcel.size()};
+    terminal.out().append({reinterpret_cast<const char*>(&head), sizeof head});
+    terminal.out().append(parcel);
+  });
+  terminal.out().drain();
+}
+
+void reduce(const Arguments& arguments) {
+  const std::uint64_t reducer =
+      std::min<std::uint64_t>(required_count(arguments.options, "reducer"), UINT32_MAX);
+  Terminal terminal;
+  const Job job = job_from(arguments.options, terminal);
+  reduce_rows(job, reducer, contents_of("-", terminal),
+              stream_pairs({terminal.out(), /*csv=*/false}, job.settings.metric));
+  terminal.out().drain();
+}
+
+}  // namespace
+
+Command map_reduce_command() {
+  const Option job{"job", "FILE", "What the plan step wrote"};
+  const Option lines_before{"lines_before", "N", "Added to the number of each line of the piece"};
+  Options rows = row_options();
+  std::erase_if(rows, [](const Option& option) { return option.name == "charset"; });
+  return {.name = "map-reduce",
+          .summary = "The steps of a join, for an engine such as Spark to run",
+          .examples = R"(  nearjoin map-reduce sample --radius 3 --every 30 < hashes.txt > sample
+  nearjoin map-reduce plan --radius 3 --rows 1000000 --least-reducers 8 < sample > job.json
+  nearjoin map-reduce map --job job.json < hashes.txt > parcels
+  nearjoin map-reduce reduce --job job.json --reducer 5 < parcels-for-5)",
+          .subcommands = {
+              {.name = "sample",
+               .summary = "Check a piece of the input, and write a sample of it",
+               .options = settings_options() + rows +
+                          Options{{"every", "N", "Take about one row in N"}, lines_before},
+               .run = sample},
+              {.name = "plan",
+               .summary = "Read all the samples, and write the job",
+               .options = settings_options() +
+                          Options{{"rows", "N", "About how many rows there are"},
+                                  {"inputs", "N", "1 (the default), or 2 for the pairs across two inputs"},
+                                  {"least_reducers", "N", "A large job or a hot key gets more"},
+                                  {"hot_rows", "N", "A key with up to so many rows is never split"}},
+               .run = plan},
+              {.name = "map",
+               .summary =
+                   "Read a piece of the input, and write parcels of rows, each after its reducer, its rows "
+                   "and its bytes as little-endian numbers of 4, 4 and 8 bytes",
+               .options = rows + Options{job, {"input", "N", "1 (the default) or 2"}, lines_before},
+               .run = map},
+              {.name = "reduce",
+               .summary = "Read one reducer's parcels, without those numbers, and write its pairs",
+               .options = {job, {"reducer", "N", "From 0"}},
+               .run = reduce},
+          }};
+}
+
+}  // namespace nearjoin::cli
