@@ -3,6 +3,34 @@
 #include "index/output/fields.h"
 
 namespace nearjoin {
+namespace {
+
+// Pairs come in order of their newer record, so the fields after the first mostly repeat.
+class PairWriter {
+ public:
+  PairWriter(RowOutput output, Metric metric) : stream_(output, with_distance({"a", "b"}, metric)), metric_(metric) {}
+
+  void write(std::string_view older, std::string_view newer, Distance distance) {
+    if (newer != newer_ || distance != distance_ || rest_.view().empty()) {
+      newer_ = newer;
+      distance_ = distance;
+      rest_.replace({});
+      JsonWriter json(rest_);
+      write_distance(json.key("b").text(newer), distance, metric_);
+    }
+    stream_.begin_row().key("a").text(older).json(rest_.view());
+    stream_.end_row();
+  }
+
+ private:
+  RowStream stream_;
+  Metric metric_;
+  std::string newer_;
+  Distance distance_;
+  OutputBuffer rest_{nullptr};  // an id is far too short to drain it
+};
+
+}  // namespace
 
 Columns with_distance(Columns columns, Metric metric) {
   columns.emplace_back("distance");
@@ -16,10 +44,9 @@ RowStream::RowStream(RowOutput output, const Columns& columns)
       json_(csv_ ? to_csv_ : output.buffer) {}
 
 PairSink stream_pairs(RowOutput output, Metric metric) {
-  const auto stream = std::make_shared<RowStream>(output, with_distance({"a", "b"}, metric));
-  return [stream, metric](std::string_view older, std::string_view newer, Distance distance) {
-    write_pair(stream->begin_row(), older, newer, distance, metric);
-    stream->end_row();
+  return [writer = std::make_shared<PairWriter>(output, metric)](std::string_view older, std::string_view newer,
+                                                                 Distance distance) {
+    writer->write(older, newer, distance);
   };
 }
 

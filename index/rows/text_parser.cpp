@@ -41,8 +41,8 @@ std::string_view bytes_of(std::span<T> items) {
 // Every method that returns false has set `problem`.
 class TextParser::Reader {
  public:
-  explicit Reader(const Settings& settings)
-      : metric_(settings.metric),
+  Reader(const Settings& settings, bool gives_originals)
+      : metric_(settings.metric), gives_originals_(gives_originals),
         bytes_a_token_(settings.text.unit == TokenUnit::chars ? 1 : kBytesOfAWord),
         normalizer_(settings.text),
         synonyms_(Synonyms::of(settings.text)),
@@ -92,7 +92,7 @@ class TextParser::Reader {
   std::string_view as_sent(RawValue raw) {
     if (raw.kind != Kind::text) return raw.text;
     original_.clear();
-    append_json_string(original_, raw.text);
+    if (gives_originals_) append_json_string(original_, raw.text);
     return original_;
   }
 
@@ -189,6 +189,7 @@ class TextParser::Reader {
   }
 
   Metric metric_;
+  bool gives_originals_;
   std::size_t bytes_a_token_;
   Normalizer normalizer_;
   std::shared_ptr<const Synonyms> synonyms_;
@@ -204,7 +205,7 @@ class TextParser::Reader {
   std::string original_;
 };
 
-TextParser::TextParser(const Settings& settings) : reader_(std::make_unique<Reader>(settings)) {}
+TextParser::TextParser(const Settings& settings, bool gives_originals) : reader_(std::make_unique<Reader>(settings, gives_originals)) {}
 TextParser::TextParser(TextParser&&) noexcept = default;
 TextParser& TextParser::operator=(TextParser&&) noexcept = default;
 TextParser::~TextParser() = default;

@@ -19,7 +19,8 @@ class TextParser {
     std::string_view original;  // as sent, in JSON; empty if absent, or the very string that edits count on
   };
 
-  explicit TextParser(const Settings& settings);
+  // Without `gives_originals`, an original may be left empty.
+  explicit TextParser(const Settings& settings, bool gives_originals = true);
   TextParser(TextParser&&) noexcept;
   TextParser& operator=(TextParser&&) noexcept;
   ~TextParser();
