@@ -5,19 +5,18 @@
 namespace nearjoin {
 
 LoadedRows::LoadedRows(const RowSet& rows, const Interrupt& interrupt) {
-  constexpr std::size_t kBatchRows = 1 << 14;
+  constexpr std::size_t kBatchRows = 1 << 11;  // so that they are numbered while in cache
+  Distinct distinct(rows.count);
+  value_of.reserve(rows.count);
   rows.read(kBatchRows, [&](const Rows& batch) {
     interrupt();
+    const Values& kept = batches_.emplace_back(batch.values);
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      if (batch.values[row].empty()) continue;
+      if (kept[row].empty()) continue;
       ids.push_back(batch.ids[row]);
-      all_values_.push_back(batch.values[row]);
+      value_of.push_back(distinct.number(kept[row]));
     }
   });
-  Distinct distinct(all_values_.size());
-  value_of.resize(all_values_.size());
-  for (std::size_t row = 0; row < all_values_.size(); ++row)
-    value_of[row] = distinct.number(all_values_[row]);
   values = distinct.strings();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "index/error.h"
@@ -19,7 +20,7 @@ class LoadedRows {
   std::vector<std::string_view> values;  // distinct, oldest first
 
  private:
-  Values all_values_;
+  std::deque<Values> batches_;  // in which the values lie
 };
 
 }  // namespace nearjoin

@@ -1,10 +1,12 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cmath>
 #include <numeric>
 #include <random>
 
+#include "index/parallel.h"
 #include "index/rows/rows.h"
 #include "index/search/neighbours.h"
 
@@ -55,8 +57,7 @@ void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, c
                    const JoinSink& sink, const Progress& progress) {
   const unsigned tables = scheme.tables().size();
   PacedBatches pace(kFirstBatch, kMostHits);
-  const auto reduce = [&](unsigned number, Stretch slice) {
-    const Table table = table_of(scheme, number, values, slice);
+  const auto reduce = [&](unsigned number, const Table& table, Stretch slice) {
     const Stretch visitors = scheme.visitors(values, slice);
     for (std::size_t at = visitors.begin; at < visitors.end;) {
       interrupt();
@@ -81,14 +82,19 @@ void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, c
   };
   for (Stretch slice; slice.end < values.size();) {
     slice = next_slice(scheme, values, slice.end);
-    for (unsigned number = 0; number < tables; ++number) {
+    for (unsigned first = 0; first < tables; first += tables_at_once()) {
       interrupt();
-      reduce(number, slice);
+      std::vector<Table> built(std::min(tables_at_once(), tables - first));
+      parallel_for(built.size(),
+                   [&](std::size_t i) { built[i] = table_of(scheme, first + i, values, slice); });
+      for (unsigned i = 0; i < built.size(); ++i) reduce(first + i, built[i], slice);
     }
   }
 }
 
 }  // namespace
+
+unsigned tables_at_once() { return std::min(thread_count(), 4U); }
 
 std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes) {
   constexpr double kEntryBytes = 80;  // while they are sorted
@@ -110,7 +116,7 @@ std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::s
   for (std::size_t i = 0; i < values.size(); ++i)
     ranked[i] = std::uint64_t{scheme.rank_of(values[i])} << 32 | i;
   if (std::is_sorted(ranked.begin(), ranked.end())) return {};
-  std::sort(ranked.begin(), ranked.end());
+  boost::sort::spreadsort::integer_sort(ranked.begin(), ranked.end());
   std::vector<std::uint32_t> positions(ranked.begin(), ranked.end());
   const std::vector<std::string_view> before = values;
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = before[positions[i]];
