@@ -39,6 +39,7 @@ add_subdirectory(index)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 if(NEARJOIN_TESTS)
   enable_testing()

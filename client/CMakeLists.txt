@@ -1,8 +1,31 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+# The library's code. The command holds a copy, so it runs wherever it is put.
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(nearjoin_client_code OBJECT ${sources})
+set_target_properties(nearjoin_client_code PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(nearjoin_client_code PRIVATE -O1)
+target_include_directories(nearjoin_client_code PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(nearjoin_client_code
+  PRIVATE nearjoin_warnings Boost::url nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
+
+# Shared, and exporting only its own names, so that a program needs none of its dependencies and may have others.
+add_library(nearjoin_client SHARED)
+add_library(nearjoin::client ALIAS nearjoin_client)
+set_target_properties(nearjoin_client PROPERTIES
+  EXPORT_NAME client OUTPUT_NAME nearjoin VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(nearjoin_client INTERFACE cxx_std_20)
+target_include_directories(nearjoin_client INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(nearjoin_client PRIVATE nearjoin_client_code)
+target_link_options(nearjoin_client PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nearjoin ${sources})
-# The work is done in the libraries, so quick compiling matters more here.
+# The work is done in index/, so quick compiling matters more here.
 target_compile_options(nearjoin PRIVATE -O1)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS NEARJOIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(nearjoin PRIVATE nearjoin_index nearjoin_warnings CLI11::CLI11)
+target_link_libraries(nearjoin PRIVATE nearjoin_client_code nearjoin_index nearjoin_warnings CLI11::CLI11)

@@ -95,10 +95,8 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
-  } catch (const CLI::ExtrasError&) {
-    return wrong_usage(first_unknown(app));
   } catch (const CLI::ParseError& mistake) {
-    return wrong_usage(mistake.what());
+    return wrong_usage(app.remaining_size(/*recurse=*/true) > 0 ? first_unknown(app) : mistake.what());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_request) throw;
     return wrong_usage(error.what());

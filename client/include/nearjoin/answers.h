@@ -1,0 +1,199 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "nearjoin/error.h"
+#include "nearjoin/options.h"
+
+// What comes back. The names and meanings are those of openapi.yaml.
+namespace nearjoin::client {
+
+struct Health {
+  std::string status;
+  std::string version;
+};
+
+struct Collection {
+  std::string name;
+  Settings settings;
+  std::uint64_t records = 0;
+  std::uint64_t groups = 0;
+  std::uint64_t links = 0;
+};
+
+struct GroupedRecord : Record {
+  std::optional<std::string> group;
+};
+
+// The value and the meta are empty unless they were to be included.
+struct Match : Record {
+  double distance = 0;
+  std::optional<double> similarity;
+};
+
+struct Explain {
+  std::string algorithm;
+  std::uint64_t probes = 0;
+  std::uint64_t disk_probes = 0;
+  std::uint64_t candidates = 0;
+};
+
+struct Found {
+  std::vector<Match> matches;
+  std::uint64_t total = 0;
+  std::optional<Explain> explain;
+};
+
+struct FoundForRow : Found {
+  std::uint64_t line = 0;
+  std::string id;
+};
+
+struct StoredRow {
+  std::uint64_t line = 0;
+  std::optional<std::string> id;
+  bool stored = false;
+  std::vector<Match> matches;
+  std::uint64_t total = 0;
+};
+
+struct Stored {
+  std::uint64_t stored = 0;
+  std::uint64_t unchanged = 0;
+  std::uint64_t skipped = 0;
+  std::uint64_t empty = 0;
+  std::uint64_t matched = 0;
+  std::uint64_t failed = 0;
+  std::vector<RowError> errors;
+  std::vector<StoredRow> results;
+};
+
+struct Deleted {
+  std::uint64_t deleted = 0;
+  std::uint64_t missing = 0;
+};
+
+struct Pair {
+  std::string a;
+  std::string b;
+  double distance = 0;
+  std::optional<double> similarity;
+};
+
+struct Group {
+  std::string group;
+  std::vector<std::string> ids;
+};
+
+struct Dropped {
+  std::uint64_t line = 0;
+  std::string id;
+  std::string duplicate_of;
+  double distance = 0;
+  std::optional<double> similarity;
+};
+
+// Ends every pair of the id.
+struct Removal {
+  std::string id;
+};
+
+struct Changes {
+  std::vector<std::variant<Pair, Removal>> changes;
+  std::string cursor;
+  bool more = false;
+};
+
+struct Cost {
+  std::string algorithm;
+  double map = 0;
+  double communication = 0;
+  double comparisons = 0;
+  double reducers = 0;
+};
+
+struct CountedCost : Cost {
+  std::uint64_t pairs = 0;
+};
+
+struct PredictedCost : Cost {
+  bool skyline = false;
+};
+
+struct Plan {
+  std::string chosen;
+  std::vector<PredictedCost> algorithms;
+};
+
+struct Range {
+  std::string range;
+  std::uint64_t bytes = 0;
+  double heat = 0;
+  bool replicated = false;
+};
+
+struct MemoryUse {
+  std::uint64_t budget = 0;
+  std::uint64_t used = 0;
+};
+
+struct Ranges {
+  MemoryUse memory;
+  std::vector<Range> ranges;
+};
+
+struct GraphExplain {
+  std::uint64_t partitions = 0;
+  std::string kind;
+};
+
+struct Neighbor {
+  std::string id;
+  unsigned hops = 0;
+};
+
+struct Neighbors {
+  std::vector<Neighbor> records;
+  std::uint64_t total = 0;
+  std::optional<GraphExplain> explain;
+};
+
+struct Path {
+  std::vector<std::string> path;  // empty if there is none
+  std::optional<GraphExplain> explain;
+};
+
+struct Scored {
+  std::string id;
+  double score = 0;
+};
+
+struct Related {
+  std::vector<Scored> records;
+  std::uint64_t total = 0;
+  std::optional<GraphExplain> explain;
+};
+
+struct Partition {
+  std::uint64_t partition = 0;
+  std::string kind;
+  std::optional<unsigned> set;
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t cut_edges = 0;
+  std::uint64_t internal_queries = 0;
+  std::uint64_t crossing_queries = 0;
+  bool replicated = false;
+};
+
+struct Backup {
+  std::string name;
+  std::string path;
+  std::uint64_t bytes = 0;
+};
+
+}  // namespace nearjoin::client

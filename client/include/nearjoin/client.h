@@ -1,0 +1,103 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "nearjoin/answers.h"
+
+#pragma GCC visibility push(default)
+namespace nearjoin::client {
+
+struct ClientOptions {
+  std::string url = "http://127.0.0.1:7411";  // or https, and with a path if a proxy adds one
+  std::string api_key;
+  std::string ca_file;  // PEM certificates to trust in place of the system's
+  // Zero means no limit. The second bounds each silence of the server, not a whole call.
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(10);
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);
+  unsigned retries = 3;
+  std::chrono::milliseconds retry_delay{100};  // doubles each time; the server may ask for longer
+};
+
+// Gets a stream's rows as they arrive. It may call the client, and stops the stream by throwing.
+template <typename Row>
+using Sink = std::function<void(const Row&)>;
+
+class Transport;
+
+// A nearjoind server. Threads may share a client; it and its copies share the connections that they keep
+// open.
+//
+// Every call blocks, and throws Error. A stream that is cut throws after the rows that did arrive.
+// A call is tried again if nothing was sent. After a 503 or a lost connection it is too, but only if it
+// changes nothing, its rows can be read again and no sink has been called.
+class Client {
+ public:
+  explicit Client(const ClientOptions& options = {});
+
+  Health health() const;
+  std::string metrics() const;
+  std::string openapi() const;
+
+  std::vector<Collection> collections() const;
+  // Also succeeds if it exists with these settings.
+  Collection create(const std::string& name, const Settings& settings) const;
+  Collection collection(const std::string& name) const;
+  void drop(const std::string& name) const;
+
+  Stored add(const std::string& name, const Rows& rows, const StoreOptions& options = {}) const;
+  GroupedRecord record(const std::string& name, const std::string& id) const;
+  void records(const std::string& name, const Sink<Record>& sink) const;
+  void remove(const std::string& name, const std::string& id) const;
+  Deleted remove(const std::string& name, const Rows& ids) const;
+
+  Found search(const std::string& name, const Value& value, const SearchOptions& options = {}) const;
+  Found search_id(const std::string& name, const std::string& id, const SearchOptions& options = {}) const;
+  void search_rows(const std::string& name, const Rows& rows, const Sink<FoundForRow>& sink,
+                   const SearchOptions& options = {}) const;
+
+  void pairs(const std::string& name, const Sink<Pair>& sink, const PairOptions& options = {}) const;
+  void groups(const std::string& name, const Sink<Group>& sink) const;
+  Changes changes(const std::string& name, const ChangeOptions& options = {}) const;
+  Plan plan(const std::string& name) const;
+  Ranges ranges(const std::string& name) const;
+
+  // Returns how many of the links are new.
+  std::uint64_t link(const std::string& name, const Rows& links) const;
+  void links(const std::string& name, const Sink<Link>& sink) const;
+  void unlink(const std::string& name, const Link& link) const;
+
+  Neighbors neighbors(const std::string& name, const std::string& id,
+                      const NeighborOptions& options = {}) const;
+  Path path(const std::string& name, const std::string& from, const std::string& to,
+            bool explain = false) const;
+  Path walk(const std::string& name, const std::string& id, const WalkOptions& options = {}) const;
+  Related related(const std::string& name, const std::string& id, const RelatedOptions& options = {}) const;
+  std::vector<Partition> partitions(const std::string& name) const;
+  std::vector<Partition> repartition(const std::string& name, const PartitionOptions& options = {}) const;
+
+  // These store nothing. The first gives the kept rows in the form in which they were sent.
+  void dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const;
+  void dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const;
+  void dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink) const;
+  void join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink) const;
+  CountedCost join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers = 1) const;
+  Plan plan(const Settings& settings, std::uint64_t records, std::uint64_t reducers = 1) const;
+
+  Backup backup() const;
+  std::vector<Backup> backups() const;
+  void remove_backup(const std::string& name) const;
+
+  // Any request, and the bytes of its answer: whole, or as they arrive.
+  std::string send(const Request& request) const;
+  void send(const Request& request, const ByteSink& sink) const;
+
+ private:
+  std::shared_ptr<Transport> transport_;
+};
+
+}  // namespace nearjoin::client
+#pragma GCC visibility pop

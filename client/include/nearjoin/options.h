@@ -1,0 +1,93 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nearjoin/rows.h"
+
+// The names and meanings are those of openapi.yaml, and what is left out takes the server's default.
+namespace nearjoin::client {
+
+enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash, none };
+
+struct Settings {
+  Metric metric = Metric::hamming;
+  std::optional<unsigned> radius;
+  std::optional<double> similarity;
+  std::optional<unsigned> bits;
+  std::optional<std::string> tokens;
+  std::vector<std::string> ignore;
+  std::map<std::string, std::string> synonyms;
+  std::optional<std::string> algorithm;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// What comes with a match besides its id.
+struct Include {
+  bool value = false;
+  bool meta = false;
+};
+
+enum class Results : std::uint8_t { matched, all, none };
+
+struct StoreOptions {
+  bool skip_matches = false;  // on_match=skip
+  bool skip_errors = false;   // on_error=skip
+  Results results = Results::matched;
+  std::optional<std::uint64_t> limit;
+  Include include;
+};
+
+struct SearchOptions {
+  std::optional<unsigned> radius;
+  std::optional<double> similarity;
+  std::optional<std::uint64_t> k;
+  std::optional<std::uint64_t> limit;
+  Include include;
+  bool explain = false;
+  std::optional<Encoding> encoding;  // of a single value; rows carry their own
+};
+
+struct PairOptions {
+  std::optional<unsigned> radius;
+  std::optional<double> similarity;
+  std::optional<std::string> with;
+};
+
+struct ChangeOptions {
+  std::optional<std::string> after;
+  std::optional<std::uint64_t> limit;
+  std::chrono::milliseconds wait{0};  // comes on top of the client's time-out
+};
+
+struct NeighborOptions {
+  std::optional<unsigned> hops;
+  std::optional<std::uint64_t> limit;
+  bool explain = false;
+};
+
+struct WalkOptions {
+  std::optional<std::uint64_t> steps;
+  std::optional<std::uint64_t> seed;
+  bool explain = false;
+};
+
+struct RelatedOptions {
+  std::optional<double> restart;
+  std::optional<std::uint64_t> steps;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> limit;
+  bool explain = false;
+};
+
+struct PartitionOptions {
+  std::optional<unsigned> sets;
+  std::optional<unsigned> partitions;
+};
+
+}  // namespace nearjoin::client

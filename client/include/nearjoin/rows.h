@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "nearjoin/request.h"
+
+// What goes in: records, or text that holds them.
+#pragma GCC visibility push(default)
+namespace nearjoin::client {
+
+// A text or a hash's digits; a set; or a hash of up to 64 bits. The empty string matches nothing.
+using Value = std::variant<std::string, std::vector<std::string>, std::uint64_t>;
+
+struct Record {
+  std::string id;  // if empty, the server assigns one
+  Value value;
+  std::string meta;  // a JSON object, or empty
+};
+
+struct Link {
+  std::string a;
+  std::string b;
+};
+
+enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
+enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
+
+// What is left out here is left to the server.
+struct Reading {
+  std::optional<Format> format;
+  std::optional<Encoding> encoding;
+  std::optional<std::string> charset;
+  std::optional<std::string> id_field;
+  std::optional<std::string> value_field;
+};
+
+struct Rows {
+  Body body;
+  Reading reading;
+
+  static Rows of(const std::vector<Record>& records);
+  static Rows of_ids(const std::vector<std::string>& ids);
+  static Rows of_links(const std::vector<Link>& links);
+  // Sends each record as it is made, until `next` gives none.
+  static Rows from(std::function<std::optional<Record>()> next);
+
+  static Rows text(std::string text, Reading reading = {});
+  // A regular file, gzipped or not.
+  static Rows file(const std::filesystem::path& path, Reading reading = {});
+  // The stream must outlive the rows.
+  static Rows stream(std::istream& stream, Reading reading = {});
+};
+
+}  // namespace nearjoin::client
+#pragma GCC visibility pop
