@@ -16,6 +16,15 @@ nearjoin_test_folder(storage nearjoin_storage)
 find_package(RocksDB REQUIRED)
 target_link_libraries(storage_tests PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
 
+file(GLOB client_sources CONFIGURE_DEPENDS client/*.cpp)
+add_executable(client_tests ${client_sources})
+target_compile_options(client_tests PRIVATE -O0)
+target_include_directories(client_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(client_tests PRIVATE nearjoin::client GTest::gtest_main)
+add_dependencies(client_tests nearjoind)
+add_test(NAME client COMMAND client_tests)
+set_tests_properties(client PROPERTIES TIMEOUT 600)
+
 # The part of scripts/bench that runs in process.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
@@ -45,6 +54,15 @@ foreach(path ${api_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
 endforeach()
+
+# A program without sanitizers cannot load a library that has them. The target is there to be linted.
+add_executable(client_example EXCLUDE_FROM_ALL client/installed/example.cpp)
+target_link_libraries(client_example PRIVATE nearjoin::client)
+if(NOT NEARJOIN_SANITIZE)
+  add_test(NAME install COMMAND ${NEARJOIN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/client/installed/test_install.py
+                                ${CMAKE_COMMAND} ${CMAKE_BINARY_DIR})
+  set_tests_properties(install PROPERTIES TIMEOUT 600)
+endif()
 
 # A few rounds of scripts/crash.
 add_test(NAME crash COMMAND ${NEARJOIN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/crash/kill_loop.py $<TARGET_FILE:nearjoind> 8)

@@ -310,7 +310,7 @@ Server server_of(const ClientOptions& options) {
   // The URL is not repeated, since it may hold a password.
   if (!url || (url->scheme_id() != scheme::http && url->scheme_id() != scheme::https) ||
       url->encoded_host().empty() || url->has_userinfo() || url->has_query() ||
-      (url->has_port() && url->port_number() == 0))
+      (url->has_port() && url->port() != std::to_string(url->port_number())))
     throw Error(ErrorCode::bad_request, "the URL must look like http://HOST:PORT or https://HOST:PORT");
   if (!std::ranges::all_of(options.api_key, [](char c) { return c > ' ' && c <= '~'; }))
     throw Error(ErrorCode::bad_request, "a key must be printable ASCII without spaces or line ends");
