@@ -114,7 +114,9 @@ void Disk::checkpoint(const std::filesystem::path& folder) {
   const std::uint64_t synced = SyncMark::read(db_->GetName());
   rocksdb::Checkpoint* made = nullptr;
   check(rocksdb::Checkpoint::Create(db_.get(), &made));
-  check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder));
+  // It copies the log: a flush would switch logs behind the gate's back.
+  check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(
+      folder, /*log_size_for_flush=*/~std::uint64_t{0}));
   SyncMark(folder).write(synced);
   ManifestMark::write_for_copy(folder);
 }
@@ -122,7 +124,7 @@ void Disk::checkpoint(const std::filesystem::path& folder) {
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
 void Disk::compact(Owner owner) {
-  gate_->require_room(*db_);
+  gate_->flush(*db_, handles_);
   const Key first = first_key_of(owner);
   const Key after = first_key_of(owner + 1);
   const rocksdb::Slice begin(first.bytes());

@@ -99,6 +99,24 @@ void WriteGate::require_room(rocksdb::DB& db) {
   check(try_room(db));
 }
 
+void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families) {
+  constexpr std::chrono::milliseconds kPause{2};
+  require_room(db);
+  {
+    rocksdb::FlushOptions at_once;
+    at_once.wait = false;
+    at_once.allow_write_stall = true;
+    const std::scoped_lock lock(writing_);
+    if (!has_failed_) check(db.Flush(at_once, families));
+  }
+  std::uint64_t unflushed = 1;
+  for (unsigned left = 2000; left > 0 && unflushed > 0 && !has_failed_; --left) {
+    std::this_thread::sleep_for(kPause);
+    db.GetAggregatedIntProperty(rocksdb::DB::Properties::kNumImmutableMemTable, &unflushed);
+  }
+  require_open(db);
+}
+
 bool WriteGate::recover(rocksdb::DB& db) {
   if (!has_failed_) return true;
   const std::scoped_lock lock(writing_);

@@ -25,8 +25,10 @@ class WriteGate final : public rocksdb::EventListener {
 
   // These throw as check() does.
   void write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch);
-  // Before anything else that writes, such as a flush.
+  // Before anything else that writes.
   void require_room(rocksdb::DB& db);
+  // Switches logs while no write can fail, so that a compaction need not. Waits a while for the flushes.
+  void flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families);
 
   // Whether it is open, after trying to resume if it was not.
   bool recover(rocksdb::DB& db);

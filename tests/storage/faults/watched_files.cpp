@@ -50,7 +50,7 @@ class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
   WatchedFiles& files_;
   std::uint64_t inode_;
   bool is_table_;
-  bool may_fail_ = true;  // not an empty table, over which RocksDB 7.8 aborts
+  bool may_fail_ = true;  // not an empty table: storage hides that failure
   std::uint64_t written_ = 0;
 };
 
