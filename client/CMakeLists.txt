@@ -21,7 +21,9 @@ set_target_properties(nearjoin_client PROPERTIES
 target_compile_features(nearjoin_client INTERFACE cxx_std_20)
 target_include_directories(nearjoin_client INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(nearjoin_client PRIVATE nearjoin_client_code)
-target_link_options(nearjoin_client PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+if(NOT NEARJOIN_SANITIZE STREQUAL thread)  # which has a version script of its own
+  target_link_options(nearjoin_client PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nearjoin ${sources})

@@ -82,6 +82,8 @@ int run(int argc, char** argv) {
   CLI::App app("Finds near-duplicates exactly: in files, or through a nearjoind server.", "nearjoin");
   app.set_version_flag("--version", "nearjoin " NEARJOIN_VERSION);
   app.get_formatter()->column_width(28);
+  app.get_formatter()->label("REQUIRED", "");
+  app.get_formatter()->label("Positionals", "Arguments");
   app.require_subcommand(0, 1)->footer(std::string(kExamples));
   for (const auto describe : kCommands) declare(app, describe());
 

@@ -26,6 +26,8 @@ using boost::system::error_code;
 using std::chrono::milliseconds;
 
 constexpr std::size_t kPartBytes = std::size_t{64} << 10;
+// A slow body is sent this often, however little there is, or the server would take it for stalled.
+constexpr milliseconds kLongestHold{200};
 // A body that may be larger waits for the server's go-ahead.
 constexpr std::uint64_t kSentUnasked = std::uint64_t{1} << 20;
 
@@ -234,6 +236,12 @@ class HttpConnection final : public Connection {
       if (!part.empty()) unsent += body.size ? part : as_chunk(part);
       part.clear();
     };
+    auto flushed = std::chrono::steady_clock::now();
+    const auto flush = [&] {
+      frame();
+      write(std::exchange(unsent, {}));
+      flushed = std::chrono::steady_clock::now();
+    };
     const auto refuse_size = [] {
       throw Error(ErrorCode::bad_request, "the body is not of the size that it was said to have");
     };
@@ -243,10 +251,10 @@ class HttpConnection final : public Connection {
         const std::size_t room = kPartBytes - part.size();
         part += bytes.substr(0, room);
         bytes.remove_prefix(room);
-        frame();
-        write(std::exchange(unsent, {}));
+        flush();
       }
       part += bytes;
+      if (total != body.size && std::chrono::steady_clock::now() - flushed > kLongestHold) flush();
     });
     if (total != body.size.value_or(total)) refuse_size();
     frame();

@@ -86,6 +86,20 @@ TEST(Transport, RepeatsAWriteThatWasTurnedAwayBeforeItsBody) {
   EXPECT_EQ(text.tellg(), 0);
 }
 
+TEST(Transport, SendsASlowBodyBeforeItHasFilledABuffer) {
+  Scene scene({{"HTTP/1.1 100 Continue\r\n\r\n"}, empty});
+  // The mock takes the first blank line that arrives for the end of a second request.
+  const auto trickle = [&](const ByteSink& sink) {
+    for (int i = 0; i < 10'000 && scene.requests() < 2; ++i) {
+      sink("\r\n\r\n");
+      std::this_thread::sleep_for(1ms);
+    }
+    EXPECT_GE(scene.requests(), 2);
+    throw std::range_error("enough");
+  };
+  EXPECT_THROW(scene.client.add("c", {.body = {trickle}}), std::range_error);
+}
+
 TEST(Transport, RepeatsAJoinOnlyIfItsRowsCanBeReadAgain) {
   Scene scene({hang_up, empty, hang_up});
   Rows rows = Rows::text("ff\n");
