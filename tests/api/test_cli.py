@@ -15,6 +15,7 @@ import unittest
 from pathlib import Path
 
 from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C, as_lines, brute_force, pairs_in, random_codes
+from reference import ROOT
 from test_tls import make_certificate
 
 CHAIN = "00 a\n01 b\n03 c\nf0 far\n"
@@ -90,6 +91,12 @@ class Files(Cli):
             rest.readline()
             out, _ = self.start("dedup", "-", "--radius", "1", stdin=rest).communicate(timeout=PATIENCE)
         self.assertEqual(out, b"01 b\nf0 far\n")
+
+    def test_the_readme_shows_real_output(self):
+        readme = (ROOT / "README.md").read_text()
+        command, shown = re.search(r"\$ build/bin/nearjoin (.*?)\n(.*?)```", readme, re.DOTALL).groups()
+        (self.folder / "docs").symlink_to(ROOT / "docs")
+        self.assertEqual(self.output(*command.split()), shown)
 
     def test_charsets(self):
         words = "--value-field", "name", *NAMES
