@@ -27,6 +27,7 @@ def start(folder: Path) -> SparkSession:
         "spark.log.level": "OFF",
         "spark.default.parallelism": 2,
         "spark.sql.shuffle.partitions": 2,
+        "spark.sql.codegen.wholeStage": False,  # compiling would take longer than these queries
         "spark.task.maxFailures": 2,
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.driver.extraJavaOptions": JAVA_OPTIONS,
