@@ -28,7 +28,7 @@ set_tests_properties(client PROPERTIES TIMEOUT 600)
 # The part of scripts/bench that runs in process.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
-target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings)
+target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings spdlog::spdlog)
 
 # The programs of scripts/fuzz. They link only where it builds them; elsewhere they are there to be linted.
 find_package(ZLIB REQUIRED)

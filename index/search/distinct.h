@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -13,24 +12,22 @@ std::uint64_t hash_bytes(std::string_view bytes);
 // Numbers strings in order of first sight. They must outlive it.
 class Distinct {
  public:
-  explicit Distinct(std::size_t expected = 0) {
-    numbers_.reserve(expected);
-    strings_.reserve(expected);
-  }
+  explicit Distinct(std::size_t expected = 0);
   Distinct(const Distinct&) = delete;
   Distinct& operator=(const Distinct&) = delete;
 
   std::uint32_t number(std::string_view text);
+  // For a text that is to be numbered soon.
+  void prefetch(std::string_view text) const;
   const std::vector<std::string_view>& strings() const { return strings_; }
   std::size_t size() const { return strings_.size(); }
 
  private:
-  struct Hash {
-    using is_avalanching = void;
-    std::size_t operator()(std::string_view text) const { return hash_bytes(text); }
-  };
+  // The text's slot, or the free one where it belongs.
+  std::uint64_t& slot_of(std::string_view text, std::uint64_t hash);
 
-  boost::unordered_flat_map<std::string_view, std::uint32_t, Hash> numbers_;
+  // The top half of a hash over a number plus one, or 0. That is a third of a general hash map's slot.
+  std::vector<std::uint64_t> slots_;
   std::vector<std::string_view> strings_;
 };
 

@@ -42,7 +42,6 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   search(/*explain=*/true);
 
   std::vector<std::string_view> joined = records.views();
-  joined.resize(std::min<std::size_t>(joined.size(), plan.at("joined")));
   std::ranges::sort(joined);
   joined.erase(std::unique(joined.begin(), joined.end()), joined.end());
   std::ranges::sort(joined, {}, [](std::string_view code) { return code.data(); });

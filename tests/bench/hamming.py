@@ -27,7 +27,6 @@ RUNS = 3
 SETTLE_SECONDS = 8  # for each million records: for background work to end before lookups are timed
 INGEST_LIMIT = 10  # the matches that a store lists for a row, by default
 FILE_QUERIES = 4_000
-JOINED = 300_000
 PGVECTOR_QUERIES = 20
 CACHE_LINE = 64
 SEED = 1
@@ -107,7 +106,6 @@ def look_up_in_process(
             "memory": MEMORY_GIB << 30,
             "runs": RUNS,
             "settle_seconds": settle_seconds(records),
-            "joined": JOINED,
         }
         result = json.loads(run_in_process(folder, "hamming", json.dumps(plan)))
     answers: Answers = [[] for _ in queries]
@@ -252,8 +250,7 @@ def run(options: argparse.Namespace) -> str:
         "ingest": "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
         "pgvector": "Beside a durable peer:",
         "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "
-        f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random. "
-        f"The join is of {JOINED:,} records:",
+        f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random:",
     }
     parts = []
     for table, caption in captions.items():

@@ -1,3 +1,6 @@
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -6,6 +9,7 @@
 #include "tests/bench/suites.h"
 
 int main(int argc, char** argv) try {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("nearjoin_bench"));
   const std::map<std::string_view, nlohmann::json (*)(const nlohmann::json&)> suites{
       {"hamming", nearjoin::bench_hamming},       {"bandwidth", nearjoin::bench_bandwidth},
       {"costs", nearjoin::bench_costs},           {"algorithms", nearjoin::bench_algorithms},

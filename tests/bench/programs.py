@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -38,6 +39,7 @@ def run_in_process(folder: Path, *arguments: object) -> str:
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise BenchError(f"nearjoin_bench ended with status {done.returncode}: {done.stderr}")
+    sys.stderr.write(done.stderr)
     return done.stdout
 
 

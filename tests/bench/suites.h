@@ -9,7 +9,7 @@ namespace nearjoin {
 // The bytes a second that one thread reads from memory, a cache line at a time: `in_order` and `at_random`.
 nlohmann::json bench_bandwidth(const nlohmann::json& plan);
 
-// Stores the codes in the file `records`, searches for those in `queries`, and joins the first `joined`.
+// Stores the codes in the file `records`, searches for those in `queries`, and joins the distinct ones.
 // Returns the `seconds` and `join_seconds` of the fastest runs on one thread and on two, the searches'
 // `probes` and `candidates`, and all `matches`, each as [query, distance, id].
 nlohmann::json bench_hamming(const nlohmann::json& plan);

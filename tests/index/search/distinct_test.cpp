@@ -1,0 +1,27 @@
+#include "index/search/distinct.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "tests/support/scenario.h"
+
+namespace nearjoin {
+namespace {
+
+TEST(Distinct, NumbersInOrderOfFirstSightHoweverManyWereExpected) {
+  Dice dice(1);
+  std::vector<std::string> texts{""};
+  while (texts.size() < 5000) texts.push_back(std::to_string(dice.below(1 + dice.below(3000))));
+  for (const std::size_t expected : {0, 1, 100, 5000}) {
+    Distinct distinct(expected);
+    std::map<std::string, std::size_t> numbers;
+    for (const std::string& text : texts) {
+      ASSERT_EQ(distinct.number(text), numbers.try_emplace(text, numbers.size()).first->second);
+      ASSERT_EQ(distinct.strings()[numbers[text]], text);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace nearjoin
