@@ -6,13 +6,14 @@
 #include <array>
 #include <new>
 
+#include "client/cli/printable.h"
 #include "index/error.h"
 
 namespace nearjoin::cli {
 namespace {
 
 // The advice in the API's messages, and the same for a command line.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kSpellings{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kSpellings{{
     {" value_field", " --value-field"},
     {" id_field", " --id-field"},
     {" charset=", " --charset="},
@@ -23,11 +24,30 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kSpellin
     {"set charset", "set --charset"},
     {"set encoding", "set --encoding"},
     {"set metric", "set --metric"},
+    {"create it with PUT first", "nearjoin list shows them, and nearjoin create makes one"},
     {", and if curl sends it, use --data-binary", ""},
 }};
 
-template <typename Row>
-void list_rows(const std::vector<Row>& rows) {
+// What is in quotes is the user's own text, and stays.
+std::string respelled(std::string_view rest) {
+  std::string message;
+  for (bool in_quotes = false; !rest.empty();) {
+    const auto* const spelling =
+        std::ranges::find_if(kSpellings, [&](const auto& pair) { return rest.starts_with(pair.first); });
+    if (!in_quotes && spelling != kSpellings.end()) {
+      message += spelling->second;
+      rest.remove_prefix(spelling->first.size());
+      continue;
+    }
+    if (rest.front() == '"') in_quotes = !in_quotes;
+    const std::string_view next = rest.substr(0, in_quotes && rest.front() == '\\' ? 2 : 1);
+    message += next;
+    rest.remove_prefix(next.size());
+  }
+  return message;
+}
+
+void list_rows(const std::vector<RowError>& rows) {
   constexpr std::size_t kListed = 5;
   // The message has named the first.
   for (std::size_t i = 1; i < std::min(rows.size(), kListed); ++i)
@@ -36,13 +56,10 @@ void list_rows(const std::vector<Row>& rows) {
 
 }  // namespace
 
-void complain(std::string message) {
-  for (const auto& [api, option] : kSpellings) {
-    for (std::size_t at = 0; (at = message.find(api, at)) != std::string::npos; at += option.size())
-      message.replace(at, api.size(), option);
-  }
-  std::ranges::replace_if(message, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  std::fprintf(stderr, "nearjoin: %s\n", message.c_str());
+void complain(std::string_view message) {
+  std::string line = Printable()(respelled(message));
+  std::ranges::replace(line, '\n', '?');
+  std::fprintf(stderr, "nearjoin: %s\n", line.c_str());
 }
 
 void complain(const std::exception& failure) {

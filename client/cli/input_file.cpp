@@ -10,30 +10,19 @@
 #include <filesystem>
 #include <system_error>
 
+#include "client/library/file_format.h"
+#include "client/library/names.h"
 #include "index/rows/decode.h"
+#include "index/rows/names.h"
 
 namespace nearjoin::cli {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Format>, 6> kFormatOfExtension{{
-    {".csv", Format::csv},
-    {".tsv", Format::tsv},
-    {".tab", Format::tsv},
-    {".json", Format::json},
-    {".ndjson", Format::ndjson},
-    {".jsonl", Format::ndjson},
-}};
-
-std::optional<Format> format_of(std::string path, const InputOptions& options) {
+std::optional<Format> format_of(const std::string& path, const InputOptions& options) {
   if (options.format) return options.format;
-  for (char& c : path) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (path.ends_with(".gz")) path.resize(path.rfind('.'));
-  for (const auto& [extension, format] : kFormatOfExtension) {
-    if (path.ends_with(extension)) return format;
-  }
-  // Spreadsheets save tables under this name too.
-  if (path.ends_with(".txt") && !options.value_field && !options.id_field) return Format::lines;
-  return std::nullopt;
+  static_assert(kFormatNames == client::kFormatNames);
+  const auto format = client::format_of(path, options.value_field || options.id_field);
+  return format ? std::optional(static_cast<Format>(*format)) : std::nullopt;
 }
 
 class OpenFile {

@@ -93,8 +93,14 @@ int run(int argc, char** argv) {
              "--help");
     return kWrongUsage;
   };
+  // The parser takes them last first.
+  std::vector<std::string> words(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+  if (!words.empty() && words.back() == "help") {
+    words.pop_back();
+    words.emplace(words.begin(), "--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& mistake) {

@@ -23,8 +23,11 @@ client::Client client_of(const Parameters& options) try {
 
 [[noreturn]] void throw_as_own(const client::Error& failure, const client::Request& request) {
   std::string message = failure.what();
-  if (failure.code() == client::ErrorCode::unreachable)
-    message += "; start nearjoind, or say where it is with --url or NEARJOIN_URL";
+  if (failure.code() == client::ErrorCode::unreachable) {
+    message += message.find("SSL routines") != std::string::npos
+                   ? "; a server without a certificate needs an http:// URL"
+                   : "; start nearjoind, or say where it is with --url or NEARJOIN_URL";
+  }
   if (failure.code() == client::ErrorCode::unauthorized)
     message = "the server wants a key, or another one; give it in NEARJOIN_API_KEY or with --api-key";
   std::vector<RowError> rows;

@@ -19,7 +19,7 @@ void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 Terminal::Terminal()
     : out_([this](std::string_view bytes) { write(bytes); }),
       is_watched_(isatty(STDERR_FILENO) != 0),
-      shares_screen_(is_watched_ && isatty(STDOUT_FILENO) != 0) {
+      prints_to_screen_(isatty(STDOUT_FILENO) != 0) {
   if (!is_watched_) return;
   painter_ = std::jthread([this] {
     std::unique_lock lock(mutex_);
@@ -30,7 +30,12 @@ Terminal::Terminal()
 Terminal::~Terminal() { end_bar(); }
 
 void Terminal::write(std::string_view bytes) {
-  if (shares_screen_) end_bar();
+  std::string shown;
+  if (prints_to_screen_) {
+    end_bar();
+    shown = printable_(bytes);
+    bytes = shown;
+  }
   while (!bytes.empty()) {
     const ssize_t count = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
     if (count < 0) throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -8,12 +8,13 @@
 #include <string_view>
 #include <thread>
 
+#include "client/cli/printable.h"
 #include "index/output/output_buffer.h"
 
 namespace nearjoin::cli {
 
 // What a subcommand shows: data on standard output and, if standard error is a terminal, a progress bar and a
-// summary there.
+// summary there. Data is made printable for a terminal, and is otherwise left as it is.
 class Terminal {
  public:
   Terminal();
@@ -42,7 +43,8 @@ class Terminal {
   OutputBuffer out_;
   const Clock::time_point start_ = Clock::now();
   const bool is_watched_;
-  const bool shares_screen_;  // with standard output
+  const bool prints_to_screen_;
+  Printable printable_;
 
   std::mutex mutex_;
   std::condition_variable ended_;

@@ -11,14 +11,17 @@ import { asText } from "./format.js";
 
 const MOST_CHARACTERS = 16e6;
 const LINE_END = /\r\n|\n|\r/;
+const FORMAT_OF_EXTENSION = new Map(
+  Object.entries({ csv: "csv", tsv: "tsv", tab: "tsv", json: "json", ndjson: "json", jsonl: "json" }),
+);
 
 /** @param {File} file */
 export const isGzip = (file) => /\.gz$/i.test(file.name);
 
 /** @param {File} file */
 export function formatOf(file) {
-  const extension = file.name.toLowerCase().match(/\.(csv|tsv|json|ndjson|jsonl)(\.gz)?$/)?.[1] ?? "lines";
-  return extension.includes("json") ? "json" : extension;
+  const extension = file.name.toLowerCase().match(/\.(\w+)(\.gz)?$/)?.[1] ?? "";
+  return FORMAT_OF_EXTENSION.get(extension) ?? "lines";
 }
 
 /**

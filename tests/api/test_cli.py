@@ -67,6 +67,20 @@ class Cli(unittest.TestCase):
         self.assertEqual((process.returncode, out), (status, b""), complaint)
         return complaint.decode()
 
+    def terminal(self):
+        """A terminal, and a function that waits until it shows a pattern."""
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+
+        def watch(pattern):
+            shown = b""
+            while not re.search(pattern, shown):
+                self.assertTrue(select.select([screen], [], [], PATIENCE)[0], shown)
+                shown += os.read(screen, 4096)
+
+        return terminal, watch
+
 
 class Files(Cli):
     def test_the_extension_picks_the_format(self):
@@ -195,17 +209,27 @@ class Files(Cli):
         for name in names:
             self.assertRegex(self.output(name, "--help"), f"Examples:\n.*nearjoin {name}")
 
+    def test_help_is_also_a_word(self):
+        for words in [(), ("dedup",)]:
+            self.assertEqual(self.output("help", *words), self.output(*words, "--help"))
+
+    def test_advice_is_spelled_as_options_but_quoted_text_is_not(self):
+        table = self.file("table.csv", 'a"b,my value_field\n1,2\n')
+        self.assertRegex(
+            self.complaint(1, "dedup", table, "--radius", "1"), 'set --value-field .*"my value_field"'
+        )
+
+    def test_control_characters_reach_a_pipe_but_no_terminal(self):
+        terminal, watch = self.terminal()
+        rows = "00\ta\x1b[2J\r\nff b\x9b2J\x7f\xdf\r\n"
+        words = "dedup", self.file("rows", rows), "--radius", "1"
+        self.assertEqual(self.output(*words), rows)
+        self.assertEqual(self.start(*words, stdout=terminal).wait(PATIENCE), 0)
+        watch(re.escape("00\ta?[2J\r\nff b¿2J?ß\r\n".encode()))
+        self.assertIn("a¿2J?b", self.complaint(1, "dedup", "a\x9b2J\nb", "--radius", "1"))
+
     def test_a_terminal_gets_a_bar_and_a_summary(self):
-        screen, terminal = pty.openpty()
-        self.addCleanup(os.close, screen)
-        self.addCleanup(os.close, terminal)
-
-        def watch(pattern):
-            shown = b""
-            while not re.search(pattern, shown):
-                self.assertTrue(select.select([screen], [], [], PATIENCE)[0], shown)
-                shown += os.read(screen, 4096)
-
+        terminal, watch = self.terminal()
         # The work lasts for as long as its pipes are left alone.
         process = self.start("dedup", "-", "--radius", "0", stderr=terminal)
         watch(rb"\rreading \d+ s")
@@ -286,7 +310,8 @@ class WithServer(Cli, ApiTest):
             )
 
     def test_failures(self):
-        self.assertIn("absent", self.complaint(1, "pairs", "absent"))
+        self.assertRegex(self.complaint(1, "pairs", "absent"), "absent.*nearjoin create")
+        self.assertIn("http://", self.complaint(1, "list", "--url", f"https://127.0.0.1:{self.server.port}"))
         self.assertIn("line 2", self.complaint(1, "add", "c", "-", text="ff\nzz\n"))
         self.assertIn("gzip", self.complaint(1, "add", "c", self.file("cut.gz", gzip.compress(b"ff")[:-9])))
         self.assertIn("similarity", self.complaint(2, "pairs", "c", "--similarity", "0.5"))

@@ -138,6 +138,8 @@ class Console(ApiTest):
         self.expect("mark", "x", "c")
         self.choose("b.csv", b'id,text\na,"one,\n""two"""\nb,"one,\n""too"""\n')
         self.expect("td .value", 'one,\n"too"', 'one,\n"two"')
+        self.choose("c.tab", b"id\ttext\nc\tthree\nd\tthere\n")
+        self.expect("td .id", "d", "c")
 
     def test_the_servers_error_is_shown_as_it_is(self):
         body = b"00000000000000f0\n" * 3 + b"<img>\nxyz\n"

@@ -221,6 +221,15 @@ TEST_F(Library, RefusalsKeepTheirCodeAndRows) {
   EXPECT_EQ(code_of([&] { Rows::file(server.folder / "absent"); }), ErrorCode::bad_request);
 }
 
+TEST_F(Library, AFilesExtensionPicksItsFormat) {
+  const auto path = server.folder / "names.CSV";
+  std::ofstream(path) << "id,value\nfirst,Ann\n";
+  client.create("names", {.metric = Metric::osa, .radius = 1});
+  client.add("names", Rows::file(path));
+  EXPECT_EQ(client.search("names", "Anne").matches.at(0).id, "first");
+  EXPECT_EQ(client.add("names", Rows::file(path, {.format = Format::lines})).stored, 2);
+}
+
 TEST_F(Library, RowsThatFailHalfwayStoreNothing) {
   EXPECT_THROW(client.add("c", copies(20'000, [] { throw std::range_error("no more"); })), std::range_error);
   std::ifstream absent(server.folder / "absent");

@@ -52,7 +52,7 @@ struct Rows {
   static Rows from(std::function<std::optional<Record>()> next);
 
   static Rows text(std::string text, Reading reading = {});
-  // A regular file, gzipped or not.
+  // A regular file, gzipped or not. Unless a format is given, its extension picks one.
   static Rows file(const std::filesystem::path& path, Reading reading = {});
   // The stream must outlive the rows.
   static Rows stream(std::istream& stream, Reading reading = {});
