@@ -21,7 +21,11 @@ struct ShuffledRow {
     put_bytes(parcel, id);
     put_bytes(parcel, value);
   }
-  static ShuffledRow take_from(Decoder& parcel) { return {parcel.number(), parcel.bytes(), parcel.bytes()}; }
+  static ShuffledRow take_from(Decoder& parcel) try {
+    return {parcel.number(), parcel.bytes(), parcel.bytes()};
+  } catch (const Error&) {
+    throw Error(ErrorCode::bad_value, "the parcels are cut short, or are not what the map step wrote");
+  }
 };
 
 }  // namespace nearjoin

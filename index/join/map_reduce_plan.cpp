@@ -29,7 +29,7 @@ struct SampledValue {
 };
 
 // In random order, whatever the order of the pieces.
-Values unpack(std::string_view samples, Settings& settings) {
+Values unpack(std::string_view samples, Settings& settings) try {
   std::vector<SampledValue> sampled;
   unsigned bits = 0;
   for (Decoder pieces(samples); !pieces.done();) {
@@ -45,6 +45,8 @@ Values unpack(std::string_view samples, Settings& settings) {
     sample.push_back(value);
   }
   return sample;
+} catch (const Error&) {
+  throw Error(ErrorCode::bad_value, "the samples are cut short, or are not what the sample step wrote");
 }
 
 void choose_scheme(Job& job, const Values& sample) {

@@ -174,6 +174,12 @@ class Files(Cli):
         cut = self.file("cut.gz", gzip.compress(CHAIN.encode())[:-9])
         self.assertRegex(self.complaint(1, "join", cut, "--radius", "1"), "cut.gz: .*truncated")
 
+    def test_a_step_names_the_step_whose_output_it_wants(self):
+        plan = "map-reduce", "plan", "--radius", "1", "--rows", "0"
+        self.assertIn("sample step", self.complaint(1, *plan, text="junk"))
+        reduce = "map-reduce", "reduce", "--job", self.file("job", self.output(*plan)), "--reducer", "0"
+        self.assertIn("map step", self.complaint(1, *reduce, text="junk"))
+
     def test_a_full_disk_fails(self):
         with open("/dev/full", "wb") as full:
             process = self.start("dedup", self.file("chain", CHAIN), "--radius", "1", stdout=full)
