@@ -1,8 +1,10 @@
 """HTTP as clients speak it, well and badly."""
 
 import http.client
+import os
 import resource
 import socket
+import unittest
 
 from harness import ApiTest, C, as_lines, random_codes, wait_for
 
@@ -147,6 +149,7 @@ class Concurrency(ApiTest):
         self.wire().send_head("GET", f"{C}/changes?wait=1000").socket.close()
         wait_for(lambda: "the client closed the connection" in self.server.log())
 
+    @unittest.skipIf("UBSAN_OPTIONS" in os.environ, "UBSan needs descriptors itself, to test pointers")
     def test_running_out_of_descriptors_does_not_stop_the_server(self):
         resource.prlimit(self.server.process.pid, resource.RLIMIT_NOFILE, (64, 64))
         crowd = [self.wire() for _ in range(64)]
