@@ -3,6 +3,7 @@
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
 
 #include <atomic>
 #include <optional>
@@ -32,6 +33,21 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
     return;
   }
   for (std::size_t i = 0; i < count; ++i) body(i);
+}
+
+void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
+  tbb::task_group group;
+  group.run(elsewhere);
+  try {
+    here();
+  } catch (...) {
+    try {
+      group.wait();
+    } catch (...) {  // the first failure is the one that counts
+    }
+    throw;
+  }
+  group.wait();
 }
 
 }  // namespace nearjoin

@@ -14,6 +14,7 @@ namespace nearjoin {
 namespace {
 
 constexpr std::size_t kFirstBatch = 16;
+constexpr unsigned kSlicesForAThread = 8;
 constexpr std::size_t kMostHits = 1 << 19;
 constexpr std::size_t kSampleBytes = 4 << 20;
 
@@ -64,13 +65,16 @@ void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, c
       std::optional<HitPool> pool;
       at = pace.advance(at, visitors.end, [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
         pool.emplace(most_hits);
-        for_each_slice(end - begin, [&](std::size_t from, std::size_t to) {
-          const std::size_t first = begin + from;
-          const auto lookup = scheme.prepare(
-              {values.subspan(first, to - from), threshold, values.size(), first, store_of(values)});
-          std::vector<Distance> limits(to - from, threshold);
-          search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
-        });
+        for_each_slice(
+            end - begin,
+            [&](std::size_t from, std::size_t to) {
+              const std::size_t first = begin + from;
+              const auto lookup = scheme.prepare(
+                  {values.subspan(first, to - from), threshold, values.size(), first, store_of(values)});
+              std::vector<Distance> limits(to - from, threshold);
+              search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
+            },
+            kSlicesForAThread);
         return PacedBatches::Done{end - begin, pool->size()};
       });
       for (const std::vector<Hit>& part : pool->parts()) sink(part);

@@ -53,12 +53,26 @@ inline std::uint32_t distance(const std::uint64_t* a, const std::uint64_t* b, un
   return sum;
 }
 
+// The prober has asked for both ends of every bucket. Asking for the rest of a later one from here lets
+// memory and the comparisons work at once.
+inline void prefetch_ahead(std::span<const Bucket> buckets, std::size_t at, std::size_t stride) {
+  constexpr std::size_t kAhead = 8;
+  constexpr std::size_t kLineWords = 8;
+  constexpr std::size_t kMostWords = 24 * kLineWords;
+  if (at + kAhead >= buckets.size()) return;
+  const Bucket& later = buckets[at + kAhead];
+  const std::size_t words = std::min(later.count * stride, kMostWords);
+  for (std::size_t word = kLineWords; word < words; word += kLineWords)
+    __builtin_prefetch(later.entries + word);
+}
+
 // Scans an entry at a time, for codes of any width.
 template <auto kDistance>
 void scan_entries(std::span<const Bucket> buckets, CodeLayout layout, const std::uint64_t* queries,
                   const Distance* radii, std::vector<Candidate>& out) {
   Hits hits(out);
   for (std::uint32_t b = 0; b < buckets.size(); ++b) {
+    prefetch_ahead(buckets, b, layout.stride);
     const Bucket bucket = buckets[b];
     const std::uint64_t* query = queries + std::size_t{bucket.query} * layout.words;
     const std::uint32_t radius = radii[bucket.query].numerator;
@@ -120,6 +134,7 @@ void scan_blocks(std::span<const Bucket> buckets, std::size_t stride, const std:
 
   Hits hits(out);
   for (std::uint32_t b = 0; b < buckets.size(); ++b) {
+    prefetch_ahead(buckets, b, stride);
     const Bucket bucket = buckets[b];
     if (bucket.count == 0) continue;
     const std::uint64_t* query = queries + std::size_t{bucket.query} * kWords;

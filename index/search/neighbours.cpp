@@ -12,6 +12,7 @@ namespace nearjoin {
 namespace {
 
 constexpr std::size_t kLeastSlice = 8;
+constexpr std::size_t kLeastFurtherSlice = 128;
 constexpr std::size_t kSharesPages = 1024;  // queries
 
 // Between batches, other writers get their turn and a client that has left is noticed. But a batch that reads
@@ -111,8 +112,13 @@ std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step
   }
 }
 
-void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
-  const std::size_t slices = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
+void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
+                    unsigned most_for_a_thread) {
+  const std::size_t threads = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
+  const std::size_t slices =
+      threads == 1
+          ? 1
+          : threads * std::clamp<std::size_t>(count / threads / kLeastFurtherSlice, 1, most_for_a_thread);
   parallel_for(slices,
                [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
 }

@@ -88,7 +88,9 @@ class PacedBatches {
   double item_seconds_before_growing_ = 0;
 };
 
-// Calls body(begin, end) on even slices of 0 to `count`, one for each thread that they are worth.
-void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
+// Calls body(begin, end) on even slices of 0 to `count`, as many for each thread as they are worth, up to
+// `most_for_a_thread`. More than one evens out the threads' work, but shares fewer reads of the disk.
+void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
+                    unsigned most_for_a_thread = 1);
 
 }  // namespace nearjoin

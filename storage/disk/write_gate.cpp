@@ -102,13 +102,16 @@ void WriteGate::require_room(rocksdb::DB& db) {
 void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families) {
   constexpr std::chrono::milliseconds kPause{2};
   require_room(db);
-  {
+  const auto switch_logs = [&] {
     rocksdb::FlushOptions at_once;
     at_once.wait = false;
     at_once.allow_write_stall = true;
     const std::scoped_lock lock(writing_);
-    if (!has_failed_) check(db.Flush(at_once, families));
-  }
+    return has_failed_ ? rocksdb::Status::OK() : db.Flush(at_once, families);
+  };
+  rocksdb::Status switched;
+  while ((switched = switch_logs()).IsTryAgain()) std::this_thread::sleep_for(25 * kPause);  // writes are stalled
+  check(switched);
   std::uint64_t unflushed = 1;
   for (unsigned left = 2000; left > 0 && unflushed > 0 && !has_failed_; --left) {
     std::this_thread::sleep_for(kPause);

@@ -19,14 +19,12 @@ class MatchReader {
   std::span<const Match> next(std::size_t count);
 
  private:
-  void fetch(std::span<const Hit> hits);
-
   const Version& version_;
   std::span<const Hit> hits_;  // not yet given out
   Detail detail_;
   Traffic traffic_;
   std::span<const Record> newer_;
-  std::vector<FetchedRecords> fetched_;  // a slice for each thread
+  FetchedRecords fetched_;
   std::vector<Match> matches_;
   std::size_t given_ = 0;  // of the matches
 };

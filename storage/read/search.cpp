@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "index/parallel.h"
 #include "index/search/neighbours.h"
 #include "storage/directories.h"
 #include "storage/read/answers.h"
@@ -13,7 +14,8 @@ namespace {
 
 constexpr std::size_t kNodesExpandedAtOnce = 4096;
 constexpr std::size_t kFirstBatch = 64;
-constexpr std::size_t kLargestBatch = 1 << 14;
+constexpr std::size_t kLargestBatch = 1 << 13;
+constexpr unsigned kSlicesForAThread = 4;
 constexpr Distance kAnyDistance{~std::uint32_t{0}};
 
 // What is wanted of each query.
@@ -103,32 +105,42 @@ class Answers {
   // Answers the chosen queries, anew if they have been before.
   void find(const Version& version, const Wish& wish, ValueSpan queries,
             std::span<const std::size_t> chosen) {
+    const bool is_in_memory =
+        chosen.size() > kFirstBatch && std::ranges::all_of(version.index.tables, &Table::is_all_replicated);
     std::mutex mutex;
-    for_each_slice(chosen.size(), [&](std::size_t begin, std::size_t end) {
-      std::vector<std::string_view> values(end - begin);
-      std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
-      for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
-      Nearest nearest(version, wish, values, efforts);
+    for_each_slice(
+        chosen.size(),
+        [&](std::size_t begin, std::size_t end) {
+          std::vector<std::string_view> values(end - begin);
+          std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
+          for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
+          for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
+          Nearest nearest(version, wish, values, efforts);
 
-      const Hit* next = nearest.best.data();
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        const std::size_t query = chosen[begin + i];
-        totals_[query] = nearest.totals[i];
-        lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
-        next += lists_[query].size();
-        if (!efforts.empty()) efforts_[query] = efforts[i];
-      }
-      const std::scoped_lock lock(mutex);
-      held_.push_back(std::move(nearest.best));
-    });
+          const Hit* next = nearest.best.data();
+          for (std::size_t i = 0; i < values.size(); ++i) {
+            const std::size_t query = chosen[begin + i];
+            totals_[query] = nearest.totals[i];
+            lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
+            next += lists_[query].size();
+            if (!efforts.empty()) efforts_[query] = efforts[i];
+          }
+          const std::scoped_lock lock(mutex);
+          held_.push_back(std::move(nearest.best));
+        },
+        is_in_memory ? kSlicesForAThread : 1);
   }
 
   std::uint64_t total(std::size_t query) const { return totals_[query]; }
 
-  // Returns how many matches it gave.
-  std::size_t report(const Version& version, const SearchOptions& options, std::size_t first,
-                     const AnswerSink& sink) {
+  std::size_t hits() const {
+    std::size_t count = 0;
+    for (const std::vector<Hit>& slice : held_) count += slice.size();
+    return count;
+  }
+
+  void report(const Version& version, const SearchOptions& options, std::size_t first,
+              const AnswerSink& sink) {
     std::vector<Hit> hits;
     for (std::span<const Hit>& list : lists_) {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
@@ -140,7 +152,6 @@ class Answers {
       sink(first + query, {reader.next(lists_[query].size()), total},
            efforts_.empty() ? Effort{} : efforts_[query]);
     }
-    return hits.size();
   }
 
  private:
@@ -183,20 +194,32 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
                       const Interrupt& interrupt) const {
   const Lease lease = Lease::for_rows(*version_->budget, queries.size());
-  PacedBatches pace(kFirstBatch, lease.most_hits() / 2);
-  std::vector<std::string_view> batch;
+  const Traffic traffic = traffic_of(queries.size(), Traffic::many_lookups);
+  PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
+
+  // One batch is reported while the next is searched.
+  std::optional<Answers> unreported;
+  std::size_t first_unreported = 0;
+  const auto report = [&] {
+    if (auto answers = std::exchange(unreported, std::nullopt))
+      answers->report(*version_, options, first_unreported, sink);
+  };
+  const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+    std::optional<Answers> found;
+    const auto find = [&] {
+      std::vector<std::string_view> batch(end - begin);
+      for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
+      found = find_answers(*version_, batch, options, kNoSeq, most_hits, traffic);
+    };
+    unreported ? run_beside(report, find) : find();
+    first_unreported = begin;
+    return PacedBatches::Done{end - begin, unreported.emplace(std::move(*found)).hits()};
+  };
   for (std::size_t at = 0; at < queries.size();) {
     if (at > 0) interrupt();
-    at = pace.advance(at, std::min(queries.size(), at + std::min(lease.batch_rows(), kLargestBatch)),
-                      [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
-                        batch.resize(end - begin);
-                        for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
-                        Answers answers = find_answers(*version_, batch, options, kNoSeq, most_hits,
-                                                       traffic_of(queries.size(), Traffic::many_lookups));
-                        return PacedBatches::Done{batch.size(),
-                                                  answers.report(*version_, options, begin, sink)};
-                      });
+    at = pace.advance(at, std::min(queries.size(), at + std::min(lease.batch_rows(), kLargestBatch)), step);
   }
+  report();
 }
 
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
