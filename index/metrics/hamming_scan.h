@@ -53,16 +53,17 @@ inline std::uint32_t distance(const std::uint64_t* a, const std::uint64_t* b, un
   return sum;
 }
 
-// The prober has asked for both ends of every bucket. Asking for the rest of a later one from here lets
-// memory and the comparisons work at once.
-inline void prefetch_ahead(std::span<const Bucket> buckets, std::size_t at, std::size_t stride) {
+// The prober asks for the first three lines of each bucket. This asks for the rest of a later one, so that
+// memory and the comparisons work at once. g++ drops a call that only prefetches, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetch_ahead(std::span<const Bucket> buckets, std::size_t at,
+                                                  std::size_t stride) {
   constexpr std::size_t kAhead = 8;
   constexpr std::size_t kLineWords = 8;
   constexpr std::size_t kMostWords = 24 * kLineWords;
   if (at + kAhead >= buckets.size()) return;
   const Bucket& later = buckets[at + kAhead];
   const std::size_t words = std::min(later.count * stride, kMostWords);
-  for (std::size_t word = kLineWords; word < words; word += kLineWords)
+  for (std::size_t word = 3 * kLineWords; word < words; word += kLineWords)
     __builtin_prefetch(later.entries + word);
 }
 

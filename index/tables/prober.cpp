@@ -57,8 +57,7 @@ void Prober::add_heat(std::span<const Probe> probes) const {
   }
 }
 
-// Three passes, each of which prefetches what the next one reads: slots, then both ends of each bucket, then
-// the sink.
+// Three passes, each of which prefetches what the next one reads: slots, then entries, then the sink.
 void Prober::probe_chunk(std::span<const Probe> probes) {
   struct Step {
     const std::uint32_t* slot;
@@ -94,8 +93,10 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
 
   const std::size_t width = table_.shape().width;
   for (const Bucket& bucket : std::span(buckets.data(), count)) {
+    const std::size_t last_word = std::min<std::size_t>(bucket.count * width, 24) - 1;
     __builtin_prefetch(bucket.entries);
-    __builtin_prefetch(bucket.entries + bucket.count * width - 1);
+    __builtin_prefetch(bucket.entries + last_word);
+    for (std::size_t word = 8; word < last_word; word += 8) __builtin_prefetch(bucket.entries + word);
   }
   sink_({buckets.data(), count}, origins.data());
 }

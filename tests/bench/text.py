@@ -20,7 +20,7 @@ from programs import running_server, work_folder
 from report import BenchError, duration, duration_beside, markdown_table, progress, timed
 from sets import Pairs
 
-RUNS = 3
+RUNS = 5
 RADII = (1, 2)
 SIMILARITY = Fraction(4, 5)
 DOCUMENT_PACKAGES = ("linux-doc-6.1", "linux-doc-6.12")
@@ -93,8 +93,8 @@ def join_over_http(texts: list[str], settings: str) -> tuple[float, Pairs]:
     target = f"/v1/join?format={'ndjson' if as_json else 'lines'}&{settings}"
     progress("  nearjoin")
     with work_folder() as folder, running_server(folder / "data", "--threads", "1") as server:
-        seconds, answer = timed(lambda: server.request("POST", target, body), RUNS)
-    lines = answer.decode().splitlines()
+        seconds, parts = timed(lambda: server.request_in_parts("POST", target, body), RUNS)
+    lines = b"".join(parts).decode().splitlines()
     pairs = {(int(pair["a"]) - 1, int(pair["b"]) - 1): pair["distance"] for pair in map(json.loads, lines)}
     if len(pairs) != len(lines):
         raise BenchError(f"nearjoin repeated {len(lines) - len(pairs):,} pairs")

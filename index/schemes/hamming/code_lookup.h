@@ -40,6 +40,11 @@ class CodeLookup : public Lookup {
     candidates_.clear();
     scan_(buckets, layout_, codes_.data(), limits, candidates_);
     for (const Candidate& candidate : candidates_) {
+      if (candidate.distance != 0 || !spec_.first_own_ref)
+        __builtin_prefetch(
+            tag_of(*origins[candidate.bucket].block, buckets[candidate.bucket], candidate.entry));
+    }
+    for (const Candidate& candidate : candidates_) {
       const Bucket& bucket = buckets[candidate.bucket];
       const Origin& origin = origins[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * layout_.stride;
@@ -60,6 +65,12 @@ class CodeLookup : public Lookup {
   std::vector<std::uint64_t> codes_;  // the queries, laid out like the codes of the open table
 
  private:
+  const char* tag_of(const Block& block, const Bucket& bucket, std::uint32_t entry) const {
+    const auto words = static_cast<std::uint32_t>(bucket.entries - block.entries());
+    return block.run().tags +
+           std::size_t{(layout_.stride == 1 ? words : words / layout_.stride) + entry} * kTagBytes;
+  }
+
   HammingScan* scan_ = hamming_kernels().front().scan;
   std::vector<Candidate> candidates_;
 };

@@ -73,10 +73,15 @@ class KeyedLookup final : public Lookup {
     for (const Candidate& candidate : candidates_) {
       const Bucket& bucket = buckets[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * kShape.width;
-      if (!can_match(queries_[bucket.query], *entry, candidate.distance, limits[bucket.query])) continue;
+      const auto fits = [&] {
+        return can_match(queries_[bucket.query], *entry, candidate.distance, limits[bucket.query]);
+      };
+      // An equal signature is mostly the query's own, which its ref tells sooner.
+      if (candidate.distance != 0 && !fits()) continue;
       const std::optional<Ref> ref =
           origins[in_roster_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
       if (!ref || (spec_.first_own_ref && *ref >= *spec_.first_own_ref + bucket.query)) continue;
+      if (candidate.distance == 0 && !fits()) continue;
       if (!in_roster_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
       refs_.push_back(*ref);
       askers_.push_back(bucket.query);
