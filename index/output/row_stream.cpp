@@ -8,7 +8,8 @@ namespace {
 // Pairs come in order of their newer record, so the fields after the first mostly repeat.
 class PairWriter {
  public:
-  PairWriter(RowOutput output, Metric metric) : stream_(output, with_distance({"a", "b"}, metric)), metric_(metric) {}
+  PairWriter(RowOutput output, Metric metric)
+      : stream_(output, with_distance({"a", "b"}, metric)), metric_(metric) {}
 
   void write(std::string_view older, std::string_view newer, Distance distance) {
     if (newer != newer_ || distance != distance_ || rest_.view().empty()) {
@@ -44,8 +45,8 @@ RowStream::RowStream(RowOutput output, const Columns& columns)
       json_(csv_ ? to_csv_ : output.buffer) {}
 
 PairSink stream_pairs(RowOutput output, Metric metric) {
-  return [writer = std::make_shared<PairWriter>(output, metric)](std::string_view older, std::string_view newer,
-                                                                 Distance distance) {
+  return [writer = std::make_shared<PairWriter>(output, metric)](std::string_view older,
+                                                                 std::string_view newer, Distance distance) {
     writer->write(older, newer, distance);
   };
 }

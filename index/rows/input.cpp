@@ -36,7 +36,8 @@ struct Pass {
         hashes(reading.bits_known ? std::optional(reading.settings.bits) : std::nullopt,
                reading.options.encoding),
         ids_from_lines(reading.options.ids_from_lines) {
-    if (reading.settings.metric != Metric::hamming) texts.emplace(reading.settings, !reading.options.one_shot);
+    if (reading.settings.metric != Metric::hamming)
+      texts.emplace(reading.settings, !reading.options.one_shot);
   }
 
   // Moves to the next row, good or bad. Its value is yet to be read.

@@ -42,7 +42,8 @@ std::string_view bytes_of(std::span<T> items) {
 class TextParser::Reader {
  public:
   Reader(const Settings& settings, bool gives_originals)
-      : metric_(settings.metric), gives_originals_(gives_originals),
+      : metric_(settings.metric),
+        gives_originals_(gives_originals),
         bytes_a_token_(settings.text.unit == TokenUnit::chars ? 1 : kBytesOfAWord),
         normalizer_(settings.text),
         synonyms_(Synonyms::of(settings.text)),
@@ -205,7 +206,8 @@ class TextParser::Reader {
   std::string original_;
 };
 
-TextParser::TextParser(const Settings& settings, bool gives_originals) : reader_(std::make_unique<Reader>(settings, gives_originals)) {}
+TextParser::TextParser(const Settings& settings, bool gives_originals)
+    : reader_(std::make_unique<Reader>(settings, gives_originals)) {}
 TextParser::TextParser(TextParser&&) noexcept = default;
 TextParser& TextParser::operator=(TextParser&&) noexcept = default;
 TextParser::~TextParser() = default;

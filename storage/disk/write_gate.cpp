@@ -110,7 +110,8 @@ void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHa
     return has_failed_ ? rocksdb::Status::OK() : db.Flush(at_once, families);
   };
   rocksdb::Status switched;
-  while ((switched = switch_logs()).IsTryAgain()) std::this_thread::sleep_for(25 * kPause);  // writes are stalled
+  while ((switched = switch_logs()).IsTryAgain())
+    std::this_thread::sleep_for(25 * kPause);  // writes are stalled
   check(switched);
   std::uint64_t unflushed = 1;
   for (unsigned left = 2000; left > 0 && unflushed > 0 && !has_failed_; --left) {
