@@ -246,7 +246,7 @@ def run(options: argparse.Namespace) -> str:
         ratios = {result.name.partition(" of ")[2]: result.ratios for result in results if result.ratios}
         hamming_plot.draw(options.plot, ratios)
     captions = {
-        "lookups": f"Time for each lookup in a batch, best of {RUNS} runs:",
+        "lookups": f"Time for each lookup in a batch, best of {RUNS} or more runs:",
         "ingest": "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
         "pgvector": "Beside a durable peer:",
         "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "

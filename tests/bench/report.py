@@ -21,9 +21,12 @@ def progress(message: str) -> None:
 
 
 def timed(work: Callable[[], T], runs: int = 1) -> tuple[float, T]:
-    """Returns the seconds of the fastest run, and the last run's result."""
-    seconds = []
-    for _ in range(runs):
+    """Returns the seconds of the fastest run, and the last run's result.
+
+    Work that may be repeated is, until 1.5 seconds have passed, since short runs are mostly noise.
+    """
+    seconds: list[float] = []
+    while len(seconds) < runs or (runs > 1 and sum(seconds) < 1.5):
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)

@@ -189,6 +189,6 @@ def run(options: argparse.Namespace) -> str:
         if table := [row for row in rows if peer in row]:
             parts += [caption, markdown_table(table)]
     parts.append(
-        f"Each side has one thread. nearjoin is timed over HTTP, whole answer read, best of {RUNS} runs."
+        f"Each side has one thread. nearjoin is timed over HTTP, all read, best of {RUNS} or more runs."
     )
     return "\n\n".join(parts)
