@@ -95,6 +95,10 @@ Disk::~Disk() {
 void Disk::close() {
   for (rocksdb::ColumnFamilyHandle* handle : handles_)
     db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  db_->Close().PermitUncheckedError();
+  {
+    const std::scoped_lock after_the_last_mark(ManifestMark::writing);
+  }
   db_.reset();
 }
 

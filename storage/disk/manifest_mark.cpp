@@ -33,6 +33,7 @@ bool ManifestMark::is_cut_short(const fs::path& rocksdb) {
 }
 
 void ManifestMark::write(rocksdb::DB& db) {
+  const std::scoped_lock marking(writing);
   std::vector<std::string> files;
   std::uint64_t size = 0;
   if (!db.GetLiveFiles(files, &size, /*flush_memtable=*/false).ok()) return;

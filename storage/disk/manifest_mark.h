@@ -3,6 +3,7 @@
 #include <rocksdb/listener.h>
 
 #include <filesystem>
+#include <mutex>
 
 namespace nearjoin {
 
@@ -11,6 +12,9 @@ namespace nearjoin {
 // apart. The file itself is never synced: an older size is still true. Thread-safe.
 class ManifestMark final : public rocksdb::EventListener {
  public:
+  // Held while a mark is written, also on RocksDB's threads.
+  static inline std::mutex writing;
+
   static bool is_cut_short(const std::filesystem::path& rocksdb);
 
   static void write(rocksdb::DB& db);

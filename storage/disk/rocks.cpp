@@ -24,6 +24,7 @@ class ServerLog final : public rocksdb::Logger {
  public:
   ServerLog() : Logger(rocksdb::ERROR_LEVEL) {}
 
+  rocksdb::InfoLogLevel GetInfoLogLevel() const override { return rocksdb::ERROR_LEVEL; }
   using Logger::Logv;
   void Logv(const char* format, va_list arguments) override {
     std::array<char, 1024> line{};
