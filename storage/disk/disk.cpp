@@ -48,7 +48,7 @@ void Batch::erase_owner(Owner owner) {
 std::size_t Batch::bytes() const { return batch_->Count() == 0 ? 0 : batch_->GetDataSize(); }
 
 Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access)
-    : gate_(std::make_shared<WriteGate>(access.env != nullptr ? *access.env : *rocksdb::Env::Default())) {
+    : gate_(std::make_shared<WriteGate>(access.env)) {
   const bool salvages = access.mode == DiskMode::salvage;
   const std::vector<rocksdb::ColumnFamilyOptions> tuning = family_options(options);
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
@@ -96,9 +96,7 @@ void Disk::close() {
   for (rocksdb::ColumnFamilyHandle* handle : handles_)
     db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
   db_->Close().PermitUncheckedError();
-  {
-    const std::scoped_lock after_the_last_mark(ManifestMark::writing);
-  }
+  ManifestMark::wait();
   db_.reset();
 }
 

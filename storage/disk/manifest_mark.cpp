@@ -12,10 +12,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* kName = "LISTED";
 
+std::mutex writing;
+
 // With its complement, so that a torn or damaged mark says nothing. The old mark stays if the disk is full.
 void write_mark(const fs::path& rocksdb, const std::string& manifest, std::uint64_t size) {
-  static std::mutex writing;
-  const std::scoped_lock lock(writing);
   const fs::path next = rocksdb / "LISTED-next";
   std::error_code ignored;
   if (std::ofstream(next) << manifest << ' ' << size << ' ' << ~size << '\n' << std::flush)
@@ -33,7 +33,7 @@ bool ManifestMark::is_cut_short(const fs::path& rocksdb) {
 }
 
 void ManifestMark::write(rocksdb::DB& db) {
-  const std::scoped_lock marking(writing);
+  const std::scoped_lock lock(writing);
   std::vector<std::string> files;
   std::uint64_t size = 0;
   if (!db.GetLiveFiles(files, &size, /*flush_memtable=*/false).ok()) return;
@@ -43,9 +43,12 @@ void ManifestMark::write(rocksdb::DB& db) {
 }
 
 void ManifestMark::write_for_copy(const fs::path& rocksdb) {
+  const std::scoped_lock lock(writing);
   std::string manifest;
   std::ifstream(rocksdb / "CURRENT") >> manifest;
   write_mark(rocksdb, manifest, fs::file_size(rocksdb / manifest));
 }
+
+void ManifestMark::wait() { const std::scoped_lock lock(writing); }
 
 }  // namespace nearjoin

@@ -3,7 +3,6 @@
 #include <rocksdb/listener.h>
 
 #include <filesystem>
-#include <mutex>
 
 namespace nearjoin {
 
@@ -12,14 +11,14 @@ namespace nearjoin {
 // apart. The file itself is never synced: an older size is still true. Thread-safe.
 class ManifestMark final : public rocksdb::EventListener {
  public:
-  // Held while a mark is written, also on RocksDB's threads.
-  static inline std::mutex writing;
-
   static bool is_cut_short(const std::filesystem::path& rocksdb);
 
   static void write(rocksdb::DB& db);
   // For a checkpoint that nothing has opened yet.
   static void write_for_copy(const std::filesystem::path& rocksdb);
+  // Until no mark is being written. Closing RocksDB waits too, but under a lock that ThreadSanitizer cannot
+  // see.
+  static void wait();
 
  private:
   // Only a flush needs it: without a compaction's entry, the manifest lists tables that are gone.

@@ -24,6 +24,7 @@ class ServerLog final : public rocksdb::Logger {
  public:
   ServerLog() : Logger(rocksdb::ERROR_LEVEL) {}
 
+  // Reads no member, so RocksDB's threads touch nothing that closing frees.
   rocksdb::InfoLogLevel GetInfoLogLevel() const override { return rocksdb::ERROR_LEVEL; }
   using Logger::Logv;
   void Logv(const char* format, va_list arguments) override {

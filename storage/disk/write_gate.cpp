@@ -68,7 +68,14 @@ void let_scheduled_flush_start(const rocksdb::Env& env) {
 
 }  // namespace
 
-WriteGate::WriteGate(const rocksdb::Env& files) : env_(forgiving_empty_tables(files)) {}
+WriteGate::WriteGate(const rocksdb::Env* files)
+    : own_env_(files != nullptr ? forgiving_empty_tables(*files) : nullptr) {}
+
+rocksdb::Env* WriteGate::env() const {
+  // Never freed, like RocksDB's own: the threads that use it belong to the process, not to one database.
+  static rocksdb::Env* const usual = forgiving_empty_tables(*rocksdb::Env::Default()).release();
+  return own_env_ ? own_env_.get() : usual;
+}
 
 void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch) {
   std::shared_lock lock(writing_);
@@ -156,7 +163,7 @@ void WriteGate::OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) { may_be
 
 void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) {
   if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) log_has_failed_ = true;
-  if (!has_failed_) let_scheduled_flush_start(*env_);
+  if (!has_failed_) let_scheduled_flush_start(*env());
   note(*failure);
 }
 

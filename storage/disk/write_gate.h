@@ -19,9 +19,10 @@ namespace nearjoin {
 // It does so too if resuming waits for a flush that RocksDB has forgotten.
 class WriteGate final : public rocksdb::EventListener {
  public:
-  explicit WriteGate(const rocksdb::Env& files);
+  // Null stands for the usual way to the files.
+  explicit WriteGate(const rocksdb::Env* files);
   // For RocksDB to use in place of `files`.
-  rocksdb::Env* env() const { return env_.get(); }
+  rocksdb::Env* env() const;
 
   // These throw as check() does.
   void write(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch);
@@ -46,7 +47,7 @@ class WriteGate final : public rocksdb::EventListener {
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason reason, rocksdb::Status failure,
                             bool* automatic) override;
 
-  std::unique_ptr<rocksdb::Env> env_;
+  std::unique_ptr<rocksdb::Env> own_env_;
   std::atomic<std::uint64_t> stalls_ = 0;
   std::atomic<bool> may_be_empty_ = true;
   std::atomic<bool> has_failed_ = false;
