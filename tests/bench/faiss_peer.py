@@ -60,7 +60,7 @@ def fastest_index(codes: Codes, radius: int, queries: Codes) -> FaissIndex:
     """Tries the flat index and, for up to two flips, the exact setting with the fewest tables."""
 
     def trial(index: FaissIndex) -> float:
-        seconds, _ = index.search(queries[:TRIAL_QUERIES])
+        seconds, _ = index.search(queries[:TRIAL_QUERIES], runs=2)
         progress(f"  Faiss, {index.name}: {duration(seconds)} a lookup")
         return seconds
 

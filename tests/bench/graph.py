@@ -11,7 +11,7 @@ from typing import Any
 import debian
 import graph_plots
 from choice import choose
-from programs import run_in_process, running_server, work_folder
+from programs import COLLECTION, run_in_process, running_server, work_folder
 from report import BenchError, markdown_table, progress
 
 PARTITIONS = 16
@@ -25,7 +25,6 @@ HOTSPOT = {
     "hot_share": 0.95,
     "room": 0.2,
 }
-COLLECTION = "/v1/collections/bench"
 
 
 @dataclass(frozen=True)

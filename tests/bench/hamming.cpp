@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "index/join/self_join.h"
-#include "index/parallel.h"
 #include "storage/database.h"
 #include "tests/bench/codes.h"
 #include "tests/bench/suites.h"
@@ -47,12 +46,9 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   std::ranges::sort(joined, {}, [](std::string_view code) { return code.data(); });
 
   nlohmann::json result{{"probes", total.probes}, {"candidates", total.candidates}};
-  for (const unsigned threads : {1, 2}) {
-    set_thread_count(threads);
-    result["seconds"].push_back(fastest_of(plan.at("runs"), [&] { search(/*explain=*/false); }));
-    result["join_seconds"].push_back(
-        fastest_of(2, [&] { self_join(settings, joined, kNeverInterrupt, [](auto) {}); }));
-  }
+  result["seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&] { search(/*explain=*/false); });
+  result["join_seconds"] = fastest_on_one_and_two_threads(
+      plan.at("runs"), [&] { self_join(settings, joined, kNeverInterrupt, [](auto) {}); });
   result["matches"] = matches;
   return result;
 }

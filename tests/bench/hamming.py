@@ -3,6 +3,7 @@ A FILE has a hex hash on each line, or is a CSV with columns of them."""
 
 import argparse
 import json
+import signal
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,10 +19,9 @@ import numpy as np
 import pgvector_peer
 from choice import choose
 from faiss_peer import Answers, FaissIndex, MultiHash
-from programs import folder_bytes, run_in_process, running_server, work_folder
+from programs import COLLECTION, Server, folder_bytes, run_in_process, running_server, work_folder
 from report import BenchError, duration, duration_beside, figure, markdown_table, progress, timed
 
-COLLECTION = "/v1/collections/bench"
 MEMORY_GIB = 4
 RUNS = 3
 SETTLE_SECONDS = 8  # for each million records: for background work to end before lookups are timed
@@ -118,19 +118,26 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
     rows, query_rows = codes.as_lines(records), codes.as_lines(queries)
     settings = json.dumps({"bits": workload.bits, "radius": workload.radius}).encode()
     search = f"{COLLECTION}/search?format=lines&limit={len(records)}"
+    flags = ("--threads", "1", "--memory", f"{MEMORY_GIB}GiB")
+
+    def ingest(server: Server) -> tuple[float, bytes]:
+        server.request("PUT", COLLECTION, settings)
+        return timed(lambda: server.request("POST", f"{COLLECTION}/records?format=lines", rows))
+
+    ingests = []
+    for _ in range(RUNS - 1):
+        with work_folder() as folder, running_server(folder / "data", *flags, stop=signal.SIGKILL) as server:
+            ingests.append(ingest(server)[0])
     with work_folder() as folder:
-        with running_server(folder / "data", "--threads", "1", "--memory", f"{MEMORY_GIB}GiB") as server:
-            server.request("PUT", COLLECTION, settings)
+        with running_server(folder / "data", *flags) as server:
             empty_bytes = server.memory("VmRSS")
-            ingest_seconds, stored = timed(
-                lambda: server.request("POST", f"{COLLECTION}/records?format=lines", rows)
-            )
+            ingest_seconds, stored = ingest(server)
             time.sleep(settle_seconds(records))
             memory_bytes = server.memory("VmRSS") - empty_bytes
             search_seconds, found = timed(lambda: server.request("POST", search, query_rows), RUNS)
         disk_bytes = folder_bytes(folder / "data")
     return HttpRun(
-        ingest_seconds=ingest_seconds,
+        ingest_seconds=min([*ingests, ingest_seconds]),
         results={int(result["id"]): result for result in json.loads(stored)["results"]},
         lookup_seconds=search_seconds / len(queries),
         answers=[matches_of(json.loads(line)) for line in found.splitlines()],
@@ -198,7 +205,7 @@ def measure(workload: Workload, count: int, bandwidth: dict[str, float]) -> Resu
     else:
         peer = faiss_peer.fastest_index(records, workload.radius, queries)
     peer_lookup, peer_answers = peer.search(queries, RUNS)
-    peer_row_seconds, peer_matches = peer.search(records[sample])
+    peer_row_seconds, peer_matches = peer.search(records[sample], RUNS)
     peer_ingest = peer.add_seconds + peer_row_seconds * len(records)
 
     progress(f"{workload.name}: nearjoin in process")
@@ -244,10 +251,14 @@ def run(options: argparse.Namespace) -> str:
     results = [measure(workload, options.records, bandwidth) for workload in chosen_workloads(options)]
     if options.plot:
         ratios = {result.name.partition(" of ")[2]: result.ratios for result in results if result.ratios}
-        hamming_plot.draw(options.plot, ratios)
+        if ratios:
+            hamming_plot.draw(options.plot, ratios)
+        else:
+            progress("nothing is plotted, as no generated workload was run")
     captions = {
         "lookups": f"Time for each lookup in a batch, best of {RUNS} or more runs:",
-        "ingest": "Time to store and join all. nearjoin syncs to disk; Faiss's search is timed on a sample:",
+        "ingest": f"Time to store and join all, best of {RUNS} or more runs. nearjoin syncs to disk; "
+        "Faiss's search is timed on a sample:",
         "pgvector": "Beside a durable peer:",
         "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "
         f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random:",

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from report import BenchError
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+BUILD = Path(__file__).resolve().parents[2] / os.environ.get("NEARJOIN_BUILD", "build")
+COLLECTION = "/v1/collections/bench"
 HOST = "127.0.0.1"
 START_SECONDS = 30
 

@@ -12,10 +12,9 @@ from typing import Any
 import codes
 import numpy as np
 import throughput_plot
-from programs import Server, folder_bytes, run_in_process, running_server, work_folder
+from programs import COLLECTION, Server, folder_bytes, run_in_process, running_server, work_folder
 from report import BenchError, duration, figure, progress
 
-COLLECTION = "/v1/collections/bench"
 RADIUS = 3
 SEED = 1
 MIB = 1 << 20
@@ -93,7 +92,7 @@ def report_first_answer(server: Server, records: codes.Codes, after: str) -> Non
     seconds = time.perf_counter() - server.started
     if {"id": str(len(records) - 1), "distance": 0} not in answer["matches"]:
         raise BenchError(f"the last record is missing after {after}")
-    say(f"First answer after {after}: {duration(seconds)} from starting (target 2 s)")
+    say(f"First answer after {after}: {duration(seconds)} from starting")
 
 
 def report_peak(server: Server, budget: int, during: str) -> None:
@@ -160,8 +159,8 @@ def outgrow_in_process(
     say(f"Block cache alone: {figure(steady(without))} lookups/s")
     before, after = throughput(folder, plan, True, SECONDS_WITH)
     ratio = figure(steady(before) / steady(without))
-    say(f"With the rebalancer: {figure(steady(before))} lookups/s, {ratio}x (target 3x)")
-    say(f"Back to 90% after the hot set moves: {recovery(after, 0.9 * steady(before))} (target 10 s)")
+    say(f"With the rebalancer: {figure(steady(before))} lookups/s, {ratio}x")
+    say(f"Back to 90% after the hot set moves: {recovery(after, 0.9 * steady(before))}")
     if plot:
         throughput_plot.draw(plot, without, before, after, TICKS_PER_SECOND)
 
@@ -192,7 +191,7 @@ def scale(options: argparse.Namespace) -> None:
     print(f"\nOn a budget of {ROOMY_BUDGET}:\n", flush=True)
     small, large = costs_with_room(options.records // 20), costs_with_room(options.records // 2)
     seconds, memory, disk = (figure(more / less) for less, more in zip(small, large, strict=True))
-    say(f"10x the records: {seconds}x the time, {memory}x the RSS, {disk}x the disk (targets 15, 11, 11)")
+    say(f"10x the records: {seconds}x the time, {memory}x the RSS, {disk}x the disk")
 
 
 def run(options: argparse.Namespace) -> str:

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import codes
 import numpy as np
-from programs import HOST, Server, running_server, work_folder
+from programs import COLLECTION, HOST, Server, running_server, work_folder
 from report import BenchError, duration, figure, markdown_table, progress
 
-COLLECTION = "/v1/collections/bench"
 CONNECTIONS = 32
 SECONDS = 4
 SETTLE_SECONDS = 6
@@ -53,6 +52,8 @@ def load(server: Server, folder: Path, requests: list[str], connections: int = C
 
 
 def run(options: argparse.Namespace) -> str:
+    if options.files or options.workload:
+        raise BenchError("this suite takes no files, and has one workload")
     random = np.random.default_rng(1)
     records = codes.generate(random, options.records, 64, 3)
     lookups = [
