@@ -5,11 +5,15 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_group.h>
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 
 namespace nearjoin {
 namespace {
+
+constexpr std::size_t kLeastSlice = 8;
+constexpr std::size_t kLeastFurtherSlice = 128;
 
 std::atomic<unsigned> chosen_threads{0};
 
@@ -33,6 +37,17 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
     return;
   }
   for (std::size_t i = 0; i < count; ++i) body(i);
+}
+
+void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
+                    unsigned most_for_a_thread) {
+  const std::size_t threads = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
+  const std::size_t slices =
+      threads == 1
+          ? 1
+          : threads * std::clamp<std::size_t>(count / threads / kLeastFurtherSlice, 1, most_for_a_thread);
+  parallel_for(slices,
+               [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
 }
 
 void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere) {

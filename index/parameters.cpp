@@ -8,7 +8,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

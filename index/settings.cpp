@@ -52,7 +52,7 @@ std::vector<std::string_view> settings_of(Metric metric) {
   if (metric == Metric::none) return {"metric", "algorithm"};
   if (metric == Metric::hamming) return {"metric", "radius", "bits", "algorithm"};
   if (counts_edits(metric)) return {"metric", "radius", "ignore", "synonyms", "algorithm"};
-  return {"metric",   metric == Metric::jaccard ? "similarity" : "radius", "tokens", "ignore", "synonyms",
+  return {"metric",   has_similarity(metric) ? "similarity" : "radius", "tokens", "ignore", "synonyms",
           "algorithm"};
 }
 
@@ -72,7 +72,7 @@ bool applies(std::string_view setting, Metric metric) {
 }
 
 void read_threshold(const nlohmann::json& object, Settings& settings) {
-  if (settings.metric != Metric::jaccard) {
+  if (!has_similarity(settings.metric)) {
     if (!object.contains("radius")) refuse("radius is required: the largest distance that counts as a match");
     settings.threshold = {integer_setting(object, "radius", 0, kMaxRadius)};
     return;

@@ -14,6 +14,8 @@ enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, si
 
 // Whether its values are codes of `bits` bits, which Hamming distance compares.
 constexpr bool has_codes(Metric metric) { return metric == Metric::hamming || metric == Metric::simhash; }
+// Whether it has a similarity beside its distance, and its threshold is given as one.
+constexpr bool has_similarity(Metric metric) { return metric == Metric::jaccard; }
 constexpr bool counts_edits(Metric metric) {
   return metric == Metric::levenshtein || metric == Metric::osa || metric == Metric::indel;
 }

@@ -62,8 +62,9 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
       ->type_name("HOST:PORT")
       ->envname("NEARJOIN_LISTEN")
       ->capture_default_str();
-  app.add_option("--memory", flags.memory,
-                 "For replicas, caches and write buffers, such as 8GiB; by default half of what there is")
+  app.add_option(
+         "--memory", flags.memory,
+         "For the index, caches and requests together, such as 8GiB; by default half of what there is")
       ->type_name("SIZE")
       ->envname("NEARJOIN_MEMORY")
       ->transform(size);

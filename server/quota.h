@@ -26,7 +26,6 @@ class Quota {
     return nullptr;
   }
 
-  std::size_t limit() const { return limit_; }
   void set_limit(std::size_t limit) { limit_ = limit; }
 
  private:

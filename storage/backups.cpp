@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "index/error.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "storage/disk/disk.h"
 #include "storage/disk/folder.h"
 
@@ -80,7 +80,7 @@ void Backups::remove(const std::string& name) {
     throw Error(ErrorCode::not_found,
                 fmt::format("there is no backup named {}; GET /v1/backups lists them", excerpt(name)));
   }
-  const FolderLock unused(folder_.backups() / name);
+  const FolderLock not_being_served(folder_.backups() / name);
   const fs::path leaving = folder_.scratch() / "deleted-backup";
   fs::rename(folder_.backups() / name, leaving);
   fs::remove_all(leaving);

@@ -12,9 +12,8 @@ constexpr std::uint64_t kMiB = 1 << 20;
 // code, stacks, connections and RocksDB's compactions.
 constexpr std::uint64_t kWorkBeyondBudget = 48 * kMiB;
 
-// What a batch takes for each row and each hit.
-constexpr std::uint64_t kRowBytes = 640;
-constexpr std::uint64_t kHitBytes = 64;
+constexpr std::uint64_t kRowBytes = 640;  // that a batch takes for each
+constexpr std::uint64_t kHitsForARow = 128;
 
 constexpr std::uint64_t kLeastRows = 1024;
 constexpr std::uint64_t kMostRows = 1 << 17;
@@ -40,7 +39,9 @@ Lease::Lease(Budget& budget, std::uint64_t wanted) : budget_(budget) {
 }
 
 Lease Lease::for_rows(Budget& budget, std::uint64_t rows) {
-  return {budget, rows <= kLeastRows ? 0 : kMostRows * kRowBytes + kMostHits * kHitBytes};
+  if (rows <= kLeastRows) return {budget, 0};
+  rows = std::min(rows, kMostRows);
+  return {budget, rows * kRowBytes + std::min(rows * kHitsForARow, kMostHits) * kHitBytes};
 }
 
 std::size_t Lease::batch_rows() const {

@@ -20,11 +20,14 @@ struct Budget {
     return replicas + range_tables < replica_limit + (heat.value() > 0 ? replica_limit / 8 : 0);
   }
 
+  // Whether a second copy of every replica would not fit.
+  bool is_short() const { return replicas > replica_limit / 2; }
+
   std::uint64_t total;
   DiskOptions disk;
-  std::uint64_t
-      delta_limit;           // writers flush when deltas pass it; half of it starts a flush in the background
-  std::uint64_t work_limit;  // of all leases together
+  // Writers flush when deltas pass it; half of it starts a flush in the background.
+  std::uint64_t delta_limit;
+  std::uint64_t work_limit;     // of all leases together
   std::uint64_t replica_limit;  // for the replicas, and the tables that list all ranges
 
   MemoryMeter replicas{0};
@@ -36,6 +39,9 @@ struct Budget {
   std::atomic<std::uint64_t> replicas_dropped{0};
   ProbeCounts probes;
 };
+
+// What a batch takes for each hit.
+inline constexpr std::uint64_t kHitBytes = 64;
 
 // Working memory for one request. Nobody waits for it: work that gets less goes in smaller batches, or to
 // disk.

@@ -1,6 +1,8 @@
 #include "storage/collection.h"
 
 #include "index/schemes/planner.h"
+#include "storage/ranges.h"
+#include "storage/upkeep/flush.h"
 #include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 #include "storage/write/write_queue.h"
@@ -34,6 +36,16 @@ Collection::Collection(Shared& shared, Version version)
 Collection::~Collection() = default;
 
 Snapshot Collection::snapshot() const { return Snapshot(state_->current()); }
+
+Snapshot Collection::snapshot_to_stream() const {
+  if (!state_->shared.budget.is_short()) return snapshot();
+  try {
+    if (state_->unflushed() > 0) flush(*state_);
+  } catch (const Error& failure) {
+    if (failure.code() != ErrorCode::disk_full) throw;
+  }
+  return Snapshot(std::make_shared<Version>(without_replicas(*state_->current())));
+}
 
 StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                               const Interrupt& interrupt) {

@@ -27,6 +27,9 @@ class Collection {
 
   // Never waits.
   Snapshot snapshot() const;
+  // For a reader that may take long. If memory is short, this flushes, and the snapshot reads from disk, so
+  // that it pins no memory that the hot ranges need.
+  Snapshot snapshot_to_stream() const;
 
   StoreCounts store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                     const Interrupt& interrupt);

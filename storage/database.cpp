@@ -12,13 +12,13 @@
 
 #include "index/schemes/planner.h"
 #include "storage/backups.h"
+#include "storage/bounded_join.h"
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
 #include "storage/load.h"
-#include "storage/spilled_join.h"
+#include "storage/saved_heat.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/replan.h"
-#include "storage/upkeep/replicas.h"
 #include "storage/upkeep/upkeep.h"
 
 namespace nearjoin {
@@ -217,15 +217,15 @@ std::vector<std::shared_ptr<Collection>> Database::list() const {
 
 std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows,
                                             Interrupt interrupt) {
-  return join_within(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
-                     rows, std::move(interrupt));
+  return bounded_join(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
+                      rows, std::move(interrupt));
 }
 
 Statistics Database::statistics() const {
   const Budget& budget = parts_->shared.budget;
   const DiskUse disk = parts_->shared.disk.use();
   return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables, disk.block_cache,
-                     disk.write_buffers},
+                     disk.write_buffers, budget.work},
           .memory_probes = budget.probes.memory,
           .disk_probes = budget.probes.disk,
           .replicas_made = budget.replicas_made,

@@ -22,7 +22,7 @@ inline constexpr std::size_t kMaxCollections = 10'000;
 
 struct DatabaseOptions {
   std::filesystem::path folder;
-  std::uint64_t memory = std::uint64_t{1} << 30;  // replicas, caches and write buffers together
+  std::uint64_t memory = std::uint64_t{1} << 30;  // all that a Budget shares out
   RebalancerOptions rebalancing;
   rocksdb::Env* env = nullptr;  // RocksDB's way to the files, if not the usual one
 };

@@ -3,9 +3,20 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "index/search/distinct.h"
+#include "index/hashing.h"
 
 namespace nearjoin {
+namespace {
+
+std::vector<std::uint64_t> second_words(const Table& directory, Reading reading,
+                                        std::span<const std::uint64_t> numbers, std::uint64_t if_absent) {
+  std::vector<std::uint64_t> found(numbers.size(), if_absent);
+  find_numbers(directory, reading, numbers,
+               [&](std::size_t i, const std::uint64_t* words, Ref /*ref*/) { found[i] = words[1]; });
+  return found;
+}
+
+}  // namespace
 
 FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
                           std::size_t most_bytes) {
@@ -43,6 +54,15 @@ void find_numbers(const Table& directory, Reading reading, std::span<const std::
   std::vector<std::uint64_t> keys(numbers.size());
   std::transform(numbers.begin(), numbers.end(), keys.begin(), scatter);
   find_entries(directory, reading, keys, visit);
+}
+
+std::vector<Label> find_labels(const Table& group_of, Reading reading, std::span<const Seq> seqs) {
+  return second_words(group_of, reading, seqs, kNoLabel);
+}
+
+std::vector<std::uint64_t> find_sizes(const Table& group_sizes, Reading reading,
+                                      std::span<const Label> labels) {
+  return second_words(group_sizes, reading, labels, 0);
 }
 
 void read_values(const Version& version, std::span<const Seq> nodes, Traffic traffic,

@@ -20,6 +20,15 @@ FetchedRecords require_record(const Version& version, std::string_view id);
 void find_numbers(const Table& directory, Reading reading, std::span<const std::uint64_t> numbers,
                   const EntryVisitor& visit);
 
+// Names a group inside the directories.
+using Label = std::uint64_t;
+inline constexpr Label kNoLabel = kMaxRef;
+
+// From the directories kGroupOf and kGroupSizes, one for each. A record in no group has kNoLabel, of size 0.
+std::vector<Label> find_labels(const Table& group_of, Reading reading, std::span<const Seq> seqs);
+std::vector<std::uint64_t> find_sizes(const Table& group_sizes, Reading reading,
+                                      std::span<const Label> labels);
+
 // Visits the value of each node, with one large value in memory at a time.
 void read_values(const Version& version, std::span<const Seq> nodes, Traffic traffic,
                  const ValueVisitor& visit);

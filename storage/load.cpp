@@ -1,9 +1,9 @@
 #include "storage/load.h"
 
 #include "storage/catalog.h"
+#include "storage/saved_heat.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/repartition.h"
-#include "storage/upkeep/replicas.h"
 
 namespace nearjoin {
 

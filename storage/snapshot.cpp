@@ -6,11 +6,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/rows/rows.h"
 #include "index/schemes/planner.h"
 #include "storage/graph/partitions.h"
+#include "storage/ranges.h"
 #include "storage/read/pairs.h"
-#include "storage/upkeep/replan.h"
-#include "storage/upkeep/replicas.h"
+#include "storage/read/sample.h"
 
 namespace nearjoin {
 namespace {
@@ -80,12 +81,9 @@ void Snapshot::partitions(const PartitionSink& sink) const {
 }
 
 void Snapshot::records(const RecordSink& sink) const {
-  for (Seq next = 0;;) {
-    const FetchedRecords batch = version_->records.read_from(next, kRangeRecords, *version_->disk);
-    if (batch.records.empty()) return;
+  version_->for_each_batch([&](const FetchedRecords& batch) {
     for (const StoredRecord& stored : batch.records) sink(stored.record);
-    next = batch.records.back().seq + 1;
-  }
+  });
 }
 
 void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink,

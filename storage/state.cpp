@@ -16,12 +16,23 @@ void FairMutex::unlock() {
 
 void Shared::note_erased(Owner owner) {
   const std::scoped_lock lock(mutex_);
-  erased_.push_back(owner);
+  erased_.emplace(disk.moment(), owner);
 }
 
 std::vector<Owner> Shared::take_erased() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(erased_, {});
+  std::vector<Owner> unseen;
+  const auto end = erased_.upper_bound(disk.oldest_moment_in_view());
+  for (auto erased = erased_.begin(); erased != end; erased = erased_.erase(erased))
+    unseen.push_back(erased->second);
+  return unseen;
+}
+
+void Shared::erase(Owner owner) {
+  Batch batch(disk);
+  batch.erase_owner(owner);
+  disk.write(batch, Sync::no);
+  note_erased(owner);
 }
 
 State::State(Shared& database, Version version) : shared(database) {
@@ -39,8 +50,7 @@ std::shared_ptr<const Version> State::current() const {
 void State::update(Sync sync, const Change& change) {
   std::shared_ptr<const Version> replaced;  // freed after the locks are
   const std::scoped_lock lock(updating_);
-  if (dropped_)
-    throw Error(ErrorCode::not_found, "the collection " + current_->definition->name + " was deleted");
+  throw_if_dropped();
   auto next = std::make_shared<Version>(*current_);
   Batch batch(shared.disk);
   change(*next, batch);
@@ -67,6 +77,11 @@ void State::drop() {
   const std::scoped_lock swapping(publishing_);
   dropped_ = true;
   published_.notify_all();
+}
+
+void State::throw_if_dropped() const {
+  if (dropped_)
+    throw Error(ErrorCode::not_found, "the collection " + current()->definition->name + " was deleted");
 }
 
 bool State::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 
 #include "storage/version.h"
@@ -28,9 +29,11 @@ struct Shared {
   Shared(const std::filesystem::path& folder, std::uint64_t memory, bool replicates, DiskAccess access)
       : budget(memory, replicates), disk(folder, budget.disk, access) {}
 
-  // Erased owners wait here for the compaction that frees their space.
+  // Erased owners wait here for the compaction that frees their space, until no view of the disk has them.
   void note_erased(Owner owner);
   std::vector<Owner> take_erased();
+  // In a write of its own.
+  void erase(Owner owner);
 
   Budget budget;
   Disk disk;
@@ -38,11 +41,11 @@ struct Shared {
 
  private:
   std::mutex mutex_;
-  std::vector<Owner> erased_;
+  std::multimap<std::uint64_t, Owner> erased_;  // by the moment on disk
 };
 
 // A collection's current version, and the one way to a new one. Locks are taken in the order in which they
-// are declared; readers take none of them.
+// are declared; readers take only the last, for a moment.
 class State {
  public:
   using Clock = std::chrono::steady_clock;
@@ -60,6 +63,7 @@ class State {
   // Erases the collection from the disk. Snapshots that exist keep working.
   void drop();
   bool dropped() const { return dropped_; }
+  void throw_if_dropped() const;
 
   // True once the seq has been given out, or the collection dropped.
   bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const;

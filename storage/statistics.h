@@ -15,6 +15,7 @@ struct MemoryUse {
   std::uint64_t range_tables = 0;
   std::uint64_t block_cache = 0;
   std::uint64_t write_buffers = 0;
+  std::uint64_t leased = 0;  // to requests, which may not use it all
 
   std::uint64_t used() const { return replicas + deltas + range_tables + block_cache + write_buffers; }
 };

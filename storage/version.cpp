@@ -13,6 +13,16 @@ LookupSpec Version::lookup_of(ValueSpan queries, Distance threshold, Traffic tra
           }};
 }
 
+void Version::for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
+                             std::size_t count) const {
+  for (Seq next = 0;;) {
+    const FetchedRecords batch = records.read_from(next, count, *disk);
+    if (batch.records.empty()) return;
+    visit(batch);
+    next = batch.records.back().seq + 1;
+  }
+}
+
 std::vector<const Table*> Version::tables() const {
   std::vector<const Table*> all;
   for (const Table& table : directories) all.push_back(&table);

@@ -80,6 +80,10 @@ struct Version {
     return records.fetch(seqs, detail, *disk, traffic);
   }
 
+  // All records, oldest first, up to so many at a time.
+  void for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
+                      std::size_t count = kRangeRecords) const;
+
   std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const {
     return index.batch_limit(next_index ? next_index->batch_limit(count, value_at) : count, value_at);
   }

@@ -13,14 +13,13 @@ namespace nearjoin::cli {
 namespace {
 
 // The advice in the API's messages, and the same for a command line.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kSpellings{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kSpellings{{
     {" value_field", " --value-field"},
     {" id_field", " --id-field"},
     {" charset=", " --charset="},
     {" encoding=", " --encoding="},
     {" format=", " --format="},
     {" metric=", " --metric="},
-    {" on_error=", " --on-error="},
     {"set charset", "set --charset"},
     {"set encoding", "set --encoding"},
     {"set metric", "set --metric"},

@@ -1,12 +1,11 @@
-// The steps of index/join/map_reduce.h as filters, from standard input to standard output.
-
-#include "index/join/map_reduce.h"
+// The steps of index/join/map_reduce/steps.h as filters, from standard input to standard output.
 
 #include <fmt/format.h>
 
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
+#include "index/join/map_reduce/steps.h"
 #include "index/output/join_answers.h"
 
 namespace nearjoin::cli {

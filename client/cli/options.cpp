@@ -4,7 +4,7 @@ namespace nearjoin::cli {
 
 Options settings_options() {
   return {
-      {"metric", "NAME", "hamming (the default), levenshtein, osa, indel, jaccard or simhash"},
+      {"metric", "NAME", "hamming (the default), levenshtein, osa, indel, jaccard, simhash or none"},
       {"radius", "N", "The largest distance that counts as a match; for all but jaccard"},
       {"similarity", "X", "The least similarity that counts as a match, such as 0.8; for jaccard"},
       {"bits", "N", "The width of a hash, from 1 to 4096"},

@@ -154,6 +154,12 @@ Deleted Client::remove(const std::string& name, const Rows& ids) const {
 }
 
 Found Client::search(const std::string& name, const Value& value, const SearchOptions& options) const {
+  constexpr std::size_t kMostBytesInAUrl = 2048;
+  if (std::string row = json_of(Record{.value = value}); row.size() > kMostBytesInAUrl) {
+    Call call("POST", name, {"search"});
+    call.with("format", Format::ndjson).with("encoding", options.encoding).with(options);
+    return parse<Found>(send(call.with_json(std::move(row))));
+  }
   Call call("GET", name, {"search"});
   if (const auto* hash = std::get_if<std::uint64_t>(&value)) {
     call.with("value", *hash).with("encoding", Encoding::decimal);

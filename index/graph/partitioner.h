@@ -20,7 +20,8 @@ struct PartitionSet {
 // and those near where all of them have a boundary, weigh more, and so become internal.
 class Partitioner {
  public:
-  // With `complements` off, sets differ only by METIS's seed. The edges must outlive this.
+  // With `complements` off, sets differ only by METIS's seed: the benchmark's baseline. The edges must
+  // outlive this.
   Partitioner(const RegionEdges& edges, std::uint32_t partitions, bool complements = true);
 
   PartitionSet next_set();

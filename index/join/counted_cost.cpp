@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
@@ -57,10 +56,8 @@ void count_table(Lookup& lookup, Access access, const Table& table, KeyShare sha
 // several shares of its keys, so that only one of them is in memory at a time.
 void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
                     const std::function<void(unsigned number, KeyShare, const Table&)>& visit) {
-  std::vector<Ref> positions(values.size());
-  std::iota(positions.begin(), positions.end(), 0);
   double all_entries = 0;
-  for (const std::string_view value : values) all_entries += scheme.entries_of(value);
+  for (const std::string_view value : values) all_entries += scheme.count_entries(value);
   const auto shares = static_cast<std::uint32_t>(
       std::ceil(all_entries / entries_in_a_slice(static_cast<double>(values.size()))));
   const std::vector<TableShape> shapes = scheme.tables();
@@ -69,11 +66,7 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& int
          ++share.number) {
       interrupt();
       Table table(shapes[number]);
-      {
-        Entries entries(shapes[number].width, share);
-        scheme.post(number, values, positions, entries);
-        table.apply(entries.sorted().run(), Novelty::all_new);
-      }
+      table.apply(entries_of(scheme, number, values, {0, values.size()}, share).run(), Novelty::all_new);
       visit(number, share, table);
     }
   }

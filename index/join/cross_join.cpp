@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "index/join/lists_by_key.h"
 #include "index/join/loaded_rows.h"
+#include "index/lists_by_key.h"
 #include "index/schemes/planner.h"
 #include "index/search/distinct.h"
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 17;
 constexpr std::size_t kFirstBatch = 16;
-constexpr std::size_t kMostHits = 1 << 19;
 
 // A value's ref is its position.
 Index index_of(const Settings& settings, ValueSpan values, const Values& sample) {
@@ -76,7 +75,7 @@ class IndexedRows {
 void cross_join(const Settings& settings, const RowSet& left, const RowSet& right, const PairSink& sink,
                 const Progress& progress) {
   const IndexedRows indexed(settings, left);
-  PacedBatches batches(kFirstBatch, kMostHits);
+  PacedBatches batches(kFirstBatch, kMostHitsOfAJoin);
   double done = 0;
   right.read(kBatchRows, [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {

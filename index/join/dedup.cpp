@@ -2,13 +2,12 @@
 
 #include "index/schemes/planner.h"
 #include "index/search/distinct.h"
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 17;
-constexpr std::size_t kMostHits = 1 << 19;
 constexpr Ref kNotKept = kMaxRef;
 
 class Deduplicator {
@@ -77,7 +76,7 @@ void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interru
                      const VerdictSink& sink, const Progress& progress) {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
-  PacedBatches batches(kBatchRows / 8, kMostHits);
+  PacedBatches batches(kBatchRows / 8, kMostHitsOfAJoin);
   std::uint64_t before = 0;
   rows.read(kBatchRows, [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
@@ -94,13 +93,13 @@ std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows) {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   const auto scheme = make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample}));
   double sampled = 0;
-  for (const std::string_view value : rows.sample.views()) sampled += scheme->entries_of(value);
+  for (const std::string_view value : rows.sample.views()) sampled += scheme->count_entries(value);
   const auto entries =
       static_cast<std::size_t>(sampled * static_cast<double>(rows.count) /
                                static_cast<double>(std::max<std::size_t>(rows.sample.size(), 1)));
   // Tables are copied as they grow.
   std::uint64_t bytes = 2 * rows.bytes + std::min<std::uint64_t>(rows.count, kBatchRows) * kBatchRowBytes +
-                        std::min<std::uint64_t>(rows.count * rows.count, kMostHits) * 2 * sizeof(Hit);
+                        std::min<std::uint64_t>(rows.count * rows.count, kMostHitsOfAJoin) * 2 * sizeof(Hit);
   for (const TableShape shape : scheme->tables()) bytes += 2 * Block::bytes_for(entries, shape, 0);
   return bytes;
 }

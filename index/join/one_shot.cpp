@@ -4,9 +4,9 @@
 
 #include "index/graph/union_find.h"
 #include "index/join/dedup.h"
-#include "index/join/lists_by_key.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
+#include "index/lists_by_key.h"
 
 namespace nearjoin {
 namespace {

@@ -3,20 +3,17 @@
 #include <algorithm>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cmath>
-#include <numeric>
 #include <random>
 
 #include "index/parallel.h"
 #include "index/rows/rows.h"
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::size_t kFirstBatch = 16;
 constexpr unsigned kSlicesForAThread = 8;
-constexpr std::size_t kMostHits = 1 << 19;
-constexpr std::size_t kSampleBytes = 4 << 20;
 
 // Drawn at random, but the same each time.
 Values sample_of(ValueSpan values) {
@@ -30,23 +27,26 @@ Values sample_of(ValueSpan values) {
   return sample;
 }
 
-// The values from `begin` on whose entries are held at once.
-Stretch next_slice(const Scheme& scheme, ValueSpan values, std::size_t begin) {
+// Values whose entries are held at once: all of them, or else those under one share of the keys.
+struct Slice : Stretch {
+  std::uint32_t shares = 1;
+};
+
+// A lookup of codes remembers no pairs, so a code that has too many entries by itself can be taken in shares.
+Slice next_slice(const Scheme& scheme, const Settings& settings, ValueSpan values, std::size_t begin) {
   const double most = entries_in_a_slice(static_cast<double>(values.size()));
-  std::size_t end = begin;
-  for (double entries = 0; end < values.size() && entries < most; ++end)
-    entries += scheme.entries_of(values[end]);
-  return {begin, end};
+  Slice slice{{begin, begin}};
+  double entries = 0;
+  for (; slice.end < values.size() && entries < most; ++slice.end)
+    entries += scheme.count_entries(values[slice.end]);
+  if (has_codes(settings.metric)) slice.shares = static_cast<std::uint32_t>(std::max(entries / most, 1.0));
+  return slice;
 }
 
-// The map step. A value's ref is its position.
-Table table_of(const Scheme& scheme, unsigned number, ValueSpan values, Stretch slice) {
-  std::vector<Ref> positions(slice.end - slice.begin);
-  std::iota(positions.begin(), positions.end(), slice.begin);
+// The map step.
+Table table_of(const Scheme& scheme, unsigned number, ValueSpan values, Slice slice, std::uint32_t share) {
   Table table(scheme.tables()[number]);
-  Entries entries(table.shape().width);
-  scheme.post(number, values.subspan(slice.begin, positions.size()), positions, entries);
-  table.apply(entries.sorted().run(), Novelty::all_new);
+  table.apply(entries_of(scheme, number, values, slice, {share, slice.shares}).run(), Novelty::all_new);
   return table;
 }
 
@@ -54,11 +54,13 @@ double share_before(std::size_t at, Stretch whole) {
   return static_cast<double>(at - whole.begin) / static_cast<double>(whole.end - whole.begin);
 }
 
-void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, const Interrupt& interrupt,
-                   const JoinSink& sink, const Progress& progress) {
+void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan values,
+                   const Interrupt& interrupt, const JoinSink& sink, const Progress& progress) {
+  const Distance threshold = settings.threshold;
   const unsigned tables = scheme.tables().size();
-  PacedBatches pace(kFirstBatch, kMostHits);
-  const auto reduce = [&](unsigned number, const Table& table, Stretch slice) {
+  PacedBatches pace(kFirstBatch, kMostHitsOfAJoin);
+  const auto reduce = [&](unsigned part, const Table& table, Slice slice) {
+    const unsigned number = part % tables;
     const Stretch visitors = scheme.visitors(values, slice);
     for (std::size_t at = visitors.begin; at < visitors.end;) {
       interrupt();
@@ -77,20 +79,22 @@ void join_in_order(const Scheme& scheme, Distance threshold, ValueSpan values, c
             kSlicesForAThread);
         return PacedBatches::Done{end - begin, pool->size()};
       });
-      for (const std::vector<Hit>& part : pool->parts()) sink(part);
-      const double of_slice = (number + share_before(at, visitors)) / tables;
+      for (const std::vector<Hit>& hits : pool->parts()) sink(hits);
+      const double of_slice = (part + share_before(at, visitors)) / (tables * slice.shares);
       if (progress)
         progress(std::lerp(share_before(slice.begin, {0, values.size()}),
                            share_before(slice.end, {0, values.size()}), of_slice));
     }
   };
-  for (Stretch slice; slice.end < values.size();) {
-    slice = next_slice(scheme, values, slice.end);
-    for (unsigned first = 0; first < tables; first += tables_at_once()) {
+  for (Slice slice; slice.end < values.size();) {
+    slice = next_slice(scheme, settings, values, slice.end);
+    const unsigned parts = tables * slice.shares;
+    for (unsigned first = 0; first < parts; first += tables_at_once()) {
       interrupt();
-      std::vector<Table> built(std::min(tables_at_once(), tables - first));
-      parallel_for(built.size(),
-                   [&](std::size_t i) { built[i] = table_of(scheme, first + i, values, slice); });
+      std::vector<Table> built(std::min(tables_at_once(), parts - first));
+      parallel_for(built.size(), [&](std::size_t i) {
+        built[i] = table_of(scheme, (first + i) % tables, values, slice, (first + i) / tables);
+      });
       for (unsigned i = 0; i < built.size(); ++i) reduce(first + i, built[i], slice);
     }
   }
@@ -133,7 +137,7 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
   const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
   Values recoded;
   if (const auto for_recoded = scheme->recode(values, recoded))
-    return join_in_order(*for_recoded, settings.threshold, recoded.views(), interrupt, sink, progress);
+    return join_in_order(*for_recoded, settings, recoded.views(), interrupt, sink, progress);
 
   std::vector<std::string_view> ordered(values.begin(), values.end());
   const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
@@ -144,8 +148,7 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
     sink(moved_back);
   };
-  join_in_order(*scheme, settings.threshold, ordered, interrupt, positions.empty() ? sink : move_back,
-                progress);
+  join_in_order(*scheme, settings, ordered, interrupt, positions.empty() ? sink : move_back, progress);
 }
 
 }  // namespace nearjoin

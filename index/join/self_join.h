@@ -17,9 +17,9 @@ using JoinSink = std::function<void(std::span<const Hit>)>;
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
                const Progress& progress = {});
 
-// Of a scheme that has several, it builds so many side by side.
+// How many of a scheme's tables the join builds side by side.
 unsigned tables_at_once();
-// About the most that its tables take, for so many values of so many bytes in all.
+// About the most that the join's tables take, for so many values of so many bytes in all.
 std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes);
 
 // The first steps of a join, for those who want to watch.

@@ -45,7 +45,7 @@ class EditPattern {
   // Room for comparing a text that does not fit. There are no more rows than columns.
   std::vector<char32_t> rows_;
   std::vector<char32_t> columns_;
-  std::vector<edits::Carry> carries_;  // by column
+  std::vector<edit::Carry> carries_;  // by column
 };
 
 }  // namespace nearjoin

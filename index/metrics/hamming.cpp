@@ -24,6 +24,7 @@ std::vector<HammingKernel> supported_kernels() {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("popcnt")) {
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("bmi2")) {
+      if (__builtin_cpu_supports("avx512vpopcntdq")) kernels.push_back({"vpopcnt", hamming::scan_vpopcnt});
       kernels.push_back({"avx512", hamming::scan_avx512});
     }
     if (__builtin_cpu_supports("avx2")) kernels.push_back({"avx2", hamming::scan_avx2});

@@ -12,6 +12,7 @@
 #include "index/metrics/hamming_scan.h"
 
 #define NEARJOIN_AVX512 [[gnu::target("avx512bw,bmi2,popcnt")]]
+#define NEARJOIN_VPOPCNT [[gnu::target("avx512bw,avx512vpopcntdq,bmi2,popcnt")]]
 
 namespace nearjoin::hamming {
 namespace {
@@ -19,28 +20,37 @@ namespace {
 constexpr unsigned kLanes = 8;
 constexpr std::uintptr_t kCacheLine = 64;
 
-// How many bits differ in each byte, looked up a nibble at a time.
-NEARJOIN_AVX512 __m512i byte_distances(__m512i a, __m512i b) {
-  const __m512i table = _mm512_set4_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100);
-  const __m512i nibble = _mm512_set1_epi8(0x0f);
-  const __m512i differing = a ^ b;
-  return _mm512_add_epi8(_mm512_shuffle_epi8(table, differing & nibble),
-                         _mm512_shuffle_epi8(table, _mm512_srli_epi16(differing, 4) & nibble));
-}
+// Two ways to count the bits in which lanes differ. Counts can be added to each other, up to 31 of them,
+// before `totals` makes a number of each lane.
+struct ByNibbles {
+  NEARJOIN_AVX512 static __m512i counts(__m512i a, __m512i b) {
+    const __m512i table = _mm512_set4_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100);
+    const __m512i nibble = _mm512_set1_epi8(0x0f);
+    const __m512i differing = a ^ b;
+    return _mm512_add_epi8(_mm512_shuffle_epi8(table, differing & nibble),
+                           _mm512_shuffle_epi8(table, _mm512_srli_epi16(differing, 4) & nibble));
+  }
+  NEARJOIN_AVX512 static __m512i totals(__m512i counts) {
+    return _mm512_sad_epu8(counts, _mm512_setzero_si512());
+  }
+};
 
-NEARJOIN_AVX512 __m512i sum_bytes(__m512i bytes) { return _mm512_sad_epu8(bytes, _mm512_setzero_si512()); }
+struct ByLanes {
+  NEARJOIN_VPOPCNT static __m512i counts(__m512i a, __m512i b) { return _mm512_popcnt_epi64(a ^ b); }
+  NEARJOIN_AVX512 static __m512i totals(__m512i counts) { return counts; }
+};
 
 // Gives the lanes a0+a1, a2+a3, ... b6+b7.
 NEARJOIN_AVX512 __m512i add_neighbours(__m512i a, __m512i b) {
-  return _mm512_add_epi8(_mm512_permutex2var_epi64(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b),
-                         _mm512_permutex2var_epi64(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b));
+  return _mm512_add_epi64(_mm512_permutex2var_epi64(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b),
+                          _mm512_permutex2var_epi64(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b));
 }
 
 NEARJOIN_AVX512 __m256i load_half(const std::uint64_t* words) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words));
 }
 
-template <unsigned kWords>
+template <class Counter, unsigned kWords>
 class Avx512Filter : public Filter<kWords> {
  public:
   static constexpr unsigned kBlock = kLanes;
@@ -58,7 +68,7 @@ class Avx512Filter : public Filter<kWords> {
       const auto last_line = reinterpret_cast<std::uintptr_t>(codes + count - 1) & -kCacheLine;
       const auto early = static_cast<unsigned>((address - std::min(address, last_line)) / sizeof(*codes));
       const __mmask8 lanes = _bzhi_u32(~0U, count) << early;
-      return within(byte_distances(_mm512_maskz_loadu_epi64(lanes, codes - early), query()), lanes) >> early;
+      return within(Counter::counts(_mm512_maskz_loadu_epi64(lanes, codes - early), query()), lanes) >> early;
     } else if constexpr (kWords == 4) {
       const __m512i halves = add_neighbours(two_codes(codes, 0, count), two_codes(codes, 2, count));
       return within(add_neighbours(halves, halves));
@@ -79,11 +89,11 @@ class Avx512Filter : public Filter<kWords> {
     }
   }
 
-  // The byte distances of kVectors vectors, each run of kVectors lanes added into one.
+  // The counts of kVectors vectors, each run of kVectors lanes added into one.
   template <unsigned kVectors>
   NEARJOIN_AVX512 __m512i folded(const std::uint64_t* words) const {
     if constexpr (kVectors == 1) {
-      return byte_distances(_mm512_loadu_si512(words), query());
+      return Counter::counts(_mm512_loadu_si512(words), query());
     } else {
       return add_neighbours(folded<kVectors / 2>(words), folded<kVectors / 2>(words + kVectors / 2 * kLanes));
     }
@@ -91,24 +101,30 @@ class Avx512Filter : public Filter<kWords> {
 
   NEARJOIN_AVX512 __m512i two_codes(const std::uint64_t* codes, unsigned first, unsigned count) const {
     const __m512i low = _mm512_castsi256_si512(load_half(this->code_or_last(codes, first, count)));
-    return byte_distances(_mm512_inserti64x4(low, load_half(this->code_or_last(codes, first + 1, count)), 1),
-                          query());
+    return Counter::counts(_mm512_inserti64x4(low, load_half(this->code_or_last(codes, first + 1, count)), 1),
+                           query());
   }
 
-  // Takes a lane of byte distances for each code.
-  NEARJOIN_AVX512 unsigned within(__m512i bytes, __mmask8 lanes = 0xff) const {
-    return _mm512_mask_cmple_epu64_mask(lanes, sum_bytes(bytes), _mm512_set1_epi64(this->radius_));
+  // Takes a lane of counts for each code.
+  NEARJOIN_AVX512 unsigned within(__m512i counts, __mmask8 lanes = 0xff) const {
+    return _mm512_mask_cmple_epu64_mask(lanes, Counter::totals(counts), _mm512_set1_epi64(this->radius_));
   }
 };
 
+template <unsigned kWords>
+using NibbleFilter = Avx512Filter<ByNibbles, kWords>;
+template <unsigned kWords>
+using LaneFilter = Avx512Filter<ByLanes, kWords>;
+
+template <class Counter>
 NEARJOIN_AVX512 std::uint32_t wide_distance(const std::uint64_t* a, const std::uint64_t* b, unsigned words) {
-  __m512i bytes = _mm512_setzero_si512();  // 64 words add at most 64 to a byte
+  __m512i counts = _mm512_setzero_si512();
   unsigned done = 0;
   for (; done + kLanes <= words; done += kLanes) {
-    bytes =
-        _mm512_add_epi8(bytes, byte_distances(_mm512_loadu_si512(a + done), _mm512_loadu_si512(b + done)));
+    counts =
+        _mm512_add_epi64(counts, Counter::counts(_mm512_loadu_si512(a + done), _mm512_loadu_si512(b + done)));
   }
-  return static_cast<std::uint32_t>(_mm512_reduce_add_epi64(sum_bytes(bytes))) +
+  return static_cast<std::uint32_t>(_mm512_reduce_add_epi64(Counter::totals(counts))) +
          distance(a + done, b + done, words % kLanes);
 }
 
@@ -117,7 +133,13 @@ NEARJOIN_AVX512 std::uint32_t wide_distance(const std::uint64_t* a, const std::u
 [[gnu::flatten]] NEARJOIN_AVX512 void scan_avx512(std::span<const Bucket> buckets, CodeLayout layout,
                                                   const std::uint64_t* queries, const Distance* radii,
                                                   std::vector<Candidate>& out) {
-  scan<Avx512Filter, wide_distance>(buckets, layout, queries, radii, out);
+  scan<NibbleFilter, wide_distance<ByNibbles>>(buckets, layout, queries, radii, out);
+}
+
+[[gnu::flatten]] NEARJOIN_VPOPCNT void scan_vpopcnt(std::span<const Bucket> buckets, CodeLayout layout,
+                                                    const std::uint64_t* queries, const Distance* radii,
+                                                    std::vector<Candidate>& out) {
+  scan<LaneFilter, wide_distance<ByLanes>>(buckets, layout, queries, radii, out);
 }
 
 }  // namespace nearjoin::hamming

@@ -12,6 +12,7 @@
 namespace nearjoin::hamming {
 
 #if defined(__x86_64__)
+HammingScan scan_vpopcnt;
 HammingScan scan_avx512;
 HammingScan scan_avx2;
 #endif

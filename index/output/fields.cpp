@@ -19,7 +19,7 @@ Include include_from(const Parameters& parameters) {
 }
 
 void write_distance(JsonWriter& json, Distance distance, Metric metric) {
-  if (metric != Metric::jaccard) {
+  if (!has_similarity(metric)) {
     json.key("distance").number(distance.numerator);
     return;
   }

@@ -35,7 +35,7 @@ class PairWriter {
 
 Columns with_distance(Columns columns, Metric metric) {
   columns.emplace_back("distance");
-  if (metric == Metric::jaccard) columns.emplace_back("similarity");
+  if (has_similarity(metric)) columns.emplace_back("similarity");
   return columns;
 }
 

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "index/rows/faults.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "index/rows/faults.h"
 #include "index/rows/gunzip.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

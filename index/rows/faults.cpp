@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "index/rows/text.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 

@@ -6,7 +6,7 @@
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

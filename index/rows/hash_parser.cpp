@@ -7,7 +7,7 @@
 
 #include "index/metrics/hamming.h"
 #include "index/rows/names.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -24,7 +24,7 @@ struct Findings {
 Findings check_rows(const ReadAt& bytes, const Layout& layout, IdRow shape) {
   Findings findings;
   RawRow row;
-  for (const auto splitter = split(bytes, layout); splitter->next(row);) {
+  for (const auto splitter = make_splitter(bytes, layout); splitter->next(row);) {
     if (splitter->misnumbered()) {
       Layout by_position = layout;
       by_position.row_a_line = false;
@@ -57,7 +57,7 @@ void read_id_rows(const ReadAt& bytes, const InputOptions& options, const Layout
 
   Strings ids;
   RawRow row;
-  for (const auto splitter = split(bytes, layout); splitter->next(row);) {
+  for (const auto splitter = make_splitter(bytes, layout); splitter->next(row);) {
     if (!shape.pick(row)) continue;
     if (shape.has_two) ids.push_back(row.id.text);
     ids.push_back(row.value.text);

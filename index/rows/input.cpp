@@ -32,7 +32,7 @@ struct Reading {
 // One pass over an input: a splitter, and the parser of its values.
 struct Pass {
   explicit Pass(const Reading& reading)
-      : splitter(split(reading.bytes, reading.layout)),
+      : splitter(make_splitter(reading.bytes, reading.layout)),
         hashes(reading.bits_known ? std::optional(reading.settings.bits) : std::nullopt,
                reading.options.encoding),
         ids_from_lines(reading.options.ids_from_lines) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "index/rows/byte_search.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

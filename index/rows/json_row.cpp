@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "index/rows/json_extent.h"
-#include "index/rows/text.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -3,8 +3,8 @@
 #include "index/rows/json_extent.h"
 #include "index/rows/json_row.h"
 #include "index/rows/splitter.h"
-#include "index/rows/text.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -1,7 +1,7 @@
 #include "index/rows/byte_search.h"
 #include "index/rows/splitter.h"
-#include "index/rows/text.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "index/rows/faults.h"
 #include "index/rows/id_rows.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "index/error.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 

@@ -5,7 +5,6 @@
 namespace nearjoin {
 
 void Reservoir::keep(Kept value) {
-  constexpr std::size_t kSampleBytes = std::size_t{4} << 20;
   bytes_ += value.bytes;
   kept_.push_back(std::move(value));
   std::ranges::push_heap(kept_, {}, &Kept::lot);

@@ -30,5 +30,6 @@ struct RowSet {
 };
 
 inline constexpr std::size_t kSampleSize = 2048;
+inline constexpr std::size_t kSampleBytes = std::size_t{4} << 20;
 
 }  // namespace nearjoin

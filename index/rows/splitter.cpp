@@ -1,7 +1,7 @@
 #include "index/rows/splitter.h"
 
-#include "index/rows/text.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {
@@ -64,7 +64,7 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric
   return layout;
 }
 
-std::unique_ptr<Splitter> split(const ReadAt& bytes, const Layout& layout) {
+std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout) {
   if (layout.header) return split_table(bytes, layout, *layout.header);
   if (is_table(layout.format)) return std::make_unique<BlankTable>();
   return is_json(layout.format) ? split_json(bytes, layout) : split_lines(bytes, layout);

@@ -77,7 +77,7 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format);
 Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric);
 
 // The arguments must outlive the splitter.
-std::unique_ptr<Splitter> split(const ReadAt& bytes, const Layout& layout);
+std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_table(const ReadAt& bytes, const Layout& layout, const TableHeader& header);

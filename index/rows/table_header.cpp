@@ -10,7 +10,7 @@
 #include "index/rows/cell_reader.h"
 #include "index/rows/faults.h"
 #include "index/rows/splitter.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -7,7 +7,7 @@
 #include "index/rows/faults.h"
 #include "index/rows/json_row.h"
 #include "index/rows/splitter.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

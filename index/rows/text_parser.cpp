@@ -11,8 +11,8 @@
 
 #include "index/metrics/jaccard.h"
 #include "index/metrics/simhash.h"
-#include "index/rows/text.h"
 #include "index/strings.h"
+#include "index/text/basics.h"
 #include "index/text/distinct_hashes.h"
 #include "index/text/normalizer.h"
 #include "index/text/synonyms.h"
@@ -208,8 +208,6 @@ class TextParser::Reader {
 
 TextParser::TextParser(const Settings& settings, bool gives_originals)
     : reader_(std::make_unique<Reader>(settings, gives_originals)) {}
-TextParser::TextParser(TextParser&&) noexcept = default;
-TextParser& TextParser::operator=(TextParser&&) noexcept = default;
 TextParser::~TextParser() = default;
 
 TextParser::Parsed TextParser::parse(RawValue raw, std::string& problem) {

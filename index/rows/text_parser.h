@@ -21,8 +21,6 @@ class TextParser {
 
   // Without `gives_originals`, an original may be left empty.
   explicit TextParser(const Settings& settings, bool gives_originals = true);
-  TextParser(TextParser&&) noexcept;
-  TextParser& operator=(TextParser&&) noexcept;
   ~TextParser();
 
   // A bad value sets `problem`.

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "index/rows/byte_search.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "index/coding.h"
 #include "index/error.h"
 #include "index/schemes/hamming/recipes.h"
 #include "index/schemes/keyed/recipes.h"
@@ -28,8 +29,9 @@ struct Choice {
 
 const Recipe& recipe_of(const Settings& settings, Algorithm algorithm) {
   const auto recipes = recipes_for(settings.metric);
-  return **std::find_if(recipes.begin(), recipes.end(),
-                        [&](const Recipe* recipe) { return recipe->algorithm == algorithm; });
+  const auto found = std::ranges::find(recipes, algorithm, &Recipe::algorithm);
+  if (found == recipes.end()) throw_damaged();
+  return **found;
 }
 
 Choice try_recipe(const Recipe& recipe, const Planning& planning) {
@@ -71,10 +73,20 @@ std::span<const Recipe* const> recipes_for(Metric metric) {
                                      &edit::kBall1,  &edit::kBall2,     &edit::kAnchors};
   static constexpr std::array kJaccard{&keyed::kNaive, &jaccard::kPrefix, &jaccard::kSplitting};
   static constexpr std::array kNone{&keyed::kNaive};  // whose index stays empty
-  if (metric == Metric::none) return kNone;
-  if (has_codes(metric)) return kHamming;
-  if (counts_edits(metric)) return kEdits;
-  return kJaccard;
+  switch (metric) {
+    case Metric::hamming:
+    case Metric::simhash:
+      return kHamming;
+    case Metric::levenshtein:
+    case Metric::osa:
+    case Metric::indel:
+      return kEdits;
+    case Metric::jaccard:
+      return kJaccard;
+    case Metric::none:
+      break;
+  }
+  return kNone;
 }
 
 double occupied_keys(double keys, double entries) { return keys * -std::expm1(-entries / keys); }
@@ -88,7 +100,9 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
 }
 
 void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
-  if (settings.algorithm == Algorithm::automatic || workload.values < 2) return;
+  // A join leaves a single value alone, but an index stores it.
+  if (settings.algorithm == Algorithm::automatic || workload.values < (workload.use == Use::stored ? 1U : 2U))
+    return;
   const Planning planning(settings, workload);
   const Estimate forced = choose(planning).estimate;
   const bool outgrows_a_commit = workload.use == Use::stored && forced.entries > kHopelessStoredKeys;

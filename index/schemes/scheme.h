@@ -59,7 +59,7 @@ class Lookup {
   // Of a table that is scanned: whether this query takes part.
   virtual bool scans(std::uint32_t /*query*/) const { return true; }
 
-  // Appends one query's probes of the open table, no key twice.
+  // Appends one query's probes of the open table.
   virtual void add_probes(std::uint32_t query, ProbeQueue& out) = 0;
 
   // Appends the entries that lie within their query's limit and that this bucket owns: over all tables and
@@ -87,7 +87,7 @@ class Scheme {
 
   virtual std::vector<TableShape> tables() const = 0;
   // About how many entries the value has in one table.
-  virtual double entries_of(std::string_view /*value*/) const { return 1; }
+  virtual double count_entries(std::string_view /*value*/) const { return 1; }
 
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
@@ -101,9 +101,13 @@ class Scheme {
   virtual std::uint32_t rank_of(std::string_view /*value*/) const { return 0; }
   virtual Stretch visitors(ValueSpan values, Stretch /*posted*/) const { return {0, values.size()}; }
 
-  // Exact at any threshold, whatever the scheme was planned for. The queries must outlive the lookup.
+  // Exact at any threshold, unless the plan is for a self-join only. The queries must outlive the lookup.
   virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;
 };
+
+// The sorted entries that a stretch of the values has in one table, with their positions as refs.
+RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Stretch stretch,
+                     KeyShare share = {});
 
 std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan);
 

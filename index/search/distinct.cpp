@@ -1,13 +1,10 @@
 #include "index/search/distinct.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <bit>
 
-namespace nearjoin {
+#include "index/hashing.h"
 
-std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+namespace nearjoin {
 
 Distinct::Distinct(std::size_t expected) : slots_(std::bit_ceil(expected + expected / 2 + 2)) {
   strings_.reserve(expected);

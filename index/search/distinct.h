@@ -6,9 +6,6 @@
 
 namespace nearjoin {
 
-// XXH3-64. Stored tables are keyed by it, so it can never change.
-std::uint64_t hash_bytes(std::string_view bytes);
-
 // Numbers strings in order of first sight. They must outlive it.
 class Distinct {
  public:

@@ -22,7 +22,7 @@ Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_
 std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const {
   double entries = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    entries += scheme->entries_of(value_at(i));
+    entries += scheme->count_entries(value_at(i));
     if (entries > kEntriesInABatch) return std::max<std::size_t>(i, 1);
   }
   return count;

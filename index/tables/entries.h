@@ -18,7 +18,7 @@ struct KeyShare {
   }
 };
 
-// Changes to one table, in the order in which they were made. Entries outside its share are not kept.
+// Changes to one table, in the order in which they were made. Those outside the share of keys are not kept.
 class Entries {
  public:
   explicit Entries(unsigned width = 1, KeyShare share = {}) : width_(width), share_(share) {}

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "index/error.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "index/text/normalizer.h"
 #include "index/text/unicode.h"
 #include "index/text/words.h"

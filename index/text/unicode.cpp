@@ -1,7 +1,5 @@
 #include "index/text/unicode.h"
 
-#include <algorithm>
-
 #include "index/error.h"
 
 namespace nearjoin {
@@ -10,10 +8,6 @@ bool is_ascii(std::string_view text) {
   char all = 0;
   for (const char byte : text) all |= byte;
   return is_ascii(all);
-}
-
-std::size_t count_code_points(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return !U8_IS_TRAIL(byte); });
 }
 
 bool is_blank(std::string_view text) {

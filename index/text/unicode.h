@@ -1,25 +1,16 @@
 #pragma once
 
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
-#include <cstddef>
 #include <string_view>
 
-// Small steps over text that is known to be valid UTF-8.
+#include "index/text/code_points.h"
+
+// What kind a character or a text is. Text must be valid UTF-8.
 namespace nearjoin {
 
 constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 bool is_ascii(std::string_view text);
-
-std::size_t count_code_points(std::string_view text);
-
-// Moves `at` past it.
-inline UChar32 next_code_point(std::string_view text, std::size_t& at) {
-  UChar32 c = 0;
-  U8_NEXT_UNSAFE(text.data(), at, c);
-  return c;
-}
 
 inline bool is_white(UChar32 c) {
   return c < 0x80 ? c == ' ' || (c >= '\t' && c <= '\r') : u_isUWhiteSpace(c) != 0;

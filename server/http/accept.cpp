@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "server/http/target.h"
 
 namespace nearjoin {

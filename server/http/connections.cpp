@@ -178,6 +178,10 @@ class Exchange {
       answer_with(response_, failure);
     }
     if (response_.on_made) response_.on_made();
+    if (body_.is_on_disk()) {  // that of a failed request
+      const std::function<void()> free_body = [&] { body_.clear(); };
+      co_await on_worker(free_body);
+    }
     if (broken) co_return cut();
     try {
       co_await finish_answer();

@@ -7,16 +7,10 @@
 
 #include <cctype>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 std::string_view without_suffix(std::string_view text, std::string_view suffix) {
   return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : text;
@@ -46,7 +40,7 @@ bool names_loopback(const std::string& host) {
 // Empty unless the header is "Bearer KEY".
 std::string_view bearer_key(std::string_view authorization) {
   constexpr std::string_view kScheme = "bearer ";
-  if (lower_case(authorization.substr(0, kScheme.size())) != kScheme) return {};
+  if (ascii_lower(authorization.substr(0, kScheme.size())) != kScheme) return {};
   return trimmed(authorization.substr(kScheme.size()));
 }
 
@@ -64,17 +58,17 @@ std::optional<Guard::Digest> Guard::digest_of(std::string_view key) {
   return digest;
 }
 
-void Guard::admit(const Request& request, Access needed, Response& response) const {
-  const std::string host = lower_case(request.header("Host"));
+void Guard::admit(const Request& request, Permission needed, Response& response) const {
+  const std::string host = ascii_lower(request.header("Host"));
   const std::string_view origin = request.header("Origin");
-  if (!origin.empty() && !is_origin_of(lower_case(origin), host)) {
+  if (!origin.empty() && !is_origin_of(ascii_lower(origin), host)) {
     throw Error(ErrorCode::forbidden,
                 fmt::format("the Origin {} is not the Host {}, and other sites' pages may not call this "
                             "server; a proxy must pass Host on unchanged",
                             excerpt(origin), excerpt(host)));
   }
   if (api_key_ || read_key_) {
-    if (needed != Access::open) check_key(request, needed, response);
+    if (needed != Permission::open) check_key(request, needed, response);
   } else if (on_loopback_ && !host.empty() && !names_loopback(host)) {
     throw Error(ErrorCode::forbidden,
                 fmt::format("the Host {} is not loopback; call the server as localhost or 127.0.0.1, or "
@@ -83,14 +77,14 @@ void Guard::admit(const Request& request, Access needed, Response& response) con
   }
 }
 
-void Guard::check_key(const Request& request, Access needed, Response& response) const {
+void Guard::check_key(const Request& request, Permission needed, Response& response) const {
   const std::optional<Digest> sent = digest_of(bearer_key(request.header("Authorization")));
   const auto is = [&](const std::optional<Digest>& key) {
     return sent && key && CRYPTO_memcmp(sent->data(), key->data(), key->size()) == 0;
   };
   const bool writer = is(api_key_);
   const bool reader = is(read_key_);
-  if (writer || (reader && needed == Access::read)) return;
+  if (writer || (reader && needed == Permission::read)) return;
   if (reader) {
     throw Error(ErrorCode::forbidden,
                 api_key_ ? "the read key cannot change anything; send the API key"

@@ -10,7 +10,7 @@
 namespace nearjoin {
 
 // Who may call a route: anyone, the holder of either key, or the holder of the API key.
-enum class Access : std::uint8_t { open, read, write };
+enum class Permission : std::uint8_t { open, read, write };
 
 // Decides from a request's head whether it may be served. Thread-safe.
 class Guard {
@@ -19,14 +19,14 @@ class Guard {
   Guard(const std::string& api_key, const std::string& read_key, bool on_loopback);
 
   // Throws forbidden or unauthorized. No message repeats a key.
-  void admit(const Request& request, Access needed, Response& response) const;
+  void admit(const Request& request, Permission needed, Response& response) const;
 
  private:
   // Comparing digests takes the same time whatever the keys hold, and however long they are.
   using Digest = std::array<unsigned char, 32>;
   static std::optional<Digest> digest_of(std::string_view key);
 
-  void check_key(const Request& request, Access needed, Response& response) const;
+  void check_key(const Request& request, Permission needed, Response& response) const;
 
   std::optional<Digest> api_key_;
   std::optional<Digest> read_key_;

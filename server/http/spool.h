@@ -34,6 +34,7 @@ class Spool {
   // Returns how many bytes it copied; fewer than asked only at the end.
   std::size_t read_at(std::uint64_t offset, std::span<char> out) const;
   std::uint64_t size() const { return file_bytes_ + tail_.size(); }
+  bool is_on_disk() const { return file_ >= 0; }
   const std::filesystem::path& folder() const { return folder_; }
 
  private:

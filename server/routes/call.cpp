@@ -27,7 +27,7 @@ std::optional<Distance> Call::threshold(const Settings& settings) const {
                       given));
     }
   }
-  const bool of_sets = settings.metric == Metric::jaccard;
+  const bool of_sets = has_similarity(settings.metric);
   if (const char* const other = of_sets ? "radius" : "similarity"; query.text(other)) {
     throw Error(ErrorCode::bad_request,
                 fmt::format("'{}' does not apply to the metric {}; give '{}'", other,

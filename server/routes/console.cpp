@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "server/embedded.h"
 #include "server/routes/handlers.h"
 

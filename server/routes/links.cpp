@@ -17,7 +17,7 @@ void store_links(const Call& call) {
 }
 
 void export_links(const Call& call) {
-  const Snapshot snapshot = call.snapshot();
+  const Snapshot snapshot = call.collection()->snapshot_to_stream();
   RowStream stream(call.row_output(), {"a", "b"});
   snapshot.links(
       [&](std::string_view older, std::string_view newer) {

@@ -49,6 +49,8 @@ void read_collections(const Database& database, Readings& readings) {
 
 void read_memory(const MemoryUse& memory, Readings& readings) {
   readings.gauge("nearjoin_memory_budget_bytes", "The value of --memory.", memory.budget);
+  readings.gauge("nearjoin_memory_leased_bytes", "Working memory set aside for running requests.",
+                 memory.leased);
   for (const auto& [part, bytes] : {std::pair{"replicas", memory.replicas},
                                     {"deltas", memory.deltas},
                                     {"range_tables", memory.range_tables},

@@ -4,7 +4,7 @@
 
 #include "index/graph/partitioner.h"
 #include "index/output/json_writer.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -71,7 +71,7 @@ void store_records(const Call& call) {
 }
 
 void export_records(const Call& call) {
-  const Snapshot snapshot = call.snapshot();
+  const Snapshot snapshot = call.collection()->snapshot_to_stream();
   const Settings& settings = snapshot.settings();
   RowStream stream(call.row_output(), {"id", "value", "meta"});
   snapshot.records([&](const Record& record) {

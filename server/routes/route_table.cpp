@@ -18,7 +18,7 @@ Names operator+(Names left, const Names& right) {
 }
 
 std::vector<Route> make_table() {
-  using enum Access;
+  using enum Permission;
   const Names rows{"format", "charset", "encoding", "id_field", "value_field"};
   const Names settings{"metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"};
   const Names search{"radius", "similarity", "k", "limit", "include", "explain"};
@@ -139,12 +139,12 @@ Router make_router(Database& database, const RouterOptions& options) {
       return candidate.route->method == request.method && candidate.matches(path);
     });
     if (found == matchers.end()) {
-      options.guard.admit(request, Access::read, response);
+      options.guard.admit(request, Permission::read, response);
       refuse_unrouted(matchers, path, request, response);
     }
     const Matcher& matcher = *found;
     count_when_made(response, matcher.meter);
-    options.guard.admit(request, matcher.route->access, response);
+    options.guard.admit(request, matcher.route->permission, response);
     Call call{.database = database,
               .max_body = options.max_body,
               .long_polls = *long_polls,

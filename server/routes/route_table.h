@@ -12,7 +12,7 @@ class Database;
 struct Call;
 
 struct Route {
-  Access access;
+  Permission permission;
   std::string_view method;
   std::string_view pattern;                  // {name} and {id} each stand for one segment
   std::vector<std::string_view> parameters;  // any other is refused

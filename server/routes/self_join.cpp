@@ -1,91 +1,22 @@
-#include <algorithm>
-#include <chrono>
-
-#include "index/output/fields.h"
 #include "index/output/row_stream.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
-
-constexpr std::uint64_t kDefaultChanges = 1000;
-constexpr double kLongestWaitSeconds = 86400;
-constexpr milliseconds kWaitSlice{100};
-
-// Returns false at the deadline.
-bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_point deadline,
-                  const Call& call, Quota::Share& place) {
-  for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
-    if (!place) place = call.long_polls.take();
-    if (!place) {
-      throw Error(
-          ErrorCode::overloaded,
-          "as many requests are waiting for changes as may, which is half of --max-requests; try again "
-          "shortly, or without 'wait'");
-    }
-    call.response.interrupt();
-    const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
-    if (collection.wait_for_change(seen, std::min(left, kWaitSlice))) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 void get_pairs(const Call& call) {
-  const Snapshot snapshot = call.snapshot();
+  const Snapshot snapshot = call.collection()->snapshot_to_stream();
   const auto threshold = call.threshold(snapshot.settings());
   const PairSink sink = stream_pairs(call.row_output(), snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
-    snapshot.pairs_with(call.database.find(*other)->snapshot(), threshold, sink, call.response.interrupt);
+    snapshot.pairs_with(call.database.find(*other)->snapshot_to_stream(), threshold, sink,
+                        call.response.interrupt);
   } else {
     snapshot.pairs(threshold, sink, call.response.interrupt);
   }
 }
 
 void get_groups(const Call& call) {
-  call.snapshot().groups(stream_groups(call.row_output()), call.response.interrupt);
-}
-
-void get_changes(const Call& call) {
-  const std::uint64_t limit = call.query.count("limit").value_or(kDefaultChanges);
-  const std::chrono::duration<double> wait(
-      std::min(call.query.non_negative_number("wait").value_or(0), kLongestWaitSeconds));
-  const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
-
-  JsonWriter json(call.response.body);
-  Metric metric{};
-  bool reported = false;
-  const auto begin_change = [&](std::string_view op) -> JsonWriter& {
-    reported = true;
-    return json.begin_object().key("op").text(op);
-  };
-  const ChangeSink sink{
-      .pair =
-          [&](std::string_view older, std::string_view newer, Distance distance) {
-            write_pair(begin_change("pair"), older, newer, distance, metric);
-            json.end_object();
-          },
-      .remove = [&](std::string_view id) { begin_change("remove").key("id").text(id).end_object(); }};
-
-  // The feed also moves for records that match nothing, which is no reason to end the wait.
-  json.begin_object().key("changes").begin_array();
-  FeedPage page{.cursor = call.query.text("after").value_or("")};
-  Quota::Share place;
-  for (bool waiting = true; waiting;) {
-    const auto collection = call.collection();
-    // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
-    std::optional<Snapshot> snapshot = collection->snapshot();
-    metric = snapshot->settings().metric;
-    page = snapshot->changes(page.cursor, limit, sink, call.response.interrupt);
-    const std::uint64_t seen = snapshot->feed_end();
-    snapshot.reset();
-    waiting = !reported && !page.more && await_change(*collection, seen, deadline, call, place);
-  }
-  json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
+  call.collection()->snapshot_to_stream().groups(stream_groups(call.row_output()), call.response.interrupt);
 }
 
 }  // namespace nearjoin

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "index/rows/decode.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "server/routes/call.h"
 
 namespace nearjoin {
@@ -25,9 +24,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kFormatOf
 
 // A header's value in lower case, without its parameters.
 std::string bare_value(std::string_view header) {
-  std::string value(header.substr(0, header.find_first_of("; \t")));
-  for (char& c : value) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return value;
+  return ascii_lower(header.substr(0, header.find_first_of("; \t")));
 }
 
 // Empty if the Content-Type names none.

@@ -143,6 +143,16 @@ void Disk::compact(Owner owner) {
 
 void Disk::stop_compacting() { db_->DisableManualCompaction(); }
 
+std::uint64_t Disk::moment() const { return db_->GetLatestSequenceNumber(); }
+
+std::uint64_t Disk::oldest_moment_in_view() const {
+  std::uint64_t views = 0;
+  std::uint64_t oldest = 0;
+  db_->GetIntProperty(rocksdb::DB::Properties::kNumSnapshots, &views);
+  db_->GetIntProperty(rocksdb::DB::Properties::kOldestSnapshotSequence, &oldest);
+  return views == 0 ? moment() : oldest;
+}
+
 DiskUse Disk::use() const {
   DiskUse use{.write_stalls = gate_->stalls()};
   db_->GetIntProperty(rocksdb::DB::Properties::kBlockCacheUsage, &use.block_cache);

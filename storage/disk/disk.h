@@ -81,7 +81,8 @@ class DiskView final : public PageSource {
   DiskView(const DiskView&) = delete;
   DiskView& operator=(const DiskView&) = delete;
 
-  std::optional<std::string> get(Space space, std::uint64_t position) const;
+  std::optional<std::string> get(Space space, std::uint64_t position,
+                                 Traffic traffic = Traffic::lookup) const;
 
   // Visits, in order, those of the ascending positions that exist, each with its place in the list.
   void get_many(Space space, std::span<const std::uint64_t> positions, Traffic traffic,
@@ -122,6 +123,10 @@ class Disk {
   void compact(Owner owner);
   // Makes running and later compactions return at once.
   void stop_compacting();
+
+  // Moments rise with each write.
+  std::uint64_t moment() const;
+  std::uint64_t oldest_moment_in_view() const;
 
   DiskUse use() const;
 

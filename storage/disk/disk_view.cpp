@@ -45,10 +45,9 @@ class Cursor {
 DiskView::DiskView(const Disk& disk) : disk_(disk), snapshot_(disk.db_->GetSnapshot()) {}
 DiskView::~DiskView() { disk_.db_->ReleaseSnapshot(snapshot_); }
 
-std::optional<std::string> DiskView::get(Space space, std::uint64_t position) const {
+std::optional<std::string> DiskView::get(Space space, std::uint64_t position, Traffic traffic) const {
   std::optional<std::string> found;
-  get_many(space, {&position, 1}, Traffic::lookup,
-           [&](std::size_t, std::string_view value) { found = value; });
+  get_many(space, {&position, 1}, traffic, [&](std::size_t, std::string_view value) { found = value; });
   return found;
 }
 

@@ -35,7 +35,9 @@ constexpr Family family_of(Space space) {
 // Each comment names the position.
 inline constexpr Space kCollectionsSpace = space_of(0, Family::catalog);  // the owner
 inline constexpr Space kUnusedSpace = space_of(0, Family::catalog, 1);    // 0, which is only ever erased
-constexpr Space counters_space(Owner owner) { return space_of(owner, Family::catalog); }         // 0
+constexpr Space counters_space(Owner owner) {
+  return space_of(owner, Family::catalog);
+}  // 0; 1 for the bytes to compact
 constexpr Space heat_space(Owner owner) { return space_of(owner, Family::catalog, 1); }          // 0
 constexpr Space journal_space(Owner owner) { return space_of(owner, Family::journal); }          // the commit
 constexpr Space record_pages_space(Owner owner) { return space_of(owner, Family::records, 0); }  // seq / 64

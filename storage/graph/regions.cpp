@@ -151,13 +151,9 @@ class RegionReader {
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
     }
-    constexpr std::uint64_t kNoLabel = ~std::uint64_t{0};
-    std::vector<std::uint64_t> labels(seqs.size(), kNoLabel);
-    find_numbers(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs,
-                 [&](std::size_t i, const std::uint64_t* words, Seq /*seq*/) { labels[i] = words[1]; });
-    std::vector<std::uint64_t> sizes(seqs.size());
-    find_numbers(version_.directories[kGroupSizes], version_.reading(Traffic::bulk), labels,
-                 [&](std::size_t i, const std::uint64_t* words, Ref /*label*/) { sizes[i] = words[1]; });
+    const Reading reading = version_.reading(Traffic::bulk);
+    const std::vector<Label> labels = find_labels(version_.directories[kGroupOf], reading, seqs);
+    const std::vector<std::uint64_t> sizes = find_sizes(version_.directories[kGroupSizes], reading, labels);
     const FetchedRecords fetched = version_.fetch(seqs, Detail::id, Traffic::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       if (labels[i] != kNoLabel) {

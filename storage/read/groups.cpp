@@ -1,6 +1,7 @@
 // Snapshot's groups.
 
 #include <algorithm>
+#include <set>
 
 #include "storage/directories.h"
 #include "storage/read/answers.h"
@@ -9,11 +10,14 @@
 namespace nearjoin {
 namespace {
 
+// Whoever reports a group this large remembers it, so as not to read it again for each of its members'
+// batches.
+constexpr std::uint64_t kLargeGroup = 1 << 14;
+
 // The labels of the groups that the records are in, once each.
-std::vector<std::uint64_t> labels_of(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
-  std::vector<std::uint64_t> labels;
-  find_numbers(version.directories[kGroupOf], version.reading(traffic), seqs,
-               [&](std::size_t, const std::uint64_t* words, Seq) { labels.push_back(words[1]); });
+std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
+  std::vector<Label> labels = find_labels(version.directories[kGroupOf], version.reading(traffic), seqs);
+  std::erase(labels, kNoLabel);
   std::sort(labels.begin(), labels.end());
   labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
   return labels;
@@ -27,18 +31,23 @@ std::vector<Seq> oldest_members(const Version& version, std::span<const std::uin
   return oldest;
 }
 
-// Reports the groups whose oldest member is among the seqs, which are ascending.
-void report_groups(const Version& version, std::span<const Seq> seqs, const GroupSink& sink) {
-  const std::vector<std::uint64_t> touched = labels_of(version, seqs, Traffic::bulk);
+// The groups whose oldest member is among the seqs, which are ascending. Oldest first.
+std::vector<Label> groups_that_start(const Version& version, std::span<const Seq> seqs,
+                                     const std::set<Label>& known) {
+  std::vector<Label> touched = distinct_labels(version, seqs, Traffic::bulk);
+  std::erase_if(touched, [&](Label label) { return known.contains(label); });
   const std::vector<Seq> oldest = oldest_members(version, touched, Traffic::bulk);
-  std::vector<std::pair<Seq, std::uint64_t>> by_age;
+  std::vector<std::pair<Seq, Label>> by_age;
   for (std::size_t i = 0; i < touched.size(); ++i) {
     if (oldest[i] >= seqs.front()) by_age.emplace_back(oldest[i], touched[i]);
   }
   std::sort(by_age.begin(), by_age.end());
-  std::vector<std::uint64_t> labels(by_age.size());
+  std::vector<Label> labels(by_age.size());
   for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = by_age[i].second;
+  return labels;
+}
 
+void report_groups(const Version& version, std::span<const Label> labels, const GroupSink& sink) {
   std::vector<Hit> members;
   std::vector<std::uint64_t> sizes(labels.size());
   find_numbers(version.directories[kGroupMembers], version.reading(Traffic::bulk), labels,
@@ -61,13 +70,23 @@ void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
   if (group_count() == 0) return;
   const SharedArray<RecordRange>& ranges = version_->records.ranges();
   const Lease lease = Lease::for_rows(*version_->budget, record_count());
+  std::set<Label> large;
   std::vector<Seq> seqs;
   for (std::size_t number = 0; number < ranges.size(); ++number) {
     const Seq end = std::min<Seq>((number + 1) * kRangeRecords, version_->counters.next_seq);
     for (Seq seq = number * kRangeRecords; seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
     if (seqs.size() < 4 * lease.batch_rows() && number + 1 < ranges.size()) continue;
     interrupt();
-    report_groups(*version_, seqs, sink);
+    const std::vector<Label> labels = groups_that_start(*version_, seqs, large);
+    const std::vector<std::uint64_t> sizes =
+        find_sizes(version_->directories[kGroupSizes], version_->reading(Traffic::bulk), labels);
+    for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
+      for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
+        members += sizes[last];
+        if (sizes[last] >= kLargeGroup) large.insert(labels[last]);
+      }
+      report_groups(*version_, std::span(labels).subspan(first, last - first), sink);
+    }
     seqs.clear();
   }
 }
@@ -75,8 +94,8 @@ void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
 void Snapshot::get(std::string_view id,
                    const std::function<void(const Record&, std::optional<std::string_view>)>& sink) const {
   const FetchedRecords found = require_record(*version_, id);
-  const std::vector<Seq> oldest =
-      oldest_members(*version_, labels_of(*version_, {&found[0].seq, 1}, Traffic::lookup), Traffic::lookup);
+  const std::vector<Seq> oldest = oldest_members(
+      *version_, distinct_labels(*version_, {&found[0].seq, 1}, Traffic::lookup), Traffic::lookup);
   const FetchedRecords name = version_->fetch(oldest, Detail::id, Traffic::lookup);
   sink(found[0].record, oldest.empty() ? std::nullopt : std::optional(name[0].record.id));
 }

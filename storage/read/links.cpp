@@ -7,12 +7,10 @@
 namespace nearjoin {
 
 void Snapshot::links(const LinkSink& sink, const Interrupt& interrupt) const {
-  for (Seq next = 0; link_count() > 0;) {
+  if (link_count() == 0) return;
+  version_->for_each_batch([&](const FetchedRecords& batch) {
     interrupt();
-    const FetchedRecords batch = version_->records.read_from(next, kRangeRecords, *version_->disk);
-    if (batch.records.empty()) return;
-    std::vector<Seq> seqs(batch.records.size());
-    std::ranges::transform(batch.records, seqs.begin(), &StoredRecord::seq);
+    const std::vector<Seq> seqs = batch.seqs();
     const SeqLists lists = linked_to(*version_, seqs, Traffic::bulk);
     std::vector<Hit> older;
     for (std::uint32_t i = 0; i < seqs.size(); ++i) {
@@ -22,8 +20,7 @@ void Snapshot::links(const LinkSink& sink, const Interrupt& interrupt) const {
     }
     MatchReader reader(*version_, older, Detail::id, Traffic::bulk);
     for (const Hit& link : older) sink(reader.next(1)[0].record.id, batch[link.query].record.id);
-    next = seqs.back() + 1;
-  }
+  });
 }
 
 }  // namespace nearjoin

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "index/search/distinct.h"
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 #include "storage/directories.h"
 #include "storage/read/answers.h"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "index/parallel.h"
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 #include "storage/directories.h"
 #include "storage/read/answers.h"
 #include "storage/snapshot.h"
@@ -14,8 +14,7 @@ namespace {
 
 constexpr std::size_t kNodesExpandedAtOnce = 4096;
 constexpr std::size_t kFirstBatch = 64;
-constexpr std::size_t kLargestBatch = 1 << 13;
-constexpr unsigned kSlicesForAThread = 4;
+constexpr std::size_t kLargestBatch = 1 << 14;
 constexpr Distance kAnyDistance{~std::uint32_t{0}};
 
 // What is wanted of each query.
@@ -105,30 +104,25 @@ class Answers {
   // Answers the chosen queries, anew if they have been before.
   void find(const Version& version, const Wish& wish, ValueSpan queries,
             std::span<const std::size_t> chosen) {
-    const bool is_in_memory =
-        chosen.size() > kFirstBatch && std::ranges::all_of(version.index.tables, &Table::is_all_replicated);
     std::mutex mutex;
-    for_each_slice(
-        chosen.size(),
-        [&](std::size_t begin, std::size_t end) {
-          std::vector<std::string_view> values(end - begin);
-          std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
-          for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
-          for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
-          Nearest nearest(version, wish, values, efforts);
+    for_each_slice(chosen.size(), [&](std::size_t begin, std::size_t end) {
+      std::vector<std::string_view> values(end - begin);
+      std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
+      for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
+      Nearest nearest(version, wish, values, efforts);
 
-          const Hit* next = nearest.best.data();
-          for (std::size_t i = 0; i < values.size(); ++i) {
-            const std::size_t query = chosen[begin + i];
-            totals_[query] = nearest.totals[i];
-            lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
-            next += lists_[query].size();
-            if (!efforts.empty()) efforts_[query] = efforts[i];
-          }
-          const std::scoped_lock lock(mutex);
-          held_.push_back(std::move(nearest.best));
-        },
-        is_in_memory ? kSlicesForAThread : 1);
+      const Hit* next = nearest.best.data();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const std::size_t query = chosen[begin + i];
+        totals_[query] = nearest.totals[i];
+        lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
+        next += lists_[query].size();
+        if (!efforts.empty()) efforts_[query] = efforts[i];
+      }
+      const std::scoped_lock lock(mutex);
+      held_.push_back(std::move(nearest.best));
+    });
   }
 
   std::uint64_t total(std::size_t query) const { return totals_[query]; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "index/search/neighbours.h"
+#include "index/search/paced_batches.h"
 
 namespace nearjoin {
 namespace {
@@ -31,6 +31,12 @@ std::string_view hold(std::string_view bytes, FetchedRecords& held) {
 
 }  // namespace
 
+std::vector<Seq> FetchedRecords::seqs() const {
+  std::vector<Seq> all(records.size());
+  std::ranges::transform(records, all.begin(), &StoredRecord::seq);
+  return all;
+}
+
 Records Records::load(Owner owner, const DiskView& disk) {
   Records records(owner);
   disk.scan(ranges_space(record_pages_space(owner)), 0, [&](std::uint64_t number, std::string_view value) {
@@ -48,10 +54,10 @@ void Records::extend_to(std::size_t number) {
 }
 
 StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                             FetchedRecords& held) const {
+                             Traffic traffic, FetchedRecords& held) const {
   StoredRecord stored = decode_cell(cell, seq);
   if (detail == Detail::whole && has_body_apart(cell)) {
-    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq);
+    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, traffic);
     if (!body) throw_damaged();
     decode_body(hold(*body, held), stored.record);
   }
@@ -105,7 +111,7 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (i + kPrefetchAhead < seqs.size()) __builtin_prefetch(cells[i + kPrefetchAhead].data());
     fetched.records.push_back(cells[i].empty() ? StoredRecord{}
-                                               : decode(cells[i], seqs[i], detail, disk, fetched));
+                                               : decode(cells[i], seqs[i], detail, disk, traffic, fetched));
     if (fetched.disk_bytes > most_bytes) throw TooManyHits{};
   }
   return fetched;
@@ -118,7 +124,8 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
     for (Seq seq = std::max(from, number * kPageRecords); seq < (number + 1) * kPageRecords && has_room();
          ++seq) {
       const std::string_view cell = cell_of(page, seq);
-      if (!cell.empty()) fetched.records.push_back(decode(cell, seq, Detail::whole, disk, fetched));
+      if (!cell.empty())
+        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, Traffic::bulk, fetched));
     }
   };
   for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {

@@ -44,6 +44,7 @@ struct FetchedRecords {
   std::size_t disk_bytes = 0;
 
   const StoredRecord& operator[](std::size_t i) const { return records[i]; }
+  std::vector<Seq> seqs() const;
 };
 
 // A collection's records by seq: the truth, from which all else is derived. It is a value, cheap to copy.
@@ -75,7 +76,7 @@ class Records {
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, Traffic traffic,
                       FetchedRecords& held) const;
 
   Owner owner_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "index/search/distinct.h"
+#include "index/hashing.h"
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
 #include "storage/graph/index_graph.h"
@@ -64,14 +64,7 @@ class Audit {
 
   template <typename Visit>
   void for_each_batch(const Visit& visit) const {
-    for (Seq next = 0;;) {
-      const FetchedRecords batch = version_.records.read_from(next, kRangeRecords, *version_.disk);
-      if (batch.records.empty()) return;
-      std::vector<Seq> seqs(batch.records.size());
-      std::ranges::transform(batch.records, seqs.begin(), &StoredRecord::seq);
-      visit(batch.records, seqs);
-      next = seqs.back() + 1;
-    }
+    version_.for_each_batch([&](const FetchedRecords& batch) { visit(batch.records, batch.seqs()); });
   }
 
   void take_ids(std::span<const StoredRecord> records) {
@@ -142,25 +135,24 @@ class Audit {
   // Labels are arbitrary, so they are taken as stored, and must match the components one to one.
   void take_labels(std::span<const Seq> seqs) {
     constexpr std::string_view kSplit = "records that are connected are not in one group";
-    std::vector<std::optional<std::uint64_t>> labels(seqs.size());
-    find_numbers(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs,
-                 [&](std::size_t i, const std::uint64_t* words, Seq /*seq*/) { labels[i] = words[1]; });
+    const std::vector<Label> labels =
+        find_labels(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       const Seq root = components_.root_of(seqs[i]);
-      if (!labels[i]) {
+      if (labels[i] == kNoLabel) {
         // The root is the record itself, or a deleted record that names its value.
         require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists() &&
                                     groups_.try_emplace(root).second),
                 kSplit);
         continue;
       }
-      const auto [group, is_new] = groups_.try_emplace(root, Group{*labels[i]});
+      const auto [group, is_new] = groups_.try_emplace(root, Group{labels[i]});
       require(is_new ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists()
-                     : group->second.size > 0 && group->second.label == *labels[i],
+                     : group->second.size > 0 && group->second.label == labels[i],
               kSplit);
       ++group->second.size;
-      expected_[kGroupOf].add({scatter(seqs[i]), *labels[i]}, seqs[i]);
-      expected_[kGroupMembers].add({scatter(*labels[i])}, seqs[i]);
+      expected_[kGroupOf].add({scatter(seqs[i]), labels[i]}, seqs[i]);
+      expected_[kGroupMembers].add({scatter(labels[i])}, seqs[i]);
     }
   }
 

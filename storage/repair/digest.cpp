@@ -1,6 +1,6 @@
 #include "storage/repair/digest.h"
 
-#include "index/search/distinct.h"
+#include "index/hashing.h"
 
 namespace nearjoin {
 namespace {

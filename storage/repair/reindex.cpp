@@ -4,6 +4,7 @@
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
 #include "storage/load.h"
+#include "storage/read/sample.h"
 #include "storage/repair/repair.h"
 #include "storage/upkeep/replan.h"
 
@@ -17,9 +18,7 @@ RowSet rows_of(const Version& version) {
   RowSet set{.count = version.counters.records};
   add_stored_sample(version, kSampleSize, set.sample);
   set.read = [&version](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
-    for (Seq next = 0;;) {
-      const FetchedRecords batch = version.records.read_from(next, batch_rows, *version.disk);
-      if (batch.records.empty()) return;
+    const auto as_rows = [&](const FetchedRecords& batch) {
       Rows rows;
       for (const auto& [record, seq, node] : batch.records) {
         rows.lines.push_back(seq);
@@ -30,8 +29,8 @@ RowSet rows_of(const Version& version) {
         rows.sources.push_back({});
       }
       visit(rows);
-      next = rows.lines.back() + 1;
-    }
+    };
+    version.for_each_batch(as_rows, batch_rows);
   };
   return set;
 }

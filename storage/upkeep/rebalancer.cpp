@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "storage/graph/partitions.h"
+#include "storage/saved_heat.h"
 #include "storage/upkeep/dynamic_partitions.h"
 #include "storage/upkeep/replica_policy.h"
 #include "storage/upkeep/replicas.h"
@@ -77,8 +78,10 @@ bool Rebalancer::step(std::span<State* const> states) {
   }
   Survey survey(states);
   std::uint64_t table_bytes = survey.ranges.size() * kBytesToListARange;
-  for (const auto& version : survey.versions)
+  for (const auto& version : survey.versions) {
+    table_bytes += version->records.ranges().size() * sizeof(RecordRange);  // emptied ones too
     table_bytes += version->partitions ? version->partitions->table_bytes() : 0;
+  }
   budget_.range_tables = table_bytes;
 
   // Heat halves each second under load. Light traffic ages it more slowly, and none not at all.
@@ -111,12 +114,15 @@ bool Rebalancer::step(std::span<State* const> states) {
       made += make_replicas(state, ranges);
   });
 
-  // Last, as it fails while the disk is full.
   has_unsaved_heat_ |= reads > 0;
   if (has_unsaved_heat_ && now - last_saved_ >= kSaveEvery) {
     last_saved_ = now;
     has_unsaved_heat_ = false;
-    for (State* state : states) save_heat(*state);
+    try {
+      for (State* state : states) save_heat(*state);
+    } catch (const Error& failure) {
+      if (failure.code() != ErrorCode::disk_full) throw;  // which is no reason to stop rebalancing
+    }
   }
   return made > kStepBytes / 2;
 }

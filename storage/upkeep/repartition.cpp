@@ -54,17 +54,14 @@ void build(State& state, const PartitionOptions& options, const Interrupt& inter
   const Owner owner = state.shared.next_owner++;
   const Interrupt unless_dropped = [&] {
     interrupt();
-    if (state.dropped())
-      throw Error(ErrorCode::not_found, "the collection " + version->definition->name + " was deleted");
+    state.throw_if_dropped();
   };
   try {
     switch_to(state, owner, write_primaries(*version, options, owner, state.shared.disk, unless_dropped));
   } catch (...) {
-    Batch batch(state.shared.disk);
-    batch.erase_owner(owner);
-    state.shared.disk.write(batch, Sync::no);
-    state.shared.note_erased(owner);
-    state.update(Sync::no, [](Version& next, Batch& /*batch*/) { next.next_marks.reset(); });
+    if (!state.dropped())
+      state.update(Sync::no, [](Version& next, Batch& /*batch*/) { next.next_marks.reset(); });
+    state.shared.erase(owner);
     throw;
   }
   const auto now = State::Clock::now();

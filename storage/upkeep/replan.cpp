@@ -1,16 +1,14 @@
 #include "storage/upkeep/replan.h"
 
-#include <random>
-
 #include "index/schemes/planner.h"
 #include "storage/catalog.h"
+#include "storage/read/sample.h"
 #include "storage/upkeep/flush.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::size_t kStepRecords = 1 << 15;
-constexpr std::size_t kSampleBytes = 16 << 20;
 
 // Ends a rebuild whose algorithm is no longer the one that the settings ask for.
 struct Superseded {};
@@ -81,11 +79,8 @@ void rebuild(State& state, const Settings& settings, const Plan& plan, std::uint
     });
     flush(state);
   } catch (...) {
-    state.update(Sync::no, [&](Version& next, Batch& batch) {
-      next.next_index.reset();
-      batch.erase_owner(owner);
-    });
-    state.shared.note_erased(owner);
+    state.update(Sync::no, [](Version& next, Batch& /*batch*/) { next.next_index.reset(); });
+    state.shared.erase(owner);
     throw;
   }
   Owner replaced = 0;
@@ -142,23 +137,6 @@ void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) 
 
 }  // namespace
 
-void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
-  const Seq end = version.counters.next_seq;
-  if (version.counters.nodes == 0) return;
-  // Seqs that are gone are made up for, within reason.
-  const std::size_t draws = std::min({count * end / version.counters.records, count * 16, end});
-  std::mt19937_64 random(end);
-  std::vector<Seq> seqs(draws);
-  for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
-  for (std::size_t at = 0; at < draws && sample.bytes() < kSampleBytes; at += 64) {
-    const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
-    const FetchedRecords fetched = version.fetch(some, Detail::whole, Traffic::bulk);
-    for (const StoredRecord& stored : fetched.records) {
-      if (!stored.record.value.empty()) sample.push_back(stored.record.value);
-    }
-  }
-}
-
 bool needs_replanning(const Version& version) {
   const Definition& definition = *version.definition;
   const Algorithm wanted = definition.settings.algorithm;
@@ -167,8 +145,8 @@ bool needs_replanning(const Version& version) {
 }
 
 void replan(State& state, const Interrupt& interrupt) {
-  const std::scoped_lock lock(state.planning);
-  if (needs_replanning(*state.current())) plan_for(state, {}, interrupt);
+  const std::unique_lock lock(state.planning, std::try_to_lock);  // an upload may be at it
+  if (lock.owns_lock() && needs_replanning(*state.current())) plan_for(state, {}, interrupt);
 }
 
 void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& interrupt) {

@@ -10,9 +10,6 @@ namespace nearjoin {
 // A new collection's plan is for this many values.
 inline constexpr std::uint64_t kFirstPlanValues = 1000;
 
-// Adds about `count` of the stored values, drawn evenly.
-void add_stored_sample(const Version& version, std::size_t count, Values& sample);
-
 // Whether the collection has outgrown its plan, or its settings ask for another algorithm.
 bool needs_replanning(const Version& version);
 

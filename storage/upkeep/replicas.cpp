@@ -1,42 +1,8 @@
 #include "storage/upkeep/replicas.h"
 
-#include <bit>
-
 #include "storage/graph/partitions.h"
 
 namespace nearjoin {
-namespace {
-
-// Null unless the space is that of the version's partitions.
-Partitions* partitions_in(const Version& version, Space space) {
-  return space == partitions_space(version.definition->graph_owner) ? version.partitions.get() : nullptr;
-}
-
-}  // namespace
-
-std::vector<RangeStatus> list_ranges(const Version& version) {
-  std::vector<RangeStatus> ranges;
-  for (const Table* table : version.tables()) {
-    for (std::size_t number = 0; number < table->ranges().size(); ++number) {
-      const KeyRange& range = table->ranges()[number];
-      const std::size_t bytes = Block::bytes_for(range.stored, table->shape(), range.depth);
-      ranges.push_back(
-          {table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
-    }
-  }
-  for (std::size_t number = 0; number < version.records.ranges().size(); ++number) {
-    const RecordRange& range = version.records.ranges()[number];
-    if (range.bytes == 0) continue;
-    ranges.push_back({record_pages_space(version.owner()), number, number, range.bytes, range.generation,
-                      range.replicated, range.heat.get()});
-  }
-  if (!version.partitions) return ranges;
-  for (const PartitionStatus& partition : version.partitions->list()) {
-    ranges.push_back({partitions_space(version.partitions->owner()), partition.number, partition.number,
-                      partition.facts.bytes, 0, partition.replicated, partition.heat, /*is_partition=*/true});
-  }
-  return ranges;
-}
 
 std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
   const auto version = state.current();
@@ -84,8 +50,7 @@ std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
 void drop_replicas(State& state, std::span<const RangeStatus> ranges) {
   const auto drop = [&](auto& range) {
     state.shared.budget.replicas_dropped += range.replicated ? 1 : 0;
-    range.replicated = false;
-    range.replica = {};
+    drop_replica(range);
   };
   state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {
     for (const RangeStatus& listed : ranges) {
@@ -99,40 +64,6 @@ void drop_replicas(State& state, std::span<const RangeStatus> ranges) {
       }
     }
   });
-}
-
-// Not through update(): heat changes no version. If the collection has just been dropped, opening clears the
-// row away.
-void save_heat(State& state) {
-  const auto version = state.current();
-  std::string row;
-  for (const RangeStatus& range : list_ranges(*version)) {
-    if (range.heat->value() == 0) continue;
-    put_number(row, range.space);
-    put_number(row, range.start);
-    put_number(row, std::bit_cast<std::uint32_t>(range.heat->value()));
-  }
-  if (row.empty() || state.dropped()) return;
-  Batch batch(state.shared.disk);
-  batch.put(heat_space(version->owner()), 0, row);
-  state.shared.disk.write(batch, Sync::no);
-}
-
-void load_heat(const Version& version) {
-  const std::string row = version.disk->get(heat_space(version.owner()), 0).value_or("");
-  for (Decoder decoder(row); !decoder.done();) {
-    const Space space = decoder.number();
-    const std::uint64_t start = decoder.number();
-    const auto heat = std::bit_cast<float>(static_cast<std::uint32_t>(decoder.number()));
-    if (const Table* table = version.find_table(space)) {
-      table->range_of(start).heat->set(heat);
-    } else if (space == record_pages_space(version.owner()) && start < version.records.ranges().size()) {
-      version.records.ranges()[start].heat->set(heat);
-    } else if (Partitions* partitions = partitions_in(version, space);
-               partitions != nullptr && !partitions->is_dynamic(start)) {
-      partitions->heat(start).set(heat);
-    }
-  }
 }
 
 }  // namespace nearjoin

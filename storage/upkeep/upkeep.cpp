@@ -1,10 +1,10 @@
 #include "storage/upkeep/upkeep.h"
 
 #include "storage/catalog.h"
+#include "storage/ranges.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
-#include "storage/upkeep/replicas.h"
 
 namespace nearjoin {
 namespace {
@@ -33,12 +33,13 @@ bool is_idle(const State& state, State::Clock::duration span) {
 Upkeep::Upkeep(Shared& shared, ListCollections collections, const RebalancerOptions& rebalancing)
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
+  threads_.emplace_back("renewing views of the disk", 500ms, [this](const Interrupt&) { renew_views(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
   threads_.emplace_back("rebalancing", rebalancing.every,
                         [this](const Interrupt& interrupt) { rebalance(interrupt); });
   threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const Interrupt&) {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
-    if (budget.deltas == 0 || budget.replicas > budget.replica_limit / 2) release_free_pages();
+    if (budget.deltas == 0 || budget.is_short()) release_free_pages();
   });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
     for_each_state([&](State& state) { replan(state, interrupt); });
@@ -77,10 +78,13 @@ void Upkeep::flush_due() const {
   });
 }
 
-void Upkeep::compact_due(const Interrupt& interrupt) const {
+void Upkeep::renew_views() const {
   shared_.disk.recover();
   // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
   for_each_state([](State& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
+}
+
+void Upkeep::compact_due(const Interrupt& interrupt) const {
   for (std::vector<Owner> erased = shared_.take_erased(); !erased.empty(); erased.pop_back()) {
     try {
       shared_.disk.compact(erased.back());

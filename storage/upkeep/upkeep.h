@@ -22,6 +22,7 @@ class Upkeep {
  private:
   void for_each_state(const std::function<void(State&)>& visit) const;
   void flush_due() const;
+  void renew_views() const;
   void compact_due(const Interrupt& interrupt) const;
   void rebalance(const Interrupt& interrupt);
 

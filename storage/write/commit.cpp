@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "index/hashing.h"
 #include "index/search/distinct.h"
 #include "index/strings.h"
 #include "storage/directories.h"
@@ -60,7 +61,7 @@ class Commit {
       deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(operations_[done], steps_[done]);
     }
     operations_ = operations_.first(done);
-    return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kBytesForAHit})};
+    return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kHitBytes})};
   }
 
   void write(State& state, Sync sync) {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "index/search/neighbours.h"
+#include "index/search/paced_batches.h"
 #include "storage/state.h"
 #include "storage/write/operation.h"
 

@@ -14,13 +14,6 @@ GroupEditor::GroupEditor(const Version& version, Traffic traffic, DirectoryChang
       counters_(counters),
       tables_(version.directories) {}
 
-std::vector<GroupEditor::Label> GroupEditor::labels_of(std::span<const Seq> seqs) const {
-  std::vector<Label> labels(seqs.size(), kNoLabel);
-  find_numbers(tables_[kGroupOf], reading_, seqs,
-               [&](std::size_t i, const std::uint64_t* words, Ref) { labels[i] = words[1]; });
-  return labels;
-}
-
 GroupEditor::Sizes GroupEditor::sizes_of(std::span<const Label> labels) const {
   Sizes sizes;
   std::vector<Label> wanted;
@@ -32,7 +25,7 @@ GroupEditor::Sizes GroupEditor::sizes_of(std::span<const Label> labels) const {
   return sizes;
 }
 
-GroupEditor::Label GroupEditor::new_group() {
+Label GroupEditor::new_group() {
   ++counters_.groups;
   return counters_.next_label++;
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "index/graph/union_find.h"
+#include "storage/directories.h"
 #include "storage/journal.h"
 #include "storage/write/remainder.h"
 
@@ -28,11 +29,11 @@ class GroupEditor {
   void join(std::vector<Joiner> joiners, std::span<const Link> links);
 
  private:
-  using Label = std::uint64_t;
   using Sizes = boost::unordered_flat_map<Label, std::uint64_t>;
-  static constexpr Label kNoLabel = kMaxRef;
 
-  std::vector<Label> labels_of(std::span<const Seq> seqs) const;
+  std::vector<Label> labels_of(std::span<const Seq> seqs) const {
+    return find_labels(tables_[kGroupOf], reading_, seqs);
+  }
   Sizes sizes_of(std::span<const Label> labels) const;
   void detach_parts(Remainder& remainder, std::span<const GoneNode> gone, std::span<const Seq> loose_ends,
                     Sizes& sizes);

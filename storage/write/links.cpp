@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/hashing.h"
 #include "index/search/distinct.h"
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
@@ -108,7 +109,7 @@ PacedBatches::Done commit_links(State& state, std::span<const Operation> operati
     publish(state, changes, sync);
   }
   for (WriteRequest* request : served) ++request->changed;
-  return {operations.size(), std::max(stored.size(), found.disk_bytes / kBytesForAHit)};
+  return {operations.size(), std::max(stored.size(), found.disk_bytes / kHitBytes)};
 }
 
 }  // namespace nearjoin

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/search/neighbours.h"
+#include "index/search/paced_batches.h"
 #include "storage/write/groups.h"
 #include "storage/write/operation.h"
 #include "storage/write/publish.h"

@@ -3,7 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 #include "storage/journal.h"
 #include "storage/write/groups.h"
 

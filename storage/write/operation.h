@@ -32,9 +32,8 @@ struct Operation {
 };
 
 // The stored records that a commit reads share the memory of its hits.
-inline constexpr std::size_t kBytesForAHit = 64;
 constexpr std::size_t bytes_for_hits(std::size_t hits) {
-  return std::min(hits, ~std::size_t{0} / kBytesForAHit) * kBytesForAHit;
+  return std::min(hits, ~std::size_t{0} / kHitBytes) * kHitBytes;
 }
 
 }  // namespace nearjoin

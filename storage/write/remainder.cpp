@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "index/search/neighbours.h"
+#include "index/parallel.h"
 
 namespace nearjoin {
 

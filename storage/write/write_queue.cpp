@@ -6,7 +6,7 @@
 
 namespace nearjoin {
 
-constexpr std::size_t kFirstCommitRows = 4096;
+constexpr std::size_t kFirstCommitRows = 1 << 15;
 
 WriteQueue::WriteQueue(State& state) : state_(state), pace_(kFirstCommitRows, 0) {}
 

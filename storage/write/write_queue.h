@@ -5,7 +5,7 @@
 #include <mutex>
 #include <span>
 
-#include "index/search/neighbours.h"
+#include "index/search/paced_batches.h"
 #include "storage/state.h"
 #include "storage/write/operation.h"
 

@@ -227,6 +227,7 @@ TEST_F(Library, AFilesExtensionPicksItsFormat) {
   client.create("names", {.metric = Metric::osa, .radius = 1});
   client.add("names", Rows::file(path));
   EXPECT_EQ(client.search("names", "Anne").matches.at(0).id, "first");
+  EXPECT_EQ(client.search("names", std::string(100'000, 'x'), {.k = 1}).matches.at(0).distance, 100'000);
   EXPECT_EQ(client.add("names", Rows::file(path, {.format = Format::lines})).stored, 2);
 }
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/rows/input.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "server/http/accept.h"
 #include "server/http/target.h"
 #include "storage/snapshot.h"

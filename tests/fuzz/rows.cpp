@@ -10,7 +10,7 @@
 
 #include "index/rows/decode.h"
 #include "index/rows/link_list.h"
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nearjoin::fuzzing {

@@ -98,7 +98,63 @@ TEST_F(Memory, AnOldSnapshotDoesNotCostTheHotSetItsReplicas) {
     for (int i = 0; i < 50; ++i) disk_probes("c", rows[i % 2 == 0 ? 0 : row].value);
     std::this_thread::sleep_for(10ms);
   }
-  EXPECT_EQ(disk_probes("c", rows[0].value), 0U);
+  EXPECT_TRUE(eventually([&] { return disk_probes("c", rows[0].value) == 0; }));
+}
+
+TEST_F(Memory, ASlowStreamBesideWritesPinsNoReplicas) {
+  open(3 << 20);
+  const std::string hot = store("c", 100'000)[0].value;
+  heat_up("c", hot);
+  Transcript before;
+  database_->find("c")->snapshot().pairs({}, write_pairs(before), kNeverInterrupt);
+  const Snapshot stream = database_->find("c")->snapshot_to_stream();
+  stream.ranges([](const RangeReport& range) { EXPECT_TRUE(range.bytes == 0 || !range.replicated); });
+
+  for (int i = 0; i < 3; ++i) store("c", 2000);
+  EXPECT_TRUE(eventually([&] { return disk_probes("c", hot) == 0; }));
+  std::size_t records = 0;
+  stream.records([&](const Record&) { ++records; });
+  EXPECT_EQ(records, 100'000U);
+  Transcript after;
+  stream.pairs({}, write_pairs(after), kNeverInterrupt);
+  EXPECT_TRUE(same(after, before));
+}
+
+TEST_F(Memory, ADroppedCollectionsSpaceReturnsOnceItsLastReaderIsGone) {
+  open(1 << 30);
+  store("other", 100'000);
+  open(1 << 30);
+  std::optional<Snapshot> reader = database_->find("c")->snapshot();
+  database_->drop("other");
+  std::this_thread::sleep_for(1500ms);  // past the next round of compactions
+  EXPECT_GT(database_->statistics().disk_bytes, 5'000'000U);
+  reader.reset();
+  EXPECT_TRUE(eventually([&] { return database_->statistics().disk_bytes < 1'000'000; }));
+}
+
+TEST_F(Memory, GroupsLargerThanABatchAreEachReportedOnce) {
+  open(1 << 20);
+  const std::vector<std::string> values{scenario_.fresh_value(dice_), scenario_.fresh_value(dice_),
+                                        scenario_.fresh_value(dice_)};
+  std::vector<PlainRow> rows(90'000);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {std::to_string(i), values[i % 3], ""};
+  database_->find("c")->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  Budget& budget = database_->find("c")->state().shared.budget;
+  const Lease most(budget, budget.work_limit);
+  const Lease more(budget, budget.work_limit);
+  std::size_t seen = 0;
+  database_->find("c")->snapshot().groups(
+      [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
+        ASSERT_EQ(id, std::to_string(position * 3 + seen++ / size));
+      });
+  EXPECT_EQ(seen, rows.size());
+}
+
+TEST_F(Memory, AModestRequestLeasesLittle) {
+  Budget budget(1 << 30, true);
+  const Lease lease = Lease::for_rows(budget, 2000);
+  EXPECT_GE(lease.batch_rows(), 2000U);
+  EXPECT_LT(lease.bytes(), budget.work_limit / 8);
 }
 
 TEST_F(Memory, LargeRecordsAreDeletedAFewAtATime) {

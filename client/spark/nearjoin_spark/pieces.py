@@ -21,6 +21,7 @@ FORMATS = ["lines", "csv", "tsv", "ndjson", "parquet"]
 FORMAT_OF_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
+    ".tab": "tsv",
     ".ndjson": "ndjson",
     ".jsonl": "ndjson",
     ".json": "ndjson",

@@ -1,5 +1,6 @@
 """Runs the steps of `nearjoin map-reduce`."""
 
+import json
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,9 +12,17 @@ class StepFailed(Exception):
     """The binary did not exit with 0. In a task, this fails the attempt, and Spark drops its output."""
 
 
+def spelled(value: object) -> str:
+    """As the command line takes it: a mapping as JSON, and a list with commas."""
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value))
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 def flags(options: Mapping[str, object]) -> list[str]:
     """Turns {"value_field": "name"} into ["--value-field=name"], and leaves out what is None."""
-    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
+    given = {name: spelled(value) for name, value in options.items() if value is not None}
+    return [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
 
 
 @contextmanager

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/metrics/code_points.h"
+#include "index/text/code_points.h"
 
 namespace nearjoin::edit {
 

@@ -1,5 +1,10 @@
 #include "index/schemes/hamming/arrangement.h"
 
+#include <algorithm>
+#include <array>
+
+#include "index/coding.h"
+
 namespace nearjoin::hamming {
 namespace {
 
@@ -13,6 +18,7 @@ void set_bit(std::uint64_t* code, unsigned position) {
 
 Arrangement::Arrangement(unsigned bits, const std::vector<std::uint16_t>& order)
     : words_(words_for(bits)), position_of_(std::size_t{words_} * 64) {
+  if (!order.empty() && (order.size() != bits || std::ranges::max(order) >= bits)) throw_damaged();
   for (unsigned position = 0; position < bits; ++position) {
     position_of_[order.empty() ? bits - 1 - position : order[position]] = position;
   }

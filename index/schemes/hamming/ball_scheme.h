@@ -28,7 +28,7 @@ class BallScheme final : public Scheme {
         planned_(settings.threshold) {}
 
   std::vector<TableShape> tables() const override { return {{key_bits_, arrangement_.words() + 1}}; }
-  double entries_of(std::string_view /*value*/) const override {
+  double count_entries(std::string_view /*value*/) const override {
     return ball_size(key_bits_, stored_radius_);
   }
 
@@ -45,7 +45,7 @@ class BallScheme final : public Scheme {
     const CodeLayout layout{arrangement_.words() + 1, arrangement_.words()};
     const unsigned probed_radius =
         spec.threshold.numerator - std::min(spec.threshold.numerator, stored_radius_);
-    const double entries = static_cast<double>(spec.indexed) * entries_of({});
+    const double entries = static_cast<double>(spec.indexed) * count_entries({});
     if (should_scan(spec, planned_, ball_size(key_bits_, probed_radius) * probe_time(0, 1),
                     scan_time(entries, keyed_width(layout.words)))) {
       return std::make_unique<ScanLookup>(spec, layout, arrangement_.arrange(spec.queries),

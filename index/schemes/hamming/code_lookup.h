@@ -89,6 +89,7 @@ class ScanLookup final : public CodeLookup {
   void add_probes(std::uint32_t /*query*/, ProbeQueue& /*out*/) override {}
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
              std::vector<Hit>& out) override {
+    if (spec_.first_own_ref && is_home_ == nullptr) return match_smaller(buckets, origins, limits, out);
     match_codes(
         buckets, origins, limits, out, [&](std::uint64_t, const std::uint64_t*, const std::uint64_t* entry) {
           return is_home_ == nullptr || is_home_(entry, layout_.words) ? Claim::from_newer : Claim::none;
@@ -96,7 +97,20 @@ class ScanLookup final : public CodeLookup {
   }
 
  private:
+  // A self-join meets a pair from its larger code. The table is sorted, so a query can pass over half of it.
+  void match_smaller(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
+                     std::vector<Hit>& out) {
+    smaller_.assign(buckets.begin(), buckets.end());
+    for (Bucket& bucket : smaller_) bucket.count *= *bucket.entries <= *code_of(bucket.query) ? 1 : 0;
+    match_codes(smaller_, origins, limits, out,
+                [](std::uint64_t, const std::uint64_t* query, const std::uint64_t* entry) {
+                  if (*entry > *query) return Claim::none;
+                  return *entry == *query ? Claim::from_newer : Claim::outright;
+                });
+  }
+
   HomeTest is_home_;
+  std::vector<Bucket> smaller_;
 };
 
 }  // namespace nearjoin::hamming

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "index/coding.h"
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
@@ -130,7 +131,11 @@ class MultiIndex final : public Scheme {
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
   Layout layout{settings.bits, Arrangement(settings.bits, plan.bit_order), plan.pieces};
   unsigned offset = 0;
-  for (const Piece& piece : plan.pieces) layout.offsets.push_back(std::exchange(offset, offset + piece.bits));
+  for (const Piece& piece : plan.pieces) {
+    if (piece.bits > 64 || offset + piece.bits > settings.bits) throw_damaged();
+    layout.offsets.push_back(std::exchange(offset, offset + piece.bits));
+  }
+  if (plan.pieces.empty()) throw_damaged();
   return std::make_unique<MultiIndex>(std::move(layout), settings.threshold);
 }
 

@@ -2,8 +2,6 @@
 // the values into J groups, where J (J + 1) / 2 <= K, and reducer (i, j) owns the pairs between groups i and
 // j.
 
-#include <cmath>
-
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/code_lookup.h"
 #include "index/schemes/hamming/recipes.h"
@@ -65,7 +63,7 @@ class TriangleScheme final : public Scheme {
   TriangleScheme(unsigned bits, unsigned groups) : arrangement_(bits), triangle_{groups} {}
 
   std::vector<TableShape> tables() const override { return {{64, arrangement_.words() + 1}}; }
-  double entries_of(std::string_view /*value*/) const override { return (triangle_.groups + 1) / 2.0; }
+  double count_entries(std::string_view /*value*/) const override { return (triangle_.groups + 1) / 2.0; }
 
   void post(unsigned /*table*/, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
     const std::vector<std::uint64_t> codes = arrangement_.arrange(values);
@@ -88,8 +86,12 @@ class TriangleScheme final : public Scheme {
 Estimate estimate(const Planning& planning, const Plan& plan) {
   const unsigned words = words_for(planning.settings.bits);
   const Cost cost = Triangle{plan.groups}.cost(planning.values);
-  if (plan.groups == 1) return {cost, scan_time(planning.values, words) + posting_time(planning.use, words)};
-  return {cost, scan_time(planning.values, words + 1) + cost.map * posting_time(planning.use, words + 1)};
+  if (plan.groups > 1) {
+    return {cost, scan_time(planning.values, keyed_width(words)) +
+                      cost.map * posting_time(planning.use, words + 1)};
+  }
+  const double scanned = planning.use == Use::one_shot ? planning.values / 2 : planning.values;
+  return {cost, scan_time(scanned, words) + posting_time(planning.use, words)};
 }
 
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {

@@ -22,7 +22,7 @@ bool is_worth_studying(const Planning& planning) {
   return !planning.sample.empty() &&
          (planning.use == Use::stored ||
           planning.values * scan_time(planning.values, words_for(planning.settings.bits)) >
-              3000 * bits * bits);
+              900 * bits * bits);
 }
 
 Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<const Piece> appraised) {
@@ -40,7 +40,7 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
       const double clustered = planning.values * std::max(met.any - probes / keys, 0.0);
       estimate.cost.comparisons += planning.values * clustered;
       estimate.nanoseconds +=
-          scan_time(clustered, words) + planning.values * met.matching * kOwnershipNanoseconds;
+          bucket_time(clustered, words) + planning.values * met.matching * kOwnershipNanoseconds;
     }
     estimate.cost.map += std::max(probes, 1.0);
     estimate.cost.comparisons += planning.values * probes * planning.values / keys;

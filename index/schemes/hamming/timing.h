@@ -7,8 +7,10 @@
 // Predicted nanoseconds. Only their ratios matter to the planner.
 namespace nearjoin::hamming {
 
-// For entries of `width` words.
-inline double scan_time(double entries, unsigned width) { return 0.5 * entries * width; }
+// For entries of `width` words. A scan compares a stretch of the table with many queries while it is in
+// cache.
+inline double scan_time(double entries, unsigned width) { return 0.15 * entries * width; }
+inline double bucket_time(double entries, unsigned width) { return 0.5 * entries * width; }
 inline double probe_time(double bucket_size, unsigned width) {
   return 15 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
 }

@@ -15,7 +15,7 @@ constexpr std::uint32_t size_in(std::uint64_t word) { return static_cast<std::ui
 constexpr std::uint8_t detail_in(std::uint64_t word) { return word & 0xff; }
 
 // For a loop that is at values[i]. A self-join visits values in order of size, and so all over the memory.
-inline void prefetch_ahead(ValueSpan values, std::size_t i) {
+[[gnu::always_inline]] inline void prefetch_ahead(ValueSpan values, std::size_t i) {
   constexpr std::size_t kAhead = 6;
   constexpr std::size_t kMostBytes = 512;
   if (i + kAhead >= values.size()) return;
@@ -33,7 +33,7 @@ struct Tables {
 };
 
 // All that a lookup needs of its scheme.
-struct Reader {
+struct LookupParts {
   Metric metric;
   Distance planned;
   Tables tables;
@@ -41,6 +41,6 @@ struct Reader {
   std::unique_ptr<Keyer> keyer;  // if there is a table of keys
 };
 
-std::unique_ptr<Lookup> make_keyed_lookup(Reader reader, const LookupSpec& spec);
+std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec);
 
 }  // namespace nearjoin::keyed

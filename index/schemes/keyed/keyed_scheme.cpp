@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "index/search/distinct.h"
+#include "index/hashing.h"
 
 namespace nearjoin::keyed {
 
@@ -17,7 +17,7 @@ std::vector<TableShape> KeyedScheme::tables() const {
   return std::vector(tables_.keys && tables_.roster ? 2 : 1, kShape);
 }
 
-double KeyedScheme::entries_of(std::string_view value) const {
+double KeyedScheme::count_entries(std::string_view value) const {
   return tables_.keys && !value.empty() ? counter_->count_stored(size_of(metric_, value)) : 1;
 }
 
@@ -47,7 +47,7 @@ Stretch KeyedScheme::visitors(ValueSpan values, Stretch posted) const {
   return {posted.begin, static_cast<std::size_t>(end - values.begin())};
 }
 
-Reader KeyedScheme::reader() const {
+LookupParts KeyedScheme::lookup_parts() const {
   return {.metric = metric_,
           .planned = planned_,
           .tables = tables_,

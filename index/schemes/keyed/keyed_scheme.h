@@ -11,15 +11,15 @@ class KeyedScheme : public Scheme {
   KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);
 
   std::vector<TableShape> tables() const override;
-  double entries_of(std::string_view value) const override;
+  double count_entries(std::string_view value) const override;
   void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override;
   std::uint32_t rank_of(std::string_view value) const override { return size_of(metric_, value); }
   Stretch visitors(ValueSpan values, Stretch posted) const override;
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    return make_keyed_lookup(reader(), spec);
+    return make_keyed_lookup(lookup_parts(), spec);
   }
 
-  Reader reader() const;
+  LookupParts lookup_parts() const;
 
  private:
   Metric metric_;

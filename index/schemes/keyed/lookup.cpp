@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <numeric>
 
 #include "index/metrics/hamming.h"
 #include "index/schemes/keyed/entry.h"
@@ -14,6 +15,10 @@ constexpr std::size_t kPairsRemembered = 1 << 13;
 constexpr std::uint32_t kQueriesRemembered = 1 << 20;  // so that a query's low bits tell it apart
 constexpr double kEntriesForAProbe = 8;                // that a scan gets through in the same time
 constexpr double kProbesAlwaysMade = 1 << 12;
+// The keys of a string grow with the cube of the radius. From this one on they are counted before they are
+// listed.
+constexpr std::uint32_t kVastRadius = 64;
+constexpr double kKeysAtOnce = 1 << 16;
 
 // The entries whose first word is from `first` to `last`.
 Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
@@ -30,14 +35,14 @@ Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
 
 class KeyedLookup final : public Lookup {
  public:
-  KeyedLookup(Reader reader, const LookupSpec& spec)
-      : reader_(std::move(reader)), spec_(spec), measure_(make_measure(reader_.metric)) {
+  KeyedLookup(LookupParts parts, const LookupSpec& spec)
+      : parts_(std::move(parts)), spec_(spec), measure_(make_measure(parts_.metric)) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
       prefetch_ahead(spec.queries, queries_.size());
       const Sketch sketch = measure_->sketch(value);
       Query query{value, sketch.size, spec.threshold, measure_->partners(sketch.size, spec.threshold)};
-      if (spec.first_own_ref && reader_.ranks_by_size) query.partners.most = query.size;
+      if (spec.first_own_ref && parts_.ranks_by_size) query.partners.most = query.size;
       queries_.push_back(query);
       signatures_.push_back(sketch.signature);
       flips_.push_back({std::max(measure_->most_flips(query.size, query.size, spec.threshold),
@@ -47,7 +52,7 @@ class KeyedLookup final : public Lookup {
   }
 
   Access open(unsigned table) override {
-    in_roster_ = reader_.tables.is_roster(table);
+    in_roster_ = parts_.tables.is_roster(table);
     if (std::find(scans_.begin(), scans_.end(), in_roster_) == scans_.end()) return Access::skip;
     return in_roster_ ? Access::scan : Access::probe;
   }
@@ -58,9 +63,7 @@ class KeyedLookup final : public Lookup {
     ++queries_remembered_;
     if (scans_[query]) return;
     prefetch_ahead(spec_.queries, query);
-    keys_.clear();
-    reader_.keyer->add_probed(queries_[query], keys_);
-    for (const std::uint32_t key : keys_) out.push(first_word(key), query);
+    probe(queries_[query], query, out);
   }
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
@@ -101,10 +104,24 @@ class KeyedLookup final : public Lookup {
  private:
   using Pairs = boost::unordered_flat_set<std::uint64_t>;
 
+  void probe(const Query& asking, std::uint32_t query, ProbeQueue& out) {
+    const auto [least, most] = asking.partners;
+    if (asking.threshold.numerator >= kVastRadius && counts_edits(parts_.metric) && least < most &&
+        parts_.keyer->count_probed(asking) > kKeysAtOnce) {
+      const std::uint32_t middle = std::midpoint(least, most);
+      for (const Sizes half : {Sizes{least, middle}, Sizes{middle + 1, most}})
+        probe({asking.value, asking.size, asking.threshold, half}, query, out);
+      return;
+    }
+    keys_.clear();
+    parts_.keyer->add_probed(asking, keys_);
+    for (const std::uint32_t key : keys_) out.push(first_word(key), query);
+  }
+
   bool should_scan(const Query& query) const {
-    if (!reader_.tables.keys || !reader_.tables.roster) return !reader_.tables.keys;
-    return query.threshold > reader_.planned ||
-           reader_.keyer->count_probed(query) >
+    if (!parts_.tables.keys || !parts_.tables.roster) return !parts_.tables.keys;
+    return query.threshold > parts_.planned ||
+           parts_.keyer->count_probed(query) >
                std::max(static_cast<double>(spec_.indexed) / kEntriesForAProbe, kProbesAlwaysMade);
   }
 
@@ -126,7 +143,7 @@ class KeyedLookup final : public Lookup {
   bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) const {
     const std::uint32_t size = size_in(word);
     if (size < query.partners.least || size > query.partners.most) return false;
-    if (!in_roster_ && !reader_.keyer->admits(query, size, detail_in(word))) return false;
+    if (!in_roster_ && !parts_.keyer->admits(query, size, detail_in(word))) return false;
     return flips <= measure_->most_flips(query.size, size, limit);
   }
 
@@ -140,7 +157,7 @@ class KeyedLookup final : public Lookup {
     spec_.values(refs_, std::cref(visit));
   }
 
-  Reader reader_;
+  LookupParts parts_;
   LookupSpec spec_;
   std::unique_ptr<Measure> measure_;
   HammingScan* scan_ = hamming_kernels().front().scan;
@@ -166,8 +183,8 @@ class KeyedLookup final : public Lookup {
 
 }  // namespace
 
-std::unique_ptr<Lookup> make_keyed_lookup(Reader reader, const LookupSpec& spec) {
-  return std::make_unique<KeyedLookup>(std::move(reader), spec);
+std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec) {
+  return std::make_unique<KeyedLookup>(std::move(parts), spec);
 }
 
 }  // namespace nearjoin::keyed

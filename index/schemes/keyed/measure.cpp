@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "index/metrics/code_points.h"
 #include "index/metrics/edit_distance.h"
 #include "index/metrics/jaccard.h"
 #include "index/strings.h"
+#include "index/text/code_points.h"
 
 namespace nearjoin::keyed {
 namespace {

@@ -1,10 +1,10 @@
 // naive: compare with everything. A stored index is the roster alone. A join on several reducers takes the
 // values group by group, and each meets the earlier ones in its column of the triangle.
 
+#include "index/hashing.h"
 #include "index/schemes/keyed/keyed_scheme.h"
 #include "index/schemes/keyed/recipes.h"
 #include "index/schemes/triangle.h"
-#include "index/search/distinct.h"
 
 namespace nearjoin::keyed {
 namespace {
@@ -40,7 +40,7 @@ class TriangleScheme final : public KeyedScheme {
   }
   Stretch visitors(ValueSpan values, Stretch posted) const override { return {posted.begin, values.size()}; }
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    Reader of_groups = reader();
+    LookupParts of_groups = lookup_parts();
     of_groups.ranks_by_size = false;
     return make_keyed_lookup(std::move(of_groups), spec);
   }

@@ -9,17 +9,17 @@ namespace nearjoin::keyed {
 std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {
   const auto* keyed = dynamic_cast<const KeyedScheme*>(&scheme);
   if (keyed == nullptr) return std::nullopt;
-  Reader reader = keyed->reader();
-  if (!reader.keyer) return std::nullopt;
-  return PairOwner(std::move(reader));
+  LookupParts parts = keyed->lookup_parts();
+  if (!parts.keyer) return std::nullopt;
+  return PairOwner(std::move(parts));
 }
 
 void PairOwner::set_query(std::string_view value) {
-  const std::uint32_t size = size_of(reader_.metric, value);
-  query_ = {value, size, reader_.planned, measure_->partners(size, reader_.planned)};
-  if (reader_.ranks_by_size) query_.partners.most = size;
+  const std::uint32_t size = size_of(parts_.metric, value);
+  query_ = {value, size, parts_.planned, measure_->partners(size, parts_.planned)};
+  if (parts_.ranks_by_size) query_.partners.most = size;
   probed_.clear();
-  reader_.keyer->add_probed(query_, probed_);
+  parts_.keyer->add_probed(query_, probed_);
   std::ranges::sort(probed_);
 }
 
@@ -27,12 +27,12 @@ void PairOwner::set_query(std::string_view value) {
 std::uint64_t PairOwner::key_of_pair(std::string_view query, std::string_view stored) {
   if (query != query_.value) set_query(query);
   stored_.clear();
-  reader_.keyer->add_stored(stored, stored_);
-  const std::uint32_t size = size_of(reader_.metric, stored);
+  parts_.keyer->add_stored(stored, stored_);
+  const std::uint32_t size = size_of(parts_.metric, stored);
   std::uint32_t smallest = UINT32_MAX;
   for (const auto [key, detail] : stored_) {
     if (key < smallest && std::ranges::binary_search(probed_, key) &&
-        reader_.keyer->admits(query_, size, detail)) {
+        parts_.keyer->admits(query_, size, detail)) {
       smallest = key;
     }
   }

@@ -18,11 +18,11 @@ class PairOwner {
   std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
 
  private:
-  explicit PairOwner(Reader reader) : reader_(std::move(reader)), measure_(make_measure(reader_.metric)) {}
+  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), measure_(make_measure(parts_.metric)) {}
 
   void set_query(std::string_view value);
 
-  Reader reader_;
+  LookupParts parts_;
   std::unique_ptr<Measure> measure_;
   Query query_;
   std::vector<std::uint32_t> probed_;  // by the query, sorted

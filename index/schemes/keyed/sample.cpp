@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "index/hashing.h"
 #include "index/metrics/jaccard.h"
-#include "index/search/distinct.h"
 
 namespace nearjoin::keyed {
 namespace {

@@ -1,7 +1,6 @@
-#include "index/join/map_reduce.h"
-
 #include <numeric>
 
+#include "index/join/map_reduce/steps.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"

@@ -72,6 +72,36 @@ TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
   }
 }
 
+Transcript pairs_of(const Settings& settings, const std::vector<std::string>& values) {
+  std::vector<PlainRow> rows;
+  for (const std::string& value : values) rows.push_back({std::to_string(rows.size()), value, ""});
+  const RowSet set = row_set_of(rows);
+  Transcript pairs;
+  join_in_memory(settings, set, kNeverInterrupt)->pairs(write_pairs(pairs));
+  return sorted(pairs);
+}
+
+std::string code_of(std::uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
+TEST(ForcedJoin, TakesACodeWithMillionsOfKeysInShares) {
+  EXPECT_EQ(pairs_of({.threshold = {17}, .bits = 24, .algorithm = Algorithm::ball2},
+                     {code_of(0), code_of(0x1ffff), code_of(0xffffff)}),
+            (Transcript{pair_text("0", "1", {17}), pair_text("1", "2", {7})}));
+}
+
+TEST(ForcedJoin, ListsTheKeysOfAVastRadiusInParts) {
+  const std::string text(200, 'a');
+  EXPECT_EQ(pairs_of({.metric = Metric::levenshtein, .threshold = {70}, .algorithm = Algorithm::splitting},
+                     {text, std::string(70, 'b') + text, text.substr(1) + 'c', "short"}),
+            (Transcript{pair_text("0", "1", {70}), pair_text("0", "2", {1})}));
+}
+
+TEST(ForcedJoin, RefusesToStoreOneValueUnderBillionsOfKeys) {
+  const RowSet rows = row_set_of({{"only", code_of(1), ""}});
+  const auto join = join_in_memory({.threshold = {20}, .algorithm = Algorithm::ball2}, rows, kNeverInterrupt);
+  EXPECT_THROW(join->dedup([](auto&&...) {}), Error);
+}
+
 INSTANTIATE_TEST_SUITE_P(Hamming, OneShotJoin, testing::ValuesIn(hamming_scenarios()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()),

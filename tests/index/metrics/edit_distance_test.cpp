@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "index/metrics/code_points.h"
+#include "index/text/code_points.h"
 #include "tests/support/plain_distances.h"
 
 namespace nearjoin {

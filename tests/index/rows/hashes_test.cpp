@@ -1,6 +1,6 @@
 #include <random>
 
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {

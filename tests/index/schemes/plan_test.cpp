@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/error.h"
+#include "index/schemes/scheme.h"
 
 namespace nearjoin {
 namespace {
@@ -29,6 +30,16 @@ TEST(StoredPlan, DamageIsAnInternalError) {
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::internal) << damage;
     }
+  }
+}
+
+TEST(StoredPlan, OneThatDoesNotFitItsSettingsMakesNoScheme) {
+  const Settings settings{.threshold = {1}, .bits = 2};
+  EXPECT_NO_THROW(make_scheme(settings, {Algorithm::multi_index, {1, 0}, {{1}, {1}}}));
+  for (const Plan& plan :
+       {Plan{Algorithm::prefix}, Plan{Algorithm::multi_index}, Plan{Algorithm::multi_index, {}, {{3}}},
+        Plan{Algorithm::multi_index, {0}, {{2}}}, Plan{Algorithm::multi_index, {0, 2}, {{2}}}}) {
+    EXPECT_THROW(make_scheme(settings, plan), Error);
   }
 }
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "index/search/neighbours.h"
+#include "index/search/paced_batches.h"
 
 namespace nearjoin {
 namespace {

@@ -1,7 +1,6 @@
-#include "index/join/map_reduce_keys.h"
+#include "index/join/map_reduce/keys.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace nearjoin {
 
@@ -18,20 +17,12 @@ std::unique_ptr<Lookup> JobScheme::prepare(ValueSpan values, Stretch queries) co
                            }});
 }
 
-RunBuffer JobScheme::entries_of(unsigned table, ValueSpan values) const {
-  std::vector<Ref> positions(values.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  Entries entries(shapes_[table].width);
-  scheme_->post(table, values, positions, entries);
-  return entries.sorted();
-}
-
 void JobScheme::for_each_key(ValueSpan values, const KeyVisitor& visit) const {
   const std::unique_ptr<Lookup> lookup = prepare(values, {0, values.size()});
   for (unsigned table = 0; table < shapes_.size(); ++table) {
     const Access access = lookup->open(table);
     if (access == Access::skip) continue;
-    const RunBuffer entries = entries_of(table, values);
+    const RunBuffer entries = entries_of(*scheme_, table, values, {0, values.size()});
     const Run run = entries.run();
     for (std::size_t i = 0; i < run.count; ++i)
       visit(run.ref(i), key_of(table, access, run.first_word(i)), Role::stored);

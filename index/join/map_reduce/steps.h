@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "index/answers.h"
-#include "index/join/map_reduce_job.h"
+#include "index/join/map_reduce/job.h"
 #include "index/rows/rows.h"
 
 // The one-shot join as steps that an engine runs apart: sample each piece of the input, plan once, map each

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "index/join/map_reduce.h"
-#include "index/join/map_reduce_keys.h"
-#include "index/join/map_reduce_parcel.h"
+#include "index/join/map_reduce/keys.h"
+#include "index/join/map_reduce/parcel.h"
+#include "index/join/map_reduce/steps.h"
 
 namespace nearjoin {
 namespace {

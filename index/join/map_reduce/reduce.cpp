@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "index/join/map_reduce.h"
-#include "index/join/map_reduce_keys.h"
-#include "index/join/map_reduce_parcel.h"
+#include "index/hashing.h"
+#include "index/join/map_reduce/keys.h"
+#include "index/join/map_reduce/parcel.h"
+#include "index/join/map_reduce/steps.h"
+#include "index/metrics/hamming.h"
 #include "index/schemes/keyed/pair_owner.h"
-#include "index/search/distinct.h"
 #include "index/search/index.h"
 
 namespace nearjoin {
@@ -79,7 +80,7 @@ class Reducer {
     }
     const std::optional<Routing::Crossing> crossing = routing_.crossing_of(number);
     to_opposite_ = (job.across ? kOfSecondInput : 0) | (crossing ? kOfColumn : 0);
-    unpack(parcels, crossing);
+    unpack(parcels, job.settings, crossing);
   }
 
   void run() {
@@ -96,9 +97,15 @@ class Reducer {
   }
 
  private:
-  void unpack(std::string_view parcels, const std::optional<Routing::Crossing>& crossing) {
+  void unpack(std::string_view parcels, const Settings& settings,
+              const std::optional<Routing::Crossing>& crossing) {
     for (Decoder rest(parcels); !rest.done();) {
       const ShuffledRow row = ShuffledRow::take_from(rest);
+      if (has_codes(settings.metric) &&
+          row.value.size() != words_for(settings.bits) * sizeof(std::uint64_t)) {
+        throw Error(ErrorCode::bad_request,
+                    "the input was mapped for another job: its hashes have another width");
+      }
       const bool is_of_column = crossing && crossing->triangle.group_of(row.place) == crossing->column;
       members_.push_back(
           {std::uint64_t{scheme_.scheme().rank_of(row.value)} << 32 | hash_bytes(row.value) >> 32,
@@ -163,10 +170,10 @@ class Reducer {
     Entries kept(table.shape().width);
     std::vector<std::uint64_t> words(table.shape().width);
     for_each_few(values_, [&](std::size_t first, ValueSpan few) {
-      const RunBuffer entries = scheme_.entries_of(number, few);
+      const RunBuffer entries = entries_of(scheme_.scheme(), number, values_, {first, first + few.size()});
       const Run run = entries.run();
       for (std::size_t i = 0; i < run.count; ++i) {
-        const Ref ref = first + run.ref(i);
+        const Ref ref = run.ref(i);
         if (!has_party(ref, party)) continue;
         if (!routing_.has_key(number_, scheme_.key_of(number, access, run.first_word(i)))) continue;
         std::memcpy(words.data(), run.slice(i, i + 1).words, words.size() * sizeof(std::uint64_t));

@@ -23,6 +23,12 @@ constexpr std::string_view fully_trimmed(std::string_view text) {
   return text;
 }
 
+inline std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 // Joins the parts of a value with a space, and leaves out the blank ones.
 inline void append_part(std::string& value, std::string_view part) {
   if (!value.empty() && !part.empty()) value += ' ';

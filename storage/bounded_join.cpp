@@ -1,4 +1,4 @@
-#include "storage/spilled_join.h"
+#include "storage/bounded_join.h"
 
 namespace nearjoin {
 namespace {
@@ -99,8 +99,8 @@ class BoundedJoin final : public OneShot {
 
 }  // namespace
 
-std::unique_ptr<OneShot> join_within(Budget& budget, MakeScratch make_scratch, const Settings& settings,
-                                     const RowSet& rows, Interrupt interrupt) {
+std::unique_ptr<OneShot> bounded_join(Budget& budget, MakeScratch make_scratch, const Settings& settings,
+                                      const RowSet& rows, Interrupt interrupt) {
   return std::make_unique<BoundedJoin>(budget, std::move(make_scratch), settings, rows, std::move(interrupt));
 }
 

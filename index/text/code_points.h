@@ -11,8 +11,8 @@
 namespace nearjoin {
 
 // Returns the code point that starts at `position`, and moves past it.
-inline char32_t next_code_point(std::string_view utf8, std::size_t& position) {
-  char32_t code_point = 0;
+inline UChar32 next_code_point(std::string_view utf8, std::size_t& position) {
+  UChar32 code_point = 0;
   U8_NEXT_UNSAFE(utf8, position, code_point);
   return code_point;
 }

@@ -1,4 +1,4 @@
-#include "index/rows/text.h"
+#include "index/text/basics.h"
 
 #include <fmt/format.h>
 #include <simdjson.h>

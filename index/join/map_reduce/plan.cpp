@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "index/coding.h"
-#include "index/join/map_reduce.h"
-#include "index/join/map_reduce_keys.h"
+#include "index/hashing.h"
+#include "index/join/map_reduce/keys.h"
+#include "index/join/map_reduce/steps.h"
 #include "index/metrics/hamming.h"
 #include "index/schemes/keyed/keyer.h"
 #include "index/search/distinct.h"

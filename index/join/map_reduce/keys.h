@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "index/join/map_reduce_job.h"
+#include "index/join/map_reduce/job.h"
 #include "index/schemes/scheme.h"
 
 namespace nearjoin {
@@ -24,8 +24,6 @@ class JobScheme {
   // Visits the keys of a few values, in no order and some more than once. Each is stored under at least one.
   void for_each_key(ValueSpan values, const KeyVisitor& visit) const;
 
-  // The entries of a few values in one table, with their positions as refs.
-  RunBuffer entries_of(unsigned table, ValueSpan values) const;
   TableKey key_of(unsigned table, Access access, std::uint64_t first_word) const {
     return {table, access == Access::scan ? 0 : first_word & top_mask(shapes_[table].key_bits)};
   }

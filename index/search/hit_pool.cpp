@@ -1,8 +1,6 @@
-#include "index/search/neighbours.h"
+#include "index/search/hit_pool.h"
 
 #include <algorithm>
-#include <chrono>
-#include <limits>
 #include <numeric>
 
 #include "index/join/self_join.h"
@@ -11,16 +9,7 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kLeastSlice = 8;
-constexpr std::size_t kLeastFurtherSlice = 128;
 constexpr std::size_t kSharesPages = 1024;  // queries
-
-// Between batches, other writers get their turn and a client that has left is noticed. But a batch that reads
-// a cold index takes about as long whatever its size, so a long one is cut only at the second mark, and grows
-// while that pays.
-constexpr std::chrono::duration<double> kLongBatch{1.5};
-constexpr std::chrono::duration<double> kTooLongBatch{60};
-constexpr double kPays = 0.85;  // of the time for each item
 
 }  // namespace
 
@@ -81,46 +70,6 @@ void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref firs
           part.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
         }
       });
-}
-
-void PacedBatches::adapt(std::size_t size, Done done, std::chrono::duration<double> took) {
-  const double item_seconds = took.count() / static_cast<double>(size);
-  if (done.items < size) {
-    size_ = done.items;
-  } else if (done.hits > most_hits_ / 4 * 3 || took > kTooLongBatch) {
-    size_ = size - size / 4;
-  } else if (size == size_ && done.hits < most_hits_ / 3 &&
-             (took < kLongBatch || item_seconds_before_growing_ == 0 ||
-              item_seconds < kPays * item_seconds_before_growing_)) {
-    size_ *= done.hits < most_hits_ / 32 && took < kLongBatch / 4 ? 4 : 2;
-    item_seconds_before_growing_ = item_seconds;
-  }
-}
-
-std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step& step) {
-  while (true) {
-    const std::size_t size = std::min(size_, end - begin);
-    try {
-      const auto started = std::chrono::steady_clock::now();
-      const Done done =
-          step(begin, begin + size, size == 1 ? std::numeric_limits<std::size_t>::max() : most_hits_);
-      adapt(size, done, std::chrono::steady_clock::now() - started);
-      return begin + done.items;
-    } catch (const TooManyHits&) {
-      size_ = std::max<std::size_t>(size / 4, 1);
-    }
-  }
-}
-
-void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
-                    unsigned most_for_a_thread) {
-  const std::size_t threads = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
-  const std::size_t slices =
-      threads == 1
-          ? 1
-          : threads * std::clamp<std::size_t>(count / threads / kLeastFurtherSlice, 1, most_for_a_thread);
-  parallel_for(slices,
-               [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
 }
 
 }  // namespace nearjoin

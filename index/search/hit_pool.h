@@ -1,18 +1,17 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <functional>
 #include <mutex>
 #include <vector>
 
 #include "index/search/index.h"
+#include "index/search/paced_batches.h"
 
 // All the hits of a batch of queries, held at once. Dense data can have too many, so batches adapt.
 namespace nearjoin {
 
-// Thrown to give up a batch; PacedBatches then tries a smaller one.
-struct TooManyHits {};
+// For the joins that hold everything in memory.
+inline constexpr std::size_t kMostHitsOfAJoin = 1 << 19;
 
 inline const auto nearer_then_older = [](const Hit& a, const Hit& b) {
   const std::weak_ordering order = a.distance <=> b.distance;
@@ -59,38 +58,5 @@ class HitPool {
   std::mutex mutex_;
   std::vector<std::vector<Hit>> parts_;
 };
-
-// Cuts work into batches that are as large as its hits allow, and remembers their size between calls.
-class PacedBatches {
- public:
-  struct Done {
-    std::size_t items;  // at least one
-    std::size_t hits;
-  };
-  // May throw TooManyHits, before it has any effect, if it would hold more than `most_hits`.
-  using Step = std::function<Done(std::size_t begin, std::size_t end, std::size_t most_hits)>;
-
-  PacedBatches(std::size_t first_size, std::size_t most_hits) : size_(first_size), most_hits_(most_hits) {}
-
-  // Runs a step at `begin` and returns where the next one starts. A single item may have any number of hits.
-  std::size_t advance(std::size_t begin, std::size_t end, const Step& step);
-  void run(std::size_t count, const Step& step) {
-    for (std::size_t at = 0; at < count;) at = advance(at, count, step);
-  }
-  std::size_t size() const { return size_; }
-  // Sets the next size from how a batch went.
-  void adapt(std::size_t size, Done done, std::chrono::duration<double> took);
-  void set_most_hits(std::size_t most_hits) { most_hits_ = most_hits; }
-
- private:
-  std::size_t size_;
-  std::size_t most_hits_;
-  double item_seconds_before_growing_ = 0;
-};
-
-// Calls body(begin, end) on even slices of 0 to `count`, as many for each thread as they are worth, up to
-// `most_for_a_thread`. More than one evens out the threads' work, but shares fewer reads of the disk.
-void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
-                    unsigned most_for_a_thread = 1);
 
 }  // namespace nearjoin

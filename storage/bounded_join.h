@@ -14,7 +14,7 @@ using MakeScratch = std::function<std::shared_ptr<Collection>(const Settings&, c
 
 // A one-shot join within the budget. If the rows do not fit in working memory they go into a scratch
 // collection, whose key ranges spill to disk like any other's.
-std::unique_ptr<OneShot> join_within(Budget& budget, MakeScratch make_scratch, const Settings& settings,
-                                     const RowSet& rows, Interrupt interrupt);
+std::unique_ptr<OneShot> bounded_join(Budget& budget, MakeScratch make_scratch, const Settings& settings,
+                                      const RowSet& rows, Interrupt interrupt);
 
 }  // namespace nearjoin

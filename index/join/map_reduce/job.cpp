@@ -1,4 +1,4 @@
-#include "index/join/map_reduce_job.h"
+#include "index/join/map_reduce/job.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,0 +1,16 @@
+#include "index/schemes/scheme.h"
+
+#include <numeric>
+
+namespace nearjoin {
+
+RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Stretch stretch,
+                     KeyShare share) {
+  std::vector<Ref> positions(stretch.end - stretch.begin);
+  std::iota(positions.begin(), positions.end(), stretch.begin);
+  Entries entries(scheme.tables()[table].width, share);
+  scheme.post(table, values.subspan(stretch.begin, positions.size()), positions, entries);
+  return entries.sorted();
+}
+
+}  // namespace nearjoin

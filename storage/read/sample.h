@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/version.h"
+
+namespace nearjoin {
+
+// Adds about `count` of the stored values, drawn evenly.
+void add_stored_sample(const Version& version, std::size_t count, Values& sample);
+
+}  // namespace nearjoin
