@@ -1,6 +1,7 @@
 // Snapshot's searches.
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
 #include "index/parallel.h"
@@ -98,14 +99,14 @@ class Nearest {
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain, Traffic traffic)
-      : traffic_(traffic), lists_(count), totals_(count), efforts_(explain ? count : 0) {}
+  Answers(std::size_t count, bool explain, Traffic traffic, unsigned slices)
+      : traffic_(traffic), slices_(slices), lists_(count), totals_(count), efforts_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
   void find(const Version& version, const Wish& wish, ValueSpan queries,
             std::span<const std::size_t> chosen) {
     std::mutex mutex;
-    for_each_slice(chosen.size(), [&](std::size_t begin, std::size_t end) {
+    const auto find_slice = [&](std::size_t begin, std::size_t end) {
       std::vector<std::string_view> values(end - begin);
       std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
@@ -122,9 +123,11 @@ class Answers {
       }
       const std::scoped_lock lock(mutex);
       held_.push_back(std::move(nearest.best));
-    });
+    };
+    for_each_slice(chosen.size(), find_slice, slices_);
   }
 
+  std::size_t size() const { return totals_.size(); }
   std::uint64_t total(std::size_t query) const { return totals_[query]; }
 
   std::size_t hits() const {
@@ -150,6 +153,7 @@ class Answers {
 
  private:
   Traffic traffic_;
+  unsigned slices_;  // for each thread
   std::vector<std::span<const Hit>> lists_;
   std::vector<std::uint64_t> totals_;
   std::vector<Effort> efforts_;
@@ -158,14 +162,14 @@ class Answers {
 
 // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
 Answers find_answers(const Version& version, ValueSpan queries, const SearchOptions& options, Seq except,
-                     std::size_t most_hits, Traffic traffic) {
+                     std::size_t most_hits, Traffic traffic, unsigned slices = 1) {
   std::vector<std::size_t> chosen;
   chosen.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!queries[i].empty()) chosen.push_back(i);
   }
   const Distance indexed = version.settings().threshold;
-  Answers answers(queries.size(), options.explain, traffic);
+  Answers answers(queries.size(), options.explain, traffic, slices);
   if (!options.nearest) {
     answers.find(version,
                  {options.threshold.value_or(indexed), options.limit, true, except, most_hits, traffic},
@@ -183,6 +187,14 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
   return answers;
 }
 
+template <typename Work>
+double seconds_for_each(std::size_t count, const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+         static_cast<double>(count);
+}
+
 }  // namespace
 
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
@@ -191,19 +203,26 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
   const Traffic traffic = traffic_of(queries.size(), Traffic::many_lookups);
   PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
-  // One batch is reported while the next is searched.
+  // One batch is reported while the next is searched. Where reporting takes a good part of the time, further
+  // slices let its thread take less of the search; elsewhere they would only share fewer reads.
   std::optional<Answers> unreported;
   std::size_t first_unreported = 0;
+  double reporting = 0;
+  double finding = 0;
   const auto report = [&] {
     if (auto answers = std::exchange(unreported, std::nullopt))
-      answers->report(*version_, options, first_unreported, sink);
+      reporting = seconds_for_each(answers->size(),
+                                   [&] { answers->report(*version_, options, first_unreported, sink); });
   };
   const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
     std::optional<Answers> found;
+    const unsigned slices = reporting > finding / 8 ? 4 : 1;
     const auto find = [&] {
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
-      found = find_answers(*version_, batch, options, kNoSeq, most_hits, traffic);
+      finding = seconds_for_each(batch.size(), [&] {
+        found = find_answers(*version_, batch, options, kNoSeq, most_hits, traffic, slices);
+      });
     };
     unreported ? run_beside(report, find) : find();
     first_unreported = begin;

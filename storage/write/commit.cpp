@@ -17,6 +17,7 @@ namespace nearjoin {
 namespace {
 
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
+constexpr std::size_t kAhead = 12;  // operations, to prefetch
 
 // An operation, with its id and value numbered, and then what came of it.
 struct Step {
@@ -132,6 +133,7 @@ class Commit {
     ids_.emplace(operations_.size());
     std::size_t next_assigned = 0;
     for (std::size_t i = 0; i < operations_.size(); ++i) {
+      if (i + kAhead < operations_.size()) ids_->prefetch(operations_[i + kAhead].record.id);
       const Operation& operation = operations_[i];
       const bool assigned = operation.record.id.empty() && !deletes(operation);
       steps_[i].id = ids_->number(assigned ? assigned_[next_assigned++] : operation.record.id);
@@ -150,6 +152,7 @@ class Commit {
     Distinct values(operations_.size());
     std::vector<StoredRecord> leaving;
     for (std::size_t i = 0; i < operations_.size(); ++i) {
+      if (i + kAhead < operations_.size()) values.prefetch(operations_[i + kAhead].record.value);
       const Record& record = operations_[i].record;
       const StoredRecord& before = before_[steps_[i].id];
       const bool stays =
