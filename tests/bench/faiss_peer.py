@@ -12,7 +12,8 @@ from report import BenchError, duration, progress, timed
 Answers = list[list[tuple[int, int]]]
 
 MAX_TABLE_BITS = 32
-TRIAL_QUERIES = 200
+FIRST_QUERIES = 50
+TRIAL_SECONDS = 0.5  # so many different queries that a large index does not stay in cache
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,23 @@ def version() -> str:
 class FaissIndex:
     """IndexBinaryMultiHash over the codes or, without a setting, IndexBinaryFlat."""
 
-    def __init__(self, codes: Codes, radius: int, setting: MultiHash | None) -> None:
+    def __init__(self, codes: Codes, radius: int, setting: MultiHash | None, runs: int = 1) -> None:
         faiss.omp_set_num_threads(1)
         self._radius = radius
-        if setting:
-            self.name = f"{setting.tables} tables of {setting.bits} bits, nflip {setting.flips}"
-            self._index = faiss.IndexBinaryMultiHash(bits_of(codes), setting.tables, setting.bits)
-            self._index.nflip = setting.flips
-        else:
-            self.name = "flat"
-            self._index = faiss.IndexBinaryFlat(bits_of(codes))
-        self.add_seconds, _ = timed(lambda: self._index.add(codes))
+        self.name = (
+            f"{setting.tables} tables of {setting.bits} bits, nflip {setting.flips}" if setting else "flat"
+        )
+
+        def filled() -> Any:
+            if setting:
+                index = faiss.IndexBinaryMultiHash(bits_of(codes), setting.tables, setting.bits)
+                index.nflip = setting.flips
+            else:
+                index = faiss.IndexBinaryFlat(bits_of(codes))
+            index.add(codes)
+            return index
+
+        self.add_seconds, self._index = timed(filled, runs)
 
     def search(self, queries: Codes, runs: int = 1) -> tuple[float, Answers]:
         """Returns the seconds for each query in the fastest run, and the answers."""
@@ -56,11 +63,13 @@ class FaissIndex:
         return seconds / len(queries), answers
 
 
-def fastest_index(codes: Codes, radius: int, queries: Codes) -> FaissIndex:
+def fastest_setting(codes: Codes, radius: int, queries: Codes) -> MultiHash | None:
     """Tries the flat index and, for up to two flips, the exact setting with the fewest tables."""
 
-    def trial(index: FaissIndex) -> float:
-        seconds, _ = index.search(queries[:TRIAL_QUERIES], runs=2)
+    def trial(setting: MultiHash | None) -> float:
+        index = FaissIndex(codes, radius, setting)
+        guess, _ = index.search(queries[:FIRST_QUERIES])
+        seconds, _ = index.search(queries[: math.ceil(TRIAL_SECONDS / guess)], runs=2)
         progress(f"  Faiss, {index.name}: {duration(seconds)} a lookup")
         return seconds
 
@@ -70,4 +79,4 @@ def fastest_index(codes: Codes, radius: int, queries: Codes) -> FaissIndex:
         bits = min(bits_of(codes) // tables, MAX_TABLE_BITS)
         if 2**bits > tables * math.comb(bits, flips):  # else it visits more records than a scan
             settings.append(MultiHash(tables, bits, flips))
-    return min((FaissIndex(codes, radius, setting) for setting in settings), key=trial)
+    return min(settings, key=trial)

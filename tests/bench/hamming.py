@@ -18,14 +18,13 @@ import icons
 import numpy as np
 import pgvector_peer
 from choice import choose
-from faiss_peer import Answers, FaissIndex, MultiHash
+from faiss_peer import Answers, FaissIndex
 from programs import COLLECTION, Server, folder_bytes, run_in_process, running_server, work_folder
 from report import BenchError, duration, duration_beside, figure, markdown_table, progress, timed
 
 MEMORY_GIB = 4
 RUNS = 3
 SETTLE_SECONDS = 8  # for each million records: for background work to end before lookups are timed
-INGEST_LIMIT = 10  # the matches that a store lists for a row, by default
 FILE_QUERIES = 4_000
 PGVECTOR_QUERIES = 20
 CACHE_LINE = 64
@@ -38,15 +37,14 @@ class Workload:
     bits: int
     radius: int
     queries: int  # enough to keep Faiss busy for a second or more
-    setting: MultiHash | None  # Faiss's best exact one for a million records; None to find it by trial
     read: Callable[[], codes.Codes] | None = None  # None to generate the records
 
 
 WORKLOADS = [
-    Workload("64r3", 64, 3, 100_000, MultiHash(4, 16, 0)),
-    Workload("64r8", 64, 8, 10_000, MultiHash(3, 21, 2)),
-    Workload("256r31", 256, 31, 4_000, MultiHash(11, 23, 2)),
-    Workload("icons", 64, 8, FILE_QUERIES, None, icons.read_hashes),
+    Workload("64r3", 64, 3, 100_000),
+    Workload("64r8", 64, 8, 10_000),
+    Workload("256r31", 256, 31, 4_000),
+    Workload("icons", 64, 8, FILE_QUERIES, icons.read_hashes),
 ]
 
 
@@ -84,7 +82,7 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
         for name, records in codes.read(path, options.records).items():
             bits = codes.bits_of(records)
             radius = hash_files.radius_for(path, bits, options.radius)
-            workloads.append(Workload(name, bits, radius, FILE_QUERIES, None, records.copy))
+            workloads.append(Workload(name, bits, radius, FILE_QUERIES, records.copy))
     return choose(workloads, options.workload)
 
 
@@ -118,11 +116,12 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
     rows, query_rows = codes.as_lines(records), codes.as_lines(queries)
     settings = json.dumps({"bits": workload.bits, "radius": workload.radius}).encode()
     search = f"{COLLECTION}/search?format=lines&limit={len(records)}"
+    store = f"{COLLECTION}/records?format=lines&limit={len(records)}"
     flags = ("--threads", "1", "--memory", f"{MEMORY_GIB}GiB")
 
     def ingest(server: Server) -> tuple[float, bytes]:
         server.request("PUT", COLLECTION, settings)
-        return timed(lambda: server.request("POST", f"{COLLECTION}/records?format=lines", rows))
+        return timed(lambda: server.request("POST", store, rows))
 
     ingests = []
     for _ in range(RUNS - 1):
@@ -158,12 +157,12 @@ def check_ingest(results: dict[int, Any], sample: list[int], theirs: Answers) ->
     for record, matches in zip(sample, theirs, strict=True):
         older = [(distance, other) for distance, other in matches if other < record]
         ours = results.get(record, {"total": 0, "matches": []})
-        if (ours["total"], matches_of(ours)) != (len(older), older[:INGEST_LIMIT]):
+        if (ours["total"], matches_of(ours)) != (len(older), older):
             raise BenchError(f"ingest, record {record}: nearjoin reported {ours}, and Faiss found {older}")
 
 
 def beside_pgvector(records: codes.Codes, queries: codes.Codes, radius: int, http: HttpRun) -> dict[str, str]:
-    peer = pgvector_peer.measure(records, queries[:PGVECTOR_QUERIES], radius)
+    peer = pgvector_peer.measure(records, queries[:PGVECTOR_QUERIES], radius, RUNS)
     check_lookups("pgvector", http.answers[:PGVECTOR_QUERIES], peer.answers)
     return {
         "peer": peer.version,
@@ -180,12 +179,17 @@ def use_of_the_machine(
 ) -> dict[str, str]:
     touched = found["probes"] * CACHE_LINE + found["candidates"] * 8 * ((workload.bits + 63) // 64)
     rate = touched / found["seconds"][0]
+
+    def share(kind: str) -> str:
+        """The real workloads are small enough to stay in cache."""
+        return "-" if workload.read else f"{rate / bandwidth[kind]:.0%}"
+
     return {
         "probes": figure(found["probes"] / workload.queries),
         "candidates": figure(found["candidates"] / workload.queries),
         "bytes": figure(touched / workload.queries),
-        "share of bandwidth in order": f"{rate / bandwidth['in_order']:.0%}",
-        "at random": f"{rate / bandwidth['at_random']:.0%}",
+        "share of bandwidth in order": share("in_order"),
+        "at random": share("at_random"),
         "two threads: lookups": f"{found['seconds'][0] / found['seconds'][1]:.2f}x",
         "join": f"{found['join_seconds'][0] / found['join_seconds'][1]:.2f}x",
     }
@@ -200,10 +204,8 @@ def measure(workload: Workload, count: int, bandwidth: dict[str, float]) -> Resu
     sample = random.permutation(len(records))[: workload.queries].tolist()
 
     progress(f"{workload.name}: Faiss")
-    if workload.setting:
-        peer = FaissIndex(records, workload.radius, workload.setting)
-    else:
-        peer = faiss_peer.fastest_index(records, workload.radius, queries)
+    setting = faiss_peer.fastest_setting(records, workload.radius, queries)
+    peer = FaissIndex(records, workload.radius, setting, RUNS)
     peer_lookup, peer_answers = peer.search(queries, RUNS)
     peer_row_seconds, peer_matches = peer.search(records[sample], RUNS)
     peer_ingest = peer.add_seconds + peer_row_seconds * len(records)

@@ -56,7 +56,7 @@ def running_postgres() -> Iterator[str]:
             run("pg_ctl", "stop", "-D", data, "-m", "immediate")
 
 
-def measure(records: Codes, queries: Codes, radius: int) -> Measured:
+def measure(records: Codes, queries: Codes, radius: int, runs: int) -> Measured:
     rows = "".join(f"{number}\tx{code.tobytes().hex()}\n" for number, code in enumerate(records))
     lookups = "".join(
         f"SELECT {number}, code <~> x'{text}', id FROM hashes"
@@ -74,8 +74,13 @@ def measure(records: Codes, queries: Codes, radius: int) -> Measured:
             "CREATE EXTENSION vector;"
             f"CREATE TABLE hashes (id bigint PRIMARY KEY, code bit({bits_of(records)}));"
         )
-        copy_seconds, _ = timed(lambda: sql(rows, "-c", "COPY hashes FROM STDIN"))
-        seconds, found = timed(lambda: sql(lookups), 2)
+
+        def copy() -> float:
+            sql("TRUNCATE hashes;")
+            return timed(lambda: sql(rows, "-c", "COPY hashes FROM STDIN"))[0]
+
+        copy_seconds = min(copy() for _ in range(runs))
+        seconds, found = timed(lambda: sql(lookups), runs)
         disk_bytes = int(sql("SELECT pg_total_relation_size('hashes');"))
         version = sql(
             "SELECT 'PostgreSQL ' || current_setting('server_version') || ' with pgvector ' || extversion"

@@ -28,8 +28,9 @@ def timed(work: Callable[[], T], runs: int = 1) -> tuple[float, T]:
     seconds: list[float] = []
     while len(seconds) < runs or (runs > 1 and sum(seconds) < 1.5):
         start = time.perf_counter()
-        result = work()
+        latest = work()
         seconds.append(time.perf_counter() - start)
+        result = latest  # freeing the one before is not timed
     return min(seconds), result
 
 

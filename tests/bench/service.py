@@ -51,6 +51,10 @@ def load(server: Server, folder: Path, requests: list[str], connections: int = C
     return Load(rate, p50, p99)
 
 
+def record_count(server: Server) -> int:
+    return int(json.loads(server.request("GET", COLLECTION))["records"])
+
+
 def run(options: argparse.Namespace) -> str:
     if options.files or options.workload:
         raise BenchError("this suite takes no files, and has one workload")
@@ -64,7 +68,7 @@ def run(options: argparse.Namespace) -> str:
         f"POST {COLLECTION}/records?format=lines {code.tobytes().hex()}"
         for code in codes.random_codes(random, 400_000, 64)
     ]
-    bulk = codes.as_lines(codes.random_codes(random, 2 * len(records), 64), len(records))
+    bulk = codes.as_lines(codes.random_codes(random, 4 * len(records), 64), len(records))
     store = f"{COLLECTION}/records?format=lines&results=none"
 
     with work_folder() as folder, running_server(folder / "data") as server:
@@ -76,7 +80,10 @@ def run(options: argparse.Namespace) -> str:
         alone = load(server, folder, writes[:100_000], 1)
         together = load(server, folder, writes[100_000:])
         with ThreadPoolExecutor(1) as pool:
+            before = record_count(server)
             ingest = pool.submit(server.request, "POST", store, bulk)
+            while record_count(server) <= before + CONNECTIONS and not ingest.done():
+                time.sleep(0.05)
             busy = load(server, folder, lookups)
             if ingest.done():
                 raise BenchError("the ingest ended before the lookups did; give more --records")

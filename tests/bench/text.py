@@ -19,8 +19,8 @@ from choice import choose
 from programs import running_server, work_folder
 from report import BenchError, duration, duration_beside, markdown_table, progress, timed
 from sets import Pairs
+from text_peers import RUNS
 
-RUNS = 5
 RADII = (1, 2)
 SIMILARITY = Fraction(4, 5)
 DOCUMENT_PACKAGES = ("linux-doc-6.1", "linux-doc-6.12")
@@ -136,7 +136,7 @@ def measure_sets(tokens: Tokens, texts: list[str]) -> dict[str, str]:
     exact = {cut: sets.exact_pairs(cut(texts), SIMILARITY) for cut in {tokens.ours, tokens.peers}}
     check_pairs(pairs, exact[tokens.ours], "the reference")
     progress("  datasketch")
-    peer_seconds, candidates = text_peers.minhash_candidates(tokens.peers(texts), SIMILARITY)
+    peer_seconds, candidates = text_peers.minhash_candidates(lambda: tokens.peers(texts), SIMILARITY)
     return {
         "pairs": f"{len(pairs):,}",
         "datasketch": duration(peer_seconds),
@@ -189,6 +189,6 @@ def run(options: argparse.Namespace) -> str:
         if table := [row for row in rows if peer in row]:
             parts += [caption, markdown_table(table)]
     parts.append(
-        f"Each side has one thread. nearjoin is timed over HTTP, all read, best of {RUNS} or more runs."
+        f"Each side has one thread and its best of {RUNS} or more runs. nearjoin is timed over HTTP."
     )
     return "\n\n".join(parts)

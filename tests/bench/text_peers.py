@@ -1,7 +1,7 @@
 """RapidFuzz and datasketch as peers, on one thread."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import datasketch
@@ -12,6 +12,7 @@ from report import timed
 from sets import Pairs
 
 PERMUTATIONS = 128
+RUNS = 3
 SAMPLE_ROWS = 2_000
 SEED = 1
 
@@ -29,7 +30,8 @@ def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pai
     seconds, distances = timed(
         lambda: rapidfuzz.process.cdist(
             queries, words, scorer=Levenshtein.distance, score_cutoff=radius, dtype=np.uint8, workers=1
-        )
+        ),
+        RUNS,
     )
     pairs: Pairs = {}
     for row, to_words in zip(sample, distances, strict=True):
@@ -39,18 +41,20 @@ def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pai
     return seconds * len(words) / len(sample), set(sample), pairs
 
 
-def minhash_candidates(sets: Iterable[set[str]], similarity: Fraction) -> tuple[float, set[tuple[int, int]]]:
+def minhash_candidates(
+    sets: Callable[[], Iterable[set[str]]], similarity: Fraction
+) -> tuple[float, set[tuple[int, int]]]:
     """Returns the seconds, with those that `sets` takes to make them, and the pairs proposed, unverified."""
-    index = datasketch.MinHashLSH(threshold=float(similarity), num_perm=PERMUTATIONS)
 
     def join() -> dict[int, list[int]]:
+        index = datasketch.MinHashLSH(threshold=float(similarity), num_perm=PERMUTATIONS)
         earlier = {}
-        encoded = (map(str.encode, tokens) for tokens in sets)
+        encoded = (map(str.encode, tokens) for tokens in sets())
         for row, sketch in enumerate(datasketch.MinHash.generator(encoded, num_perm=PERMUTATIONS)):
             if not sketch.is_empty():
                 earlier[row] = index.query(sketch)
                 index.insert(row, sketch, check_duplication=False)
         return earlier
 
-    seconds, earlier = timed(join)
+    seconds, earlier = timed(join, RUNS)
     return seconds, {(other, row) for row, others in earlier.items() for other in others}
