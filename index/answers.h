@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <ranges>
 #include <span>
 #include <string_view>
 
@@ -32,9 +33,25 @@ struct Effort {
   bool scanned = false;  // every value was compared, because probing would have cost more
 };
 
+// A list of matches that are read when they are wanted, since together they may not fit in memory.
+class MatchSource {
+ public:
+  virtual ~MatchSource() = default;
+  // The match lasts until the next call.
+  virtual const Match& at(std::size_t position) = 0;
+};
+
 struct Answer {
-  std::span<const Match> matches;  // nearest first, then oldest; cut at the limit
+  MatchSource& source;
+  std::size_t first = 0;
+  std::size_t listed = 0;
   std::uint64_t total = 0;
+
+  // Nearest first, then oldest; cut at the limit. Each lasts until the next is read.
+  auto matches() const {
+    return std::views::iota(first, first + listed) |
+           std::views::transform([from = &source](std::size_t i) -> const Match& { return from->at(i); });
+  }
 };
 
 using RecordSink = std::function<void(const Record&)>;

@@ -22,5 +22,5 @@ target_link_libraries(nearjoin_server
   PUBLIC nearjoin_storage spdlog::spdlog
   PRIVATE nearjoin_warnings Boost::url OpenSSL::SSL ${PROMETHEUS_CORE})
 
-add_executable(nearjoind main.cpp maintenance.cpp flags.cpp machine.cpp)
+add_executable(nearjoind main.cpp repair_command.cpp flags.cpp machine.cpp)
 target_link_libraries(nearjoind PRIVATE nearjoin_server nearjoin_allocator nearjoin_warnings CLI11::CLI11)

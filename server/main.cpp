@@ -8,7 +8,7 @@
 #include "server/flags.h"
 #include "server/http/http_server.h"
 #include "server/machine.h"
-#include "server/maintenance.h"
+#include "server/repair_command.h"
 #include "server/routes/route_table.h"
 #include "storage/database.h"
 

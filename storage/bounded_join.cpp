@@ -51,7 +51,7 @@ class BoundedJoin final : public OneShot {
     Strings originals;
     std::vector<std::optional<Distance>> distances;
     const OutcomeSink note = [&](const Outcome& outcome) {
-      const std::span<const Match> matches = outcome.answer.matches;
+      const auto matches = outcome.answer.matches();
       originals.push_back(matches.empty() ? "" : matches[0].record.id.substr(kPrefix));
       distances.push_back(matches.empty() ? std::nullopt : std::optional(matches[0].distance));
     };

@@ -17,8 +17,9 @@ struct Budget {
   // Whether a replica that a write changes is made anew, rather than dropped. A hot one may overdraw a
   // little, until the rebalancer drops a colder one.
   bool keeps_replica(const Heat& heat) const {
-    return replicas + range_tables < replica_limit + (heat.value() > 0 ? replica_limit / 8 : 0);
+    return replicas + range_tables < (heat.value() > 0 ? overdraft_limit() : replica_limit);
   }
+  std::uint64_t overdraft_limit() const { return replica_limit + replica_limit / 8; }
 
   // Whether a second copy of every replica would not fit.
   bool is_short() const { return replicas > replica_limit / 2; }

@@ -11,8 +11,8 @@
 
 namespace nearjoin {
 
-struct Shared;
-class State;
+struct SharedResources;
+class CollectionState;
 class WriteQueue;
 
 // A named set of records with its index, groups and feed. Thread-safe. A write that returns is synced and in
@@ -20,7 +20,7 @@ class WriteQueue;
 // not_found once the collection is dropped.
 class Collection {
  public:
-  Collection(Shared& shared, Version version);
+  Collection(SharedResources& shared, Version version);
   ~Collection();
 
   const std::string& name() const { return name_; }
@@ -50,11 +50,11 @@ class Collection {
   bool wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const;
 
   // For the rest of storage.
-  State& state() const { return *state_; }
+  CollectionState& state() const { return *state_; }
 
  private:
   std::string name_;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<CollectionState> state_;
   std::unique_ptr<WriteQueue> queue_;
 };
 

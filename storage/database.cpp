@@ -35,7 +35,7 @@ void check_name(const std::string& name) {
 }
 
 // The planning thread notices a new algorithm, and builds its index.
-void change_settings(State& state, const Settings& settings) {
+void change_settings(CollectionState& state, const Settings& settings) {
   const auto definition = state.current()->definition;
   if (definition->settings == settings) return;
   Settings allowed = definition->settings;
@@ -137,7 +137,7 @@ struct Database::Parts {
   }
 
   DataFolder folder;
-  Shared shared;
+  SharedResources shared;
   Backups backups{folder, shared.disk};
   std::mutex defining;                // held through a create or a drop
   mutable std::shared_mutex listing;  // held only to read or change the map

@@ -9,7 +9,7 @@ namespace nearjoin {
 
 // Not through update(): heat changes no version. If the collection has just been dropped, opening clears the
 // row away.
-void save_heat(State& state) {
+void save_heat(CollectionState& state) {
   const auto version = state.current();
   std::string row;
   for (const RangeStatus& range : list_ranges(*version)) {

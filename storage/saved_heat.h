@@ -1,11 +1,11 @@
 #pragma once
 
-#include "storage/state.h"
+#include "storage/collection_state.h"
 
 namespace nearjoin {
 
 // So that after a restart the hot ranges return first.
-void save_heat(State& state);
+void save_heat(CollectionState& state);
 void load_heat(const Version& version);
 
 }  // namespace nearjoin

@@ -45,7 +45,7 @@ void write_record(JsonWriter& json, const Record& record, const Settings& settin
 
 void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include) {
   json.key("matches").begin_array();
-  for (const Match& match : answer.matches) {
+  for (const Match& match : answer.matches()) {
     write_record(json.begin_object(), match.record, settings, include);
     write_distance(json, match.distance, settings.metric);
     json.end_object();

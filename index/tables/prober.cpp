@@ -145,6 +145,8 @@ void Prober::scan(std::span<const std::uint32_t> queries) {
       ++efforts_[query].probes;
       efforts_[query].disk_probes += range.replicated ? 0 : 1;
     }
+    // The range is read once, however many the queries are.
+    if (reading_.traffic == Traffic::lookup) range.heat->touch(1);
     if (reading_.counts != nullptr)
       (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries.size();
     scan_block(range.delta, range, queries);

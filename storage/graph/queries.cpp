@@ -5,7 +5,7 @@
 #include "index/graph/traversals.h"
 #include "storage/directories.h"
 #include "storage/graph/partitioned_graph.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 
 namespace nearjoin {
 namespace {

@@ -8,7 +8,7 @@
 #include "storage/directories.h"
 #include "storage/graph/allowance.h"
 #include "storage/graph/edges.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 
 namespace nearjoin {
 namespace {
@@ -41,10 +41,10 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
                  places.push_back(i);
                  grouped.push_back(seq);
                });
-  for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::whole)) {
+  for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::value)) {
     const FetchedRecords fetched = version.fetch(
-        std::span(grouped).subspan(at, std::min(fetch_size(Detail::whole), grouped.size() - at)),
-        Detail::whole, Traffic::bulk);
+        std::span(grouped).subspan(at, std::min(fetch_size(Detail::value), grouped.size() - at)),
+        Detail::value, Traffic::bulk);
     std::vector<std::string_view> values;
     std::vector<std::size_t> askers;
     for (std::size_t i = 0; i < fetched.records.size(); ++i) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "storage/directories.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 #include "storage/snapshot.h"
 
 namespace nearjoin {
@@ -60,7 +60,7 @@ void report_groups(const Version& version, std::span<const Label> labels, const 
   MatchReader reader(version, members, Detail::id, Traffic::bulk);
   for (const std::uint64_t size : sizes) {
     for (std::uint64_t position = 0; position < size; ++position)
-      sink(reader.next(1)[0].record.id, position, size);
+      sink(reader.next().record.id, position, size);
   }
 }
 

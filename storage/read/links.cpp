@@ -1,7 +1,7 @@
 // Snapshot's links.
 
 #include "storage/graph/edges.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 #include "storage/snapshot.h"
 
 namespace nearjoin {
@@ -19,7 +19,7 @@ void Snapshot::links(const LinkSink& sink, const Interrupt& interrupt) const {
       }
     }
     MatchReader reader(*version_, older, Detail::id, Traffic::bulk);
-    for (const Hit& link : older) sink(reader.next(1)[0].record.id, batch[link.query].record.id);
+    for (const Hit& link : older) sink(reader.next().record.id, batch[link.query].record.id);
   });
 }
 

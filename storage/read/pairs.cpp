@@ -5,7 +5,7 @@
 #include "index/search/distinct.h"
 #include "index/search/hit_pool.h"
 #include "storage/directories.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 
 namespace nearjoin {
 namespace {
@@ -59,8 +59,7 @@ class PairWalk {
     for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
       const Hit& pair = pending_[i];
       const StoredRecord& record = records[pair.query];
-      stopped_ =
-          !visit_({record.seq, pair.ref}, record.record.id, reader.next(1)[0].record.id, pair.distance);
+      stopped_ = !visit_({record.seq, pair.ref}, record.record.id, reader.next().record.id, pair.distance);
     }
     pending_.clear();
   }

@@ -7,7 +7,7 @@
 #include "index/parallel.h"
 #include "index/search/hit_pool.h"
 #include "storage/directories.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 #include "storage/snapshot.h"
 
 namespace nearjoin {
@@ -123,6 +123,7 @@ class Answers {
       }
       const std::scoped_lock lock(mutex);
       held_.push_back(std::move(nearest.best));
+      if (hits() > wish.most_hits) throw TooManyHits{};
     };
     for_each_slice(chosen.size(), find_slice, slices_);
   }
@@ -146,7 +147,7 @@ class Answers {
     MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, traffic_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
-      sink(first + query, {reader.next(lists_[query].size()), total},
+      sink(first + query, reader.next_answer(lists_[query].size(), total),
            efforts_.empty() ? Effort{} : efforts_[query]);
     }
   }

@@ -56,10 +56,16 @@ void Records::extend_to(std::size_t number) {
 StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
                              Traffic traffic, FetchedRecords& held) const {
   StoredRecord stored = decode_cell(cell, seq);
-  if (detail == Detail::whole && has_body_apart(cell)) {
+  if (detail != Detail::id && has_body_apart(cell)) {
     const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, traffic);
     if (!body) throw_damaged();
-    decode_body(hold(*body, held), stored.record);
+    if (detail == Detail::whole) {
+      decode_body(hold(*body, held), stored.record);
+    } else {
+      Record whole;
+      decode_body(*body, whole);
+      stored.record.value = hold(whole.value, held);
+    }
   }
   return stored;
 }

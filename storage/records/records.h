@@ -34,8 +34,9 @@ struct RecordRange {
   }
 };
 
-// How much of a record is wanted. With `id`, a large record comes without its value, original and meta.
-enum class Detail : std::uint8_t { id, whole };
+// How much of a record is wanted. With `id`, a large record comes without its value, original and meta, and
+// with `value` without the last two.
+enum class Detail : std::uint8_t { id, value, whole };
 
 // Records whose views last as long as this and the Records that they came from.
 struct FetchedRecords {

@@ -7,7 +7,8 @@ namespace nearjoin {
 
 void check_folder(const DatabaseOptions& options, const CollectionSink& sink) {
   const DataFolder folder = DataFolder::existing(options.folder);
-  Shared shared(folder.rocksdb(), options.memory, /*replicates=*/false, {DiskMode::read_only, options.env});
+  SharedResources shared(folder.rocksdb(), options.memory, /*replicates=*/false,
+                         {DiskMode::read_only, options.env});
   for (const auto& collection : load_collections(shared)) {
     const auto version = collection->state().current();
     sink({collection->name(), version->counters.records, version->counters.links, audit(*version)});

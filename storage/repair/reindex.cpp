@@ -48,7 +48,7 @@ void copy_links(const Snapshot& from, Collection& to) {
 }
 
 // With the seqs and the uid, this keeps followers' cursors valid. Its last write syncs all before it.
-void copy_feed(const Version& from, State& to) {
+void copy_feed(const Version& from, CollectionState& to) {
   from.disk->scan(removals_space(from.owner()), 0, [&](Seq last, std::string_view row) {
     to.update(Sync::no,
               [&](Version& next, Batch& batch) { batch.put(removals_space(next.owner()), last, row); });
@@ -83,7 +83,8 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
   anew.memory -= options.memory / 4;
   bool has_lost_writes = false;
   {
-    Shared old(folder.rocksdb(), options.memory / 4, /*replicates=*/false, {DiskMode::salvage, options.env});
+    SharedResources old(folder.rocksdb(), options.memory / 4, /*replicates=*/false,
+                        {DiskMode::salvage, options.env});
     has_lost_writes = old.disk.has_lost_writes();
     if (has_lost_writes) folder.set_rewound(true);
     Database database(anew);

@@ -68,7 +68,8 @@ class RangeFlusher {
       KeyRange upper = range;
       upper.start = range.last() + 1;
       upper.heat = std::make_shared<Heat>();
-      upper.heat->set(range.heat->value());
+      upper.heat->set(range.heat->value() / 2);
+      range.heat->set(upper.heat->value());
       const Run lower = entries.take_through(range.last());
       rewrite(range, lower, had_pages, parts);
       rewrite(upper, entries, had_pages, parts);
@@ -124,7 +125,7 @@ std::size_t next_with_delta(const Table& table, std::size_t number) {
   return number;
 }
 
-void flush_table(State& state, Space id) {
+void flush_table(CollectionState& state, Space id) {
   bool more = true;
   for (std::size_t number = 0; more;) {
     state.update(Sync::no, [&](Version& next, Batch& batch) {
@@ -142,7 +143,7 @@ void flush_table(State& state, Space id) {
   }
 }
 
-void flush_locked(State& state) {
+void flush_locked(CollectionState& state) {
   // Read in this order, the version holds at least these bytes.
   const std::uint64_t bytes = state.unflushed();
   std::uint64_t commits = 0;
@@ -167,12 +168,12 @@ void flush_locked(State& state) {
 
 }  // namespace
 
-void flush(State& state) {
+void flush(CollectionState& state) {
   const std::scoped_lock lock(state.flushing);
   flush_locked(state);
 }
 
-void flush_if_over_budget(State& state) {
+void flush_if_over_budget(CollectionState& state) {
   const auto is_over = [&] {
     return state.unflushed() > 0 && state.shared.budget.deltas > state.shared.budget.delta_limit;
   };
@@ -181,7 +182,7 @@ void flush_if_over_budget(State& state) {
   if (is_over()) flush_locked(state);
 }
 
-void replay_journal(State& state) {
+void replay_journal(CollectionState& state) {
   const std::scoped_lock lock(state.flushing);
   std::uint64_t bytes = 0;
   state.update(Sync::no, [&](Version& next, Batch& /*batch*/) {

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "storage/state.h"
+#include "storage/collection_state.h"
 
 namespace nearjoin {
 
 // Moves every delta into its primary and its replica, splitting the ranges that have grown, and then erases
 // the journal that the primaries now cover. It goes in short steps, between which commits go on.
-void flush(State& state);
+void flush(CollectionState& state);
 
 // Holds a writer up while the deltas are over their share of memory.
-void flush_if_over_budget(State& state);
+void flush_if_over_budget(CollectionState& state);
 
 // On opening: puts what the journal holds back into the deltas.
-void replay_journal(State& state);
+void replay_journal(CollectionState& state);
 
 }  // namespace nearjoin

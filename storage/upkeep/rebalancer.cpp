@@ -19,7 +19,7 @@ constexpr std::uint64_t kBytesToListARange = 320;
 
 // All collections' ranges in one list.
 struct Survey {
-  explicit Survey(std::span<State* const> states) {
+  explicit Survey(std::span<CollectionState* const> states) {
     for (std::size_t owner = 0; owner < states.size(); ++owner) {
       const std::vector<RangeStatus> listed = list_ranges(*versions.emplace_back(states[owner]->current()));
       ranges.insert(ranges.end(), listed.begin(), listed.end());
@@ -36,8 +36,8 @@ struct Survey {
 // Calls act(state, ranges) on the chosen ranges, a few of one collection at a time. A collection that is
 // dropped meanwhile is no failure.
 template <typename Act>
-void for_chosen(const Survey& survey, std::span<State* const> states, std::span<const std::size_t> chosen,
-                Act act) {
+void for_chosen(const Survey& survey, std::span<CollectionState* const> states,
+                std::span<const std::size_t> chosen, Act act) {
   std::vector<std::vector<RangeStatus>> by_owner(states.size());
   for (const std::size_t i : chosen) by_owner[survey.owners[i]].push_back(survey.ranges[i]);
   for (std::size_t owner = 0; owner < states.size(); ++owner) {
@@ -72,9 +72,9 @@ void add_moves(std::span<const RangeLoad> all, Shares shares, std::uint64_t limi
 
 }  // namespace
 
-bool Rebalancer::step(std::span<State* const> states) {
+bool Rebalancer::step(std::span<CollectionState* const> states) {
   if (options_.replicates && options_.makes_dynamic_partitions) {
-    for (const State* state : states) serve_hotspots(*state->current());
+    for (const CollectionState* state : states) serve_hotspots(*state->current());
   }
   Survey survey(states);
   std::uint64_t table_bytes = survey.ranges.size() * kBytesToListARange;
@@ -85,7 +85,7 @@ bool Rebalancer::step(std::span<State* const> states) {
   budget_.range_tables = table_bytes;
 
   // Heat halves each second under load. Light traffic ages it more slowly, and none not at all.
-  const auto now = State::Clock::now();
+  const auto now = CollectionState::Clock::now();
   double reads = 0;
   for (const RangeStatus& range : survey.ranges) reads += range.heat->new_reads();
   const double halvings = std::min((now - std::exchange(last_step_, now)) / kHalfLife,
@@ -108,10 +108,9 @@ bool Rebalancer::step(std::span<State* const> states) {
   add_moves(loads, is_apart, apart, moves);
   for_chosen(survey, states, moves.drop, drop_replicas);
   std::uint64_t made = 0;
-  for_chosen(survey, states, moves.make, [&](State& state, std::span<const RangeStatus> ranges) {
+  for_chosen(survey, states, moves.make, [&](CollectionState& state, std::span<const RangeStatus> ranges) {
     // Readers may still hold what was dropped.
-    if (budget_.replicas < budget_.replica_limit + budget_.replica_limit / 8)
-      made += make_replicas(state, ranges);
+    if (budget_.replicas < budget_.overdraft_limit()) made += make_replicas(state, ranges);
   });
 
   has_unsaved_heat_ |= reads > 0;
@@ -119,7 +118,7 @@ bool Rebalancer::step(std::span<State* const> states) {
     last_saved_ = now;
     has_unsaved_heat_ = false;
     try {
-      for (State* state : states) save_heat(*state);
+      for (CollectionState* state : states) save_heat(*state);
     } catch (const Error& failure) {
       if (failure.code() != ErrorCode::disk_full) throw;  // which is no reason to stop rebalancing
     }

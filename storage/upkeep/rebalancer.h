@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "storage/state.h"
+#include "storage/collection_state.h"
 #include "storage/upkeep/rebalancer_options.h"
 
 namespace nearjoin {
@@ -13,13 +13,13 @@ class Rebalancer {
   Rebalancer(Budget& budget, const RebalancerOptions& options) : budget_(budget), options_(options) {}
 
   // Ages the heat, and carries out some of the policy's moves. True if it has more to make at once.
-  bool step(std::span<State* const> states);
+  bool step(std::span<CollectionState* const> states);
 
  private:
   Budget& budget_;
   RebalancerOptions options_;
-  State::Clock::time_point last_step_ = State::Clock::now();
-  State::Clock::time_point last_saved_ = last_step_;
+  CollectionState::Clock::time_point last_step_ = CollectionState::Clock::now();
+  CollectionState::Clock::time_point last_saved_ = last_step_;
   bool has_unsaved_heat_ = false;
 };
 

@@ -13,9 +13,9 @@ constexpr std::chrono::seconds kPause{3};
 constexpr std::uint64_t kChangedOneIn = 20;
 constexpr unsigned kRestForAUnitOfWork = 9;
 
-bool is_due(const State& state) {
+bool is_due(const CollectionState& state) {
   const auto version = state.current();
-  const auto now = State::Clock::now();
+  const auto now = CollectionState::Clock::now();
   if (!*version->graph_is_queried || now < state.next_partitioning) return false;
   if (!version->partitions) return true;
   const ChangeMarks& marks = version->partitions->marks();
@@ -25,7 +25,7 @@ bool is_due(const State& state) {
 }
 
 // From then on commits mark what they change.
-std::shared_ptr<const Version> begin_marking(State& state) {
+std::shared_ptr<const Version> begin_marking(CollectionState& state) {
   const std::scoped_lock writing(state.writing);
   state.update(Sync::no, [](Version& next, Batch& /*batch*/) {
     next.next_marks = std::make_shared<ChangeMarks>(next.counters.next_seq);
@@ -34,7 +34,7 @@ std::shared_ptr<const Version> begin_marking(State& state) {
   return state.current();
 }
 
-void switch_to(State& state, Owner owner, Manifest manifest) {
+void switch_to(CollectionState& state, Owner owner, Manifest manifest) {
   Owner replaced = 0;
   state.update(Sync::yes, [&](Version& next, Batch& batch) {
     replaced = next.definition->graph_owner;
@@ -48,8 +48,8 @@ void switch_to(State& state, Owner owner, Manifest manifest) {
 }
 
 // The caller holds `state.partitioning`.
-void build(State& state, const PartitionOptions& options, const Interrupt& interrupt) {
-  const auto started = State::Clock::now();
+void build(CollectionState& state, const PartitionOptions& options, const Interrupt& interrupt) {
+  const auto started = CollectionState::Clock::now();
   const auto version = begin_marking(state);
   const Owner owner = state.shared.next_owner++;
   const Interrupt unless_dropped = [&] {
@@ -64,19 +64,19 @@ void build(State& state, const PartitionOptions& options, const Interrupt& inter
     state.shared.erase(owner);
     throw;
   }
-  const auto now = State::Clock::now();
+  const auto now = CollectionState::Clock::now();
   state.next_partitioning =
-      now + std::max<State::Clock::duration>(kRestForAUnitOfWork * (now - started), kPause);
+      now + std::max<CollectionState::Clock::duration>(kRestForAUnitOfWork * (now - started), kPause);
 }
 
 }  // namespace
 
-void repartition(State& state, const PartitionOptions& options, const Interrupt& interrupt) {
+void repartition(CollectionState& state, const PartitionOptions& options, const Interrupt& interrupt) {
   const std::scoped_lock lock(state.partitioning);
   build(state, options, interrupt);
 }
 
-void repartition_if_due(State& state, const Interrupt& interrupt) {
+void repartition_if_due(CollectionState& state, const Interrupt& interrupt) {
   const std::unique_lock lock(state.partitioning, std::try_to_lock);
   if (!lock.owns_lock() || !is_due(state)) return;
   const auto partitions = state.current()->partitions;

@@ -24,7 +24,7 @@ struct Filling {
 };
 
 // Goes on until `until`, or a little past it.
-void fill_some(State& state, Filling& filling, Seq until) {
+void fill_some(CollectionState& state, Filling& filling, Seq until) {
   const auto version = state.current();
   while (filling.filled < until) {
     const FetchedRecords batch = version->records.read_from(filling.filled, filling.step, *version->disk);
@@ -48,7 +48,7 @@ void fill_some(State& state, Filling& filling, Seq until) {
 }
 
 // Commits reach the new index too. Each step gains on them, however fast they come.
-void fill_next_index(State& state, const Interrupt& interrupt) {
+void fill_next_index(CollectionState& state, const Interrupt& interrupt) {
   Filling filling;
   Seq end = state.current()->counters.next_seq;
   while (true) {
@@ -67,7 +67,7 @@ void note_planned(Definition& definition, const Settings& planned_with, std::uin
   if (definition.settings == planned_with) definition.planned_for = values;
 }
 
-void rebuild(State& state, const Settings& settings, const Plan& plan, std::uint64_t values,
+void rebuild(CollectionState& state, const Settings& settings, const Plan& plan, std::uint64_t values,
              const Interrupt& interrupt) {
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no,
@@ -109,7 +109,7 @@ bool is_mostly_stored(const Version& version, const Values& sample) {
 }
 
 // The caller holds `state.planning`.
-void plan_for(State& state, const RowSet& arriving, const Interrupt& interrupt) {
+void plan_for(CollectionState& state, const RowSet& arriving, const Interrupt& interrupt) {
   auto version = state.current();
   const auto definition = version->definition;
   const std::uint64_t total = version->counters.nodes + arriving.count;
@@ -144,12 +144,12 @@ bool needs_replanning(const Version& version) {
          (wanted != Algorithm::automatic && wanted != definition.plan.algorithm);
 }
 
-void replan(State& state, const Interrupt& interrupt) {
+void replan(CollectionState& state, const Interrupt& interrupt) {
   const std::unique_lock lock(state.planning, std::try_to_lock);  // an upload may be at it
   if (lock.owns_lock() && needs_replanning(*state.current())) plan_for(state, {}, interrupt);
 }
 
-void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& interrupt) {
+void replan_for_arrival(CollectionState& state, const RowSet& rows, const Interrupt& interrupt) {
   const auto is_due = [&] {
     const auto version = state.current();
     return rows.count >= version->counters.nodes / 2 &&

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "index/rows/rows.h"
-#include "storage/state.h"
+#include "storage/collection_state.h"
 
 // A collection is planned again as it grows. The new index is built beside the old one while reads and writes
 // go on, and takes its place in one write; a crash before that leaves the old one.
@@ -13,9 +13,9 @@ inline constexpr std::uint64_t kFirstPlanValues = 1000;
 // Whether the collection has outgrown its plan, or its settings ask for another algorithm.
 bool needs_replanning(const Version& version);
 
-void replan(State& state, const Interrupt& interrupt);
+void replan(CollectionState& state, const Interrupt& interrupt);
 
 // Plans for rows that are about to arrive, if they dwarf what is there, so that they are indexed only once.
-void replan_for_arrival(State& state, const RowSet& rows, const Interrupt& interrupt);
+void replan_for_arrival(CollectionState& state, const RowSet& rows, const Interrupt& interrupt);
 
 }  // namespace nearjoin

@@ -4,7 +4,7 @@
 
 namespace nearjoin {
 
-std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
+std::uint64_t make_replicas(CollectionState& state, std::span<const RangeStatus> ranges) {
   const auto version = state.current();
   MemoryMeter& meter = state.shared.budget.replicas;
   std::vector<Block> blocks(ranges.size());
@@ -47,7 +47,7 @@ std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges) {
   return made;
 }
 
-void drop_replicas(State& state, std::span<const RangeStatus> ranges) {
+void drop_replicas(CollectionState& state, std::span<const RangeStatus> ranges) {
   const auto drop = [&](auto& range) {
     state.shared.budget.replicas_dropped += range.replicated ? 1 : 0;
     drop_replica(range);

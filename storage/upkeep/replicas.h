@@ -2,16 +2,16 @@
 
 #include <span>
 
+#include "storage/collection_state.h"
 #include "storage/ranges.h"
-#include "storage/state.h"
 
 // Making and dropping replicas, of key ranges, record ranges and the graph's partitions alike.
 namespace nearjoin {
 
 // Reads the primaries without holding anything up. A range that is written meanwhile is left for next time.
 // Returns the bytes that it made.
-std::uint64_t make_replicas(State& state, std::span<const RangeStatus> ranges);
+std::uint64_t make_replicas(CollectionState& state, std::span<const RangeStatus> ranges);
 
-void drop_replicas(State& state, std::span<const RangeStatus> ranges);
+void drop_replicas(CollectionState& state, std::span<const RangeStatus> ranges);
 
 }  // namespace nearjoin

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr auto kIdleBeforeFlush = 300ms;
 constexpr std::uint64_t kMostJournalCommits = 4096;  // each takes a moment to replay
 
-constexpr auto kIdleBeforeCompaction = 3s;
+constexpr auto kQuietBeforeCompaction = 3s;
 constexpr std::uint64_t kLeastWorthCompacting = 1 << 20;
 
 std::uint64_t stored_bytes(const Version& version) {
@@ -24,13 +24,25 @@ std::uint64_t stored_bytes(const Version& version) {
   return bytes;
 }
 
-bool is_idle(const State& state, State::Clock::duration span) {
-  return State::Clock::now() - state.last_commit.load() >= span;
+bool is_idle(const CollectionState& state) {
+  return CollectionState::Clock::now() - state.last_commit.load() >= kIdleBeforeFlush;
+}
+
+// A trickle of writes counts as quiet, or it would hold space back for ever.
+bool has_been_quiet(CollectionState& state) {
+  const auto now = CollectionState::Clock::now();
+  const std::uint64_t written = state.uncompacted;
+  if (written < state.uncompacted_when_busy ||
+      written - state.uncompacted_when_busy >= kLeastWorthCompacting) {
+    state.uncompacted_when_busy = written;
+    state.last_busy = now;
+  }
+  return now - state.last_busy >= kQuietBeforeCompaction;
 }
 
 }  // namespace
 
-Upkeep::Upkeep(Shared& shared, ListCollections collections, const RebalancerOptions& rebalancing)
+Upkeep::Upkeep(SharedResources& shared, ListCollections collections, const RebalancerOptions& rebalancing)
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("renewing views of the disk", 500ms, [this](const Interrupt&) { renew_views(); });
@@ -42,10 +54,10 @@ Upkeep::Upkeep(Shared& shared, ListCollections collections, const RebalancerOpti
     if (budget.deltas == 0 || budget.is_short()) release_free_pages();
   });
   threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
-    for_each_state([&](State& state) { replan(state, interrupt); });
+    for_each_state([&](CollectionState& state) { replan(state, interrupt); });
   });
   threads_.emplace_back("partitioning", 200ms, [this](const Interrupt& interrupt) {
-    for_each_state([&](State& state) { repartition_if_due(state, interrupt); });
+    for_each_state([&](CollectionState& state) { repartition_if_due(state, interrupt); });
   });
 }
 
@@ -56,7 +68,7 @@ Upkeep::~Upkeep() {
 }
 
 // One collection's failure does not keep the others waiting, and being dropped is none.
-void Upkeep::for_each_state(const std::function<void(State&)>& visit) const {
+void Upkeep::for_each_state(const std::function<void(CollectionState&)>& visit) const {
   std::exception_ptr failure;
   for (const auto& collection : collections_()) {
     try {
@@ -69,9 +81,9 @@ void Upkeep::for_each_state(const std::function<void(State&)>& visit) const {
 }
 
 void Upkeep::flush_due() const {
-  for_each_state([&](State& state) {
+  for_each_state([&](CollectionState& state) {
     if (state.unflushed() == 0) return;
-    if (is_idle(state, kIdleBeforeFlush) || shared_.budget.deltas > shared_.budget.delta_limit / 2 ||
+    if (is_idle(state) || shared_.budget.deltas > shared_.budget.delta_limit / 2 ||
         state.current()->counters.commits - state.journal_start > kMostJournalCommits) {
       flush(state);
     }
@@ -81,7 +93,7 @@ void Upkeep::flush_due() const {
 void Upkeep::renew_views() const {
   shared_.disk.recover();
   // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
-  for_each_state([](State& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
+  for_each_state([](CollectionState& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
 }
 
 void Upkeep::compact_due(const Interrupt& interrupt) const {
@@ -93,12 +105,13 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
       throw;
     }
   }
-  for_each_state([&](State& state) {
+  for_each_state([&](CollectionState& state) {
     interrupt();
-    if (state.uncompacted < kLeastWorthCompacting || state.unflushed() > 0 ||
-        !is_idle(state, kIdleBeforeCompaction) || state.uncompacted < stored_bytes(*state.current()) / 2) {
+    if (!has_been_quiet(state) || state.uncompacted < kLeastWorthCompacting ||
+        state.uncompacted < stored_bytes(*state.current()) / 2) {
       return;
     }
+    if (state.unflushed() > 0) flush(state);
     const std::uint64_t written = state.uncompacted;
     const auto definition = state.current()->definition;
     shared_.disk.compact(definition->owner);
@@ -113,7 +126,7 @@ void Upkeep::compact_due(const Interrupt& interrupt) const {
 void Upkeep::rebalance(const Interrupt& interrupt) {
   for (bool more = true; more; interrupt()) {
     const auto collections = collections_();
-    std::vector<State*> states;
+    std::vector<CollectionState*> states;
     states.reserve(collections.size());
     for (const auto& collection : collections) states.push_back(&collection->state());
     more = rebalancer_.step(states);

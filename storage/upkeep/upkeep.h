@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "storage/collection.h"
-#include "storage/state.h"
+#include "storage/collection_state.h"
 #include "storage/upkeep/periodic.h"
 #include "storage/upkeep/rebalancer.h"
 
@@ -16,17 +16,17 @@ using ListCollections = std::function<std::vector<std::shared_ptr<Collection>>()
 // A database's background threads. Each has one chore, so that a long one delays no other.
 class Upkeep {
  public:
-  Upkeep(Shared& shared, ListCollections collections, const RebalancerOptions& rebalancing);
+  Upkeep(SharedResources& shared, ListCollections collections, const RebalancerOptions& rebalancing);
   ~Upkeep();
 
  private:
-  void for_each_state(const std::function<void(State&)>& visit) const;
+  void for_each_state(const std::function<void(CollectionState&)>& visit) const;
   void flush_due() const;
   void renew_views() const;
   void compact_due(const Interrupt& interrupt) const;
   void rebalance(const Interrupt& interrupt);
 
-  Shared& shared_;
+  SharedResources& shared_;
   ListCollections collections_;
   Rebalancer rebalancer_;
   std::vector<Periodic> threads_;

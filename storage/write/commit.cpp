@@ -9,7 +9,7 @@
 #include "index/search/distinct.h"
 #include "index/strings.h"
 #include "storage/directories.h"
-#include "storage/read/answers.h"
+#include "storage/read/match_reader.h"
 #include "storage/write/links.h"
 #include "storage/write/node_table.h"
 
@@ -65,7 +65,7 @@ class Commit {
     return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kHitBytes})};
   }
 
-  void write(State& state, Sync sync) {
+  void write(CollectionState& state, Sync sync) {
     note_record_changes();
     if (changes_.records.empty()) return;
     JournalEntry& entry = changes_.entry;
@@ -110,7 +110,7 @@ class Commit {
         continue;
       }
       const std::string_view id = step.fate == Fate::skipped ? operation.record.id : ids_->strings()[step.id];
-      const Outcome outcome{operation.line, id, step.fate, {reader.next(step.match_count), step.total}};
+      const Outcome outcome{operation.line, id, step.fate, reader.next_answer(step.match_count, step.total)};
       try {
         if (!request.failure) (*request.sink)(outcome);
       } catch (...) {
@@ -279,8 +279,8 @@ class Commit {
 
 }  // namespace
 
-PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits,
-                          Sync sync) {
+PacedBatches::Done commit(CollectionState& state, std::span<const Operation> operations,
+                          std::size_t most_hits, Sync sync) {
   Commit commit(state.current(), operations);
   const PacedBatches::Done done = commit.decide(most_hits);
   commit.write(state, sync);

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "index/search/paced_batches.h"
-#include "storage/state.h"
+#include "storage/collection_state.h"
 #include "storage/write/operation.h"
 
 namespace nearjoin {
@@ -11,7 +11,7 @@ namespace nearjoin {
 // Carries out a prefix of the operations, exactly as if one followed another, in one atomic write, and then
 // reports to their requests. The caller holds `state.writing`. Throws TooManyHits before anything has
 // changed.
-PacedBatches::Done commit(State& state, std::span<const Operation> operations, std::size_t most_hits,
-                          Sync sync);
+PacedBatches::Done commit(CollectionState& state, std::span<const Operation> operations,
+                          std::size_t most_hits, Sync sync);
 
 }  // namespace nearjoin

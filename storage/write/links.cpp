@@ -67,8 +67,8 @@ void cut_links(std::span<const Link> links, CommitChanges& changes) {
   changes.counters.links -= links.size();
 }
 
-PacedBatches::Done commit_links(State& state, std::span<const Operation> operations, std::size_t most_hits,
-                                Sync sync) {
+PacedBatches::Done commit_links(CollectionState& state, std::span<const Operation> operations,
+                                std::size_t most_hits, Sync sync) {
   const auto version = state.current();
   require_seqs(version->counters, 2 * operations.size());
   const bool adds = operations.front().action == Action::link;

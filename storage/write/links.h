@@ -15,7 +15,7 @@ void add_links(std::span<const Link> links, CommitChanges& changes);
 void cut_links(std::span<const Link> links, CommitChanges& changes);
 
 // As commit(), for operations that all link or all unlink.
-PacedBatches::Done commit_links(State& state, std::span<const Operation> operations, std::size_t most_hits,
-                                Sync sync);
+PacedBatches::Done commit_links(CollectionState& state, std::span<const Operation> operations,
+                                std::size_t most_hits, Sync sync);
 
 }  // namespace nearjoin

@@ -18,7 +18,7 @@ void require_seqs(const Counters& counters, std::uint64_t count) {
   throw Error(ErrorCode::conflict, "this collection has used up its writes; copy its records to a new one");
 }
 
-void publish(State& state, CommitChanges& changes, Sync sync) {
+void publish(CollectionState& state, CommitChanges& changes, Sync sync) {
   changes.entry.set_directories(changes.directories);
   std::size_t unflushed = 0;
   state.update(sync, [&](Version& next, Batch& batch) {
@@ -32,7 +32,7 @@ void publish(State& state, CommitChanges& changes, Sync sync) {
     if (next.next_marks) mark(changes, *next.next_marks);
   });
   state.add_unflushed(unflushed);
-  state.last_commit = State::Clock::now();
+  state.last_commit = CollectionState::Clock::now();
 }
 
 }  // namespace nearjoin

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "storage/collection_state.h"
 #include "storage/journal.h"
 #include "storage/records/removals.h"
-#include "storage/state.h"
 
 namespace nearjoin {
 
@@ -25,6 +25,6 @@ struct CommitChanges {
 void require_seqs(const Counters& counters, std::uint64_t count);
 
 // Writes the changes in one batch, and makes them the current version. The caller holds `state.writing`.
-void publish(State& state, CommitChanges& changes, Sync sync);
+void publish(CollectionState& state, CommitChanges& changes, Sync sync);
 
 }  // namespace nearjoin

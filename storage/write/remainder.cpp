@@ -46,7 +46,7 @@ void Remainder::neighbours(std::span<const Seq> nodes, const Visitor& visit) {
   members_.load(nodes);
   std::vector<Seq> seqs(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) seqs[i] = members_.of(nodes[i]).front();
-  const FetchedRecords holders = version_.fetch(seqs, Detail::whole, traffic_);
+  const FetchedRecords holders = version_.fetch(seqs, Detail::value, traffic_);
   std::vector<std::string_view> values;
   std::vector<std::size_t> askers;
   for (std::size_t i = 0; i < nodes.size(); ++i) {

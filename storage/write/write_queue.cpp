@@ -8,7 +8,7 @@ namespace nearjoin {
 
 constexpr std::size_t kFirstCommitRows = 1 << 15;
 
-WriteQueue::WriteQueue(State& state) : state_(state), pace_(kFirstCommitRows, 0) {}
+WriteQueue::WriteQueue(CollectionState& state) : state_(state), pace_(kFirstCommitRows, 0) {}
 
 void WriteQueue::write(std::span<const Operation> operations, const Interrupt& interrupt) {
   while (!operations.empty()) {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "index/search/paced_batches.h"
-#include "storage/state.h"
+#include "storage/collection_state.h"
 #include "storage/write/operation.h"
 
 namespace nearjoin {
@@ -15,7 +15,7 @@ namespace nearjoin {
 // for all who wait.
 class WriteQueue {
  public:
-  explicit WriteQueue(State& state);
+  explicit WriteQueue(CollectionState& state);
 
   // Commits all the operations, which belong to one request. Other writers get a turn between commits.
   void write(std::span<const Operation> operations, const Interrupt& interrupt);
@@ -30,7 +30,7 @@ class WriteQueue {
   std::size_t commit_some(std::span<const Operation> operations);
   void lead(std::unique_lock<std::mutex>& lock);
 
-  State& state_;
+  CollectionState& state_;
   std::mutex mutex_;
   std::deque<Waiter*> waiting_;  // the first one leads
   PacedBatches pace_;            // the leader's

@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 from harness import ApiTest, C, as_lines, random_codes, wait_for
 
@@ -72,6 +73,29 @@ class Reports(ApiTest):
         self.assertEqual(metrics["nearjoin_memory_budget_bytes"], 64 << 20)
         self.server.call("DELETE", C).ok()
         self.assertNotIn('nearjoin_records{collection="c"}', self.metrics())
+
+
+class LargeRecords(ApiTest):
+    flags = ("--memory", "16MiB")
+
+    def peak_bytes(self):
+        status = Path(f"/proc/{self.server.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+
+    def test_a_search_holds_one_large_match_at_a_time(self):
+        meta = {"text": "x" * 500_000}
+        for first in range(0, 200, 10):
+            rows = [{"id": str(i), "value": "0", "meta": meta} for i in range(first, first + 10)]
+            self.store(rows, results="none")
+        before = self.peak_bytes()
+        answer = self.server.get(f"{C}/search", value="0", include="meta", limit=200).json()
+        self.assertTrue(
+            answer["matches"] == [{"id": str(i), "meta": meta, "distance": 0} for i in range(200)]
+        )
+        if (
+            "libasan" not in Path(f"/proc/{self.server.process.pid}/maps").read_text()
+        ):  # it keeps freed memory
+            self.assertLess(self.peak_bytes() - before, 30 << 20)
 
 
 class Spilling(ApiTest):

@@ -1,5 +1,6 @@
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 #include <tuple>
 
@@ -29,7 +30,7 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   const auto search = [&](bool explain) {
     matches.clear();
     const AnswerSink keep = [&](std::size_t query, const Answer& answer, const Effort& effort) {
-      for (const Match& match : answer.matches)
+      for (const Match& match : answer.matches())
         matches.emplace_back(query, match.distance.numerator, match.record.id);
       total.probes += effort.probes;
       total.candidates += effort.candidates;
@@ -47,8 +48,14 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
 
   nlohmann::json result{{"probes", total.probes}, {"candidates", total.candidates}};
   result["seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&] { search(/*explain=*/false); });
-  result["join_seconds"] = fastest_on_one_and_two_threads(
-      plan.at("runs"), [&] { self_join(settings, joined, kNeverInterrupt, [](auto) {}); });
+  std::set<std::size_t> pair_counts;
+  result["join_seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&] {
+    std::size_t count = 0;
+    self_join(settings, joined, kNeverInterrupt, [&](std::span<const Hit> pairs) { count += pairs.size(); });
+    pair_counts.insert(count);
+  });
+  if (pair_counts.size() > 1)
+    throw Error(ErrorCode::internal, "runs of one join found different numbers of pairs");
   result["matches"] = matches;
   return result;
 }

@@ -34,7 +34,7 @@ class Load {
     }
     const AnswerSink check = [&](std::size_t query, const Answer& answer, const Effort&) {
       const std::string id = std::to_string(picks_[query] * id_step_);
-      if (std::ranges::none_of(answer.matches, [&](const Match& match) { return match.record.id == id; }))
+      if (std::ranges::none_of(answer.matches(), [&](const Match& match) { return match.record.id == id; }))
         throw Error(ErrorCode::internal, "a lookup missed the record " + id);
     };
     snapshot.search(queries_, {.ids_only = true}, check, kNeverInterrupt);

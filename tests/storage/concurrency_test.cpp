@@ -38,7 +38,7 @@ Found search(const Snapshot& snapshot, std::uint64_t word) {
   queries.push_back(code_of(word));
   Found found;
   const AnswerSink keep = [&](std::size_t, const Answer& answer, const Effort&) {
-    for (const Match& match : answer.matches) found.emplace_back(match.distance.numerator, match.record.id);
+    for (const Match& match : answer.matches()) found.emplace_back(match.distance.numerator, match.record.id);
   };
   snapshot.search(queries, {.limit = kRecords}, keep, kNeverInterrupt);
   return found;

@@ -3,8 +3,8 @@
 #include <set>
 #include <thread>
 
+#include "storage/collection_state.h"
 #include "storage/database.h"
-#include "storage/state.h"
 #include "storage/upkeep/flush.h"
 #include "tests/support/eventually.h"
 #include "tests/support/hamming_scenarios.h"
@@ -87,6 +87,54 @@ TEST_F(Memory, TheHotSetOutlastsScansLoadsAndARestart) {
   open(3 << 20);
   EXPECT_TRUE(eventually([&] { return hot_replicas("c") == before; }));
   EXPECT_EQ(disk_probes("c", hot), 0U);
+}
+
+TEST_F(Memory, TheHotSetOutlastsALoadInSmallRequests) {
+  open(3 << 20);
+  const std::string hot = store("c", 100'000)[0].value;
+  heat_up("c", hot);
+  for (int i = 0; i < 20; ++i) store("other", 1000);
+  EXPECT_EQ(disk_probes("c", hot), 0U);
+}
+
+TEST_F(Memory, SplitRangesShareTheirHeat) {
+  open(1 << 30);
+  heat_up("c", store("c", 100)[0].value);
+  const auto total_heat = [&] {
+    std::this_thread::sleep_for(50ms);  // for the last reads to be counted
+    double total = 0;
+    database_->find("c")->snapshot().ranges([&](const RangeReport& range) {
+      if (!range.name.starts_with("index/")) total += range.heat;
+    });
+    return total;
+  };
+  for (int i = 0; i < 200; ++i) store("c", 1);
+  const double before = total_heat();
+  ASSERT_GT(before, 0);
+  store("c", 100'000);
+  EXPECT_LT(total_heat(), 2 * before);
+}
+
+TEST_F(Memory, ACollectionThatIsSearchedByScanningEarnsReplicas) {
+  open(2 << 20);
+  store("c", 100'000);
+  scenario_ = hamming_scenario(64, 3, Algorithm::naive, Spread::uniform, 0);
+  const std::string hot = store("other", 30'000)[0].value;
+  EXPECT_GT(disk_probes("other", hot), 0U);
+  heat_up("other", hot);
+}
+
+TEST_F(Memory, ATrickleOfWritesHoldsNoSpaceBack) {
+  open(1 << 30);
+  Strings ids;
+  for (const PlainRow& row : store("c", 100'000)) ids.push_back(row.id);
+  open(1 << 30);
+  database_->find("c")->remove(ids);
+  int attempts = 0;
+  EXPECT_TRUE(eventually([&] {
+    if (++attempts % 30 == 0) store("c", 1);
+    return database_->statistics().disk_bytes < 2'000'000;
+  }));
 }
 
 TEST_F(Memory, AnOldSnapshotDoesNotCostTheHotSetItsReplicas) {

@@ -14,20 +14,24 @@ std::string record_text(const Record& record, bool with_meta = true) {
   return fmt::format("{} = {} with {}", record.id, record.value, with_meta ? record.meta : "any meta");
 }
 
+void write_total(Transcript& out, const std::string& label, std::uint64_t total) {
+  out.push_back(fmt::format("{} has {} matches", label, total));
+}
+
 void write_answer(Transcript& out, const std::string& label, const Answer& answer, bool with_meta = true) {
-  out.push_back(fmt::format("{} has {} matches", label, answer.total));
-  for (const Match& match : answer.matches) {
+  write_total(out, label, answer.total);
+  for (const Match& match : answer.matches()) {
     out.push_back(pair_text(label, record_text(match.record, with_meta), match.distance));
   }
 }
 
 void write_answer(Transcript& out, const std::string& label, const Model& model, const Neighbours& neighbours,
                   std::uint64_t limit, bool with_meta = true) {
-  std::vector<Match> matches;
-  for (const auto [distance, record] : neighbours) {
-    if (matches.size() < limit) matches.push_back({record_of(model[record]), distance});
+  write_total(out, label, neighbours.size());
+  for (std::size_t i = 0; i < std::min<std::uint64_t>(neighbours.size(), limit); ++i) {
+    const auto [distance, record] = neighbours[i];
+    out.push_back(pair_text(label, record_text(record_of(model[record]), with_meta), distance));
   }
-  write_answer(out, label, {matches, neighbours.size()}, with_meta);
 }
 
 Neighbours search_model(const Model& model, std::string_view value, const SearchOptions& options,

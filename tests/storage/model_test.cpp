@@ -246,7 +246,7 @@ TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {
   for (std::size_t writer = 0; writer < kWriters; ++writer) {
     writers.emplace_back([&, writer] {
       const auto note = [&](const Outcome& outcome) {
-        for (const Match& match : outcome.answer.matches) {
+        for (const Match& match : outcome.answer.matches()) {
           reported[writer].push_back(pair_text(match.record.id, outcome.id, match.distance));
         }
       };

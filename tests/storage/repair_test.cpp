@@ -18,7 +18,7 @@ class Repair : public testing::Test {
   // Commits a change to the derived data alone, which the check must see and a reindex must mend.
   void spoil(const std::function<void(const StoredRecord& grouped, CommitChanges&)>& change,
              const char* fault) {
-    State& state = database_->find("c")->state();
+    CollectionState& state = database_->find("c")->state();
     {
       const auto version = state.current();
       const FetchedRecords all = version->records.read_from(0, 1000, *version->disk);

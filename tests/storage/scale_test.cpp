@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "storage/collection_state.h"
 #include "storage/database.h"
 #include "storage/records/removals.h"
-#include "storage/state.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/replan.h"
 #include "tests/support/hamming_scenarios.h"
@@ -49,7 +49,7 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     const AnswerSink compare = [&](std::size_t query, const Answer& answer, const Effort&) {
       Transcript found;
       Transcript wanted;
-      for (const Match& match : answer.matches)
+      for (const Match& match : answer.matches())
         found.push_back(pair_text(match.record.id, "", match.distance));
       for (const PlainRow& row : live_) {
         const Distance distance = plain_hamming_distance(row.value, queries[query]);
@@ -118,7 +118,7 @@ TEST_P(Scale, OpeningReplaysTheJournal) {
   store(values);
   flush(collection()->state());
   {
-    State& state = collection()->state();
+    CollectionState& state = collection()->state();
     const std::scoped_lock no_flush(state.flushing);
     remove_if([&] { return dice_.one_in(3); });
     std::filesystem::copy(folder_.path(), copy_.path(), std::filesystem::copy_options::recursive);

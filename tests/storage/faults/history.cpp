@@ -49,7 +49,7 @@ void History::take_step(std::size_t step, const DatabaseOptions& options, std::o
   if (!database) database.emplace(options);
   if (step == 0) database->create("c", scenario_.settings);
   Collection& collection = *database->find("c");
-  State& state = collection.state();
+  CollectionState& state = collection.state();
   state.durability = syncs ? Sync::yes : Sync::no;
   Strings ids;
   for (const PlainRow& row : rows) ids.push_back(row.id);

@@ -1,32 +1,43 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "storage/version.h"
 
 namespace nearjoin {
 
-// Turns a list of hits on records into matches, fetching the records a batch at a time.
-class MatchReader {
+// Turns a list of hits on records into matches, fetching the records a batch at a time, and large ones
+// singly.
+class MatchReader final : public MatchSource {
  public:
   // `newer` holds the records from the version's next seq on.
   MatchReader(const Version& version, std::span<const Hit> hits, Detail detail, Traffic traffic,
               std::span<const Record> newer = {})
       : version_(version), hits_(hits), detail_(detail), traffic_(traffic), newer_(newer) {}
 
-  // The next `count`; they last until the next call.
-  std::span<const Match> next(std::size_t count);
+  const Match& at(std::size_t position) override;
+
+  // These two go through the list in order.
+  const Match& next() { return at(given_++); }
+  Answer next_answer(std::size_t listed, std::uint64_t total) {
+    return {*this, std::exchange(given_, given_ + listed), listed, total};
+  }
 
  private:
+  void fetch_from(std::size_t position);
+
   const Version& version_;
-  std::span<const Hit> hits_;  // not yet given out
+  std::span<const Hit> hits_;
   Detail detail_;
   Traffic traffic_;
   std::span<const Record> newer_;
+  std::size_t given_ = 0;
+  std::size_t first_fetched_ = 0;
   FetchedRecords fetched_;
-  std::vector<Match> matches_;
-  std::size_t given_ = 0;  // of the matches
+  FetchedRecords large_;
+  Match match_;
 };
 
 // How many records to fetch at once: many ids, so that cold pages are shared, but few of what may be large.

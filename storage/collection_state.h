@@ -4,55 +4,23 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
-#include <map>
 #include <mutex>
 
+#include "storage/fair_mutex.h"
+#include "storage/shared_resources.h"
 #include "storage/version.h"
 
 namespace nearjoin {
 
-// Serves its waiters in order, so that a run of commits cannot starve upkeep, nor upkeep them.
-class FairMutex {
- public:
-  void lock();
-  void unlock();
-
- private:
-  std::mutex mutex_;
-  std::condition_variable turn_;
-  std::uint64_t next_ticket_ = 0;
-  std::uint64_t serving_ = 0;
-};
-
-// What a database's collections share.
-struct Shared {
-  Shared(const std::filesystem::path& folder, std::uint64_t memory, bool replicates, DiskAccess access)
-      : budget(memory, replicates), disk(folder, budget.disk, access) {}
-
-  // Erased owners wait here for the compaction that frees their space, until no view of the disk has them.
-  void note_erased(Owner owner);
-  std::vector<Owner> take_erased();
-  // In a write of its own.
-  void erase(Owner owner);
-
-  Budget budget;
-  Disk disk;
-  std::atomic<Owner> next_owner = 1;
-
- private:
-  std::mutex mutex_;
-  std::multimap<std::uint64_t, Owner> erased_;  // by the moment on disk
-};
-
 // A collection's current version, and the one way to a new one. Locks are taken in the order in which they
 // are declared; readers take only the last, for a moment.
-class State {
+class CollectionState {
  public:
   using Clock = std::chrono::steady_clock;
   using Change = std::function<void(Version&, Batch&)>;
 
-  State(Shared& database, Version version);
-  ~State();
+  CollectionState(SharedResources& database, Version version);
+  ~CollectionState();
 
   std::shared_ptr<const Version> current() const;
 
@@ -73,10 +41,13 @@ class State {
   void add_unflushed(std::uint64_t bytes);
   void remove_unflushed(std::uint64_t bytes);
 
-  Shared& shared;
+  SharedResources& shared;
   Sync durability = Sync::yes;  // of commits; set before the first
   std::atomic<Clock::time_point> last_commit = Clock::now();
   std::atomic<std::uint64_t> uncompacted = 0;  // bytes written or erased since the last compaction
+  // For the thread that compacts: when much was last written, and `uncompacted` then.
+  Clock::time_point last_busy = Clock::now();
+  std::uint64_t uncompacted_when_busy = 0;
 
   std::mutex planning;                  // held through a whole rebuild of the index
   std::mutex partitioning;              // held through a whole build of the graph's partitions

@@ -1,53 +1,20 @@
-#include "storage/state.h"
+#include "storage/collection_state.h"
 
 namespace nearjoin {
 
-void FairMutex::lock() {
-  std::unique_lock lock(mutex_);
-  const std::uint64_t ticket = next_ticket_++;
-  turn_.wait(lock, [&] { return serving_ == ticket; });
-}
-
-void FairMutex::unlock() {
-  const std::scoped_lock lock(mutex_);
-  ++serving_;
-  turn_.notify_all();
-}
-
-void Shared::note_erased(Owner owner) {
-  const std::scoped_lock lock(mutex_);
-  erased_.emplace(disk.moment(), owner);
-}
-
-std::vector<Owner> Shared::take_erased() {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Owner> unseen;
-  const auto end = erased_.upper_bound(disk.oldest_moment_in_view());
-  for (auto erased = erased_.begin(); erased != end; erased = erased_.erase(erased))
-    unseen.push_back(erased->second);
-  return unseen;
-}
-
-void Shared::erase(Owner owner) {
-  Batch batch(disk);
-  batch.erase_owner(owner);
-  disk.write(batch, Sync::no);
-  note_erased(owner);
-}
-
-State::State(Shared& database, Version version) : shared(database) {
+CollectionState::CollectionState(SharedResources& database, Version version) : shared(database) {
   version.disk = std::make_shared<DiskView>(shared.disk);
   current_ = std::make_shared<Version>(std::move(version));
 }
 
-State::~State() { remove_unflushed(unflushed_); }
+CollectionState::~CollectionState() { remove_unflushed(unflushed_); }
 
-std::shared_ptr<const Version> State::current() const {
+std::shared_ptr<const Version> CollectionState::current() const {
   const std::scoped_lock lock(publishing_);
   return current_;
 }
 
-void State::update(Sync sync, const Change& change) {
+void CollectionState::update(Sync sync, const Change& change) {
   std::shared_ptr<const Version> replaced;  // freed after the locks are
   const std::scoped_lock lock(updating_);
   throw_if_dropped();
@@ -63,7 +30,7 @@ void State::update(Sync sync, const Change& change) {
   if (replaced->counters.next_seq != current_->counters.next_seq) published_.notify_all();
 }
 
-void State::drop() {
+void CollectionState::drop() {
   const std::scoped_lock lock(updating_);
   Batch batch(shared.disk);
   batch.erase(kCollectionsSpace, current_->owner());
@@ -79,22 +46,22 @@ void State::drop() {
   published_.notify_all();
 }
 
-void State::throw_if_dropped() const {
+void CollectionState::throw_if_dropped() const {
   if (dropped_)
     throw Error(ErrorCode::not_found, "the collection " + current()->definition->name + " was deleted");
 }
 
-bool State::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
+bool CollectionState::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
   std::unique_lock lock(publishing_);
   return published_.wait_for(lock, timeout, [&] { return dropped_ || current_->counters.next_seq > seq; });
 }
 
-void State::add_unflushed(std::uint64_t bytes) {
+void CollectionState::add_unflushed(std::uint64_t bytes) {
   shared.budget.deltas += bytes;
   unflushed_ += bytes;
 }
 
-void State::remove_unflushed(std::uint64_t bytes) {
+void CollectionState::remove_unflushed(std::uint64_t bytes) {
   unflushed_ -= bytes;
   shared.budget.deltas -= bytes;
 }

@@ -1,4 +1,4 @@
-#include "server/maintenance.h"
+#include "server/repair_command.h"
 
 #include <fmt/format.h>
 
