@@ -135,8 +135,14 @@ def measure_sets(tokens: Tokens, texts: list[str]) -> dict[str, str]:
     progress("  the exact reference")
     exact = {cut: sets.exact_pairs(cut(texts), SIMILARITY) for cut in {tokens.ours, tokens.peers}}
     check_pairs(pairs, exact[tokens.ours], "the reference")
-    progress("  datasketch")
-    peer_seconds, candidates = text_peers.minhash_candidates(lambda: tokens.peers(texts), SIMILARITY)
+    # The two take turns, so that a slow spell of the machine falls on both.
+    peer_seconds = math.inf
+    for turn in range(RUNS):
+        if turn > 0:
+            seconds = min(seconds, join_over_http(texts, settings)[0])
+        progress("  datasketch")
+        took, candidates = text_peers.minhash_candidates(tokens.peers(texts), SIMILARITY)
+        peer_seconds = min(peer_seconds, took)
     return {
         "pairs": f"{len(pairs):,}",
         "datasketch": duration(peer_seconds),

@@ -1,7 +1,7 @@
 """RapidFuzz and datasketch as peers, on one thread."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 
 import datasketch
@@ -41,20 +41,18 @@ def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pai
     return seconds * len(words) / len(sample), set(sample), pairs
 
 
-def minhash_candidates(
-    sets: Callable[[], Iterable[set[str]]], similarity: Fraction
-) -> tuple[float, set[tuple[int, int]]]:
+def minhash_candidates(sets: Iterable[set[str]], similarity: Fraction) -> tuple[float, set[tuple[int, int]]]:
     """Returns the seconds, with those that `sets` takes to make them, and the pairs proposed, unverified."""
 
     def join() -> dict[int, list[int]]:
         index = datasketch.MinHashLSH(threshold=float(similarity), num_perm=PERMUTATIONS)
         earlier = {}
-        encoded = (map(str.encode, tokens) for tokens in sets())
+        encoded = (map(str.encode, tokens) for tokens in sets)
         for row, sketch in enumerate(datasketch.MinHash.generator(encoded, num_perm=PERMUTATIONS)):
             if not sketch.is_empty():
                 earlier[row] = index.query(sketch)
                 index.insert(row, sketch, check_duplication=False)
         return earlier
 
-    seconds, earlier = timed(join, RUNS)
+    seconds, earlier = timed(join)
     return seconds, {(other, row) for row, others in earlier.items() for other in others}
