@@ -29,6 +29,7 @@ struct Match {
 struct Effort {
   std::uint64_t probes = 0;
   std::uint64_t disk_probes = 0;
+  std::uint64_t fingerprints = 0;  // that were sifted for candidates
   std::uint64_t candidates = 0;
   bool scanned = false;  // every value was compared, because probing would have cost more
 };

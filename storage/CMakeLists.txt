@@ -8,7 +8,9 @@ target_link_libraries(nearjoin_storage
   PRIVATE nearjoin_warnings RocksDB::rocksdb-shared spdlog::spdlog)
 
 # For programs that hold a Database. Sanitizers bring their own allocator.
-add_library(nearjoin_allocator OBJECT allocator.cpp)
-if(NOT NEARJOIN_SANITIZE)
-  target_link_libraries(nearjoin_allocator PUBLIC "-Wl,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state")
+if(NEARJOIN_SANITIZE)
+  add_library(nearjoin_allocator INTERFACE)
+else()
+  add_library(nearjoin_allocator OBJECT allocator.cpp)
+  target_link_libraries(nearjoin_allocator PUBLIC jemalloc)
 endif()

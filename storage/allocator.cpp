@@ -1,7 +1,21 @@
 // jemalloc's settings. Working memory is made on one thread and freed on another, so one arena lets all of
 // them reuse it; what stays unused for a second goes back to the system.
-extern "C" {
+
+#include <jemalloc/jemalloc.h>
+
+#include <limits>
+
 // NOLINTNEXTLINE(readability-identifier-naming): the name is jemalloc's
 const char* malloc_conf =
     "narenas:1,oversize_threshold:0,background_thread:true,dirty_decay_ms:1000,tcache_max:1024";
+
+namespace {
+
+// The first arena is made before oversize_threshold is read. Left so, it would give back any 8 MiB at once,
+// and each large commit would fault its memory in again.
+[[gnu::constructor]] void keep_large_blocks_too() {
+  std::size_t never = std::numeric_limits<std::size_t>::max();
+  mallctl("arena.0.oversize_threshold", nullptr, nullptr, &never, sizeof(never));
 }
+
+}  // namespace

@@ -64,10 +64,14 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
   std::vector<Operation> operations;
   rows.read(lease.batch_rows(), [&](const Rows& batch) {
     if (!operations.empty()) interrupt();
-    operations.resize(batch.size());
+    operations.resize(batch.size(), {.request = &request});
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      operations[i] = {
-          {batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]}, batch.lines[i], &request};
+      Operation& operation = operations[i];
+      operation.record.id = batch.ids[i];
+      operation.record.value = batch.values[i];
+      operation.record.original = batch.originals[i];
+      operation.record.meta = batch.metas[i];
+      operation.line = batch.lines[i];
     }
     queue_->write(operations, interrupt);
   });

@@ -18,12 +18,10 @@ std::vector<std::uint64_t> second_words(const Table& directory, Reading reading,
 
 }  // namespace
 
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
-                          std::size_t most_bytes) {
-  std::vector<std::uint64_t> hashes(ids.size());
-  std::transform(ids.begin(), ids.end(), hashes.begin(), hash_bytes);
+KnownIds find_known_ids(const Version& version, std::span<const std::string_view> ids,
+                        std::span<const std::uint64_t> hashes, Traffic traffic, std::size_t most_bytes) {
   std::vector<Seq> seqs;
-  std::vector<std::size_t> asked_by;
+  std::vector<std::uint32_t> asked_by;
   find_entries(version.directories[kIds], version.reading(traffic), hashes,
                [&](std::size_t query, const std::uint64_t* /*words*/, Seq seq) {
                  seqs.push_back(seq);
@@ -31,13 +29,24 @@ FetchedRecords find_by_id(const Version& version, std::span<const std::string_vi
                });
 
   // Two ids may share a hash, so the record has the last word.
-  FetchedRecords fetched = version.records.fetch(seqs, Detail::whole, *version.disk, traffic, most_bytes);
-  const std::vector<StoredRecord> candidates =
-      std::exchange(fetched.records, std::vector<StoredRecord>(ids.size()));
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (candidates[i].record.id == ids[asked_by[i]]) fetched.records[asked_by[i]] = candidates[i];
+  KnownIds known{version.records.fetch(seqs, Detail::whole, *version.disk, traffic, most_bytes)};
+  std::vector<StoredRecord>& records = known.found.records;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (!records[i].exists() || records[i].record.id != ids[asked_by[i]]) continue;
+    records[known.positions.size()] = records[i];
+    known.positions.push_back(asked_by[i]);
   }
-  return fetched;
+  records.resize(known.positions.size());
+  return known;
+}
+
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
+                          std::size_t most_bytes) {
+  auto [found, positions] = find_known_ids(version, ids, hash_each(ids), traffic, most_bytes);
+  std::vector<StoredRecord> for_each_id(ids.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) for_each_id[positions[i]] = found[i];
+  found.records = std::move(for_each_id);
+  return std::move(found);
 }
 
 FetchedRecords require_record(const Version& version, std::string_view id) {

@@ -9,7 +9,16 @@
 // Reading a version's directories, a batch at a time.
 namespace nearjoin {
 
-// One for each id; an unknown one does not exist(). `most_bytes` is as for Records::fetch.
+// The records that have any of some ids, and for each the position of its id.
+struct KnownIds {
+  FetchedRecords found;
+  std::vector<std::uint32_t> positions;
+};
+// `hashes` are those of the ids, by hash_each. `most_bytes` is as for Records::fetch.
+KnownIds find_known_ids(const Version& version, std::span<const std::string_view> ids,
+                        std::span<const std::uint64_t> hashes, Traffic traffic, std::size_t most_bytes);
+
+// One for each id; an unknown one does not exist().
 FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
                           std::size_t most_bytes = ~std::size_t{0});
 

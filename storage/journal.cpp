@@ -31,7 +31,14 @@ void JournalEntry::set_directories(const DirectoryChanges& changes) {
 }
 
 std::string JournalEntry::encode() const {
+  constexpr std::size_t kNumberBytes = 10;  // of a ref and a size together, at most
+  std::size_t bytes = kNumberBytes * (3 + 2 * directories.size());
+  for (const RunBuffer& run : directories) bytes += run.words.size() + run.tags.size();
+  for (const Postings* postings : {&erased, &added}) {
+    for (const std::string_view value : postings->values) bytes += kNumberBytes + value.size();
+  }
   std::string out;
+  out.reserve(bytes);
   put_number(out, directories.size());
   for (const RunBuffer& run : directories) {
     put_bytes(out, run.words);

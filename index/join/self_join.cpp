@@ -43,60 +43,100 @@ Slice next_slice(const Scheme& scheme, const Settings& settings, ValueSpan value
   return slice;
 }
 
-// The map step.
-Table table_of(const Scheme& scheme, unsigned number, ValueSpan values, Slice slice, std::uint32_t share) {
-  Table table(scheme.tables()[number]);
-  table.apply(entries_of(scheme, number, values, slice, {share, slice.shares}).run(), Novelty::all_new);
-  return table;
-}
+// Posts a slice of the values in one table, and looks the values up in it.
+class ProbingSweep final : public Sweep {
+ public:
+  ProbingSweep(const Scheme& scheme, Distance threshold, ValueSpan values, unsigned number, Slice slice,
+               std::uint32_t share)
+      : scheme_(scheme),
+        threshold_(threshold),
+        values_(values),
+        number_(number),
+        table_(scheme.tables()[number]) {
+    table_.apply(entries_of(scheme, number, values, slice, {share, slice.shares}).run(), Novelty::all_new);
+  }
+
+  void join(Stretch stretch, const HitSink& sink) const override {
+    const ValueSpan queries = values_.subspan(stretch.begin, stretch.end - stretch.begin);
+    const auto lookup =
+        scheme_.prepare({queries, threshold_, values_.size(), stretch.begin, store_of(values_)});
+    std::vector<Distance> limits(queries.size(), threshold_);
+    std::vector<Hit> renumbered;
+    const HitSink renumber = [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+      renumbered.assign(hits.begin(), hits.end());
+      for (Hit& hit : renumbered) hit.query += stretch.begin;
+      sink(renumbered, {});
+    };
+    search_table(*lookup, lookup->open(number_), table_, {}, limits, renumber, {});
+  }
+
+ private:
+  const Scheme& scheme_;
+  Distance threshold_;
+  ValueSpan values_;
+  unsigned number_;
+  Table table_;
+};
 
 double share_before(std::size_t at, Stretch whole) {
   return static_cast<double>(at - whole.begin) / static_cast<double>(whole.end - whole.begin);
 }
 
-void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan values,
-                   const Interrupt& interrupt, const JoinSink& sink, const Progress& progress) {
-  const Distance threshold = settings.threshold;
-  const unsigned tables = scheme.tables().size();
-  PacedBatches pace(kFirstBatch, kMostHitsOfAJoin);
-  const auto reduce = [&](unsigned part, const Table& table, Slice slice) {
-    const unsigned number = part % tables;
-    const Stretch visitors = scheme.visitors(values, slice);
-    for (std::size_t at = visitors.begin; at < visitors.end;) {
-      interrupt();
-      std::optional<HitPool> pool;
-      at = pace.advance(at, visitors.end, [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
-        pool.emplace(most_hits);
-        for_each_slice(
-            end - begin,
-            [&](std::size_t from, std::size_t to) {
-              const std::size_t first = begin + from;
-              const auto lookup = scheme.prepare(
-                  {values.subspan(first, to - from), threshold, values.size(), first, store_of(values)});
-              std::vector<Distance> limits(to - from, threshold);
-              search_table(*lookup, lookup->open(number), table, {}, limits, pool->sink(first), {});
-            },
-            kSlicesForAThread);
-        return PacedBatches::Done{end - begin, pool->size()};
-      });
-      for (const std::vector<Hit>& hits : pool->parts()) sink(hits);
-      const double of_slice = (part + share_before(at, visitors)) / (tables * slice.shares);
-      if (progress)
-        progress(std::lerp(share_before(slice.begin, {0, values.size()}),
-                           share_before(slice.end, {0, values.size()}), of_slice));
+// Runs sweeps on all threads, in batches whose pairs fit in memory.
+class Sweeper {
+ public:
+  Sweeper(const Interrupt& interrupt, const JoinSink& sink) : interrupt_(interrupt), sink_(sink) {}
+
+  void run(unsigned count, const SweepMaker& make, Stretch stretch, const Progress& progress) {
+    for (unsigned first = 0; first < count; first += tables_at_once()) {
+      interrupt_();
+      std::vector<std::unique_ptr<Sweep>> sweeps(std::min(tables_at_once(), count - first));
+      parallel_for(sweeps.size(), [&](std::size_t i) { sweeps[i] = make(first + i); });
+      for (unsigned i = 0; i < sweeps.size(); ++i) {
+        for (std::size_t at = stretch.begin; at < stretch.end;) {
+          at = advance(*sweeps[i], {at, stretch.end});
+          if (progress) progress((first + i + share_before(at, stretch)) / count);
+        }
+      }
     }
-  };
+  }
+
+ private:
+  std::size_t advance(const Sweep& sweep, Stretch left) {
+    interrupt_();
+    std::optional<HitPool> pool;
+    const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
+      const HitSink keep = pool.emplace(most_hits).sink(0);
+      for_each_slice(
+          end - begin,
+          [&](std::size_t from, std::size_t to) { sweep.join({begin + from, begin + to}, keep); },
+          kSlicesForAThread);
+      return PacedBatches::Done{end - begin, pool->size()};
+    };
+    const std::size_t next = pace_.advance(left.begin, left.end, step);
+    for (const std::vector<Hit>& hits : pool->parts()) sink_(hits);
+    return next;
+  }
+
+  const Interrupt& interrupt_;
+  const JoinSink& sink_;
+  PacedBatches pace_{kFirstBatch, kMostHitsOfAJoin};
+};
+
+void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan values, Sweeper sweeper,
+                   const Progress& progress) {
+  const unsigned tables = scheme.tables().size();
+  const Stretch all{0, values.size()};
   for (Slice slice; slice.end < values.size();) {
     slice = next_slice(scheme, settings, values, slice.end);
-    const unsigned parts = tables * slice.shares;
-    for (unsigned first = 0; first < parts; first += tables_at_once()) {
-      interrupt();
-      std::vector<Table> built(std::min(tables_at_once(), parts - first));
-      parallel_for(built.size(), [&](std::size_t i) {
-        built[i] = table_of(scheme, (first + i) % tables, values, slice, (first + i) / tables);
-      });
-      for (unsigned i = 0; i < built.size(); ++i) reduce(first + i, built[i], slice);
-    }
+    const SweepMaker make = [&](unsigned part) {
+      return std::make_unique<ProbingSweep>(scheme, settings.threshold, values, part % tables, slice,
+                                            part / tables);
+    };
+    sweeper.run(tables * slice.shares, make, scheme.visitors(values, slice), [&](double of_slice) {
+      if (progress)
+        progress(std::lerp(share_before(slice.begin, all), share_before(slice.end, all), of_slice));
+    });
   }
 }
 
@@ -135,9 +175,8 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
                const Progress& progress) {
   if (values.size() < 2) return;
   const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
-  Values recoded;
-  if (const auto for_recoded = scheme->recode(values, recoded))
-    return join_in_order(*for_recoded, settings, recoded.views(), interrupt, sink, progress);
+  if (const SweepMaker make = scheme->sweeps(values, settings.threshold))
+    return Sweeper(interrupt, sink).run(scheme->tables().size(), make, {0, values.size()}, progress);
 
   std::vector<std::string_view> ordered(values.begin(), values.end());
   const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
@@ -148,7 +187,7 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
     sink(moved_back);
   };
-  join_in_order(*scheme, settings, ordered, interrupt, positions.empty() ? sink : move_back, progress);
+  join_in_order(*scheme, settings, ordered, {interrupt, positions.empty() ? sink : move_back}, progress);
 }
 
 }  // namespace nearjoin

@@ -24,6 +24,9 @@ struct Hit {
   std::uint32_t query;
 };
 
+// Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
+using HitSink = std::function<void(std::span<const Hit> hits, std::span<Distance> limits)>;
+
 // Visits the value of each of the refs, in any order. A view lasts only for its visit.
 using ValueVisitor = std::function<void(std::size_t position, std::string_view value)>;
 using ValueStore = std::function<void(std::span<const Ref>, const ValueVisitor&)>;
@@ -61,6 +64,13 @@ class Lookup {
 
   // Appends one query's probes of the open table.
   virtual void add_probes(std::uint32_t query, ProbeQueue& out) = 0;
+  // Those of the queries from `first` on, up to `end` or until it is full. Returns the next query.
+  virtual std::uint32_t add_probes_from(std::uint32_t first, std::uint32_t end, ProbeQueue& out) {
+    do {
+      add_probes(first++, out);
+    } while (first < end && !is_full());
+    return first;
+  }
 
   // Appends the entries that lie within their query's limit and that this bucket owns: over all tables and
   // keys, exactly one owns each pair. A limit is never above the threshold.
@@ -79,6 +89,17 @@ struct Stretch {
   std::size_t end = 0;
 };
 
+// One table's part of a self-join. Immutable, so thread-safe.
+class Sweep {
+ public:
+  virtual ~Sweep() = default;
+
+  // Takes the values in an order of its own, and finds the pairs that fall to this stretch of it. A hit's
+  // query and ref are positions among the values.
+  virtual void join(Stretch stretch, const HitSink& sink) const = 0;
+};
+using SweepMaker = std::function<std::unique_ptr<Sweep>(unsigned table)>;
+
 // A fuzzy-join algorithm: the keys under which a value is stored, and those that a query probes. The stored
 // index reads a key as a bucket, the one-shot join as a reducer. Immutable, so thread-safe.
 class Scheme {
@@ -92,9 +113,9 @@ class Scheme {
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
 
-  // A join goes over its values once for each table. A scheme that must recode them may do so once, into
-  // `recoded`, and return one that takes them as they then are.
-  virtual std::unique_ptr<Scheme> recode(ValueSpan /*values*/, Values& /*recoded*/) const { return nullptr; }
+  // A scheme may have a faster way to join distinct values with each other than to post them and look them
+  // up. It must not outlive the scheme or the values.
+  virtual SweepMaker sweeps(ValueSpan /*values*/, Distance /*threshold*/) const { return nullptr; }
 
   // A self-join takes its values in order of rank. Of values in that order, only the visitors can hit those
   // that are `posted`.

@@ -18,25 +18,34 @@ std::uint64_t& Distinct::slot_of(std::string_view text, std::uint64_t hash) {
   }
 }
 
-std::uint32_t Distinct::number(std::string_view text) {
-  const auto find_or_put = [this](std::string_view wanted, std::uint64_t number) {
-    const std::uint64_t hash = hash_bytes(wanted);
-    std::uint64_t& slot = slot_of(wanted, hash);
-    if (slot == 0) slot = (hash >> 32 << 32) | (number + 1);
-    return static_cast<std::uint32_t>(slot) - 1;
-  };
-  const std::uint32_t found = find_or_put(text, size());
-  if (found < size()) return found;
-  strings_.push_back(text);
-  if (size() + size() / 2 >= slots_.size()) {
-    slots_.assign(2 * slots_.size(), 0);
-    for (std::size_t i = 0; i < size(); ++i) find_or_put(strings_[i], i);
+void Distinct::grow() {
+  slots_.assign(2 * slots_.size(), 0);
+  for (std::size_t i = 0; i < size(); ++i) {
+    const std::uint64_t hash = hash_bytes(strings_[i]);
+    slot_of(strings_[i], hash) = (hash >> 32 << 32) | (i + 1);
   }
-  return found;
 }
 
-void Distinct::prefetch(std::string_view text) const {
-  __builtin_prefetch(&slots_[hash_bytes(text) & (slots_.size() - 1)]);
+inline std::uint32_t Distinct::number(std::string_view text, std::uint64_t hash) {
+  std::uint64_t& slot = slot_of(text, hash);
+  if (slot != 0) return static_cast<std::uint32_t>(slot) - 1;
+  strings_.push_back(text);
+  slot = (hash >> 32 << 32) | size();
+  if (size() + size() / 2 >= slots_.size()) grow();
+  return size() - 1;
+}
+
+std::uint32_t Distinct::number(std::string_view text) { return number(text, hash_bytes(text)); }
+
+std::vector<std::uint32_t> Distinct::number_all(std::span<const std::string_view> texts,
+                                                std::span<const std::uint64_t> hashes) {
+  constexpr std::size_t kAhead = 16;
+  std::vector<std::uint32_t> numbers(texts.size());
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (i + kAhead < texts.size()) __builtin_prefetch(&slots_[hashes[i + kAhead] & (slots_.size() - 1)]);
+    numbers[i] = number(texts[i], hashes[i]);
+  }
+  return numbers;
 }
 
 }  // namespace nearjoin

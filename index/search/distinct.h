@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -14,12 +15,15 @@ class Distinct {
   Distinct& operator=(const Distinct&) = delete;
 
   std::uint32_t number(std::string_view text);
-  // For a text that is to be numbered soon.
-  void prefetch(std::string_view text) const;
+  // Faster than one after another. `hashes` are those of the texts, by hash_each.
+  std::vector<std::uint32_t> number_all(std::span<const std::string_view> texts,
+                                        std::span<const std::uint64_t> hashes);
   const std::vector<std::string_view>& strings() const { return strings_; }
   std::size_t size() const { return strings_.size(); }
 
  private:
+  std::uint32_t number(std::string_view text, std::uint64_t hash);
+  void grow();
   // The text's slot, or the free one where it belongs.
   std::uint64_t& slot_of(std::string_view text, std::uint64_t hash);
 

@@ -87,9 +87,8 @@ void search_table(Lookup& lookup, Access access, const Table& table, Reading rea
     return;
   }
   ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
-  for (std::uint32_t query = 0; query < limits.size(); ++query) {
-    lookup.add_probes(query, probes);
-    if (query + 1 < limits.size() && !lookup.is_full()) continue;
+  for (std::uint32_t query = 0; query < limits.size();) {
+    query = lookup.add_probes_from(query, limits.size(), probes);
     probes.flush();
     prober.finish();
     lookup.forget();

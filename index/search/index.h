@@ -19,9 +19,6 @@ struct Postings {
   }
 };
 
-// Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
-using HitSink = std::function<void(std::span<const Hit> hits, std::span<Distance> limits)>;
-
 // May give the empty value.
 using ValueAt = std::function<std::string_view(std::size_t position)>;
 

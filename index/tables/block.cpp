@@ -12,42 +12,74 @@ unsigned slot_bits_for(std::size_t count, TableShape shape, unsigned depth) {
   return std::min<unsigned>(std::bit_width(count * 2 / 3), shape.key_bits - depth);
 }
 
+std::size_t fingerprints_for(std::size_t count, TableShape shape, unsigned depth) {
+  const bool has_long_buckets =
+      count * shape.width >> std::min(shape.key_bits - depth, 63U) >= kWordsWorthSifting;
+  return shape.sifted && has_long_buckets ? count + count % 2 : 0;  // so that the slots are aligned
+}
+
 }  // namespace
 
 std::size_t Block::bytes_for(std::size_t count, TableShape shape, unsigned depth) {
   if (count == 0) return 0;
   const std::size_t slots = (std::size_t{1} << slot_bits_for(count, shape, depth)) + 1;
-  return count * entry_bytes(shape.width) + slots * sizeof(std::uint32_t) + kBucketSlack;
+  return count * entry_bytes(shape.width) + fingerprints_for(count, shape, depth) * sizeof(std::uint16_t) +
+         slots * sizeof(std::uint32_t) + kBucketSlack;
 }
 
-// The buffer holds the words, the slots and the tags, in that order.
 Block::Block(Run run, TableShape shape, unsigned depth, MemoryMeter* meter)
     : count_(run.count), width_(shape.width) {
   if (empty()) return;
-  const unsigned slot_bits = slot_bits_for(count_, shape, depth);
-  const std::size_t slot_count = std::size_t{1} << slot_bits;
-  slot_mask_ = slot_count - 1;
-  position_mask_ = count_ <= kSmallPositions ? kSmallPositions : ~std::uint32_t{0};
+  const RunSpace space = allocate(count_, shape, depth, meter);
+  std::memcpy(space.words, run.words, run.count * width_ * 8);
+  std::memcpy(space.tags, run.tags, run.count * kTagBytes);
+  index_entries(shape.key_bits);
+}
+
+Block::Block(Run older, Run newer, TableShape shape, unsigned depth) : width_(shape.width) {
+  if (older.count + newer.count == 0) return;
+  count_ =
+      merge_runs(older, newer, Tombstones::keep, allocate(older.count + newer.count, shape, depth, nullptr));
+  index_entries(shape.key_bits);
+}
+
+// The buffer holds the words, the fingerprints, the slots and the tags, in that order.
+RunSpace Block::allocate(std::size_t room, TableShape shape, unsigned depth, MemoryMeter* meter) {
+  const unsigned slot_bits = slot_bits_for(room, shape, depth);
+  slot_mask_ = (std::size_t{1} << slot_bits) - 1;
+  position_mask_ = room <= kSmallPositions ? kSmallPositions : ~std::uint32_t{0};
   shift_ = 61 - depth - slot_bits;
 
-  buffer_ = allocate_buffer(bytes_for(count_, shape, depth), meter);
-  auto* slots = reinterpret_cast<std::uint32_t*>(buffer_.get() + run.count * width_);
-  auto* tags = reinterpret_cast<char*>(slots + slot_count + 1);
-  std::memcpy(buffer_.get(), run.words, run.count * width_ * 8);
-  std::memcpy(tags, run.tags, run.count * kTagBytes);
-  std::memset(tags + run.count * kTagBytes, 0, kBucketSlack);
-  slots_ = slots;
+  buffer_ = allocate_buffer(bytes_for(room, shape, depth), meter);
+  const std::size_t fingerprints = fingerprints_for(room, shape, depth);
+  auto* after_words = reinterpret_cast<std::uint16_t*>(buffer_.get() + room * width_);
+  if (fingerprints != 0) fingerprints_ = after_words;
+  slots_ = reinterpret_cast<std::uint32_t*>(after_words + fingerprints);
+  auto* tags = reinterpret_cast<char*>(slots_ + slot_mask_ + 2);
+  std::memset(tags + room * kTagBytes, 0, kBucketSlack);
+  return {reinterpret_cast<char*>(buffer_.get()), tags};
+}
+
+void Block::index_entries(unsigned key_bits) {
+  const std::uint64_t* words = entries();
+  const std::size_t width = width_;
+  const std::uint32_t count = count_;
+  std::uint32_t* slots = slots_;
+  std::uint16_t* fingerprints = fingerprints_;
+  const std::size_t slot_count = std::size_t{slot_mask_} + 1;
 
   // Each slot first notes where its entries end; the sweep below turns that into where they begin.
   std::fill_n(slots, slot_count, 0);
-  const std::uint64_t key_mask = top_mask(shape.key_bits);
+  const std::uint64_t key_mask = top_mask(key_bits);
   const std::uint32_t positions = position_mask_;
   const std::uint64_t slot_mask = slot_mask_;
   const unsigned shift = shift_;
   std::uint64_t last_slot = 0;
   std::uint32_t eighths = 0;
-  for (std::uint32_t i = 0; i < run.count; ++i) {
-    const std::uint64_t eighth = (run.first_word(i) & key_mask) >> shift;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint64_t word = words[i * width];
+    if (fingerprints != nullptr) fingerprints[i] = fingerprint_of(word, key_bits);
+    const std::uint64_t eighth = (word & key_mask) >> shift;
     const std::uint64_t slot = eighth >> 3 & slot_mask;
     eighths = (eighths & -static_cast<std::uint32_t>(slot == last_slot)) | 1U << (24 + (eighth & 7));
     slots[slot] = (eighths & ~positions) | (i + 1);
@@ -60,12 +92,6 @@ Block::Block(Run run, TableShape shape, unsigned depth, MemoryMeter* meter)
     begin = std::max(begin, end);
   }
   slots[slot_count] = count_;
-}
-
-Run Block::run() const {
-  if (empty()) return {.width = width_};
-  return {reinterpret_cast<const char*>(entries()), reinterpret_cast<const char*>(slots_ + slot_mask_ + 2),
-          count_, width_};
 }
 
 }  // namespace nearjoin

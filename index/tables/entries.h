@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "index/tables/run.h"
@@ -36,6 +37,10 @@ class Entries {
     for (unsigned i = 1; i < width_; ++i) words_.push_back(0);
     tags_.push_back(ref << 1);
   }
+  // Takes `width` words for each ref.
+  void put_all(std::span<const std::uint64_t> words, std::span<const Ref> refs);
+  // For so many more entries, of which the share will be kept.
+  void reserve_more(std::size_t count);
   void erase(std::uint64_t first_word, Ref ref) {
     put(first_word, ref);
     tags_.back() |= 1;

@@ -57,21 +57,30 @@ void Prober::add_heat(std::span<const Probe> probes) const {
   }
 }
 
-// Three passes, each of which prefetches what the next one reads: slots, then entries, then the sink.
+// A probe of one block.
+struct Prober::Step {
+  const std::uint32_t* slot;
+  const Block* block;
+  const KeyRange* range;
+  const Probe* probe;
+
+  Origin origin() const { return {block, range, probe->key}; }
+};
+
+// Each pass prefetches what the next one reads: slots, perhaps fingerprints, entries, and then the sink.
 void Prober::probe_chunk(std::span<const Probe> probes) {
-  struct Step {
-    const std::uint32_t* slot;
-    Origin origin;
-    std::uint32_t query;
-  };
+  // Steps that sift fill the array from its end.
   std::array<Step, 2 * kProbeChunk> steps;
-  std::size_t step_count = 0;
+  Step* after_whole = steps.begin();
+  Step* sifted = steps.end();
+  const Table::RangeFinder range_of = table_.range_finder();
   for (const Probe& probe : probes) {
-    const KeyRange& range = table_.range_of(probe.key);
+    const KeyRange& range = range_of(probe.key);
     const auto add = [&](const Block& block) {
       const std::uint32_t* slot = block.slot_of(probe.key);
       __builtin_prefetch(slot);
-      steps[step_count++] = {slot, {&block, &range, probe.key}, probe.query};
+      const bool sifts = probe.sieve.bits != 0 && block.fingerprints() != nullptr;
+      *(sifts ? --sifted : after_whole++) = {slot, &block, &range, &probe};
     };
     if (!range.delta.empty()) add(range.delta);
     if (!range.replica.empty()) {
@@ -80,25 +89,66 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
       waiting_.push_back(probe);
     }
   }
+  if (after_whole != steps.begin()) read_whole({steps.begin(), after_whole});
+  if (sifted != steps.end()) read_sifted({sifted, steps.end()});
+}
 
+void Prober::read_whole(std::span<const Step> steps) const {
   std::array<Bucket, 2 * kProbeChunk> buckets;
   std::array<Origin, 2 * kProbeChunk> origins;
   std::size_t count = 0;
-  for (const Step& step : std::span(steps.data(), step_count)) {
-    buckets[count] = step.origin.block->bucket_at(step.slot, step.origin.key, step.query);
-    origins[count] = step.origin;
-    count += buckets[count].count != 0 ? 1 : 0;
+  for (const Step& step : steps) {
+    const Bucket bucket = step.block->bucket_at(step.slot, step.probe->key, step.probe->query);
+    buckets[count] = bucket;
+    origins[count] = step.origin();
+    count += bucket.count != 0 ? 1 : 0;
   }
-  if (count == 0) return;
+  hand_on({buckets.data(), count}, origins.data());
+}
 
+void Prober::read_sifted(std::span<const Step> steps) {
+  std::array<Sifting, 2 * kProbeChunk> siftings;
+  std::size_t most_passages = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto [slot, block, range, probe] = steps[i];
+    const std::uint32_t count = block->count_at(slot, probe->key);
+    siftings[i] = {block->fingerprints() + block->first_at(slot), count, probe->sieve};
+    most_passages += count / kPassageEntries + 1;
+    if (!efforts_.empty()) efforts_[probe->query].fingerprints += count;
+  }
+  if (passages_.size() < most_passages) passages_.resize(most_passages);
+  std::span<const Passage> passed(
+      passages_.data(), sieve_kernels().front().sift({siftings.data(), steps.size()}, passages_.data()));
+
+  std::array<Bucket, kProbeChunk> buckets;
+  std::array<Origin, kProbeChunk> origins;
   const std::size_t width = table_.shape().width;
-  for (const Bucket& bucket : std::span(buckets.data(), count)) {
+  while (!passed.empty()) {
+    const std::size_t count = std::min(passed.size(), kProbeChunk);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Step& step = steps[passed[i].sifting];
+      const unsigned skipped = std::countr_zero(passed[i].passed);
+      const std::size_t first = step.block->first_at(step.slot) + passed[i].first + skipped;
+      buckets[i] = {step.block->entries() + first * width,
+                    static_cast<std::uint32_t>(std::bit_width(passed[i].passed >> skipped)),
+                    step.probe->query};
+      origins[i] = step.origin();
+    }
+    hand_on({buckets.data(), count}, origins.data());
+    passed = passed.subspan(count);
+  }
+}
+
+void Prober::hand_on(std::span<const Bucket> buckets, const Origin* origins) const {
+  if (buckets.empty()) return;
+  const std::size_t width = table_.shape().width;
+  for (const Bucket& bucket : buckets) {
     const std::size_t last_word = std::min<std::size_t>(bucket.count * width, 24) - 1;
     __builtin_prefetch(bucket.entries);
     __builtin_prefetch(bucket.entries + last_word);
     for (std::size_t word = 8; word < last_word; word += 8) __builtin_prefetch(bucket.entries + word);
   }
-  sink_({buckets.data(), count}, origins.data());
+  sink_(buckets, origins);
 }
 
 void Prober::finish() {

@@ -16,10 +16,11 @@ namespace nearjoin {
 struct Probe {
   std::uint64_t key;
   std::uint32_t query;
+  Sieve sieve{};  // entries that fail it may be left out
 };
 
-inline constexpr std::size_t kProbeChunk =
-    256;  // probes whose cache lines fit the first-level cache together
+// The cache lines of this many probes fit the first-level cache together.
+inline constexpr std::size_t kProbeChunk = 256;
 
 // Collects probes and hands them on a chunk at a time.
 class ProbeQueue {
@@ -27,10 +28,21 @@ class ProbeQueue {
   explicit ProbeQueue(std::function<void(std::span<const Probe>)> sink) : sink_(std::move(sink)) {}
 
   // `wanted` spares the caller a branch that could not be predicted.
-  void push(std::uint64_t key, std::uint32_t query, bool wanted = true) {
-    probes_[size_] = {key, query};
+  void push(std::uint64_t key, std::uint32_t query, bool wanted = true) { push({key, query}, wanted); }
+  void push(Probe probe, bool wanted) {
+    probes_[size_] = probe;
     size_ += wanted ? 1 : 0;
     if (size_ == kProbeChunk) flush();
+  }
+  // Pushes probe_of(first) and on, up to `end`.
+  template <typename ProbeOf>
+  void push_each(std::uint32_t first, std::uint32_t end, const ProbeOf& probe_of) {
+    while (first < end) {
+      const std::size_t count = std::min<std::size_t>(end - first, kProbeChunk - size_);
+      for (Probe& probe : std::span(probes_).subspan(size_, count)) probe = probe_of(first++);
+      size_ += count;
+      if (size_ == kProbeChunk) flush();
+    }
   }
   void flush() {
     if (size_ != 0) sink_({probes_.data(), size_});
@@ -52,8 +64,7 @@ struct Origin {
   // The ref of one of the bucket's entries, unless that entry has been erased or overridden.
   std::optional<Ref> live_ref(const std::uint64_t* entry) const {
     const Run run = block->run();
-    const auto offset = static_cast<std::size_t>(entry - block->entries());
-    const std::size_t at = run.width == 1 ? offset : offset / run.width;
+    const std::size_t at = block->position_of(entry);
     const Ref ref = run.ref(at);
     if (range->delta_overrides &&
         (block == &range->delta ? run.is_tombstone(at) : range->delta.run().contains(*entry, ref))) {
@@ -95,7 +106,12 @@ class Prober {
   void scan(std::span<const std::uint32_t> queries);
 
  private:
+  struct Step;
+
   void probe_chunk(std::span<const Probe> probes);
+  void read_whole(std::span<const Step> steps) const;
+  void read_sifted(std::span<const Step> steps);
+  void hand_on(std::span<const Bucket> buckets, const Origin* origins) const;
   void add_heat(std::span<const Probe> probes) const;
   void probe_page(const Block& page, const KeyRange& range, std::span<const Probe> probes) const;
   void scan_block(const Block& block, const KeyRange& range, std::span<const std::uint32_t> queries) const;
@@ -105,6 +121,7 @@ class Prober {
   const BucketSink& sink_;
   std::span<Effort> efforts_;
   std::vector<Probe> waiting_;
+  std::vector<Passage> passages_;
   std::uint64_t unreported_ = 0;  // probes that the counts lack
 };
 

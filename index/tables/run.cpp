@@ -49,8 +49,15 @@ void merge_runs(Run older, Run newer, Tombstones tombstones, RunBuffer& out) {
   out.width = newer.width;
   out.words.resize((older.count + newer.count) * stride);
   out.tags.resize((older.count + newer.count) * kTagBytes);
-  char* const words = out.words.data();
-  char* const tags = out.tags.data();
+  const std::size_t size = merge_runs(older, newer, tombstones, RunSpace{out.words.data(), out.tags.data()});
+  out.words.resize(size * stride);
+  out.tags.resize(size * kTagBytes);
+}
+
+std::size_t merge_runs(Run older, Run newer, Tombstones tombstones, RunSpace out) {
+  const std::size_t stride = std::size_t{newer.width} * 8;
+  char* const words = out.words;
+  char* const tags = out.tags;
   std::size_t size = 0;
   const auto copy = [&](const Run& from, std::size_t i) {
     if (stride == 8) {
@@ -84,8 +91,7 @@ void merge_runs(Run older, Run newer, Tombstones tombstones, RunBuffer& out) {
     if (tombstones == Tombstones::keep || !newer.is_tombstone(i)) copy(newer, i);
   }
   while (at < older.count) copy(older, at++);
-  out.words.resize(size * stride);
-  out.tags.resize(size * kTagBytes);
+  return size;
 }
 
 void encode_run(Run run, std::string& out) {

@@ -58,11 +58,19 @@ struct RunBuffer {
   Run run() const { return {words.data(), tags.data(), tags.size() / kTagBytes, width}; }
 };
 
+// Where a run is to be written.
+struct RunSpace {
+  char* words;
+  char* tags;
+};
+
 enum class Tombstones : std::uint8_t { keep, drop };
 
 // Where both hold an entry, `newer` wins. Tombstones are dropped from `newer` alone: drop them only when
 // `older` has none and nothing lies beneath it.
 void merge_runs(Run older, Run newer, Tombstones tombstones, RunBuffer& out);
+// Needs room for all entries of both, and returns how many are left.
+std::size_t merge_runs(Run older, Run newer, Tombstones tombstones, RunSpace out);
 
 // The stored form of a run: its words, its tags, and its width in two bytes.
 void encode_run(Run run, std::string& out);

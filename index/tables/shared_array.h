@@ -9,9 +9,20 @@ namespace nearjoin {
 // An array whose copies share all that neither has changed. Copies may be read on any thread.
 template <typename T>
 class SharedArray {
+  static constexpr std::size_t kChunk = 32;
+  using Chunk = std::array<T, kChunk>;
+
  public:
+  // Lasts until the array changes.
+  struct Reader {
+    const std::shared_ptr<Chunk>* chunks;
+
+    const T& operator[](std::size_t i) const { return (*chunks[i / kChunk])[i % kChunk]; }
+  };
+  Reader reader() const { return {chunks_->data()}; }
+
   std::size_t size() const { return size_; }
-  const T& operator[](std::size_t i) const { return (*(*chunks_)[i / kChunk])[i % kChunk]; }
+  const T& operator[](std::size_t i) const { return reader()[i]; }
 
   // The reference lasts until this array is copied.
   T& edit(std::size_t i) { return own(own(chunks_)[i / kChunk])[i % kChunk]; }
@@ -22,9 +33,6 @@ class SharedArray {
   }
 
  private:
-  static constexpr std::size_t kChunk = 32;
-  using Chunk = std::array<T, kChunk>;
-
   template <typename Part>
   static Part& own(std::shared_ptr<Part>& part) {
     if (part.use_count() > 1) part = std::make_shared<Part>(*part);

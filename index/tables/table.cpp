@@ -24,16 +24,12 @@ bool Table::is_all_replicated() const {
 }
 
 void Table::apply(Run changes, Novelty novelty) {
-  RunBuffer merged;
   while (changes.count > 0) {
     KeyRange& range = edit_range(number_of(changes.first_word(0)));
-    Run part = changes.take_through(range.last());
+    const Run part = changes.take_through(range.last());
     range.delta_overrides |= novelty == Novelty::unknown || part.tombstones() > 0;
-    if (!range.delta.empty()) {
-      merge_runs(range.delta.run(), part, Tombstones::keep, merged);
-      part = merged.run();
-    }
-    range.delta = Block(part, shape_, range.depth);
+    range.delta = range.delta.empty() ? Block(part, shape_, range.depth)
+                                      : Block(range.delta.run(), part, shape_, range.depth);
   }
 }
 

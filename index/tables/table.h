@@ -48,7 +48,17 @@ class Table {
   const SharedArray<KeyRange>& ranges() const { return ranges_; }
   KeyRange& edit_range(std::size_t number) { return ranges_.edit(number); }
   std::size_t number_of(std::uint64_t key) const { return (*directory_)[key >> directory_shift_]; }
-  const KeyRange& range_of(std::uint64_t key) const { return ranges_[number_of(key)]; }
+  const KeyRange& range_of(std::uint64_t key) const { return range_finder()(key); }
+
+  // range_of in fewer steps, for a loop. It lasts until the table changes.
+  struct RangeFinder {
+    SharedArray<KeyRange>::Reader ranges;
+    const std::uint32_t* directory;
+    unsigned shift;
+
+    const KeyRange& operator()(std::uint64_t key) const { return ranges[directory[key >> shift]]; }
+  };
+  RangeFinder range_finder() const { return {ranges_.reader(), directory_->data(), directory_shift_}; }
 
   // A range has up to 4 pages, each named by its first key. Smaller ones would cost a bulk write more than
   // they save a lookup, for RocksDB's price is mostly by the key.

@@ -17,7 +17,7 @@ void MatchReader::fetch_from(std::size_t position) {
 const Match& MatchReader::at(std::size_t position) {
   const Hit& hit = hits_[position];
   const Seq first_newer = version_.counters.next_seq;
-  if (hit.ref >= first_newer) return match_ = {newer_[hit.ref - first_newer], hit.distance};
+  if (hit.ref >= first_newer) return match_ = {newer_(hit.ref - first_newer), hit.distance};
 
   if (position < first_fetched_ || position - first_fetched_ >= fetched_.records.size()) fetch_from(position);
   const StoredRecord& stored = fetched_[position - first_fetched_];

@@ -12,10 +12,10 @@ namespace nearjoin {
 // singly.
 class MatchReader final : public MatchSource {
  public:
-  // `newer` holds the records from the version's next seq on.
+  // `newer` gives the records from the version's next seq on, counted from there.
   MatchReader(const Version& version, std::span<const Hit> hits, Detail detail, Traffic traffic,
-              std::span<const Record> newer = {})
-      : version_(version), hits_(hits), detail_(detail), traffic_(traffic), newer_(newer) {}
+              std::function<Record(std::size_t)> newer = {})
+      : version_(version), hits_(hits), detail_(detail), traffic_(traffic), newer_(std::move(newer)) {}
 
   const Match& at(std::size_t position) override;
 
@@ -32,7 +32,7 @@ class MatchReader final : public MatchSource {
   std::span<const Hit> hits_;
   Detail detail_;
   Traffic traffic_;
-  std::span<const Record> newer_;
+  std::function<Record(std::size_t)> newer_;
   std::size_t given_ = 0;
   std::size_t first_fetched_ = 0;
   FetchedRecords fetched_;

@@ -76,11 +76,12 @@ class Nearest {
     for (std::size_t query = 0; query < totals.size(); ++query) {
       const std::span<Hit> hits = lists.of(query);
       if (hits.empty()) continue;
-      const auto end =
-          hits.begin() + static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(hits.size(), wish_.kept));
-      std::nth_element(hits.begin(), end, hits.end(), nearer_then_older);
-      std::sort(hits.begin(), end, nearer_then_older);
-      best.insert(best.end(), hits.begin(), end);
+      const std::span<Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), wish_.kept));
+      if (hits.size() > 1) {
+        std::nth_element(hits.begin(), kept.end(), hits.end(), nearer_then_older);
+        std::ranges::sort(kept, nearer_then_older);
+      }
+      for (const Hit& hit : kept) best.push_back(hit);
       if (hits.size() < wish_.kept) continue;
       worst_[query] = best.back().distance;
       if (!wish_.counts_all && !limits.empty()) limits[query] = worst_[query];
@@ -140,9 +141,10 @@ class Answers {
   void report(const Version& version, const SearchOptions& options, std::size_t first,
               const AnswerSink& sink) {
     std::vector<Hit> hits;
+    hits.reserve(this->hits());
     for (std::span<const Hit>& list : lists_) {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
-      hits.insert(hits.end(), list.begin(), list.end());
+      for (const Hit& hit : list) hits.push_back(hit);
     }
     MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, traffic_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {

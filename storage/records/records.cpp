@@ -8,7 +8,7 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kPrefetchAhead = 8;
+constexpr std::size_t kPrefetchAhead = 16;
 constexpr std::size_t kMostBytesRead = 4 << 20;
 
 void set_replica(RecordRange& range, std::string_view pages, MemoryMeter& meter) {
@@ -115,7 +115,10 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
 
   fetched.records.reserve(seqs.size());
   for (std::size_t i = 0; i < seqs.size(); ++i) {
-    if (i + kPrefetchAhead < seqs.size()) __builtin_prefetch(cells[i + kPrefetchAhead].data());
+    if (const std::size_t next = i + kPrefetchAhead; next < seqs.size() && !cells[next].empty()) {
+      __builtin_prefetch(&cells[next].front());
+      __builtin_prefetch(&cells[next].back());
+    }
     fetched.records.push_back(cells[i].empty() ? StoredRecord{}
                                                : decode(cells[i], seqs[i], detail, disk, traffic, fetched));
     if (fetched.disk_bytes > most_bytes) throw TooManyHits{};

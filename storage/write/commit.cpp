@@ -17,7 +17,6 @@ namespace nearjoin {
 namespace {
 
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
-constexpr std::size_t kAhead = 12;  // operations, to prefetch
 
 // An operation, with its id and value numbered, and then what came of it.
 struct Step {
@@ -28,18 +27,22 @@ struct Step {
   std::uint64_t total = 0;
 };
 
-// The record that an id stands for as the commit goes on.
+// An id, as the commit goes on.
 struct Holder {
-  StoredRecord stored;
+  Seq seq = kNoSeq;              // of the record that it stands for
+  std::uint32_t record = kNone;  // where that is, among the commit's own if it is new, and else the known
+  std::uint32_t known = kNone;   // where the record is that it stood for before the commit
   std::uint32_t node = kNone;
-  std::uint32_t uses = 0;
+  bool is_repeated = false;
   bool was_deleted = false;  // so that its links are gone, even if it comes back
 };
 
 bool deletes(const Operation& operation) { return operation.action == Action::remove; }
 
+bool needs_an_id(const Operation& operation) { return operation.record.id.empty() && !deletes(operation); }
+
 bool has_same_value(const StoredRecord& stored, const Record& record) {
-  return stored.exists() && stored.record.value == record.value && stored.record.original == record.original;
+  return stored.record.value == record.value && stored.record.original == record.original;
 }
 
 class Commit {
@@ -57,12 +60,13 @@ class Commit {
     }
     join_values(most_hits);
     born_.reserve(operations_.size());
+    changes_.records.reserve(operations_.size() + known_.positions.size());
     std::size_t done = 0;
     for (; done < operations_.size() && matches_.size() < most_hits; ++done) {
-      deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(operations_[done], steps_[done]);
+      deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(done);
     }
     operations_ = operations_.first(done);
-    return {done, std::max({nodes_->hits(), matches_.size(), before_.disk_bytes / kHitBytes})};
+    return {done, std::max({nodes_->hits(), matches_.size(), known_.found.disk_bytes / kHitBytes})};
   }
 
   void write(CollectionState& state, Sync sync) {
@@ -83,14 +87,15 @@ class Commit {
     nodes_.reset();
 
     publish(state, changes_, sync);
-    state.uncompacted += before_.disk_bytes;  // stands for the large bodies that were erased
+    state.uncompacted += known_.found.disk_bytes;  // stands for the large bodies that were erased
   }
 
   void report() const {
     const bool ids_only = std::all_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
       return operation.request->options.ids_only;
     });
-    MatchReader reader(*version_, matches_, ids_only ? Detail::id : Detail::whole, traffic_, born_);
+    MatchReader reader(*version_, matches_, ids_only ? Detail::id : Detail::whole, traffic_,
+                       [&](std::size_t i) { return record_of(born_[i]); });
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
       const Step& step = steps_[i];
@@ -124,63 +129,97 @@ class Commit {
   bool look_up_ids(std::size_t most_hits) {
     assigned_.clear();
     for (const Operation& operation : operations_) {
-      if (!operation.record.id.empty() || deletes(operation)) continue;
+      if (!needs_an_id(operation)) continue;
       std::array<char, 32> text{};
       const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:06x}-{}"),
                                        version_->definition->uid & 0xffffff, ++counters_.assigned_ids);
       assigned_.push_back({text.data(), end});
     }
-    ids_.emplace(operations_.size());
+    std::vector<std::string_view> ids(operations_.size());
     std::size_t next_assigned = 0;
-    for (std::size_t i = 0; i < operations_.size(); ++i) {
-      if (i + kAhead < operations_.size()) ids_->prefetch(operations_[i + kAhead].record.id);
-      const Operation& operation = operations_[i];
-      const bool assigned = operation.record.id.empty() && !deletes(operation);
-      steps_[i].id = ids_->number(assigned ? assigned_[next_assigned++] : operation.record.id);
-    }
-    before_ = find_by_id(*version_, ids_->strings(), traffic_, bytes_for_hits(most_hits));
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      ids[i] = needs_an_id(operations_[i]) ? assigned_[next_assigned++] : operations_[i].record.id;
+    id_hashes_ = hash_each(ids);
+    const std::vector<std::uint32_t> numbers = ids_.emplace(ids.size()).number_all(ids, id_hashes_);
     holders_.assign(ids_->size(), {});
-    for (const Step& step : steps_) ++holders_[step.id].uses;
-    for (std::size_t i = 0; i < operations_.size(); ++i) {
-      if (!operations_[i].record.id.empty() || deletes(operations_[i])) continue;
-      if (holders_[steps_[i].id].uses > 1 || before_[steps_[i].id].exists()) return false;
+    for (std::size_t i = 0, seen = 0; i < ids.size(); ++i) {
+      steps_[i].id = numbers[i];
+      if (numbers[i] < seen) {
+        holders_[numbers[i]].is_repeated = true;
+      } else {
+        id_hashes_[seen++] = id_hashes_[i];
+      }
+    }
+    id_hashes_.resize(holders_.size());
+
+    known_ = find_known_ids(*version_, ids_->strings(), id_hashes_, traffic_, bytes_for_hits(most_hits));
+    edited_ = known_.found.records;
+    for (std::uint32_t i = 0; i < edited_.size(); ++i) {
+      Holder& holder = holders_[known_.positions[i]];
+      holder.seq = edited_[i].seq;
+      holder.record = holder.known = i;
+    }
+    for (std::size_t i = 0; i < operations_.size() && !assigned_.empty(); ++i) {
+      const Holder& holder = holders_[steps_[i].id];
+      if (needs_an_id(operations_[i]) && (holder.is_repeated || holder.known != kNone)) return false;
     }
     return true;
   }
 
   void join_values(std::size_t most_hits) {
-    Distinct values(operations_.size());
+    std::vector<std::string_view> values;
     std::vector<StoredRecord> leaving;
+    values.reserve(operations_.size());
     for (std::size_t i = 0; i < operations_.size(); ++i) {
-      if (i + kAhead < operations_.size()) values.prefetch(operations_[i + kAhead].record.value);
       const Record& record = operations_[i].record;
-      const StoredRecord& before = before_[steps_[i].id];
-      const bool stays =
-          !deletes(operations_[i]) && holders_[steps_[i].id].uses == 1 && has_same_value(before, record);
-      if (stays) continue;
-      if (before.exists()) leaving.push_back(before);
-      if (!record.value.empty()) steps_[i].value = values.number(record.value);
+      if (const Holder& holder = holders_[steps_[i].id]; holder.known != kNone) {
+        const StoredRecord& before = known_.found[holder.known];
+        if (!deletes(operations_[i]) && !holder.is_repeated && has_same_value(before, record)) continue;
+        leaving.push_back(before);
+      }
+      if (record.value.empty()) continue;
+      steps_[i].value = values.size();
+      values.push_back(record.value);
     }
-    nodes_.emplace(*version_, values.strings(), leaving, traffic_, most_hits);
-    for (std::size_t id = 0; id < holders_.size(); ++id) holders_[id].stored = before_[id];
+    Distinct distinct(values.size());
+    const std::vector<std::uint32_t> numbers = distinct.number_all(values, hash_each(values));
+    for (Step& step : steps_) step.value = step.value == kNone ? kNone : numbers[step.value];
+    nodes_.emplace(*version_, distinct.strings(), leaving, traffic_, most_hits);
   }
 
-  std::uint32_t node_of(const Holder& holder) const {
-    if (!holder.stored.exists() || holder.stored.record.value.empty()) return kNone;
-    return holder.node != kNone ? holder.node : nodes_->number_of(holder.stored.node);
+  // What an operation stores.
+  Record record_of(std::size_t operation) const {
+    Record record = operations_[operation].record;
+    if (record.id.empty()) record.id = ids_->strings()[steps_[operation].id];
+    return record;
   }
 
-  void take_row(const Operation& operation, Step& step) {
+  // Of a holder that has a record.
+  bool is_new(const Holder& holder) const {
+    return holder.known == kNone || holder.seq != edited_[holder.known].seq;
+  }
+  StoredRecord& held_by(const Holder& holder) {
+    return (is_new(holder) ? changes_.records : edited_)[holder.record];
+  }
+
+  std::uint32_t node_of(const Holder& holder) {
+    if (holder.seq == kNoSeq || held_by(holder).record.value.empty()) return kNone;
+    return holder.node != kNone ? holder.node : nodes_->number_of(held_by(holder).node);
+  }
+
+  void take_row(std::size_t number) {
+    const Operation& operation = operations_[number];
+    Step& step = steps_[number];
     Holder& holder = holders_[step.id];
     const StoreOptions& options = operation.request->options;
-    if (has_same_value(holder.stored, operation.record)) {
+    if (holder.seq != kNoSeq && has_same_value(held_by(holder), operation.record)) {
       step.fate = Fate::unchanged;
-      if (!operation.record.meta.empty()) holder.stored.record.meta = operation.record.meta;
+      if (!operation.record.meta.empty()) held_by(holder).record.meta = operation.record.meta;
       return;
     }
     if (step.value != kNone) {
       const std::size_t before = matches_.size();
-      step.total = nodes_->match(step.value, holder.stored.seq, node_of(holder),
+      step.total = nodes_->match(step.value, holder.seq, node_of(holder),
                                  options.report == Report::none ? 0 : options.limit, matches_);
       step.match_count = matches_.size() - before;
     }
@@ -189,70 +228,73 @@ class Commit {
       return;
     }
 
-    if (holder.stored.exists()) remove(holder);
-    Record record = operation.record;
-    record.id = ids_->strings()[step.id];
+    if (holder.seq != kNoSeq) remove(holder);
     if (options.lines_are_seqs) counters_.next_seq = operation.line;
-    const Seq seq = take_seq(record);
-    holder.stored = {record, seq, step.value == kNone ? seq : nodes_->add(step.value, seq)};
+    const Seq seq = take_seq(number);
+    holder.seq = seq;
+    holder.record = changes_.records.size();
     holder.node = step.value;
+    changes_.records.push_back(
+        {record_of(number), seq, step.value == kNone ? seq : nodes_->add(step.value, seq)});
     ++counters_.records;
   }
 
   void take_delete(Step& step) {
     Holder& holder = holders_[step.id];
-    step.fate = holder.stored.exists() ? Fate::stored : Fate::unchanged;
+    step.fate = holder.seq != kNoSeq ? Fate::stored : Fate::unchanged;
     holder.was_deleted = true;
-    if (holder.stored.exists()) remove(holder);
+    if (holder.seq != kNoSeq) remove(holder);
   }
 
   void remove(Holder& holder) {
-    if (const std::uint32_t node = node_of(holder); node != kNone) nodes_->remove(node, holder.stored.seq);
+    if (const std::uint32_t node = node_of(holder); node != kNone) nodes_->remove(node, holder.seq);
     // Nobody has seen a record of this same commit, so the feed need not take it back.
-    if (holder.stored.seq < version_->counters.next_seq)
-      changes_.removals.push_back({take_seq({}), holder.stored.record.id});
-    holder.stored = {};
+    if (!is_new(holder)) changes_.removals.push_back({take_seq(kNone), held_by(holder).record.id});
+    takes_back_own_ |= is_new(holder);
+    held_by(holder).node = kNoSeq;
+    holder.seq = kNoSeq;
     --counters_.records;
   }
 
-  Seq take_seq(const Record& record) {
-    born_.push_back(record);
+  Seq take_seq(std::uint32_t operation) {
+    born_.push_back(operation);
     return counters_.next_seq++;
   }
 
   // The net change to each id, in order of seq.
   void note_record_changes() {
-    std::vector<StoredRecord>& changes = changes_.records;
-    changes.reserve(holders_.size());
+    std::vector<StoredRecord> to_known;
+    Entries& ids = changes_.directories[kIds];
+    ids.reserve_more(changes_.records.size());
     for (std::size_t id = 0; id < holders_.size(); ++id) {
-      const StoredRecord& before = before_[id];
-      const StoredRecord& after = holders_[id].stored;
-      if (before.seq == after.seq) {
-        if (before.record.meta != after.record.meta) changes.push_back(after);
-        continue;
-      }
-      const std::uint64_t hash = hash_bytes(ids_->strings()[id]);
-      if (before.exists()) {
-        changes.push_back({.seq = before.seq});
-        changes_.directories[kIds].erase(hash, before.seq);
+      const Holder& holder = holders_[id];
+      if (holder.known != kNone) {
+        const StoredRecord& before = known_.found[holder.known];
+        if (before.seq == holder.seq) {
+          if (before.record.meta != edited_[holder.known].record.meta)
+            to_known.push_back(edited_[holder.known]);
+          continue;
+        }
+        to_known.push_back({.seq = before.seq});
+        ids.erase(id_hashes_[id], before.seq);
         changes_.removed.push_back(before.seq);
       }
-      if (after.exists()) {
-        changes.push_back(after);
-        changes_.directories[kIds].put(hash, after.seq);
-      }
+      if (holder.seq != kNoSeq) ids.put(id_hashes_[id], holder.seq);
     }
-    const auto older = [](const StoredRecord& a, const StoredRecord& b) { return a.seq < b.seq; };
-    if (!std::is_sorted(changes.begin(), changes.end(), older))
-      std::sort(changes.begin(), changes.end(), older);
+    std::ranges::sort(to_known, {}, &StoredRecord::seq);
+    if (takes_back_own_)
+      std::erase_if(changes_.records, [](const StoredRecord& stored) { return stored.node == kNoSeq; });
+    changes_.records.insert(changes_.records.begin(), to_known.begin(), to_known.end());
   }
 
   // A record's links pass to the one that replaces it.
   std::vector<Link> links_of_replacements(std::span<const Link> cut) const {
     if (cut.empty()) return {};
     boost::unordered_flat_map<Seq, Seq> heirs;
-    for (std::size_t id = 0; id < holders_.size(); ++id)
-      heirs.emplace(before_[id].seq, holders_[id].was_deleted ? kNoSeq : holders_[id].stored.seq);
+    for (const Holder& holder : holders_) {
+      if (holder.known != kNone)
+        heirs.emplace(known_.found[holder.known].seq, holder.was_deleted ? kNoSeq : holder.seq);
+    }
     const auto heir_of = [&](Seq seq) { return heirs.contains(seq) ? heirs.at(seq) : seq; };
     std::vector<Link> links;
     for (const auto [older, newer] : cut) {
@@ -270,11 +312,14 @@ class Commit {
   std::vector<Step> steps_;
   Strings assigned_;
   std::optional<Distinct> ids_;
-  FetchedRecords before_;        // for each id
-  std::vector<Holder> holders_;  // likewise
+  std::vector<std::uint64_t> id_hashes_;  // for each id
+  std::vector<Holder> holders_;           // likewise
+  KnownIds known_;
+  std::vector<StoredRecord> edited_;  // the known records, as the commit goes on
   std::optional<NodeTable> nodes_;
-  std::vector<Record> born_;  // for each seq taken
-  std::vector<Hit> matches_;  // of one step after another
+  std::vector<std::uint32_t> born_;  // for each seq taken, the operation that stored a record under it
+  bool takes_back_own_ = false;      // a record that this commit has stored
+  std::vector<Hit> matches_;         // of one step after another
 };
 
 }  // namespace

@@ -122,6 +122,8 @@ void NodeTable::remove(std::uint32_t node, Seq seq) {
 }
 
 void NodeTable::write_changes(DirectoryChanges& directories, JournalEntry& entry) const {
+  entry.added.values.reserve(value_count_);
+  entry.added.refs.reserve(value_count_);
   for (const Node& node : nodes_) {
     if (!node.changed) continue;
     if (node.stored == 0 && node.live > 0) entry.added.add(node.value, node.name);

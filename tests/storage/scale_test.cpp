@@ -98,6 +98,28 @@ TEST_P(Scale, RangesSplitAndPlansChangeAsItGrows) {
   EXPECT_GT(collection()->snapshot().version().index.tables[0].ranges().size(), 2U);
 }
 
+TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
+  settings_ = {.threshold = {3}, .bits = 40, .algorithm = Algorithm::splitting};
+  open(folder_.path());
+  const Scenario scenario = hamming_scenario(40, 3, Algorithm::splitting, Spread::clustered, 0);
+  ValueSource source(scenario, dice_);
+  for (int round = 0; round < 3; ++round) {
+    flush(collection()->state());
+    std::vector<std::string> values(12'000);
+    for (std::string& value : values) {
+      while (value.empty()) value = source.next();
+    }
+    store(values);
+    remove_if([&] { return dice_.one_in(10); });
+    check();
+  }
+  std::uint64_t sifted = 0;
+  collection()->snapshot().search_id(
+      live_.back().id, {.explain = true},
+      [&](std::size_t, const Answer&, const Effort& effort) { sifted = effort.fingerprints; });
+  EXPECT_TRUE(sifted > 0 || collection()->state().shared.budget.is_short());
+}
+
 TEST_P(Scale, ACliqueOfDistinctValuesIsOneGroup) {
   settings_.threshold = {12};
   open(folder_.path());

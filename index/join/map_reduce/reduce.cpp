@@ -40,7 +40,7 @@ class PartialLookup final : public Lookup {
       : whole_(std::move(whole)),
         has_query_(std::move(has_query)),
         probes_([this, has_key = std::move(has_key)](std::span<const Probe> chunk) {
-          for (const Probe& probe : chunk) out_->push(probe.key, probe.query, has_key(probe.key));
+          for (const Probe& probe : chunk) out_->push(probe, has_key(probe.key));
         }) {}
 
   Access open(unsigned table) override { return whole_->open(table); }

@@ -49,34 +49,32 @@ void Arrangement::arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const
 
 std::vector<std::uint64_t> Arrangement::arrange(ValueSpan values) const {
   std::vector<std::uint64_t> codes(values.size() * words_);
-  if (position_of_.empty()) {
-    for (std::size_t at = 0, i = 0; i < values.size(); ++i) {
-      for (std::size_t w = 0; w < words_; ++w) std::memcpy(&codes[at++], values[i].data() + w * 8, 8);
-    }
-  } else if (words_ == 1) {
-    arrange_by_bytes<1>(values, codes.data());
-  } else if (words_ == 2) {
-    arrange_by_bytes<2>(values, codes.data());
-  } else if (words_ <= kMostTabulatedWords) {
-    arrange_by_bytes<kMostTabulatedWords>(values, codes.data());
-  } else {
-    for (std::size_t at = 0; at < codes.size(); ++at) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, values[at / words_].data() + at % words_ * 8, 8);
-      const std::uint16_t* positions = &position_of_[at % words_ * 64];
-      for (; word != 0; word &= word - 1)
-        set_bit(&codes[at - at % words_], positions[std::countr_zero(word)]);
-    }
-  }
+  arrange(values, codes.data());
   return codes;
+}
+
+void Arrangement::arrange(ValueSpan values, std::uint64_t* codes) const {
+  if (words_ == 1) return arrange_by_bytes<1>(values, codes);
+  if (words_ == 2) return arrange_by_bytes<2>(values, codes);
+  if (words_ <= kMostTabulatedWords) return arrange_by_bytes<kMostTabulatedWords>(values, codes);
+  std::fill_n(codes, values.size() * words_, 0);
+  for (std::size_t at = 0; at < values.size() * words_; ++at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, values[at / words_].data() + at % words_ * 8, 8);
+    const std::uint16_t* positions = &position_of_[at % words_ * 64];
+    for (; word != 0; word &= word - 1) set_bit(&codes[at - at % words_], positions[std::countr_zero(word)]);
+  }
 }
 
 void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset,
                   std::vector<std::uint64_t>& out) {
   out.resize(codes.size());
-  for (std::size_t at = 0; at < codes.size(); at += words) {
-    for (unsigned w = 0; w < words; ++w) out[at + w] = word_at(&codes[at], words, offset + w * 64);
+  if (words == 1) {
+    std::ranges::transform(codes, out.begin(),
+                           [offset](std::uint64_t code) { return word_at(&code, 1, offset); });
+    return;
   }
+  for (std::size_t at = 0; at < codes.size(); at += words) rotate_code(&codes[at], words, offset, &out[at]);
 }
 
 }  // namespace nearjoin::hamming

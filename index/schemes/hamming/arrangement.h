@@ -16,24 +16,17 @@ class Arrangement {
   // `order` lists every bit once, 0 being the least significant. Empty means most significant first.
   explicit Arrangement(unsigned bits, const std::vector<std::uint16_t>& order = {});
 
-  // For values that hold arranged codes already.
-  static Arrangement none(unsigned bits) {
-    Arrangement as_they_are;
-    as_they_are.words_ = words_for(bits);
-    return as_they_are;
-  }
-
   unsigned words() const { return words_; }
 
   // words() words a value.
   std::vector<std::uint64_t> arrange(ValueSpan values) const;
+  void arrange(ValueSpan values, std::uint64_t* codes) const;
 
  private:
-  Arrangement() = default;
   template <unsigned Lanes>
   void arrange_by_bytes(ValueSpan values, std::uint64_t* codes) const;
 
-  unsigned words_ = 1;
+  unsigned words_;
   std::vector<std::uint16_t> position_of_;
   std::vector<std::uint64_t> byte_images_;  // of narrow codes: what each value of each byte turns into
 };
@@ -51,7 +44,10 @@ inline std::uint64_t fold(const std::uint64_t* code, unsigned words) {
   return std::accumulate(code, code + words, std::uint64_t{0}, std::bit_xor());
 }
 
-// Turns each code so that the bit at `offset` comes first.
+// These turn codes so that the bit at `offset` comes first.
+inline void rotate_code(const std::uint64_t* code, unsigned words, unsigned offset, std::uint64_t* out) {
+  for (unsigned w = 0; w < words; ++w) out[w] = word_at(code, words, offset + w * 64);
+}
 void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset,
                   std::vector<std::uint64_t>& out);
 

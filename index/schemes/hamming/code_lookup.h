@@ -39,24 +39,24 @@ class CodeLookup : public Lookup {
                    std::vector<Hit>& out, Rule claim) {
     candidates_.clear();
     scan_(buckets, layout_, codes_.data(), limits, candidates_);
+    claimed_.clear();
     for (const Candidate& candidate : candidates_) {
-      if (candidate.distance != 0 || !spec_.first_own_ref)
-        __builtin_prefetch(
-            tag_of(*origins[candidate.bucket].block, buckets[candidate.bucket], candidate.entry));
-    }
-    for (const Candidate& candidate : candidates_) {
+      // In a self-join each value meets itself in every table.
+      if (candidate.distance == 0 && spec_.first_own_ref) continue;
       const Bucket& bucket = buckets[candidate.bucket];
       const Origin& origin = origins[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * layout_.stride;
-      // In a self-join each value meets itself in every table.
-      if (candidate.distance == 0 && spec_.first_own_ref) continue;
-      const Claim claimed = claim(origin.key, code_of(bucket.query), entry);
-      if (claimed == Claim::none) continue;
-      const std::optional<Ref> ref = origin.live_ref(entry);
+      const Claim kind = claim(origin.key, code_of(bucket.query), entry);
+      if (kind == Claim::none) continue;
+      __builtin_prefetch(origin.block->run().tags + origin.block->position_of(entry) * kTagBytes);
+      claimed_.push_back({&origin, entry, candidate.distance, bucket.query, kind});
+    }
+    for (const Claimed& pair : claimed_) {
+      const std::optional<Ref> ref = pair.origin->live_ref(pair.entry);
       if (!ref) continue;
-      if (spec_.first_own_ref && claimed == Claim::from_newer && *ref >= *spec_.first_own_ref + bucket.query)
+      if (spec_.first_own_ref && pair.kind == Claim::from_newer && *ref >= *spec_.first_own_ref + pair.query)
         continue;
-      out.push_back({*ref, {candidate.distance}, bucket.query});
+      out.push_back({*ref, {pair.distance}, pair.query});
     }
   }
 
@@ -65,14 +65,18 @@ class CodeLookup : public Lookup {
   std::vector<std::uint64_t> codes_;  // the queries, laid out like the codes of the open table
 
  private:
-  const char* tag_of(const Block& block, const Bucket& bucket, std::uint32_t entry) const {
-    const auto words = static_cast<std::uint32_t>(bucket.entries - block.entries());
-    return block.run().tags +
-           std::size_t{(layout_.stride == 1 ? words : words / layout_.stride) + entry} * kTagBytes;
-  }
+  // A pair whose ref is being fetched.
+  struct Claimed {
+    const Origin* origin;
+    const std::uint64_t* entry;
+    std::uint32_t distance;
+    std::uint32_t query;
+    Claim kind;
+  };
 
   HammingScan* scan_ = hamming_kernels().front().scan;
   std::vector<Candidate> candidates_;
+  std::vector<Claimed> claimed_;
 };
 
 // Compares the queries with all of table 0. If a code has several entries there, `is_home` tells the one that

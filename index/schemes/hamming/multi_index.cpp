@@ -1,5 +1,5 @@
-// multi_index: a table for each piece of the code, probed within that piece's share of the radius. The first
-// piece that lies within its share owns the pair. An entry is the code, turned so that the piece comes first.
+// multi_index: a table for each piece of the code, probed within that piece's share of the radius. PieceRule
+// says which of them owns a pair. An entry is the code, turned so that the piece comes first.
 
 #include <utility>
 
@@ -8,6 +8,8 @@
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
 #include "index/schemes/hamming/piece_planner.h"
+#include "index/schemes/hamming/piece_rule.h"
+#include "index/schemes/hamming/piece_sweep.h"
 #include "index/schemes/hamming/pieces.h"
 #include "index/schemes/hamming/recipes.h"
 #include "index/schemes/hamming/timing.h"
@@ -15,121 +17,124 @@
 namespace nearjoin::hamming {
 namespace {
 
-struct Layout {
-  unsigned bits;
-  Arrangement arrangement;
-  std::vector<Piece> pieces;
-  std::vector<unsigned> offsets;
-};
-
 class PieceLookup final : public CodeLookup {
  public:
-  PieceLookup(const LookupSpec& spec, const Layout& layout, std::vector<unsigned> reaches)
-      : CodeLookup(spec, {layout.arrangement.words(), layout.arrangement.words()}, {}),
-        pieces_(layout),
-        reaches_(std::move(reaches)),
+  PieceLookup(const LookupSpec& spec, const PieceLayout& layout, PieceRule rule)
+      : CodeLookup(spec, {layout.words(), layout.words()}, {}),
+        rule_(std::move(rule)),
         arranged_(layout.arrangement.arrange(spec.queries)) {}
 
   Access open(unsigned table) override {
-    if (reaches_[table] == 0) return Access::skip;
-    const unsigned offset = pieces_.offsets[table];
-    rotate_codes(arranged_, layout_.words, offset, codes_);
-    key_mask_ = top_mask(pieces_.pieces[table].bits);
-    flips_ = flip_masks(pieces_.pieces[table].bits, reaches_[table] - 1);
-    earlier_.clear();
-    for (unsigned i = 0; i < table; ++i) {
-      if (reaches_[i] == 0) continue;
-      earlier_.push_back({top_mask(pieces_.pieces[i].bits), layout_.words * 64 + pieces_.offsets[i] - offset,
-                          reaches_[i] - 1});
+    const PieceRule::Fit& fit = rule_.of(table);
+    if (fit.reach == 0) return Access::skip;
+    piece_ = table;
+    rotate_codes(arranged_, layout_.words, fit.offset, codes_);
+    key_mask_ = top_mask(fit.bits);
+    flips_.clear();
+    for (const std::uint64_t flip : flip_masks(fit.bits, fit.reach - 1)) {
+      const auto slack = static_cast<std::uint8_t>(fit.reach_with_window - 1 - std::popcount(flip));
+      flips_.push_back({flip, {.bits = static_cast<std::uint8_t>(fit.window_bits), .slack = slack}});
     }
     return Access::probe;
   }
 
   // In a self-join, a pair is met from its larger code.
   void add_probes(std::uint32_t query, ProbeQueue& out) override {
-    const std::uint64_t own = *code_of(query) & key_mask_;
+    const std::uint64_t word = *code_of(query);
+    const std::uint64_t own = word & key_mask_;
     const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
-    for (const std::uint64_t flip : flips_) out.push(own ^ flip, query, (own ^ flip) <= largest);
+    const std::uint16_t wanted = fingerprint_of(word, rule_.of(piece_).bits);
+    for (auto [flip, sieve] : flips_) {
+      sieve.wanted = wanted;
+      out.push({own ^ flip, query, sieve}, (own ^ flip) <= largest);
+    }
+  }
+
+  std::uint32_t add_probes_from(std::uint32_t first, std::uint32_t end, ProbeQueue& out) override {
+    if (flips_.size() > 1 || spec_.first_own_ref) return Lookup::add_probes_from(first, end, out);
+    out.push_each(first, end,
+                  [codes = code_of(0), words = layout_.words, mask = key_mask_, bits = rule_.of(piece_).bits,
+                   sieve = flips_[0].sieve](std::uint32_t query) {
+                    const std::uint64_t word = codes[std::size_t{query} * words];
+                    return Probe{word & mask, query, {fingerprint_of(word, bits), sieve.bits, sieve.slack}};
+                  });
+    return end;
   }
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
              std::vector<Hit>& out) override {
-    const unsigned words = layout_.words;
     match_codes(buckets, origins, limits, out,
                 [&](std::uint64_t key, const std::uint64_t* query, const std::uint64_t* entry) {
                   if ((*entry & key_mask_) != key) return Claim::none;
                   if (spec_.first_own_ref && *entry > *query) return Claim::none;
-                  for (const Earlier& piece : earlier_) {
-                    const std::uint64_t differing =
-                        word_at(query, words, piece.offset) ^ word_at(entry, words, piece.offset);
-                    if (has_at_most(differing & piece.mask, piece.radius)) return Claim::none;
-                  }
+                  if (!rule_.owns(piece_, query, entry)) return Claim::none;
                   return *query == *entry ? Claim::from_newer : Claim::outright;
                 });
   }
 
  private:
-  // A piece before the open one, as it lies in the open table's codes.
-  struct Earlier {
+  struct Flip {
     std::uint64_t mask;
-    unsigned offset;
-    unsigned radius;
+    Sieve sieve;
   };
 
-  const Layout& pieces_;
-  std::vector<unsigned> reaches_;
+  PieceRule rule_;
   std::vector<std::uint64_t> arranged_;
+  unsigned piece_ = 0;
   std::uint64_t key_mask_ = 0;
-  std::vector<std::uint64_t> flips_;
-  std::vector<Earlier> earlier_;
+  std::vector<Flip> flips_;
 };
 
 class MultiIndex final : public Scheme {
  public:
-  MultiIndex(Layout layout, Distance planned) : layout_(std::move(layout)), planned_(planned) {}
+  MultiIndex(PieceLayout layout, Distance planned) : layout_(std::move(layout)), planned_(planned) {}
 
   std::vector<TableShape> tables() const override {
     std::vector<TableShape> shapes;
     shapes.reserve(layout_.pieces.size());
-    for (const Piece& piece : layout_.pieces) shapes.push_back({piece.bits, words()});
+    for (const Piece& piece : layout_.pieces) shapes.push_back({piece.bits, words(), /*sifted=*/true});
     return shapes;
   }
 
   void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
+    constexpr std::size_t kInCache = 512;
     std::vector<std::uint64_t> codes;
-    rotate_codes(layout_.arrangement.arrange(values), words(), layout_.offsets[table], codes);
-    for (std::size_t i = 0; i < refs.size(); ++i) out.put(&codes[i * words()], refs[i]);
+    out.reserve_more(values.size());
+    for (std::size_t first = 0; first < values.size(); first += kInCache) {
+      const ValueSpan some = values.subspan(first, std::min(kInCache, values.size() - first));
+      rotate_codes(layout_.arrangement.arrange(some), words(), layout_.offsets[table], codes);
+      out.put_all(codes, refs.subspan(first, some.size()));
+    }
   }
 
-  std::unique_ptr<Scheme> recode(ValueSpan values, Values& recoded) const override {
-    const std::vector<std::uint64_t> codes = layout_.arrangement.arrange(values);
-    for (std::size_t at = 0; at < codes.size(); at += words()) {
-      recoded.push_back({reinterpret_cast<const char*>(&codes[at]), words() * sizeof(std::uint64_t)});
-    }
-    return std::make_unique<MultiIndex>(
-        Layout{layout_.bits, Arrangement::none(layout_.bits), layout_.pieces, layout_.offsets}, planned_);
+  SweepMaker sweeps(ValueSpan values, Distance threshold) const override {
+    const auto count = static_cast<double>(values.size());
+    return sweeps_of_pieces(layout_, {layout_, reaches_for(threshold, count).of_piece, count}, values,
+                            threshold);
   }
 
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     const auto indexed = static_cast<double>(spec.indexed);
-    Reaches reaches =
-        share_radius(layout_.pieces, std::min(spec.threshold.numerator, layout_.bits), indexed, words());
+    const Reaches reaches = reaches_for(spec.threshold, indexed);
     if (should_scan(spec, planned_, reaches.nanoseconds, scan_time(indexed, words()))) {
       return std::make_unique<ScanLookup>(spec, CodeLayout{words(), words()},
                                           layout_.arrangement.arrange(spec.queries));
     }
-    return std::make_unique<PieceLookup>(spec, layout_, std::move(reaches.of_piece));
+    return std::make_unique<PieceLookup>(spec, layout_, PieceRule(layout_, reaches.of_piece, indexed));
   }
 
  private:
-  unsigned words() const { return layout_.arrangement.words(); }
+  unsigned words() const { return layout_.words(); }
+  Reaches reaches_for(Distance threshold, double indexed) const {
+    return share_radius(layout_.pieces, std::min(threshold.numerator, layout_.bits), indexed, words());
+  }
 
-  Layout layout_;
+  PieceLayout layout_;
   Distance planned_;
 };
 
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
-  Layout layout{settings.bits, Arrangement(settings.bits, plan.bit_order), plan.pieces};
+  PieceLayout layout{settings.bits, Arrangement(settings.bits, plan.bit_order), plan.pieces};
   unsigned offset = 0;
   for (const Piece& piece : plan.pieces) {
     if (piece.bits > 64 || offset + piece.bits > settings.bits) throw_damaged();

@@ -45,8 +45,10 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
     estimate.cost.map += std::max(probes, 1.0);
     estimate.cost.comparisons += planning.values * probes * planning.values / keys;
     estimate.cost.reducers += occupied_keys(keys, planning.values);
-    estimate.nanoseconds +=
-        probes * probe_time(planning.values / keys, words) + posting_time(planning.use, words);
+    const double bucket = planning.values / keys;
+    estimate.nanoseconds += planning.use == Use::one_shot
+                                ? sweep_time(probes, bucket, words)
+                                : probes * probe_time(bucket, words) + posting_time(planning.use, words);
   }
   return estimate;
 }

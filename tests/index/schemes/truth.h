@@ -58,15 +58,24 @@ class Truth {
   std::vector<Distance> distances_;
 };
 
+// Each with its smaller position as the ref.
+inline void add_pairs(std::span<const Hit> hits, std::vector<Hit>& pairs) {
+  for (const Hit& hit : hits) {
+    const auto ref = static_cast<std::uint32_t>(hit.ref);
+    pairs.push_back({std::min(ref, hit.query), hit.distance, std::max(ref, hit.query)});
+  }
+}
+
+inline testing::AssertionResult are_the_join(const std::vector<Hit>& pairs, Distance threshold,
+                                             const Truth& truth) {
+  return truth.agrees(pairs, threshold, [](std::size_t query, Ref ref) { return ref < query; });
+}
+
 inline testing::AssertionResult joins_exactly(const Settings& settings, const Truth& truth) {
   std::vector<Hit> pairs;
-  self_join(settings, truth.values(), kNeverInterrupt, [&](std::span<const Hit> hits) {
-    for (const Hit& hit : hits) {
-      const auto ref = static_cast<std::uint32_t>(hit.ref);
-      pairs.push_back({std::min(ref, hit.query), hit.distance, std::max(ref, hit.query)});
-    }
-  });
-  return truth.agrees(pairs, settings.threshold, [](std::size_t query, Ref ref) { return ref < query; });
+  self_join(settings, truth.values(), kNeverInterrupt,
+            [&](std::span<const Hit> hits) { add_pairs(hits, pairs); });
+  return are_the_join(pairs, settings.threshold, truth);
 }
 
 // Filled in two steps, as a collection's is.

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "index/hashing.h"
 #include "tests/support/scenario.h"
 
 namespace nearjoin {
@@ -20,6 +21,9 @@ TEST(Distinct, NumbersInOrderOfFirstSightHoweverManyWereExpected) {
       ASSERT_EQ(distinct.number(text), numbers.try_emplace(text, numbers.size()).first->second);
       ASSERT_EQ(distinct.strings()[numbers[text]], text);
     }
+    const std::vector<std::string_view> views(texts.begin(), texts.end());
+    const std::vector<std::uint32_t> at_once = Distinct(expected).number_all(views, hash_each(views));
+    for (std::size_t i = 0; i < texts.size(); ++i) ASSERT_EQ(at_once[i], numbers[texts[i]]);
   }
 }
 

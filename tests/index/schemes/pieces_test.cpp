@@ -1,0 +1,113 @@
+// multi_index under plans that the planner would make only for millions of codes: with long buckets, so with
+// windows and fingerprints.
+
+#include <numeric>
+
+#include "index/schemes/hamming/piece_rule.h"
+#include "tests/index/schemes/truth.h"
+#include "tests/support/hamming_scenarios.h"
+
+namespace nearjoin {
+namespace {
+
+// Pieces that are worth nothing have long buckets, as far as the rule knows.
+std::vector<Piece> pieces_of(const std::vector<unsigned>& widths) {
+  std::vector<Piece> pieces;
+  pieces.reserve(widths.size());
+  for (const unsigned bits : widths) pieces.push_back({bits, 0});
+  return pieces;
+}
+
+// How many of the pieces own a pair of one-word codes that differ in these bits.
+unsigned owners_of(std::uint64_t differing, const hamming::PieceRule& rule, unsigned pieces) {
+  unsigned owners = 0;
+  for (unsigned piece = 0; piece < pieces; ++piece) {
+    const std::uint64_t zero = 0;
+    const std::uint64_t turned = hamming::word_at(&differing, 1, rule.of(piece).offset);
+    owners += rule.owns(piece, &zero, &turned) ? 1 : 0;
+  }
+  return owners;
+}
+
+TEST(PieceRule, GivesEveryDifferenceWithinTheRadiusOneOwner) {
+  struct Case {
+    unsigned bits;
+    std::vector<unsigned> widths;
+    std::vector<unsigned> reaches;
+  };
+  for (const auto& [bits, widths, reaches] : std::vector<Case>{{64, {16, 16, 16, 16}, {1, 1, 1, 1}},
+                                                               {64, {13, 13, 13, 13, 12}, {2, 1, 0, 1, 1}},
+                                                               {64, {9, 20, 11}, {1, 2, 1}},
+                                                               {40, {8, 12, 8, 9}, {1, 2, 1, 1}},
+                                                               {60, {30, 30}, {2, 2}},
+                                                               {64, {10}, {2}}}) {
+    hamming::PieceLayout layout{bits, hamming::Arrangement(bits), pieces_of(widths), widths};
+    std::exclusive_scan(widths.begin(), widths.end(), layout.offsets.begin(), 0U);
+    const hamming::PieceRule rule(layout, reaches, 1000);
+    EXPECT_GT(rule.of(0).window_bits, 0U);
+    std::size_t wrong = 0;
+    hamming::for_each_in_ball(
+        0, bits, std::reduce(reaches.begin(), reaches.end()) - 1,
+        [&](std::uint64_t differing) { wrong += owners_of(differing, rule, widths.size()) == 1 ? 0 : 1; });
+    EXPECT_EQ(wrong, 0U) << testing::PrintToString(widths);
+  }
+}
+
+struct Cut {
+  unsigned bits;
+  unsigned radius;
+  std::vector<unsigned> widths;
+  Spread spread;
+};
+
+void PrintTo(const Cut& cut, std::ostream* out) {
+  *out << cut.bits << " bits at " << cut.radius << " in " << testing::PrintToString(cut.widths);
+}
+
+class LongBuckets : public testing::TestWithParam<Cut> {};
+
+TEST_P(LongBuckets, AreSiftedAndSweptExactly) {
+  const auto& [bits, radius, widths, spread] = GetParam();
+  const Scenario scenario = hamming_scenario(bits, radius, Algorithm::multi_index, spread, 800);
+  Dice dice(bits);
+  ValueSource source(scenario, dice);
+  std::set<std::string> values;
+  while (values.size() < scenario.rows) values.insert(source.next());
+  values.erase("");
+  const Truth truth(values, scenario.distance);
+  Index index = Index::of(
+      make_scheme(scenario.settings, {.algorithm = Algorithm::multi_index, .pieces = pieces_of(widths)}));
+
+  std::vector<Hit> pairs;
+  const SweepMaker sweep_of = index.scheme->sweeps(truth.values(), {radius});
+  for (unsigned table = 0; table < widths.size(); ++table) {
+    const auto sweep = sweep_of(table);
+    for (std::size_t at = 0; at < truth.size(); at += 301) {
+      sweep->join({at, std::min(at + 301, truth.size())},
+                  [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) { add_pairs(hits, pairs); });
+    }
+  }
+  EXPECT_TRUE(are_the_join(pairs, {radius}, truth));
+
+  index.apply({}, truth.postings(0, 333), Novelty::all_new);
+  index.apply({}, truth.postings(333, truth.size()), Novelty::all_new);
+  for (const unsigned asked : {0U, radius - 1, radius})
+    EXPECT_TRUE(finds_exactly(index, truth, {{asked}, truth.size()}));
+  index.apply(truth.postings(0, 100), {}, Novelty::unknown);
+  EXPECT_TRUE(finds_exactly(index, truth, {{radius}, truth.size(), 3, 100})) << "after erasing";
+
+  Effort effort;
+  index.search({truth.values().last(1), {radius}, truth.size()}, {}, [](auto...) {}, {&effort, 1});
+  EXPECT_GT(effort.fingerprints, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Hamming, LongBuckets,
+    testing::Values(Cut{64, 3, {6, 16, 3, 9}, Spread::uniform}, Cut{64, 3, {5, 20, 7, 32}, Spread::clustered},
+                    Cut{48, 3, {7, 10, 4, 12}, Spread::biased}, Cut{64, 6, {6, 18, 6, 18}, Spread::uniform},
+                    Cut{64, 1, {20, 7}, Spread::clustered}, Cut{100, 4, {30, 7, 50, 5}, Spread::uniform},
+                    Cut{192, 5, {60, 8, 64, 6, 40, 2}, Spread::biased},
+                    Cut{256, 11, {8, 16, 8, 16, 8, 16, 8, 16}, Spread::clustered}));
+
+}  // namespace
+}  // namespace nearjoin
