@@ -25,38 +25,47 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   collection->store(numbered_rows(records), {.report = Report::none}, [](const Outcome&) {}, kNeverInterrupt);
   std::this_thread::sleep_for(std::chrono::seconds(plan.at("settle_seconds").get<int>()));
 
-  std::vector<std::tuple<std::size_t, std::uint32_t, std::string>> matches;
+  // What each of two copies of the work finds.
+  struct alignas(128) Found {
+    std::vector<std::tuple<std::size_t, std::uint32_t, std::string>> matches;
+    std::set<std::size_t> pair_counts;
+  };
+  std::array<Found, 2> found;
   Effort total;
-  const auto search = [&](bool explain) {
+  const auto search = [&](int copy, bool explain) {
+    auto& matches = found[copy].matches;
     matches.clear();
     const AnswerSink keep = [&](std::size_t query, const Answer& answer, const Effort& effort) {
       for (const Match& match : answer.matches())
         matches.emplace_back(query, match.distance.numerator, match.record.id);
+      if (!explain) return;
       total.probes += effort.probes;
+      total.fingerprints += effort.fingerprints;
       total.candidates += effort.candidates;
     };
     collection->snapshot().search(
         queries, {.limit = std::numeric_limits<std::uint64_t>::max(), .ids_only = true, .explain = explain},
         keep, kNeverInterrupt);
   };
-  search(/*explain=*/true);
+  search(0, /*explain=*/true);
 
   std::vector<std::string_view> joined = records.views();
   std::ranges::sort(joined);
   joined.erase(std::unique(joined.begin(), joined.end()), joined.end());
   std::ranges::sort(joined, {}, [](std::string_view code) { return code.data(); });
 
-  nlohmann::json result{{"probes", total.probes}, {"candidates", total.candidates}};
-  result["seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&] { search(/*explain=*/false); });
-  std::set<std::size_t> pair_counts;
-  result["join_seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&] {
+  nlohmann::json result{
+      {"probes", total.probes}, {"fingerprints", total.fingerprints}, {"candidates", total.candidates}};
+  result["seconds"] =
+      fastest_on_one_and_two_threads(plan.at("runs"), [&](int copy) { search(copy, /*explain=*/false); });
+  result["join_seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&](int copy) {
     std::size_t count = 0;
     self_join(settings, joined, kNeverInterrupt, [&](std::span<const Hit> pairs) { count += pairs.size(); });
-    pair_counts.insert(count);
+    found[copy].pair_counts.insert(count);
   });
-  if (pair_counts.size() > 1)
+  if (found[0].pair_counts.size() > 1)
     throw Error(ErrorCode::internal, "runs of one join found different numbers of pairs");
-  result["matches"] = matches;
+  result["matches"] = found[0].matches;
   return result;
 }
 

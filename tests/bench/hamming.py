@@ -177,21 +177,27 @@ def beside_pgvector(records: codes.Codes, queries: codes.Codes, radius: int, htt
 def use_of_the_machine(
     workload: Workload, found: dict[str, Any], bandwidth: dict[str, float]
 ) -> dict[str, str]:
-    touched = found["probes"] * CACHE_LINE + found["candidates"] * 8 * ((workload.bits + 63) // 64)
+    code_bytes = 8 * ((workload.bits + 63) // 64)
+    touched = found["probes"] * CACHE_LINE + found["fingerprints"] * 2 + found["candidates"] * code_bytes
     rate = touched / found["seconds"][0]
 
     def share(kind: str) -> str:
         """The real workloads are small enough to stay in cache."""
         return "-" if workload.read else f"{rate / bandwidth[kind]:.0%}"
 
+    def gain(seconds: list[float]) -> str:
+        one, two, side_by_side = seconds
+        return f"{one / two:.2f}x of {one / side_by_side:.2f}x"
+
     return {
         "probes": figure(found["probes"] / workload.queries),
+        "fingerprints": figure(found["fingerprints"] / workload.queries),
         "candidates": figure(found["candidates"] / workload.queries),
         "bytes": figure(touched / workload.queries),
         "share of bandwidth in order": share("in_order"),
         "at random": share("at_random"),
-        "two threads: lookups": f"{found['seconds'][0] / found['seconds'][1]:.2f}x",
-        "join": f"{found['join_seconds'][0] / found['join_seconds'][1]:.2f}x",
+        "two threads: lookups": gain(found["seconds"]),
+        "join": gain(found["join_seconds"]),
     }
 
 
@@ -263,7 +269,8 @@ def run(options: argparse.Namespace) -> str:
         "Faiss's search is timed on a sample:",
         "pgvector": "Beside a durable peer:",
         "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "
-        f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random:",
+        f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random. "
+        "Two threads' gain is beside that of two independent copies of the work:",
     }
     parts = []
     for table, caption in captions.items():

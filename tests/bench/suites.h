@@ -10,8 +10,8 @@ namespace nearjoin {
 nlohmann::json bench_bandwidth(const nlohmann::json& plan);
 
 // Stores the codes in the file `records`, searches for those in `queries`, and joins the distinct ones.
-// Returns the `seconds` and `join_seconds` of the fastest runs on one thread and on two, the searches'
-// `probes` and `candidates`, and all `matches`, each as [query, distance, id].
+// Returns the `seconds` and `join_seconds` as fastest_on_one_and_two_threads gives them, the searches'
+// `probes`, `fingerprints` and `candidates`, and all `matches`, each as [query, distance, id].
 nlohmann::json bench_hamming(const nlohmann::json& plan);
 
 // Joins the distinct codes in the file `values` with each algorithm. Returns, in a list, the `algorithm`, its

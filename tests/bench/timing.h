@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <limits>
+#include <thread>
 
 #include "index/parallel.h"
 
@@ -23,13 +24,25 @@ double fastest_of(int runs, const Work& work,
   return fastest.count();
 }
 
-// The two take turns, so that a slow spell of the machine falls on both.
+// The seconds of work(0) on one thread, and on two. The third figure is what the machine allows: half the
+// time of work(0) and work(1) side by side, each on one thread. They take turns, so that a slow spell falls
+// on all.
 template <typename Work>
-std::array<double, 2> fastest_on_one_and_two_threads(int turns, const Work& work) {
-  std::array fastest{std::numeric_limits<double>::max(), std::numeric_limits<double>::max()};
-  for (int turn = 0; turn < 2 * turns; ++turn) {
-    set_thread_count(turn % 2 + 1);
-    fastest[turn % 2] = std::min(fastest[turn % 2], fastest_of(1, work, std::chrono::milliseconds(500)));
+std::array<double, 3> fastest_on_one_and_two_threads(int turns, const Work& work) {
+  const auto alone = [&] { work(0); };
+  const auto side_by_side = [&] {
+    const std::jthread other(work, 1);
+    work(0);
+  };
+  constexpr std::chrono::milliseconds kTurn(500);
+  std::array<double, 3> fastest{};
+  fastest.fill(std::numeric_limits<double>::max());
+  for (int turn = 0; turn < turns; ++turn) {
+    set_thread_count(1);
+    fastest[0] = std::min(fastest[0], fastest_of(1, alone, kTurn));
+    fastest[2] = std::min(fastest[2], fastest_of(1, side_by_side, kTurn) / 2);
+    set_thread_count(2);
+    fastest[1] = std::min(fastest[1], fastest_of(1, alone, kTurn));
   }
   return fastest;
 }
