@@ -15,6 +15,8 @@
 namespace nearjoin {
 namespace {
 
+constexpr std::uint64_t kAmpleMemory = 1 << 30;
+
 std::string code_of(std::uint64_t word) { return {reinterpret_cast<const char*>(&word), sizeof word}; }
 
 class Scale : public testing::TestWithParam<std::uint64_t> {
@@ -113,11 +115,12 @@ TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
     remove_if([&] { return dice_.one_in(10); });
     check();
   }
-  std::uint64_t sifted = 0;
+  Effort spent;
   collection()->snapshot().search_id(
       live_.back().id, {.explain = true},
-      [&](std::size_t, const Answer&, const Effort& effort) { sifted = effort.fingerprints; });
-  EXPECT_TRUE(sifted > 0 || collection()->state().shared.budget.is_short());
+      [&](std::size_t, const Answer&, const Effort& effort) { spent = effort; });
+  // A page from disk has no fingerprints.
+  EXPECT_GT(GetParam() == kAmpleMemory ? spent.fingerprints : spent.disk_probes, 0U);
 }
 
 TEST_P(Scale, ACliqueOfDistinctValuesIsOneGroup) {
@@ -184,7 +187,7 @@ TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
   EXPECT_NO_THROW(cursor_after(cursor_after("")));
 }
 
-INSTANTIATE_TEST_SUITE_P(Memory, Scale, testing::Values(1 << 30, 64 << 10));
+INSTANTIATE_TEST_SUITE_P(Memory, Scale, testing::Values(kAmpleMemory, 64 << 10));
 
 }  // namespace
 }  // namespace nearjoin
