@@ -26,6 +26,8 @@ struct Hit {
 
 // Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
 using HitSink = std::function<void(std::span<const Hit> hits, std::span<Distance> limits)>;
+// About so many entries are compared between two calls of a sink, which bounds the hits that it gets.
+inline constexpr std::size_t kEntriesAtOnce = 1 << 15;
 
 // Visits the value of each of the refs, in any order. A view lasts only for its visit.
 using ValueVisitor = std::function<void(std::size_t position, std::string_view value)>;

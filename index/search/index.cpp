@@ -1,5 +1,6 @@
 #include "index/search/index.h"
 
+#include <algorithm>
 #include <atomic>
 
 #include "index/parallel.h"
@@ -7,8 +8,8 @@
 namespace nearjoin {
 namespace {
 
-constexpr std::size_t kEntriesAtOnce = 1 << 15;  // bounds the hits that one call of the sink gets
-constexpr double kEntriesInABatch = 1 << 18;
+constexpr double kEntriesInABatch = 1 << 18;  // in one table
+constexpr double kBytesInABatch = 24 << 20;   // in all tables
 constexpr std::size_t kValuesWorthThreads = 1024;
 
 }  // namespace
@@ -20,10 +21,13 @@ Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_
 }
 
 std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const {
+  double bytes = 0;  // of one entry in each table
+  for (const Table& table : tables) bytes += static_cast<double>(entry_bytes(table.shape().width));
+  const double most = std::min(kEntriesInABatch, kBytesInABatch / bytes);
   double entries = 0;
   for (std::size_t i = 0; i < count; ++i) {
     entries += scheme->count_entries(value_at(i));
-    if (entries > kEntriesInABatch) return std::max<std::size_t>(i, 1);
+    if (entries > most) return std::max<std::size_t>(i, 1);
   }
   return count;
 }

@@ -30,7 +30,7 @@ struct Index {
   // Empty. The tables' ids count up from `first_table_id`.
   static Index of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id = 0);
 
-  // How many of `count` values to apply at once: at least one, and not all if they have many entries.
+  // How many of `count` values to apply at once: at least one, and not all if their entries are many or wide.
   std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const;
 
   // Returns about how many bytes the changes take.

@@ -13,7 +13,6 @@ namespace nearjoin::hamming {
 namespace {
 
 constexpr std::size_t kBucketsAtOnce = 256;
-constexpr std::size_t kEntriesAtOnce = 1 << 15;  // bounds the hits that one call of the sink gets
 
 // What the sweeps of one join share.
 struct ArrangedCodes {
