@@ -8,7 +8,8 @@
 
 namespace nearjoin {
 
-enum class Use : std::uint8_t { stored, one_shot };
+// Both a one-shot join and a map-reduce job are self-joins, but only the first can sweep.
+enum class Use : std::uint8_t { stored, one_shot, map_reduce };
 
 // A one-shot join holds the entries of a slice of its values at a time, about so many in a table.
 inline double entries_in_a_slice(double values) { return std::max<double>(4 * values, 1 << 20); }

@@ -57,8 +57,8 @@ void choose_scheme(Job& job, const Values& sample) {
   for (const std::string_view value : distinct.strings()) few.push_back(value);
 
   // A cluster may take on what one machine could not, but not what would stall each of its tasks.
-  refuse_if_hopeless(job.settings, {Use::one_shot, std::min(job.rows, kRowsOfOneTask), few});
-  const Workload workload{Use::one_shot, job.rows, few};
+  refuse_if_hopeless(job.settings, {Use::map_reduce, std::min(job.rows, kRowsOfOneTask), few});
+  const Workload workload{Use::map_reduce, job.rows, few};
   job.plan = choose_plan(job.settings, workload);
   for (const Cost& cost : forecast(job.settings, workload).costs) {
     if (cost.algorithm == job.plan.algorithm) job.predicted_keys = cost.communication;

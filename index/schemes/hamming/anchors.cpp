@@ -9,6 +9,7 @@
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
 #include "index/schemes/hamming/covering_code.h"
+#include "index/schemes/hamming/piece_planner.h"
 #include "index/schemes/hamming/pieces.h"
 #include "index/schemes/hamming/recipes.h"
 #include "index/schemes/hamming/timing.h"
@@ -109,27 +110,33 @@ class Anchors final : public Scheme {
   Layout layout_;
 };
 
-Estimate estimate(const Planning& planning, const Plan& plan) {
+Estimate estimate_with(const Planning& planning, std::span<const Piece> pieces) {
   const unsigned words = words_for(planning.settings.bits);
-  const unsigned bits = plan.pieces[0].bits;
-  const unsigned share = largest_share(planning.settings, plan.pieces.size());
+  const unsigned bits = pieces[0].bits;
+  const unsigned share = largest_share(planning.settings, pieces.size());
   const CoveringCode::Shape code = CoveringCode::shape_for(bits, share);
-  const double anchors = std::exp2(bits - code.check_bits);
-  const double bucket = planning.values / anchors;
-  double probes = 0;
-  for (const unsigned reach : even_reaches(plan.pieces.size(), radius_of(planning.settings))) {
-    probes += ball_size(bits, code.radius + reach - 1) / std::exp2(code.check_bits);
+  const std::vector<unsigned> reaches = even_reaches(pieces.size(), radius_of(planning.settings));
+  Estimate estimate{.nanoseconds =
+                        20 * ball_size(bits, code.radius + share) / std::max(planning.values, 1.0)};
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const double anchors = std::exp2((bits - code.check_bits) * pieces[i].entropy / bits);
+    const double bucket = planning.values / anchors;
+    const double probes = ball_size(bits, code.radius + reaches[i] - 1) / std::exp2(code.check_bits);
+    estimate.cost.map += probes;
+    estimate.cost.comparisons += planning.values * probes * bucket;
+    estimate.cost.reducers += occupied_keys(anchors, planning.values);
+    estimate.nanoseconds +=
+        probes * probe_time(bucket, keyed_width(words)) + posting_time(planning.use, words + 1);
   }
-  const auto tables = static_cast<double>(plan.pieces.size());
-  // Anchors take the bits as they come, so on skewed data they are slower than this; the margin leaves a
-  // close call to multi_index, which has looked at the data.
+  // This counts biased bits but no clusters; the margin leaves a close call to multi_index, which counts
+  // both.
   constexpr double kMargin = 2;
-  return {{.map = probes,
-           .comparisons = planning.values * probes * bucket,
-           .reducers = tables * occupied_keys(anchors, planning.values)},
-          kMargin * (probes * probe_time(bucket, keyed_width(words)) +
-                     tables * posting_time(planning.use, words + 1) +
-                     20 * ball_size(bits, code.radius + share) / std::max(planning.values, 1.0))};
+  estimate.nanoseconds *= kMargin;
+  return estimate;
+}
+
+Estimate estimate(const Planning& planning, const Plan& plan) {
+  return estimate_with(planning, appraise_pieces(planning, plan));
 }
 
 // A narrow code stays whole if it can.
@@ -147,7 +154,7 @@ Plan plan(const Planning& planning) {
       if (ball_size(bits, CoveringCode::shape_for(bits, share).radius + share) > kMostErrorPatterns) continue;
       Plan candidate{.pieces = {count, {bits, static_cast<double>(bits)}}};
       if (bits == settings.bits) return candidate;
-      const double time = estimate(planning, candidate).nanoseconds;
+      const double time = estimate_with(planning, candidate.pieces).nanoseconds;
       if (!best.pieces.empty() && time >= best_time) continue;
       best = std::move(candidate);
       best_time = time;

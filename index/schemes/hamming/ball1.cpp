@@ -33,7 +33,7 @@ class Ball1Lookup final : public CodeLookup {
 
 Estimate estimate(const Planning& planning, const Plan& /*plan*/) {
   const double ball = ball_size(std::min(planning.settings.bits, 64U), radius_of(planning.settings));
-  return estimate_balls(planning, 1, planning.use == Use::one_shot ? (ball + 1) / 2 : ball);
+  return estimate_balls(planning, 1, planning.use != Use::stored ? (ball + 1) / 2 : ball);
 }
 
 std::unique_ptr<Scheme> make(const Settings& settings, const Plan& /*plan*/) {

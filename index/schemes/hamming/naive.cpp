@@ -90,7 +90,7 @@ Estimate estimate(const Planning& planning, const Plan& plan) {
     return {cost, scan_time(planning.values, keyed_width(words)) +
                       cost.map * posting_time(planning.use, words + 1)};
   }
-  const double scanned = planning.use == Use::one_shot ? planning.values / 2 : planning.values;
+  const double scanned = planning.use != Use::stored ? planning.values / 2 : planning.values;
   return {cost, scan_time(scanned, words) + posting_time(planning.use, words)};
 }
 

@@ -32,7 +32,7 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
   for (std::size_t i = 0; i < appraised.size(); ++i) {
     const double keys = std::exp2(appraised[i].entropy);
     double probes = reaches.of_piece[i] == 0 ? 0 : ball_size(appraised[i].bits, reaches.of_piece[i] - 1);
-    if (planning.use == Use::one_shot && probes > 0) probes = (probes + 1) / 2;
+    if (planning.use != Use::stored && probes > 0) probes = (probes + 1) / 2;
     if (probes > 0 && is_worth_studying(planning)) {
       // Clustered codes meet more often than their bits' entropy says, and each match is asked who owns it.
       constexpr double kOwnershipNanoseconds = 12;
@@ -70,9 +70,12 @@ Plan even_plan(const Planning& planning, unsigned count) {
 
 }  // namespace
 
+std::vector<Piece> appraise_pieces(const Planning& planning, const Plan& plan) {
+  return is_worth_studying(planning) ? planning.profile<BitProfile>().appraise(plan).pieces : plan.pieces;
+}
+
 Estimate estimate_pieces(const Planning& planning, const Plan& plan) {
-  if (!is_worth_studying(planning)) return estimate_with(planning, plan, plan.pieces);
-  return estimate_with(planning, plan, planning.profile<BitProfile>().appraise(plan).pieces);
+  return estimate_with(planning, plan, appraise_pieces(planning, plan));
 }
 
 Plan plan_pieces(const Planning& planning) {

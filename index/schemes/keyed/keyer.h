@@ -70,6 +70,6 @@ constexpr Recipe keyed_recipe(Algorithm algorithm, Plan (*plan)(const Planning&)
 }
 
 // All that a plan needs if its keys depend on the settings alone.
-inline Plan plain_plan(const Planning& planning) { return {.self_join_only = planning.use == Use::one_shot}; }
+inline Plan plain_plan(const Planning& planning) { return {.self_join_only = planning.use != Use::stored}; }
 
 }  // namespace nearjoin::keyed

@@ -44,7 +44,7 @@ class Trial {
     const Distance threshold = planning_.settings.threshold;
     const std::uint32_t size = sample_.sketch(i).size;
     Query query{sample_[i], size, threshold, measure_->partners(size, threshold)};
-    if (planning_.use == Use::one_shot) query.partners.most = size;
+    if (planning_.use != Use::stored) query.partners.most = size;
     return query;
   }
 

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <set>
 
 #include "index/join/counted_cost.h"
+#include "index/schemes/hamming/recipes.h"
 #include "index/schemes/planner.h"
 #include "tests/support/scenario.h"
 
@@ -42,6 +44,37 @@ TEST(Forecast, IsWithinAQuarterOfTheCountOnUniformValues) {
     }
     EXPECT_EQ(pairs.size(), 1U);
   }
+}
+
+TEST(Forecast, CountsConstantBitsAgainstEverySchemeThatTakesThemAsTheyCome) {
+  const Settings settings{.threshold = {20}, .bits = 256};
+  Dice dice(1);
+  Values sample;
+  for (int i = 0; i < 1000; ++i) {
+    std::array<std::uint64_t, 4> code{};
+    for (std::uint64_t& word : code) word = dice.word() & 0x5555'5555'5555'5555;
+    sample.push_back({reinterpret_cast<const char*>(code.data()), sizeof code});
+  }
+  const Forecast uniform = forecast(settings, {Use::stored, 100'000, Values{}});
+  const Forecast skewed = forecast(settings, {Use::stored, 100'000, sample});
+  for (const Algorithm algorithm : {Algorithm::anchors, Algorithm::splitting}) {
+    const auto comparisons = [&](const Forecast& predicted) {
+      return std::ranges::find(predicted.costs, algorithm, &Cost::algorithm)->comparisons;
+    };
+    EXPECT_GT(comparisons(skewed), 10 * comparisons(uniform)) << name_of(algorithm);
+  }
+  EXPECT_NE(choose_plan(settings, {Use::stored, 100'000, sample}).algorithm, Algorithm::anchors);
+}
+
+TEST(Forecast, OnlyAOneShotJoinIsPricedAsASweep) {
+  const Settings settings{.threshold = {3}, .bits = 64};
+  const Values no_sample;
+  const auto estimate = [&](Use use) {
+    const Planning planning(settings, {use, 1'000'000, no_sample});
+    return hamming::kSplitting.estimate(planning, hamming::kSplitting.plan(planning));
+  };
+  EXPECT_EQ(estimate(Use::map_reduce).cost.comparisons, estimate(Use::one_shot).cost.comparisons);
+  EXPECT_GT(estimate(Use::map_reduce).nanoseconds, 2 * estimate(Use::one_shot).nanoseconds);
 }
 
 TEST(Forecast, TheSkylineHoldsWhatNoOtherBeats) {
