@@ -12,7 +12,7 @@ const char* malloc_conf =
 namespace {
 
 // The first arena is made before oversize_threshold is read. Left so, it would give back any 8 MiB at once,
-// and each large commit would fault its memory in again.
+// and each large commit would fault its memory in again. A jemalloc that refuses the key is only slower.
 [[gnu::constructor]] void keep_large_blocks_too() {
   std::size_t never = std::numeric_limits<std::size_t>::max();
   mallctl("arena.0.oversize_threshold", nullptr, nullptr, &never, sizeof(never));

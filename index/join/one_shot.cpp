@@ -122,7 +122,7 @@ std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
   constexpr std::uint64_t kRowBytes = 200;
   constexpr std::uint64_t kPairBytes = 32;
   constexpr std::uint64_t kEntryBytes = 64;
-  // Codes have an entry in each table. The row's bytes cover one.
+  // Codes have an entry in each table's sweep. The row's bytes cover one.
   const std::uint64_t further_tables = (tables_at_once() - 1) * (rows.count * kEntryBytes + 2 * rows.bytes);
   const std::uint64_t slice =
       has_codes(settings.metric) ? further_tables : memory_of_a_slice(rows.count, rows.bytes);

@@ -17,7 +17,7 @@ using JoinSink = std::function<void(std::span<const Hit>)>;
 void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
                const Progress& progress = {});
 
-// How many of a scheme's tables the join builds side by side.
+// For how many of a scheme's tables the join holds a sweep at once.
 unsigned tables_at_once();
 // About the most that the join's tables take, for so many values of so many bytes in all.
 std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes);

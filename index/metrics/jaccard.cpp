@@ -19,7 +19,7 @@ std::optional<Distance> jaccard_distance(std::string_view set, std::string_view 
   for (std::uint32_t i = 0, j = 0; i < size && j < other_size;) {
     if (i - overlap > size - needed || j - overlap > other_size - needed) return std::nullopt;
     // Which is smaller cannot be predicted, so nothing branches on it.
-    const auto number = [](Fingerprint token) { return __uint128_t{token.high} << 64 | token.low; };
+    const auto number = [](TokenHash token) { return __uint128_t{token.high} << 64 | token.low; };
     const __uint128_t ours = number(token_at(set, i));
     const __uint128_t theirs = number(token_at(other, j));
     i += ours <= theirs ? 1 : 0;

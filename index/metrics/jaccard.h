@@ -8,22 +8,22 @@
 
 #include "index/distance.h"
 
-// A set is its tokens' fingerprints, each once, in ascending order. Its distance from another is the share of
+// A set is its tokens' hashes, each once, in ascending order. Its distance from another is the share of
 // their union that only one of them has.
 namespace nearjoin {
 
 // XXH3-128 of a token's normalised UTF-8. Stored as it lies in memory, so it can never change.
-struct Fingerprint {
+struct TokenHash {
   std::uint64_t high;
   std::uint64_t low;
 
-  auto operator<=>(const Fingerprint&) const = default;
+  auto operator<=>(const TokenHash&) const = default;
 };
 
-inline std::uint32_t token_count(std::string_view set) { return set.size() / sizeof(Fingerprint); }
+inline std::uint32_t token_count(std::string_view set) { return set.size() / sizeof(TokenHash); }
 
-inline Fingerprint token_at(std::string_view set, std::size_t position) {
-  Fingerprint token{};
+inline TokenHash token_at(std::string_view set, std::size_t position) {
+  TokenHash token{};
   std::memcpy(&token, set.data() + position * sizeof token, sizeof token);
   return token;
 }

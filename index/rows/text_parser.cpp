@@ -53,7 +53,7 @@ class TextParser::Reader {
     if (raw.kind == Kind::absent) return {};
     if (metric_ == Metric::none) return {.original = as_sent(raw)};
     room_ = kMaxValueSize;
-    fingerprints_.clear();
+    token_hashes_.clear();
     hashes_.clear();
     if (raw.kind == Kind::other) {
       const bool read = for_each_element(raw.text, problem, [&](std::string_view token) {
@@ -86,7 +86,7 @@ class TextParser::Reader {
       });
     }
     if (counts_edits(metric_)) return raw.text.size();
-    return metric_ == Metric::simhash ? sizeof(std::uint64_t) : tokens * sizeof(Fingerprint);
+    return metric_ == Metric::simhash ? sizeof(std::uint64_t) : tokens * sizeof(TokenHash);
   }
 
  private:
@@ -177,12 +177,12 @@ class TextParser::Reader {
       hashes_.add(XXH3_64bits(token.data(), token.size()));
     } else {
       const XXH128_hash_t hash = XXH3_128bits(token.data(), token.size());
-      fingerprints_.add({hash.high64, hash.low64});
+      token_hashes_.add({hash.high64, hash.low64});
     }
   }
 
   std::string_view set_value() {
-    if (metric_ == Metric::jaccard) return bytes_of(fingerprints_.sorted());
+    if (metric_ == Metric::jaccard) return bytes_of(token_hashes_.sorted());
     const std::span<const std::uint64_t> hashes = hashes_.sorted();
     if (hashes.empty()) return {};
     code_ = simhash(hashes);
@@ -200,7 +200,7 @@ class TextParser::Reader {
   std::size_t room_ = 0;  // code points left to the value; a token takes one at least
   std::vector<std::string_view> words_;
   std::string replaced_;
-  DistinctHashes<Fingerprint> fingerprints_;
+  DistinctHashes<TokenHash> token_hashes_;
   DistinctHashes<std::uint64_t> hashes_;
   std::uint64_t code_ = 0;
   std::string original_;

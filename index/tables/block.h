@@ -13,6 +13,9 @@ struct TableShape {
   unsigned key_bits = 64;  // an entry's key is this many top bits of its first word
   unsigned width = 1;      // words in an entry
   bool sifted = false;     // its probes bring sieves, so long buckets are worth fingerprints
+
+  // For a block that is read once.
+  TableShape unsifted() const { return {key_bits, width}; }
 };
 
 // An immutable run in memory, with a directory that leads from a key to its entries in one read. Copies share

@@ -175,7 +175,8 @@ void Prober::finish() {
     if (probes.front().key != 0) page.take_through(probes.front().key - 1);
     page = page.take_through(probes.back().key | ~top_mask(table_.shape().key_bits));
     const KeyRange& range = table_.range_of(pages[i]);
-    if (page.count != 0) probe_page(Block(page, table_.shape(), table_.page_depth(range)), range, probes);
+    if (page.count != 0)
+      probe_page(Block(page, table_.shape().unsifted(), table_.page_depth(range)), range, probes);
   });
   waiting_.clear();
 }
@@ -203,8 +204,9 @@ void Prober::scan(std::span<const std::uint32_t> queries) {
     if (range.replicated) {
       scan_block(range.replica, range, queries);
     } else {
-      scan_block(Block(reading_.pages->read_primary(table_, range).run(), table_.shape(), range.depth), range,
-                 queries);
+      scan_block(
+          Block(reading_.pages->read_primary(table_, range).run(), table_.shape().unsifted(), range.depth),
+          range, queries);
     }
   }
 }

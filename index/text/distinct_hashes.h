@@ -36,7 +36,7 @@ class DistinctHashes {
                                         << 18;  // bounds the room that repeats and sorting take
 
   static std::uint64_t leading(std::uint64_t hash) { return hash; }
-  static std::uint64_t leading(const Fingerprint& hash) { return hash.high; }
+  static std::uint64_t leading(const TokenHash& hash) { return hash.high; }
 
   void settle() {
     const std::span<Hash> fresh = std::span(hashes_).subspan(settled_);

@@ -17,6 +17,7 @@ namespace nearjoin {
 namespace {
 
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
+constexpr Seq kTakenBack = kNoSeq;  // as the node of a record that the commit has removed
 
 // An operation, with its id and value numbered, and then what came of it.
 struct Step {
@@ -29,9 +30,10 @@ struct Step {
 
 // An id, as the commit goes on.
 struct Holder {
-  Seq seq = kNoSeq;              // of the record that it stands for
-  std::uint32_t record = kNone;  // where that is, among the commit's own if it is new, and else the known
-  std::uint32_t known = kNone;   // where the record is that it stood for before the commit
+  Seq seq = kNoSeq;  // of the record that it stands for
+  std::uint32_t record =
+      kNone;                    // that record's position in changes_.records if it is new, or else in edited_
+  std::uint32_t known = kNone;  // the position in known_ of the record that it stood for before the commit
   std::uint32_t node = kNone;
   bool is_repeated = false;
   bool was_deleted = false;  // so that its links are gone, even if it comes back
@@ -251,7 +253,7 @@ class Commit {
     // Nobody has seen a record of this same commit, so the feed need not take it back.
     if (!is_new(holder)) changes_.removals.push_back({take_seq(kNone), held_by(holder).record.id});
     takes_back_own_ |= is_new(holder);
-    held_by(holder).node = kNoSeq;
+    held_by(holder).node = kTakenBack;
     holder.seq = kNoSeq;
     --counters_.records;
   }
@@ -283,7 +285,7 @@ class Commit {
     }
     std::ranges::sort(to_known, {}, &StoredRecord::seq);
     if (takes_back_own_)
-      std::erase_if(changes_.records, [](const StoredRecord& stored) { return stored.node == kNoSeq; });
+      std::erase_if(changes_.records, [](const StoredRecord& stored) { return stored.node == kTakenBack; });
     changes_.records.insert(changes_.records.begin(), to_known.begin(), to_known.end());
   }
 

@@ -59,7 +59,7 @@ inline Distance plain_indel(std::string_view a, std::string_view b) { return pla
 
 // Neither set is empty.
 inline Distance plain_jaccard(std::string_view a, std::string_view b) {
-  constexpr std::size_t kToken = sizeof(Fingerprint);
+  constexpr std::size_t kToken = sizeof(TokenHash);
   std::uint32_t shared = 0;
   for (std::size_t i = 0; i < a.size(); i += kToken) {
     for (std::size_t j = 0; j < b.size(); j += kToken) {

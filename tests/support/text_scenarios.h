@@ -56,13 +56,13 @@ inline Scenario edit_scenario(Metric metric, unsigned radius, Algorithm algorith
           .loosest = {static_cast<std::uint32_t>(4 * longest)}};
 }
 
-inline Fingerprint numbered_token(std::uint64_t number) {
+inline TokenHash numbered_token(std::uint64_t number) {
   return {(number + 1) * 0x9e3779b97f4a7c15, (number + 1) * 0xd6e8feb86659fd93 >> 20};
 }
 
-inline std::string set_of(const std::set<Fingerprint>& tokens) {
+inline std::string set_of(const std::set<TokenHash>& tokens) {
   std::string set;
-  for (const Fingerprint& token : tokens) set.append(reinterpret_cast<const char*>(&token), sizeof token);
+  for (const TokenHash& token : tokens) set.append(reinterpret_cast<const char*>(&token), sizeof token);
   return set;
 }
 
@@ -71,12 +71,12 @@ inline Scenario set_scenario(unsigned percent, Algorithm algorithm, std::size_t 
                              std::size_t rows) {
   const auto draw = [=](Dice& dice) { return numbered_token(dice.below(1 + dice.below(universe))); };
   const auto fresh = [=](Dice& dice) {
-    std::set<Fingerprint> tokens;
+    std::set<TokenHash> tokens;
     for (std::size_t left = 1 + dice.below(largest); left > 0; --left) tokens.insert(draw(dice));
     return set_of(tokens);
   };
   const auto near = [=](Dice& dice, const std::string& set) {
-    std::vector<Fingerprint> tokens(token_count(set));
+    std::vector<TokenHash> tokens(token_count(set));
     std::memcpy(tokens.data(), set.data(), set.size());
     const std::size_t allowed = tokens.size() * (100 - percent) / 100;
     const std::size_t adds_one_in = dice.pick({1, 2, 1000});

@@ -5,19 +5,9 @@
 
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
-#include "index/schemes/plan.h"
+#include "index/schemes/hamming/piece_layout.h"
 
 namespace nearjoin::hamming {
-
-// Where the pieces lie in an arranged code.
-struct PieceLayout {
-  unsigned bits;
-  Arrangement arrangement;
-  std::vector<Piece> pieces;
-  std::vector<unsigned> offsets;
-
-  unsigned words() const { return arrangement.words(); }
-};
 
 // Which piece owns a pair of near codes: the first that it fits.
 //

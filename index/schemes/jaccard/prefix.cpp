@@ -1,6 +1,6 @@
 // prefix: with all tokens in one order, two sets that share k tokens have the first of those among all but
 // the last k - 1 of each. Rare tokens come first: those that the plan does not list as common, by
-// fingerprint, and then the listed ones. The order is frozen with the plan, so it holds as records arrive.
+// hash, and then the listed ones. The order is frozen with the plan, so it holds as records arrive.
 
 #include <algorithm>
 #include <array>
@@ -18,7 +18,7 @@ using keyed::Query;
 
 constexpr std::size_t kMostCommonTokens = 1 << 13;
 
-std::uint32_t key_of(Fingerprint token) { return token.high >> 32; }
+std::uint32_t key_of(TokenHash token) { return token.high >> 32; }
 
 // A token's place among the common ones, from 1, or 0 if it is rare. A few rare tokens share a slot, and so a
 // rank, with a common one: any order will do, as long as it is always the same.

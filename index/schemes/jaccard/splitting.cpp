@@ -1,5 +1,5 @@
 // splitting: at similarity t, a set of n tokens and its partner differ in at most h = n (1 - t) / t tokens.
-// The fingerprints are cut into more than h equal stretches, so of any h + 1 of a set's parts one is the
+// The tokens' hashes are cut into more than h equal stretches, so of any h + 1 of a set's parts one is the
 // partner's too. A set is stored under its fullest ones, and a query probes all of its own. Sets of about the
 // same size, a class, are cut alike.
 

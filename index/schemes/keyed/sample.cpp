@@ -25,7 +25,7 @@ Values made_up(Metric metric) {
         continue;
       }
       const std::uint64_t number = at * (kTokens / size) + random() % (kTokens / size);
-      const Fingerprint token{number * (~std::uint64_t{0} / kTokens), key_of(number)};
+      const TokenHash token{number * (~std::uint64_t{0} / kTokens), key_of(number)};
       value.append(reinterpret_cast<const char*>(&token), sizeof token);
     }
     values.push_back(value);

@@ -12,7 +12,7 @@ namespace {
 // Tokens ascend with their numbers. Some share a high word and some a low one, and both words use their top
 // bit.
 void append_token(std::string& set, std::uint64_t number) {
-  const Fingerprint token{number / 4 << 59, number % 4 << 62};
+  const TokenHash token{number / 4 << 59, number % 4 << 62};
   set.append(reinterpret_cast<const char*>(&token), sizeof token);
 }
 

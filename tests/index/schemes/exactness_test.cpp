@@ -155,7 +155,7 @@ TEST(AllSmallSets, GiveEachPairOnceAtEverySimilarityThatOccurs) {
   constexpr unsigned kTokens = 7;
   std::set<std::string> sets;
   for (unsigned members = 1; members < 1U << kTokens; ++members) {
-    std::set<Fingerprint> tokens;
+    std::set<TokenHash> tokens;
     for (unsigned token = 0; token < kTokens; ++token) {
       if ((members >> token & 1) != 0) tokens.insert(numbered_token(token));
     }

@@ -131,13 +131,13 @@ TEST(Tokens, OfAnArray) {
 
 TEST(Tokens, AreSortedLikeASet) {
   std::mt19937_64 random(3);
-  DistinctHashes<Fingerprint> hashes;
+  DistinctHashes<TokenHash> hashes;
   for (const std::size_t size : {300'000, 0, 1, 16, 17, 32, 100, 5000}) {
     for (const std::uint64_t high_bits : {0xfff0'0000'0000'0000ULL, 0xf000'0000'0000'0003ULL, 0ULL}) {
-      std::set<Fingerprint> wanted;
+      std::set<TokenHash> wanted;
       hashes.clear();
       for (std::size_t i = 0; i < size; ++i) {
-        const Fingerprint hash{random() & high_bits, random() % 16};
+        const TokenHash hash{random() & high_bits, random() % 16};
         hashes.add(hash);
         wanted.insert(hash);
       }

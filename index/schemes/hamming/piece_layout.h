@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "index/schemes/hamming/arrangement.h"
+#include "index/schemes/plan.h"
+
+namespace nearjoin::hamming {
+
+// Where the pieces lie in an arranged code.
+struct PieceLayout {
+  unsigned bits;
+  Arrangement arrangement;
+  std::vector<Piece> pieces;
+  std::vector<unsigned> offsets;
+
+  unsigned words() const { return arrangement.words(); }
+};
+
+}  // namespace nearjoin::hamming
