@@ -56,9 +56,11 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
 
   nlohmann::json result{
       {"probes", total.probes}, {"fingerprints", total.fingerprints}, {"candidates", total.candidates}};
-  result["seconds"] =
-      fastest_on_one_and_two_threads(plan.at("runs"), [&](int copy) { search(copy, /*explain=*/false); });
-  result["join_seconds"] = fastest_on_one_and_two_threads(plan.at("runs"), [&](int copy) {
+  set_thread_count(1);
+  result["seconds"] = fastest_of(plan.at("runs"), [&] { search(0, /*explain=*/false); });
+  result["lookup_scaling"] =
+      fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) { search(copy, /*explain=*/false); });
+  result["join_scaling"] = fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) {
     std::size_t count = 0;
     self_join(settings, joined, kNeverInterrupt, [&](std::span<const Hit> pairs) { count += pairs.size(); });
     found[copy].pair_counts.insert(count);

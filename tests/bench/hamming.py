@@ -24,6 +24,7 @@ from report import BenchError, duration, duration_beside, figure, markdown_table
 
 MEMORY_GIB = 4
 RUNS = 3
+TURNS = 10  # on one thread and on two: both cores of a shared machine are seldom undisturbed at once
 SETTLE_SECONDS = 8  # for each million records: for background work to end before lookups are timed
 FILE_QUERIES = 4_000
 PGVECTOR_QUERIES = 20
@@ -103,6 +104,7 @@ def look_up_in_process(
             "queries": str(folder / "queries"),
             "memory": MEMORY_GIB << 30,
             "runs": RUNS,
+            "turns": TURNS,
             "settle_seconds": settle_seconds(records),
         }
         result = json.loads(run_in_process(folder, "hamming", json.dumps(plan)))
@@ -179,7 +181,7 @@ def use_of_the_machine(
 ) -> dict[str, str]:
     code_bytes = 8 * ((workload.bits + 63) // 64)
     touched = found["probes"] * CACHE_LINE + found["fingerprints"] * 2 + found["candidates"] * code_bytes
-    rate = touched / found["seconds"][0]
+    rate = touched / found["seconds"]
 
     def share(kind: str) -> str:
         """The real workloads are small enough to stay in cache."""
@@ -196,8 +198,8 @@ def use_of_the_machine(
         "bytes": figure(touched / workload.queries),
         "share of bandwidth in order": share("in_order"),
         "at random": share("at_random"),
-        "two threads: lookups": gain(found["seconds"]),
-        "join": gain(found["join_seconds"]),
+        "two threads: lookups": gain(found["lookup_scaling"]),
+        "join": gain(found["join_scaling"]),
     }
 
 
@@ -218,7 +220,7 @@ def measure(workload: Workload, count: int, bandwidth: dict[str, float]) -> Resu
 
     progress(f"{workload.name}: nearjoin in process")
     found, answers = look_up_in_process(workload, records, queries)
-    lookup = found["seconds"][0] / len(queries)
+    lookup = found["seconds"] / len(queries)
     check_lookups("lookups in process", answers, peer_answers)
 
     progress(f"{workload.name}: nearjoin over HTTP")

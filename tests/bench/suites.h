@@ -10,8 +10,8 @@ namespace nearjoin {
 nlohmann::json bench_bandwidth(const nlohmann::json& plan);
 
 // Stores the codes in the file `records`, searches for those in `queries`, and joins the distinct ones.
-// Returns the `seconds` and `join_seconds` as fastest_on_one_and_two_threads gives them, the searches'
-// `probes`, `fingerprints` and `candidates`, and all `matches`, each as [query, distance, id].
+// Returns the searches' `seconds`, `probes`, `fingerprints` and `candidates`, all `matches`, each as [query,
+// distance, id], and `lookup_scaling` and `join_scaling` as fastest_on_one_and_two_threads gives them.
 nlohmann::json bench_hamming(const nlohmann::json& plan);
 
 // Joins the distinct codes in the file `values` with each algorithm. Returns, in a list, the `algorithm`, its
