@@ -42,6 +42,7 @@ class RowPairs {
   void report(bool with_equal) {
     const ListsByKey held_for(newer_, loaded_.values.size());
     std::vector<Partner> partners;
+    std::vector<std::string_view> ids;
     for (std::uint32_t row = 0; row < loaded_.value_of.size(); ++row) {
       partners.clear();
       const auto add_rows = [&](Partner value) {
@@ -54,8 +55,13 @@ class RowPairs {
       for (const std::uint32_t held : held_for.of(loaded_.value_of[row])) add_rows(older_[held]);
       if (!std::ranges::is_sorted(partners, {}, &Partner::number))
         std::ranges::sort(partners, {}, &Partner::number);
-      for (const Partner& partner : partners)
-        sink_(loaded_.ids[partner.number], loaded_.ids[row], partner.distance);
+      // The ids lie far apart. Read in a loop of their own, they come from memory side by side.
+      ids.resize(partners.size());
+      for (std::size_t i = 0; i < ids.size(); ++i) {
+        ids[i] = loaded_.ids[partners[i].number];
+        __builtin_prefetch(ids[i].data());
+      }
+      for (std::size_t i = 0; i < ids.size(); ++i) sink_(ids[i], loaded_.ids[row], partners[i].distance);
     }
     newer_.clear();
     older_.clear();

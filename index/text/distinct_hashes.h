@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -31,7 +32,7 @@ class DistinctHashes {
   }
 
  private:
-  static constexpr std::size_t kFew = 16;
+  static constexpr std::size_t kFew = 32;
   static constexpr std::size_t kBatch = std::size_t{1}
                                         << 18;  // bounds the room that repeats and sorting take
 
@@ -40,7 +41,7 @@ class DistinctHashes {
 
   void settle() {
     const std::span<Hash> fresh = std::span(hashes_).subspan(settled_);
-    const std::span<const Hash> source = fresh.size() > kFew ? deal(fresh) : fresh;
+    const std::span<const Hash> source = fresh.size() > kFew ? deal(fresh) : rank(fresh);
     for (std::size_t i = 0; i < fresh.size(); ++i) {
       const Hash hash = source[i];
       std::size_t at = i;
@@ -50,6 +51,21 @@ class DistinctHashes {
     if (settled_ > 0) std::inplace_merge(hashes_.begin(), hashes_.begin() + settled_, hashes_.end());
     hashes_.erase(std::unique(hashes_.begin(), hashes_.end()), hashes_.end());
     settled_ = hashes_.size();
+  }
+
+  // A copy of a few hashes in the order of their leading bits, made with no branch that depends on them.
+  std::span<Hash> rank(std::span<const Hash> hashes) {
+    std::array<std::int16_t, kFew> keys{};  // distinct, for each ends in its position
+    for (std::size_t i = 0; i < hashes.size(); ++i)
+      keys[i] = static_cast<std::int16_t>((leading(hashes[i]) >> 49) / kFew * kFew + i);
+    std::array<std::uint16_t, kFew> places{};
+    for (std::size_t i = 0; i < hashes.size(); ++i) {
+      const std::int16_t key = keys[i];
+      for (std::size_t other = 0; other < kFew; ++other) places[other] += key < keys[other] ? 1 : 0;
+    }
+    dealt_.resize(std::max(dealt_.size(), kFew));
+    for (std::size_t i = 0; i < hashes.size(); ++i) dealt_[places[i]] = hashes[i];
+    return dealt_;
   }
 
   // A copy with every hash within kFew places of its own. Hashes are spread evenly, so their leading bits

@@ -20,17 +20,20 @@ constexpr double kProbesAlwaysMade = 1 << 12;
 constexpr std::uint32_t kVastRadius = 64;
 constexpr double kKeysAtOnce = 1 << 16;
 
-// The entries whose first word is from `first` to `last`.
+// The entries whose first word is from `first` to `last`. Both ends are bisected at once, and no branch
+// depends on the entries.
 Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
-  using Entry = std::array<std::uint64_t, kShape.width>;
-  const auto* begin = reinterpret_cast<const Entry*>(bucket.entries);
-  const Entry* end = begin + bucket.count;
-  if (begin->front() < first)
-    begin = std::partition_point(begin + 1, end, [&](const Entry& entry) { return entry[0] < first; });
-  if (begin != end && end[-1][0] > last)
-    end = std::partition_point(begin, end - 1, [&](const Entry& entry) { return entry[0] <= last; });
-  return {reinterpret_cast<const std::uint64_t*>(begin), static_cast<std::uint32_t>(end - begin),
-          bucket.query};
+  const auto word = [&](std::uint32_t entry) { return bucket.entries[std::size_t{entry} * kShape.width]; };
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  for (std::uint32_t left = bucket.count; left > 1; left -= left / 2) {
+    const std::uint32_t half = left / 2;
+    begin += half & -static_cast<std::uint32_t>(word(begin + half) < first);
+    end += half & -static_cast<std::uint32_t>(word(end + half) <= last);
+  }
+  begin += word(begin) < first ? 1 : 0;
+  end += word(end) <= last ? 1 : 0;
+  return {bucket.entries + std::size_t{begin} * kShape.width, std::max(end, begin) - begin, bucket.query};
 }
 
 class KeyedLookup final : public Lookup {

@@ -132,7 +132,7 @@ TEST(Tokens, OfAnArray) {
 TEST(Tokens, AreSortedLikeASet) {
   std::mt19937_64 random(3);
   DistinctHashes<TokenHash> hashes;
-  for (const std::size_t size : {300'000, 0, 1, 16, 17, 32, 100, 5000}) {
+  for (const std::size_t size : {300'000, 0, 1, 16, 17, 32, 33, 100, 5000}) {
     for (const std::uint64_t high_bits : {0xfff0'0000'0000'0000ULL, 0xf000'0000'0000'0003ULL, 0ULL}) {
       std::set<TokenHash> wanted;
       hashes.clear();
