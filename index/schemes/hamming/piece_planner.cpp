@@ -39,8 +39,8 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
       const auto met = planning.profile<BitProfile>().meetings(appraised[i].bits, reaches.of_piece[i] - 1);
       const double clustered = planning.values * std::max(met.any - probes / keys, 0.0);
       estimate.cost.comparisons += planning.values * clustered;
-      estimate.nanoseconds +=
-          bucket_time(clustered, words) + planning.values * met.matching * kOwnershipNanoseconds;
+      const double asked = planning.values * met.matching / (planning.use == Use::stored ? 1 : 2);
+      estimate.nanoseconds += bucket_time(clustered, words) + asked * kOwnershipNanoseconds;
     }
     estimate.cost.map += std::max(probes, 1.0);
     estimate.cost.comparisons += planning.values * probes * planning.values / keys;

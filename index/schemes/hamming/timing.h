@@ -14,9 +14,12 @@ inline double bucket_time(double entries, unsigned width) { return 0.5 * entries
 inline double probe_time(double bucket_size, unsigned width) {
   return 15 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
 }
-// For each code, to join one table of pieces with itself.
+// For each code, to join one table of pieces with itself. The first probe is of its own bucket, which is at
+// hand.
 inline double sweep_time(double probes, double bucket_size, unsigned width) {
-  return 12 + 6 * width + probes * (5 + 6 * std::min(bucket_size, 1.0) + 0.25 * bucket_size * width);
+  const double comparing = 0.25 * bucket_size * width;
+  return 8 + 8 * width + comparing / 2 +
+         std::max(probes - 1, 0.0) * (7 + 6 * std::min(bucket_size, 1.0) + comparing);
 }
 
 // Entries that start with a key word cannot be compared in vectors.
