@@ -234,6 +234,8 @@ Statistics Database::statistics() const {
           .write_stalls = disk.write_stalls};
 }
 
+void Database::check_writable() const { parts_->shared.disk.check_writable(); }
+
 Backups& Database::backups() { return parts_->backups; }
 
 std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }

@@ -46,6 +46,9 @@ class Database {
   // In order of name.
   std::vector<std::shared_ptr<Collection>> list() const;
 
+  // Throws the error that storing a record would meet now, such as disk_full.
+  void check_writable() const;
+
   Statistics statistics() const;
   Backups& backups();
 

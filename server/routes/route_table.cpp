@@ -94,7 +94,9 @@ struct Matcher {
                                   const Request& request, Response& response) {
   Names allowed;
   for (const Matcher& matcher : matchers) {
-    if (matcher.matches(path)) allowed.push_back(matcher.route->method);
+    if (!matcher.matches(path)) continue;
+    allowed.push_back(matcher.route->method);
+    if (matcher.route->method == "GET") allowed.emplace_back("HEAD");
   }
   if (allowed.empty()) {
     throw Error(
@@ -135,8 +137,9 @@ Router make_router(Database& database, const RouterOptions& options) {
                                                                         Response& response) -> Handler {
     count_when_made(response, unrouted);
     const std::vector<std::string> path = path_segments(request.target);
+    const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
     const auto found = std::ranges::find_if(matchers, [&](const Matcher& candidate) {
-      return candidate.route->method == request.method && candidate.matches(path);
+      return candidate.route->method == method && candidate.matches(path);
     });
     if (found == matchers.end()) {
       options.guard.admit(request, Permission::read, response);

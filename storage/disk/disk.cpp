@@ -111,6 +111,8 @@ void Disk::write(Batch& batch, Sync sync) {
 
 void Disk::recover() { gate_->recover(*db_); }
 
+void Disk::check_writable() { gate_->require_room(*db_); }
+
 void Disk::checkpoint(const std::filesystem::path& folder) {
   gate_->require_room(*db_);
   const std::uint64_t synced = SyncMark::read(db_->GetName());

@@ -112,6 +112,8 @@ class Disk {
   void write(Batch& batch, Sync sync);
   // A full disk stops RocksDB's writes or its compactions. This tries to start them again, as write() does.
   void recover();
+  // Throws the error that a write would meet now.
+  void check_writable();
 
   // Into a folder that does not exist yet, on the same disk.
   void checkpoint(const std::filesystem::path& folder);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/collection.h"
+
+namespace nearjoin {
+
+// Copies the records, the links and the feed into an empty collection, which derives the rest anew.
+void copy_collection(const Snapshot& from, Collection& to);
+
+}  // namespace nearjoin
