@@ -27,6 +27,8 @@ info:
     **Streams** are NDJSON, an object a line; the schema given is that of one line. With `Accept: text/csv`
     they are CSV, with a column for each field. A stream that fails is cut without its last chunk.
 
+    **HEAD** works wherever GET does, and answers with the same status and headers.
+
     **Errors** share one shape. An unknown or repeated parameter is a 400 that names it.
 
     **Keys.** A server that was started with a key wants it as `Authorization: Bearer KEY`. Each operation lists
@@ -40,10 +42,10 @@ paths:
     get:
       operationId: getHealth
       security: []
-      summary: Tell whether the server is up
+      summary: Tell whether the server is up and takes writes
       responses:
         "200":
-          description: It is.
+          description: It does.
           content:
             application/json:
               schema:
@@ -53,6 +55,19 @@ paths:
                 properties:
                   status: {const: ok}
                   version: {type: string}
+        "503":
+          description: It serves reads but cannot take writes, and `error` says why. Or it is overloaded.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [error]
+                additionalProperties: false
+                dependentRequired: {status: [version]}
+                properties:
+                  status: {const: read_only}
+                  version: {type: string}
+                  error: {$ref: "#/components/schemas/Error"}
         default: {$ref: "#/components/responses/Error"}
 
   /openapi.yaml:
@@ -1089,19 +1104,20 @@ components:
             required: [error]
             additionalProperties: false
             properties:
-              error:
-                type: object
-                required: [code, message]
-                additionalProperties: false
-                properties:
-                  code:
-                    enum: [bad_request, bad_value, unauthorized, forbidden, not_found, bad_method, conflict,
-                           cursor_expired, too_large, too_costly, internal, overloaded, disk_full]
-                  message: {type: string, minLength: 1, description: What was wrong and what to do.}
-                  rows: {$ref: "#/components/schemas/RowErrors"}
+              error: {$ref: "#/components/schemas/Error"}
 
   schemas:
     Count: {type: integer, minimum: 0}
+    Error:
+      type: object
+      required: [code, message]
+      additionalProperties: false
+      properties:
+        code:
+          enum: [bad_request, bad_value, unauthorized, forbidden, not_found, bad_method, conflict,
+                 cursor_expired, too_large, too_costly, internal, overloaded, disk_full]
+        message: {type: string, minLength: 1, description: What was wrong and what to do.}
+        rows: {$ref: "#/components/schemas/RowErrors"}
     Backup:
       type: object
       required: [name, path, bytes]
