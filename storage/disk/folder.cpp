@@ -2,7 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/securebits.h>
 #include <sys/file.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -25,36 +29,64 @@ constexpr const char* kRewoundFile = "REWOUND";
 
 [[noreturn]] void refuse_to_write(const fs::path& folder,
                                   std::error_code cause = {errno, std::generic_category()}) {
-  refuse(folder, "cannot be written: " + cause.message(),
-         cause == std::errc::no_space_on_device ? ErrorCode::disk_full : ErrorCode::internal);
+  const bool is_full = cause.value() == ENOSPC || cause.value() == EDQUOT;
+  refuse(folder, "cannot be written: " + cause.message(), is_full ? ErrorCode::disk_full : ErrorCode::internal);
 }
 
+// Linux gives a new file to the thread's file system user. The secure bit lets root keep its privileges.
+void make_files_for_owner_of(const fs::path& path) {
+  struct stat status{};
+  if (::geteuid() != 0 || ::stat(path.c_str(), &status) != 0 || status.st_uid == 0) return;
+  ::prctl(PR_SET_SECUREBITS, ::prctl(PR_GET_SECUREBITS) | SECBIT_NO_SETUID_FIXUP);
+  ::setfsgid(status.st_gid);
+  ::setfsuid(status.st_uid);
+}
+
+// A folder that holds other files, or is shared as /tmp is, keeps its mode. What we put in it is private.
 const fs::path& made(const fs::path& folder) {
   std::error_code failure;
   fs::create_directories(folder, failure);
   if (failure) refuse_to_write(folder, failure);
+  const bool is_shared = (fs::status(folder).permissions() & fs::perms::sticky_bit) != fs::perms::none;
+  if (!is_shared && fs::is_empty(folder, failure)) fs::permissions(folder, fs::perms::owner_all, failure);
+  return folder;
+}
+
+int open_format_file(const fs::path& folder, FolderUse use) {
+  const fs::path path = folder / kFormatFile;
+  const int file = ::open(path.c_str(), O_CLOEXEC | (use == FolderUse::read ? O_RDONLY : O_RDWR | O_CREAT), 0600);
+  if (file >= 0) return file;
+  if (use == FolderUse::write) refuse_to_write(folder);
+  refuse(folder, "cannot be read: " + std::generic_category().message(errno), ErrorCode::internal);
+}
+
+fs::path prepared(fs::path folder, FolderUse use) {
+  std::error_code ignored;
+  if (use == FolderUse::write)
+    make_files_for_owner_of(fs::exists(folder / kFormatFile, ignored) ? folder / kFormatFile : folder);
   return folder;
 }
 
 }  // namespace
 
-FolderLock::FolderLock(const fs::path& folder)
-    : format_file_(::open((folder / kFormatFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)) {
-  if (format_file_ < 0) refuse_to_write(folder);
-  if (::flock(format_file_, LOCK_EX | LOCK_NB) == 0) return;
+FolderLock::FolderLock(const fs::path& folder, FolderUse use) : format_file_(open_format_file(folder, use)) {
+  if (::flock(format_file_, (use == FolderUse::read ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return;
   ::close(format_file_);
   refuse(folder, "is in use by another nearjoind; stop that one, or choose another folder");
 }
 
 FolderLock::~FolderLock() { ::close(format_file_); }
 
-DataFolder::DataFolder(const fs::path& path) : path_(made(path)), lock_(path_) {
-  if (fs::is_empty(path_ / kFormatFile) && fs::is_empty(made(rocksdb()))) {
-    sync_folder(path_);
-    const std::string text = fmt::format("{}\n", kFormatVersion);
-    if (::write(lock_.format_file(), text.data(), text.size()) < 0 || ::fsync(lock_.format_file()) != 0)
-      refuse_to_write(path_);
-    sync_folder(path_ / "..");
+DataFolder::DataFolder(const fs::path& path) : DataFolder(made(path), FolderUse::write) {}
+
+DataFolder::DataFolder(fs::path path, FolderUse use) : path_(prepared(std::move(path), use)), lock_(path_, use) {
+  if (use == FolderUse::write && fs::is_empty(path_ / kFormatFile)) {
+    make_private_folder(rocksdb());
+    if (fs::is_empty(rocksdb())) {
+      sync_folder(path_);
+      write_format();
+      sync_folder(path_ / "..");
+    }
   }
   unsigned version = 0;
   std::ifstream(path_ / kFormatFile) >> version;
@@ -66,14 +98,26 @@ DataFolder::DataFolder(const fs::path& path) : path_(made(path)), lock_(path_) {
                     version, kFormatVersion));
   }
   if (!fs::exists(rocksdb())) refuse(path_, "has lost its folder rocksdb; restore it from a backup");
-  fs::remove_all(scratch());
-  made(scratch());
+  if (use == FolderUse::read) return;
+  if (version < kFormatVersion) write_format();
+  // The folder itself stays, because a full disk may have no room for a new one.
+  make_private_folder(scratch());
+  for (const fs::directory_entry& left : fs::directory_iterator(scratch())) fs::remove_all(left);
+  std::error_code ignored;
+  fs::permissions(scratch(), fs::perms::owner_all, ignored);
 }
 
-DataFolder DataFolder::existing(const fs::path& path) {
+DataFolder DataFolder::existing(const fs::path& path, FolderUse use) {
   if (!fs::exists(path / kFormatFile))
     refuse(path, "does not exist, or has no FORMAT file", ErrorCode::not_found);
-  return DataFolder(path);
+  return {path, use};
+}
+
+// The file is overwritten in place, since it is also the lock.
+void DataFolder::write_format() const {
+  const std::string text = fmt::format("{}\n", kFormatVersion);
+  if (::pwrite(lock_.format_file(), text.data(), text.size(), 0) < 0 || ::fsync(lock_.format_file()) != 0)
+    refuse_to_write(path_);
 }
 
 void DataFolder::set_rewound(bool is_rewound) const {
@@ -91,6 +135,10 @@ void DataFolder::swap_rocksdb_with(const fs::path& other) const {
   if (::renameat2(AT_FDCWD, rocksdb().c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0)
     refuse_to_write(path_);
   sync_folder(path_);
+}
+
+void make_private_folder(const fs::path& folder) {
+  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) refuse_to_write(folder.parent_path());
 }
 
 void sync_folder(const fs::path& folder) {

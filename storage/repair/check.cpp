@@ -6,7 +6,7 @@
 namespace nearjoin {
 
 void check_folder(const DatabaseOptions& options, const CollectionSink& sink) {
-  const DataFolder folder = DataFolder::existing(options.folder);
+  const DataFolder folder = DataFolder::existing(options.folder, FolderUse::read);
   SharedResources shared(folder.rocksdb(), options.memory, /*replicates=*/false,
                          {DiskMode::read_only, options.env});
   for (const auto& collection : load_collections(shared)) {

@@ -22,7 +22,7 @@ void keep_damaged(const std::filesystem::path& rocksdb, const std::filesystem::p
 }  // namespace
 
 void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) {
-  const DataFolder folder = DataFolder::existing(options.folder);
+  const DataFolder folder = DataFolder::existing(options.folder, FolderUse::write);
   DatabaseOptions anew = options;
   anew.folder = folder.scratch() / "reindexed";
   anew.memory -= options.memory / 4;
