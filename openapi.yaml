@@ -231,7 +231,7 @@ paths:
       summary: Export the records
       responses:
         "200":
-          description: A stream, oldest first. Posting the NDJSON back restores the records.
+          description: A stream, oldest first. Posting it back restores the records.
           content:
             text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
@@ -245,31 +245,42 @@ paths:
                   meta: {type: object}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/collections/{name}/record:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - name: id
+        in: query
+        required: true
+        schema: {$ref: "#/components/schemas/Id"}
+    get:
+      operationId: getRecordByQuery
+      summary: Get a record
+      responses:
+        "200": {$ref: "#/components/responses/Record"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteRecordByQuery
+      security: [{apiKey: []}]
+      summary: Delete a record
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/collections/{name}/records/{id}:
     parameters:
       - $ref: "#/components/parameters/name"
       - name: id
         in: path
         required: true
-        description: Percent-encoded, `/` included.
+        description: |
+          Percent-encoded, `/` included. Proxies and browsers rewrite a path that holds `..` or `/`, so send an id
+          that you did not choose to `record?id=`.
         schema: {$ref: "#/components/schemas/Id"}
     get:
       operationId: getRecord
       summary: Get a record
       responses:
-        "200":
-          description: The record.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [id, value, meta, group]
-                additionalProperties: false
-                properties:
-                  id: {$ref: "#/components/schemas/Id"}
-                  value: {$ref: "#/components/schemas/Value"}
-                  meta: {type: object}
-                  group: {type: [string, "null"], description: The name of its group; null if it has no match and no link.}
+        "200": {$ref: "#/components/responses/Record"}
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteRecord
@@ -505,7 +516,7 @@ paths:
       summary: Export the links
       responses:
         "200":
-          description: A stream with each link once. Posting the NDJSON back restores the links.
+          description: A stream with each link once. Posting it back restores the links.
           content:
             text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
@@ -1044,6 +1055,19 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Collection"}
+    Record:
+      description: The record.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, value, meta, group]
+            additionalProperties: false
+            properties:
+              id: {$ref: "#/components/schemas/Id"}
+              value: {$ref: "#/components/schemas/Value"}
+              meta: {type: object}
+              group: {type: [string, "null"], description: The name of its group; null if it has no match and no link.}
     Pairs:
       description: A stream with each pair once.
       content:
@@ -1140,7 +1164,8 @@ components:
       description: |
         A header row, then a row for each object of the stream, in UTF-8 with CRLF. Arrays and objects are JSON
         text, and null is an empty cell. Text that starts with `=`, `+`, `-`, `@`, tab or CR gets a `'` in front,
-        so that no spreadsheet runs it. Only the kept rows of `/v1/dedup` come back untouched.
+        so that no spreadsheet runs it, and so does such text behind one or more `'`. An export of records or links
+        that is posted back loses that `'` again. Only the kept rows of `/v1/dedup` come back untouched.
     Name: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
     Id: {type: string, maxLength: 512, description: Up to 512 bytes.}
     Line:
@@ -1310,10 +1335,13 @@ components:
         replicated: {type: boolean, description: Whether memory holds a copy.}
     Stored:
       type: object
-      required: [stored, unchanged, skipped, empty, matched, failed, errors, results]
+      required: [stored, replaced, unchanged, skipped, empty, matched, failed, errors, results]
       additionalProperties: false
       properties:
         stored: {$ref: "#/components/schemas/Count"}
+        replaced:
+          $ref: "#/components/schemas/Count"
+          description: Those of `stored` that took the place of a record, or of an earlier row, with the same id.
         unchanged: {$ref: "#/components/schemas/Count"}
         skipped: {$ref: "#/components/schemas/Count", description: Left out by `on_match=skip`.}
         empty: {$ref: "#/components/schemas/Count", description: Rows with an empty value.}

@@ -34,6 +34,7 @@ using OutcomeSink = std::function<void(const Outcome&)>;
 
 struct StoreCounts {
   std::uint64_t stored = 0;
+  std::uint64_t replaced = 0;  // stored rows that took the place of a record, or of an earlier row
   std::uint64_t unchanged = 0;
   std::uint64_t skipped = 0;
   std::uint64_t empty = 0;    // rows with an empty value, whatever their fate

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/commands.h"
+#include "client/cli/complaint.h"
 #include "client/cli/options.h"
 #include "client/cli/remote.h"
 
@@ -19,12 +20,14 @@ Options parameters() {
 }
 
 // The answer may be of any length, but its counts come before its lists.
-std::string summary_of(const std::string& start) {
-  const auto counts = nlohmann::json::parse(start.substr(0, start.find(R"(,"errors")")) + '}', nullptr,
-                                            /*allow_exceptions=*/false);
-  if (!counts.is_object()) return "done";
+nlohmann::json counts_in(const std::string& start) {
+  return nlohmann::json::parse(start.substr(0, start.find(R"(,"errors")")) + '}', nullptr,
+                               /*allow_exceptions=*/false);
+}
+
+std::string summary_of(const nlohmann::json& counts) {
   std::string summary = counted(counts.value("stored", std::uint64_t{0}), "row") + " stored";
-  for (const char* name : {"matched", "unchanged", "skipped", "empty", "failed"}) {
+  for (const char* name : {"replaced", "matched", "unchanged", "skipped", "empty", "failed"}) {
     if (const auto count = counts.value(name, std::uint64_t{0}))
       summary += fmt::format(", {} {}", fmt::group_digits(count), name);
   }
@@ -40,7 +43,11 @@ void add(const Arguments& arguments) {
   std::string start;
   remote.print(request, terminal,
                [&](std::string_view part) { start += part.substr(0, kStartBytes - start.size()); });
-  terminal.finish(summary_of(start));
+  const nlohmann::json counts = counts_in(start);
+  if (!counts.is_object()) return terminal.finish("done");
+  terminal.finish(summary_of(counts));
+  if (const auto replaced = counts.value("replaced", std::uint64_t{0}))
+    complain(counted(replaced, "row") + " replaced a record, or an earlier row, with the same id");
 }
 
 }  // namespace

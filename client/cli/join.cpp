@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
@@ -9,19 +11,44 @@
 namespace nearjoin::cli {
 namespace {
 
+// Each takes the place of one of row_options() for the second file.
+Options other_options() {
+  return {
+      {"other_format", "NAME", "--format for OTHER. Each of these is by default as for FILE"},
+      {"other_value_field", "NAMES", "--value-field for OTHER"},
+      {"other_id_field", "NAME", "--id-field for OTHER"},
+      {"other_encoding", "NAME", "--encoding for OTHER"},
+      {"other_charset", "NAME", "--charset for OTHER"},
+  };
+}
+
+Parameters row_parameters_of_other(const Parameters& options) {
+  Parameters chosen;
+  for (const Option& option : row_options()) {
+    const auto own = options.text(fmt::format("other_{}", option.name));
+    if (const auto value = own ? own : options.text(option.name))
+      chosen.add(std::string(option.name), *value);
+  }
+  return chosen;
+}
+
 // The rows of each file, all read at the width of the widest hash.
-std::vector<Input> read_inputs(const Arguments& arguments, JoinInput reading, Terminal& terminal) {
+std::vector<Input> read_inputs(const Arguments& arguments, Terminal& terminal) {
+  const std::array parameters{arguments.options, row_parameters_of_other(arguments.options)};
+  std::array readings{JoinInput(arguments.options, input_options_from(parameters[0])),
+                      JoinInput(arguments.options, input_options_from(parameters[1]))};
   std::vector<InputFile> files;
   std::vector<Input> inputs;
   unsigned widest = 0;
-  for (const std::string& path : arguments.operands) {
-    inputs.push_back(files.emplace_back(path, arguments.options, terminal).check(reading));
-    if (!inputs.back().rows.sample.empty()) widest = std::max(widest, inputs.back().settings.bits);
+  for (std::size_t i = 0; i < arguments.operands.size(); ++i) {
+    inputs.push_back(files.emplace_back(arguments.operands[i], parameters[i], terminal).check(readings[i]));
+    if (!inputs[i].rows.sample.empty()) widest = std::max(widest, inputs[i].settings.bits);
   }
-  reading.settings.bits = widest;
-  reading.options.infer_bits = false;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (widest > 0 && inputs[i].settings.bits != widest) inputs[i] = files[i].check(reading);
+    if (widest == 0 || inputs[i].settings.bits == widest) continue;
+    readings[i].settings.bits = widest;
+    readings[i].options.infer_bits = false;
+    inputs[i] = files[i].check(readings[i]);
   }
   return inputs;
 }
@@ -51,10 +78,13 @@ void join(const Arguments& arguments) {
     refuse_usage("--output cost takes one file, and no --csv");
   if (std::ranges::count(arguments.operands, "-") > 1)
     refuse_usage("only one of the files can be standard input");
-  const JoinInput reading(options, input_options_from(options));
+  for (const Option& option : other_options()) {
+    if (options.text(option.name) && arguments.operands.size() < 2)
+      refuse_usage("the options that start with --other- read a second file, and there is none");
+  }
 
   Terminal terminal;
-  const std::vector<Input> inputs = read_inputs(arguments, reading, terminal);
+  const std::vector<Input> inputs = read_inputs(arguments, terminal);
   std::string rows = counted(inputs[0].rows.count, "row");
   if (inputs.size() > 1) rows += " against " + counted(inputs[1].rows.count, "row");
 
@@ -76,12 +106,13 @@ Command join_command() {
       .summary = "Print the matching pairs in a file, or across two",
       .examples = R"(  nearjoin join hashes.txt --radius 4
   nearjoin join ours.csv theirs.csv --value-field title --metric levenshtein --radius 2 --csv
+  nearjoin join ours.csv theirs.jsonl --value-field name --other-value-field doc.title --metric osa --radius 1
   nearjoin join hashes.txt --radius 3 --algorithm splitting --output cost)",
       .operands = {kFileOperand,
                    {"OTHER", "A second file: in each pair, a is from FILE and b from this",
                     Operand::Count::optional}},
       .options =
-          settings_options() + row_options() +
+          settings_options() + row_options() + other_options() +
           Options{
               {"output", "WHAT", "pairs (the default) or cost"}, kReducersOption, kCsvOption, kThreadsOption},
       .run = join};

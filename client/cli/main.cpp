@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <span>
 
 #include "client/cli/commands.h"
 #include "client/cli/complaint.h"
@@ -26,6 +27,34 @@ std::string spelling_of(const Option& option) {
   return "--" + name;
 }
 
+// CLI11 would cut an operand such as [a,b] into a list. A zero byte, which no argument holds, hides the
+// bracket.
+constexpr char kShield = '\0';
+
+// The arguments as the parser takes them, last first.
+std::vector<std::string> words_of(std::span<char*> arguments) {
+  std::vector<std::string> words;
+  for (const std::string word : arguments) {
+    words.push_back(word.starts_with('[') ? kShield + word : word);
+    // The parser would take the next word for the value of --name=.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1 && std::ranges::count(words, "--") == 0) {
+      words.back().pop_back();
+      words.emplace_back();
+    }
+  }
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
+std::string unshielded(std::string word) {
+  std::erase(word, kShield);
+  return word;
+}
+
 void declare(CLI::App& app, const Operand& operand) {
   CLI::Option* declared = app.add_option(std::string(operand.name))->description(std::string(operand.help));
   declared->required(operand.count == Operand::Count::one);
@@ -42,11 +71,11 @@ void declare(CLI::App& app, const Option& option) {
 Arguments arguments_of(const CLI::App& app, const Command& command) {
   Arguments arguments;
   for (const Operand& operand : command.operands)
-    std::ranges::copy(app.get_option(std::string(operand.name))->results(),
-                      std::back_inserter(arguments.operands));
+    std::ranges::transform(app.get_option(std::string(operand.name))->results(),
+                           std::back_inserter(arguments.operands), unshielded);
   for (const Option& option : command.options) {
     const auto& given = app.get_option(spelling_of(option))->results();
-    if (!given.empty()) arguments.options.add(std::string(option.name), given.back());
+    if (!given.empty()) arguments.options.add(std::string(option.name), unshielded(given.back()));
   }
   return arguments;
 }
@@ -93,12 +122,7 @@ int run(int argc, char** argv) {
              "--help");
     return kWrongUsage;
   };
-  // The parser takes them last first.
-  std::vector<std::string> words(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
-  if (!words.empty() && words.back() == "help") {
-    words.pop_back();
-    words.emplace(words.begin(), "--help");
-  }
+  std::vector<std::string> words = words_of({argv + 1, argv + argc});
   try {
     app.parse(words);
   } catch (const CLI::Success& request) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/cli/input_file.h"
+#include "client/library/path_name.h"
 #include "index/rows/names.h"
 
 namespace nearjoin::cli {
@@ -17,6 +18,12 @@ client::Client client_of(const Parameters& options) try {
                                .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)};
   chosen.url = options.text("url").value_or(chosen.url);
   return client::Client(chosen);
+} catch (const client::Error& mistake) {
+  refuse_usage(mistake.what());
+}
+
+std::string collection_in(const Arguments& arguments) try {
+  return client::path_name(arguments.operands[0]);
 } catch (const client::Error& mistake) {
   refuse_usage(mistake.what());
 }
@@ -50,8 +57,8 @@ Options server_options() {
 
 client::Request request_to(const Arguments& arguments, std::string method,
                            const std::vector<std::string>& under, const Options& parameters) {
-  if (arguments.operands[0].empty()) refuse_usage("the collection's name is empty");
-  client::Request request{.method = std::move(method), .path = {"v1", "collections", arguments.operands[0]}};
+  client::Request request{.method = std::move(method),
+                          .path = {"v1", "collections", collection_in(arguments)}};
   request.path.insert(request.path.end(), under.begin(), under.end());
   for (const Option& parameter : parameters) {
     if (const auto value = arguments.options.text(parameter.name))

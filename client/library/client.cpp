@@ -6,6 +6,7 @@
 #include "client/library/compose.h"
 #include "client/library/names.h"
 #include "client/library/parse.h"
+#include "client/library/path_name.h"
 #include "client/library/transport.h"
 
 namespace nearjoin::client {
@@ -18,7 +19,7 @@ struct Call : Request {
   Call(const char* verb, Segments segments) : Request{.method = verb, .path = std::move(segments)} {}
   // To a collection, or to what is under it.
   Call(const char* verb, const std::string& name, const Segments& rest)
-      : Call(verb, {"v1", "collections", name}) {
+      : Call(verb, {"v1", "collections", path_name(name)}) {
     path.insert(path.end(), rest.begin(), rest.end());
   }
 
@@ -138,7 +139,7 @@ Stored Client::add(const std::string& name, const Rows& rows, const StoreOptions
 }
 
 GroupedRecord Client::record(const std::string& name, const std::string& id) const {
-  return parse<GroupedRecord>(send(Call("GET", name, {"records", id})));
+  return parse<GroupedRecord>(send(Call("GET", name, {"record"}).with("id", id)));
 }
 
 void Client::records(const std::string& name, const Sink<Record>& sink) const {
@@ -146,7 +147,7 @@ void Client::records(const std::string& name, const Sink<Record>& sink) const {
 }
 
 void Client::remove(const std::string& name, const std::string& id) const {
-  send(Call("DELETE", name, {"records", id}));
+  send(Call("DELETE", name, {"record"}).with("id", id));
 }
 
 Deleted Client::remove(const std::string& name, const Rows& ids) const {
@@ -284,6 +285,8 @@ std::vector<Backup> Client::backups() const {
   return parse<std::vector<Backup>>(send(Call("GET", {"v1", "backups"})));
 }
 
-void Client::remove_backup(const std::string& name) const { send(Call("DELETE", {"v1", "backups", name})); }
+void Client::remove_backup(const std::string& name) const {
+  send(Call("DELETE", {"v1", "backups", path_name(name)}));
+}
 
 }  // namespace nearjoin::client

@@ -118,6 +118,7 @@ struct Reader {
     Fields{json}("stored", out.stored)("unchanged", out.unchanged)("skipped", out.skipped)(
         "empty", out.empty)("matched", out.matched)("failed", out.failed)("errors", out.errors)("results",
                                                                                                 out.results);
+    Fields{json}.if_present("replaced", out.replaced);
   }
   static void read(const Json& json, Deleted& out) {
     Fields{json}("deleted", out.deleted)("missing", out.missing);

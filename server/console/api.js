@@ -24,8 +24,14 @@ export function parseJson(text) {
   );
 }
 
-/** @param {string} name */
-export const pathOf = (name) => `/v1/collections/${encodeURIComponent(name)}`;
+/**
+ * Refuses what is no name, since a browser or a proxy would take `..` or `a/b` to another route.
+ * @param {string} name
+ */
+export function pathOf(name) {
+  if (/^[\w-]+$/.test(name)) return `/v1/collections/${name}`;
+  throw new Error("a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+}
 
 /** Its calls end when the signal is raised. A refusal is thrown with the server's `message` and `rows`. */
 export class Api {
@@ -102,11 +108,7 @@ export class Api {
    * @param {string} id
    * @returns {Promise<Item>}
    */
-  async record(collection, id) {
-    const path = `${pathOf(collection)}/records`;
-    if (id !== "." && id !== "..") return this.json(`${path}/${encodeURIComponent(id)}`);
-    // A browser takes these two for steps in the path, however they are encoded.
-    for await (const record of this.rows(path)) if (record.id === id) return record;
-    throw new Error(`'${collection}' has no record with the id '${id}'`);
+  record(collection, id) {
+    return this.json(`${pathOf(collection)}/record`, { id });
   }
 }

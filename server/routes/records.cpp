@@ -10,6 +10,9 @@ namespace {
 
 constexpr Include kWholeRecord{.value = true, .meta = true};
 
+// A record's id comes in the path, or in the query, where no proxy rewrites it.
+std::string id_in(const Call& call) { return call.id.empty() ? call.query.required("id") : call.id; }
+
 StoreOptions store_options(const Query& query) {
   StoreOptions options{.skip_matching = query.choice("on_match", {"store", "skip"}) == "skip"};
   const std::string_view results = query.choice("results", {"matched", "all", "none"});
@@ -60,8 +63,13 @@ void store_records(const Call& call) {
       call.response.interrupt);
 
   JsonWriter json(call.response.body);
-  json.begin_object().key("stored").number(counts.stored).key("unchanged").number(counts.unchanged);
-  json.key("skipped").number(counts.skipped).key("empty").number(counts.empty);
+  json.begin_object().key("stored").number(counts.stored).key("replaced").number(counts.replaced);
+  json.key("unchanged")
+      .number(counts.unchanged)
+      .key("skipped")
+      .number(counts.skipped)
+      .key("empty")
+      .number(counts.empty);
   json.key("matched").number(counts.matched).key("failed").number(input.failed);
   write_row_errors(json.key("errors"), input.errors);
   json.key("results").begin_array();
@@ -83,7 +91,7 @@ void export_records(const Call& call) {
 void get_record(const Call& call) {
   const Snapshot snapshot = call.snapshot();
   JsonWriter json(call.response.body);
-  snapshot.get(call.id, [&](const Record& record, std::optional<std::string_view> group) {
+  snapshot.get(id_in(call), [&](const Record& record, std::optional<std::string_view> group) {
     write_record(json.begin_object(), record, snapshot.settings(), kWholeRecord);
     if (group) {
       json.key("group").text(*group);
@@ -96,9 +104,9 @@ void get_record(const Call& call) {
 
 void delete_record(const Call& call) {
   Strings ids;
-  ids.push_back(call.id);
+  ids.push_back(id_in(call));
   if (call.collection()->remove(ids) == 0) {
-    throw Error(ErrorCode::not_found, fmt::format("'{}' has no record with the id '{}'", call.name, call.id));
+    throw Error(ErrorCode::not_found, fmt::format("'{}' has no record with the id '{}'", call.name, ids[0]));
   }
   call.response.status = 204;
 }

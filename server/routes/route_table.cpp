@@ -35,6 +35,8 @@ std::vector<Route> make_table() {
       {write, "DELETE", "/v1/collections/{name}", {}, delete_collection},
       {write, "POST", "/v1/collections/{name}/records", store + rows, store_records},
       {read, "GET", "/v1/collections/{name}/records", {}, export_records},
+      {read, "GET", "/v1/collections/{name}/record", {"id"}, get_record},
+      {write, "DELETE", "/v1/collections/{name}/record", {"id"}, delete_record},
       {read, "GET", "/v1/collections/{name}/records/{id}", {}, get_record},
       {write, "DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
       {write, "POST", "/v1/collections/{name}/deletions", {"format", "charset", "id_field"}, delete_records},
@@ -101,7 +103,7 @@ struct Matcher {
   if (allowed.empty()) {
     throw Error(
         ErrorCode::not_found,
-        fmt::format("there is no route '{}'; GET /openapi.yaml lists them, and a / in an id is written %2F",
+        fmt::format("there is no route '{}'; GET /openapi.yaml lists them, and an id goes in record?id=",
                     fmt::join(path, "/")));
   }
   const std::string methods = fmt::format("{}", fmt::join(allowed, ", "));

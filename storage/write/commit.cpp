@@ -24,6 +24,7 @@ struct Step {
   std::uint32_t id = kNone;
   std::uint32_t value = kNone;  // none if it needs no join
   Fate fate = Fate::stored;
+  bool replaces = false;
   std::uint32_t match_count = 0;
   std::uint64_t total = 0;
 };
@@ -110,6 +111,7 @@ class Commit {
       ++(step.fate == Fate::stored      ? counts.stored
          : step.fate == Fate::unchanged ? counts.unchanged
                                         : counts.skipped);
+      counts.replaced += step.replaces ? 1 : 0;
       counts.empty += operation.record.value.empty() ? 1 : 0;
       counts.matched += step.total > 0 ? 1 : 0;
       if (request.options.report == Report::none ||
@@ -230,7 +232,8 @@ class Commit {
       return;
     }
 
-    if (holder.seq != kNoSeq) remove(holder);
+    step.replaces = holder.seq != kNoSeq;
+    if (step.replaces) remove(holder);
     if (options.lines_are_seqs) counters_.next_seq = operation.line;
     const Seq seq = take_seq(number);
     holder.seq = seq;

@@ -32,7 +32,10 @@ def keys_for(operation):
 def documented_response(method, path, status):
     for known_method, pattern, operation, _ in operations():
         if known_method == method and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", pattern), path):
-            return follow(operation["responses"][str(status) if status < 400 else "default"])
+            responses = operation["responses"]
+            return follow(
+                responses["default" if status >= 400 and str(status) not in responses else str(status)]
+            )
     assert status >= 400, f"{method} {path} is not in openapi.yaml"
     return SPEC["components"]["responses"]["Error"]
 

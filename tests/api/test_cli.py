@@ -157,6 +157,24 @@ class Files(Cli):
                     found = rows_in(self.output("join", *files, *flags, "--algorithm", algorithm))
                     self.assertEqual([(pair["a"], pair["b"]) for pair in found], expected)
 
+    def test_the_second_file_may_be_read_differently(self):
+        ours = self.file("ours.csv", PEOPLE), "--value-field", "name", "--id-field", "id"
+        theirs = self.file("theirs.txt", "who\tkey\nZoé\tz\n".encode("cp1252"))
+        reading = (
+            "--other-charset=windows-1252 --other-format=tsv --other-value-field=who --other-id-field=key"
+        )
+        found = self.output("join", *ours, theirs, *reading.split(), *NAMES)
+        self.assertEqual(pairs_in(rows_in(found)), [("3", "z", 1)])
+        hashes = self.file("hex", "1ff a\n"), self.file("decimal", "255 b\n"), "--other-encoding", "decimal"
+        self.assertEqual(pairs_in(rows_in(self.output("join", *hashes, "--radius", "1"))), [("a", "b", 1)])
+
+    def test_rows_that_share_an_id_stay_apart(self):
+        rows = "00 a\nf0 a\n01 a\n"
+        self.assertEqual(self.output("dedup", "-", "--radius", "1", text=rows), "00 a\nf0 a\n")
+        self.assertEqual(
+            pairs_in(rows_in(self.output("join", "-", "--radius", "1", text=rows))), [("a", "a", 1)]
+        )
+
     def test_two_files_share_the_wider_width(self):
         short, long = self.file("short", "f" * 16 + "\n"), self.file("long", "1" + "f" * 16 + "\n")
         for files in [(short, long), (long, short)]:
@@ -199,6 +217,9 @@ class Files(Cli):
             ("dedup - --radius 1 --csv", "--output"),
             ("join - - --radius 1", "standard input"),
             ("join a b c --radius 1", "too many"),
+            ("join a --radius 1 --other-format csv", "second file"),
+            ("drop ..", "a name is"),
+            ("drop c/records/a", "a name is"),
             ("plan --radius 1", "records"),
             ("create c --metric jaccard", "similarity"),
             ("search c", "--id"),
@@ -303,6 +324,17 @@ class WithServer(Cli, ApiTest):
             [("c", 0), ("p", 1)],
         )
         self.assertTrue(Path(json.loads(self.output("backup"))["path"]).is_dir())
+
+    def test_a_replaced_row_is_told_without_a_terminal(self):
+        process = self.start("add", "c", "-")
+        out, told = process.communicate(b"00 a\nff a\n", PATIENCE)
+        self.assertEqual((process.returncode, json.loads(out)["replaced"]), (0, 1))
+        self.assertRegex(told, b"1 row replaced .* same id")
+
+    def test_an_argument_is_one_id(self):
+        self.store("00 a\n00 b\n00 [a,b]\n00 ../../c\n")
+        self.assertEqual(json.loads(self.output("remove", "c", "[a,b]", "../../c"))["deleted"], 2)
+        self.assertEqual([record["id"] for record in rows_in(self.output("export", "c"))], ["a", "b"])
 
     def test_follow(self):
         self.store(CHAIN)

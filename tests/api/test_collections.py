@@ -39,8 +39,9 @@ class Records(ApiTest):
     def test_storing_reports_older_matches(self):
         self.assertEqual(
             self.store("0 a\n7 b\n"),
-            {"stored": 2, "unchanged": 0, "skipped": 0, "empty": 0, "matched": 1, "failed": 0, "errors": []}
+            {"stored": 2, "replaced": 0, "unchanged": 0, "skipped": 0, "empty": 0, "matched": 1, "failed": 0}
             | {
+                "errors": [],
                 "results": [
                     {
                         "line": 2,
@@ -49,7 +50,7 @@ class Records(ApiTest):
                         "total": 1,
                         "matches": [{"id": "a", "distance": 3}],
                     }
-                ]
+                ],
             },
         )
         again = self.store("0 a\n1 c\n", results="all", limit=1, include="value")
@@ -86,6 +87,23 @@ class Records(ApiTest):
                 self.assertEqual(self.server.call("DELETE", path).status, 204)
                 self.server.get(path).error(404, "not_found")
                 self.server.call("DELETE", path).error(404, "not_found")
+
+    def test_an_id_may_travel_in_the_query(self):
+        for name in ("../../other", "..", "a+b &id=%2F#"):
+            with self.subTest(name):
+                self.store({"id": name, "value": "1"})
+                self.assertEqual(self.server.get(f"{C}/record", id=name).json()["id"], name)
+                self.assertEqual(self.server.call("DELETE", f"{C}/record", id=name).status, 204)
+        for method in ("GET", "DELETE"):
+            self.assertIn("'id'", self.server.call(method, f"{C}/record").complaint())
+            for name in ("..", ""):
+                self.server.call(method, f"{C}/record", id=name).error(404, "not_found")
+
+    def test_replaced_counts_the_rows_that_took_anothers_place(self):
+        for rows, counts in (("00 a\nf0 b\nff a\n", (3, 1)), ("ff a\n0f b\nf00 c\n", (2, 1))):
+            stored = self.store(rows)
+            self.assertEqual((stored["stored"], stored["replaced"]), counts)
+        self.assertEqual(self.store("f01 a\n", on_match="skip")["replaced"], 0)
 
     def test_a_record_has_meta_and_a_group(self):
         self.store([{"id": "a", "value": 0}, {"id": "b", "value": 1, "size": 5}, {"id": "c", "value": -1}])

@@ -100,6 +100,21 @@ TEST_F(Library, Records) {
   EXPECT_EQ(client.add("c", Rows::of(left)).unchanged, 2);
 }
 
+TEST_F(Library, CountsReplacedRecords) {
+  EXPECT_EQ(client.add("c", Rows::of({{"a", "aa"}, {"new", "bb"}})).replaced, 1);
+}
+
+TEST_F(Library, NoTextOfTheCallersLeadsToAnotherRoute) {
+  client.add("c", Rows::of({{"../../c", "aa"}}));
+  client.remove("c", client.record("c", "../../c").id);
+  EXPECT_EQ(client.metrics().find(R"(records/{id}",status)"), std::string::npos);
+  for (const char* name : {"", "..", "c/records/a", "../collections/c"}) {
+    // Status 0 says that nothing was sent.
+    EXPECT_EQ(failure_of([&] { client.drop(name); }).value().status(), 0);
+    EXPECT_EQ(failure_of([&] { client.remove_backup(name); }).value().status(), 0);
+  }
+}
+
 TEST_F(Library, SearchesAndJoins) {
   const Found found = client.search("c", "01", {.limit = 2, .include = {true, true}, .explain = true});
   EXPECT_EQ(found.total, 3);

@@ -162,7 +162,7 @@ TEST(Transport, EncodesThePathAfterTheUrlsOwn) {
   server.listen();
   Client({.url = server.url + "/api/", .api_key = "k"}).remove("c", "a/b ?\r\n");
   const std::string request = server.requests().at(0);
-  EXPECT_TRUE(request.starts_with("DELETE /api/v1/collections/c/records/a%2Fb%20%3F%0D%0A HTTP/1.1\r\n"))
+  EXPECT_TRUE(request.starts_with("DELETE /api/v1/collections/c/record?id=a%2Fb%20%3F%0D%0A HTTP/1.1\r\n"))
       << request;
   EXPECT_NE(request.find("\r\nAuthorization: Bearer k\r\n"), std::string::npos);
 }

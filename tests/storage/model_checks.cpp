@@ -55,8 +55,8 @@ std::string outcome_label(std::uint64_t line, std::string_view id, Fate fate) {
 }
 
 std::string counts_text(const StoreCounts& counts) {
-  return fmt::format("{} stored, {} unchanged, {} skipped, {} empty, {} matched", counts.stored,
-                     counts.unchanged, counts.skipped, counts.empty, counts.matched);
+  return fmt::format("{} stored, {} replaced, {} unchanged, {} skipped, {} empty, {} matched", counts.stored,
+                     counts.replaced, counts.unchanged, counts.skipped, counts.empty, counts.matched);
 }
 
 Strings strings_of(const std::vector<std::string>& list) {
@@ -78,6 +78,7 @@ struct ModelOutcome {
   Fate fate;
   std::optional<std::size_t> record;  // the new one
   Neighbours matches;
+  bool replaces = false;
 };
 
 ModelOutcome store_in_model(Model& model, const PlainRow& row, bool skip_matching) {
@@ -89,7 +90,7 @@ ModelOutcome store_in_model(Model& model, const PlainRow& row, bool skip_matchin
   Neighbours matches = model.search(row.value, std::nullopt, known);
   if (skip_matching && !matches.empty()) return {Fate::skipped, std::nullopt, std::move(matches)};
   if (known) model.remove(*known);
-  return {Fate::stored, model.add(row), std::move(matches)};
+  return {Fate::stored, model.add(row), std::move(matches), known.has_value()};
 }
 
 void learn_assigned_ids(const Snapshot& snapshot, Model& model) {
@@ -113,6 +114,7 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
   for (const PlainRow& row : rows) {
     const ModelOutcome& outcome = outcomes.emplace_back(store_in_model(model, row, options.skip_matching));
     expected_counts.stored += outcome.fate == Fate::stored ? 1 : 0;
+    expected_counts.replaced += outcome.replaces ? 1 : 0;
     expected_counts.unchanged += outcome.fate == Fate::unchanged ? 1 : 0;
     expected_counts.skipped += outcome.fate == Fate::skipped ? 1 : 0;
     expected_counts.empty += row.value.empty() ? 1 : 0;

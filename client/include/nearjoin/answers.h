@@ -70,6 +70,7 @@ struct Stored {
   std::uint64_t failed = 0;
   std::vector<RowError> errors;
   std::vector<StoredRow> results;
+  std::uint64_t replaced = 0;  // those of `stored` that took the place of a record, or of an earlier row
 };
 
 struct Deleted {
