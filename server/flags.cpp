@@ -49,7 +49,7 @@ std::string refuse_flag_as_value(const std::string& value) {
 }  // namespace
 
 std::optional<Flags> parse_flags(int argc, char** argv) {
-  Flags flags{.memory = usable_memory() / 2};
+  Flags flags{.memory = std::max(usable_memory() / 2, kLeastMemory)};
   const auto size = CLI::AsSizeValue(/*kb_is_1000=*/true).description("");
 
   CLI::App app("Finds near-duplicates exactly, over HTTP.", "nearjoind");

@@ -30,7 +30,11 @@ std::uint64_t usable_memory() {
   std::string group;
   while (std::getline(groups, hierarchy, ':') && std::getline(groups, controller, ':') &&
          std::getline(groups, group)) {
-    if (controller.empty()) apply_limits(bytes, "/sys/fs/cgroup", group, "memory.max");
+    if (controller.empty()) {
+      // Past memory.max the process is killed, and past memory.high it is slowed to a crawl.
+      for (const char* file : {"memory.max", "memory.high"})
+        apply_limits(bytes, "/sys/fs/cgroup", group, file);
+    }
     if (controller == "memory") apply_limits(bytes, "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
   }
   return bytes;

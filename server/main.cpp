@@ -16,9 +16,10 @@ namespace nearjoin {
 namespace {
 
 // Call before any thread starts: threads inherit the mask, which leaves these signals to sigwait.
-sigset_t block_stop_signals() {
+sigset_t block_signals() {
   sigset_t signals;
   sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
@@ -46,12 +47,26 @@ std::size_t share_descriptors(std::uint64_t descriptors, unsigned wanted_connect
   return descriptors / 2;
 }
 
+void reload(Certificate* certificate) {
+  if (certificate == nullptr) {
+    spdlog::info("without --tls-cert, SIGHUP has no certificate to read again");
+    return;
+  }
+  try {
+    certificate->reload();
+    spdlog::info("read the certificate again");
+  } catch (const std::exception& failure) {
+    spdlog::error("the old certificate stays in use: {}", failure.what());
+  }
+}
+
 void serve(const Flags& flags, std::uint64_t descriptors) {
-  const sigset_t stop_signals = block_stop_signals();
+  const sigset_t signals = block_signals();
   std::signal(SIGPIPE, SIG_IGN);
   const Address address = resolve_address(flags.listen);
   check_exposure(flags, address);
-  const TlsContext tls = flags.tls_cert.empty() ? nullptr : load_tls(flags.tls_cert, flags.tls_key);
+  const auto certificate =
+      flags.tls_cert.empty() ? nullptr : std::make_shared<Certificate>(flags.tls_cert, flags.tls_key);
   Database database({.folder = flags.data, .memory = flags.memory});
   const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
                               .max_body = flags.max_body,
@@ -62,11 +77,10 @@ void serve(const Flags& flags, std::uint64_t descriptors) {
                                     .timeout = std::chrono::seconds(flags.timeout_seconds),
                                     .max_connections = share_descriptors(descriptors, flags.max_connections),
                                     .max_requests = flags.max_requests,
-                                    .tls = tls});
+                                    .certificate = certificate});
   spdlog::info("version {} serves {} at {}", program_version(), flags.data, server.url());
 
-  int received = 0;
-  sigwait(&stop_signals, &received);
+  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) reload(certificate.get());
   spdlog::info("shutting down");
 }
 

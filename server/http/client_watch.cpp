@@ -1,6 +1,9 @@
 #include "server/http/client_watch.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "index/error.h"
 
@@ -9,21 +12,35 @@ namespace {
 
 constexpr std::chrono::seconds kPatience{1};
 constexpr std::chrono::milliseconds kCheckInterval{20};
+constexpr int kKeepAliveSeconds = 10;
+
+// A client that closes after the probe sends nothing more, so the kernel has to keep asking.
+void keep_asking(int socket) {
+  const int on = 1;
+  setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &kKeepAliveSeconds, sizeof kKeepAliveSeconds);
+  setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+}
 
 }  // namespace
 
-void ClientWatch::start() { next_check_ = Clock::now() + kPatience; }
+void ClientWatch::start(std::function<void()> probe) {
+  probe_ = std::move(probe);
+  next_check_ = Clock::now() + kPatience;
+}
 
 void ClientWatch::check() {
   const Clock::time_point now = Clock::now();
   if (now < next_check_.load()) return;
   if (stopping_) throw Error(ErrorCode::overloaded, "the server is shutting down; try again when it is back");
 
-  // A reset is reported whatever is asked for.
-  pollfd state{.fd = socket_};
-  if (now - last_write_.load() >= kPatience) state.events = POLLRDHUP;
-  if (poll(&state, 1, 0) > 0) {
+  pollfd state{.fd = socket_, .events = POLLRDHUP};
+  poll(&state, 1, 0);
+  if ((state.revents & (POLLERR | POLLHUP | POLLNVAL)) != 0) {
     throw Error(ErrorCode::bad_request, "the client closed the connection before its answer was ready");
+  }
+  if ((state.revents & POLLRDHUP) != 0 && probe_ && !probed_.exchange(true)) {
+    keep_asking(socket_);
+    probe_();
   }
   next_check_ = now + kCheckInterval;
 }

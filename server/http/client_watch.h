@@ -2,20 +2,22 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 
 namespace nearjoin {
 
-// Decides when a running request is no longer worth finishing. Thread-safe.
+// Decides when a running request is no longer worth finishing. Thread-safe once started.
 //
-// A client that has closed its connection looks just like one that has only finished sending, until
-// something is written to it. So either counts as gone only after a second in which it was sent nothing.
+// Only a reset shows that the client has gone. One that has closed its connection looks just like one that
+// has only finished sending, until something is written to it, which the first answers with a reset.
 // A request's first second is never interrupted, which also lets short ones finish at shutdown.
 class ClientWatch {
  public:
   ClientWatch(int socket, const std::atomic<bool>& stopping) : socket_(socket), stopping_(stopping) {}
 
-  void start();
-  void note_write() { last_write_ = Clock::now(); }
+  // The probe must write something to the client. It is called at most once, from check(), when the client
+  // has finished sending. Without one, the work outlasts a client that closes.
+  void start(std::function<void()> probe);
 
   // Throws if the work should stop. Cheap enough to call often.
   void check();
@@ -25,8 +27,9 @@ class ClientWatch {
 
   int socket_;
   const std::atomic<bool>& stopping_;
+  std::function<void()> probe_;
+  std::atomic<bool> probed_{false};
   std::atomic<Clock::time_point> next_check_;
-  std::atomic<Clock::time_point> last_write_;
 };
 
 }  // namespace nearjoin

@@ -4,114 +4,47 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/use_future.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/tcp_stream.hpp>
-#include <boost/beast/http.hpp>
-#include <limits>
-#include <optional>
+#include <mutex>
 
+#include "index/text/basics.h"
+#include "server/http/answer_writer.h"
 #include "server/http/client_watch.h"
 #include "server/http/failure.h"
+#include "server/http/request_parser.h"
+#include "server/http/transport.h"
 
 namespace nearjoin {
 
 namespace asio = boost::asio;
 namespace beast = boost::beast;
-namespace http = beast::http;
 using asio::awaitable;
 using asio::ip::tcp;
 
 namespace {
 
-constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{64} << 10;
 constexpr std::size_t kReadBytes = std::size_t{64} << 10;
-constexpr std::size_t kTlsRecordBytes = std::size_t{16} << 10;
 constexpr std::uint64_t kLeastProgress = std::uint64_t{64} << 10;  // of an upload, within each timeout
 constexpr std::chrono::seconds kTimeToTurnAway{2};
+constexpr std::chrono::seconds kTimeForStrayBytes{2};
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 constexpr auto kAwait = asio::as_tuple(asio::use_awaitable);
-
-// An Asio stream that is plain or TLS as decided at run time, so that the HTTP code is compiled once.
-class Transport {
- public:
-  using executor_type = beast::tcp_stream::executor_type;
-
-  Transport(tcp::socket socket, const TlsContext& context) : tcp_(std::move(socket)) {
-    if (context) tls_.emplace(tcp_, *context);
-  }
-
-  executor_type get_executor() { return tcp_.get_executor(); }
-  tcp::socket& socket() { return tcp_.socket(); }
-
-  // An operation that runs past it closes the socket.
-  void expires_after(std::chrono::seconds time) { tcp_.expires_after(time); }
-
-  template <class Buffers, class Handler>
-  void async_read_some(const Buffers& buffers, Handler&& handler) {
-    if (!tls_) return tcp_.async_read_some(buffers, std::forward<Handler>(handler));
-    const asio::mutable_buffer first = *asio::buffer_sequence_begin(buffers);
-    tls_->async_read_some(first, erased(std::forward<Handler>(handler)));
-  }
-
-  template <class Buffers, class Handler>
-  void async_write_some(const Buffers& buffers, Handler&& handler) {
-    if (!tls_) return tcp_.async_write_some(buffers, std::forward<Handler>(handler));
-    record_.resize(std::min(asio::buffer_size(buffers), kTlsRecordBytes));
-    asio::buffer_copy(asio::buffer(record_), buffers);
-    tls_->async_write_some(asio::buffer(record_), erased(std::forward<Handler>(handler)));
-  }
-
-  // Returns whether requests can follow.
-  awaitable<bool> greet() {
-    if (!tls_) co_return true;
-    const auto [error] = co_await tls_->async_handshake(asio::ssl::stream_base::server, kAwait);
-    if (error.category() == asio::error::get_ssl_category())
-      spdlog::warn("a TLS handshake failed: {}", error.message());
-    co_return !error;
-  }
-
-  // Tells the client that it has been sent everything, without waiting for its reply.
-  awaitable<void> finish_sending() {
-    if (tls_) {
-      SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
-      co_await tls_->async_shutdown(kAwait);
-    }
-    shut_down(tcp::socket::shutdown_send);
-  }
-
-  // Until the client closes, or the deadline.
-  awaitable<void> discard_input(asio::mutable_buffer space) {
-    for (beast::error_code error; !error;) error = std::get<0>(co_await tcp_.async_read_some(space, kAwait));
-  }
-
-  void shut_down(tcp::socket::shutdown_type direction) {
-    beast::error_code already_closed;
-    socket().shutdown(direction, already_closed);
-  }
-
- private:
-  // One type for all handlers, so that the TLS code is compiled once too. They all run on one thread.
-  template <class Handler>
-  static std::function<void(beast::error_code, std::size_t)> erased(Handler handler) {
-    return [shared = std::make_shared<Handler>(std::move(handler))](
-               beast::error_code error, std::size_t bytes) { std::move (*shared)(error, bytes); };
-  }
-
-  beast::tcp_stream tcp_;
-  std::optional<asio::ssl::stream<beast::tcp_stream&>> tls_;
-  std::string record_;  // gathers a write's pieces, each of which would else become a TLS record
-};
 
 }  // namespace
 
 struct Connection {
-  Connection(tcp::socket socket, Service& shared, Seat taken)
-      : seat(std::move(taken)), stream(std::move(socket), shared.options.tls), service(shared) {}
+  Connection(tcp::socket socket, Service& shared, Seat taken, std::unordered_set<Connection*>& all)
+      : seat(std::move(taken)),
+        stream(std::move(socket),
+               shared.options.certificate ? shared.options.certificate->context() : nullptr),
+        service(shared),
+        listed_in(all) {
+    listed_in.insert(this);
+  }
+  ~Connection() { listed_in.erase(this); }
 
   // The stream, with a fresh deadline for what follows.
   Transport& timed() {
@@ -122,8 +55,8 @@ struct Connection {
   Seat seat;
   Transport stream;
   Service& service;
-  // The limit keeps an endless chunk header or trailer from filling the memory.
-  beast::flat_buffer received{kMaxHeadBytes + kReadBytes};
+  std::unordered_set<Connection*>& listed_in;
+  beast::flat_buffer received;  // and not yet parsed
   bool idle = true;
 };
 
@@ -141,6 +74,9 @@ void check_sent(const std::tuple<beast::error_code, std::size_t>& result) {
   check_transfer(std::get<0>(result), "cannot send the answer");
 }
 
+// Ends the handler of a HEAD request once all that is left to make is the body.
+struct HeadIsKnown : std::exception {};
+
 // One request and its answer. The coroutine and the handler's thread take turns with it.
 class Exchange {
  public:
@@ -149,99 +85,126 @@ class Exchange {
         service_(connection.service),
         watch_(connection.stream.socket().native_handle(), service_.stopping),
         body_(service_.options.scratch_folder),
-        request_{.header = [this](std::string_view name) -> std::string_view { return parser_.get()[name]; },
-                 .body = body_},
+        request_{.header = [this](std::string_view name) { return parser_.header(name); }, .body = body_},
         response_{.body = OutputBuffer([this](std::string_view part) { stream_from_handler(part); }),
-                  .interrupt = [this] { watch_.check(); }} {
-    parser_.header_limit(kMaxHeadBytes);
-    parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
-  }
+                  .interrupt = [this] { interrupt_handler(); }} {}
 
   // Returns whether the connection can carry another request.
   awaitable<bool> run() {
-    connection_.idle = true;
-    const auto [error, bytes] =
-        co_await http::async_read_header(connection_.timed(), connection_.received, parser_, kAwait);
-    connection_.idle = false;
-    if (error && !parser_.got_some()) co_return false;
-    request_.method = parser_.get().method_string();
-    request_.target = parser_.get().target();
-
     bool broken = false;
     try {
-      check_transfer(error, "cannot read the request as HTTP/1.1");
+      const bool asked = co_await read_head();
+      if (!asked) {
+        co_await connection_.timed().finish_sending();
+        co_return false;
+      }
       co_await handle();
+    } catch (const HeadIsKnown&) {
+      body_skipped_ = true;
     } catch (const std::exception& exception) {
       const Error failure = to_error(exception);
-      log_failure(request_, failure);
+      connection_.idle = false;
       broken = streaming_ || !connection_.stream.socket().is_open();
       answer_with(response_, failure);
+      if (dynamic_cast<const UnknownCoding*>(&exception) != nullptr) response_.status = 501;
+      log_failure(request_, response_.status, failure);
     }
     if (response_.on_made) response_.on_made();
     if (body_.is_on_disk()) {  // that of a failed request
       const std::function<void()> free_body = [&] { body_.clear(); };
       co_await on_worker(free_body);
     }
-    if (broken) co_return cut();
+    // The client can tell that a stream was cut: by the missing last chunk, or else by a reset.
+    if (broken) co_return false;
     try {
       co_await finish_answer();
     } catch (const Error& failure) {
-      log_failure(request_, failure);
-      co_return cut();
+      log_failure(request_, 400, failure);
+      co_return false;
     }
     if (!keep_alive_) co_await close();
     co_return keep_alive_;
   }
 
  private:
+  // Returns false if the connection ends before a request begins.
+  awaitable<bool> read_head() {
+    connection_.idle = true;
+    connection_.timed();
+    for (parse_received(); !parser_.has_head(); parse_received()) {
+      const beast::error_code error = co_await receive();
+      if (error && !parser_.has_begun()) co_return false;
+      check_transfer(error, "cannot read the request as HTTP/1.1");
+    }
+    connection_.idle = false;
+    request_.method = parser_.method();
+    request_.target = parser_.target();
+    co_return true;
+  }
+
   awaitable<void> handle() {
     if (connection_.seat.turned_away) {
       throw Error(ErrorCode::overloaded,
                   fmt::format("the server has its limit of {} connections; close some, or try again shortly",
                               service_.options.max_connections));
     }
+    if (request_.target == "*") {  // OPTIONS *, which only asks whether the server is there
+      response_.status = 204;
+      co_return;
+    }
     const Handler handler = service_.options.router(request_, response_);
-    if (!parser_.is_done()) co_await read_body();
+    if (!parser_.is_whole()) co_await read_body();
     const std::function<void()> work = [&] {
-      watch_.start();
+      const std::function<void()> probe = [this] { probe_from_handler(); };
+      watch_.start(response_.changes_data ? nullptr : probe);
       try {
         handler();
       } catch (...) {
-        if (part_sent_.valid()) part_sent_.wait();
+        if (sending_.valid()) sending_.wait();
         throw;
       }
-      if (part_sent_.valid()) part_sent_.get();
+      if (sending_.valid()) sending_.get();
       body_.clear();  // freeing a large file waits for the disk
     };
     co_await on_worker(work);
   }
 
   awaitable<void> read_body() {
-    check_body_size(parser_.content_length().value_or(0));
-    if (speaks_1_1() && beast::iequals(parser_.get()[http::field::expect], "100-continue")) {
-      check_sent(co_await asio::async_write(connection_.timed(), asio::buffer(kContinue), kAwait));
-    }
-    parser_.eager(true);
-    beast::flat_buffer& parsed = parser_.get().body();
+    check_body_size(parser_.announced_length());
+    if (parser_.speaks_1_1() && ascii_lower(parser_.header("Expect")) == "100-continue")
+      check_sent(co_await connection_.timed().write(kContinue));
+    std::string& parsed = parser_.body();
     const std::function<void()> keep = [&] {
-      body_.append({static_cast<const char*>(parsed.data().data()), parsed.size()});
+      body_.append(parsed);
       parsed.clear();
     };
-    for (std::uint64_t renew_at = 0; !parser_.is_done();) {
-      if (body_.size() >= renew_at) {
-        connection_.timed();
-        renew_at = body_.size() + kLeastProgress;
-      }
-      const auto [error, bytes] =
-          co_await http::async_read_some(connection_.stream, connection_.received, parser_, kAwait);
-      check_transfer(error, "cannot read the whole body");
+    for (std::uint64_t renew_at = 0;;) {
+      parse_received();
       check_body_size(body_.size() + parsed.size());
       if (body_.find_room_for(parsed.size())) {
         keep();
       } else {
         co_await on_worker(keep);
       }
+      if (parser_.is_whole()) co_return;
+      if (body_.size() >= renew_at) {
+        connection_.timed();
+        renew_at = body_.size() + kLeastProgress;
+      }
+      check_transfer(co_await receive(), "cannot read the whole body");
     }
+  }
+
+  awaitable<beast::error_code> receive() {
+    const auto [error, bytes] =
+        co_await connection_.stream.read_some(connection_.received.prepare(kReadBytes));
+    connection_.received.commit(bytes);
+    co_return error;
+  }
+
+  void parse_received() {
+    beast::flat_buffer& received = connection_.received;
+    received.consume(parser_.parse({static_cast<const char*>(received.data().data()), received.size()}));
   }
 
   void check_body_size(std::uint64_t bytes) const {
@@ -267,95 +230,92 @@ class Exchange {
     if (thrown) std::rethrow_exception(thrown);
   }
 
-  // The handler goes on while the part is sent, but waits for the one before it.
-  void stream_from_handler(std::string_view part) {
-    if (part_sent_.valid()) part_sent_.get();
-    part_ = part;
-    part_sent_ = asio::co_spawn(connection_.stream.get_executor(), send_part(part_), asio::use_future);
-    watch_.note_write();
+  void interrupt_handler() {
+    // A handler that has begun its body, or has chosen a type for rows, has accepted the request.
+    if (is_head() && (!response_.body.view().empty() || response_.content_type != kJsonType))
+      throw HeadIsKnown();
     watch_.check();
   }
 
-  awaitable<void> send_part(std::string_view part) {
-    if (!streaming_) {
-      streaming_ = true;
-      http::response<http::string_body> head = make_head();
-      head.chunked(speaks_1_1());
-      http::response_serializer<http::string_body> serializer(head);
-      check_sent(co_await http::async_write_header(connection_.timed(), serializer, kAwait));
+  // The handler goes on while the part is sent, but waits for the one before it. The part's last byte stays
+  // behind, so that there is always something to probe the client with.
+  void stream_from_handler(std::string_view part) {
+    if (is_head()) throw HeadIsKnown();
+    if (part.empty()) return;
+    {
+      const std::lock_guard lock(sending_mutex_);
+      if (sending_.valid()) sending_.get();
+      if (!std::exchange(streaming_, true))
+        add_head(parser_.speaks_1_1() ? BodyEnd::last_chunk : BodyEnd::close);
+      answer_.add_body(held_back_);
+      answer_.add_body(part.substr(0, part.size() - 1));
+      held_back_ = part.back();
+      sending_ = asio::co_spawn(connection_.stream.get_executor(), send(), asio::use_future);
     }
-    if (speaks_1_1()) {
-      check_sent(
-          co_await asio::async_write(connection_.timed(), http::make_chunk(asio::buffer(part)), kAwait));
-    } else {
-      check_sent(co_await asio::async_write(connection_.timed(), asio::buffer(part), kAwait));
-    }
+    watch_.check();
+  }
+
+  // Sends the next few bytes of the answer, which are known whatever the handler goes on to do.
+  void probe_from_handler() {
+    const std::lock_guard lock(sending_mutex_);
+    if (sending_.valid()) sending_.get();
+    answer_.add_body(std::exchange(held_back_, {}));
+    sending_ = asio::co_spawn(connection_.stream.get_executor(), send(), asio::use_future);
   }
 
   awaitable<void> finish_answer() {
-    const std::string_view rest = response_.body.view();
-    if (streaming_) {
-      if (!rest.empty()) co_await send_part(rest);
-      if (speaks_1_1())
-        check_sent(co_await asio::async_write(connection_.timed(), http::make_chunk_last(), kAwait));
-      co_return;
+    if (!streaming_) add_head(body_skipped_ || response_.status == 204 ? BodyEnd::untold : BodyEnd::length);
+    if (!is_head()) {
+      answer_.add_body(held_back_);
+      answer_.add_body(response_.body.view());
     }
-    http::response<http::string_body> whole = make_head();
-    if (whole.result() != http::status::no_content) whole.content_length(rest.size());
-    if (parser_.get().method() != http::verb::head) whole.body() = rest;
-    http::response_serializer<http::string_body> serializer(whole);
-    check_sent(co_await http::async_write(connection_.timed(), serializer, kAwait));
+    answer_.finish();
+    co_await send();
+    if (answer_.body_end() == BodyEnd::close) connection_.stream.reset_on_close(false);
   }
 
-  http::response<http::string_body> make_head() {
-    // HTTP/1.0 has no chunks, so only closing can end its streams.
-    keep_alive_ = parser_.is_done() && parser_.keep_alive() && !service_.stopping &&
-                  !connection_.seat.turned_away && (speaks_1_1() || !streaming_);
-    http::response<http::string_body> head;
-    head.version(parser_.get().version());
-    head.result(response_.status);
-    head.keep_alive(keep_alive_);
-    if (head.result() != http::status::no_content)
-      head.set(http::field::content_type, response_.content_type);
-    head.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : response_.headers) head.set(name, value);
-    return head;
+  void add_head(BodyEnd end) {
+    keep_alive_ = parser_.is_whole() && parser_.wants_keep_alive() && end != BodyEnd::close &&
+                  !service_.stopping && !connection_.seat.turned_away;
+    answer_.add_head(response_, parser_.speaks_1_1(), keep_alive_, end);
   }
 
-  // Gives up the connection so that the client can tell: by the missing last chunk, or else by a reset.
-  bool cut() {
-    beast::error_code already_closed;
-    if (!speaks_1_1()) connection_.stream.socket().set_option(tcp::socket::linger(true, 0), already_closed);
-    return false;
+  awaitable<void> send() {
+    // Until its last byte has been written, an orderly close would make such a stream look whole.
+    if (answer_.body_end() == BodyEnd::close) connection_.stream.reset_on_close(true);
+    check_sent(co_await connection_.timed().write(answer_.unsent()));
+    answer_.mark_sent();
   }
 
-  // Closing with input unread would reset the connection, and a client that is still sending would never
-  // see its answer.
+  // Closing with input unread would reset the connection, and the client would lose what it has not yet read
+  // of its answer.
   awaitable<void> close() {
     co_await connection_.timed().finish_sending();
-    if (parser_.is_done()) co_return;
+    if (parser_.is_whole()) connection_.stream.expires_after(kTimeForStrayBytes);
     connection_.received.clear();
     co_await connection_.stream.discard_input(connection_.received.prepare(kReadBytes));
   }
 
-  bool speaks_1_1() const { return parser_.get().version() >= 11; }
+  bool is_head() const { return parser_.method() == "HEAD"; }
 
   Connection& connection_;
   Service& service_;
-  http::request_parser<http::basic_dynamic_body<beast::flat_buffer>> parser_;
+  RequestParser parser_;
   ClientWatch watch_;
   Spool body_;
   Request request_;
   Response response_;
-  std::string part_;  // of a stream
-  std::future<void> part_sent_;
+  AnswerWriter answer_;
+  std::string held_back_;     // of a stream
+  std::mutex sending_mutex_;  // any of the handler's threads may probe
+  std::future<void> sending_;
   bool streaming_ = false;
+  bool body_skipped_ = false;
   bool keep_alive_ = false;
 };
 
 awaitable<void> serve_requests(Connection& connection) {
   connection.stream.socket().set_option(tcp::no_delay(true));
-  connection.received.reserve(kReadBytes);
   for (bool open = co_await connection.timed().greet(); open && !connection.service.stopping;) {
     Exchange exchange(connection);
     open = co_await exchange.run();
@@ -367,15 +327,13 @@ awaitable<void> serve_requests(Connection& connection) {
 void Connections::serve(tcp::socket socket, Seat seat, Service& service) {
   std::shared_ptr<Connection> connection;
   try {
-    connection = std::make_shared<Connection>(std::move(socket), service, std::move(seat));
+    connection = std::make_shared<Connection>(std::move(socket), service, std::move(seat), open_);
   } catch (const std::exception& failure) {
     spdlog::error("cannot serve a connection: {}", failure.what());
     return;
   }
-  open_.insert(connection.get());
   asio::co_spawn(connection->stream.get_executor(), serve_requests(*connection),
-                 [this, connection](const std::exception_ptr& thrown) {
-                   open_.erase(connection.get());
+                 [connection](const std::exception_ptr& thrown) {
                    try {
                      if (thrown) std::rethrow_exception(thrown);
                    } catch (const std::exception& failure) {
@@ -391,7 +349,7 @@ void Connections::end_idle() {
 }
 
 void Connections::end_all() {
-  for (Connection* connection : open_) connection->stream.shut_down(tcp::socket::shutdown_both);
+  for (Connection* connection : open_) connection->stream.close();
 }
 
 }  // namespace nearjoin

@@ -74,15 +74,14 @@ void answer_with(Response& response, const Error& error) {
   response.body.replace(drained);
 }
 
-void log_failure(const Request& request, const Error& error) {
-  const Kind kind = kind_of(error.code());
+void log_failure(const Request& request, unsigned status, const Error& error) {
   // A client without the right header may have put its key in the query.
   const std::string_view target = error.code() == ErrorCode::unauthorized
                                       ? request.target.substr(0, request.target.find('?'))
                                       : request.target;
-  spdlog::log(kind.status >= 500 ? spdlog::level::err : spdlog::level::warn, "{} {} for {} {:?}: {:?}",
-              kind.status, kind.name, request.method.substr(0, kLoggedBytes), target.substr(0, kLoggedBytes),
-              std::string_view(error.what()).substr(0, kLoggedBytes));
+  spdlog::log(status >= 500 ? spdlog::level::err : spdlog::level::warn, "{} {} for {} {:?}: {:?}", status,
+              kind_of(error.code()).name, request.method.substr(0, kLoggedBytes),
+              target.substr(0, kLoggedBytes), std::string_view(error.what()).substr(0, kLoggedBytes));
 }
 
 void write_row_errors(JsonWriter& json, std::span<const RowError> errors) {

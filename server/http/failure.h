@@ -15,7 +15,7 @@ Error to_error(const std::exception& exception);
 // Replaces the status and the body with the error's. Headers stay.
 void answer_with(Response& response, const Error& error);
 
-void log_failure(const Request& request, const Error& error);
+void log_failure(const Request& request, unsigned status, const Error& error);
 
 void write_row_errors(JsonWriter& json, std::span<const RowError> errors);
 

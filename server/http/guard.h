@@ -18,7 +18,8 @@ class Guard {
   // An empty key is no key. With neither, everyone has full access.
   Guard(const std::string& api_key, const std::string& read_key, bool on_loopback);
 
-  // Throws forbidden or unauthorized. No message repeats a key.
+  // Throws forbidden or unauthorized. No message repeats a key. Notes in the response whether the request
+  // was admitted to change data.
   void admit(const Request& request, Permission needed, Response& response) const;
 
  private:

@@ -26,9 +26,20 @@ constexpr std::chrono::milliseconds kSeatRetry{5};
 constexpr std::chrono::seconds kShutdownGrace{3};
 
 struct NetworkThread {
+  // An exception from one connection's operation ends that connection, and must not end the others.
+  void run() {
+    while (!context.stopped()) {
+      try {
+        context.run();
+      } catch (const std::exception& failure) {
+        spdlog::error("a connection failed: {}", failure.what());
+      }
+    }
+  }
+
+  Connections connections;  // outlives the context, which may still hold some
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
-  Connections connections;
   std::future<void> finished;
 };
 
@@ -68,7 +79,7 @@ class HttpServer::Listener {
     listen(address);
     accept_next();
     for (NetworkThread& thread : threads_) {
-      thread.finished = std::async(std::launch::async, [&thread] { thread.context.run(); });
+      thread.finished = std::async(std::launch::async, [&thread] { thread.run(); });
     }
   }
 
@@ -99,7 +110,7 @@ class HttpServer::Listener {
       throw Error(ErrorCode::internal, fmt::format("cannot listen on {}:{}: {}; choose another with --listen",
                                                    host, address.port, failure.code().message()));
     }
-    url_ = fmt::format("{}://{}:{}", service_.options.tls ? "https" : "http", host,
+    url_ = fmt::format("{}://{}:{}", service_.options.certificate ? "https" : "http", host,
                        acceptor_.local_endpoint().port());
   }
 

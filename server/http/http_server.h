@@ -27,7 +27,7 @@ struct HttpOptions {
   std::chrono::seconds timeout{};   // for a client that is idle, or stalls in sending or reading
   std::size_t max_connections = 0;  // an eighth as many again may be open while they are turned away
   std::size_t max_requests = 0;     // at work at once
-  TlsContext tls;                   // null for plain HTTP
+  std::shared_ptr<const Certificate> certificate;  // null for plain HTTP
 };
 
 // Serves HTTP/1.1 on threads of its own for as long as it exists.

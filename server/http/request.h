@@ -10,7 +10,7 @@ namespace nearjoin {
 // What a client asked. It lasts, with all that it points to, until the answer has been sent.
 struct Request {
   std::string_view method;
-  std::string_view target;                                        // the path and the query, as sent
+  std::string_view target;                                        // the path and the query, undecoded
   std::function<std::string_view(std::string_view name)> header;  // empty if absent
   const Spool& body;
 };

@@ -15,7 +15,8 @@ namespace nearjoin {
 inline constexpr std::string_view kJsonType = "application/json";
 
 // An answer in the making. A body that outgrows its buffer is streamed: the status and headers go out then,
-// and writing blocks while the client is behind.
+// and writing blocks while the client is behind. For HEAD, the handler is ended by an exception at that
+// point, or at its first interrupt after it has begun the body or has set another type than JSON.
 struct Response {
   unsigned status = 200;
   std::string content_type{kJsonType};
@@ -23,6 +24,7 @@ struct Response {
   OutputBuffer body;
   Interrupt interrupt;            // throws once the client has gone or the server is shutting down
   std::function<void()> on_made;  // if set, called once the answer is made or has failed; must not wait
+  bool changes_data = false;      // such work is finished even for a client that has closed its connection
 };
 
 // Runs on a worker thread once the whole body has arrived, and may block. If it throws, the client gets the

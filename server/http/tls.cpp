@@ -8,6 +8,7 @@
 #include "index/error.h"
 
 namespace nearjoin {
+namespace {
 
 namespace ssl = boost::asio::ssl;
 
@@ -31,6 +32,24 @@ TlsContext load_tls(const std::string& certificate_file, const std::string& key_
     throw refusal("--tls-key", key_file, "the certificate's private key, in PEM and without a passphrase");
   }
   return context;
+}
+
+}  // namespace
+
+Certificate::Certificate(std::string certificate_file, std::string key_file)
+    : certificate_file_(std::move(certificate_file)), key_file_(std::move(key_file)) {
+  reload();
+}
+
+void Certificate::reload() {
+  TlsContext loaded = load_tls(certificate_file_, key_file_);
+  const std::lock_guard lock(mutex_);
+  context_ = std::move(loaded);
+}
+
+TlsContext Certificate::context() const {
+  const std::lock_guard lock(mutex_);
+  return context_;
 }
 
 }  // namespace nearjoin

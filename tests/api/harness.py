@@ -38,6 +38,14 @@ def maintain(data, *flags):
     return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
 
 
+def make_certificate(folder, name):
+    cert, key = folder / f"{name}.crt", folder / f"{name}.key"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=nearjoin"
+    command = [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return cert, key
+
+
 def random_codes(count, bits, seed=1):
     rng = random.Random(seed)
     return [rng.getrandbits(bits) for _ in range(count)]

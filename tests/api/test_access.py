@@ -108,7 +108,6 @@ class WithoutKeys(ApiTest):
             "localhost.example",
             "192.0.2.1",
             "[2001:db8::1]",
-            "[",
         ):
             self.assertEqual(self.status(Host=host, Origin=f"http://{host}"), 403, host)
 

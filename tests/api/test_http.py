@@ -75,7 +75,7 @@ class Targets(ApiTest):
     def test_wrong_method(self):
         reply = self.server.call("PUT", f"{C}/records")
         reply.error(405, "bad_method")
-        self.assertEqual(reply.headers["Allow"], "POST, GET")
+        self.assertEqual(reply.headers["Allow"], "POST, GET, HEAD")
 
     def test_wrong_parameters(self):
         self.assertIn("'raduis'", self.server.get(f"{C}/pairs?raduis=1").complaint())

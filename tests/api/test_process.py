@@ -3,8 +3,9 @@
 import http.client
 import signal
 import subprocess
+from pathlib import Path
 
-from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C
+from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C, wait_for
 
 
 class Starting(ApiTest):
@@ -66,8 +67,30 @@ class Starting(ApiTest):
         server = self.start_server(env=ENVIRONMENT | {"NEARJOIN_MAX_BODY": "1KiB"})
         self.assertIn("1024", server.post(f"{C}/records", "0\n" * 513).error(413, "too_large")["message"])
 
+    def test_the_default_memory_heeds_every_limit_of_the_cgroups(self):
+        """The server gets a mount namespace, in which files of the test's own describe its cgroups."""
+        if subprocess.run(["unshare", "-rm", "true"], capture_output=True, check=False).returncode != 0:
+            self.skipTest("this user may not make namespaces")
+        folder = self.server.data.parent
+        (folder / "groups/parent/own").mkdir(parents=True)
+        (folder / "membership").write_text("0::/parent/own\n")
+        mounts = 'mount --bind "$0/groups" /sys/fs/cgroup && mount --bind "$0/membership" /proc/$$/cgroup'
+        self.server.command[:0] = "unshare", "-rm", "sh", "-c", f'{mounts} && exec "$@"', folder
+        files = "parent/own/memory.high", "parent/memory.high", "parent/memory.max"
+        for tightest, mebibytes in zip(files, (200, 300, 400), strict=True):
+            for name in files:
+                Path(folder, "groups", name).write_text(f"{mebibytes << 20 if name == tightest else 'max'}\n")
+            self.server.stop()
+            self.server.start()
+            self.assertEqual(self.server.get(f"{C}/ranges").json()["memory"]["budget"], mebibytes << 19)
+
 
 class Stopping(ApiTest):
+    def test_sighup_stops_nothing(self):
+        self.server.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "SIGHUP" in self.server.log())
+        self.server.get(C).ok()
+
     def test_sigterm_ends_every_kind_of_connection(self):
         _, unread = self.start_endless_stream()
         self.server.call("PUT", f"{C}2", {"radius": 0}).ok()

@@ -1,27 +1,31 @@
 """HTTPS, with a certificate made for the test."""
 
 import http.client
+import signal
 import ssl
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C, Wire, as_lines, random_codes, wait_for
-
-
-def make_certificate(folder, name):
-    cert, key = folder / f"{name}.crt", folder / f"{name}.key"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=nearjoin"
-    command = [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    return cert, key
+from harness import (
+    ENVIRONMENT,
+    PATIENCE,
+    PROGRAMS,
+    ApiTest,
+    C,
+    Wire,
+    as_lines,
+    make_certificate,
+    random_codes,
+    wait_for,
+)
 
 
 class Tls(ApiTest):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.cert, key = make_certificate(self.folder, "server")
-        self.flags = "--tls-cert", self.cert, "--tls-key", key
+        self.cert, self.key = make_certificate(self.folder, "server")
+        self.flags = "--tls-cert", self.cert, "--tls-key", self.key
         self.tls = ssl.create_default_context(cafile=self.cert)
         self.tls.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
         self.server = self.start_server(*self.flags, tls=self.tls)
@@ -59,6 +63,21 @@ class Tls(ApiTest):
             self.assertEqual(silent.rest(), b"")
         wait_for(lambda: "TLS handshake failed" in server.log())
         server.get("/v1/health").ok()
+
+    def test_sighup_reads_a_new_certificate_but_not_a_bad_one(self):
+        earlier = self.wire()
+        new_cert, new_key = make_certificate(self.folder, "new")
+        self.cert.write_bytes(new_cert.read_bytes())
+        self.server.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "the old certificate stays in use" in self.server.log())
+        self.server.get(C).ok()
+
+        new_key.replace(self.key)
+        self.server.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "read the certificate again" in self.server.log())
+        self.server.tls = ssl.create_default_context(cafile=new_cert)
+        self.server.get(C).ok()
+        earlier.send_head("GET", C).reply().ok()
 
     def test_the_key_must_be_the_certificates(self):
         _, other_key = make_certificate(self.folder, "other")
