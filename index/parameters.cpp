@@ -17,6 +17,12 @@ namespace {
   throw Error(ErrorCode::bad_request, fmt::format("'{}' must be {}, not '{}'", name, wanted, value));
 }
 
+std::optional<std::uint64_t> header_from(const Parameters& parameters) try {
+  return parameters.text("header") == "none" ? kNoHeader : parameters.count("header", 1);
+} catch (const Error&) {
+  refuse_value("header", parameters.required("header"), "the number of a line, counted from 1, or none");
+}
+
 }  // namespace
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -135,7 +141,10 @@ std::optional<Encoding> encoding_from(const Parameters& parameters) {
 InputOptions input_options_from(const Parameters& parameters) {
   InputOptions options{.encoding = encoding_from(parameters),
                        .id_field = parameters.text("id_field"),
-                       .value_field = parameters.text("value_field")};
+                       .value_field = parameters.text("value_field"),
+                       .header = header_from(parameters),
+                       .missing = parameters.list("missing")};
+  if (const auto escape = parameters.text("escape")) options.escape = escape_named(*escape);
   if (const auto format = parameters.text("format")) options.format = format_named(*format);
   return options;
 }

@@ -4,11 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/rows/export_guard.h"
+#include "index/text/basics.h"
+
 namespace nearjoin {
 namespace {
 
 constexpr std::string_view kRowEnd = "\r\n";
-constexpr std::string_view kFormulaStarts = "=+-@\t\r";
 // With the separators that a spreadsheet may assume in place of the comma.
 constexpr std::string_view kNeedQuotes = "\",;\t\r\n";
 
@@ -40,6 +42,7 @@ void CsvWriter::write(std::string_view ndjson) {
 void CsvWriter::take_in_row(char c) {
   switch (in_string_ ? '"' : c) {
     case ':':
+      is_value_ = scalar_ == R"("value")";
       scalar_.clear();
       break;
     case ',':
@@ -81,9 +84,10 @@ void CsvWriter::write_scalar() {
 }
 
 void CsvWriter::write_text(std::string_view text) {
-  const bool quoted = text.find_first_of(kNeedQuotes) != std::string_view::npos;
+  const bool quoted = text.find_first_of(kNeedQuotes) != std::string_view::npos ||
+ text != fully_trimmed(without_mark(text)) || (is_value_ && text.empty());
   if (quoted) out_.push_back('"');
-  if (text.substr(0, 1).find_first_of(kFormulaStarts) == 0) out_.push_back('\'');
+  if (needs_guard(text, is_value_)) out_.push_back(kGuard);
   for (const char c : text) append_in_quotes(out_, c);
   if (quoted) out_.push_back('"');
 }

@@ -27,6 +27,7 @@ class CsvWriter {
   OutputBuffer& out_;
   std::string scalar_;  // the JSON of the key or the plain value that is being read
   unsigned depth_ = 0;
+  bool is_value_ = false;  // the field is a record's value
   bool in_string_ = false;
   bool escaped_ = false;
 };

@@ -1,24 +1,27 @@
 #include "index/output/join_answers.h"
 
 #include "index/output/fields.h"
+#include "index/rows/decode.h"
 #include "index/schemes/planner.h"
 
 namespace nearjoin {
 
 std::uint64_t write_kept(OneShot& join, const Framing& framing, OutputBuffer& out) {
   std::uint64_t dropped = 0;
-  out.append(framing.opening);
+  const ByteSink write = encoder(framing.charset, [&](std::string_view bytes) { out.append(bytes); });
+  write(framing.opening);
   std::string_view separator;
   join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
     if (duplicate) {
       ++dropped;
       return;
     }
-    out.append(separator);
-    out.append(rows.sources[row]);
+    if (!separator.empty()) write(separator);
+    write(rows.sources[row]);
     separator = framing.separator;
   });
-  out.append(framing.closing);
+  write(framing.closing);
+  write({});
   return dropped;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include "index/rows/faults.h"
 #include "index/rows/gunzip.h"
 #include "index/text/basics.h"
+#include "index/text/unicode.h"
 
 namespace nearjoin {
 namespace {
@@ -78,10 +80,13 @@ class Transcoder {
     }
   }
 
+  const std::string& charset() const { return charset_; }
+
  private:
   void open(std::string_view charset) {
     started_ = true;
     if (charset == kUtf8) return;
+    charset_ = charset;
     UErrorCode status = U_ZERO_ERROR;
     from_.adoptInstead(ucnv_open(std::string(charset).c_str(), &status));
     to_.adoptInstead(ucnv_open("UTF-8", &status));
@@ -112,6 +117,7 @@ class Transcoder {
 
   std::string_view given_;
   const ByteSink& sink_;
+  std::string charset_;  // empty for UTF-8
   std::string start_;
   bool started_ = false;
   icu::LocalUConverterPointer from_;  // null for UTF-8
@@ -120,20 +126,47 @@ class Transcoder {
 
 }  // namespace
 
-bool decode(const ReadAt& bytes, const Packing& packing, const ByteSink& sink) {
+std::optional<std::string> decode(const ReadAt& bytes, const Packing& packing, const ByteSink& sink) {
   const std::string_view given = charset_named(packing.charset);
   Transcoder transcoder(given, sink);
   if (packing.gzip) {
     gunzip(bytes, packing.max_bytes, [&](std::string_view part) { transcoder.feed(part); });
   } else {
     std::array<char, kStartBytes> start{};
-    if (charset_of({start.data(), bytes(0, start)}, given) == kUtf8) return false;
+    if (charset_of({start.data(), bytes(0, start)}, given) == kUtf8) return std::nullopt;
     std::string part(std::size_t{64} << 10, 0);
     for (std::uint64_t offset = 0; const std::size_t count = bytes(offset, part); offset += count)
       transcoder.feed({part.data(), count});
   }
   transcoder.feed("", /*last=*/true);
-  return true;
+  return transcoder.charset();
+}
+
+ByteSink encoder(const std::string& charset, ByteSink sink) {
+  if (charset.empty()) return sink;
+  UErrorCode opened = U_ZERO_ERROR;
+  const std::shared_ptr<UConverter> to(ucnv_open(charset.c_str(), &opened), ucnv_close);
+  require_success(opened);
+  return [to, sink = std::move(sink)](std::string_view part) {
+    const icu::UnicodeString units = icu::UnicodeString::fromUTF8(part);
+    const UChar* next = units.getBuffer();
+    std::array<char, 4096> bytes{};
+    for (UErrorCode status = U_BUFFER_OVERFLOW_ERROR; status == U_BUFFER_OVERFLOW_ERROR;) {
+      status = U_ZERO_ERROR;
+      char* end = bytes.data();
+      ucnv_fromUnicode(to.get(), &end, bytes.end(), &next, units.getBuffer() + units.length(), nullptr,
+                       static_cast<UBool>(part.empty()), &status);
+      sink({bytes.data(), end});
+    }
+  };
+}
+
+std::string charset_label(const std::string& charset) {
+  for (const char* standard : {"MIME", "IANA", "WINDOWS"}) {
+    UErrorCode status = U_ZERO_ERROR;
+    if (const char* name = ucnv_getStandardName(charset.c_str(), standard, &status)) return ascii_lower(name);
+  }
+  return charset;
 }
 
 }  // namespace nearjoin

@@ -16,10 +16,6 @@ using Kind = RawValue::Kind;
 
 static_assert(std::endian::native == std::endian::little);
 
-bool is_decimal(std::string_view text) {
-  return std::ranges::all_of(text.substr(text.starts_with('-') ? 1 : 0), [](char c) { return is_digit(c); });
-}
-
 bool looks_rounded(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && is_digit(text.front()) && is_digit(text.back()) &&
@@ -54,10 +50,6 @@ HashParser::HashParser(std::optional<unsigned> bits, std::optional<Encoding> enc
 std::string_view HashParser::parse(const RawValue& value, std::string& problem) {
   const std::string_view text = trimmed(value.text);
   if (text.empty()) return {};
-  if (value.kind == Kind::text && all_decimal_) {
-    all_decimal_ = is_decimal(text);
-    any_long_ |= text.size() > 16;
-  }
 
   const bool integer = value.kind == Kind::integer;
   const Encoding encoding = integer ? Encoding::decimal : encoding_;

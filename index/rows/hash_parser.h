@@ -22,9 +22,6 @@ class HashParser {
   unsigned bits() const { return bits_; }
   unsigned bits_needed() const { return bits_needed_; }
 
-  // Whether all hashes written as text were decimal digits, and some too long for 64 bits of hex.
-  bool looks_decimal() const { return all_decimal_ && any_long_; }
-
  private:
   bool fit_to_width();
 
@@ -32,8 +29,6 @@ class HashParser {
   Encoding encoding_;
   HashNumber number_;
   unsigned bits_needed_ = 0;
-  bool all_decimal_ = true;
-  bool any_long_ = false;
 };
 
 // Appends a code as full-width lower-case hex.

@@ -4,10 +4,10 @@
 namespace nearjoin {
 namespace {
 
-bool pick_id(RawRow& row) {
+Pick pick_id(RawRow& row, bool /*is_first*/) {
   if (row.problem.empty()) check_id(row.value, row.problem);
   if (row.problem.empty() && row.value.text.empty()) row.problem = "the id is missing or empty";
-  return true;
+  return Pick::ids;
 }
 
 }  // namespace
@@ -20,8 +20,9 @@ void read_ids(const ReadAt& bytes, const InputOptions& options,
                 .value_field = field,
                 .value_parameter = "id_field",
                 .if_no_field = R"(; send a list of ids as a bare array, such as ["a", "b"])",
+                .screens_cells = false,
                 .ids_follow_values = false};
-  set_format(layout, bytes, format_of_ids(bytes, options, options.id_field ? Format::csv : Format::lines));
+  set_format(layout, bytes, format_of_ids(bytes, options, options.id_field ? Format::csv : Format::lines), options);
   read_id_rows(bytes, options, layout, {.pick = pick_id}, visit);
 }
 

@@ -10,9 +10,16 @@ namespace nearjoin {
 // The format that the options name, else JSON if the text starts as JSON and not as a GUID, else `of_text`.
 Format format_of_ids(const ReadAt& bytes, const InputOptions& options, Format of_text);
 
+enum class Pick : std::uint8_t {
+  ids,
+  comment,
+  comment_if_ids_follow,  // it is bad if the list has nothing but comments, and has its problem set for that
+};
+
 struct IdRow {
-  // Sees every row, bad ones too. Leaves its ids in place or sets its problem; false for a comment.
-  bool (*pick)(RawRow& row) = nullptr;
+  // Sees every row, bad ones too, and whether only comments came before it. Leaves its ids in place or sets
+  // its problem.
+  Pick (*pick)(RawRow& row, bool is_first) = nullptr;
   bool has_two = false;  // a row gives its `id` and then its `value`; if not, only its `value`
 };
 

@@ -3,7 +3,9 @@
 #include <array>
 #include <charconv>
 
+#include "index/rows/decode.h"
 #include "index/rows/faults.h"
+#include "index/rows/hash_doubts.h"
 #include "index/rows/hash_parser.h"
 #include "index/rows/json_row.h"
 #include "index/rows/names.h"
@@ -35,6 +37,9 @@ struct Pass {
       : splitter(make_splitter(reading.bytes, reading.layout)),
         hashes(reading.bits_known ? std::optional(reading.settings.bits) : std::nullopt,
                reading.options.encoding),
+        are_lines(reading.layout.format == Format::lines),
+        doubts(reading.options.infer_bits ? std::nullopt : std::optional(reading.settings.bits),
+               reading.options.encoding, are_lines),
         ids_from_lines(reading.options.ids_from_lines) {
     if (reading.settings.metric != Metric::hamming)
       texts.emplace(reading.settings, !reading.options.one_shot);
@@ -58,11 +63,20 @@ struct Pass {
 
   // Finds the row's problem, and returns about how many bytes its value takes.
   std::size_t check() {
-    return texts ? texts->check(row.value, row.problem) : hashes.parse(row.value, row.problem).size();
+    if (texts) return texts->check(row.value, row.problem);
+    const std::size_t bytes = hashes.parse(row.value, row.problem).size();
+    if (row.problem.empty()) {
+      doubts.see(row);
+    } else if (const auto later = hash_among(row.id.text); are_lines && !later.empty()) {
+      row.problem += "; or " + hash_comes_first(later);
+    }
+    return bytes;
   }
 
   std::unique_ptr<Splitter> splitter;
   HashParser hashes;
+  bool are_lines;
+  HashDoubts doubts;
   std::optional<TextParser> texts;  // in place of `hashes`
   bool ids_from_lines;
   RawRow row;
@@ -99,47 +113,52 @@ void read_batches(const Reading& reading, std::size_t batch_rows,
 
 // Whether the text holds what looks like another row's hash and the space after it.
 bool holds_a_hash(std::string_view id, std::size_t digits) {
+  constexpr std::size_t kLostZeros = 2;
   std::size_t run = 0;
   for (const unsigned char c : id) {
-    if ((c == ' ' || c == '\t') && run >= std::max<std::size_t>(digits, 8)) return true;
+    if ((c == ' ' || c == '\t') && run > 0 && run + kLostZeros >= digits) return true;
     run = std::isxdigit(c) != 0 ? run + 1 : 0;
   }
   return false;
 }
 
-// Whether the input's only line is most likely many run together.
-bool is_over_long(const Reading& reading, bool is_bad) {
-  const auto is_longer_than = [&](std::size_t bytes) {
-    std::array<char, 1> next{};
-    return reading.bytes(bytes, next) > 0;
-  };
-  constexpr std::size_t kLongestLikelyString = 1024;
-  if (counts_edits(reading.settings.metric)) return is_longer_than(kLongestLikelyString);
-  if (reading.settings.metric != Metric::hamming) return is_longer_than(kMaxRowBytes);
+// Whether the input's only line may be many run together. Only for hashes can that be ruled out.
+bool may_be_many_lines(const Reading& reading, bool is_bad) {
+  if (reading.settings.metric != Metric::hamming) return true;
   const std::size_t digits =
       digits_for(reading.settings.bits, reading.options.encoding.value_or(Encoding::hex));
+  std::array<char, 1> next{};
+  if (is_bad && reading.bytes(digits, next) > 0) return true;
   Pass pass(reading);
-  return (is_bad && is_longer_than(digits)) || (pass.next() && holds_a_hash(pass.row.id.text, digits));
+  return pass.next() && holds_a_hash(pass.row.id.text, pass.row.value.text.size());
 }
 
 void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
   if (!reading.options.form_encoded || is_json(reading.layout.format)) return;
-  const bool has_header = reading.layout.header.has_value();
-  if (input.rows.count + faults.count + (has_header ? 1 : 0) != 1 || !lacks_line_ends(reading.bytes)) return;
-  if (has_header || reading.options.one_shot || is_over_long(reading, faults.count > 0))
+  if (input.rows.count + faults.count > 1 || !lacks_line_ends(reading.bytes)) return;
+  const bool is_blank = !reading.layout.header && input.rows.count + faults.count == 0;
+  if (is_blank) return;
+  if (reading.layout.header || reading.options.one_shot || may_be_many_lines(reading, faults.count > 0))
     refuse_flattened(faults);
 }
 
 // False if the width that the pass assumed proves wrong.
 bool settle_bits(Reading& reading, const HashParser& hashes) {
-  if (!reading.options.encoding && hashes.looks_decimal()) {
-    throw Error(ErrorCode::bad_value,
-                "the values hold only decimal digits, and some more than 16; say how they are written with "
-                "encoding=decimal, encoding=binary or encoding=hex");
-  }
   reading.bits_known = true;
   if (hashes.bits_needed() > 0) reading.settings.bits = hashes.bits_needed();
   return hashes.bits_needed() == hashes.bits();
+}
+
+// Text in UTF-16 or UTF-32 cannot be read without the mark that it came with.
+Framing in_charset(Framing framing, const Reading& reading) {
+  const std::string& charset = reading.options.charset;
+  if (charset.empty()) return framing;
+  framing.charset = charset;
+  framing.content_type.erase(std::min(framing.content_type.find(';'), framing.content_type.size()));
+  framing.content_type += "; charset=" + charset_label(charset);
+  if (starts_with_mark(reading.bytes) && !framing.opening.starts_with(kByteOrderMark))
+    framing.opening.insert(0, kByteOrderMark);
+  return framing;
 }
 
 Values sample_of(const Reservoir& reservoir, Pass& pass) {
@@ -178,12 +197,13 @@ std::optional<Input> try_check(Reading& reading) {
   refuse_if_flattened(reading, input, faults);
   if (!reading.bits_known && !settle_bits(reading, pass.hashes)) return std::nullopt;
   if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
+  if (const auto doubt = pass.doubts.misreading()) refuse_line(doubt->line, doubt->message);
 
   input.settings = reading.settings;
   input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
   input.errors = std::move(faults.listed);
-  input.framing = pass.splitter->framing();
+  input.framing = in_charset(pass.splitter->framing(), reading);
   return input;
 }
 
@@ -202,7 +222,11 @@ std::string parse_value(std::string_view text, const Settings& settings, std::op
   std::string problem;
   std::string value;
   if (settings.metric == Metric::hamming) {
-    value = HashParser(settings.bits, encoding).parse({RawValue::Kind::text, text}, problem);
+    const RawRow row{.line = 1, .value = {RawValue::Kind::text, text}};
+    value = HashParser(settings.bits, encoding).parse(row.value, problem);
+    HashDoubts doubts(settings.bits, encoding, /*are_lines=*/false);
+    doubts.see(row);
+    if (const auto doubt = doubts.misreading(); doubt && problem.empty()) problem = doubt->message;
   } else if (!is_utf8(text)) {
     problem = "the value is not valid UTF-8";
   } else {
@@ -233,6 +257,8 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
 }
 
 Format format_named(std::string_view name) { return choice_named<Format>("format", kFormatNames, name); }
+
+Escape escape_named(std::string_view name) { return choice_named<Escape>("escape", kEscapeNames, name); }
 
 Encoding encoding_named(std::string_view name) {
   return choice_named<Encoding>("encoding", kEncodingNames, name);

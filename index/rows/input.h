@@ -19,12 +19,21 @@ using ReadAt = std::function<std::size_t(std::uint64_t offset, std::span<char> o
 
 enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
 enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
+// How a table's cell holds a quote: doubled, after a backslash, or as it is because no cell is quoted.
+enum class Escape : std::uint8_t { quote, backslash, none };
+
+// In place of the header's line, for a table whose first row is data.
+inline constexpr std::uint64_t kNoHeader = 0;
 
 struct InputOptions {
   std::optional<Format> format;      // told from the first bytes, if not given
   std::optional<Encoding> encoding;  // of hashes written as text
   std::optional<std::string> id_field;
   std::optional<std::string> value_field;  // several, with commas between them, are joined
+  std::optional<std::uint64_t> header;              // the line of a table's header
+  std::optional<std::vector<std::string>> missing;  // the texts that mean "no value"
+  std::optional<Escape> escape;                     // without it, quotes that are in doubt are refused
+  std::string charset;                              // that the text was decoded from; empty for UTF-8
   bool form_encoded = false;               // the body came as curl -d sends it, so its newlines may be lost
   bool skip_errors = false;                // leave out bad rows instead of refusing all
   bool ids_from_lines = false;
@@ -39,6 +48,7 @@ struct Framing {
   std::string opening;
   std::string separator;
   std::string closing;
+  std::string charset;  // as in InputOptions
 };
 
 struct Input {
@@ -66,8 +76,9 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
 void read_ids(const ReadAt& bytes, const InputOptions& options,
               const std::function<void(const Strings&)>& visit);
 
-// Both throw bad_request, listing the choices.
+// These throw bad_request, listing the choices.
 Format format_named(std::string_view name);
 Encoding encoding_named(std::string_view name);
+Escape escape_named(std::string_view name);
 
 }  // namespace nearjoin

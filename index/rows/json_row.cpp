@@ -7,7 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "index/rows/cell_screen.h"
 #include "index/rows/json_extent.h"
+#include "index/rows/json_literal.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
 
@@ -23,40 +25,6 @@ constexpr unsigned kMaxMetaDepth = 64;
 constexpr std::size_t kMaxListedFields = 30;
 constexpr std::size_t kMaxRowOfSharedParser = std::size_t{64} << 10;
 
-bool skip_one_of(std::string_view& text, char a, char b) {
-  const bool found = text.starts_with(a) || text.starts_with(b);
-  if (found) text.remove_prefix(1);
-  return found;
-}
-
-bool skip_digits(std::string_view& text) {
-  const std::size_t before = text.size();
-  while (!text.empty() && is_digit(text.front())) text.remove_prefix(1);
-  return text.size() < before;
-}
-
-// The kind of a number or a word, if it is JSON. simdjson would refuse the numbers that it cannot hold.
-std::optional<Kind> literal_kind(std::string_view text) {
-  if (text == "null") return Kind::absent;
-  if (text == "true" || text == "false") return Kind::other;
-  if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.starts_with('0')) {
-    text.remove_prefix(1);
-  } else if (!skip_digits(text)) {
-    return std::nullopt;
-  }
-  if (text.empty()) return Kind::integer;
-  if (text.starts_with('.')) {
-    text.remove_prefix(1);
-    if (!skip_digits(text)) return std::nullopt;
-  }
-  if (skip_one_of(text, 'e', 'E')) {
-    skip_one_of(text, '+', '-');
-    if (!skip_digits(text)) return std::nullopt;
-  }
-  return text.empty() ? std::optional(Kind::real) : std::nullopt;
-}
-
 struct Member {
   std::string_view name;
   std::string_view quoted_name;  // as it was written
@@ -68,12 +36,25 @@ struct Member {
 // Every method that returns false has left the reason in `error_`.
 class JsonRowParser::Walker {
  public:
-  explicit Walker(const Layout& layout) : layout_(layout), parts_(layout.joined_fields.size()) {}
+  explicit Walker(const Layout& layout) : layout_(layout) {
+    // A field with the whole name of the value comes before the parts, and either may be the id too.
+    fields_.push_back({.name = layout.value_field});
+    for (const std::string& part : layout.joined_fields) {
+      if (field_named(part) == nullptr) fields_.push_back({.name = part});
+    }
+    if (field_named(layout.id_field) == nullptr) fields_.push_back({.name = layout.id_field});
+    id_ = &*std::ranges::find(fields_, layout.id_field, &Field::name);
+    follows_paths_ = std::ranges::any_of(fields_, [](const Field& field) { return field.is_path(); });
+  }
 
   bool parse(std::string_view text, RawRow& row) {
     row.id = row.value = {};
     row.meta = {};
-    if (walk(text, row)) return true;
+    for (Field& field : fields_) field.has_whole_name = false;
+    was_too_eager_ = false;
+    bool walked = walk(text, row);
+    if (walked && was_too_eager_) walked = walk(text, row);
+    if (walked) return true;
     switch (error_) {
       case simdjson::UTF8_ERROR:
         row.problem = kNotUtf8;
@@ -93,8 +74,8 @@ class JsonRowParser::Walker {
     if (!any_row_ || found_fields()) return;
     const bool lacks_id = found_value();
     std::string_view missing = lacks_id ? layout_.id_field : layout_.value_field;
-    for (std::size_t i = 0; i < parts_.size() && !lacks_id; ++i) {
-      if (!parts_[i].ever_seen) missing = layout_.joined_fields[i];
+    for (const Field& field : fields_) {
+      if (!lacks_id && !field.ever_seen && is_among(layout_.joined_fields, field.name)) missing = field.name;
     }
     const std::string_view parameter = lacks_id ? layout_.id_parameter : layout_.value_parameter;
     throw Error(ErrorCode::bad_value,
@@ -109,16 +90,21 @@ class JsonRowParser::Walker {
     std::size_t end = 0;
   };
 
-  // One of the fields that are joined into the value.
-  struct Part {
+  // A field that makes the id or the value, and so is no part of meta.
+  struct Field {
+    std::string_view name;
     RawValue value;
+    std::string json;  // holds the value if it is an array or an object
     bool seen = false;
     bool ever_seen = false;
+    bool has_whole_name = false;  // the row has it at its top, so it is not looked for as a path
+
+    bool is_path() const { return name.find('.') != std::string_view::npos; }
   };
 
   bool ok(simdjson::error_code error) { return (error_ = error) == simdjson::SUCCESS; }
   bool found_value() const { return any_value_ || !layout_.value_field_required; }
-  bool found_fields() const { return found_value() && (any_id_ || !layout_.id_field_required); }
+  bool found_fields() const { return found_value() && (id_->ever_seen || !layout_.id_field_required); }
 
   // A parser's buffers grow with its longest row, so the one that a thread keeps sees only short rows.
   json::parser& parser_for(std::string_view text) {
@@ -138,11 +124,12 @@ class JsonRowParser::Walker {
       if (!ok(document.get_string().get(row.value.text))) return false;
     } else if (text[0] == '[') {
       json::value array;
-      if (!ok(document.get_value().get(array)) || !read(array, value_json_, row.value)) return false;
+      if (!ok(document.get_value().get(array)) || !read(array, fields_[0].json, row.value)) return false;
     } else if (!read_literal(text, row.value)) {
       return false;
     }
     any_row_ = any_value_ = true;
+    row.value = screened(row.value);
     return true;
   }
 
@@ -151,76 +138,80 @@ class JsonRowParser::Walker {
     meta_names_.clear();
     extras_json_.clear();
     extras_.clear();
-    for (Part& part : parts_) part = {.ever_seen = part.ever_seen};
-    bool has_id = false;
-    bool has_value = false;
+    for (Field& field : fields_) {
+      field.value = {};
+      field.seen = false;
+    }
     bool has_meta = false;
-    const auto once = [&](bool& has, std::string_view name) {
-      if (std::exchange(has, true)) row.problem = fmt::format("the field {} comes twice", excerpt(name));
-    };
     const bool walked = for_each_member(object, [&](Member& member) {
-      if (!found_fields()) note_field(member.name);
-      if (member.name == layout_.value_field) {
-        once(has_value, member.name);
-        any_value_ = true;
-        return read_value(member, row.value, row);
+      if (Field* field = field_named(member.name)) {
+        was_too_eager_ |= field->seen && !field->has_whole_name;
+        if (field->seen && field->has_whole_name) row.problem = comes_twice(member.name);
+        field->has_whole_name = true;
+        if (!found_fields()) note_field(member.name);
+        return take(member.value, *field);
       }
-      if (Part* part = part_named(member.name)) {
-        once(part->seen, member.name);
-        part->ever_seen = true;
-        return read_value(member, part->value, row);
-      }
-      if (member.name == layout_.id_field) {
-        once(has_id, member.name);
-        any_id_ = true;
-        return read(member.value, id_json_, row.id);
-      }
-      if (member.name == "meta") {
-        if (member.value.raw_json_token().starts_with('{')) once(has_meta, member.name);
+      path_.clear();
+      if (member.name == "meta" && layout_.names_fields) {
+        if (member.value.raw_json_token().starts_with('{') && std::exchange(has_meta, true))
+          row.problem = comes_twice(member.name);
         return read_meta(member.value, row);
       }
       const std::size_t begin = extras_json_.size();
       if (!copy_member(member, 1, extras_json_)) return false;
-      extras_.push_back({member.name, begin, extras_json_.size()});
+      if (extras_json_.size() > begin) extras_.push_back({member.name, begin, extras_json_.size()});
       return true;
     });
     if (!walked) return false;
     any_row_ = true;
-    if (!parts_.empty() && !has_value) join_parts(row);
+    any_value_ |= fields_[0].seen;
+    row.id = id_->value;
+    row.value = layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
     if (has_meta || !extras_.empty()) row.meta = merged_meta();
     return true;
   }
 
-  // The value's field may be the id's too.
-  bool read_value(Member& member, RawValue& out, RawRow& row) {
-    if (!read(member.value, value_json_, out)) return false;
-    if (member.name == layout_.id_field) {
-      any_id_ = true;
-      row.id = out;
-    }
-    return true;
+  static std::string comes_twice(std::string_view name) {
+    return fmt::format("the field {} comes twice", excerpt(name));
   }
 
-  Part* part_named(std::string_view name) {
-    const auto found = std::ranges::find(layout_.joined_fields, name);
-    return found == layout_.joined_fields.end() ? nullptr : &parts_[found - layout_.joined_fields.begin()];
+  Field* field_named(std::string_view name) {
+    const auto found = std::ranges::find(fields_, name, &Field::name);
+    return found == fields_.end() || !layout_.names_fields ? nullptr : &*found;
   }
 
-  void join_parts(RawRow& row) {
+  // The field that `path_` leads to, unless the row has given it already.
+  Field* field_at_path() {
+    Field* field = follows_paths_ && !is_taking_ ? field_named(path_) : nullptr;
+    return field == nullptr || field->seen || field->has_whole_name ? nullptr : field;
+  }
+
+  bool take(json::value& value, Field& field) {
+    field.seen = field.ever_seen = is_taking_ = true;
+    const bool was_read = read(value, field.json, field.value);
+    is_taking_ = false;
+    return was_read;
+  }
+
+  RawValue screened(const RawValue& value) const {
+    return layout_.missing && is_among(*layout_.missing, value.text) ? RawValue{} : value;
+  }
+
+  RawValue join_parts(RawRow& row) {
     joined_.clear();
     bool all_seen = true;
-    for (const std::string& field : layout_.joined_fields) {
-      const Part& part = *part_named(field);
+    for (const std::string& name : layout_.joined_fields) {
+      const Field& part = *field_named(name);
       all_seen &= part.ever_seen;
       if (part.value.kind == Kind::other) {
         row.problem = fmt::format("the field {} is neither a string nor a number, so it cannot be joined",
-                                  excerpt(field));
+                                  excerpt(name));
       } else {
-        append_part(joined_, trimmed(part.value.text));
+        append_part(joined_, trimmed(screened(part.value).text));
       }
     }
     any_value_ |= all_seen;
-    row.value = {Kind::text, joined_};
+    return {Kind::text, joined_};
   }
 
   void note_field(std::string_view name) {
@@ -238,6 +229,7 @@ class JsonRowParser::Walker {
       if (other.kind != Kind::absent) row.problem = "meta must be a JSON object";
       return true;
     }
+    path_ = "meta";
     return ok(value.get_object().get(object)) && for_each_member(object, [&](Member& member) {
              meta_names_.push_back(member.name);
              return copy_member(member, 1, meta_);
@@ -270,9 +262,9 @@ class JsonRowParser::Walker {
   }
 
   bool read_literal(std::string_view text, RawValue& out) {
-    const std::optional<Kind> kind = literal_kind(text);
-    if (!kind) return ok(simdjson::TAPE_ERROR);
-    out = {*kind, *kind == Kind::absent ? std::string_view() : text};
+    const std::optional<RawValue> literal = json_literal(text);
+    if (!literal) return ok(simdjson::TAPE_ERROR);
+    out = *literal;
     return true;
   }
 
@@ -293,11 +285,13 @@ class JsonRowParser::Walker {
   // Checks a value that lies within `depth` containers, and appends it as written, less its whitespace.
   bool copy(json::value& value, unsigned depth, std::string& out) {
     const std::string_view token = trimmed(value.raw_json_token());
-    out += token;
     if (token != "{" && token != "[") {
       RawValue scalar;
-      return read(value, out, scalar);
+      if (!read(value, out, scalar)) return false;
+      out += as_json(scalar, token);
+      return true;
     }
+    out += token;
     if (depth == kMaxMetaDepth) return ok(simdjson::DEPTH_ERROR);
     if (token == "{") {
       json::object object;
@@ -310,21 +304,51 @@ class JsonRowParser::Walker {
     }
     json::array array;
     if (!ok(value.get_array().get(array))) return false;
+    std::size_t index = 0;
     for (auto result : array) {
       json::value element;
-      if (!ok(std::move(result).get(element)) || !copy(element, depth + 1, out)) return false;
+      if (!ok(std::move(result).get(element))) return false;
+      const std::size_t path_size = path_.size();
+      if (follows_paths_) path_ += fmt::format(".{}", index++);
+      // An element that is taken stays too, so that those after it keep their places.
+      const std::string_view element_token = trimmed(element.raw_json_token());
+      Field* field = field_at_path();
+      if (!(field != nullptr ? take(element, *field) : copy(element, depth + 1, out))) return false;
+      if (field != nullptr) out += as_json(field->value, element_token);
+      path_.resize(path_size);
       out += ',';
     }
     close(out, ']');
     return true;
   }
 
+  // Leaves out a member that a path names, and an object that has no other.
   bool copy_member(Member& member, unsigned depth, std::string& out) {
+    const std::size_t path_size = path_.size();
+    const bool is_noted = !found_fields() && !is_taking_;
+    if (follows_paths_ || is_noted) path_.append(path_.empty() ? "" : ".").append(member.name);
+    const bool is_object = member.value.raw_json_token().starts_with('{');
+    if (is_noted && !is_object) note_field(path_);
+    if (Field* field = field_at_path()) {
+      path_.resize(path_size);
+      ++taken_;
+      return take(member.value, *field);
+    }
+    const std::size_t begin = out.size();
+    const std::size_t taken_before = taken_;
     out += member.quoted_name;
     out += ':';
     if (!copy(member.value, depth, out)) return false;
     out += ',';
+    if (taken_ > taken_before && std::string_view(out).substr(begin + member.quoted_name.size()) == ":{},")
+      out.resize(begin);
+    path_.resize(path_size);
     return true;
+  }
+
+  static std::string_view as_json(const RawValue& value, std::string_view token) {
+    if (value.kind == Kind::absent) return "null";
+    return value.kind == Kind::text ? token : value.text;
   }
 
   static void close(std::string& out, char bracket) {
@@ -336,9 +360,13 @@ class JsonRowParser::Walker {
   json::parser long_row_parser_;
   simdjson::error_code error_ = simdjson::SUCCESS;
 
-  std::string id_json_;
-  std::string value_json_;
-  std::vector<Part> parts_;
+  std::vector<Field> fields_;  // the value first
+  Field* id_ = nullptr;
+  bool follows_paths_ = false;
+  std::string path_;            // of the member being copied, with dots between the names
+  bool is_taking_ = false;      // within a field, no path leads anywhere
+  std::size_t taken_ = 0;       // members that paths have taken out of meta
+  bool was_too_eager_ = false;  // a path was followed, and then came a field of that whole name
   std::string joined_;
   std::string meta_;
   std::vector<std::string_view> meta_names_;
@@ -346,7 +374,6 @@ class JsonRowParser::Walker {
   std::vector<Extra> extras_;
 
   bool any_row_ = false;
-  bool any_id_ = false;
   bool any_value_ = false;
   std::vector<std::string> fields_seen_;
 };

@@ -23,7 +23,8 @@ class JsonSplitter : public Splitter {
 
  protected:
   // Parses the row at the start of the window, and consumes nothing. False if the syntax is broken.
-  bool parse_row(RawRow& row) {
+  bool parse_row(RawRow& row) { return parse_row(row, parser_); }
+  bool parse_row(RawRow& row, JsonRowParser& parser) {
     row.problem.clear();
     row.source = {};
     do {
@@ -35,7 +36,8 @@ class JsonSplitter : public Splitter {
       return false;
     }
     const bool is_last_word = extent_.end == End::cut_short && text.find_first_of("{[\"") != 0;
-    if ((extent_.end == End::closed || is_last_word) && parser_.parse(text, row)) {
+    if ((extent_.end == End::closed || is_last_word) && parser.parse(text, row)) {
+      row.json = text;
       row.source = text;
       return true;
     }
@@ -60,28 +62,40 @@ class JsonSplitter : public Splitter {
   std::uint64_t position_ = 0;
 };
 
-class ArraySplitter final : public JsonSplitter {
+// The rows within one array, or within one object that has each under its id.
+class ContainerSplitter final : public JsonSplitter {
  public:
-  ArraySplitter(Window window, const Layout& layout)
-      : JsonSplitter(std::move(window), layout), takes_arrays_(layout.takes_arrays) {}
+  ContainerSplitter(Window window, const Layout& layout)
+      : JsonSplitter(std::move(window), layout),
+        takes_arrays_(layout.takes_arrays),
+        is_keyed_(window_.pending().starts_with('{')),
+        kind_(is_keyed_ ? "object" : "array"),
+        closer_(is_keyed_ ? '}' : ']'),
+        framing_{.content_type = "application/json", .opening = is_keyed_ ? "{" : "[", .separator = ","} {}
 
   bool next(RawRow& row) override {
     row.line = ++position_;
     if (position_ == 1) window_.consume(1, 0);
     std::string spaces;
     skip_spaces(&spaces);
-    if (window_.pending().starts_with(']')) return finish(spaces);
+    if (window_.pending().starts_with(closer_)) return finish(spaces);
     if (position_ == 1) {
       framing_.opening += spaces;
     } else {
-      if (!window_.pending().starts_with(',')) refuse(position_, "a comma is missing in the JSON array");
+      if (!window_.pending().starts_with(','))
+        refuse(position_, fmt::format("a comma is missing in the JSON {}", kind_));
       window_.consume(1, 0);
       skip_spaces(position_ == 2 ? &framing_.separator : nullptr);
-      if (window_.pending().starts_with(']'))
-        refuse(position_, "the JSON array has a comma after its last row");
+      if (window_.pending().starts_with(closer_))
+        refuse(position_, fmt::format("the JSON {} has a comma after its last row", kind_));
     }
+    if (is_keyed_) read_key(row);
     if (!parse_row(row)) refuse(position_, row.problem);
     window_.consume(extent_.size, extent_.line_ends);
+    if (is_keyed_) {
+      if (row.id.text.empty()) row.id = {RawValue::Kind::text, key_};
+      row.source = member_.append(row.source);
+    }
     return true;
   }
 
@@ -89,16 +103,30 @@ class ArraySplitter final : public JsonSplitter {
 
  private:
   void skip_spaces(std::string* kept) {
-    if (!window_.skip_spaces(kept)) refuse(position_, "the JSON array is not closed");
+    if (!window_.skip_spaces(kept)) refuse(position_, fmt::format("the JSON {} is not closed", kind_));
+  }
+
+  // Consumes a member's name and colon.
+  void read_key(RawRow& row) {
+    const bool is_string = window_.pending().starts_with('"') && parse_row(row, key_parser_) && row.problem.empty();
+    if (!is_string) refuse(position_, "a name in the JSON object is not a valid string");
+    key_ = row.value.text;
+    member_ = row.source;
+    window_.consume(extent_.size, 0);
+    skip_spaces(&member_);
+    if (!window_.pending().starts_with(':')) refuse(position_, "a colon is missing in the JSON object");
+    member_ += ':';
+    window_.consume(1, 0);
+    skip_spaces(&member_);
   }
 
   bool finish(const std::string& spaces) {
     window_.consume(1, 0);
-    framing_.closing = spaces + ']';
+    framing_.closing = spaces + closer_;
     if (window_.skip_spaces(&framing_.closing)) {
       const bool may_be_sets = takes_arrays_ && window_.pending().starts_with('[');
       refuse(position_,
-             fmt::format("more text follows the JSON array{}{}",
+             fmt::format("more text follows the JSON {}{}{}", kind_,
                          may_be_sets ? R"(; if each array is a set, write it as {"value": [...]})" : "",
                          kIfLines));
     }
@@ -107,7 +135,14 @@ class ArraySplitter final : public JsonSplitter {
   }
 
   bool takes_arrays_;
-  Framing framing_{.content_type = "application/json", .opening = "[", .separator = ","};
+  bool is_keyed_;
+  std::string_view kind_;
+  char closer_;
+  Framing framing_;
+  Layout plain_layout_;
+  JsonRowParser key_parser_{plain_layout_};
+  std::string key_;
+  std::string member_;  // the source of a keyed row
 };
 
 // Rows one after another, with or without line ends between them.
@@ -195,7 +230,8 @@ class SequenceSplitter final : public JsonSplitter {
 std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout) {
   Window window(bytes);
   window.skip_spaces();
-  if (window.pending().starts_with('[')) return std::make_unique<ArraySplitter>(std::move(window), layout);
+  if (layout.is_keyed || window.pending().starts_with('['))
+ return std::make_unique<ContainerSplitter>(std::move(window), layout);
   return std::make_unique<SequenceSplitter>(std::move(window), layout);
 }
 

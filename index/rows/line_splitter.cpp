@@ -1,4 +1,5 @@
 #include "index/rows/byte_search.h"
+#include "index/rows/cell_screen.h"
 #include "index/rows/splitter.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
@@ -36,6 +37,8 @@ class LineSplitter final : public Splitter {
       const std::size_t value_size = layout_.ids_follow_values ? find_space(text) : text.size();
       row.value = {RawValue::Kind::text, text.substr(0, value_size)};
       row.id = {RawValue::Kind::text, trimmed(text.substr(value_size))};
+      if (layout_.missing && is_among(*layout_.missing, row.value.text)) row.value.text = {};
+      if (layout_.screens_cells && !layout_.ids_follow_values) check_not_rounded(row.value.text, row.problem);
       return true;
     }
   }

@@ -20,10 +20,10 @@ void check_end(const RawValue& end, std::string_view field, std::string& problem
     problem = fmt::format("the id {} is missing or empty; a link needs both a and b", field);
 }
 
-bool pick_from_fields(RawRow& row) {
+Pick pick_from_fields(RawRow& row, bool /*is_first*/) {
   check_end(row.id, "a", row.problem);
   check_end(row.value, "b", row.problem);
-  return true;
+  return Pick::ids;
 }
 
 // Puts the line's first two fields into the row, and returns how many it has.
@@ -39,11 +39,18 @@ std::size_t cut_line(std::string_view line, bool at_tabs, RawRow& row) {
   return fields;
 }
 
-bool pick_from_line(RawRow& row) {
-  if (!row.problem.empty() && row.problem != kNotUtf8) return true;
+constexpr bool is_comment_mark(char c) { return c == '#' || c == '%'; }
+
+// An id may start with a comment's mark, as a hashtag does, but no space or second mark follows it then.
+bool is_plainly_a_comment(std::string_view line) {
+  return is_comment_mark(line[0]) && (line.size() == 1 || is_space(line[1]) || is_comment_mark(line[1]));
+}
+
+Pick pick_from_line(RawRow& row, bool is_first) {
+  if (!row.problem.empty() && row.problem != kNotUtf8) return Pick::ids;
   const std::string_view line = row.value.text;
-  if (line.starts_with('#') || line.starts_with('%')) return false;
-  if (!row.problem.empty()) return true;
+  if (is_plainly_a_comment(line)) return Pick::comment;
+  if (!row.problem.empty()) return Pick::ids;
 
   const bool at_tabs = row.source.find('\t') != std::string_view::npos;
   const std::size_t fields = cut_line(line, at_tabs, row);
@@ -63,7 +70,13 @@ bool pick_from_line(RawRow& row) {
     row.problem = fmt::format("a comma divides the line {}; {}; if it is part of the id, put a tab after it",
                               excerpt(line), kIfTable);
   }
-  return pick_from_fields(row);
+  if (!is_comment_mark(line[0])) return pick_from_fields(row, is_first);
+
+  if (is_first && fields == 2 && !at_tabs && row.value.text[0] != line[0])
+    row.problem = fmt::format("the line {} may be a link or a comment; for a link, put a tab between the ids", excerpt(line));
+  if (row.problem.empty()) return pick_from_fields(row, is_first);
+  row.problem += fmt::format("; for a comment, put a space after the {}", line[0]);
+  return is_first && fields != 2 ? Pick::comment_if_ids_follow : Pick::ids;
 }
 
 }  // namespace
@@ -76,10 +89,11 @@ void read_links(const ReadAt& bytes, const InputOptions& options,
                 .id_parameter = {},
                 .value_parameter = {},
                 .if_no_field = R"(; a link is an object such as {"a": "x", "b": "y"})",
+                .screens_cells = false,
                 .id_field_required = true,
                 .header_may_repeat = false,
                 .ids_follow_values = false};
-  set_format(layout, bytes, format_of_ids(bytes, options, Format::lines));
+  set_format(layout, bytes, format_of_ids(bytes, options, Format::lines), options);
   const auto pick = layout.format == Format::lines ? pick_from_line : pick_from_fields;
   read_id_rows(bytes, options, layout, {.pick = pick, .has_two = true}, visit);
 }

@@ -1,5 +1,7 @@
 #include "index/rows/splitter.h"
 
+#include "index/rows/keyed_object.h"
+#include "index/rows/names.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
 
@@ -33,8 +35,16 @@ bool starts_as_json(const ReadAt& bytes) {
   return window.skip_spaces() && (window.pending().starts_with('{') || window.pending().starts_with('['));
 }
 
-void set_format(Layout& layout, const ReadAt& bytes, Format format) {
+void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options) {
+  if (!is_table(format) && (options.header || options.escape)) {
+    throw Error(ErrorCode::bad_request,
+                fmt::format("{} is for tables, but the rows are read as {}; leave it out, or set format=csv",
+                            options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
+  }
   layout.format = format;
+  layout.header_line = options.header;
+  layout.escape = options.escape;
+  if (options.header == kNoHeader) layout.header_may_repeat = false;
   if (is_table(format)) layout.header = find_header(bytes, layout);
 }
 
@@ -49,12 +59,15 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric
   layout.takes_arrays = takes_arrays(metric);
   layout.value_field_required = metric != Metric::none || options.value_field;
   const bool names_a_column = options.value_field || (metric == Metric::none && options.id_field);
-  const Format of_text = names_a_column ? Format::csv : Format::lines;
-  if (options.format) {
-    set_format(layout, bytes, *options.format);
-  } else {
-    set_format(layout, bytes, starts_as_json(bytes) ? Format::json : of_text);
-  }
+  layout.missing = options.missing;
+  if (metric == Metric::none && !options.missing) layout.missing.emplace();
+  const Format of_text = names_a_column || options.header ? Format::csv : Format::lines;
+  set_format(layout, bytes,
+             options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text), options);
+  // One text that is stored may well be a row with a misnamed field, but one row alone is never joined.
+  const bool may_be_keyed = metric == Metric::hamming || options.one_shot || options.value_field;
+  layout.is_keyed = is_json(layout.format) && may_be_keyed &&
+                    is_keyed_object(bytes, layout, metric == Metric::hamming ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
   // Any line passes for a text, so a table's rows would quietly become values.
   if (!options.format && layout.format == Format::lines && options.id_field && metric != Metric::hamming) {
     throw Error(ErrorCode::bad_request,

@@ -24,6 +24,8 @@ struct RawRow {
   RawValue value;
   std::string_view meta;
   std::string_view source;
+  std::string_view json;           // of a JSON row, without its id if that is a key
+  const Strings* cells = nullptr;  // of a table
   std::string problem;  // if not empty, the row is bad, and only `line` and `source` are set
 };
 
@@ -37,6 +39,12 @@ struct Layout {
   std::string_view value_parameter = "value_field";  // likewise
   std::string_view if_no_field;                      // further advice for JSON that lacks one
   std::optional<TableHeader> header;                 // of a table that is not blank
+  std::optional<std::uint64_t> header_line;          // as users gave it
+  std::optional<Escape> escape;
+  std::optional<std::vector<std::string>> missing;  // without it, a table's usual placeholders
+  bool names_fields = true;                         // if not, any header will do, and no field is the id or the value
+  bool screens_cells = true;                        // for placeholders, and for codes that were rounded
+  bool is_keyed = false;                            // the JSON is one object, with a row under each id
   bool id_field_required = false;
   bool value_field_required = true;  // if not, a table needs it or the id's
   bool header_may_repeat = true;     // if not, a row that reads like the header is a row
@@ -72,7 +80,7 @@ std::string remedy_by(std::string_view parameter);
 bool starts_as_json(const ReadAt& bytes);
 
 // Completes a layout whose fields are named. Throws bad_value if a table lacks them.
-void set_format(Layout& layout, const ReadAt& bytes, Format format);
+void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options);
 
 Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric);
 

@@ -4,18 +4,15 @@
 #include <unicode/normalizer2.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 
-#include "index/rows/cell_reader.h"
 #include "index/rows/faults.h"
 #include "index/rows/splitter.h"
+#include "index/rows/table_outline.h"
 #include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {
 
-constexpr std::uint64_t kLastHeaderLine = 1000;
 constexpr std::size_t kMaxNameBytes = 4096;
 
 std::string folded(std::string_view name) {
@@ -26,11 +23,6 @@ std::string folded(std::string_view name) {
     folder->normalizeUTF8(0, name.substr(0, kMaxNameBytes), sink, nullptr, status);
   if (U_FAILURE(status) != 0) throw Error(ErrorCode::internal, u_errorName(status));
   return out;
-}
-
-// Under a wrong delimiter, a blank row seems to hold text.
-bool is_blank_row(std::string_view source) {
-  return trimmed(source).find_first_not_of(",;\t|\" ") == std::string_view::npos;
 }
 
 // A row's cells, taken for the names of columns.
@@ -60,6 +52,7 @@ class Columns {
 
   // The first column that the layout needs and the row lacks, and the parameter that names it.
   std::optional<std::pair<std::string, std::string_view>> missing(const Layout& layout) const {
+    if (!layout.names_fields) return std::nullopt;
     bool needs_id = layout.id_field_required;
     for (const std::string& field : value_fields(layout)) {
       if (!named(field).empty()) continue;
@@ -84,8 +77,7 @@ struct Opening {
 
 Opening opening_of(const ReadAt& bytes) {
   Opening opening;
-  std::array<char, kByteOrderMark.size()> start{};
-  if (std::string_view(start.data(), bytes(0, start)) == kByteOrderMark) opening.text = kByteOrderMark;
+  if (starts_with_mark(bytes)) opening.text = kByteOrderMark;
   Window window(bytes);
   const std::string_view line = window.peek_line().text;
   const std::string_view hint = line.substr(line.starts_with('"') ? 1 : 0);
@@ -101,97 +93,138 @@ Opening opening_of(const ReadAt& bytes) {
   return opening;
 }
 
-// Looks through the first rows under each delimiter in turn.
+Strings numbered_columns(std::size_t count) {
+  Strings names;
+  for (std::size_t number = 1; number <= count; ++number) names.push_back(std::to_string(number));
+  return names;
+}
+
+std::string listed(const Strings& names) {
+  constexpr std::size_t kMaxListed = 100;
+  std::vector<std::string> shown;
+  for (std::size_t i = 0; i < names.size() && shown.size() < kMaxListed; ++i) {
+    if (!names[i].empty()) shown.push_back(excerpt(names[i]));
+  }
+  return fmt::format("[{}]", fmt::join(shown, ", "));
+}
+
+// Outlines the first rows under each delimiter, and picks the delimiter and the header together.
 class Search {
  public:
   Search(const ReadAt& bytes, const Layout& layout)
-      : bytes_(bytes), layout_(layout), opening_(opening_of(bytes)) {}
+      : bytes_(bytes), layout_(layout), opening_(opening_of(bytes)) {
+    const std::uint64_t first_line = std::max(opening_.first_line, layout.header_line.value_or(0));
+    const auto has_columns = [&](const Strings& cells) { return !Columns(cells).missing(layout); };
+    for (const char delimiter : opening_.delimiters)
+      outlines_.emplace_back(bytes, Dialect{delimiter, layout.escape}, first_line, has_columns);
+  }
 
-  std::optional<TableHeader> run() {
-    for (const char delimiter : opening_.delimiters) look_under(delimiter);
-    if (not_text_line_ <= (found_ ? found_->line : kLastHeaderLine)) refuse_line(not_text_line_, kNotUtf8);
-    if (!found_ && !shapes_.empty()) refuse_missing();
-    if (!found_ && fault_) refuse_line(fault_->line, fault_->message);
-    if (found_) place_columns(*found_);
-    return std::move(found_);
+  std::optional<TableHeader> run() const {
+    const TableOutline& likeliest = likeliest_outline();
+    if (layout_.header_line > kNoHeader) require_row_on(*layout_.header_line, likeliest);
+    if (likeliest.rows.empty()) {
+      if (likeliest.fault) refuse_line(likeliest.fault->line, likeliest.fault->message);
+      return std::nullopt;
+    }
+    const Place fallback{&likeliest, layout_.header_line ? 0 : likeliest.likeliest_header()};
+    const bool goes_by_names = layout_.names_fields && layout_.header_line != kNoHeader;
+    const std::optional<Place> found = goes_by_names ? by_names() : fallback;
+    const std::uint64_t not_text = std::ranges::min(outlines_, {}, &TableOutline::not_text_line).not_text_line;
+    if (layout_.header_line != kNoHeader && not_text <= found.value_or(fallback).line())
+      refuse_line(not_text, kNotUtf8);
+
+    TableHeader header = header_at(found.value_or(fallback));
+    if (!found || Columns(header.names).missing(layout_)) refuse(header, likeliest);
+    if (layout_.names_fields) place_columns(header);
+    return header;
+  }
+
+  bool looks_like_a_table() const {
+    const TableOutline& outline = likeliest_outline();
+    if (outline.width < 2) return false;
+    const std::size_t rows = outline.rows.size() - outline.likeliest_header();
+    return rows > 1 && 5 * outline.rows_of_width >= 4 * rows;
   }
 
  private:
-  // The rows that have one number of cells under one delimiter.
-  struct Shape {
-    std::size_t rows = 0;
-    std::uint64_t line = 0;
-    std::string listed;  // the cells of the first that could be a header
-    std::pair<std::string, std::string_view> missing;
+  struct Place {
+    const TableOutline* outline;
+    std::size_t row;
+
+    const TableOutline::Row& shape() const { return outline->rows[row]; }
+    std::uint64_t line() const { return shape().line; }
   };
 
-  void look_under(char delimiter) {
-    CellReader reader(bytes_, delimiter, opening_.first_line);
-    try {
-      for (const TableRow* row = reader.next(); row != nullptr; row = reader.next()) {
-        if (row->line > (found_ ? found_->line : kLastHeaderLine) || consider(*row, delimiter)) break;
+  // Of equally likely delimiters the last is taken, since a comma is the likeliest to be a part of the text.
+  const TableOutline& likeliest_outline() const {
+    return *std::ranges::max_element(outlines_.rbegin(), outlines_.rend(), {}, [](const TableOutline& outline) {
+      return std::tuple(outline.width > 1 && outline.divides_rows_below(0), outline.likelihood());
+    });
+  }
+
+  static void require_row_on(std::uint64_t line, const TableOutline& outline) {
+    if (outline.rows.empty() ? !outline.fault : outline.rows[0].line != line)
+      refuse_line(line, "header names this line, but no row starts on it; lines are counted from 1");
+  }
+
+  // The fullest row that has the columns and can be the header. A title may have a column's name too.
+  std::optional<Place> by_names() const {
+    std::optional<Place> best;
+    const auto rank = [](const Place& place) { return std::pair(place.shape().filled, place.shape().cells); };
+    for (const TableOutline& outline : outlines_) {
+      for (std::size_t row = 0; row < outline.rows.size(); ++row) {
+        const Place place{&outline, row};
+        if (can_be_header(place) && (!best || rank(place) > rank(*best))) best = place;
       }
-    } catch (const Error& error) {
-      // Under a wrong delimiter, quotes may seem to stay open.
-      if (error.rows().empty()) throw;
-      note_fault(error.rows().front());
     }
+    return best;
   }
 
-  // True if it is the header under this delimiter.
-  bool consider(const TableRow& row, char delimiter) {
-    if (row.problem == kNotUtf8) not_text_line_ = std::min(not_text_line_, row.line);
-    if (!row.problem.empty()) {
-      note_fault({row.line, row.problem});
-      return false;
-    }
-    if (const auto missing = Columns(row.cells).missing(layout_)) {
-      if (!is_blank_row(row.source)) note_shape(row, delimiter, *missing);
-      return false;
-    }
-    if (!found_ || row.line < found_->line || row.cells.size() > found_->names.size()) {
-      const bool undivided = row.cells.size() == 1 && opening_.delimiters.size() > 1;
-      found_ = {.delimiter = undivided ? kNoDelimiter : delimiter,
-                .line = row.line,
-                .names = row.cells,
-                .source = opening_.text + std::string(row.source)};
-    }
-    return true;
+  bool can_be_header(const Place& place) const {
+    const auto& [outline, row] = place;
+    if (!place.shape().has_columns) return false;
+    if (layout_.header_line) return row == 0;
+    if (outline->is_padded_title(row)) return false;
+    if (row == 0) return true;
+    // Under a wrong delimiter, the rows above a data row pass for titles.
+    const bool is_last_under_a_header = row + 1 == outline->rows.size() && outline->rows[0].has_columns;
+    const bool another_fits = !outline->is_even() && std::ranges::any_of(outlines_, &TableOutline::is_even);
+    return outline->has_only_titles_above(row) && outline->divides_rows_below(row) && !another_fits &&
+           !is_last_under_a_header;
   }
 
-  void note_fault(const RowError& fault) {
-    if (!fault_ || fault.line < fault_->line) fault_ = fault;
-  }
-
-  void note_shape(const TableRow& row, char delimiter,
-                  const std::pair<std::string, std::string_view>& missing) {
-    constexpr std::size_t kMaxListed = 100;
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < row.cells.size() && names.size() < kMaxListed; ++i) {
-      if (!row.cells[i].empty()) names.push_back(excerpt(row.cells[i]));
+  TableHeader header_at(const Place& place) const {
+    TableHeader header{.delimiter = place.outline->delimiter, .line = place.line(), .source = opening_.text};
+    if (layout_.header_line == kNoHeader) {
+      header.names = numbered_columns(std::max(place.shape().cells, place.outline->width));
+    } else {
+      CellReader reader(bytes_, {header.delimiter, layout_.escape}, header.line);
+      const TableRow& row = *reader.next();
+      if (!row.problem.empty()) refuse_line(row.line, row.problem);
+      header.names = row.cells;
+      header.source += row.source;
     }
-    if (row.cells.size() > 2 && names.size() < 2) return;  // a title, padded to the table's width
-    Shape& shape = shapes_[{row.cells.size(), delimiter}];
-    if (shape.rows++ == 0) shape = {1, row.line, fmt::format("{}", fmt::join(names, ", ")), missing};
+    if (header.names.size() == 1 && opening_.delimiters.size() > 1) header.delimiter = kNoDelimiter;
+    return header;
   }
 
-  // The likeliest header is the first row of the commonest shape. Any wrong delimiter gives rows of one cell,
-  // so those count for half.
-  [[noreturn]] void refuse_missing() const {
-    const auto weight = [](const auto& entry) {
-      const std::size_t cells = entry.first.first;
-      return std::pair(entry.second.rows * std::min<std::size_t>(cells, 2), cells);
-    };
-    const auto& [cells_and_delimiter, shape] = *std::ranges::max_element(shapes_, {}, weight);
-    // A header that a quote has broken is no part of any shape, or else passes for one cell.
-    const bool blame_fault = fault_ && (fault_->line < shape.line ||
-                                        (fault_->line == shape.line && cells_and_delimiter.first == 1));
+  // Says why the row that looks most like the header is not taken, or what it lacks.
+  [[noreturn]] void refuse(const TableHeader& header, const TableOutline& outline) const {
+    const auto missing = Columns(header.names).missing(layout_);
     std::string message =
-        fmt::format("the header has no column {}; {} one of the columns found: [{}]",
-                    excerpt(shape.missing.first), remedy_by(shape.missing.second), shape.listed);
-    if (blame_fault) message += fmt::format("; or mend line {}: {}", fault_->line, fault_->message);
+        missing ? fmt::format("the header has no column {}; {} one of the columns found: {}",
+                              excerpt(missing->first), remedy_by(missing->second), listed(header.names))
+                : fmt::format("it is unclear whether this row is the header: {}", listed(header.names));
+    if (!layout_.header_line) message += "; or set header to the line that holds the header, or to none";
+    // A header that a quote has broken is no row at all, or else passes for one cell.
+    for (const TableOutline& other : outlines_) {
+      if (!other.fault || other.fault->line > header.line || (&other != &outline && header.names.size() > 1))
+        continue;
+      message += fmt::format("; or mend line {}: {}", other.fault->line, other.fault->message);
+      break;
+    }
     if (lacks_line_ends(bytes_)) message += fmt::format("; {}", kNewlinesLost);
-    refuse_line(shape.line, message);
+    refuse_line(header.line, message);
   }
 
   void place_columns(TableHeader& header) const {
@@ -213,16 +246,17 @@ class Search {
   const ReadAt& bytes_;
   const Layout& layout_;
   Opening opening_;
-  std::optional<TableHeader> found_;
-  std::map<std::pair<std::size_t, char>, Shape> shapes_;
-  std::optional<RowError> fault_;  // the first
-  std::uint64_t not_text_line_ = UINT64_MAX;
+  std::vector<TableOutline> outlines_;
 };
 
 }  // namespace
 
 std::optional<TableHeader> find_header(const ReadAt& bytes, const Layout& layout) {
   return Search(bytes, layout).run();
+}
+
+bool looks_like_a_table(const ReadAt& bytes, const Layout& layout) {
+  return Search(bytes, layout).looks_like_a_table();
 }
 
 }  // namespace nearjoin

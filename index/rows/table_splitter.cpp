@@ -4,6 +4,8 @@
 #include <set>
 
 #include "index/rows/cell_reader.h"
+#include "index/rows/cell_screen.h"
+#include "index/rows/export_guard.h"
 #include "index/rows/faults.h"
 #include "index/rows/json_row.h"
 #include "index/rows/splitter.h"
@@ -37,16 +39,30 @@ std::vector<MetaColumn> meta_columns(const TableHeader& header) {
   return columns;
 }
 
+// Whether the header is that of one of our own CSV answers: records, links, pairs or dropped rows.
+bool is_export(const TableHeader& header, const Layout& layout) {
+  if (header.names.size() > 5 || layout.header_line == kNoHeader) return false;
+  const std::string names = fmt::format("{}", fmt::join(header.names.views(), ","));
+  return names == "id,value,meta" || (!layout.screens_cells && names == "a,b") ||
+         names.starts_with("a,b,distance") || names.starts_with("line,id,duplicate_of,distance");
+}
+
 class TableSplitter final : public Splitter {
  public:
   TableSplitter(const ReadAt& bytes, const Layout& layout, const TableHeader& header)
-      : reader_(bytes, header.delimiter, header.line),
-        layout_(layout),
+      : layout_(layout),
         header_(header),
-        meta_columns_(meta_columns(header)),
-        is_export_(header.names.views() == std::vector<std::string_view>{"id", "value", "meta"} &&
-                   header.id_column == 0 && header.value_columns == std::vector<std::size_t>{1}) {
-    reader_.next();
+        is_export_(is_export(header, layout)),
+        holds_records_(is_export_ && header.names[0] == "id" && header.id_column == 0 &&
+                       header.value_columns == std::vector<std::size_t>{1}),
+        reader_(bytes, {header.delimiter, layout.escape, /*trims=*/!is_export_}, header.line),
+        meta_columns_(meta_columns(header)) {
+    if (layout.missing) {
+      placeholders_ = *layout.missing;
+    } else if (layout.screens_cells && !is_export_) {
+      placeholders_ = usual_placeholders();
+    }
+    if (layout.header_line != kNoHeader) reader_.next();
   }
 
   bool next(RawRow& row) override {
@@ -56,13 +72,15 @@ class TableSplitter final : public Splitter {
     row.line = read->line;
     row.source = read->source;
     row.problem = read->problem;
-    if (row.problem.empty()) check_width(read->cells, row.problem);
+    if (row.problem.empty()) check_width(*read, row.problem);
     if (!row.problem.empty()) return true;
-    row.id = {RawValue::Kind::text, header_.id_column ? cell(read->cells, *header_.id_column) : ""};
-    row.value =
-        header_.value_columns.empty() ? RawValue{} : RawValue{RawValue::Kind::text, value_of(read->cells)};
+    refuse_if_quotes_hide_rows(*read);
+    row.cells = &read->cells;
+    row.id = {RawValue::Kind::text, header_.id_column ? screened(*header_.id_column, row) : ""};
+    row.value = header_.value_columns.empty() ? RawValue{} : RawValue{RawValue::Kind::text, value_of(row)};
+    if (!layout_.names_fields) return true;
     row.meta = meta_of(read->cells);
-    if (is_export_) restore_json(cell(read->cells, 2), row);
+    if (holds_records_) restore_json(row);
     check_meta(row);
     return true;
   }
@@ -88,19 +106,55 @@ class TableSplitter final : public Splitter {
     return true;
   }
 
-  void check_width(const Strings& cells, std::string& problem) const {
-    for (std::size_t i = header_.names.size(); i < cells.size(); ++i) {
-      if (cells[i].empty()) continue;
-      problem = fmt::format("the row has {} cells and the header {}; put a cell that holds {:?} in quotes",
-                            cells.size(), header_.names.size(), header_.delimiter);
+  void check_width(const TableRow& row, std::string& problem) const {
+    for (std::size_t i = header_.names.size(); i < row.cells.size(); ++i) {
+      if (row.cells[i].empty()) continue;
+      problem = fmt::format("the row has {} cells and the table {} columns; put a cell that holds {:?} in quotes",
+                            row.cells.size(), header_.names.size(), header_.delimiter);
+      if (const std::string_view advice = reader_.backslash_advice(row.source); !advice.empty())
+        problem += fmt::format("; {}", advice);
       return;
     }
   }
 
-  std::string_view value_of(const Strings& cells) {
-    if (header_.value_columns.size() == 1) return cell(cells, header_.value_columns[0]);
+  // Many writers of tabs and bars quote nothing. A cell of theirs that starts with a quote seems to reach to
+  // the next one, which shows in that the lines it covers would make rows as they are.
+  void refuse_if_quotes_hide_rows(const TableRow& row) const {
+    const bool is_one_column = header_.delimiter == kNoDelimiter && layout_.format == Format::tsv;
+    if (layout_.escape || (header_.delimiter != '\t' && header_.delimiter != '|' && !is_one_column)) return;
+    if (row.source.find('"') == std::string_view::npos) return;
+    const std::string hidden = is_one_column ? "\r\n" : std::string(1, header_.delimiter);
+    const auto hides = [&](std::string_view cell) { return cell.find_first_of(hidden) != std::string_view::npos; };
+    if (std::ranges::none_of(row.cells.views(), hides)) return;
+
+    std::ptrdiff_t lead = 0;  // of the lines that would make rows over those that would not
+    for (std::string_view rest = row.source; !rest.empty();) {
+      const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+      const auto cells = static_cast<std::size_t>(std::ranges::count(line, header_.delimiter)) + 1;
+      if (!line.empty()) lead += cells > 1 && cells <= header_.names.size() ? 1 : -1;
+    }
+    if (lead <= 0 && !is_one_column) return;
+    refuse_line(row.line,
+                "a quote opens a cell, and what follows up to the next quote looks like further cells or rows; "
+                "set escape=none if quotes are plain text, or escape=quote if all that is one cell");
+  }
+
+  // The text of a cell that is an id or a value.
+  std::string_view screened(std::size_t place, RawRow& row) const {
+    std::string_view text = cell(*row.cells, place);
+    if (is_export_) {
+      text = without_guard(text, header_.names[place] == "value");
+    } else if (layout_.screens_cells) {
+      check_not_rounded(text, row.problem);
+    }
+    return is_among(placeholders_, text) ? "" : text;
+  }
+
+  std::string_view value_of(RawRow& row) {
+    if (header_.value_columns.size() == 1) return screened(header_.value_columns[0], row);
     value_.clear();
-    for (const std::size_t place : header_.value_columns) append_part(value_, cell(cells, place));
+    for (const std::size_t place : header_.value_columns) append_part(value_, screened(place, row));
     return value_;
   }
 
@@ -131,19 +185,25 @@ class TableSplitter final : public Splitter {
       row.problem = fmt::format("the other columns come to over {} MiB as meta", kMaxRowBytes >> 20);
   }
 
-  // Records exported as CSV hold their meta, and their value if it is an array, as JSON text.
-  void restore_json(std::string_view meta, RawRow& row) {
+  // Records exported as CSV hold their meta, and a value that is no text, as JSON. Null is an empty cell, and
+  // the empty text a pair of quotes.
+  void restore_json(RawRow& row) {
+    const std::string_view value = cell(*row.cells, 1);
+    const std::string_view meta = cell(*row.cells, 2);
     if (meta.starts_with('{') && read_json_container(meta, meta_)) row.meta = meta_;
-    if (layout_.takes_arrays && row.value.text.starts_with('[') &&
-        read_json_container(row.value.text, value_))
+    if (value.empty() && row.source.find(",\"\",") == std::string_view::npos) row.value = {};
+    if (layout_.takes_arrays && (value.starts_with('[') || value.starts_with('{')) &&
+        read_json_container(value, value_))
       row.value = {RawValue::Kind::other, value_};
   }
 
-  CellReader reader_;
   const Layout& layout_;
   const TableHeader& header_;
-  std::vector<MetaColumn> meta_columns_;
   bool is_export_;
+  bool holds_records_;
+  CellReader reader_;
+  std::vector<MetaColumn> meta_columns_;
+  std::vector<std::string> placeholders_;
   std::string value_;
   std::string meta_;
   std::uint64_t meta_bytes_ = 0;

@@ -1,6 +1,7 @@
 #include "index/rows/window.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "index/rows/byte_search.h"
@@ -23,6 +24,11 @@ std::size_t find_line_end(std::string_view text, bool& ascii) {
 }
 
 }  // namespace
+
+bool starts_with_mark(const ReadAt& bytes) {
+  std::array<char, kByteOrderMark.size()> start{};
+  return std::string_view(start.data(), bytes(0, start)) == kByteOrderMark;
+}
 
 Window::Window(const ReadAt& bytes)
     : bytes_(bytes), buffer_(std::make_unique_for_overwrite<char[]>(capacity_ + kPadding)) {

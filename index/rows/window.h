@@ -12,6 +12,8 @@ namespace nearjoin {
 inline constexpr std::size_t kMaxRowBytes = std::size_t{16} << 20;
 inline constexpr std::string_view kRowTooLong = "the row is longer than 16 MiB";
 
+bool starts_with_mark(const ReadAt& bytes);
+
 // A buffer that slides over the text of an input, past its byte-order mark, and holds a little more than the
 // longest row at most. A view lasts until more is read, and kPadding bytes after it are readable.
 class Window {

@@ -30,7 +30,8 @@ struct Call {
   std::shared_ptr<Collection> collection() const { return database.find(name); }
   Snapshot snapshot() const { return collection()->snapshot(); }
 
-  ReadAt body() const;
+  // The body as UTF-8. `charset` is told what it was decoded from, as InputOptions has it.
+  ReadAt body(std::string* charset = nullptr) const;
   // A small body of settings. Throws bad_request, with the example, unless it is a JSON object.
   nlohmann::json json_object(std::string_view example) const;
 

@@ -8,7 +8,8 @@ namespace {
 Input read_rows(const Call& call, bool keep_sources) {
   JoinInput reading(call.query, call.input_options());
   reading.options.keep_sources = keep_sources;
-  return reading.check(call.body());
+  const ReadAt text = call.body(&reading.options.charset);
+  return reading.check(text);
 }
 
 std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {

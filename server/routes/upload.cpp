@@ -50,7 +50,7 @@ bool is_gzip(std::string_view content_encoding) {
 
 }  // namespace
 
-ReadAt Call::body() const {
+ReadAt Call::body(std::string* charset) const {
   const Packing packing{.gzip = is_gzip(request.header("Content-Encoding")),
                         .charset = query.text("charset").value_or(charset_in(request.header("Content-Type"))),
                         .max_bytes = max_body};
@@ -60,7 +60,9 @@ ReadAt Call::body() const {
     response.interrupt();
     decoded->append(text);
   };
-  if (!decode(sent, packing, keep)) return sent;
+  const auto found = decode(sent, packing, keep);
+  if (!found) return sent;
+  if (charset != nullptr) *charset = *found;
   return std::bind_front(&Spool::read_at, decoded);
 }
 
