@@ -65,7 +65,7 @@ struct Pass {
   std::size_t check() {
     if (texts) return texts->check(row.value, row.problem);
     const std::size_t bytes = hashes.parse(row.value, row.problem).size();
-    if (row.problem.empty()) {
+    if (row.problem.empty() || std::ranges::all_of(row.value.text, is_digit)) {
       doubts.see(row);
     } else if (const auto later = hash_among(row.id.text); are_lines && !later.empty()) {
       row.problem += "; or " + hash_comes_first(later);
@@ -196,8 +196,8 @@ std::optional<Input> try_check(Reading& reading) {
 
   refuse_if_flattened(reading, input, faults);
   if (!reading.bits_known && !settle_bits(reading, pass.hashes)) return std::nullopt;
-  if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
   if (const auto doubt = pass.doubts.misreading()) refuse_line(doubt->line, doubt->message);
+  if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
 
   input.settings = reading.settings;
   input.rows.sample = sample_of(reservoir, pass);

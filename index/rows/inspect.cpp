@@ -89,7 +89,7 @@ class Profiler {
       if (token == "{") {
         add_members(value.get_object(), path + '.');
       } else if (token == "[") {
-        add_cell(path, trimmed(value.get_array().raw_json().value()), /*is_list=*/true);
+        add_cell(path, trimmed(simdjson::to_json_string(value).value()), /*is_list=*/true);
       } else {
         add_cell(path, token.starts_with('"') ? value.get_string().value() : json_literal(token).value_or(RawValue{}).text);
       }

@@ -65,7 +65,7 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
   std::map<std::size_t, std::size_t> rows_by_cells;
   for (const Row& row : rows) ++rows_by_cells[row.cells];
   for (const auto& [cells, count] : rows_by_cells) {
-    if (count * std::min<std::size_t>(cells, 2) < likelihood().first) continue;
+    if (count * std::min<std::size_t>(cells, 2) < likelihood().first + (width == 1 ? 1 : 0)) continue;
     width = cells;
     rows_of_width = count;
   }

@@ -37,6 +37,19 @@ class Files(ApiTest):
         self.assertEqual(kept.body.decode(), TABLE.replace("b;01;\r\n", ""))
         self.assertEqual(kept.headers["Content-Type"], "text/csv; charset=utf-8")
 
+    def test_kept_rows_come_back_in_their_charset(self):
+        lines = "00 Zoë\r\n01 b\r\nffff €\r\n"
+        for text, dropped, fields in ((TABLE, "b;01;\r\n", {"value_field": "hash"}), (lines, "01 b\r\n", {})):
+            for codec, label, named in (
+                ("cp1252", "windows-1252", {"charset": "cp1252"}),
+                ("utf-16", "utf-16le", {}),
+                ("utf-32", "utf-32le", {}),
+                ("utf-16-be", "utf-16be", {"charset": "utf-16be"}),
+            ):
+                kept = self.server.post("/v1/dedup", text.encode(codec), radius=1, **fields, **named).ok()
+                self.assertEqual(kept.body, text.replace(dropped, "").encode(codec))
+                self.assertTrue(kept.headers["Content-Type"].endswith(f"; charset={label}"), kept.headers)
+
     def test_gzip_members_may_be_cut_anywhere(self):
         text = as_lines(random_codes(60_000, 64)).encode()
         body = b"".join(gzip.compress(part, 1) for part in (text[:1], b"", text[1:70_001], text[70_001:]))

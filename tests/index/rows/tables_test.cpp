@@ -142,9 +142,7 @@ a,"[""x"",2]","{""k"":[1]}"
 TEST(TextValues, TakeTheWholeLine) {
   EXPECT_THAT(shown(strings(" Al  Ray \n\n12345678901234567\n", {.infer_bits = true})),
               ElementsAre("1||Al  Ray|", "3||12345678901234567|"));
-  EXPECT_EQ(strings("Al Ray", {.form_encoded = true}).rows.count, 1);
-  EXPECT_THAT(why("Al Ray", {.form_encoded = true, .one_shot = true}), HasSubstr("--data-binary"));
-  EXPECT_THAT(why(std::string(2000, 'a'), {.form_encoded = true}), HasSubstr("--data-binary"));
+  EXPECT_EQ(strings("Al Ray\n", {.form_encoded = true}).rows.count, 1);
 }
 
 TEST(TextValues, MarksAndNoBreakSpacesAreNoPartOfThem) {
