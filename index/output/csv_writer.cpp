@@ -85,7 +85,7 @@ void CsvWriter::write_scalar() {
 
 void CsvWriter::write_text(std::string_view text) {
   const bool quoted = text.find_first_of(kNeedQuotes) != std::string_view::npos ||
- text != fully_trimmed(without_mark(text)) || (is_value_ && text.empty());
+                      text != fully_trimmed(without_mark(text)) || (is_value_ && text.empty());
   if (quoted) out_.push_back('"');
   if (needs_guard(text, is_value_)) out_.push_back(kGuard);
   for (const char c : text) append_in_quotes(out_, c);

@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t kMaxCells = 65536;
 constexpr unsigned char kNoQuote = 0xFF;
 constexpr std::string_view kQuoting =
-    "put the whole cell in quotes, and write a quote within it twice; or, if no cell is quoted, set escape=none";
+    "put the whole cell in quotes, and write a quote within it twice; or, if no cell is quoted, set "
+    "escape=none";
 constexpr std::string_view kBackslashes =
     "a backslash stands before a quote, as MySQL writes it; to read that, set escape=backslash";
 
@@ -73,8 +74,8 @@ std::string_view CellReader::backslash_advice(std::string_view text) const {
 
 void CellReader::refuse_open_quote(std::string_view how, std::string_view last_line) const {
   const std::string_view advice = backslash_advice(source_ + std::string(last_line));
-  refuse_line(cell_line_,
-              fmt::format("a quote opens a cell and is not closed{}; {}", how, advice.empty() ? kQuoting : advice));
+  refuse_line(cell_line_, fmt::format("a quote opens a cell and is not closed{}; {}", how,
+                                      advice.empty() ? kQuoting : advice));
 }
 
 bool CellReader::read_row() {
@@ -102,8 +103,8 @@ bool CellReader::read_row() {
     }
     if (!feed_line(text)) {
       if (!is_first) {
-        refuse_open_quote(fmt::format(" where the cell ends, for text follows the next quote, on line {}", line_),
-                          text);
+        refuse_open_quote(
+            fmt::format(" where the cell ends, for text follows the next quote, on line {}", line_), text);
       }
       read_misquoted(text);
     }
@@ -172,8 +173,8 @@ void CellReader::read_misquoted(std::string_view text) {
     feed_line(text);
     csv_set_quote(&parser_, '"');
   } else {
-    row_.problem =
-        fmt::format("the quote that opens cell {} is not closed where the cell ends; {}", column, advice.empty() ? kQuoting : advice);
+    row_.problem = fmt::format("the quote that opens cell {} is not closed where the cell ends; {}", column,
+                               advice.empty() ? kQuoting : advice);
   }
   row_ended_ = true;
 }

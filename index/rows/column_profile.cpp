@@ -46,7 +46,9 @@ void ColumnProfile::add(std::string_view cell, bool is_list, std::size_t capacit
   of_longest += cell.size() == longest ? 1 : 0;
 
   HashNumber digits;
-  const auto is_in = [&](Encoding encoding) { return cell.size() <= kMaxBits && decode_hash(cell, encoding, digits); };
+  const auto is_in = [&](Encoding encoding) {
+    return cell.size() <= kMaxBits && decode_hash(cell, encoding, digits);
+  };
   hex += is_in(Encoding::hex) ? 1 : 0;
   decimal += is_in(Encoding::decimal) ? 1 : 0;
   binary += is_in(Encoding::binary) ? 1 : 0;

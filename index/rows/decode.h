@@ -25,8 +25,8 @@ struct Packing {
 // Throws too_large, bad_request for broken gzip or an unknown charset, and bad_value for a file of no text.
 std::optional<std::string> decode(const ReadAt& bytes, const Packing& packing, const ByteSink& sink);
 
-// The way back, into a charset that decode() returned. The sink that it returns takes whole characters of UTF-8.
-// An empty part ends a run of them, which some charsets must know.
+// The way back, into a charset that decode() returned. The sink that it returns takes whole characters of
+// UTF-8. An empty part ends a run of them, which some charsets must know.
 ByteSink encoder(const std::string& charset, ByteSink sink);
 
 // Its name for a Content-Type.

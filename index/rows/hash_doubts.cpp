@@ -42,7 +42,8 @@ void HashDoubts::weigh(const RawRow& row) {
   may_be_decimal_ &= is_decimal(text);
   any_padded_ |= text.size() > 1 && text[0] == '0';
   const std::string_view number = text.substr(std::min(text.find_first_not_of('0'), text.size()));
-  if (may_be_decimal_ && telling_digits_ < kConvincingDigits && number.size() > 1 && numbers_.emplace(number).second)
+  if (may_be_decimal_ && telling_digits_ < kConvincingDigits && number.size() > 1 &&
+      numbers_.emplace(number).second)
     telling_digits_ += number.size() - std::ranges::count(number, '0');
 
   const bool may_be_an_id = text.size() < (may_be_decimal_ ? kDigitsOf64Bits : kDigitsOf32Bits);
@@ -58,17 +59,19 @@ void HashDoubts::weigh(const RawRow& row) {
 bool HashDoubts::seem_decimal() const {
   if (!may_be_decimal_) return false;
   if (telling_digits_ >= kConvincingDigits) return true;
-  if (!full_digits_) return longest_ > kDigitsOf64Bits || (!any_padded_ && longest_ > 2 && longest_ < kDigitsOf64Bits);
+  if (!full_digits_)
+    return longest_ > kDigitsOf64Bits || (!any_padded_ && longest_ > 2 && longest_ < kDigitsOf64Bits);
   return !any_padded_ && longest_ > 4 && longest_ + 1 < *full_digits_ && telling_digits_ > 1;
 }
 
 std::optional<RowError> HashDoubts::misreading() const {
   if (may_be_second_ && 2 * rows_with_a_later_hash_ > rows_) return first_later_hash_;
   if (!seem_decimal()) return std::nullopt;
-  return RowError{longest_row_.line,
-                  fmt::format("the hashes hold only decimal digits, as {} does; say how they are written with "
-                              "encoding=decimal, encoding=binary or encoding=hex",
-                              longest_row_.message)};
+  return RowError{
+      longest_row_.line,
+      fmt::format("the hashes hold only decimal digits, as {} does; say how they are written with "
+                  "encoding=decimal, encoding=binary or encoding=hex",
+                  longest_row_.message)};
 }
 
 std::string_view hash_among(std::string_view words) {
@@ -82,7 +85,8 @@ std::string_view hash_among(std::string_view words) {
 
 std::string hash_comes_first(std::string_view hash) {
   return fmt::format(
-      "{} looks like the hash, but on a line the hash comes first, before its id; swap them or, if tabs divide "
+      "{} looks like the hash, but on a line the hash comes first, before its id; swap them or, if tabs "
+      "divide "
       "them, read a table with header=none, id_field=1 and value_field=2",
       excerpt(hash));
 }

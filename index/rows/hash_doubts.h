@@ -33,7 +33,7 @@ class HashDoubts {
 
   bool may_be_decimal_;
   bool any_padded_ = false;
-  std::set<std::string> numbers_;    // the first distinct ones above 9
+  std::set<std::string> numbers_;   // the first distinct ones above 9
   std::size_t telling_digits_ = 0;  // in those, other than zero
 
   bool may_be_second_;

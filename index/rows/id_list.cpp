@@ -22,7 +22,8 @@ void read_ids(const ReadAt& bytes, const InputOptions& options,
                 .if_no_field = R"(; send a list of ids as a bare array, such as ["a", "b"])",
                 .screens_cells = false,
                 .ids_follow_values = false};
-  set_format(layout, bytes, format_of_ids(bytes, options, options.id_field ? Format::csv : Format::lines), options);
+  set_format(layout, bytes, format_of_ids(bytes, options, options.id_field ? Format::csv : Format::lines),
+             options);
   read_id_rows(bytes, options, layout, {.pick = pick_id}, visit);
 }
 

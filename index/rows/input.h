@@ -29,13 +29,13 @@ struct InputOptions {
   std::optional<Format> format;      // told from the first bytes, if not given
   std::optional<Encoding> encoding;  // of hashes written as text
   std::optional<std::string> id_field;
-  std::optional<std::string> value_field;  // several, with commas between them, are joined
+  std::optional<std::string> value_field;           // several, with commas between them, are joined
   std::optional<std::uint64_t> header;              // the line of a table's header
   std::optional<std::vector<std::string>> missing;  // the texts that mean "no value"
   std::optional<Escape> escape;                     // without it, quotes that are in doubt are refused
   std::string charset;                              // that the text was decoded from; empty for UTF-8
-  bool form_encoded = false;               // the body came as curl -d sends it, so its newlines may be lost
-  bool skip_errors = false;                // leave out bad rows instead of refusing all
+  bool form_encoded = false;  // the body came as curl -d sends it, so its newlines may be lost
+  bool skip_errors = false;   // leave out bad rows instead of refusing all
   bool ids_from_lines = false;
   bool one_shot = false;    // for dedup and join, where a form-encoded body with no newline is refused
   bool infer_bits = false;  // take the width from the longest hash, not from the settings

@@ -44,11 +44,13 @@ Layout layout_for(const ReadAt& bytes, const InputOptions& options) {
                 .ids_follow_values = has_hashes};
   const auto likeliest_format = [&] {
     if (!options.header && starts_as_json(bytes)) return Format::json;
-    const bool is_table = options.header || options.id_field || (!has_hashes && looks_like_a_table(bytes, layout));
+    const bool is_table =
+        options.header || options.id_field || (!has_hashes && looks_like_a_table(bytes, layout));
     return is_table ? Format::csv : Format::lines;
   };
   set_format(layout, bytes, options.format ? *options.format : likeliest_format(), options);
-  layout.is_keyed = is_json(layout.format) && is_keyed_object(bytes, layout, options.encoding.value_or(Encoding::hex));
+  layout.is_keyed =
+      is_json(layout.format) && is_keyed_object(bytes, layout, options.encoding.value_or(Encoding::hex));
   return layout;
 }
 
@@ -57,15 +59,18 @@ class Profiler {
  public:
   explicit Profiler(const Layout& layout)
       : layout_(layout),
-        placeholders_(layout.missing.value_or(layout.header ? usual_placeholders() : std::vector<std::string>())) {
+        placeholders_(
+            layout.missing.value_or(layout.header ? usual_placeholders() : std::vector<std::string>())) {
     if (!layout.header) return;
-    for (const std::string_view name : layout.header->names.views()) columns.push_back({.name = std::string(name)});
+    for (const std::string_view name : layout.header->names.views())
+      columns.push_back({.name = std::string(name)});
   }
 
   void add(const RawRow& row) {
     if (++rows <= kSampleRows) sample.push_back(Json::object());
     if (layout_.header) {
-      for (std::size_t i = 0; i < columns.size(); ++i) add_cell(columns[i], i < row.cells->size() ? (*row.cells)[i] : "");
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        add_cell(columns[i], i < row.cells->size() ? (*row.cells)[i] : "");
       return;
     }
     if (!row.json.starts_with('{')) add_cell("value", row.value.text, row.json.starts_with('['));
@@ -91,7 +96,8 @@ class Profiler {
       } else if (token == "[") {
         add_cell(path, trimmed(simdjson::to_json_string(value).value()), /*is_list=*/true);
       } else {
-        add_cell(path, token.starts_with('"') ? value.get_string().value() : json_literal(token).value_or(RawValue{}).text);
+        add_cell(path, token.starts_with('"') ? value.get_string().value()
+                                              : json_literal(token).value_or(RawValue{}).text);
       }
     }
   }
@@ -136,14 +142,19 @@ double promise_of(ColumnProfile& column) {
 
 Json settings_for(const ColumnProfile& column) {
   if (const auto encoding = column.hash_encoding()) {
-    const std::size_t bits = encoding == Encoding::hex ? 4 * column.longest : encoding == Encoding::binary ? column.longest : 64;
+    const std::size_t bits = encoding == Encoding::hex      ? 4 * column.longest
+                             : encoding == Encoding::binary ? column.longest
+                                                            : 64;
     return {{"metric", "hamming"},
             {"radius", bits >= 256 ? bits / 8 - 1 : bits / 16},
             {"encoding", kEncodingNames[static_cast<std::size_t>(*encoding)]}};
   }
   const std::uint64_t words = column.words / std::max<std::uint64_t>(column.filled, 1);
   if (words < 4 && column.lists == 0) return {{"metric", "osa"}, {"radius", 1}, {"ignore", "case,spaces"}};
-  return {{"metric", "jaccard"}, {"similarity", 0.8}, {"tokens", words >= 50 ? "words:3" : "words"}, {"ignore", "case"}};
+  return {{"metric", "jaccard"},
+          {"similarity", 0.8},
+          {"tokens", words >= 50 ? "words:3" : "words"},
+          {"ignore", "case"}};
 }
 
 Json suggestion(Profiler& profiler, const Layout& layout, const InputOptions& options) {
@@ -157,7 +168,8 @@ Json suggestion(Profiler& profiler, const Layout& layout, const InputOptions& op
   if (layout.header || value->name != "value" || options.value_field)
     settings["value_field"] = options.value_field.value_or(value->name);
   const auto id = std::ranges::find_if(columns, [&](const ColumnProfile& column) {
-    return is_named_like_an_id(column.name) && column.filled == profiler.rows && !column.distinct.any_repeat();
+    return is_named_like_an_id(column.name) && column.filled == profiler.rows &&
+           !column.distinct.any_repeat();
   });
   if (options.id_field || (id != columns.end() && !layout.is_keyed))
     settings["id_field"] = options.id_field ? *options.id_field : id->name;
@@ -190,10 +202,11 @@ void inspect(const ReadAt& bytes, const InputOptions& options, OutputBuffer& out
               {"sample", std::move(profiler.sample)}};
   for (ColumnProfile& column : profiler.columns) {
     const std::uint64_t distinct = column.distinct.count();
-    answer["columns"].push_back({{"name", column.name},
-                                 {"kind", column.kind()},
-                                 {"filled", column.filled},
-                                 {"distinct", column.distinct.any_repeat() ? std::min(distinct, column.filled) : column.filled}});
+    answer["columns"].push_back(
+        {{"name", column.name},
+         {"kind", column.kind()},
+         {"filled", column.filled},
+         {"distinct", column.distinct.any_repeat() ? std::min(distinct, column.filled) : column.filled}});
   }
   Json& settings = answer["settings"] = suggestion(profiler, layout, options);
   if (options.header) settings["header"] = has_header ? answer["header"] : Json("none");

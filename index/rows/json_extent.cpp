@@ -15,7 +15,8 @@ using End = JsonExtent::End;
 constexpr std::size_t kMaxDepthAcrossLines = 256;
 
 JsonExtent word_extent(std::string_view text) {
-  const auto end = std::ranges::find_if(text, [](char c) { return is_space(c) || c == ',' || c == ']' || c == '}'; });
+  const auto end =
+      std::ranges::find_if(text, [](char c) { return is_space(c) || c == ',' || c == ']' || c == '}'; });
   const auto size = static_cast<std::size_t>(end - text.begin());
   if (size == 0) return {End::broken};
   return {end == text.end() ? End::cut_short : End::closed, size};

@@ -166,7 +166,8 @@ class JsonRowParser::Walker {
     any_row_ = true;
     any_value_ |= fields_[0].seen;
     row.id = id_->value;
-    row.value = layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
+    row.value =
+        layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
     if (has_meta || !extras_.empty()) row.meta = merged_meta();
     return true;
   }

@@ -108,7 +108,8 @@ class ContainerSplitter final : public JsonSplitter {
 
   // Consumes a member's name and colon.
   void read_key(RawRow& row) {
-    const bool is_string = window_.pending().starts_with('"') && parse_row(row, key_parser_) && row.problem.empty();
+    const bool is_string =
+        window_.pending().starts_with('"') && parse_row(row, key_parser_) && row.problem.empty();
     if (!is_string) refuse(position_, "a name in the JSON object is not a valid string");
     key_ = row.value.text;
     member_ = row.source;
@@ -231,7 +232,7 @@ std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout) 
   Window window(bytes);
   window.skip_spaces();
   if (layout.is_keyed || window.pending().starts_with('['))
- return std::make_unique<ContainerSplitter>(std::move(window), layout);
+    return std::make_unique<ContainerSplitter>(std::move(window), layout);
   return std::make_unique<SequenceSplitter>(std::move(window), layout);
 }
 

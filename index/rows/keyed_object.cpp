@@ -15,7 +15,8 @@ namespace {
 std::string_view next_value(Window& window) {
   if (!window.skip_spaces()) return {};
   JsonExtent extent = json_extent(window.pending());
-  while (extent.end == JsonExtent::End::cut_short && window.read_more()) extent = json_extent(window.pending());
+  while (extent.end == JsonExtent::End::cut_short && window.read_more())
+    extent = json_extent(window.pending());
   if (extent.end != JsonExtent::End::closed) return {};
   const std::string_view value = window.pending().substr(0, extent.size);
   window.consume(extent.size, extent.line_ends);
@@ -36,7 +37,8 @@ bool names_a_field(std::string_view name, const Layout& layout) {
   const auto leads_to = [&](std::string_view field) {
     return field.starts_with(name) && (field.size() == name.size() || field[name.size()] == '.');
   };
-  if (layout.names_fields && (leads_to(layout.value_field) || std::ranges::any_of(layout.joined_fields, leads_to)))
+  if (layout.names_fields &&
+      (leads_to(layout.value_field) || std::ranges::any_of(layout.joined_fields, leads_to)))
     return true;
   if (leads_to(layout.id_field) || name == "meta") return true;
   // A row whose field is misnamed must be refused, and not be stored under the field's name.

@@ -73,7 +73,8 @@ Pick pick_from_line(RawRow& row, bool is_first) {
   if (!is_comment_mark(line[0])) return pick_from_fields(row, is_first);
 
   if (is_first && fields == 2 && !at_tabs && row.value.text[0] != line[0])
-    row.problem = fmt::format("the line {} may be a link or a comment; for a link, put a tab between the ids", excerpt(line));
+    row.problem = fmt::format("the line {} may be a link or a comment; for a link, put a tab between the ids",
+                              excerpt(line));
   if (row.problem.empty()) return pick_from_fields(row, is_first);
   row.problem += fmt::format("; for a comment, put a space after the {}", line[0]);
   return is_first && fields != 2 ? Pick::comment_if_ids_follow : Pick::ids;

@@ -37,9 +37,10 @@ bool starts_as_json(const ReadAt& bytes) {
 
 void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options) {
   if (!is_table(format) && (options.header || options.escape)) {
-    throw Error(ErrorCode::bad_request,
-                fmt::format("{} is for tables, but the rows are read as {}; leave it out, or set format=csv",
-                            options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
+    throw Error(
+        ErrorCode::bad_request,
+        fmt::format("{} is for tables, but the rows are read as {}; leave it out, or set format=csv",
+                    options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
   }
   layout.format = format;
   layout.header_line = options.header;
@@ -63,11 +64,15 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric
   if (metric == Metric::none && !options.missing) layout.missing.emplace();
   const Format of_text = names_a_column || options.header ? Format::csv : Format::lines;
   set_format(layout, bytes,
-             options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text), options);
+             options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text),
+             options);
   // One text that is stored may well be a row with a misnamed field, but one row alone is never joined.
   const bool may_be_keyed = metric == Metric::hamming || options.one_shot || options.value_field;
-  layout.is_keyed = is_json(layout.format) && may_be_keyed &&
-                    is_keyed_object(bytes, layout, metric == Metric::hamming ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
+  layout.is_keyed =
+      is_json(layout.format) && may_be_keyed &&
+      is_keyed_object(
+          bytes, layout,
+          metric == Metric::hamming ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
   // Any line passes for a text, so a table's rows would quietly become values.
   if (!options.format && layout.format == Format::lines && options.id_field && metric != Metric::hamming) {
     throw Error(ErrorCode::bad_request,

@@ -26,7 +26,7 @@ struct RawRow {
   std::string_view source;
   std::string_view json;           // of a JSON row, without its id if that is a key
   const Strings* cells = nullptr;  // of a table
-  std::string problem;  // if not empty, the row is bad, and only `line` and `source` are set
+  std::string problem;             // if not empty, the row is bad, and only `line` and `source` are set
 };
 
 // How one input is cut.
@@ -42,9 +42,9 @@ struct Layout {
   std::optional<std::uint64_t> header_line;          // as users gave it
   std::optional<Escape> escape;
   std::optional<std::vector<std::string>> missing;  // without it, a table's usual placeholders
-  bool names_fields = true;                         // if not, any header will do, and no field is the id or the value
-  bool screens_cells = true;                        // for placeholders, and for codes that were rounded
-  bool is_keyed = false;                            // the JSON is one object, with a row under each id
+  bool names_fields = true;   // if not, any header will do, and no field is the id or the value
+  bool screens_cells = true;  // for placeholders, and for codes that were rounded
+  bool is_keyed = false;      // the JSON is one object, with a row under each id
   bool id_field_required = false;
   bool value_field_required = true;  // if not, a table needs it or the id's
   bool header_may_repeat = true;     // if not, a row that reads like the header is a row

@@ -129,7 +129,8 @@ class Search {
     const Place fallback{&likeliest, layout_.header_line ? 0 : likeliest.likeliest_header()};
     const bool goes_by_names = layout_.names_fields && layout_.header_line != kNoHeader;
     const std::optional<Place> found = goes_by_names ? by_names() : fallback;
-    const std::uint64_t not_text = std::ranges::min(outlines_, {}, &TableOutline::not_text_line).not_text_line;
+    const std::uint64_t not_text =
+        std::ranges::min(outlines_, {}, &TableOutline::not_text_line).not_text_line;
     if (layout_.header_line != kNoHeader && not_text <= found.value_or(fallback).line())
       refuse_line(not_text, kNotUtf8);
 
@@ -157,9 +158,10 @@ class Search {
 
   // Of equally likely delimiters the last is taken, since a comma is the likeliest to be a part of the text.
   const TableOutline& likeliest_outline() const {
-    return *std::ranges::max_element(outlines_.rbegin(), outlines_.rend(), {}, [](const TableOutline& outline) {
-      return std::tuple(outline.width > 1 && outline.divides_rows_below(0), outline.likelihood());
-    });
+    return *std::ranges::max_element(
+        outlines_.rbegin(), outlines_.rend(), {}, [](const TableOutline& outline) {
+          return std::tuple(outline.width > 1 && outline.divides_rows_below(0), outline.likelihood());
+        });
   }
 
   static void require_row_on(std::uint64_t line, const TableOutline& outline) {

@@ -54,7 +54,8 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
       shape.has_columns = row->problem.empty() && shape.filled > most_filled && has_columns(row->cells);
       most_filled = std::max(most_filled, shape.filled);
       bytes_read += row->source.size();
-      if (row->line >= first_line + kMostLines || (bytes_read > kMostBytes && rows.size() >= kFewestRows)) break;
+      if (row->line >= first_line + kMostLines || (bytes_read > kMostBytes && rows.size() >= kFewestRows))
+        break;
     }
   } catch (const Error& error) {
     // Under a wrong delimiter, quotes may seem to stay open.
@@ -86,7 +87,8 @@ bool TableOutline::is_padded_title(std::size_t row) const {
 
 bool TableOutline::divides_rows_below(std::size_t row) const {
   const auto below = std::span(rows).subspan(row + 1);
-  return 2 * std::ranges::count_if(below, [](const Row& other) { return other.cells > 1; }) >= std::ssize(below);
+  return 2 * std::ranges::count_if(below, [](const Row& other) { return other.cells > 1; }) >=
+         std::ssize(below);
 }
 
 std::size_t TableOutline::likeliest_header() const {

@@ -109,8 +109,9 @@ class TableSplitter final : public Splitter {
   void check_width(const TableRow& row, std::string& problem) const {
     for (std::size_t i = header_.names.size(); i < row.cells.size(); ++i) {
       if (row.cells[i].empty()) continue;
-      problem = fmt::format("the row has {} cells and the table {} columns; put a cell that holds {:?} in quotes",
-                            row.cells.size(), header_.names.size(), header_.delimiter);
+      problem =
+          fmt::format("the row has {} cells and the table {} columns; put a cell that holds {:?} in quotes",
+                      row.cells.size(), header_.names.size(), header_.delimiter);
       if (const std::string_view advice = reader_.backslash_advice(row.source); !advice.empty())
         problem += fmt::format("; {}", advice);
       return;
@@ -124,7 +125,9 @@ class TableSplitter final : public Splitter {
     if (layout_.escape || (header_.delimiter != '\t' && header_.delimiter != '|' && !is_one_column)) return;
     if (row.source.find('"') == std::string_view::npos) return;
     const std::string hidden = is_one_column ? "\r\n" : std::string(1, header_.delimiter);
-    const auto hides = [&](std::string_view cell) { return cell.find_first_of(hidden) != std::string_view::npos; };
+    const auto hides = [&](std::string_view cell) {
+      return cell.find_first_of(hidden) != std::string_view::npos;
+    };
     if (std::ranges::none_of(row.cells.views(), hides)) return;
 
     std::ptrdiff_t lead = 0;  // of the lines that would make rows over those that would not
@@ -135,9 +138,10 @@ class TableSplitter final : public Splitter {
       if (!line.empty()) lead += cells > 1 && cells <= header_.names.size() ? 1 : -1;
     }
     if (lead <= 0 && !is_one_column) return;
-    refuse_line(row.line,
-                "a quote opens a cell, and what follows up to the next quote looks like further cells or rows; "
-                "set escape=none if quotes are plain text, or escape=quote if all that is one cell");
+    refuse_line(
+        row.line,
+        "a quote opens a cell, and what follows up to the next quote looks like further cells or rows; "
+        "set escape=none if quotes are plain text, or escape=quote if all that is one cell");
   }
 
   // The text of a cell that is an id or a value.

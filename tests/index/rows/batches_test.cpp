@@ -51,7 +51,7 @@ TEST(Batches, ManyRowsArriveWholeInEveryFormat) {
   std::vector<std::string> expected;
   for (std::size_t i = 1; i <= 20'000; ++i) {
     const std::string id = std::to_string(i) + std::string(i % 97, 'x');
-    const std::string hash = std::to_string(10 + i % 90);
+    const std::string hash = "a" + std::to_string(i % 10);
     const std::string object = R"({"id":")" + id + R"(","value":")" + hash + "\"}";
     lines += hash + ' ' + id + "\r\n";
     ndjson += object + "\r\n";

@@ -37,8 +37,9 @@ const InputOptions kEmail{.value_field = "email"};
 
 TEST(Headers, ADataRowIsNone) {
   for (const char* text :
-       {"Name,E-mail,Via\nIvo,i@x,post\nMara,m@x,email\nTess,t@x,post\n", ",E-mail,Via\n0,m@x,email\n1,t@x,post\n",
-        "E-mail,Via\nm@x,post;email\nt@x,post;fax\n", "E-mail\ni@x\nemail\nt@x\n", "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
+       {"Name,E-mail,Via\nIvo,i@x,post\nMara,m@x,email\nTess,t@x,post\n",
+        ",E-mail,Via\n0,m@x,email\n1,t@x,post\n", "E-mail,Via\nm@x,post;email\nt@x,post;fax\n",
+        "E-mail\ni@x\nemail\nt@x\n", "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
     EXPECT_THAT(why(text, kEmail), AllOf(HasSubstr("\"E-mail\""), HasSubstr("set header"))) << text;
   }
   EXPECT_EQ(records("email\nIvo\npost, email\nMara\nTess\n", kEmail).size(), 4);
@@ -47,7 +48,8 @@ TEST(Headers, ADataRowIsNone) {
 
 TEST(Headers, ATitleIsNone) {
   for (const std::string title : {"Email;;\n", "Email\n", "\nEmail;March\n;;\n", "Email, March\n"})
-    EXPECT_THAT(records(title + "id;email;city\n1;i@x;Graz\n", kEmail), ElementsAre(R"(1|"i@x"|{"city":"Graz"})"));
+    EXPECT_THAT(records(title + "id;email;city\n1;i@x;Graz\n", kEmail),
+                ElementsAre(R"(1|"i@x"|{"city":"Graz"})"));
 }
 
 TEST(Headers, MayBeNamedByLineOrBeAbsent) {
@@ -70,30 +72,37 @@ TEST(Placeholders, AreEmptyInTablesAlone) {
   EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, Metric::hamming), ElementsAre("|null|"));
   for (const char* text : {"N/A\n", R"(["N/A"])", R"({"value":"N/A"})"}) {
     EXPECT_THAT(records(text, {}), ElementsAre(R"(|"N/A"|)"));
-    EXPECT_TRUE(check_input(bytes_of(text), {.metric = Metric::osa}, {.missing = Rows{"N/A"}}).rows.sample.empty());
+    EXPECT_TRUE(
+        check_input(bytes_of(text), {.metric = Metric::osa}, {.missing = Rows{"N/A"}}).rows.sample.empty());
   }
 }
 
 TEST(RoundedCodes, AreRefusedAsValuesAndIds) {
   for (const char* text : {"id;ean\n1;4.00638E+12\n", "id;ean\n1;4,00638E+12\n", "id;ean\n4E+12;a\n"})
-    EXPECT_THAT(why(text, {.value_field = "ean"}), AllOf(HasSubstr("line 2"), HasSubstr("spreadsheet"))) << text;
+    EXPECT_THAT(why(text, {.value_field = "ean"}), AllOf(HasSubstr("line 2"), HasSubstr("spreadsheet")))
+        << text;
   EXPECT_THAT(why("4.00638e+12\n", {}), HasSubstr("spreadsheet"));
   EXPECT_EQ(records("4.006381333931E+12\n1.5E+03\nE+12\nType 4E+12\n", {}).size(), 4);
 }
 
 TEST(Quotes, ALoneOneHidesNoRow) {
-  for (const char* text : {"id\tvalue\n1\t\"Heroes\n2\tLow\n3\tBlue 12\"\n", "id|value\n1|\"Heroes\n2|Low\n3|Blue 12\"\n",
-                           "id\tvalue\tsize\n1\t\"Heroes\t12\"\n", "value\n\"Heroes\nLow\nBlue 12\"\n"}) {
-    EXPECT_THAT(why(text, {.format = Format::tsv}), AllOf(HasSubstr("line 2"), HasSubstr("escape=none"))) << text;
-    EXPECT_THAT(records(text, {.format = Format::tsv, .escape = Escape::none})[0], HasSubstr(R"(|"\"Heroes"|)"));
+  for (const char* text :
+       {"id\tvalue\n1\t\"Heroes\n2\tLow\n3\tBlue 12\"\n", "id|value\n1|\"Heroes\n2|Low\n3|Blue 12\"\n",
+        "id\tvalue\tsize\n1\t\"Heroes\t12\"\n", "value\n\"Heroes\nLow\nBlue 12\"\n"}) {
+    EXPECT_THAT(why(text, {.format = Format::tsv}), AllOf(HasSubstr("line 2"), HasSubstr("escape=none")))
+        << text;
+    EXPECT_THAT(records(text, {.format = Format::tsv, .escape = Escape::none})[0],
+                HasSubstr(R"(|"\"Heroes"|)"));
     EXPECT_EQ(records(text, {.format = Format::tsv, .escape = Escape::quote}).size(), 1);
   }
-  EXPECT_THAT(records("id\tvalue\tn\n1\t\"a\nb\"\t2\n", {.format = Format::tsv}), ElementsAre(R"(1|"a\nb"|{"n":"2"})"));
+  EXPECT_THAT(records("id\tvalue\tn\n1\t\"a\nb\"\t2\n", {.format = Format::tsv}),
+              ElementsAre(R"(1|"a\nb"|{"n":"2"})"));
 }
 
 TEST(Quotes, MayFollowABackslash) {
   for (const char* row : {R"(1,"say \"hi\"")", R"(1,"5\"")", R"(1,"a\",b")"})
-    EXPECT_THAT(why(std::string("id,value\n") + row + "\n", {.format = Format::csv}), HasSubstr("escape=backslash"));
+    EXPECT_THAT(why(std::string("id,value\n") + row + "\n", {.format = Format::csv}),
+                HasSubstr("escape=backslash"));
   EXPECT_THAT(records("id,value\n1,\"say \\\"hi\\\"\"\n2,a\\,b\\\\\n3,a\\\nb\\tc\n4,\\N\n",
                       {.format = Format::csv, .escape = Escape::backslash}),
               ElementsAre(R"(1|"say \"hi\""|)", R"(2|"a,b\\"|)", R"(3|"a\nb\tc"|)", R"(4|""|)"));
@@ -103,7 +112,8 @@ TEST(Quotes, MayFollowABackslash) {
 TEST(HashLines, ARowNumberIsNoHash) {
   for (const char* text : {"1\tffd8a1c03e5b7742\n2\t0a47e19b6c2d83f5\n", "a 0xffd8a1c0\nb 0x0a47e19b\n",
                            "cat.jpg ffd8a1c03e5b7742\n", "100000001 cat.jpg ffd8a1c03e5b7742\n"}) {
-    for (const bool infer : {false, true}) EXPECT_THAT(refusal(text, {.infer_bits = infer}, 64), HasSubstr("comes first")) << text;
+    for (const bool infer : {false, true})
+      EXPECT_THAT(refusal(text, {.infer_bits = infer}, 64), HasSubstr("comes first")) << text;
   }
   EXPECT_EQ(check("ffd8a1c0 0a47e19b6c2d83f5\n", {}, 64).rows.count, 1);
   EXPECT_EQ(check("0a 0a47e19b6c2d83f5\n", {}, 8).rows.count, 1);
@@ -119,7 +129,8 @@ TEST(HashLines, DecimalsNeedAnEncoding) {
     }
   }
   EXPECT_THAT(refusal_of([] { parse_value("4294967295", {}, {}); }), HasSubstr("encoding=decimal"));
-  for (const char* text : {"8000000000000000\n", "0000000000000001\n", "2000000000\n20000000a0\n", "0\n7\n10\n"})
+  for (const char* text :
+       {"8000000000000000\n", "0000000000000001\n", "2000000000\n20000000a0\n", "0\n7\n10\n"})
     EXPECT_GT(check(text, {}, 64).rows.count, 0);
 }
 
@@ -142,7 +153,8 @@ TEST(LostNewlines, AreNoticedInTextsAndIds) {
   EXPECT_THAT(why("red foxblue jay", {.form_encoded = true}), HasSubstr("--data-binary"));
   EXPECT_THAT(refusal("abcd a.jpg1234 b.jpg", {.form_encoded = true}, 16), HasSubstr("--data-binary"));
   EXPECT_EQ(check("ffd8a1c03e5b7742 my cat.jpg", {.form_encoded = true}, 64).rows.count, 1);
-  EXPECT_THAT(refusal_of([] { read_ids(bytes_of("12"), {.form_encoded = true}, {}); }), HasSubstr("--data-binary"));
+  EXPECT_THAT(refusal_of([] { read_ids(bytes_of("12"), {.form_encoded = true}, {}); }),
+              HasSubstr("--data-binary"));
 }
 
 std::string as_csv(const std::vector<std::string_view>& columns, const std::string& ndjson) {
@@ -152,7 +164,8 @@ std::string as_csv(const std::vector<std::string_view>& columns, const std::stri
 }
 
 TEST(Exports, ComeBackWhole) {
-  for (const std::string text : {"-5", "=a", "'=x", "''@", "'c", " a ", "\u00A0a", "\uFEFFa", "\tb", "N/A", "[1]", "{}", "4E+12"}) {
+  for (const std::string text :
+       {"-5", "=a", "'=x", "''@", "'c", " a ", "\u00A0a", "\uFEFFa", "\tb", "N/A", "[1]", "{}", "4E+12"}) {
     const std::string quoted = json(text).dump();
     const std::string row = R"({"id":)" + quoted + R"(,"value":)" + quoted + R"(,"meta":{"k":"-1"}})";
     EXPECT_EQ(records(as_csv({"id", "value", "meta"}, row), {.format = Format::csv}, Metric::jaccard),
@@ -167,8 +180,11 @@ TEST(Exports, ComeBackWhole) {
 
 TEST(NestedFields, AreNamedByPath) {
   const InputOptions options{.id_field = "meta.key", .value_field = "doc.text"};
-  EXPECT_THAT(records(R"({"doc":{"text":"a","n":1},"meta":{"key":7}}{"doc":{"text":"b"}}{"doc":{"text":"c"},"doc.text":"d"})", options),
-              ElementsAre(R"(7|"a"|{"doc":{"n":1}})", R"(|"b"|)", R"(|"d"|{"doc":{"text":"c"}})"));
+  EXPECT_THAT(
+      records(
+          R"({"doc":{"text":"a","n":1},"meta":{"key":7}}{"doc":{"text":"b"}}{"doc":{"text":"c"},"doc.text":"d"})",
+          options),
+      ElementsAre(R"(7|"a"|{"doc":{"n":1}})", R"(|"b"|)", R"(|"d"|{"doc":{"text":"c"}})"));
   EXPECT_THAT(records(R"({"turns":[{"say":"a"},"b"]})", {.value_field = "turns.0.say,turns.1"}),
               ElementsAre(R"(|"a b"|{"turns":[{},"b"]})"));
   EXPECT_THAT(why(R"({"id":1,"doc":{"text":"a"}})", {}), HasSubstr(R"("doc.text")"));
@@ -195,7 +211,8 @@ json inspected(const std::string& text, const InputOptions& options = {}) {
 }
 
 TEST(Inspect, FindsATablesHeaderAndColumns) {
-  const json answer = inspected("People, March\n\nrec_id;name;age;note\n1;Ivo Petr;3;\n2;N/A;4.5;\n3;Ivo Petr;5;\n");
+  const json answer =
+      inspected("People, March\n\nrec_id;name;age;note\n1;Ivo Petr;3;\n2;N/A;4.5;\n3;Ivo Petr;5;\n");
   EXPECT_EQ(answer["format"], "csv");
   EXPECT_EQ(answer["header"], 3);
   EXPECT_EQ(answer["rows"], 3);
@@ -209,9 +226,10 @@ TEST(Inspect, FindsATablesHeaderAndColumns) {
 }
 
 TEST(Inspect, KnowsHashesInEveryFormat) {
-  for (const char* text : {"ffd8a1c03e5b7742\ta,b\n0a47e19b6c2d83f5\tc,d\n", "n,h\n1,ffd8a1c03e5b7742\n2,a47e19b6c2d83f5\n",
-                           R"({"a.jpg":"ffd8a1c03e5b7742","b.jpg":"0a47e19b6c2d83f5"})",
-                           R"([{"x":{"h":-9223372036854775808},"l":[1]},{"x":{"h":8446744073709551614}}])"}) {
+  for (const char* text :
+       {"ffd8a1c03e5b7742\ta,b\n0a47e19b6c2d83f5\tc,d\n", "n,h\n1,ffd8a1c03e5b7742\n2,a47e19b6c2d83f5\n",
+        R"({"a.jpg":"ffd8a1c03e5b7742","b.jpg":"0a47e19b6c2d83f5"})",
+        R"([{"x":{"h":-9223372036854775808},"l":[1]},{"x":{"h":8446744073709551614}}])"}) {
     const json answer = inspected(text);
     EXPECT_EQ(answer["rows"], 2) << text;
     EXPECT_EQ(answer["settings"]["metric"], "hamming") << text;
