@@ -14,13 +14,15 @@ class Disk;
 struct Backup {
   std::string name;            // the time in UTC
   std::filesystem::path path;  // absolute; a data folder of its own
-  std::uint64_t bytes = 0;     // of its files, most of which it shares with the database
+  std::uint64_t bytes = 0;     // of its files, which it shares with the database if they are on one disk
 };
 
-// The checkpoints in a data folder. Each is there whole or not at all. Thread-safe.
+// The checkpoints in a data folder's `backups`, which may lead to another disk. Each is there whole or not at
+// all. Thread-safe.
 class Backups {
  public:
-  Backups(const DataFolder& folder, Disk& disk) : folder_(folder), disk_(disk) {}
+  // Clears away what a crash left unfinished.
+  Backups(const DataFolder& folder, Disk& disk);
 
   // Holds every write that was acknowledged before the call. Reads and writes go on meanwhile.
   Backup make();
@@ -32,7 +34,8 @@ class Backups {
  private:
   const DataFolder& folder_;
   Disk& disk_;
-  mutable std::mutex mutex_;
+  std::mutex making_;
+  mutable std::mutex listing_;
 };
 
 }  // namespace nearjoin

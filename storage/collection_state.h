@@ -44,11 +44,13 @@ class CollectionState {
   SharedResources& shared;
   Sync durability = Sync::yes;  // of commits; set before the first
   std::atomic<Clock::time_point> last_commit = Clock::now();
-  std::atomic<std::uint64_t> uncompacted = 0;  // bytes written or erased since the last compaction
+  std::atomic<std::uint64_t> uncompacted = 0;         // bytes written or erased since the last compaction
+  std::atomic<std::uint64_t> written_by_deletes = 0;  // bytes, likewise
   // For the thread that compacts: when much was last written, and `uncompacted` then.
   Clock::time_point last_busy = Clock::now();
   std::uint64_t uncompacted_when_busy = 0;
 
+  std::mutex compacting;                // held through a whole compaction
   std::mutex planning;                  // held through a whole rebuild of the index
   std::mutex partitioning;              // held through a whole build of the graph's partitions
   Clock::time_point next_partitioning;  // under that lock: no sooner, unless a user asks

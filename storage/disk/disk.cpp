@@ -1,23 +1,24 @@
 #include "storage/disk/disk.h"
 
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/utilities/checkpoint.h>
-#include <spdlog/spdlog.h>
 
-#include <algorithm>
+#include <boost/endian/conversion.hpp>
 
-#include "index/error.h"
 #include "storage/disk/manifest_mark.h"
+#include "storage/disk/opening.h"
+#include "storage/disk/reserve_files.h"
 #include "storage/disk/rocks.h"
 #include "storage/disk/write_gate.h"
 
 namespace nearjoin {
 namespace {
 
-// To make a database where there are such files would delete them.
-bool has_tables(const std::filesystem::path& folder) {
-  return std::ranges::any_of(std::filesystem::directory_iterator(folder),
-                             [](const auto& file) { return file.path().extension() == ".sst"; });
+// Once a batch is written, it starts with the sequence number of its first change.
+std::uint64_t last_sequence_of(const rocksdb::WriteBatch& batch) {
+  const auto* const header = reinterpret_cast<const unsigned char*>(batch.Data().data());
+  return boost::endian::load_little_u64(header) + batch.Count() - 1;
 }
 
 Key first_key_of(Owner owner) { return {space_of(owner, Family{}), 0}; }
@@ -40,6 +41,7 @@ void Batch::erase(Space space, std::uint64_t position) {
 }
 
 void Batch::erase_owner(Owner owner) {
+  claim = Claim::drop;
   for (rocksdb::ColumnFamilyHandle* handle : disk_.handles_) {
     check(batch_->DeleteRange(handle, first_key_of(owner).bytes(), first_key_of(owner + 1).bytes()));
   }
@@ -48,102 +50,126 @@ void Batch::erase_owner(Owner owner) {
 std::size_t Batch::bytes() const { return batch_->Count() == 0 ? 0 : batch_->GetDataSize(); }
 
 Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access)
-    : gate_(std::make_shared<WriteGate>(access.env)) {
-  const bool salvages = access.mode == DiskMode::salvage;
-  const std::vector<rocksdb::ColumnFamilyOptions> tuning = family_options(options);
-  std::vector<rocksdb::ColumnFamilyDescriptor> families;
-  for (std::size_t i = 0; i < (salvages ? static_cast<std::size_t>(Family::pieces) : tuning.size()); ++i)
-    families.emplace_back(kFamilyNames[i], tuning[i]);
-
-  if (ManifestMark::is_cut_short(folder))
-    throw Error(ErrorCode::internal,
-                "stored data is damaged: RocksDB's MANIFEST was cut short; restore a backup");
-  const std::uint64_t synced = SyncMark::read(folder);
-  rocksdb::DBOptions settings = database_options(options);
-  settings.create_if_missing = settings.create_missing_column_families = synced == 0 && !has_tables(folder);
+    : reserve_(access.mode == DiskMode::read_write ? open_reserve(folder) : nullptr),
+      gate_(std::make_shared<WriteGate>(access.env, reserve_)) {
+  const std::uint64_t capacity = disk_capacity(folder);
+  rocksdb::DBOptions settings = database_options(options, capacity);
   settings.listeners = {gate_, std::make_shared<ManifestMark>()};
   settings.env = gate_->env();
-  if (salvages) settings.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-  rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status =
-      access.mode == DiskMode::read_write
-          ? rocksdb::DB::Open(settings, folder, families, &handles_, &opened)
-          : rocksdb::DB::OpenForReadOnly(settings, folder, families, &handles_, &opened);
-  db_.reset(opened);
-  check(status);
-
-  has_lost_writes_ = db_->GetLatestSequenceNumber() < synced;
-  if (has_lost_writes_) {
-    constexpr const char* kLost = "the latest writes are missing: a file was cut short, deleted or damaged";
-    if (!salvages) {
-      close();
-      check(rocksdb::Status::Corruption(kLost));
-    }
-    spdlog::warn(kLost);
-  }
+  open_ = std::make_unique<OpenDatabase>(folder, settings, family_options(options, capacity), access.mode);
+  db_ = open_->db.get();
+  handles_ = open_->handles;
   if (access.mode != DiskMode::read_write) return;
   sync_mark_.emplace(folder);
   ManifestMark::write(*db_);
+  resize_reserve();
 }
 
 Disk::~Disk() {
+  if (!reserve_) return;
+  reserve_->set_serving(false);
   // Emptying the write buffers lets RocksDB delete its log. If it fails, the log still has everything.
-  if (sync_mark_ && gate_->recover(*db_)) db_->Flush({}, handles_).PermitUncheckedError();
-  close();
-}
-
-void Disk::close() {
-  for (rocksdb::ColumnFamilyHandle* handle : handles_)
-    db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
-  db_->Close().PermitUncheckedError();
-  ManifestMark::wait();
-  db_.reset();
+  rocksdb::FlushOptions at_once;
+  at_once.allow_write_stall = true;
+  if (gate_->recover(*db_)) db_->Flush(at_once, handles_).PermitUncheckedError();
+  resize_reserve();
 }
 
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
+  gate_->require_open(*db_);
+  if (reserve_ && !reserve_->admit(batch.claim, batch.bytes(), batch.bytes_to_follow)) throw_disk_full();
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::yes;
-  const std::uint64_t before = db_->GetLatestSequenceNumber();
+  options.no_slowdown = batch.claim != Claim::growth && is_full();
   gate_->write(*db_, options, *batch.batch_);
-  if (options.sync) sync_mark_->write(before + 1);
+  if (options.sync && sync_mark_) sync_mark_->raise_to(last_sequence_of(*batch.batch_));
 }
 
-void Disk::recover() { gate_->recover(*db_); }
+void Disk::check_writable() {
+  gate_->throw_if_failed();
+  if (is_full()) throw_disk_full();
+}
 
-void Disk::check_writable() { gate_->require_room(*db_); }
+bool Disk::is_full() const { return reserve_ && reserve_->is_disk_full(); }
+
+std::uint64_t Disk::room() const { return reserve_->room(); }
+
+void Disk::start_serving() { reserve_->set_serving(true); }
+
+void Disk::stop_serving() {
+  reserve_->set_serving(false);
+  db_->DisableManualCompaction();
+}
+
+void Disk::maintain() {
+  resize_reserve();
+  gate_->recover(*db_);
+}
+
+void Disk::resize_reserve() {
+  std::uint64_t write_buffers = 0;
+  std::uint64_t tables = 0;
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &write_buffers);
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &tables);
+  reserve_->resize_for(write_buffers, tables);
+}
 
 void Disk::checkpoint(const std::filesystem::path& folder) {
-  gate_->require_room(*db_);
-  const std::uint64_t synced = SyncMark::read(db_->GetName());
+  gate_->require_open(*db_);
+  const std::uint64_t synced = SyncMark::read(db_->GetName()).value_or(0);
   rocksdb::Checkpoint* made = nullptr;
-  check(rocksdb::Checkpoint::Create(db_.get(), &made));
+  check(rocksdb::Checkpoint::Create(db_, &made));
   // It copies the log: a flush would switch logs behind the gate's back.
   check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(
       folder, /*log_size_for_flush=*/~std::uint64_t{0}));
-  SyncMark(folder).write(synced);
+  SyncMark(folder).raise_to(synced);
   ManifestMark::write_for_copy(folder);
 }
 
 void Disk::verify_checksums() const { check(db_->VerifyChecksum()); }
 
-void Disk::compact(Owner owner) {
+bool Disk::has_lost_writes() const { return open_->has_lost_writes; }
+
+void Disk::flush() {
   gate_->flush(*db_, handles_);
+  resize_reserve();
+}
+
+void Disk::compact(Owner owner) {
+  flush();
   const Key first = first_key_of(owner);
   const Key after = first_key_of(owner + 1);
   const rocksdb::Slice begin(first.bytes());
   const rocksdb::Slice end(after.bytes());
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
+  options.allow_write_stall = true;  // or it could wait for compactions that have no room
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  rocksdb::Status failure;
   for (rocksdb::ColumnFamilyHandle* handle : handles_) {
     const rocksdb::Status status = db_->CompactRange(options, handle, &begin, &end);
     if (status.IsManualCompactionPaused()) return;
-    check(status);
+    if (!status.ok()) failure = status;  // the other families may still give room
   }
+  resize_reserve();
+  check(failure);
 }
 
-void Disk::stop_compacting() { db_->DisableManualCompaction(); }
+void Disk::delete_files_of(Owner owner) {
+  // The write that erased the owner must not be lost once its files are gone.
+  Batch batch(*this);
+  batch.claim = Claim::drop;
+  batch.erase(kUnusedSpace, 0);
+  write(batch, Sync::yes);
+
+  const Key first = first_key_of(owner);
+  const Key after = first_key_of(owner + 1);
+  const rocksdb::Slice begin(first.bytes());
+  const rocksdb::Slice end(after.bytes());
+  for (rocksdb::ColumnFamilyHandle* handle : handles_)
+    check(rocksdb::DeleteFilesInRange(db_, handle, &begin, &end, /*include_end=*/false));
+}
 
 std::uint64_t Disk::moment() const { return db_->GetLatestSequenceNumber(); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "index/tables/table.h"
+#include "storage/disk/claim.h"
 #include "storage/disk/keys.h"
 #include "storage/disk/sync_mark.h"
 
@@ -51,6 +52,8 @@ struct DiskUse {
 };
 
 class Disk;
+class OpenDatabase;
+class Reserve;
 class WriteGate;
 
 // Changes that take effect together.
@@ -63,9 +66,13 @@ class Batch {
   // Lays an encoded run over a table's page, without reading it.
   void merge(Space space, std::uint64_t position, std::string_view run);
   void erase(Space space, std::uint64_t position);
+  // Also raises the claim to that of a drop.
   void erase_owner(Owner owner);
 
   std::size_t bytes() const;
+
+  Claim claim = Claim::growth;
+  std::uint64_t bytes_to_follow = 0;  // that flushes will write for this batch and those before it
 
  private:
   friend class Disk;
@@ -109,22 +116,34 @@ class Disk {
   Disk(const std::filesystem::path& folder, const DiskOptions& options, DiskAccess access);
   ~Disk();
 
+  // Throws disk_full, with nothing written, if there is no room for the batch's claim.
   void write(Batch& batch, Sync sync);
-  // A full disk stops RocksDB's writes or its compactions. This tries to start them again, as write() does.
-  void recover();
-  // Throws the error that a write would meet now.
+  // Throws the error that a write of new data would meet now. It is cheap, and writes nothing.
   void check_writable();
+  // Whether new data is being refused for lack of room.
+  bool is_full() const;
+  // The disk's free space and the reserve together.
+  std::uint64_t room() const;
 
-  // Into a folder that does not exist yet, on the same disk.
+  // Until this is called, every write may use the reserve, so that the database can open on a full disk.
+  void start_serving();
+  // Makes running and later compactions return at once, and ends any wait for room.
+  void stop_serving();
+  // Fits the reserve to the data, and starts RocksDB's writes again if they have stopped. Call it regularly.
+  void maintain();
+
+  // Into a folder that does not exist yet. Files are linked if it is on the same disk, and otherwise copied.
   void checkpoint(const std::filesystem::path& folder);
   void verify_checksums() const;
   // Only a salvage opens a folder that has.
-  bool has_lost_writes() const { return has_lost_writes_; }
+  bool has_lost_writes() const;
 
+  // Empties the write buffers, which frees the logs.
+  void flush();
   // Rewrites an owner's files, which merges each page's runs and frees what was erased. Takes long.
   void compact(Owner owner);
-  // Makes running and later compactions return at once.
-  void stop_compacting();
+  // Deletes the files that hold nothing but an erased owner, which takes no room. No view may have the owner.
+  void delete_files_of(Owner owner);
 
   // Moments rise with each write.
   std::uint64_t moment() const;
@@ -136,16 +155,17 @@ class Disk {
   friend class Batch;
   friend class DiskView;
 
-  void close();
+  void resize_reserve();
   rocksdb::ColumnFamilyHandle* handle(Family family) const {
     return handles_[static_cast<std::size_t>(family)];
   }
 
+  std::shared_ptr<Reserve> reserve_;  // null if it is read only
   std::shared_ptr<WriteGate> gate_;
-  bool has_lost_writes_ = false;
-  std::optional<SyncMark> sync_mark_;  // unless it is read only
-  std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<OpenDatabase> open_;
+  rocksdb::DB* db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
+  std::optional<SyncMark> sync_mark_;  // unless it is read only
 };
 
 }  // namespace nearjoin

@@ -1,7 +1,5 @@
 #include "storage/disk/empty_tables.h"
 
-#include <rocksdb/file_system.h>
-
 namespace nearjoin {
 namespace {
 
@@ -84,8 +82,9 @@ std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> watch_for_empty_tables
   return std::make_shared<Watchers>();
 }
 
-std::unique_ptr<rocksdb::Env> forgiving_empty_tables(const rocksdb::Env& base) {
-  return rocksdb::NewCompositeEnv(std::make_shared<Files>(base.GetFileSystem()));
+std::shared_ptr<rocksdb::FileSystem> forgiving_empty_tables(
+    const std::shared_ptr<rocksdb::FileSystem>& base) {
+  return std::make_shared<Files>(base);
 }
 
 }  // namespace nearjoin

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
 #include <rocksdb/table_properties.h>
 
 #include <memory>
@@ -12,6 +12,6 @@ namespace nearjoin {
 // For every column family.
 std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> watch_for_empty_tables();
 
-std::unique_ptr<rocksdb::Env> forgiving_empty_tables(const rocksdb::Env& base);
+std::shared_ptr<rocksdb::FileSystem> forgiving_empty_tables(const std::shared_ptr<rocksdb::FileSystem>& base);
 
 }  // namespace nearjoin

@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kFormatFile = "FORMAT";
 constexpr const char* kRewoundFile = "REWOUND";
 
 [[noreturn]] void refuse(const fs::path& folder, std::string_view why, ErrorCode code = ErrorCode::conflict) {
@@ -30,7 +29,8 @@ constexpr const char* kRewoundFile = "REWOUND";
 [[noreturn]] void refuse_to_write(const fs::path& folder,
                                   std::error_code cause = {errno, std::generic_category()}) {
   const bool is_full = cause.value() == ENOSPC || cause.value() == EDQUOT;
-  refuse(folder, "cannot be written: " + cause.message(), is_full ? ErrorCode::disk_full : ErrorCode::internal);
+  refuse(folder, "cannot be written: " + cause.message(),
+         is_full ? ErrorCode::disk_full : ErrorCode::internal);
 }
 
 // Linux gives a new file to the thread's file system user. The secure bit lets root keep its privileges.
@@ -53,8 +53,9 @@ const fs::path& made(const fs::path& folder) {
 }
 
 int open_format_file(const fs::path& folder, FolderUse use) {
-  const fs::path path = folder / kFormatFile;
-  const int file = ::open(path.c_str(), O_CLOEXEC | (use == FolderUse::read ? O_RDONLY : O_RDWR | O_CREAT), 0600);
+  const fs::path path = folder / DataFolder::kFormatFile;
+  const int file =
+      ::open(path.c_str(), O_CLOEXEC | (use == FolderUse::read ? O_RDONLY : O_RDWR | O_CREAT), 0600);
   if (file >= 0) return file;
   if (use == FolderUse::write) refuse_to_write(folder);
   refuse(folder, "cannot be read: " + std::generic_category().message(errno), ErrorCode::internal);
@@ -62,8 +63,9 @@ int open_format_file(const fs::path& folder, FolderUse use) {
 
 fs::path prepared(fs::path folder, FolderUse use) {
   std::error_code ignored;
+  const fs::path format_file = folder / DataFolder::kFormatFile;
   if (use == FolderUse::write)
-    make_files_for_owner_of(fs::exists(folder / kFormatFile, ignored) ? folder / kFormatFile : folder);
+    make_files_for_owner_of(fs::exists(format_file, ignored) ? format_file : folder);
   return folder;
 }
 
@@ -79,7 +81,8 @@ FolderLock::~FolderLock() { ::close(format_file_); }
 
 DataFolder::DataFolder(const fs::path& path) : DataFolder(made(path), FolderUse::write) {}
 
-DataFolder::DataFolder(fs::path path, FolderUse use) : path_(prepared(std::move(path), use)), lock_(path_, use) {
+DataFolder::DataFolder(fs::path path, FolderUse use)
+    : path_(prepared(std::move(path), use)), lock_(path_, use) {
   if (use == FolderUse::write && fs::is_empty(path_ / kFormatFile)) {
     make_private_folder(rocksdb());
     if (fs::is_empty(rocksdb())) {
@@ -130,6 +133,11 @@ void DataFolder::set_rewound(bool is_rewound) const {
 }
 
 bool DataFolder::is_rewound() const { return fs::exists(path_ / kRewoundFile); }
+
+void DataFolder::rename_to(const fs::path& path) const {
+  if (::rename(path_.c_str(), path.c_str()) != 0) refuse_to_write(path_);
+  sync_folder(path.parent_path());
+}
 
 void DataFolder::swap_rocksdb_with(const fs::path& other) const {
   if (::renameat2(AT_FDCWD, rocksdb().c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) != 0)

@@ -27,11 +27,13 @@ class FolderLock {
 // A data folder, held by this process alone. Its format is checked before RocksDB touches anything.
 class DataFolder {
  public:
+  static constexpr const char* kFormatFile = "FORMAT";
   static constexpr const char* kRocksDb = "rocksdb";
 
   // Makes the folder if need be, for its owner's eyes only. Throws if it is in use, or was written in a newer
   // format. One in an older format is marked as current, so that older programs refuse it from then on.
-  // If root opens another user's folder, the files that this thread and its later threads make are that user's.
+  // If root opens another user's folder, the files that this thread and its later threads make are that
+  // user's.
   explicit DataFolder(const std::filesystem::path& path);
   // Throws not_found where the constructor would make one. Opening it to read changes nothing.
   static DataFolder existing(const std::filesystem::path& path, FolderUse use);
@@ -44,6 +46,8 @@ class DataFolder {
   void set_rewound(bool is_rewound) const;
   bool is_rewound() const;
 
+  // In one durable step, after which this only holds the lock.
+  void rename_to(const std::filesystem::path& path) const;
   // In one durable step. RocksDB must have neither open.
   void swap_rocksdb_with(const std::filesystem::path& other) const;
 

@@ -24,12 +24,13 @@ void write_mark(const fs::path& rocksdb, const std::string& manifest, std::uint6
 
 }  // namespace
 
-bool ManifestMark::is_cut_short(const fs::path& rocksdb) {
+std::optional<ManifestMark::Synced> ManifestMark::read(const fs::path& rocksdb) {
   std::string manifest;
   std::uint64_t size = 0;
   std::uint64_t complement = 0;
   std::ifstream(rocksdb / kName) >> manifest >> size >> complement;
-  return size == ~complement && fs::exists(rocksdb / manifest) && fs::file_size(rocksdb / manifest) < size;
+  if (size != ~complement || !fs::exists(rocksdb / manifest)) return std::nullopt;
+  return Synced{rocksdb / manifest, size};
 }
 
 void ManifestMark::write(rocksdb::DB& db) {

@@ -3,6 +3,7 @@
 #include <rocksdb/listener.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace nearjoin {
 
@@ -11,7 +12,13 @@ namespace nearjoin {
 // apart. The file itself is never synced: an older size is still true. Thread-safe.
 class ManifestMark final : public rocksdb::EventListener {
  public:
-  static bool is_cut_short(const std::filesystem::path& rocksdb);
+  struct Synced {
+    std::filesystem::path manifest;
+    std::uint64_t size = 0;
+  };
+
+  // Nothing if the mark is missing or damaged, or its manifest is gone.
+  static std::optional<Synced> read(const std::filesystem::path& rocksdb);
 
   static void write(rocksdb::DB& db);
   // For a checkpoint that nothing has opened yet.

@@ -19,6 +19,12 @@ std::size_t write_buffer_size(const DiskOptions& options) {
   return std::max<std::size_t>(options.write_buffers / 2, 2 << 20);
 }
 
+// The size of the logs and of the first level. On a small disk it is less, so that the reserve can hold what
+// one flush or compaction writes.
+std::uint64_t level_bytes(std::uint64_t capacity) {
+  return std::clamp<std::uint64_t>(capacity / 32, 256 << 10, 64 << 20);
+}
+
 // In place of RocksDB's own log file, whose writer aborts the process once the disk has been full.
 class ServerLog final : public rocksdb::Logger {
  public:
@@ -78,10 +84,14 @@ class RunMerger final : public rocksdb::MergeOperator {
 
 }  // namespace
 
+void throw_disk_full() {
+  throw Error(ErrorCode::disk_full,
+              "the disk is full; free some space, or delete records, collections or backups, and try again");
+}
+
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
-  if (status.IsNoSpace())
-    throw Error(ErrorCode::disk_full, "the disk is full; free some space and try again");
+  if (status.IsNoSpace()) throw_disk_full();
   if (status.IsCorruption()) {
     throw Error(ErrorCode::internal,
                 "stored data is damaged; restore a backup, or try nearjoind --reindex. RocksDB says: " +
@@ -90,7 +100,7 @@ void check(const rocksdb::Status& status) {
   throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
 }
 
-rocksdb::DBOptions database_options(const DiskOptions& options) {
+rocksdb::DBOptions database_options(const DiskOptions& options, std::uint64_t capacity) {
   rocksdb::DBOptions db;
   // The default would skip all that follows a damaged record of the log, and say nothing.
   db.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
@@ -98,18 +108,18 @@ rocksdb::DBOptions database_options(const DiskOptions& options) {
   getrlimit(RLIMIT_NOFILE, &files);
   db.max_open_files = static_cast<int>(std::min<rlim_t>(files.rlim_cur / 4, 1 << 20));
   db.db_write_buffer_size = write_buffer_size(options);
-  db.max_total_wal_size = 64 << 20;       // bounds the time to reopen after a crash
-  db.avoid_flush_during_shutdown = true;  // Disk flushes, unless writing has failed
+  db.max_total_wal_size = level_bytes(capacity);  // bounds the time to reopen after a crash
+  db.avoid_flush_during_shutdown = true;          // Disk flushes, unless writing has failed
   db.max_background_jobs = 2;
   db.info_log = std::make_shared<ServerLog>();
   db.allow_fallocate = false;  // it would hold tens of megabytes of a nearly full disk
-  db.max_manifest_file_size = 16 << 20;
+  db.max_manifest_file_size = level_bytes(capacity) / 4;
   db.stats_dump_period_sec = 0;
   db.stats_persist_period_sec = 0;
   return db;
 }
 
-std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options) {
+std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options, std::uint64_t capacity) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(options.block_cache, 3);
   table.checksum = rocksdb::kXXH3;
@@ -122,8 +132,9 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   common.table_properties_collector_factories = {watch_for_empty_tables()};
   common.compression = rocksdb::kNoCompression;
   common.write_buffer_size = write_buffer_size(options);
-  common.target_file_size_base = 16 << 20;
-  common.max_bytes_for_level_base = 64 << 20;
+  common.target_file_size_base = level_bytes(capacity) / 4;
+  common.max_bytes_for_level_base = level_bytes(capacity);
+  common.max_compaction_bytes = 4 * level_bytes(capacity);
   common.arena_block_size = 256 << 10;
   common.level_compaction_dynamic_level_bytes = true;
   common.level0_file_num_compaction_trigger = 8;

@@ -8,11 +8,14 @@
 // What the files of this folder share about RocksDB itself.
 namespace nearjoin {
 
+[[noreturn]] void throw_disk_full();
+
 // Throws disk_full or internal, unless the status is ok.
 void check(const rocksdb::Status& status);
 
-rocksdb::DBOptions database_options(const DiskOptions& options);
+// Both take the capacity of the disk.
+rocksdb::DBOptions database_options(const DiskOptions& options, std::uint64_t capacity);
 // One for each Family.
-std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options);
+std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options, std::uint64_t capacity);
 
 }  // namespace nearjoin

@@ -2,16 +2,18 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
+#include <optional>
 
 namespace nearjoin {
 
 // A file with a sequence number that RocksDB has synced. RocksDB takes a log that was cut short for one that
-// a crash interrupted; this tells the two apart. The file itself is never synced: an older number is still
-// true.
+// a crash interrupted; this tells the two apart. The file is synced only when it is made: an older number
+// is still true.
 class SyncMark {
  public:
-  // 0 if there is no file.
-  static std::uint64_t read(const std::filesystem::path& rocksdb);
+  // Nothing if the file is missing or damaged.
+  static std::optional<std::uint64_t> read(const std::filesystem::path& rocksdb);
 
   explicit SyncMark(const std::filesystem::path& rocksdb);
   ~SyncMark();
@@ -19,9 +21,13 @@ class SyncMark {
   SyncMark& operator=(const SyncMark&) = delete;
 
   // Thread-safe.
-  void write(std::uint64_t sequence) const;
+  void raise_to(std::uint64_t sequence);
 
  private:
+  void write() const;
+
+  std::mutex mutex_;
+  std::uint64_t sequence_ = 0;
   int file_;
 };
 

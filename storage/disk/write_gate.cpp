@@ -9,12 +9,14 @@
 
 #include "index/error.h"
 #include "storage/disk/empty_tables.h"
+#include "storage/disk/reserve_files.h"
 #include "storage/disk/rocks.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::chrono::milliseconds kBetweenRecoveries{50};
+constexpr std::chrono::milliseconds kPause{2};
 
 std::uint64_t current_log(rocksdb::DB& db) {
   std::unique_ptr<rocksdb::LogFile> log;
@@ -22,12 +24,8 @@ std::uint64_t current_log(rocksdb::DB& db) {
   return log->LogNumber();
 }
 
-rocksdb::Status try_room(const rocksdb::DB& db) {
-  constexpr std::size_t kBytes = 256 << 10;
-  const std::string trial = db.GetName() + "/ROOM";
-  rocksdb::Status written = rocksdb::WriteStringToFile(db.GetEnv(), std::string(kBytes, 'x'), trial);
-  db.GetEnv()->DeleteFile(trial).PermitUncheckedError();
-  return written;
+std::unique_ptr<rocksdb::Env> guarded(const rocksdb::Env& files) {
+  return rocksdb::NewCompositeEnv(forgiving_empty_tables(drawing_on_reserves(files.GetFileSystem())));
 }
 
 // A job that has failed goes on for a second.
@@ -60,20 +58,19 @@ std::optional<rocksdb::Status> resume(rocksdb::DB& db) {
 
 // Keeps that from happening, nearly always: a failure takes effect only when its listeners have returned.
 void let_scheduled_flush_start(const rocksdb::Env& env) {
-  constexpr std::chrono::milliseconds kPause{10};
   for (unsigned left = 20; left > 0 && env.GetThreadPoolQueueLen(rocksdb::Env::HIGH) > 0; --left)
-    std::this_thread::sleep_for(kPause);
-  std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(5 * kPause);
+  std::this_thread::sleep_for(5 * kPause);
 }
 
 }  // namespace
 
-WriteGate::WriteGate(const rocksdb::Env* files)
-    : own_env_(files != nullptr ? forgiving_empty_tables(*files) : nullptr) {}
+WriteGate::WriteGate(const rocksdb::Env* files, std::shared_ptr<Reserve> reserve)
+    : own_env_(files != nullptr ? guarded(*files) : nullptr), reserve_(std::move(reserve)) {}
 
 rocksdb::Env* WriteGate::env() const {
   // Never freed, like RocksDB's own: the threads that use it belong to the process, not to one database.
-  static rocksdb::Env* const usual = forgiving_empty_tables(*rocksdb::Env::Default()).release();
+  static rocksdb::Env* const usual = guarded(*rocksdb::Env::Default()).release();
   return own_env_ ? own_env_.get() : usual;
 }
 
@@ -84,31 +81,39 @@ void WriteGate::write(rocksdb::DB& db, const rocksdb::WriteOptions& options, roc
     require_open(db);
     lock.lock();
   }
+  const auto persist = [&](const auto& attempt) {
+    rocksdb::Status status;
+    while ((status = attempt()).IsIncomplete()) {
+      if (reserve_->is_exhausted()) throw_disk_full();
+      std::this_thread::sleep_for(kPause);
+    }
+    check(status);
+  };
   if (may_be_empty_) {
     rocksdb::WriteOptions unlogged;
     unlogged.disableWAL = true;
-    check(db.Delete(unlogged, Key(kUnusedSpace, 0).bytes()));
+    unlogged.no_slowdown = options.no_slowdown;
+    persist([&] { return db.Delete(unlogged, Key(kUnusedSpace, 0).bytes()); });
     may_be_empty_ = false;
   }
-  check(db.Write(options, &batch));
+  persist([&] { return db.Write(options, &batch); });
 }
 
 void WriteGate::require_open(rocksdb::DB& db) {
-  if (recover(db)) return;
+  if (!recover(db)) throw_if_failed();
+}
+
+void WriteGate::throw_if_failed() {
+  if (!has_failed_) return;
   const std::scoped_lock lock(noting_);
   if (is_shut_ && failure_.IsNoSpace())
     throw Error(ErrorCode::disk_full, "the disk was full; free some space and restart nearjoind");
   check(failure_);
 }
 
-void WriteGate::require_room(rocksdb::DB& db) {
-  require_open(db);
-  check(try_room(db));
-}
-
 void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families) {
-  constexpr std::chrono::milliseconds kPause{2};
-  require_room(db);
+  require_open(db);
+  if (!reserve_->admit(Claim::drop, 0, 0)) throw_disk_full();
   const auto switch_logs = [&] {
     rocksdb::FlushOptions at_once;
     at_once.wait = false;
@@ -117,8 +122,10 @@ void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHa
     return has_failed_ ? rocksdb::Status::OK() : db.Flush(at_once, families);
   };
   rocksdb::Status switched;
-  while ((switched = switch_logs()).IsTryAgain())
-    std::this_thread::sleep_for(25 * kPause);  // writes are stalled
+  while ((switched = switch_logs()).IsTryAgain()) {  // writes are stalled
+    if (reserve_->is_exhausted()) throw_disk_full();
+    std::this_thread::sleep_for(25 * kPause);
+  }
   check(switched);
   std::uint64_t unflushed = 1;
   for (unsigned left = 2000; left > 0 && unflushed > 0 && !has_failed_; --left) {
@@ -126,6 +133,7 @@ void WriteGate::flush(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHa
     db.GetAggregatedIntProperty(rocksdb::DB::Properties::kNumImmutableMemTable, &unflushed);
   }
   require_open(db);
+  if (unflushed > 0 && reserve_->is_exhausted()) throw_disk_full();
 }
 
 bool WriteGate::recover(rocksdb::DB& db) {
@@ -135,7 +143,7 @@ bool WriteGate::recover(rocksdb::DB& db) {
   if (!has_failed_ || is_shut_ || now < next_recovery_) return !has_failed_;
   next_recovery_ = now + kBetweenRecoveries;
   // If a flush fails while Resume() waits for earlier jobs, RocksDB forgets the next one.
-  if (is_at_work(db) || !try_room(db).ok()) return false;
+  if (is_at_work(db) || !reserve_->admit(Claim::upkeep, 0, 0)) return false;
   if (log_has_failed_) failed_log_ = current_log(db);
   log_has_failed_ = has_failed_ = false;
   if (const auto resumed = resume(db); resumed && !resumed->ok()) {
@@ -159,9 +167,19 @@ void WriteGate::OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) {
   if (info.condition.prev == rocksdb::WriteStallCondition::kNormal) ++stalls_;
 }
 
+void WriteGate::OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& info) {
+  const bool compacts = info.reason == rocksdb::TableFileCreationReason::kCompaction;
+  announce_table(compacts ? Reserve::Writer::compaction : Reserve::Writer::flush);
+}
+
 void WriteGate::OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) { may_be_empty_ = true; }
 
 void WriteGate::OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* failure) {
+  // A compaction without room has harmed nothing. RocksDB tries it again, and writes need not stop.
+  if (reason == rocksdb::BackgroundErrorReason::kCompaction && failure->IsNoSpace()) {
+    *failure = rocksdb::Status::OK();
+    return;
+  }
   if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) log_has_failed_ = true;
   if (!has_failed_) let_scheduled_flush_start(*env());
   note(*failure);

@@ -126,16 +126,18 @@ std::size_t next_with_delta(const Table& table, std::size_t number) {
 }
 
 void flush_table(CollectionState& state, Space id) {
+  const std::size_t step_bytes = state.shared.disk.is_full() ? kLargestRangeBytes : kStepBytes;
   bool more = true;
   for (std::size_t number = 0; more;) {
     state.update(Sync::no, [&](Version& next, Batch& batch) {
+      batch.claim = Claim::upkeep;
       Table* table = next.find_table(id);
       more = false;
       if (table == nullptr) return;
       RangeFlusher flusher(*table, *next.disk, state.shared.budget, batch);
       for (std::size_t bytes = 0; (number = next_with_delta(*table, number)) < table->ranges().size();
            ++number) {
-        more = bytes >= kStepBytes;
+        more = bytes >= step_bytes;
         if (more) return;
         bytes += flusher.flush(table->ranges()[number]);
       }
@@ -157,6 +159,7 @@ void flush_locked(CollectionState& state) {
   }
   for (const Space id : ids) flush_table(state, id);
   state.update(Sync::no, [&](Version& next, Batch& batch) {
+    batch.claim = Claim::upkeep;
     for (std::uint64_t commit = state.journal_start; commit < commits; ++commit) {
       batch.erase(journal_space(next.owner()), commit);
     }

@@ -69,12 +69,14 @@ void note_planned(Definition& definition, const Settings& planned_with, std::uin
 
 void rebuild(CollectionState& state, const Settings& settings, const Plan& plan, std::uint64_t values,
              const Interrupt& interrupt) {
+  state.shared.disk.check_writable();
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no,
                [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
   try {
     fill_next_index(state, [&] {
       interrupt();
+      state.shared.disk.check_writable();  // flushing the new index must not use up the reserve
       if (state.current()->settings() != settings) throw Superseded{};
     });
     flush(state);

@@ -1,7 +1,6 @@
 #include "storage/upkeep/upkeep.h"
 
-#include "storage/catalog.h"
-#include "storage/ranges.h"
+#include "storage/upkeep/compaction.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
@@ -15,35 +14,15 @@ using namespace std::chrono_literals;
 constexpr auto kIdleBeforeFlush = 300ms;
 constexpr std::uint64_t kMostJournalCommits = 4096;  // each takes a moment to replay
 
-constexpr auto kQuietBeforeCompaction = 3s;
-constexpr std::uint64_t kLeastWorthCompacting = 1 << 20;
-
-std::uint64_t stored_bytes(const Version& version) {
-  std::uint64_t bytes = 0;
-  for (const RangeStatus& range : list_ranges(version)) bytes += range.bytes;
-  return bytes;
-}
-
 bool is_idle(const CollectionState& state) {
   return CollectionState::Clock::now() - state.last_commit.load() >= kIdleBeforeFlush;
-}
-
-// A trickle of writes counts as quiet, or it would hold space back for ever.
-bool has_been_quiet(CollectionState& state) {
-  const auto now = CollectionState::Clock::now();
-  const std::uint64_t written = state.uncompacted;
-  if (written < state.uncompacted_when_busy ||
-      written - state.uncompacted_when_busy >= kLeastWorthCompacting) {
-    state.uncompacted_when_busy = written;
-    state.last_busy = now;
-  }
-  return now - state.last_busy >= kQuietBeforeCompaction;
 }
 
 }  // namespace
 
 Upkeep::Upkeep(SharedResources& shared, ListCollections collections, const RebalancerOptions& rebalancing)
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
+  shared_.disk.start_serving();
   threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
   threads_.emplace_back("renewing views of the disk", 500ms, [this](const Interrupt&) { renew_views(); });
   threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
@@ -63,7 +42,7 @@ Upkeep::Upkeep(SharedResources& shared, ListCollections collections, const Rebal
 
 Upkeep::~Upkeep() {
   for (Periodic& thread : threads_) thread.ask_to_stop();
-  shared_.disk.stop_compacting();
+  shared_.disk.stop_serving();
   threads_.clear();
 }
 
@@ -91,35 +70,16 @@ void Upkeep::flush_due() const {
 }
 
 void Upkeep::renew_views() const {
-  shared_.disk.recover();
+  shared_.disk.maintain();
   // RocksDB keeps whatever any view can see, in every collection, so idle ones must move theirs on.
   for_each_state([](CollectionState& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
 }
 
 void Upkeep::compact_due(const Interrupt& interrupt) const {
-  for (std::vector<Owner> erased = shared_.take_erased(); !erased.empty(); erased.pop_back()) {
-    try {
-      shared_.disk.compact(erased.back());
-    } catch (const Error&) {
-      for (const Owner owner : erased) shared_.note_erased(owner);
-      throw;
-    }
-  }
+  compact_erased(shared_);
   for_each_state([&](CollectionState& state) {
     interrupt();
-    if (!has_been_quiet(state) || state.uncompacted < kLeastWorthCompacting ||
-        state.uncompacted < stored_bytes(*state.current()) / 2) {
-      return;
-    }
-    if (state.unflushed() > 0) flush(state);
-    const std::uint64_t written = state.uncompacted;
-    const auto definition = state.current()->definition;
-    shared_.disk.compact(definition->owner);
-    shared_.disk.compact(definition->index_owner);
-    interrupt();  // a stop cuts a compaction short
-    state.update(Sync::no, [&](Version& next, Batch& batch) {
-      save_uncompacted(next.owner(), state.uncompacted -= written, batch);
-    });
+    compact_if_due(state, interrupt);
   });
 }
 

@@ -1,5 +1,8 @@
 #include "storage/write/write_queue.h"
 
+#include <utility>
+
+#include "storage/upkeep/compaction.h"
 #include "storage/upkeep/flush.h"
 #include "storage/write/commit.h"
 #include "storage/write/links.h"
@@ -12,20 +15,36 @@ WriteQueue::WriteQueue(CollectionState& state) : state_(state), pace_(kFirstComm
 
 void WriteQueue::write(std::span<const Operation> operations, const Interrupt& interrupt) {
   while (!operations.empty()) {
-    flush_if_over_budget(state_);
-    const std::size_t done = commit_some(operations);
-    if (const auto failure = operations.front().request->failure) std::rethrow_exception(failure);
-    operations = operations.subspan(done);
+    const Action action = operations.front().action;
+    const bool deletes = action == Action::remove || action == Action::unlink;
+    operations = operations.subspan(deletes ? delete_some(operations) : commit_some(operations));
     if (!operations.empty()) interrupt();
   }
 }
 
+// If the disk has no room for the commit, this tries ever smaller ones, and a compaction before the last.
+std::size_t WriteQueue::delete_some(std::span<const Operation> operations) {
+  make_room_if_deletes_need_it(state_);
+  for (std::size_t count = operations.size(); count > 0; count /= 4) {
+    try {
+      return commit_some(operations.first(count));
+    } catch (const Error& failure) {
+      if (failure.code() != ErrorCode::disk_full) throw;
+    }
+  }
+  make_room(state_);
+  return commit_some(operations.first(1));
+}
+
 std::size_t WriteQueue::commit_some(std::span<const Operation> operations) {
+  flush_if_over_budget(state_);
   Waiter self{operations};
   std::unique_lock lock(mutex_);
   waiting_.push_back(&self);
   self.wake.wait(lock, [&] { return self.done > 0 || waiting_.front() == &self; });
   if (self.done == 0) lead(lock);
+  if (const auto failure = std::exchange(operations.front().request->failure, nullptr))
+    std::rethrow_exception(failure);
   return self.done;
 }
 
@@ -38,9 +57,12 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
     pace_.set_most_hits(lease.most_hits());
     const std::size_t room = std::min(pace_.size(), lease.batch_rows());
     if (waiting_.size() > 1 && operations.size() < room) {
+      const bool is_full = state_.shared.disk.is_full();
       for (const Waiter* waiter : waiting_) {
         if (together.size() + waiter->operations.size() > room) break;
-        if (!share_a_commit(waiter->operations.front().action, operations.front().action)) break;
+        const Action action = waiter->operations.front().action;
+        if (!share_a_commit(action, operations.front().action)) break;
+        if (is_full && action != operations.front().action) break;  // stores would take the deletes down too
         together.insert(together.end(), waiter->operations.begin(), waiter->operations.end());
       }
       operations = together;

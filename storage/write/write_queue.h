@@ -27,6 +27,7 @@ class WriteQueue {
     std::condition_variable wake;
   };
 
+  std::size_t delete_some(std::span<const Operation> operations);
   std::size_t commit_some(std::span<const Operation> operations);
   void lead(std::unique_lock<std::mutex>& lock);
 

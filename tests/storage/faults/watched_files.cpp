@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "storage/disk/reserve.h"
+
 namespace nearjoin {
 namespace {
 
@@ -26,17 +28,16 @@ class WatchedFiles::File final : public rocksdb::FSWritableFileOwnerWrapper {
         inode_(inode_of(path)),
         is_table_(path.extension() == ".sst") {}
 
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, IODebugContext* debug) override {
+  // Storage makes every append to a database's files a positioned one.
+  using FSWritableFileOwnerWrapper::PositionedAppend;
+  IOStatus PositionedAppend(const rocksdb::Slice& data, std::uint64_t offset, const IOOptions& options,
+                            IODebugContext* debug) override {
     // A table with entries starts with a whole key of 24 bytes, unless it is compressed.
     if (is_table_ && written_ == 0) may_fail_ = data.starts_with({"\0\x18", 2});
     return files_.operate(may_fail_, [&] {
-      written_ += data.size();
-      return target()->Append(data, options, debug);
+      written_ = offset + data.size();
+      return target()->PositionedAppend(data, offset, options, debug);
     });
-  }
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
-                  const rocksdb::DataVerificationInfo& /*info*/, IODebugContext* debug) override {
-    return Append(data, options, debug);
   }
   IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
     return files_.operate(may_fail_, [&] {
@@ -75,6 +76,7 @@ void WatchedFiles::copy_survivors(const fs::path& folder, const fs::path& to, st
   fs::create_directories(to / "rocksdb");
   fs::copy(folder / "FORMAT", to);
   for (const fs::path file : fs::directory_iterator(folder / "rocksdb")) {
+    if (file.filename() == Reserve::kName) continue;
     const auto watched = files_.find(inode_of(file));
     // Those that RocksDB does not write through here are taken at their newest, which is hardest for SYNCED.
     const bool is_watched = watched != files_.end() && file.filename() != "SYNCED";
