@@ -69,11 +69,12 @@ class Records {
 
   const SharedArray<RecordRange>& ranges() const { return ranges_; }
   RecordRange& edit_range(std::size_t number) { return ranges_.edit(number); }
+  // Adds empty ranges until there is one with this number.
+  void extend_to(std::size_t number);
   // The range as it would be with a replica.
   RecordRange with_replica(std::size_t number, const DiskView& disk, MemoryMeter& meter) const;
 
  private:
-  void extend_to(std::size_t number);
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;

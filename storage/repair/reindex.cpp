@@ -6,6 +6,7 @@
 #include "storage/disk/reserve.h"
 #include "storage/load.h"
 #include "storage/repair/repair.h"
+#include "storage/repair/salvage.h"
 
 namespace nearjoin {
 namespace {
@@ -39,7 +40,7 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
       const Snapshot from = collection->snapshot();
       database.create(collection->name(), from.settings());
       Collection& to = *database.find(collection->name());
-      copy_collection(from, to);
+      has_lost_writes ? salvage_collection(from, to) : copy_collection(from, to);
       sink({to.name(), to.snapshot().record_count(), to.snapshot().link_count()});
     }
   } catch (...) {

@@ -18,7 +18,7 @@ struct CollectionReport {
 using CollectionSink = std::function<void(const CollectionReport&)>;
 
 // Holds all that each collection has derived against its records and links, then verifies the checksums of
-// all files, and throws if one is wrong. Changes nothing.
+// all files, and throws if one is wrong. Changes nothing, and needs no right to.
 void check_folder(const DatabaseOptions& options, const CollectionSink& sink);
 
 // Copies the records, links and feeds into a new database, which derives the rest anew and then takes the old

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import ApiTest, C, Server, as_lines, brute_force, pairs_in, random_codes
+from small_disk import SmallDisk
 
 
 class Backups(ApiTest):
@@ -47,6 +48,38 @@ class Backups(ApiTest):
         self.assertFalse(Path(made[1]["path"]).exists())
         for name in (made[1]["name"], "..%2Frocksdb", "%2E%2E"):
             self.server.call("DELETE", f"/v1/backups/{name}").error(404, "not_found")
+
+    def test_they_work_on_another_disk_and_are_whole_or_absent(self):
+        self.store(as_lines(random_codes(5000, 64)), results="none")
+        self.server.stop()
+        elsewhere = self.server.data.with_name("elsewhere")
+        disk = SmallDisk(self, elsewhere, megabytes=8)
+        (self.server.data / "backups").symlink_to(elsewhere)
+        self.server.command = disk.enter + self.server.command
+        self.server.start()
+        self.store("0 late\n")
+
+        name = self.server.post("/v1/backups", None).json()["name"]
+        self.assertEqual(self.restore({"path": disk.path / name}).get(C).json()["records"], 5001)
+        for room in (0, 4096, 100_000):
+            disk.fill(leaving=room)
+            self.server.post("/v1/backups", None).error(507, "disk_full")
+            self.assertEqual({path.name for path in disk.path.iterdir()}, {name, "ballast"})
+        self.store("1 later\n")
+        self.server.call("DELETE", f"/v1/backups/{name}").ok()
+        self.assertEqual([path.name for path in disk.path.iterdir()], ["ballast"])
+
+    def test_one_that_a_crash_cut_short_is_cleared_away(self):
+        backup = Path(self.server.post("/v1/backups", None).json()["path"])
+        unfinished = backup.rename(backup.with_name(f".unfinished-{backup.name}"))
+        self.assertEqual(self.server.get("/v1/backups").json()["backups"], [])
+        self.server.kill()
+        self.server.start()
+        self.assertFalse(unfinished.exists())
+
+    def test_a_link_to_nowhere_is_named(self):
+        (self.server.data / "backups").symlink_to("unmounted")
+        self.assertIn("mounted", self.server.post("/v1/backups", None).error(409, "conflict")["message"])
 
     def test_a_follower_starts_again_after_a_restore(self):
         backup = self.server.post("/v1/backups", None).json()

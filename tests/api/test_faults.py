@@ -1,15 +1,15 @@
-"""A full disk and damaged files, --check and --reindex."""
+"""Damaged files, --check and --reindex, and who owns the files."""
 
 import http.client
 import os
 import re
 import shutil
+import stat
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ApiTest, C, Server, as_lines, maintain, random_codes, wait_for
+from harness import PROGRAMS, ApiTest, C, as_lines, maintain, random_codes
 
 READS = ("records", "pairs", "groups", "links", "changes")
 
@@ -22,6 +22,16 @@ def flip_a_byte(path):
 
 def cut_short(path):
     os.truncate(path, path.stat().st_size // 2)
+
+
+def append_a_bad_record(path):
+    """It is whole, and of the type that holds a write, but its checksum is wrong."""
+    with path.open("ab") as file:
+        file.write(b"\x01\x02\x03\x04\x14\x00\x01" + b"x" * 20)
+
+
+def contents_of(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 class Damage(ApiTest):
@@ -89,6 +99,29 @@ class Damage(ApiTest):
                     self.server.kill()
                     self.assertTrue(answers.items() <= self.answers.items())
 
+    def test_a_bad_record_after_the_last_synced_one_is_passed_over(self):
+        for pattern in ("*.log", "MANIFEST-*"):
+            with self.subTest(file=pattern):
+                self.put_back()
+                append_a_bad_record(self.files(pattern)[-1])
+                before = contents_of(self.server.data)
+                self.assertEqual(maintain(self.server.data, "--check").returncode, 0)
+                self.assertEqual(contents_of(self.server.data), before)
+                self.server.start()
+                self.assertEqual(self.read(self.server), self.answers)
+                self.store("1 later\n")
+                self.server.kill()
+                self.server.start()
+                self.server.get(f"{C}/records/later").ok()
+                self.server.kill()
+
+    def test_damage_to_the_last_synced_write_is_refused_and_the_log_kept(self):
+        log = self.files("*.log")[-1]
+        damaged = log.read_bytes().replace(b"late", b"LATE")
+        log.write_bytes(damaged)
+        self.assertIn("writes are missing", maintain(self.server.data, "--listen=127.0.0.1:0").stderr)
+        self.assertEqual(log.read_bytes(), damaged)
+
     def test_reindex_does_without_the_files_of_the_index_and_keeps_cursors(self):
         # A table's properties name its column family.
         index_files = [
@@ -135,70 +168,45 @@ class Damage(ApiTest):
         self.assertFalse(missing.exists())
 
 
-class FullDisk(unittest.TestCase):
+class Ownership(ApiTest):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.server = server = Server(self.folder, ())
-        server.data.mkdir()
-        # The server gets a small disk of its own, which goes when it ends.
-        mount = [
-            "unshare",
-            "-rm",
-            "sh",
-            "-c",
-            'mount -t tmpfs -o size=24m tmpfs "$0" && exec "$@"',
-            server.data,
-        ]
-        if subprocess.run([*mount, "true"], check=False).returncode != 0:
-            self.skipTest("this machine does not let a process mount a tmpfs for itself")
-        server.command = mount + server.command
-        self.addCleanup(server.stop)
-        server.start()
-        server.call("PUT", C, {"radius": 3}).ok()
-        self.disk = Path(f"/proc/{server.process.pid}/root{server.data}")
+        super().setUp()
+        self.store("0 a\n1 b\n")
 
-    def test_it_outlives_compacting_a_dropped_collection_without_any_room(self):
-        def flush():
-            self.server.call("DELETE", "/v1/backups/" + self.server.post("/v1/backups", None).json()["name"])
+    def test_the_folder_and_its_backups_are_private(self):
+        data, backup = self.server.data, Path(self.server.post("/v1/backups", None).json()["path"])
+        for folder in (data, data / "rocksdb", data / "nearjoin-scratch", data / "backups", backup):
+            self.assertEqual(stat.S_IMODE(folder.stat().st_mode), 0o700, folder)
 
-        self.server.post(f"{C}/records", as_lines(random_codes(2000, 64)), results="none").ok()
-        flush()
-        self.server.call("DELETE", C).ok()
-        flush()
-        with self.assertRaises(OSError):
-            (self.disk / "ballast").write_bytes(bytes(24 << 20))
-        tables = set(self.disk.glob("rocksdb/*.sst"))
+    def test_check_needs_no_writing_and_only_writing_raises_the_format(self):
+        self.server.kill()
+        data = self.server.data
+        (data / "FORMAT").write_text("1\n")
+        before = contents_of(data)
+        self.assertEqual(maintain(data, "--check").returncode, 0)
+        self.assertEqual(contents_of(data), before)
+        self.server.start()
+        self.assertEqual((data / "FORMAT").read_text(), "2\n")
 
-        def is_over():
-            self.server.get("/v1/health").ok()
-            return "compacting failed" in self.server.log() or sum(map(Path.exists, tables)) <= 2
+    def test_check_works_on_a_read_only_mount(self):
+        self.server.kill()
+        data = self.server.data
+        mounted = ["unshare", "-rm", "sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', data]
+        command = [*mounted, PROGRAMS / "nearjoind", "--data", data, "--check"]
+        checked = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.server.start()
+        if subprocess.run([*mounted, "true"], check=False).returncode != 0:
+            self.skipTest("this machine does not let a process mount a folder for itself")
+        self.assertIn("c: 2 records, 0 links: ok", checked.stdout, checked.stderr)
 
-        wait_for(is_over)
-        (self.disk / "ballast").unlink()
-        wait_for(lambda: self.server.call("PUT", C, {"radius": 3}).status == 201)
-
-    def test_it_refuses_writes_serves_reads_and_recovers(self):
-        folder, server, ballast = self.folder, self.server, self.disk / "ballast"
-        ballast.write_bytes(bytes(20 << 20))
-
-        def store(batch):
-            codes = random_codes(2000, 64, seed=batch)
-            return server.post(
-                f"{C}/records", "".join(f"{code:x} {code}\n" for code in codes), results="none"
-            )
-
-        batches = 0
-        while (reply := store(batches)).status == 200:
-            batches += 1
-        reply.error(507, "disk_full")
-        self.assertEqual(len(server.get(f"{C}/records").rows()), 2000 * batches)
-        self.assertEqual(
-            server.get(f"{C}/search", value=f"{random_codes(1, 64, seed=0)[0]:x}").json()["total"], 1
-        )
-        ballast.unlink()
-        wait_for(lambda: store(batches).status == 200)
-        backup = server.post("/v1/backups", None).json()["path"]
-        shutil.copytree(f"/proc/{server.process.pid}/root{backup}", folder / "copy")
-        self.assertIn(
-            f"c: {2000 * (batches + 1)} records, 0 links: ok", maintain(folder / "copy", "--check").stdout
-        )
+    @unittest.skipUnless(os.geteuid() == 0, "only root can write to another user's folder")
+    def test_root_leaves_the_files_with_their_owner(self):
+        self.server.stop()
+        data = self.server.data
+        subprocess.run(["chown", "-R", "1234:5678", data], check=True)
+        self.assertEqual(maintain(data, "--reindex", "--check").returncode, 0)
+        self.server.start()
+        self.store("3 c\n")
+        self.server.post("/v1/backups", None).ok()
+        self.server.stop()
+        self.assertEqual({(path.stat().st_uid, path.stat().st_gid) for path in data.rglob("*")}, {(1234, 5678)})

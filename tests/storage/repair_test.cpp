@@ -1,9 +1,15 @@
 #include "storage/repair/repair.h"
 
 #include <gmock/gmock.h>
+#include <rocksdb/db.h>
 
+#include <fstream>
+
+#include "storage/backups.h"
+#include "storage/disk/rocks.h"
 #include "storage/write/publish.h"
 #include "tests/storage/faults/history.h"
+#include "tests/storage/model_checks.h"
 #include "tests/support/temp_folder.h"
 
 namespace nearjoin {
@@ -66,6 +72,64 @@ TEST_F(Repair, ARecordMissingFromItsGroup) {
 
 TEST_F(Repair, AWrongCount) {
   spoil([](const StoredRecord& /*stored*/, CommitChanges& changes) { ++changes.counters.groups; }, "count");
+}
+
+// Flushes one family of a folder that was not closed, which leaves the others' writes in the log.
+void flush_only(const std::filesystem::path& rocksdb, Family family) {
+  rocksdb::DBOptions options = database_options({}, ~0ULL);
+  options.avoid_flush_during_recovery = true;
+  std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  for (const auto& tuning : family_options({}, ~0ULL))
+    families.emplace_back(kFamilyNames[families.size()], tuning);
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DB* opened = nullptr;
+  check(rocksdb::DB::Open(options, rocksdb, families, &handles, &opened));
+  const std::unique_ptr<rocksdb::DB> db(opened);
+  check(db->Flush({}, handles[static_cast<std::size_t>(family)]));
+  for (rocksdb::ColumnFamilyHandle* handle : handles) check(db->DestroyColumnFamilyHandle(handle));
+}
+
+void damage_logs_at(const std::filesystem::path& rocksdb, std::string_view text) {
+  for (const std::filesystem::path path : std::filesystem::directory_iterator(rocksdb)) {
+    if (path.extension() != ".log") continue;
+    std::fstream log(path);
+    const std::size_t at = std::string(std::istreambuf_iterator(log), {}).find(text);
+    if (at != std::string::npos) log.seekp(static_cast<std::streamoff>(at)).put('?');
+  }
+}
+
+TEST_F(Repair, TablesThatAreAheadOfADamagedLog) {
+  database_->create("g", database_->find("c")->snapshot().settings());
+  Collection& graph = *database_->find("g");
+  graph.link(ends_of({{"a", "b"}, {"c", "d"}}));
+  graph.link(ends_of({{"damaged", "a"}}));
+  std::vector<IdPair> later;
+  for (std::size_t i = 0; i < kRangeRecords; ++i) later.emplace_back("a", std::to_string(i));
+  graph.link(ends_of(later));
+  Strings gone;
+  gone.push_back("d");
+  graph.remove(gone);
+  const std::filesystem::path backup = database_->backups().make().path;
+
+  for (const Family ahead : {Family::catalog, Family::journal, Family::records}) {
+    SCOPED_TRACE(kFamilyNames[static_cast<std::size_t>(ahead)]);
+    const TempFolder copy;
+    const DatabaseOptions options{.folder = copy.path()};
+    std::filesystem::copy(backup, copy.path(), std::filesystem::copy_options::recursive);
+    flush_only(copy.path() / "rocksdb", ahead);
+    damage_logs_at(copy.path() / "rocksdb", "damaged");
+    EXPECT_THAT([&] { const Database refused(options); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("SST file is ahead of WALs")));
+
+    reindex_folder(options, [](const CollectionReport&) {});
+    CollectionReport last;
+    check_folder(options, [&](const CollectionReport& report) {
+      EXPECT_THAT(report.faults, testing::IsEmpty());
+      last = report;
+    });
+    EXPECT_EQ(last.records, ahead == Family::records ? 4 + kRangeRecords : 4);
+    EXPECT_GE(last.links, 1);
+  }
 }
 
 }  // namespace
