@@ -30,7 +30,7 @@ fs::path unfinished(const fs::path& backup) {
 // Another server may keep its backups in the same folder, and be at work on one.
 void clear_unfinished(const fs::path& folder) {
   std::error_code absent;
-  for (const fs::path entry : fs::directory_iterator(folder, absent)) {
+  for (const fs::path& entry : fs::directory_iterator(folder, absent)) {
     if (!is_unfinished(entry)) continue;
     try {
       std::optional<FolderLock> abandoned;

@@ -83,7 +83,7 @@ std::uint64_t intact_bytes(const fs::path& file) {
 
 FileLengths intact_logs(const fs::path& rocksdb) {
   std::map<std::uint64_t, fs::path> logs;  // oldest first
-  for (const fs::path file : fs::directory_iterator(rocksdb)) {
+  for (const fs::path& file : fs::directory_iterator(rocksdb)) {
     if (file.extension() == ".log") logs.emplace(std::strtoull(file.stem().c_str(), nullptr, 10), file);
   }
   FileLengths lengths;

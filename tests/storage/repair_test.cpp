@@ -90,7 +90,7 @@ void flush_only(const std::filesystem::path& rocksdb, Family family) {
 }
 
 void damage_logs_at(const std::filesystem::path& rocksdb, std::string_view text) {
-  for (const std::filesystem::path path : std::filesystem::directory_iterator(rocksdb)) {
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(rocksdb)) {
     if (path.extension() != ".log") continue;
     std::fstream log(path);
     const std::size_t at = std::string(std::istreambuf_iterator(log), {}).find(text);
