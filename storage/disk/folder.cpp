@@ -52,6 +52,17 @@ const fs::path& made(const fs::path& folder) {
   return folder;
 }
 
+// A private folder of our own stays, because a full disk may have no room for a new one.
+void make_empty(const fs::path& folder) {
+  struct stat status{};
+  const auto our_user = static_cast<uid_t>(::setfsuid(-1));
+  if (::lstat(folder.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700) ||
+      status.st_uid != our_user)
+    fs::remove_all(folder);
+  make_private_folder(folder);
+  for (const fs::directory_entry& left : fs::directory_iterator(folder)) fs::remove_all(left);
+}
+
 int open_format_file(const fs::path& folder, FolderUse use) {
   const fs::path path = folder / DataFolder::kFormatFile;
   const int file =
@@ -103,11 +114,7 @@ DataFolder::DataFolder(fs::path path, FolderUse use)
   if (!fs::exists(rocksdb())) refuse(path_, "has lost its folder rocksdb; restore it from a backup");
   if (use == FolderUse::read) return;
   if (version < kFormatVersion) write_format();
-  // The folder itself stays, because a full disk may have no room for a new one.
-  make_private_folder(scratch());
-  for (const fs::directory_entry& left : fs::directory_iterator(scratch())) fs::remove_all(left);
-  std::error_code ignored;
-  fs::permissions(scratch(), fs::perms::owner_all, ignored);
+  make_empty(scratch());
 }
 
 DataFolder DataFolder::existing(const fs::path& path, FolderUse use) {

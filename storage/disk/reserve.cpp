@@ -39,7 +39,7 @@ Reserve::Reserve(const std::filesystem::path& rocksdb) : path_(rocksdb / kName) 
 
   // A copy of the file may be sparse, and then holds nothing.
   struct stat status{};
-  file_ = ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  file_ = ::open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
   if (::fstat(file_, &status) == 0 && status.st_blocks * 512 >= status.st_size)
     held_ = tables_ = status.st_size / kStep * kStep;
   shrink(0);
@@ -136,7 +136,7 @@ void Reserve::take_free_space() {
 }
 
 bool Reserve::grow(std::uint64_t bytes) {
-  if (file_ < 0) file_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  if (file_ < 0) file_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
   if (::posix_fallocate(file_, static_cast<off_t>(held_), static_cast<off_t>(bytes)) != 0) {
     shrink(0);  // it may have got some of them
     return false;

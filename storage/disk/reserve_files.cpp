@@ -40,11 +40,14 @@ class File final : public rocksdb::FSWritableFileOwnerWrapper {
       : FSWritableFileOwnerWrapper(std::move(file)), reserve_(std::move(reserve)), writer_(writer) {}
 
   // An attempt that fails may have written a part, so each one says where it starts.
-  using FSWritableFileOwnerWrapper::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, IODebugContext* debug) override {
     const std::uint64_t end = target()->GetFileSize(options, debug);
     return with_room(reserve_.get(), writer_, data.size(),
                      [&] { return target()->PositionedAppend(data, end, options, debug); });
+  }
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*info*/, IODebugContext* debug) override {
+    return Append(data, options, debug);
   }
 
  private:
