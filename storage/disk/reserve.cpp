@@ -43,7 +43,6 @@ Reserve::Reserve(const std::filesystem::path& rocksdb) : path_(rocksdb / kName) 
   if (::fstat(file_, &status) == 0 && status.st_blocks * 512 >= status.st_size)
     held_ = tables_ = status.st_size / kStep * kStep;
   shrink(0);
-  take_free_space();
 }
 
 Reserve::~Reserve() { ::close(file_); }

@@ -19,6 +19,7 @@ class Reserve {
   // The more harm a file's failure would do, the more of the reserve it may take.
   enum class Writer : std::uint8_t { compaction, flush, log };
 
+  // Takes over the file if there is one, but makes none yet.
   explicit Reserve(const std::filesystem::path& rocksdb);
   ~Reserve();
   Reserve(const Reserve&) = delete;

@@ -178,7 +178,9 @@ void flush(CollectionState& state) {
 
 void flush_if_over_budget(CollectionState& state) {
   const auto is_over = [&] {
-    return state.unflushed() > 0 && state.shared.budget.deltas > state.shared.budget.delta_limit;
+    const Budget& budget = state.shared.budget;
+    return state.unflushed() > 0 &&
+           budget.deltas > std::min(budget.delta_limit, state.shared.disk.room() / 16);
   };
   if (!is_over()) return;
   const std::scoped_lock lock(state.flushing);
