@@ -47,6 +47,7 @@ void salvage_collection(const Snapshot& from, Collection& to) {
   const auto version = std::make_shared<Version>(with_all_records_on_disk(from.version()));
   version->counters.links = 0;  // so that the copy leaves them to us
   copy_collection(Snapshot(version), to);
+  version->counters.links = 1;  // so that they are looked for, whatever the count was
   copy_whole_links(*version, to);
 }
 

@@ -128,7 +128,8 @@ TEST_F(Repair, TablesThatAreAheadOfADamagedLog) {
       last = report;
     });
     EXPECT_EQ(last.records, ahead == Family::records ? 4 + kRangeRecords : 4);
-    EXPECT_GE(last.links, 1);
+    // A journal that is ahead may have erased the entries that held the links.
+    EXPECT_GE(last.links, ahead == Family::journal ? 0 : 1);
   }
 }
 
