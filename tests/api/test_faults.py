@@ -209,4 +209,6 @@ class Ownership(ApiTest):
         self.store("3 c\n")
         self.server.post("/v1/backups", None).ok()
         self.server.stop()
-        self.assertEqual({(path.stat().st_uid, path.stat().st_gid) for path in data.rglob("*")}, {(1234, 5678)})
+        self.assertEqual(
+            {(path.stat().st_uid, path.stat().st_gid) for path in data.rglob("*")}, {(1234, 5678)}
+        )
