@@ -7,18 +7,16 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <vector>
+#include <optional>
 
 #include "index/metrics/jaccard.h"
 #include "index/metrics/simhash.h"
 #include "index/strings.h"
 #include "index/text/basics.h"
 #include "index/text/distinct_hashes.h"
-#include "index/text/normalizer.h"
-#include "index/text/synonyms.h"
+#include "index/text/rewriter.h"
 #include "index/text/tokenizer.h"
 #include "index/text/unicode.h"
-#include "index/text/words.h"
 
 namespace nearjoin {
 namespace {
@@ -29,6 +27,11 @@ constexpr std::size_t kBytesOfAWord = 6;  // in prose, with its space
 
 bool is_integer(std::string_view json) {
   return std::ranges::all_of(json, [](char c) { return is_digit(c) || c == '-'; });
+}
+
+Cut cut_of_strings(const Settings& settings) {
+  return !counts_edits(settings.metric) && settings.text.unit == TokenUnit::words ? Cut::into_words
+                                                                                  : Cut::none;
 }
 
 template <typename T>
@@ -45,9 +48,10 @@ class TextParser::Reader {
       : metric_(settings.metric),
         gives_originals_(gives_originals),
         bytes_a_token_(settings.text.unit == TokenUnit::chars ? 1 : kBytesOfAWord),
-        normalizer_(settings.text),
-        synonyms_(Synonyms::of(settings.text)),
-        tokenizer_(settings.text) {}
+        of_strings_(settings.text, cut_of_strings(settings)),
+        tokenizer_(settings.text) {
+    if (cut_of_strings(settings) != Cut::none) of_elements_.emplace(settings.text, Cut::none);
+  }
 
   Parsed parse(RawValue raw, std::string& problem) {
     if (raw.kind == Kind::absent) return {};
@@ -57,14 +61,14 @@ class TextParser::Reader {
     hashes_.clear();
     if (raw.kind == Kind::other) {
       const bool read = for_each_element(raw.text, problem, [&](std::string_view token) {
-        if (!make_comparable(token, problem)) return false;
+        if (!make_comparable(token, of_elements_ ? *of_elements_ : of_strings_, problem)) return false;
         if (!token.empty()) add(token);
         return true;
       });
       return read ? Parsed{set_value(), original_} : Parsed{};
     }
     std::string_view value = raw.text;
-    if (!make_comparable(value, problem)) return {};
+    if (!make_comparable(value, of_strings_, problem)) return {};
     if (!counts_edits(metric_)) {
       tokenizer_.for_each_token(value, [&](std::string_view token) { add(token); });
       value = set_value();
@@ -98,9 +102,9 @@ class TextParser::Reader {
   }
 
   bool plainly_within_limits(RawValue raw) const {
-    if (synonyms_ || raw.text.size() > kMaxValueSize / kMaxGrowth) return false;
+    if (raw.text.size() > kMaxValueSize / kMaxGrowth) return false;
     const bool may_hide_marks = raw.kind == Kind::other && raw.text.find("\\u") != std::string_view::npos;
-    return !may_hide_marks && normalizer_.accepts(raw.text);
+    return !may_hide_marks && of_strings_.surely_accepts(raw.text);
   }
 
   // `json` is valid, and is left in `original_`.
@@ -138,31 +142,18 @@ class TextParser::Reader {
   }
 
   // Applies `ignore` and `synonyms`. Blank text becomes empty.
-  bool make_comparable(std::string_view& text, std::string& problem) {
-    if (!normalize(text, problem)) return false;
-    if (synonyms_) {
-      constexpr std::size_t kMostBytes = kMaxValueSize * U8_MAX_LENGTH;
-      find_words(text, words_);
-      if (synonyms_->replace(text, words_, kMostBytes, replaced_)) {
-        if (replaced_.size() > kMostBytes) return too_long(problem);
-        text = replaced_;
-        if (!normalize(text, problem)) return false;
-      }
+  bool make_comparable(std::string_view& text, Rewriter& rewriter, std::string& problem) {
+    const Rewriter::Result result = rewriter.rewrite(text);
+    if (result == Rewriter::Result::too_long) return too_long(problem);
+    if (result == Rewriter::Result::too_many_marks) {
+      problem =
+          fmt::format("the text has more than {} combining marks in a row; remove them", kMaxMarksInARow);
+      return false;
     }
     if (is_blank(text)) text = {};
     const std::size_t size = count_code_points(text);
     if (size > room_) return too_long(problem);
     room_ -= size;
-    return true;
-  }
-
-  bool normalize(std::string_view& text, std::string& problem) {
-    if (!normalizer_.accepts(text)) {
-      problem =
-          fmt::format("the text has more than {} combining marks in a row; remove them", kMaxMarksInARow);
-      return false;
-    }
-    text = normalizer_.normalize(text);
     return true;
   }
 
@@ -192,14 +183,13 @@ class TextParser::Reader {
   Metric metric_;
   bool gives_originals_;
   std::size_t bytes_a_token_;
-  Normalizer normalizer_;
-  std::shared_ptr<const Synonyms> synonyms_;
+  Rewriter of_strings_;
+  std::optional<Rewriter>
+      of_elements_;  // where strings are cut into words, which an array's elements never are
   Tokenizer tokenizer_;
   simdjson::ondemand::parser json_parser_;
 
   std::size_t room_ = 0;  // code points left to the value; a token takes one at least
-  std::vector<std::string_view> words_;
-  std::string replaced_;
   DistinctHashes<TokenHash> token_hashes_;
   DistinctHashes<std::uint64_t> hashes_;
   std::uint64_t code_ = 0;

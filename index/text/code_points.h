@@ -17,6 +17,17 @@ inline UChar32 next_code_point(std::string_view utf8, std::size_t& position) {
   return code_point;
 }
 
+// For both of these, a space lies beyond each end of the text.
+inline UChar32 code_point_at(std::string_view utf8, std::size_t position) {
+  return position == utf8.size() ? ' ' : next_code_point(utf8, position);
+}
+
+inline UChar32 code_point_before(std::string_view utf8, std::size_t position) {
+  if (position == 0) return ' ';
+  U8_BACK_1_UNSAFE(utf8, position);
+  return next_code_point(utf8, position);
+}
+
 inline std::uint32_t count_code_points(std::string_view utf8) {
   std::uint32_t count = 0;
   for (const char byte : utf8) count += U8_IS_TRAIL(byte) ? 0 : 1;

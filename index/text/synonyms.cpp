@@ -9,9 +9,7 @@
 
 #include "index/error.h"
 #include "index/text/basics.h"
-#include "index/text/normalizer.h"
 #include "index/text/unicode.h"
-#include "index/text/words.h"
 
 namespace nearjoin {
 namespace {
@@ -21,12 +19,17 @@ constexpr std::size_t kKept = 16;
 
 // Steps through a text by whole words, and between them by characters with their marks.
 struct Cursor {
+  bool is_at_a_word(std::string_view text) const {
+    return !words.empty() && words.front().data() == text.data() + at;
+  }
+
+  void pass_next_word(std::string_view text) {
+    at = words.front().data() + words.front().size() - text.data();
+    words = words.subspan(1);
+  }
+
   void advance(std::string_view text) {
-    if (!words.empty() && words.front().data() == text.data() + at) {
-      at += words.front().size();
-      words = words.subspan(1);
-      return;
-    }
+    if (is_at_a_word(text)) return pass_next_word(text);
     const std::size_t next_word = words.empty() ? text.size() : words.front().data() - text.data();
     next_code_point(text, at);
     for (std::size_t after = at; at < next_word && is_mark(next_code_point(text, after));) at = after;
@@ -36,86 +39,131 @@ struct Cursor {
   std::size_t at = 0;
 };
 
-std::string normal_phrase(std::string_view phrase, Normalizer& normalizer) {
-  if (phrase.size() > kMaxPhraseBytes || !is_utf8(phrase)) {
-    throw Error(ErrorCode::bad_request, fmt::format("synonyms: {} must be UTF-8 of at most {} bytes",
-                                                    excerpt(phrase), kMaxPhraseBytes));
+// The longest phrase that has been found at one place.
+struct LongestMatch {
+  // Notes the phrase if it is listed. Returns whether a longer one could be.
+  bool try_phrase(std::span<const std::pair<std::string, std::string>> listed, std::string_view phrase,
+                  Cursor phrase_end) {
+    const auto entry = std::ranges::lower_bound(listed, phrase, {},
+                                                [](const auto& one) { return std::string_view(one.first); });
+    if (entry == listed.end() || !entry->first.starts_with(phrase)) return false;
+    if (entry->first.size() == phrase.size() && phrase_end.at > end.at) {
+      replacement = &entry->second;
+      end = phrase_end;
+    }
+    return true;
   }
+
+  const std::string* replacement = nullptr;
+  Cursor end;
+};
+
+// Adds a space where two words would run together, as when `and` replaces the `&` of `R&D`.
+void append_apart(std::string& out, std::string_view piece, UChar32 next) {
+  if (needs_spaces(code_point_before(out, out.size())) && needs_spaces(code_point_at(piece, 0))) out += ' ';
+  out += piece;
+  if (needs_spaces(code_point_before(piece, piece.size())) && needs_spaces(next)) out += ' ';
+}
+
+std::string normal_phrase(std::string_view phrase, Normalizer& normalizer) {
   return std::string(trimmed(normalizer.normalize(phrase)));
 }
 
+[[noreturn]] void refuse(const std::string& why) { throw Error(ErrorCode::bad_request, "synonyms: " + why); }
+
 }  // namespace
 
-void check_synonyms(const TextRules& rules) { Synonyms::of(rules); }
-
-Synonyms::Synonyms(const TextRules& rules) {
+void check_synonyms(const TextRules& rules) {
   struct Entry {
     std::string_view given;
     std::string replacement;
   };
-  Normalizer normalizer(rules);
+  Normalizer of_phrases = Normalizer::keeping_punctuation(rules, Cut::none);
+  Normalizer of_replacements(rules, Cut::none);
   std::map<std::string, Entry> entries;
   for (const auto& [given, given_replacement] : rules.synonyms) {
-    const std::string phrase = normal_phrase(given, normalizer);
-    if (is_blank(phrase)) {
-      throw Error(ErrorCode::bad_request,
-                  fmt::format("synonyms: {} can never apply, since it is blank after `ignore`; remove it",
-                              excerpt(given)));
+    for (const std::string_view side : {std::string_view(given), std::string_view(given_replacement)}) {
+      if (side.size() > kMaxPhraseBytes || !is_utf8(side))
+        refuse(fmt::format("{} must be UTF-8 of at most {} bytes", excerpt(side), kMaxPhraseBytes));
     }
-    const std::string replacement = normal_phrase(given_replacement, normalizer);
+    const std::string phrase = normal_phrase(given, of_phrases);
+    if (is_blank(phrase))
+      refuse(fmt::format("{} can never apply, since it is blank or invisible; remove it", excerpt(given)));
+    const std::string replacement = normal_phrase(given_replacement, of_replacements);
     const Entry& entry = entries.try_emplace(phrase, Entry{given, replacement}).first->second;
     if (entry.replacement != replacement) {
-      throw Error(
-          ErrorCode::bad_request,
-          fmt::format("synonyms: {} and {} count as one word but have different replacements; keep one",
-                      excerpt(entry.given), excerpt(given)));
+      refuse(fmt::format("{} and {} count as one word but have different replacements; keep one",
+                         excerpt(entry.given), excerpt(given)));
     }
-  }
-  for (const auto& [phrase, entry] : entries) {
-    replacements_.emplace_back(phrase, entry.replacement);
-    first_bytes_.set(static_cast<unsigned char>(phrase.front()));
   }
 }
 
-std::shared_ptr<const Synonyms> Synonyms::of(const TextRules& rules) {
+Synonyms::Synonyms(const TextRules& rules, Cut cut) {
+  Normalizer keeping = Normalizer::keeping_punctuation(rules, cut);
+  Normalizer dropping(rules, cut);
+  std::map<std::string, std::string> as_written;
+  for (const auto& [given, replacement] : rules.synonyms) {
+    const std::string phrase = normal_phrase(given, keeping);
+    if (!is_blank(phrase)) as_written.try_emplace(phrase, normal_phrase(replacement, keeping));
+  }
+  std::map<std::string, std::string> without_punctuation;
+  for (const auto& [phrase, replacement] : as_written) {
+    first_bytes_.set(static_cast<unsigned char>(phrase.front()));
+    // Punctuation in front is the point of a phrase: `.net` is not `net`.
+    if (!rules.ignore_punctuation || !is_alphanumeric(code_point_at(phrase, 0))) continue;
+    const std::string bare = normal_phrase(phrase, dropping);
+    if (bare == phrase || !without_punctuation.contains(bare)) without_punctuation[bare] = replacement;
+  }
+  as_written_.assign(as_written.begin(), as_written.end());
+  without_punctuation_.assign(without_punctuation.begin(), without_punctuation.end());
+}
+
+std::shared_ptr<const Synonyms> Synonyms::of(const TextRules& rules, Cut cut) {
   if (rules.synonyms.empty()) return nullptr;
-  using Kept = std::pair<TextRules, std::shared_ptr<const Synonyms>>;
+  struct Kept {
+    TextRules rules;
+    Cut cut;
+    std::shared_ptr<const Synonyms> synonyms;
+  };
   static std::mutex mutex;
   static std::list<Kept> recent;
   const std::lock_guard lock(mutex);
-  if (const auto found = std::ranges::find(recent, rules, &Kept::first); found != recent.end()) {
+  const auto found =
+      std::ranges::find_if(recent, [&](const Kept& kept) { return kept.cut == cut && kept.rules == rules; });
+  if (found != recent.end()) {
     recent.splice(recent.begin(), recent, found);
   } else {
-    recent.emplace_front(rules, std::make_shared<Synonyms>(rules));
+    recent.push_front({rules, cut, std::make_shared<Synonyms>(rules, cut)});
     if (recent.size() > kKept) recent.pop_back();
   }
-  return recent.front().second;
+  return recent.front().synonyms;
 }
 
-bool Synonyms::replace(std::string_view text, std::span<const std::string_view> words, std::size_t most_bytes,
-                       std::string& out) const {
-  const auto phrase_of = [](const auto& entry) { return std::string_view(entry.first); };
+bool Synonyms::replace(std::string_view text, std::span<const std::string_view> words, Normalizer& normalizer,
+                       std::size_t most_bytes, std::string& out) const {
   out.clear();
   std::size_t copied = 0;
   for (Cursor next{words}; next.at < text.size() && out.size() <= most_bytes;) {
-    const std::size_t begin = next.at;
+    const Cursor begin = next;
     next.advance(text);
-    if (!first_bytes_[static_cast<unsigned char>(text[begin])]) continue;
-    const std::string* replacement = nullptr;
-    auto entry = replacements_.begin();
-    for (Cursor end = next;; end.advance(text)) {
-      const std::string_view phrase = text.substr(begin, end.at - begin);
-      entry = std::ranges::lower_bound(entry, replacements_.end(), phrase, {}, phrase_of);
-      if (entry == replacements_.end() || !entry->first.starts_with(phrase)) break;
-      if (entry->first.size() == phrase.size()) {
-        replacement = &entry->second;
-        next = end;
+    if (!first_bytes_[static_cast<unsigned char>(text[begin.at])]) continue;
+    const auto up_to = [&](Cursor end) { return text.substr(begin.at, end.at - begin.at); };
+    LongestMatch match;
+    for (Cursor end = next; match.try_phrase(as_written_, up_to(end), end) && end.at < text.size();)
+      end.advance(text);
+    if (!without_punctuation_.empty() && begin.is_at_a_word(text)) {
+      for (Cursor end = begin; !end.words.empty();) {
+        end.pass_next_word(text);
+        if (up_to(end).size() > kMaxPhraseBytes ||
+            !match.try_phrase(without_punctuation_, normalizer.normalize(up_to(end)), end)) {
+          break;
+        }
       }
-      if (end.at == text.size()) break;
     }
-    if (replacement == nullptr) continue;
-    out += text.substr(copied, begin - copied);
-    out += *replacement;
+    if (match.replacement == nullptr) continue;
+    next = match.end;
+    out += text.substr(copied, begin.at - copied);
+    append_apart(out, *match.replacement, code_point_at(text, next.at));
     copied = next.at;
   }
   if (copied == 0) return false;

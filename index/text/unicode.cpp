@@ -10,6 +10,17 @@ bool is_ascii(std::string_view text) {
   return is_ascii(all);
 }
 
+bool is_emoji(UChar32 c) {
+  constexpr UChar32 kKeycap = 0x20e3;
+  return c == kKeycap || (c > u'®' && c != u'™' && u_hasBinaryProperty(c, UCHAR_EMOJI) != 0);
+}
+
+bool needs_spaces(UChar32 c) {
+  if (c < 0x80) return is_alphanumeric(c);
+  const int kind = u_getIntPropertyValue(c, UCHAR_WORD_BREAK);
+  return kind == U_WB_ALETTER || kind == U_WB_HEBREW_LETTER || kind == U_WB_NUMERIC || is_mark(c);
+}
+
 bool is_blank(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     if (!is_white(next_code_point(text, at))) return false;

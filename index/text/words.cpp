@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "index/text/punctuation.h"
 #include "index/text/unicode.h"
 
 namespace nearjoin {
@@ -34,81 +35,70 @@ class Breaks {
   icu::BreakIterator* iterator_;
 };
 
-bool has_letter_or_digit(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    if ((U_GET_GC_MASK(next_code_point(text, at)) & (U_GC_L_MASK | U_GC_N_MASK)) != 0) return true;
-  }
-  return false;
+bool is_inside_a_word(std::string_view text, std::size_t at) {
+  return joins_letters(text, at) || is_decimal_point(text, at);
 }
 
+// ICU leaves more inside a word than we do, such as the `_` of `a_b`, so its segments are divided further.
 void append_words_by_icu(std::string_view text, std::vector<std::string_view>& words) {
   Breaks breaks(text);
-  for (std::size_t begin = 0; begin < text.size();) {
-    const std::string_view segment = text.substr(begin, breaks.next() - begin);
-    if (has_letter_or_digit(segment)) words.push_back(segment);
-    begin += segment.size();
+  std::size_t begin = 0;
+  bool is_word = false;
+  const auto finish = [&](std::size_t end, std::size_t next_begin) {
+    if (is_word) words.push_back(text.substr(begin, end - begin + count_ending_signs(text, end)));
+    begin = next_begin;
+    is_word = false;
+  };
+  for (std::size_t at = 0; at < text.size(); finish(at, at)) {
+    for (const std::size_t segment_end = breaks.next(); at < segment_end;) {
+      const std::size_t here = at;
+      const UChar32 c = next_code_point(text, at);
+      if (is_alphanumeric(c) || is_emoji(c)) {
+        is_word = true;
+      } else if (is_white(c) || (u_ispunct(c) && !is_inside_a_word(text, here))) {
+        finish(here, at);
+      }
+    }
   }
 }
 
-// What a byte does in a word.
-constexpr std::uint8_t kLetter = 1;
-constexpr std::uint8_t kDigit = 2;
-constexpr std::uint8_t kInWord = 4;  // sticks to every other such byte
-constexpr std::uint8_t kAlphanumeric = 8;
-constexpr unsigned kJoinsShift = 4;  // kLetter or kDigit, so shifted: sticks only between two of those
-constexpr std::uint8_t kWhite = 64;
-constexpr std::uint8_t kNotAscii = 128;
+enum class Role : std::uint8_t { between_words, in_word, may_join, may_end_word, white, not_ascii };
 
-using Roles = std::array<std::uint8_t, 256>;
-
-// ICU is asked, since its versions differ over `:` and `@`.
-Roles ask_roles() {
-  const auto unbroken = [](std::initializer_list<char> text) {
-    return Breaks({text.begin(), text.size()}).next() == text.size();
-  };
-  Roles roles{};
-  roles.fill(kNotAscii);
-  for (UChar32 code = 0; code < 0x80; ++code) {
-    const char c = static_cast<char>(code);
-    std::uint8_t role = is_white(code) ? kWhite : 0;
-    if (unbroken({'a', c})) {
-      role |= kInWord;
-      if (unbroken({'a', '.', c})) role |= kLetter;
-      if (unbroken({'1', '.', c})) role |= kDigit;
-      if (u_isalnum(code)) role |= kAlphanumeric;
-    } else {
-      if (unbroken({'a', c, 'a'})) role |= kLetter << kJoinsShift;
-      if (unbroken({'1', c, '1'})) role |= kDigit << kJoinsShift;
-    }
-    roles[code] = role;
+constexpr std::array<Role, 256> kRoles = [] {
+  std::array<Role, 256> roles{};
+  for (UChar32 c = 0; c < 256; ++c) {
+    roles[c] = c >= 0x80               ? Role::not_ascii
+               : is_alphanumeric(c)    ? Role::in_word
+               : is_white(c)           ? Role::white
+               : c == '\'' || c == '.' ? Role::may_join
+               : c == '+' || c == '#'  ? Role::may_end_word
+                                       : Role::between_words;
   }
   return roles;
-}
+}();
 
 }  // namespace
 
 // A table finds the words of ASCII. A stretch between whitespace that holds anything else goes to ICU whole.
 void find_words(std::string_view text, std::vector<std::string_view>& words) {
-  static const Roles roles = ask_roles();
-  const char* const end = text.data() + text.size();
-  const auto role = [&](const char* at) { return roles[static_cast<unsigned char>(*at)]; };
-  const auto joins = [&](const char* at) {
-    return end - at > 1 && (role(at) >> kJoinsShift & role(at - 1) & role(at + 1) & (kLetter | kDigit)) != 0;
+  const auto role = [&](std::size_t at) {
+    return at == text.size() ? Role::white : kRoles[static_cast<unsigned char>(text[at])];
   };
   words.clear();
-  for (const char* at = text.data(); at != end;) {
-    const char* begin = at;
-    if ((role(at) & kInWord) != 0) {
-      std::uint8_t seen = role(at);
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t begin = at;
+    if (role(at) == Role::in_word) {
       do {
-        for (++at; at != end && (role(at) & kInWord) != 0; ++at) seen |= role(at);
-      } while (joins(at));
-      if ((seen & kAlphanumeric) != 0) words.emplace_back(begin, at);
-    } else if (role(at) == kNotAscii) {
-      while (begin != text.data() && role(begin - 1) != kWhite) --begin;
-      while (at != end && role(at) != kWhite) ++at;
-      while (!words.empty() && words.back().data() >= begin) words.pop_back();
-      append_words_by_icu({begin, at}, words);
+        ++at;
+        while (role(at) == Role::in_word) ++at;
+      } while (role(at) == Role::may_join && role(at + 1) == Role::in_word && is_inside_a_word(text, at));
+      if (role(at) == Role::may_end_word) at += count_ending_signs(text, at);
+      words.emplace_back(text.data() + begin, at - begin);
+    } else if (role(at) == Role::not_ascii) {
+      while (begin > 0 && role(begin - 1) != Role::white) --begin;
+      while (role(at) != Role::white) ++at;
+      while (!words.empty() && words.back().data() >= text.data() + begin) words.pop_back();
+      append_words_by_icu(text.substr(begin, at - begin), words);
     } else {
       ++at;
     }

@@ -22,6 +22,17 @@ class TextSettings(ApiTest):
                 self.joined(["a b", "b a"], metric="jaccard", similarity=1, tokens=tokens), pairs
             )
 
+    def test_text_that_people_call_the_same(self):
+        words, letters = {"metric": "jaccard", "similarity": 1}, {"metric": "osa", "radius": 0}
+        for values, settings in (
+            (["Anna-Lena O\u2019Neil", "ONeil Anna Lena"], words | {"ignore": "punctuation"}),
+            (["12;57,301 a_b", "b a 301 57 12"], words),
+            (["\uff2b\uff38 Cœ\u00adur", "kx coeur"], letters | {"ignore": "case,accents"}),
+            (["R&D", "R and D"], letters | {"ignore": "punctuation", "synonyms": '{"&": "and"}'}),
+        ):
+            self.assertEqual(self.joined(values, **settings), [("1", "2")], values)
+        self.assertEqual(self.joined(["C#", "C++", "C", "C 😀"], ignore="punctuation", **words), [])
+
     def test_another_spelling_is_the_same_collection(self):
         settings = {"metric": "jaccard", "similarity": 0.7, "ignore": ["spaces", "case"], "tokens": "words:1"}
         shown = self.server.call("PUT", T, settings).json()["settings"]

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
-#include <unicode/brkiter.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
-#include <memory>
 #include <random>
+#include <regex>
 
+#include "index/text/look_alikes.h"
 #include "index/text/normalizer.h"
 #include "index/text/words.h"
 
@@ -22,7 +22,7 @@ std::string to_utf8(const icu::UnicodeString& text) {
 
 // Every ASCII character, often those that the rules single out, and now and then one of every other kind.
 std::string random_text(std::mt19937& random, unsigned percent_not_ascii) {
-  constexpr std::string_view kCommon = "aZ19_.,;:'\"@-  \n\r";
+  constexpr std::string_view kCommon = "aaaZ19_...,;:''`\"@+#-  \n\r";
   constexpr std::u32string_view kOthers =
       U"éÉßİǅΣςжאבع٣１가\u1100\u1161あカｶﾞ今天气กาकि’·…。、«€ℹ😀🇩🇪"
       U"\u0301\u0323\u0345\u037e\u3099\u00ad\u00a0\u0085\u200b\u200d\u2003\u202f\u203f\u2028\u3000\ufe0f";
@@ -38,25 +38,19 @@ std::string random_text(std::mt19937& random, unsigned percent_not_ascii) {
   return to_utf8(text);
 }
 
-std::vector<std::string> words_by_icu(icu::BreakIterator& breaks, const std::string& utf8) {
-  const icu::UnicodeString text = icu::UnicodeString::fromUTF8(utf8);
-  breaks.setText(text);
-  std::vector<std::string> words;
-  for (int begin = 0, end = 0; (end = breaks.next()) != icu::BreakIterator::DONE; begin = end) {
-    bool is_word = false;
-    for (int at = begin; at < end; ++at) {
-      is_word |= (U_GET_GC_MASK(text.char32At(at)) & (U_GC_L_MASK | U_GC_N_MASK)) != 0;
-    }
-    const std::string word = to_utf8(text.tempSubStringBetween(begin, end));
-    if (is_word) words.push_back(word.substr(word.find_last_of(" \t") + 1));
-  }
-  return words;
+// A letter that is not ASCII sends its stretch of the text to ICU.
+std::string with_accents(std::string_view text) {
+  static const std::regex letter("a");
+  return std::regex_replace(std::string(text), letter, "á");
 }
 
 std::string normalized_by_icu(const std::string& utf8, const TextRules& rules) {
   UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* form = rules.ignore_case ? icu::Normalizer2::getNFKDInstance(status)
+                                                   : icu::Normalizer2::getNFDInstance(status);
+  std::string unified;
   icu::UnicodeString text =
-      icu::Normalizer2::getNFDInstance(status)->normalize(icu::UnicodeString::fromUTF8(utf8), status);
+      form->normalize(icu::UnicodeString::fromUTF8(unify_look_alikes(utf8, unified)), status);
   if (rules.ignore_case) text.foldCase();
   icu::UnicodeString kept;
   bool space_is_due = false;
@@ -74,18 +68,29 @@ std::string normalized_by_icu(const std::string& utf8, const TextRules& rules) {
 }
 
 TEST(AgainstIcu, Words) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::unique_ptr<icu::BreakIterator> breaks(
-      icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
   std::mt19937 random(1);
-  Words words;
-  for (const unsigned percent_not_ascii : {0, 5, 50}) {
-    for (int round = 0; round < 20'000; ++round) {
-      const std::string text = random_text(random, percent_not_ascii);
-      find_words(text, words);
-      ASSERT_EQ(std::vector<std::string>(words.begin(), words.end()), words_by_icu(*breaks, text))
-          << testing::PrintToString(text);
-    }
+  Words by_table;
+  Words by_icu;
+  for (int round = 0; round < 30'000; ++round) {
+    const std::string text = random_text(random, round % 2 * 10);
+    const std::string accented = with_accents(text);
+    find_words(text, by_table);
+    find_words(accented, by_icu);
+    std::vector<std::string> expected;
+    for (const std::string_view word : by_table) expected.push_back(with_accents(word));
+    ASSERT_EQ(std::vector<std::string>(by_icu.begin(), by_icu.end()), expected)
+        << testing::PrintToString(text);
+  }
+}
+
+TEST(AgainstIcu, NormalizingForWords) {
+  std::mt19937 random(3);
+  Normalizer normalizer({.ignore_case = true, .ignore_accents = true, .ignore_punctuation = true},
+                        Cut::into_words);
+  for (int round = 0; round < 10'000; ++round) {
+    const std::string text = random_text(random, 0);
+    const std::string by_table(normalizer.normalize(text));
+    ASSERT_EQ(normalizer.normalize(with_accents(text)), by_table) << testing::PrintToString(text);
   }
 }
 
@@ -95,9 +100,10 @@ TEST(AgainstIcu, Normalizing) {
     const TextRules rules{.ignore_case = (flags & 1) != 0,
                           .ignore_punctuation = (flags & 2) != 0,
                           .ignore_spaces = (flags & 4) != 0};
-    Normalizer normalizer(rules);
+    Normalizer normalizer(rules, Cut::none);
     for (int round = 0; round < 4000; ++round) {
-      const std::string text = random_text(random, round % 2 * 30);
+      std::string text = random_text(random, round % 2 * 30);
+      std::erase(text, '#');  // which stays at the end of a word
       ASSERT_EQ(normalizer.normalize(text), normalized_by_icu(text, rules)) << testing::PrintToString(text);
     }
   }

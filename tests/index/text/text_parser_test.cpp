@@ -95,6 +95,84 @@ TEST(Ignore, PunctuationAndSpaces) {
   EXPECT_EQ(normal("e.\u0301", {.ignore_accents = true, .ignore_punctuation = true}), "e");
 }
 
+TEST(Ignore, CaseFoldsCompatibilityForms) {
+  const TextRules rules{.ignore_case = true};
+  EXPECT_EQ(normal("ＫＸ２０４ ﬁn Ĳ ㎏ Ⅳ m² 𝐀 ｶﾞ ™ 1½ ŉ", rules), "kx204 fin ij kg iv m2 a ガ tm 1 1/2 'n");
+  EXPECT_EQ(normal("ＫＸ ﬁ"), "ＫＸ ﬁ");
+  EXPECT_EQ(tokens("Acme™ Widget®", rules), tokens("acme widget"));
+  EXPECT_EQ(tokens("ฉันทำงาน", rules), tokens("ฉันทำงาน"));
+}
+
+TEST(Ignore, AccentsSpellOutLigatures) {
+  EXPECT_EQ(normal("Cœur CŒUR Œuvre Cæsar CÆSAR Ærø Ǽsa Æ", {.ignore_accents = true}),
+            "Coeur COEUR Oeuvre Caesar CAESAR Aero Aesa AE");
+}
+
+TEST(Ignore, PunctuationIsDeletedWhereNoWordsAreCut) {
+  const TextRules rules{.ignore_punctuation = true};
+  EXPECT_EQ(normal("Anna-Lena 555.12−34 C# #4", rules), "AnnaLena 5551234 C# 4");
+  EXPECT_EQ(elements(R"(["KX-204","C#"])", rules), elements(R"(["KX204","C#"])"));
+  EXPECT_EQ(tokens("KX-204", {.unit = TokenUnit::whitespace, .ignore_punctuation = true}), tokens("KX204"));
+  EXPECT_EQ(tokens("a-b", {.unit = TokenUnit::chars, .shingle = 2, .ignore_punctuation = true}),
+            tokens("ab"));
+}
+
+TEST(Ignore, PunctuationWithinAWord) {
+  EXPECT_EQ(tokens("O’Neil's U.S.A. 80's 3.14 St.Louis 5'10", {.ignore_punctuation = true}),
+            elements(R"(["ONeils","USA","80s","3.14","St","Louis",5,10])"));
+}
+
+TEST(LookAlikes, InvisibleCharactersNeverCount) {
+  for (const std::string unseen :
+       {"\u200b", "\u00ad", "\u2060", "\u200e", "\u200f", "\u200c", "\u200d", "\ufeff", "\u061c", "\u034f",
+        "\ufe0f", "\u3164", "\xe2\x80\xac", "\U000e0041"}) {
+    EXPECT_EQ(normal(unseen + "Zoe" + unseen + "\u0308l" + unseen), "Zoël");
+    EXPECT_EQ(tokens("Pe" + unseen + "tr"), tokens("Petr"));
+    EXPECT_EQ(elements("[\"a" + unseen + "\",\"" + unseen + "\"]"), tokens("a"));
+  }
+}
+
+TEST(LookAlikes, EveryApostropheIsTheSame) {
+  for (const std::string apostrophe : {"’", "‘", "‛", "ʼ", "ʻ", "ʹ", "′", "´", "`", "＇", "ꞌ"}) {
+    const std::string name = "o" + apostrophe + "neil";
+    EXPECT_EQ(normal(name), "o'neil");
+    EXPECT_EQ(normal(name, {.ignore_case = true}), "o'neil");
+    EXPECT_EQ(tokens(name), elements(R"(["o'neil"])"));
+    EXPECT_EQ(tokens(name, {.ignore_punctuation = true}), tokens("oneil"));
+  }
+}
+
+TEST(Tokens, PunctuationDividesWords) {
+  for (const bool ignored : {false, true}) {
+    const TextRules rules{.shingle = 2, .ignore_punctuation = ignored};
+    for (const std::string mark : {"-", "‑", "–", "—", "−", "/", "\\", "／", ",", "，",    ";",
+                                   "_", "‿", ":", "@", "&", "+", "#",  "·",  "…", "\u202f"}) {
+      EXPECT_EQ(tokens("ab" + mark + "cd", rules), elements(R"(["ab cd"])")) << mark;
+      EXPECT_EQ(tokens("áb" + mark + "cd", rules), elements(R"(["áb cd"])")) << mark;
+      EXPECT_EQ(tokens("12" + mark + "345", rules), elements(R"(["12 345"])")) << mark;
+    }
+    EXPECT_EQ(tokens("end.Next", rules), elements(R"(["end Next"])"));
+  }
+}
+
+TEST(Tokens, AWordKeepsItsEndingSigns) {
+  for (const bool ignored : {false, true}) {
+    EXPECT_EQ(tokens("C#, C++/F#. C++17 18+ #tag + é# G#开发", {.ignore_punctuation = ignored}),
+              elements(R"(["C#","C++","F#",17,"18+","tag","é#","G#","开发"])"));
+  }
+}
+
+TEST(Tokens, AnEmojiIsAWord) {
+  const std::string family = "👨\u200d👩\u200d👧";
+  const std::string wales = "🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f";
+  for (const bool ignored : {false, true}) {
+    const TextRules rules{.ignore_case = ignored, .ignore_accents = ignored, .ignore_punctuation = ignored};
+    EXPECT_EQ(tokens("go😀👍🏽❤\ufe0f🇩🇪🇫🇷" + family + wales + "©", rules),
+              elements(R"(["go","😀","👍🏽","❤","🇩🇪","🇫🇷",")" + family + "\",\"" + wales + "\"]"));
+  }
+  EXPECT_EQ(normal(family + wales), family + wales);
+}
+
 TEST(Tokens, Words) {
   EXPECT_EQ(tokens("It's 3.14, well-known: it's well ___ ..."),
             elements(R"(["It's","it's","3.14","well","known"])"));
@@ -160,6 +238,23 @@ TEST(Synonyms, TakeTheLongestPhraseInOnePass) {
   EXPECT_EQ(normal("new york & new yorker st. st ny", rules), "ny and old yorker street st nyc");
 }
 
+TEST(Synonyms, ComeBeforePunctuationGoes) {
+  const TextRules rules{.ignore_punctuation = true,
+                        .synonyms = {{"%", "percent"}, {"&", "and"}, {".net", "dotnet"}, {"c#", "csharp"}}};
+  EXPECT_EQ(normal("Holt & Marsh, R&D é&é && 5% .net net c# c", rules),
+            "Holt and Marsh R and D é and é and and 5 percent dotnet net csharp c");
+  EXPECT_EQ(tokens("R&D", rules), tokens("R and D"));
+  EXPECT_EQ(normal("甲&乙 a-b", {.synonyms = {{"&", "和"}, {"-", ""}}}), "甲和乙 ab");
+}
+
+TEST(Synonyms, MatchAcrossIgnoredPunctuation) {
+  const TextRules rules{
+      .ignore_punctuation = true,
+      .synonyms = {{"email", "mail"}, {"st louis", "stl"}, {"st.", "street"}, {"usa", "us"}}};
+  EXPECT_EQ(normal("st. louis, main st. or st e-mail u.s.a.", rules), "stl main street or street mail us");
+  EXPECT_EQ(tokens("st-louis", rules), tokens("stl"));
+}
+
 TEST(Synonyms, MayDeleteAWord) {
   const TextRules rules{.ignore_spaces = true, .synonyms = {{"inc", ""}, {"the", ""}}};
   EXPECT_EQ(normal("the acme inc group", rules), "acme group");
@@ -167,7 +262,7 @@ TEST(Synonyms, MayDeleteAWord) {
 }
 
 TEST(Synonyms, ThatCannotWorkAreRefused) {
-  EXPECT_PRED2(mentions, refusal({.ignore_punctuation = true, .synonyms = {{"&", "and"}}}), "never apply");
+  EXPECT_PRED2(mentions, refusal({.synonyms = {{" \u200b", "and"}}}), "never apply");
   EXPECT_PRED2(mentions, refusal({.ignore_case = true, .synonyms = {{"Bob", "rob"}, {"bob", "robert"}}}),
                R"("Bob" and "bob")");
   EXPECT_PRED2(mentions, refusal({.synonyms = {{"a", repeated("b", 1001)}}}), "1000 bytes");
@@ -226,6 +321,8 @@ TEST(TextValues, HaveALimitOnMarksInARow) {
   };
   EXPECT_EQ(problem(text(repeated("a" + repeated("\u0301", kMaxMarksInARow), 2))), "");
   EXPECT_PRED2(mentions, problem(text(repeated("\u0301.", kMaxMarksInARow + 1))), "1000 combining marks");
+  for (const char* piece : {"\u0301\u200b", "\u0301ʼ", "\uff9e"})
+    EXPECT_PRED2(mentions, problem(text(repeated(piece, kMaxMarksInARow + 1))), "1000 combining marks");
   EXPECT_PRED2(mentions, problem(json("[\"" + repeated("\\u0301", kMaxMarksInARow + 1) + "\"]")), "marks");
 }
 
