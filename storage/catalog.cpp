@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/text/text_version.h"
+#include "storage/rederiver.h"
+
 namespace nearjoin {
 namespace {
 
@@ -28,16 +31,35 @@ void load_ranges(Table& table, const DiskView& disk) {
   table.replace(std::move(ranges));
 }
 
+nlohmann::json text_version() { return {{"rules", kTextRulesVersion}, {"icu", icu_version()}}; }
+
+// Synonyms are not checked again, since newer text rules may refuse what older ones took.
+Settings stored_settings(nlohmann::json json) {
+  const nlohmann::json synonyms = json.value("synonyms", nlohmann::json::object());
+  json.erase("synonyms");
+  Settings settings = settings_from_json(json);
+  for (const auto& synonym : synonyms.items())
+    settings.text.synonyms.emplace_back(synonym.key(), synonym.value());
+  return settings;
+}
+
+Definition definition_from(Owner owner, const nlohmann::json& json) {
+  return {
+      json.at("name"),        owner,           json.at("uid"),         stored_settings(json.at("settings")),
+      json.at("index_owner"), json.at("plan"), json.at("planned_for"), json.value("graph_owner", Owner{0})};
+}
+
 }  // namespace
 
 void save_definition(const Definition& definition, Batch& batch) {
-  const nlohmann::json json{{"name", definition.name},
-                            {"uid", definition.uid},
-                            {"settings", settings_to_json(definition.settings)},
-                            {"index_owner", definition.index_owner},
-                            {"plan", definition.plan},
-                            {"planned_for", definition.planned_for},
-                            {"graph_owner", definition.graph_owner}};
+  nlohmann::json json{{"name", definition.name},
+                      {"uid", definition.uid},
+                      {"settings", settings_to_json(definition.settings)},
+                      {"index_owner", definition.index_owner},
+                      {"plan", definition.plan},
+                      {"planned_for", definition.planned_for},
+                      {"graph_owner", definition.graph_owner}};
+  if (derives_from_text(definition.settings.metric)) json["text_version"] = text_version();
   batch.put(kCollectionsSpace, definition.owner, json.dump());
 }
 
@@ -76,13 +98,22 @@ void save_range(const Table& table, const KeyRange& range, Batch& batch) {
 std::vector<Definition> load_definitions(const DiskView& disk) {
   std::vector<Definition> definitions;
   disk.scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view value) {
-    const auto json = nlohmann::json::parse(value);
-    definitions.push_back({json.at("name"), owner, json.at("uid"), settings_from_json(json.at("settings")),
-                           json.at("index_owner"), json.at("plan"), json.at("planned_for"),
-                           json.value("graph_owner", Owner{0})});
+    definitions.push_back(definition_from(owner, nlohmann::json::parse(value)));
     return true;
   });
   return definitions;
+}
+
+std::vector<Definition> load_outdated_definitions(const DiskView& disk) {
+  std::vector<Definition> outdated;
+  disk.scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view value) {
+    const auto json = nlohmann::json::parse(value);
+    if (json.value("text_version", nlohmann::json()) == text_version()) return true;
+    Definition definition = definition_from(owner, json);
+    if (derives_from_text(definition.settings.metric)) outdated.push_back(std::move(definition));
+    return true;
+  });
+  return outdated;
 }
 
 Version load_version(const Definition& definition, const DiskView& disk, Budget& budget) {

@@ -7,6 +7,7 @@
 // The small rows that say what exists: collections, their counters and their tables' key ranges.
 namespace nearjoin {
 
+// This records today's versions of the text rules and of ICU, so the collection's text must be up to date.
 void save_definition(const Definition& definition, Batch& batch);
 // Changes a version's definition, and saves it.
 void redefine(Version& next, Batch& batch, const std::function<void(Definition&)>& change);
@@ -16,6 +17,8 @@ void save_uncompacted(Owner owner, std::uint64_t bytes, Batch& batch);
 void save_range(const Table& table, const KeyRange& range, Batch& batch);
 
 std::vector<Definition> load_definitions(const DiskView& disk);
+// Those whose text was derived by other rules than today's, or by another ICU.
+std::vector<Definition> load_outdated_definitions(const DiskView& disk);
 std::uint64_t load_uncompacted(Owner owner, const DiskView& disk);
 
 // The collection as its primaries have it, with no replicas. The journal may hold more.

@@ -1,22 +1,37 @@
 #include "storage/copy.h"
 
+#include <spdlog/spdlog.h>
+
+#include "index/text/basics.h"
 #include "storage/catalog.h"
 #include "storage/collection_state.h"
 #include "storage/read/sample.h"
+#include "storage/rederiver.h"
 
 namespace nearjoin {
 namespace {
 
 constexpr std::size_t kLinksAtOnce = 1 << 14;
 
-// Each row's line is its seq.
-RowSet rows_of(const Version& version) {
+// Any other uid ends the cursors. Assigned ids begin with its low bits, so this step leaves those alone.
+constexpr std::uint64_t kUidStep = std::uint64_t{1} << 32;
+
+// Each row's line is its seq. Reading the rows sets `has_new_values` if one differs from its record.
+RowSet rows_of(const Version& version, bool& has_new_values) {
   RowSet set{.count = version.counters.records};
   add_stored_sample(version, kSampleSize, set.sample);
-  set.read = [&version](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
+  set.read = [&](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
+    const bool is_text = derives_from_text(version.settings().metric);
+    Rederiver rederiver(version.settings());
     const auto as_rows = [&](const FetchedRecords& batch) {
       Rows rows;
-      for (const auto& [record, seq, node] : batch.records) {
+      for (const auto& [stored, seq, node] : batch.records) {
+        const Record record = is_text ? rederiver.rederive(stored) : stored;
+        has_new_values |= record.value != stored.value;
+        if (!rederiver.problem().empty()) {
+          spdlog::warn("the record {} of the collection {} is kept, but matches nothing: {}",
+                       excerpt(record.id), version.definition->name, rederiver.problem());
+        }
         rows.lines.push_back(seq);
         rows.ids.push_back(record.id);
         rows.values.push_back(record.value);
@@ -43,8 +58,8 @@ void copy_links(const Snapshot& from, Collection& to) {
   to.link(ends);
 }
 
-// With the seqs and the uid, this keeps followers' cursors valid. Its last write syncs all before it.
-void copy_feed(const Version& from, CollectionState& to) {
+// With the seqs and the same uid, this keeps followers' cursors valid. Its last write syncs all before it.
+void copy_feed(const Version& from, std::uint64_t uid, CollectionState& to) {
   from.disk->scan(removals_space(from.owner()), 0, [&](Seq last, std::string_view row) {
     to.update(Sync::no,
               [&](Version& next, Batch& batch) { batch.put(removals_space(next.owner()), last, row); });
@@ -56,16 +71,18 @@ void copy_feed(const Version& from, CollectionState& to) {
     for (const auto kept : {&Counters::assigned_ids, &Counters::removals, &Counters::feed_start})
       next.counters.*kept = from.counters.*kept;
     save_counters(next.owner(), next.counters, batch);
-    redefine(next, batch, [&](Definition& definition) { definition.uid = from.definition->uid; });
+    redefine(next, batch, [&](Definition& definition) { definition.uid = uid; });
   });
 }
 
 }  // namespace
 
 void copy_collection(const Snapshot& from, Collection& to) {
-  to.store(rows_of(from.version()), {.report = Report::none, .lines_are_seqs = true}, {}, [] {});
+  bool has_new_values = false;
+  to.store(rows_of(from.version(), has_new_values), {.report = Report::none, .lines_are_seqs = true}, {},
+           [] {});
   copy_links(from, to);
-  copy_feed(from.version(), to.state());
+  copy_feed(from.version(), from.version().definition->uid + (has_new_values ? kUidStep : 0), to.state());
 }
 
 }  // namespace nearjoin

@@ -16,6 +16,7 @@
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
 #include "storage/load.h"
+#include "storage/migration.h"
 #include "storage/saved_heat.h"
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/replan.h"
@@ -70,14 +71,19 @@ struct Database::Parts {
       : folder(options.folder),
         shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
 
-  // Owners that no collection names were left by work that a crash cut short.
   void load() {
+    erase_unnamed_owners();
+    migrate_text(shared);
+    for (const auto& collection : load_collections(shared))
+      collections.emplace(collection->name(), collection);
+    if (folder.is_rewound()) expire_cursors();
+  }
+
+  // Owners that no collection names were left by work that a crash cut short.
+  void erase_unnamed_owners() {
     std::set<Owner> named{0};
-    for (const auto& collection : load_collections(shared)) {
-      const auto definition = collection->state().current()->definition;
-      collections.emplace(definition->name, collection);
-      named.insert({definition->owner, definition->index_owner, definition->graph_owner});
-    }
+    for (const Definition& definition : load_definitions(DiskView(shared.disk)))
+      named.insert({definition.owner, definition.index_owner, definition.graph_owner});
     Owner last = *named.rbegin();
     Batch batch(shared.disk);
     for (const Owner owner : DiskView(shared.disk).owners()) {
@@ -88,7 +94,6 @@ struct Database::Parts {
     }
     shared.disk.write(batch, Sync::no);
     shared.next_owner = last + 1;
-    if (folder.is_rewound()) expire_cursors();
   }
 
   void expire_cursors() {

@@ -7,18 +7,22 @@
 
 namespace nearjoin {
 
+std::shared_ptr<Collection> load_collection(const Definition& definition, SharedResources& shared) {
+  const DiskView disk(shared.disk);
+  Version version = load_version(definition, disk, shared.budget);
+  version.partitions = load_partitions(version, disk);
+  auto collection = std::make_shared<Collection>(shared, std::move(version));
+  CollectionState& state = collection->state();
+  state.uncompacted = load_uncompacted(definition.owner, disk);
+  load_heat(*state.current());
+  replay_journal(state);
+  return collection;
+}
+
 std::vector<std::shared_ptr<Collection>> load_collections(SharedResources& shared) {
   std::vector<std::shared_ptr<Collection>> collections;
-  const DiskView disk(shared.disk);
-  for (const Definition& definition : load_definitions(disk)) {
-    Version version = load_version(definition, disk, shared.budget);
-    version.partitions = load_partitions(version, disk);
-    CollectionState& state =
-        collections.emplace_back(std::make_shared<Collection>(shared, std::move(version)))->state();
-    state.uncompacted = load_uncompacted(definition.owner, disk);
-    load_heat(*state.current());
-    replay_journal(state);
-  }
+  for (const Definition& definition : load_definitions(DiskView(shared.disk)))
+    collections.push_back(load_collection(definition, shared));
   return collections;
 }
 

@@ -8,7 +8,8 @@
 
 namespace nearjoin {
 
-// The collections on the disk, with their journals replayed. Writes nothing.
+// One collection on the disk, or all, with their journals replayed. Both write nothing.
+std::shared_ptr<Collection> load_collection(const Definition& definition, SharedResources& shared);
 std::vector<std::shared_ptr<Collection>> load_collections(SharedResources& shared);
 
 }  // namespace nearjoin

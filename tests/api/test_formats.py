@@ -1,5 +1,6 @@
 """Each released format opens whole. A folder in tests/fixtures is never changed; a new format gets a new one,
-written by `python3 test_formats.py FOLDER`."""
+written by `python3 test_formats.py FOLDER`. `old-text` was written by the server of format 1, with
+`python3 test_formats.py FOLDER --old-text`."""
 
 import json
 import shutil
@@ -43,6 +44,25 @@ COLLECTIONS |= {
     "none": ({"metric": "none"}, NAMES),
 }
 
+# Values that the text rules of format 1 read otherwise than today's do.
+OLD_TEXTS = [
+    "Anna-Lena Roth",
+    "Anna Lena Roth",
+    "AnnaLena Roth",
+    "C# dev",
+    "C++ dev",
+    "Nell's",
+    "Nell\u2019s",
+]
+OLD_TEXTS += ["Cœur\u200b", "coeur", "12;57", "57;12", 3.14, "😀", "😀!", 'a "b"\\\n', ""]
+EVERYTHING = {"ignore": ["case", "accents", "punctuation", "spaces"], "synonyms": {"dev": "developer"}}
+OLD_COLLECTIONS = {
+    "jaccard": ({"metric": "jaccard", "similarity": 1} | EVERYTHING, [*OLD_TEXTS, ["œ", 1], ["oe", "1"]]),
+    "levenshtein": ({"metric": "levenshtein", "radius": 0}, OLD_TEXTS),
+    "osa": ({"metric": "osa", "radius": 0} | EVERYTHING, OLD_TEXTS),
+    "simhash": ({"metric": "simhash", "radius": 0}, OLD_TEXTS),
+}
+
 
 def answers_of(server, name, cursor):
     c = f"/v1/collections/{name}"
@@ -54,12 +74,12 @@ def answers_of(server, name, cursor):
     }
 
 
-def write_fixture(folder):
+def write_fixture(folder, collections):
     """The first writes end in tables. The later ones, to half of the collections, end in the log."""
     server = Server(Path(tempfile.mkdtemp()), ())
     server.start()
     cursors = {}
-    for name, (settings, values) in COLLECTIONS.items():
+    for name, (settings, values) in collections.items():
         c = f"/v1/collections/{name}"
         server.call("PUT", c, settings).ok()
         rows = [
@@ -72,7 +92,7 @@ def write_fixture(folder):
         server.post(f"{c}/graph/partitions", {"sets": 2, "partitions": 2}).ok()
     server.stop()
     server.start()
-    for name, (_, values) in list(COLLECTIONS.items())[::2]:
+    for name, (_, values) in list(collections.items())[::2]:
         server.post(f"/v1/collections/{name}/deletions", ["4"]).ok()
         server.post(
             f"/v1/collections/{name}/records", [{"id": 5, "value": values[1]}, {"value": values[2]}]
@@ -82,7 +102,7 @@ def write_fixture(folder):
         server.data, folder / "data", ignore=shutil.ignore_patterns("nearjoin-scratch", "OPTIONS-*")
     )
     server.start()
-    lines = [json.dumps({"name": name} | answers_of(server, name, cursors[name])) for name in COLLECTIONS]
+    lines = [json.dumps({"name": name} | answers_of(server, name, cursors[name])) for name in collections]
     (folder / "answers.ndjson").write_text("\n".join(lines) + "\n")
     server.stop()
 
@@ -103,6 +123,31 @@ class Formats(unittest.TestCase):
                     self.assertEqual(answers_of(server, name, expected["cursor"]), expected)
                     self.check_new_copies_match(server, name, expected["records"])
 
+    def test_old_text_answers_as_a_fresh_load_would(self):
+        for reindexed in (False, True):
+            server = Server(Path(self.enterContext(tempfile.TemporaryDirectory())), ())
+            shutil.copytree(FIXTURES / "old-text/data", server.data)
+            done = maintain(server.data, "--reindex" if reindexed else "--check")
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+            server.start()
+            self.addCleanup(server.stop)
+            for old in map(json.loads, (FIXTURES / "old-text/answers.ndjson").read_text().splitlines()):
+                with self.subTest(reindexed=reindexed, collection=old["name"]):
+                    self.check_against_a_fresh_load(server, old)
+
+    def check_against_a_fresh_load(self, server, old):
+        c, fresh = f"/v1/collections/{old['name']}", f"/v1/collections/fresh-{old['name']}"
+        server.call("PUT", fresh, old["settings"]).ok()
+        server.post(f"{fresh}/records", old["records"]).ok()
+        server.post(f"{fresh}/links", old["links"]).ok()
+        for route in ("records", "links"):
+            self.assertEqual(server.get(f"{c}/{route}").rows(), old[route])
+        for route in ("pairs", "groups"):
+            self.assertEqual(server.get(f"{c}/{route}").rows(), server.get(f"{fresh}/{route}").rows())
+        self.assertNotEqual(server.get(f"{c}/pairs").rows(), old["pairs"])
+        server.get(f"{c}/changes", after=old["cursor"]).error(410, "cursor_expired")
+        self.assertEqual(server.post(f"{c}/records", old["records"]).json()["stored"], 0)
+
     def check_new_copies_match(self, server, name, records):
         """A value must still be parsed and keyed as it was when it was stored."""
         stored = [record for record in records if record["value"] is not None and name != "none"]
@@ -115,4 +160,4 @@ class Formats(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    write_fixture(Path(sys.argv[1]))
+    write_fixture(Path(sys.argv[1]), OLD_COLLECTIONS if "--old-text" in sys.argv else COLLECTIONS)
