@@ -6,6 +6,8 @@
 #include <unicode/uniset.h>
 #include <unicode/uscript.h>
 
+#include <span>
+
 #include "index/text/look_alikes.h"
 #include "index/text/punctuation.h"
 #include "index/text/unicode.h"
@@ -106,17 +108,31 @@ std::string_view spelled_out(UChar32 c, std::string_view rest) {
   return c == u'Æ' ? "AE" : "OE";
 }
 
+// Makes each run of spaces one, drops those at the ends, and returns the new size.
+std::size_t squeeze_spaces(std::span<char> text) {
+  std::size_t size = 0;
+  char last = ' ';
+  for (const char c : text) {
+    text[size] = c;
+    size += ((c ^ ' ') | (last ^ ' ')) == 0 ? 0 : 1;
+    last = c;
+  }
+  return size > 0 && last == ' ' ? size - 1 : size;
+}
+
 // The voicing signs of half-width katakana are letters, but their compatibility forms are marks.
 bool may_become_a_mark(UChar32 c) { return is_mark(c) || c == 0xff9e || c == 0xff9f; }
 
 }  // namespace
 
+// Words do not mind the runs of spaces that punctuation leaves, but the phrases of synonyms do.
 Normalizer::Normalizer(const TextRules& rules, Cut cut, bool ignore_punctuation)
     : cut_(cut),
       ignore_case_(rules.ignore_case),
       ignore_accents_(rules.ignore_accents),
       ignore_punctuation_(ignore_punctuation),
-      ignore_spaces_(rules.ignore_spaces || (ignore_punctuation && cut == Cut::into_words)),
+      ignore_spaces_(rules.ignore_spaces ||
+                     (ignore_punctuation && cut == Cut::into_words && !rules.synonyms.empty())),
       for_punctuation_(cut == Cut::into_words ? ' ' : kDeleted) {
   for (UChar32 c = 0; c < 0x80; ++c) {
     ascii_[c] = static_cast<char>(ignore_case_ ? u_foldCase(c, U_FOLD_CASE_DEFAULT) : c);
@@ -174,21 +190,14 @@ std::string_view Normalizer::filter_ascii(std::string_view text) {
   filtered_.resize(text.size());
   char* const out = filtered_.data();
   std::size_t size = 0;
-  const char not_repeated = ignore_spaces_ ? ' ' : kDeleted;
-  std::size_t follows_space = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     char plain = ascii_[static_cast<unsigned char>(text[at])];
     if (plain == kDependsOnNeighbours) [[unlikely]]
       plain = punctuation_at(text, at);
-    const std::size_t is_deleted = plain == kDeleted ? 1 : 0;
-    const std::size_t is_space = plain == not_repeated ? 1 : 0;
-    const std::size_t is_dropped = is_deleted | (is_space & follows_space);
     out[size] = plain;
-    size += 1 - is_dropped;
-    follows_space = (is_space & ~is_deleted) | (is_deleted & follows_space);
+    size += plain == kDeleted ? 0 : 1;
   }
-  if (size > 0 && out[size - 1] == not_repeated) --size;
-  return {out, size};
+  return {out, ignore_spaces_ ? squeeze_spaces({out, size}) : size};
 }
 
 // Does all that `ignore` asks, except to fold the case of what is not ASCII.

@@ -144,25 +144,25 @@ bool Synonyms::replace(std::string_view text, std::span<const std::string_view> 
   out.clear();
   std::size_t copied = 0;
   for (Cursor next{words}; next.at < text.size() && out.size() <= most_bytes;) {
-    const Cursor begin = next;
+    const std::size_t begin = next.at;
+    const bool begins_a_word = next.is_at_a_word(text);
     next.advance(text);
-    if (!first_bytes_[static_cast<unsigned char>(text[begin.at])]) continue;
-    const auto up_to = [&](Cursor end) { return text.substr(begin.at, end.at - begin.at); };
+    if (!first_bytes_[static_cast<unsigned char>(text[begin])]) continue;
+    const auto up_to = [&](Cursor end) { return text.substr(begin, end.at - begin); };
     LongestMatch match;
     for (Cursor end = next; match.try_phrase(as_written_, up_to(end), end) && end.at < text.size();)
       end.advance(text);
-    if (!without_punctuation_.empty() && begin.is_at_a_word(text)) {
-      for (Cursor end = begin; !end.words.empty();) {
-        end.pass_next_word(text);
-        if (up_to(end).size() > kMaxPhraseBytes ||
-            !match.try_phrase(without_punctuation_, normalizer.normalize(up_to(end)), end)) {
-          break;
-        }
+    if (!without_punctuation_.empty() && begins_a_word) {
+      for (Cursor end = next; up_to(end).size() <= kMaxPhraseBytes; end.pass_next_word(text)) {
+        const bool is_bare =
+            std::ranges::all_of(up_to(end), [](char c) { return is_ascii(c) && is_alphanumeric(c); });
+        const std::string_view bare = is_bare ? up_to(end) : normalizer.normalize(up_to(end));
+        if (!match.try_phrase(without_punctuation_, bare, end) || end.words.empty()) break;
       }
     }
     if (match.replacement == nullptr) continue;
     next = match.end;
-    out += text.substr(copied, begin.at - copied);
+    out += text.substr(copied, begin - copied);
     append_apart(out, *match.replacement, code_point_at(text, next.at));
     copied = next.at;
   }
