@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "index/rows/faults.h"
 #include "index/rows/json_extent.h"
 #include "index/rows/json_row.h"
 #include "index/rows/splitter.h"
@@ -156,12 +157,14 @@ class SequenceSplitter final : public JsonSplitter {
 
   bool next(RawRow& row) override {
     if (!skip_to_row()) {
-      if (any_taken_) parser_.require_fields();
+      if (any_taken_) require_fields();
       return false;
     }
     ++position_;
     row.line = row_a_line_ ? window_.line() : position_;
-    if (!parse_row(row) || !take_row(row)) drop_line(row);
+    if (parse_row(row) && take_row(row)) return true;
+    if (position_ == 1) broken_start_ = {row.line, row.problem};
+    drop_line(row);
     return true;
   }
 
@@ -172,6 +175,12 @@ class SequenceSplitter final : public JsonSplitter {
   }
 
  private:
+  // After a broken start, what seem to be rows may be anything, so that is the likelier cause.
+  void require_fields() const try { parser_.require_fields(); } catch (const Error&) {
+    if (broken_start_) refuse_line(broken_start_->line, broken_start_->message);
+    throw;
+  }
+
   // False at the end of the text. Files that were put end to end may each have a byte-order mark.
   bool skip_to_row() {
     while (window_.skip_spaces()) {
@@ -222,6 +231,7 @@ class SequenceSplitter final : public JsonSplitter {
 
   bool row_a_line_;
   bool objects_only_;
+  std::optional<RowError> broken_start_;
   bool irregular_ = false;
   bool any_taken_ = false;  // if not, the syntax is at fault and not the fields
 };

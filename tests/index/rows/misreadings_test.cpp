@@ -190,6 +190,11 @@ TEST(NestedFields, AreNamedByPath) {
   EXPECT_THAT(why(R"({"id":1,"doc":{"text":"a"}})", {}), HasSubstr(R"("doc.text")"));
 }
 
+TEST(BrokenJson, IsBlamedBeforeItsFields) {
+  EXPECT_THAT(why("// people\n[{\"name\":\"a\"}]\n", {.format = Format::json, .value_field = "name"}),
+              HasSubstr("line 1: not valid JSON"));
+}
+
 TEST(PythonsJson, IsRead) {
   EXPECT_THAT(records(R"({"value":NaN,"a":[NaN,Infinity],"b":-Infinity})", {}),
               ElementsAre(R"(|null|{"a":[null,1e999],"b":-1e999})"));
