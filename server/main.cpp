@@ -2,6 +2,8 @@
 #include <spdlog/spdlog.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "index/parallel.h"
 #include "server/embedded.h"
@@ -24,6 +26,19 @@ sigset_t block_signals() {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+// Opening may derive whole collections anew, and is safe to cut anywhere. So a signal to stop does not wait
+// for it.
+Database open_unless_stopped(const DatabaseOptions& options, sigset_t signals) {
+  const std::jthread watcher([&signals](const std::stop_token& is_open) {
+    constexpr timespec kTurn{.tv_nsec = 2'000'000};
+    sigdelset(&signals, SIGHUP);
+    while (!is_open.stop_requested()) {
+      if (sigtimedwait(&signals, nullptr, &kTurn) > 0) std::_Exit(0);
+    }
+  });
+  return Database(options);
 }
 
 void check_exposure(const Flags& flags, const Address& address) {
@@ -67,7 +82,7 @@ void serve(const Flags& flags, std::uint64_t descriptors) {
   check_exposure(flags, address);
   const auto certificate =
       flags.tls_cert.empty() ? nullptr : std::make_shared<Certificate>(flags.tls_cert, flags.tls_key);
-  Database database({.folder = flags.data, .memory = flags.memory});
+  Database database = open_unless_stopped({.folder = flags.data, .memory = flags.memory}, signals);
   const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
                               .max_body = flags.max_body,
                               .max_long_polls = flags.max_requests / 2};

@@ -13,6 +13,7 @@ constexpr std::u32string_view kApostrophes =
     U"\u1fbf\u1fef\u1ffd\u2018\u2019\u201b\u2032\u2035\u275b\u275c\ua78b\ua78c\uff07\uff40";
 constexpr std::u32string_view kHyphens = U"\u2010\u2011\u2212";
 constexpr std::u32string_view kSlashes = U"\u2044\u2215";
+constexpr std::u32string_view kNoBreakSpaces = U"\u00a0\u2007\u202f";
 
 constexpr UChar32 kZeroWidthJoiner = 0x200d;
 constexpr UChar32 kBlackFlag = 0x1f3f4;
@@ -23,7 +24,7 @@ const icu::UnicodeSet& changed_characters() {
     icu::UnicodeSet all;
     all.applyIntPropertyValue(UCHAR_DEFAULT_IGNORABLE_CODE_POINT, 1, status);
     require_success(status);
-    for (const std::u32string_view kind : {kApostrophes, kHyphens, kSlashes}) {
+    for (const std::u32string_view kind : {kApostrophes, kHyphens, kSlashes, kNoBreakSpaces}) {
       for (const char32_t c : kind) all.add(static_cast<UChar32>(c));
     }
     all.freeze();
@@ -41,6 +42,7 @@ bool holds_emoji_together(UChar32 before, UChar32 c, UChar32 after) {
 }
 
 char ascii_form(char32_t c) {
+  if (kNoBreakSpaces.find(c) != std::u32string_view::npos) return ' ';
   if (kHyphens.find(c) != std::u32string_view::npos) return '-';
   return kSlashes.find(c) != std::u32string_view::npos ? '/' : '\'';
 }
@@ -59,7 +61,8 @@ bool is_invisible(char32_t c) {
 }
 
 bool is_look_alike(char32_t c) {
-  return changed_characters().contains(static_cast<UChar32>(c)) != 0 && !is_invisible(c);
+  return changed_characters().contains(static_cast<UChar32>(c)) != 0 && !is_invisible(c) &&
+         ascii_form(c) != ' ';
 }
 
 std::string_view unify_look_alikes(std::string_view text, std::string& out) {

@@ -16,7 +16,7 @@ bool is_invisible(char32_t c);
 bool is_look_alike(char32_t c);
 
 // Drops the invisible characters, except those that hold an emoji together, and writes every apostrophe,
-// hyphen and slash as the ASCII one. The result is the argument, or lies in `out`.
+// hyphen, slash and no-break space as the ASCII one. The result is the argument, or lies in `out`.
 std::string_view unify_look_alikes(std::string_view text, std::string& out);
 
 }  // namespace nearjoin

@@ -50,6 +50,7 @@ def pieces(text: str, breaks: icu.BreakIterator) -> Iterator[tuple[int, int]]:
 
 
 def words(text: str, breaks: icu.BreakIterator) -> Iterator[str]:
+    text = re.sub("[\u00a0\u2007\u202f]", " ", text)
     text = unicodedata.normalize("NFC", APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
     for start, end in pieces(text, breaks):
         if WORD_CHARACTER.search(text, start, end):

@@ -89,6 +89,7 @@ TEST(Ignore, Accents) {
 
 TEST(Ignore, PunctuationAndSpaces) {
   EXPECT_EQ(normal("«O’Neil» - C++ $5。", {.ignore_punctuation = true}), "ONeil  C++ $5");
+  EXPECT_EQ(normal("a\u00a0b\u202fc"), "a b c");
   EXPECT_EQ(normal(" a\t\n b\u00a0\u3000c ", {.ignore_spaces = true}), "a b c");
   EXPECT_EQ(normal("a - b !", {.ignore_punctuation = true, .ignore_spaces = true}), "a b");
   EXPECT_EQ(normal("e.\u0301", {.ignore_punctuation = true}), "é");
