@@ -11,13 +11,13 @@ info:
 
     **Rows.** Every route that takes rows takes them in any of these formats. The `format` parameter decides,
     then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is a table if
-    `value_field` is given, and else lines.
+    `value_field` or `header` is given, and else lines.
 
-    - *JSON*: one object, objects one after another, or an array of objects or bare values. Fields other than
-      the id and the value merge into `meta`, which wins a clash.
-    - *Table*: the header is the first row that holds every value column, and `id_field` if it is given, in any
-      letter case, separated by `,`, `;`, tab or `|`. Cells are trimmed, blank rows are skipped, and the other
-      columns become `meta`.
+    - *JSON*: one object, objects one after another, an array of objects or bare values, or one object of names
+      and hashes. Fields other than the id and the value merge into `meta`, which wins a clash.
+    - *Table*: the header holds every value column, and `id_field` if it is given, in any letter case,
+      separated by `,`, `;`, tab or `|`. Only blank rows and titles may stand above it, unless `header` names
+      its line. Cells are trimmed, blank rows are skipped, and the other columns become `meta`.
     - *Lines*: a value a line, trimmed. For `hamming`, what follows the first run of whitespace is the id. Blank
       lines are skipped.
 
@@ -215,9 +215,12 @@ paths:
         - $ref: "#/components/parameters/include"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/missing"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -300,6 +303,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
         - $ref: "#/components/parameters/id_field"
       requestBody:
         content:
@@ -376,8 +381,11 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/missing"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -482,6 +490,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
       requestBody:
         content:
           text/plain:
@@ -489,7 +499,7 @@ paths:
               type: string
               description: |
                 Two ids a line, divided at a tab if the line has one, and else at whitespace. A line that starts
-                with `#` or `%` is a comment.
+                with `#` or `%` and then a space or a second mark is a comment.
           text/csv:
             schema: {type: string, description: A table with the columns `a` and `b`.}
           application/x-ndjson:
@@ -775,6 +785,29 @@ paths:
                         replicated: {type: boolean, description: Whether memory holds a copy.}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/inspect:
+    post:
+      operationId: inspectRows
+      summary: Tell how a file is read
+      description: It needs no parameters, and without `value_field` finds the header by itself. Nothing is stored.
+      parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
+        - $ref: "#/components/parameters/encoding"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/missing"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: What was found.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Inspection"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/dedup:
     post:
       operationId: dedupRows
@@ -791,16 +824,26 @@ paths:
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/missing"
         - name: output
           in: query
           schema: {enum: [kept, dropped, groups], default: kept}
+        - name: include
+          in: query
+          description: With `output=dropped`, what to add to each row. The row that it repeats then comes as `kept`.
+          explode: false
+          schema: {type: array, items: {enum: [value, meta]}}
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
-          description: The kept rows as they came, header or array included, or a stream of the dropped rows or of the groups.
+          description: |
+            The kept rows as they came, header or array included, in the charset that they came in. Or a stream of
+            the dropped rows or of the groups.
           content:
             text/plain:
               schema: {type: string}
@@ -833,9 +876,12 @@ paths:
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
         - $ref: "#/components/parameters/encoding"
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
+        - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/reducers"
         - name: output
           in: query
@@ -1007,6 +1053,29 @@ components:
       in: query
       description: How the body's text is encoded, such as `windows-1252`. The Content-Type may say it instead.
       schema: {type: string, default: utf-8}
+    header:
+      name: header
+      in: query
+      description: |
+        The line that holds a table's header. With `none` there is none, and the columns are named `1`, `2` and so
+        on. Either makes the body a table.
+      schema:
+        anyOf: [{type: integer, minimum: 1}, {const: none}]
+    escape:
+      name: escape
+      in: query
+      description: |
+        How a table's cell holds a quote: doubled (`quote`), after a backslash as MySQL writes it (`backslash`), or as
+        plain text, because no cell is quoted (`none`). Without it quotes are doubled, and one in doubt is refused.
+      schema: {enum: [quote, backslash, none]}
+    missing:
+      name: missing
+      in: query
+      description: |
+        The whole cells that mean "no value"; empty for none. The default holds for tables alone, and in this letter
+        case: `N/A n/a #N/A NA <NA> NULL null NaN nan None \N - ?`.
+      explode: false
+      schema: {type: array, items: {type: string}}
     encoding:
       name: encoding
       in: query
@@ -1015,12 +1084,14 @@ components:
     id_field:
       name: id_field
       in: query
-      description: The column or JSON field that holds the id.
+      description: The column or JSON field that holds the id. `doc.id` is a path into nested JSON.
       schema: {type: string, default: id}
     value_field:
       name: value_field
       in: query
-      description: The column or JSON field that holds the value. `name,city` joins several with a space.
+      description: |
+        The column or JSON field that holds the value. `name,city` joins several with a space. `doc.text` is a path
+        into nested JSON, unless a field has that whole name.
       schema: {type: string, default: value}
     include:
       name: include
@@ -1164,8 +1235,9 @@ components:
       description: |
         A header row, then a row for each object of the stream, in UTF-8 with CRLF. Arrays and objects are JSON
         text, and null is an empty cell. Text that starts with `=`, `+`, `-`, `@`, tab or CR gets a `'` in front,
-        so that no spreadsheet runs it, and so does such text behind one or more `'`. An export of records or links
-        that is posted back loses that `'` again. Only the kept rows of `/v1/dedup` come back untouched.
+        so that no spreadsheet runs it, as does a `value` that is a text in brackets or braces, and any of these
+        behind one or more `'`. An export of records or links that is posted back loses that `'` again. Only the
+        kept rows of `/v1/dedup` come back untouched.
     Name: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
     Id: {type: string, maxLength: 512, description: Up to 512 bytes.}
     Line:
@@ -1360,6 +1432,32 @@ components:
               stored: {type: boolean, description: False if the row was skipped or unchanged.}
               matches: {$ref: "#/components/schemas/Matches"}
               total: {$ref: "#/components/schemas/Count"}
+    Inspection:
+      type: object
+      required: [format, header, rows, columns, sample, settings]
+      additionalProperties: false
+      properties:
+        format: {enum: [json, ndjson, csv, tsv, lines]}
+        header: {type: [integer, "null"], minimum: 1, description: The line of a table's header.}
+        rows: {$ref: "#/components/schemas/Count"}
+        columns:
+          type: array
+          description: Nested JSON fields are named by their path. Lines have `value`, and perhaps `id`.
+          items:
+            type: object
+            required: [name, kind, filled, distinct]
+            additionalProperties: false
+            properties:
+              name: {type: string}
+              kind: {enum: [hash, number, text, list, empty]}
+              filled: {$ref: "#/components/schemas/Count", description: Rows that have a value in it.}
+              distinct: {$ref: "#/components/schemas/Count"}
+        sample:
+          type: array
+          maxItems: 5
+          description: The first rows, as the text of each column.
+          items: {type: object, additionalProperties: {type: string}}
+        settings: {type: object, description: Parameters to try on `/v1/dedup`. They are a suggestion.}
     Pair:
       type: object
       required: [a, b, distance]
@@ -1400,6 +1498,17 @@ components:
         line: {$ref: "#/components/schemas/Line"}
         id: {$ref: "#/components/schemas/Id"}
         duplicate_of: {$ref: "#/components/schemas/Id", description: "The nearest kept row, then the oldest."}
+        value: {$ref: "#/components/schemas/Value"}
+        meta: {type: object}
+        kept:
+          type: object
+          description: That row, if anything is to be included.
+          required: [id]
+          additionalProperties: false
+          properties:
+            id: {$ref: "#/components/schemas/Id"}
+            value: {$ref: "#/components/schemas/Value"}
+            meta: {type: object}
         distance: {$ref: "#/components/schemas/Distance"}
         similarity: {$ref: "#/components/schemas/Similarity"}
     Change:

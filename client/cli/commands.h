@@ -6,6 +6,7 @@
 
 namespace nearjoin::cli {
 
+Command inspect_command();
 Command dedup_command();
 Command join_command();
 Command plan_command();
@@ -25,6 +26,7 @@ Command map_reduce_command();
 // In the order of the help.
 // clang-format off
 inline constexpr std::array kCommands{
+    inspect_command,
     dedup_command,
     join_command,
     plan_command,

@@ -13,15 +13,19 @@ namespace nearjoin::cli {
 namespace {
 
 // The advice in the API's messages, and the same for a command line.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kSpellings{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 15> kSpellings{{
     {" value_field", " --value-field"},
     {" id_field", " --id-field"},
     {" charset=", " --charset="},
     {" encoding=", " --encoding="},
+    {" escape=", " --escape="},
+    {" header=", " --header="},
+    {" missing=", " --missing="},
     {" format=", " --format="},
     {" metric=", " --metric="},
     {"set charset", "set --charset"},
     {"set encoding", "set --encoding"},
+    {"set header", "set --header"},
     {"set metric", "set --metric"},
     {"create it with PUT first", "nearjoin list shows them, and nearjoin create makes one"},
     {", and if curl sends it, use --data-binary", ""},

@@ -3,6 +3,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
+#include "index/output/dropped_records.h"
 #include "index/output/join_answers.h"
 
 namespace nearjoin::cli {
@@ -20,28 +21,45 @@ std::string write_groups(OneShot& join, RowOutput output) {
   return fmt::format("{} with {}", counted(groups, "group"), counted(members, "row"));
 }
 
+Scratch scratch_in_memory() {
+  const auto held = std::make_shared<std::string>();
+  return {[held](std::string_view bytes) { held->append(bytes); },
+          [held](std::uint64_t offset, std::span<char> out) {
+            return held->copy(out.data(), out.size(), offset);
+          }};
+}
+
 void dedup(const Arguments& arguments) {
   const Parameters& options = arguments.options;
   const std::string_view wanted = options.choice("output", {"kept", "dropped", "groups"});
   const bool csv = options.is_true("csv");
+  const std::optional<Include> include = include_for(wanted, options);
   JoinInput reading(options, input_options_from(options));
   reading.options.keep_sources = wanted == "kept";
+  reading.options.keep_originals = include.has_value();
 
   Terminal terminal;
-  const Input input = InputFile(arguments.operands[0], options, terminal).check(reading);
+  Input input = InputFile(arguments.operands[0], options, terminal).check(reading);
+  // A terminal shows UTF-8, and only in that can control characters be told from text.
+  if (terminal.prints_to_screen()) input.framing.charset.clear();
   if (csv && wanted == "kept" && !input.framing.content_type.starts_with("text/csv"))
     refuse_usage("kept rows come out as they went in, so --csv is for --output dropped and --output groups");
 
   terminal.stage("comparing");
-  const auto join =
-      join_in_memory(input.settings, input.rows, [] {}, std::bind_front(&Terminal::progress, &terminal));
+  const MakeJoin join_of = [&](const RowSet& rows) {
+    return join_in_memory(input.settings, rows, [] {}, std::bind_front(&Terminal::progress, &terminal));
+  };
   const RowOutput output{terminal.out(), csv};
+  const auto write_rows = [&] {
+    if (wanted == "kept") return write_kept(*join_of(input.rows), input.framing, terminal.out());
+    if (include) return write_dropped_records(input, *include, join_of, scratch_in_memory(), output);
+    return write_dropped(*join_of(input.rows), input.settings.metric, output);
+  };
   std::string found;
   if (wanted == "groups") {
-    found = write_groups(*join, output);
+    found = write_groups(*join_of(input.rows), output);
   } else {
-    const std::uint64_t dropped = wanted == "kept" ? write_kept(*join, input.framing, terminal.out())
-                                                   : write_dropped(*join, input.settings.metric, output);
+    const std::uint64_t dropped = write_rows();
     found = fmt::format("{} kept, {} dropped", fmt::group_digits(input.rows.count - dropped),
                         fmt::group_digits(dropped));
   }
@@ -51,17 +69,19 @@ void dedup(const Arguments& arguments) {
 }  // namespace
 
 Command dedup_command() {
-  return {
-      .name = "dedup",
-      .summary = "Print a file without the rows that match an earlier kept row",
-      .examples = R"(  nearjoin dedup hashes.txt --radius 4 > unique.txt
+  return {.name = "dedup",
+          .summary = "Print a file without the rows that match an earlier kept row",
+          .examples = R"(  nearjoin dedup hashes.txt --radius 4 > unique.txt
   nearjoin dedup people.csv --value-field name,city --metric osa --radius 2 --ignore case --output groups
   nearjoin dedup pages.jsonl.gz --value-field text --metric jaccard --tokens words:3 --similarity 0.8)",
-      .operands = {kFileOperand},
-      .options =
-          settings_options() + row_options() +
-          Options{{"output", "WHAT", "kept (the default), dropped or groups"}, kCsvOption, kThreadsOption},
-      .run = dedup};
+          .operands = {kFileOperand},
+          .options = settings_options() + row_options() +
+                     Options{{"output", "WHAT", "kept (the default), dropped or groups"},
+                             {"include", "LIST",
+                              "Add value, meta or value,meta to each dropped row, and the kept row too"},
+                             kCsvOption,
+                             kThreadsOption},
+          .run = dedup};
 }
 
 }  // namespace nearjoin::cli

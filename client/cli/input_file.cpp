@@ -13,17 +13,12 @@
 #include "client/library/file_format.h"
 #include "client/library/names.h"
 #include "index/rows/decode.h"
+#include "index/rows/inspect.h"
 #include "index/rows/names.h"
+#include "index/rows/splitter.h"
 
 namespace nearjoin::cli {
 namespace {
-
-std::optional<Format> format_of(const std::string& path, const InputOptions& options) {
-  if (options.format) return options.format;
-  static_assert(kFormatNames == client::kFormatNames);
-  const auto format = client::format_of(path, options.value_field || options.id_field);
-  return format ? std::optional(static_cast<Format>(*format)) : std::nullopt;
-}
 
 class OpenFile {
  public:
@@ -101,6 +96,14 @@ ReadAt with_progress(ReadAt bytes, std::uint64_t size, Terminal& terminal) {
 
 }  // namespace
 
+std::optional<Format> format_of(const std::string& path, const InputOptions& options) {
+  if (options.format) return options.format;
+  static_assert(kFormatNames == client::kFormatNames);
+  const auto format =
+      client::format_of(path, options.value_field || options.id_field || options.header || options.escape);
+  return format ? std::optional(static_cast<Format>(*format)) : std::nullopt;
+}
+
 InputFile::InputFile(const std::string& path, const Parameters& options, Terminal& terminal)
     : terminal_(terminal),
       name_(path == "-" ? "standard input" : path),
@@ -128,8 +131,10 @@ void InputFile::unpack() {
   });
   terminal_.stage("unpacking");
   const Packing packing{.gzip = is_gzip(), .charset = charset_};
-  if (decode(with_progress(bytes_, size_, terminal_), packing,
-             [&](std::string_view part) { text.append(part); })) {
+  const auto found = decode(with_progress(bytes_, size_, terminal_), packing,
+                            [&](std::string_view part) { text.append(part); });
+  charset_ = found.value_or("");
+  if (found) {
     text.drain();
     size_ = file->size();
     bytes_ = std::bind_front(&OpenFile::read_at, file);
@@ -140,6 +145,7 @@ void InputFile::unpack() {
 Input InputFile::check(JoinInput reading) try {
   if (!is_unpacked_) unpack();
   reading.options.format = format_;
+  reading.options.charset = charset_;
   terminal_.stage("checking");
   // The rows are read again during the work, which reports its own progress.
   const auto source = std::make_shared<ReadAt>(with_progress(bytes_, size_, terminal_));
@@ -148,7 +154,21 @@ Input InputFile::check(JoinInput reading) try {
   *source = bytes_;
   return input;
 } catch (const Error& error) {
-  throw Error(ErrorCode::bad_value, fmt::format("{}: {}", name_, error.what()), error.rows());
+  refuse(error);
+}
+
+void InputFile::inspect(InputOptions options) try {
+  if (!is_unpacked_) unpack();
+  // A .txt file may hold a table, whose columns are yet to be named.
+  if (format_ != Format::lines || starts_as_json(bytes_)) options.format = format_;
+  terminal_.stage("inspecting");
+  nearjoin::inspect(with_progress(bytes_, size_, terminal_), options, terminal_.out());
+} catch (const Error& error) {
+  refuse(error);
+}
+
+void InputFile::refuse(const Error& cause) const {
+  throw Error(ErrorCode::bad_value, fmt::format("{}: {}", name_, cause.what()), cause.rows());
 }
 
 }  // namespace nearjoin::cli

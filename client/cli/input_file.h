@@ -7,6 +7,9 @@
 
 namespace nearjoin::cli {
 
+// As given, or as the name's extension says. If empty, the text will have to tell.
+std::optional<Format> format_of(const std::string& path, const InputOptions& options);
+
 // A file that the user named, or standard input for "-". What can be read only once, such as a pipe, is
 // copied to a temporary file.
 class InputFile {
@@ -18,19 +21,20 @@ class InputFile {
   const ReadAt& bytes() const { return bytes_; }
   std::uint64_t size() const { return size_; }
   bool is_gzip() const;
-  // As given, or as the extension says. If empty, the text will have to tell.
   std::optional<Format> format() const { return format_; }
 
-  // Unpacks and checks the rows. A failure names the file.
+  // Both unpack the text first, and name the file in a failure. The second prints how the rows are read.
   Input check(JoinInput reading);
+  void inspect(InputOptions options);
 
  private:
   void unpack();
+  [[noreturn]] void refuse(const Error& cause) const;
 
   Terminal& terminal_;
   std::string name_;
   std::optional<Format> format_;
-  std::string charset_;
+  std::string charset_;  // as given, and once unpacked as found
   ReadAt bytes_;
   std::uint64_t size_ = 0;
   bool is_unpacked_ = false;

@@ -19,6 +19,9 @@ Options other_options() {
       {"other_id_field", "NAME", "--id-field for OTHER"},
       {"other_encoding", "NAME", "--encoding for OTHER"},
       {"other_charset", "NAME", "--charset for OTHER"},
+      {"other_header", "LINE", "--header for OTHER"},
+      {"other_missing", "LIST", "--missing for OTHER"},
+      {"other_escape", "NAME", "--escape for OTHER"},
   };
 }
 

@@ -2,16 +2,22 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
+#include "index/join/map_reduce/piece_layout.h"
 #include "index/join/map_reduce/steps.h"
 #include "index/output/join_answers.h"
+#include "index/rows/decode.h"
 
 namespace nearjoin::cli {
 namespace {
 
 constexpr std::uint64_t kMostReducers = 1 << 20;
+constexpr std::string_view kOnlyUtf8 =
+    "the text is not UTF-8, and a cluster reads no other; convert it with iconv";
 
 // Before each parcel that the map step writes.
 struct ParcelHead {
@@ -39,23 +45,50 @@ Job job_from(const Parameters& options, Terminal& terminal) {
   return job_from_json(contents_of(*path, terminal));
 }
 
+// The options for a piece of the file that --name names.
+InputOptions piece_options(const Parameters& options) {
+  InputOptions reading = input_options_from(options);
+  reading.format = format_of(options.text("name").value_or(""), reading);
+  return reading;
+}
+
+// Standard input. An engine cuts a file at the byte of LF, which only plain UTF-8 is sure to bear.
+ReadAt read_piece(Terminal& terminal) {
+  const InputFile piece("-", {}, terminal);
+  if (piece.is_gzip()) throw Error(ErrorCode::bad_value, "the file is gzipped, so its name must end in .gz");
+  decode(piece.bytes(), {},
+         [](std::string_view) { throw Error(ErrorCode::bad_value, std::string(kOnlyUtf8)); });
+  return piece.bytes();
+}
+
 // A bad row is named by its line in the whole, of which standard input is a piece.
-Input check_piece(const Settings& settings, const InputOptions& reading, std::uint64_t lines_before,
+Input check_piece(const Settings& settings, const InputOptions& reading, const Parameters& options,
                   Terminal& terminal) try {
-  return check_input(InputFile("-", {}, terminal).bytes(), settings, reading);
+  Input input = check_input(read_piece(terminal), settings, reading);
+  if (options.is_true("part") && !rows_go_by_line(input))
+    throw Error(ErrorCode::bad_value,
+                "JSON in several files or pieces must have a row a line; jq -c writes that");
+  return input;
 } catch (const Error& error) {
   if (error.rows().empty()) throw;
-  const RowError& first = error.rows().front();
-  throw Error(error.code(), fmt::format("line {}: {}", lines_before + first.line, first.message));
+  const auto& [line, message] = error.rows().front();
+  throw Error(error.code(),
+              fmt::format("line {}: {}", options.count("lines_before").value_or(0) + line,
+                          message.find("set charset") != std::string::npos ? kOnlyUtf8 : message));
+}
+
+void layout(const Arguments& arguments) {
+  const JoinInput reading(arguments.options, piece_options(arguments.options));
+  Terminal terminal;
+  terminal.write(layout_of_pieces(InputFile("-", {}, terminal).bytes(), reading).dump() + "\n");
 }
 
 void sample(const Arguments& arguments) {
   const Parameters& options = arguments.options;
-  const JoinInput reading(options, input_options_from(options));
+  const JoinInput reading(options, piece_options(options));
   const std::uint64_t every = options.count("every", 1).value_or(1);
   Terminal terminal;
-  const Input input =
-      check_piece(reading.settings, reading.options, options.count("lines_before").value_or(0), terminal);
+  const Input input = check_piece(reading.settings, reading.options, options, terminal);
   terminal.write(sample_rows(input.settings, input.rows, every));
 }
 
@@ -78,7 +111,11 @@ void map(const Arguments& arguments) {
   Terminal terminal;
   const Job job = job_from(options, terminal);
   if (start.in_second_input && !job.across) refuse_usage("the job was planned for one input");
-  const Input input = check_piece(job.settings, input_options_from(options), start.lines_before, terminal);
+  InputOptions reading = piece_options(options);
+  reading.one_shot = true;
+  // The sample step has raised any doubt about the hashes' digits.
+  reading.encoding = reading.encoding.value_or(Encoding::hex);
+  const Input input = check_piece(job.settings, reading, options, terminal);
   map_rows(job, input.rows, start, [&](std::uint32_t reducer, std::uint32_t rows, std::string_view parcel) {
     const ParcelHead head{reducer, rows, parcel.size()};
     terminal.out().append({reinterpret_cast<const char*>(&head), sizeof head});
@@ -102,39 +139,47 @@ void reduce(const Arguments& arguments) {
 Command map_reduce_command() {
   const Option job{"job", "FILE", "What the plan step wrote"};
   const Option lines_before{"lines_before", "N", "Added to the number of each line of the piece"};
-  Options rows = row_options();
+  const Option part{"part", "", "The input has further pieces"};
+  Options rows =
+      row_options() + Options{{"name", "NAME", "Of the piece's file, whose extension tells the format"}};
   std::erase_if(rows, [](const Option& option) { return option.name == "charset"; });
-  return {.name = "map-reduce",
-          .summary = "The steps of a join, for an engine such as Spark to run",
-          .examples = R"(  nearjoin map-reduce sample --radius 3 --every 30 < hashes.txt > sample
+  return {
+      .name = "map-reduce",
+      .summary = "The steps of a join, for an engine such as Spark to run",
+      .examples = R"(  nearjoin map-reduce sample --radius 3 --every 30 < hashes.txt > sample
   nearjoin map-reduce plan --radius 3 --rows 1000000 --least-reducers 8 < sample > job.json
   nearjoin map-reduce map --job job.json < hashes.txt > parcels
   nearjoin map-reduce reduce --job job.json --reducer 5 < parcels-for-5)",
-          .subcommands = {
-              {.name = "sample",
-               .summary = "Check a piece of the input, and write a sample of it",
-               .options = settings_options() + rows +
-                          Options{{"every", "N", "Take about one row in N"}, lines_before},
-               .run = sample},
-              {.name = "plan",
-               .summary = "Read all the samples, and write the job",
-               .options = settings_options() +
-                          Options{{"rows", "N", "About how many rows there are"},
-                                  {"inputs", "N", "1 (the default), or 2 for the pairs across two inputs"},
-                                  {"least_reducers", "N", "A large job or a hot key gets more"},
-                                  {"hot_rows", "N", "A key with up to so many rows is never split"}},
-               .run = plan},
-              {.name = "map",
-               .summary =
-                   "Read a piece of the input, and write parcels of rows, each after its reducer, its rows "
-                   "and its bytes as little-endian numbers of 4, 4 and 8 bytes",
-               .options = rows + Options{job, {"input", "N", "1 (the default) or 2"}, lines_before},
-               .run = map},
-              {.name = "reduce",
-               .summary = "Read one reducer's parcels, without those numbers, and write its pairs",
-               .options = {job, {"reducer", "N", "From 0"}},
-               .run = reduce},
-          }};
+      .subcommands = {
+          {.name = "layout",
+           .summary =
+               "Read a file's first lines, and write how to read its pieces, or null if it must not be cut",
+           .options = settings_options() + rows,
+           .run = layout},
+          {.name = "sample",
+           .summary = "Check a piece of the input, and write a sample of it",
+           .options = settings_options() + rows +
+                      Options{{"every", "N", "Take about one row in N"}, lines_before, part},
+           .run = sample},
+          {.name = "plan",
+           .summary = "Read all the samples, and write the job",
+           .options = settings_options() +
+                      Options{{"rows", "N", "About how many rows there are"},
+                              {"inputs", "N", "1 (the default), or 2 for the pairs across two inputs"},
+                              {"least_reducers", "N", "A large job or a hot key gets more"},
+                              {"hot_rows", "N", "A key with up to so many rows is never split"}},
+           .run = plan},
+          {.name = "map",
+           .summary =
+               "Read a piece of the input, and write parcels of rows, each after its reducer, its rows "
+               "and its bytes as little-endian numbers of 4, 4 and 8 bytes",
+           .options = rows + Options{job, {"input", "N", "1 (the default) or 2"}, lines_before, part},
+           .run = map},
+          {.name = "reduce",
+           .summary = "Read one reducer's parcels, without those numbers, and write its pairs",
+           .options = {job, {"reducer", "N", "From 0"}},
+           .run = reduce},
+      }};
 }
 
 }  // namespace nearjoin::cli

@@ -22,6 +22,10 @@ Options row_options() {
       {"id_field", "NAME", "The column or field that names a row"},
       {"encoding", "NAME", "How hashes are written: hex (the default), decimal, binary or base64"},
       {"charset", "NAME", "The file's character set, such as windows-1252; by default UTF-8"},
+      {"header", "LINE", "The line of a table's header, or none, which names the columns 1, 2, ..."},
+      {"missing", "LIST", "The cells that mean no value; by default N/A, NULL and their like; '' for none"},
+      {"escape", "NAME",
+       "A quote in a cell is doubled (quote), follows a backslash, or is plain text (none)"},
   };
 }
 

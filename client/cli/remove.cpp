@@ -8,7 +8,7 @@ namespace {
 Options file_parameters() {
   Options parameters = row_options();
   std::erase_if(parameters, [](const Option& option) {
-    return option.name == "value_field" || option.name == "encoding";
+    return option.name == "value_field" || option.name == "encoding" || option.name == "missing";
   });
   return parameters;
 }

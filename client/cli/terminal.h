@@ -21,6 +21,8 @@ class Terminal {
   // Erases the bar.
   ~Terminal();
 
+  bool prints_to_screen() const { return prints_to_screen_; }
+
   OutputBuffer& out() { return out_; }
   // Writes past the buffer. Throws if standard output fails.
   void write(std::string_view bytes);

@@ -14,6 +14,13 @@ namespace {
 
 using Segments = std::vector<std::string>;
 
+std::string with_commas(const std::vector<std::string>& items) {
+  std::string list;
+  for (const std::string& item : items) list += item + ',';
+  if (!list.empty()) list.pop_back();
+  return list;
+}
+
 // A request in the making. A parameter that is not set is left out.
 struct Call : Request {
   Call(const char* verb, Segments segments) : Request{.method = verb, .path = std::move(segments)} {}
@@ -42,9 +49,7 @@ struct Call : Request {
   }
 
   Call& with_list(const char* name, const std::vector<std::string>& items) {
-    std::string list;
-    for (const std::string& item : items) list += item + ',';
-    return list.empty() ? *this : with(name, list.substr(0, list.size() - 1));
+    return items.empty() ? *this : with(name, with_commas(items));
   }
   Call& explained(bool explain) { return explain ? with("explain", "true") : *this; }
 
@@ -61,6 +66,9 @@ struct Call : Request {
             rows.body.gzip};
     const Reading& reading = rows.reading;
     with("format", reading.format).with("encoding", reading.encoding).with("charset", reading.charset);
+    reading.header == kNoHeader ? with("header", "none") : with("header", reading.header);
+    if (reading.missing) with("missing", with_commas(*reading.missing));
+    with("escape", reading.escape);
     return with("id_field", reading.id_field).with("value_field", reading.value_field);
   }
 
@@ -250,6 +258,10 @@ std::vector<Partition> Client::partitions(const std::string& name) const {
 std::vector<Partition> Client::repartition(const std::string& name, const PartitionOptions& options) const {
   return parse<std::vector<Partition>>(
       send(Call("POST", name, {"graph", "partitions"}).with_json(json_of(options))));
+}
+
+Inspection Client::inspect(const Rows& rows) const {
+  return parse<Inspection>(send(Call("POST", {"v1", "inspect"}).with(rows)));
 }
 
 void Client::dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const {

@@ -12,6 +12,7 @@ inline constexpr std::array<std::string_view, 7> kMetricNames{"hamming", "levens
                                                               "jaccard", "simhash",     "none"};
 inline constexpr std::array<std::string_view, 5> kFormatNames{"json", "ndjson", "csv", "tsv", "lines"};
 inline constexpr std::array<std::string_view, 4> kEncodingNames{"hex", "decimal", "binary", "base64"};
+inline constexpr std::array<std::string_view, 3> kEscapeNames{"quote", "backslash", "none"};
 inline constexpr std::array<std::string_view, 3> kResultsNames{"matched", "all", "none"};
 inline constexpr std::array<std::string_view, 13> kErrorNames{
     "bad_request",    "bad_value", "unauthorized", "forbidden", "not_found",  "bad_method", "conflict",
@@ -22,6 +23,7 @@ inline std::string_view name_of(Format format) { return kFormatNames.at(static_c
 inline std::string_view name_of(Encoding encoding) {
   return kEncodingNames.at(static_cast<std::size_t>(encoding));
 }
+inline std::string_view name_of(Escape escape) { return kEscapeNames.at(static_cast<std::size_t>(escape)); }
 inline std::string_view name_of(Results results) {
   return kResultsNames.at(static_cast<std::size_t>(results));
 }

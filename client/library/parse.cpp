@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <span>
+#include <sstream>
 
 #include "client/library/names.h"
 
@@ -46,12 +48,15 @@ struct Reader {
     for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, out.emplace_back());
   }
 
-  static void read(const Json& json, Metric& out) {
-    const auto* const found = std::ranges::find(kMetricNames, json.get<std::string>());
-    if (found == kMetricNames.end())
-      throw Error(ErrorCode::bad_answer, "this library does not know the metric " + json.dump());
-    out = static_cast<Metric>(found - kMetricNames.begin());
+  template <typename Choice>
+  static void read_name(const Json& json, std::span<const std::string_view> names, Choice& out) {
+    const auto found = std::ranges::find(names, json.get<std::string>());
+    if (found == names.end()) throw Error(ErrorCode::bad_answer, "this library does not know " + json.dump());
+    out = static_cast<Choice>(found - names.begin());
   }
+  static void read(const Json& json, Metric& out) { read_name(json, kMetricNames, out); }
+  static void read(const Json& json, Format& out) { read_name(json, kFormatNames, out); }
+  static void read(const Json& json, Encoding& out) { read_name(json, kEncodingNames, out); }
 
   static void read(const Json& json, Value& out) {
     const auto text_of = [](const Json& part) {
@@ -122,6 +127,26 @@ struct Reader {
   }
   static void read(const Json& json, Deleted& out) {
     Fields{json}("deleted", out.deleted)("missing", out.missing);
+  }
+  static void read(const Json& json, Column& out) {
+    Fields{json}("name", out.name)("kind", out.kind)("filled", out.filled)("distinct", out.distinct);
+  }
+  static void read(const Json& json, Reading& out) {
+    Fields{json}("encoding", out.encoding)("id_field", out.id_field)("value_field", out.value_field);
+    if (json.contains("header"))
+      out.header = json.at("header").is_number() ? json.at("header").get<std::uint64_t>() : kNoHeader;
+  }
+  static void read(const Json& json, Inspection& out) {
+    Fields{json}("format", out.format)("header", out.header)("rows", out.rows)("columns", out.columns);
+    Fields{json}("sample", out.sample)("settings", out.reading);
+    // The suggestion is spelled as parameters are, with commas in a list.
+    Json settings = json.at("settings");
+    std::istringstream ignored(settings.value("ignore", ""));
+    settings["ignore"] = Json::array();
+    for (std::string item; std::getline(ignored, item, ',');) settings["ignore"].push_back(item);
+    settings.emplace("metric", name_of(out.settings.metric));
+    read(settings, out.settings);
+    out.reading.format = out.format;
   }
   static void read(const Json& json, Link& out) { Fields{json}("a", out.a)("b", out.b); }
   static void read(const Json& json, Linked& out) { Fields{json}("linked", out.linked); }
@@ -208,6 +233,7 @@ template Found parse(std::string_view);
 template FoundForRow parse(std::string_view);
 template Stored parse(std::string_view);
 template Deleted parse(std::string_view);
+template Inspection parse(std::string_view);
 template Link parse(std::string_view);
 template Linked parse(std::string_view);
 template Pair parse(std::string_view);

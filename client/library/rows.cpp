@@ -56,7 +56,9 @@ Rows Rows::file(const std::filesystem::path& path, Reading reading) {
   std::error_code failure;
   const std::uint64_t size = std::filesystem::file_size(path, failure);
   if (failure) throw Error(ErrorCode::bad_request, "cannot read " + path.string() + ": " + failure.message());
-  if (!reading.format) reading.format = format_of(path, reading.value_field || reading.id_field);
+  if (!reading.format)
+    reading.format =
+        format_of(path, reading.value_field || reading.id_field || reading.header || reading.escape);
   std::array<char, 2> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   const auto write = [path](const ByteSink& sink) {

@@ -63,6 +63,9 @@ void delete_backup(const Call& call);
 void dedup_rows(const Call& call);
 void join_rows(const Call& call);
 
+// inspect.cpp
+void inspect_rows(const Call& call);
+
 // plan.cpp
 void plan_join(const Call& call);
 void plan_collection(const Call& call);

@@ -1,13 +1,15 @@
 #include "index/join/join_input.h"
+#include "index/output/dropped_records.h"
 #include "index/output/join_answers.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {
 namespace {
 
-Input read_rows(const Call& call, bool keep_sources) {
+Input read_rows(const Call& call, bool keep_sources, bool keep_originals = false) {
   JoinInput reading(call.query, call.input_options());
   reading.options.keep_sources = keep_sources;
+  reading.options.keep_originals = keep_originals;
   const ReadAt text = call.body(&reading.options.charset);
   return reading.check(text);
 }
@@ -20,7 +22,18 @@ std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {
 
 void dedup_rows(const Call& call) {
   const std::string_view output = call.query.choice("output", {"kept", "dropped", "groups"});
-  const Input input = read_rows(call, /*keep_sources=*/output == "kept");
+  const std::optional<Include> include = include_for(output, call.query);
+  const Input input =
+      read_rows(call, /*keep_sources=*/output == "kept", /*keep_originals=*/include.has_value());
+  if (include) {
+    const auto make_join = [&](const RowSet& rows) {
+      return call.database.one_shot(input.settings, rows, call.response.interrupt);
+    };
+    Spool spool(call.request.body.folder());
+    const Scratch scratch{std::bind_front(&Spool::append, &spool), std::bind_front(&Spool::read_at, &spool)};
+    write_dropped_records(input, *include, make_join, scratch, call.row_output());
+    return;
+  }
   const auto join = join_of(call, input);
   if (output == "kept") {
     call.response.content_type = input.framing.content_type;

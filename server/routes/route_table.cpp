@@ -19,7 +19,8 @@ Names operator+(Names left, const Names& right) {
 
 std::vector<Route> make_table() {
   using enum Permission;
-  const Names rows{"format", "charset", "encoding", "id_field", "value_field"};
+  const Names text{"format", "charset", "header", "escape"};
+  const Names rows = text + Names{"missing", "encoding", "id_field", "value_field"};
   const Names settings{"metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"};
   const Names search{"radius", "similarity", "k", "limit", "include", "explain"};
   const Names store{"on_match", "on_error", "results", "limit", "include"};
@@ -39,7 +40,7 @@ std::vector<Route> make_table() {
       {write, "DELETE", "/v1/collections/{name}/record", {"id"}, delete_record},
       {read, "GET", "/v1/collections/{name}/records/{id}", {}, get_record},
       {write, "DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
-      {write, "POST", "/v1/collections/{name}/deletions", {"format", "charset", "id_field"}, delete_records},
+      {write, "POST", "/v1/collections/{name}/deletions", text + Names{"id_field"}, delete_records},
       {read, "GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
       {read, "POST", "/v1/collections/{name}/search", search + rows, search_many},
       {read, "GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},
@@ -47,7 +48,7 @@ std::vector<Route> make_table() {
       {read, "GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
       {read, "GET", "/v1/collections/{name}/plan", {}, plan_collection},
       {read, "GET", "/v1/collections/{name}/ranges", {}, get_ranges},
-      {write, "POST", "/v1/collections/{name}/links", {"format", "charset"}, store_links},
+      {write, "POST", "/v1/collections/{name}/links", text, store_links},
       {read, "GET", "/v1/collections/{name}/links", {}, export_links},
       {write, "DELETE", "/v1/collections/{name}/links", {"a", "b"}, delete_link},
       {read,
@@ -67,7 +68,8 @@ std::vector<Route> make_table() {
       {write, "POST", "/v1/backups", {}, make_backup},
       {read, "GET", "/v1/backups", {}, list_backups},
       {write, "DELETE", "/v1/backups/{name}", {}, delete_backup},
-      {read, "POST", "/v1/dedup", settings + rows + Names{"output"}, dedup_rows},
+      {read, "POST", "/v1/inspect", rows, inspect_rows},
+      {read, "POST", "/v1/dedup", settings + rows + Names{"output", "include"}, dedup_rows},
       {read, "POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
       {read, "GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
   };

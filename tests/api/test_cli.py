@@ -112,13 +112,41 @@ class Files(Cli):
         (self.folder / "docs").symlink_to(ROOT / "docs")
         self.assertEqual(self.output(*command.split()), shown)
 
-    def test_charsets(self):
+    def test_kept_rows_keep_their_charset_except_on_a_terminal(self):
         words = "--value-field", "name", *NAMES
+        terminal, watch = self.terminal()
         for charset, flags in [("utf-16", ()), ("cp1252", ("--charset", "windows-1252"))]:
-            self.assertIn(
-                "Zoë", self.output("dedup", self.file("a.csv", PEOPLE.encode(charset)), *words, *flags)
-            )
+            dedup = "dedup", self.file("a.csv", PEOPLE.encode(charset)), *words, *flags
+            kept, _ = self.start(*dedup).communicate(timeout=PATIENCE)
+            self.assertEqual(kept, PEOPLE.replace('2;"Marhta"\n', "").encode(charset))
+            self.assertEqual(self.start(*dedup, stdout=terminal).wait(PATIENCE), 0)
+            watch("3;Zoë".encode())
         self.assertRegex(self.complaint(1, "dedup", "a.csv", *words), "a.csv: line 4: .*--charset")
+
+    def test_header_missing_and_escape(self):
+        table = '"a\\"",NULL\nb,NULL\n'
+        words = "--header", "none", "--id-field", "1", "--value-field", "2", "--escape", "backslash", *NAMES
+        join = "join", self.file("dump.txt", table)
+        self.assertEqual(self.output(*join, *words), "")
+        for none in [("--missing", ""), ("--missing=",), ("--missing", "-")]:
+            self.assertEqual(pairs_in(rows_in(self.output(*join, *none, *words))), [('a"', "b", 0)])
+
+    def test_the_layout_step_allows_only_cuts_that_change_nothing(self):
+        for name, start, flags, layout in [
+            ("a", '{"v": "x"}\n', (), {"format": "ndjson", "header": None}),
+            ("a.csv", "Title;\n\nn;v\n1;x\n", (), {"format": "csv", "header": 3}),
+            ("a.json", '[{"v": "x"}]\n', (), None),
+            ("a.json", '{\n"v": "x"\n}\n{\n', (), None),
+            ("a.csv", "n;v\n1;x\n", ("--escape=backslash",), None),
+        ]:
+            with self.subTest(start):
+                step = "map-reduce", "layout", "--name", name, "--value-field", "v", *flags, *NAMES
+                self.assertEqual(json.loads(self.output(*step, text=start)), layout)
+
+    def test_dropped_rows_may_come_with_their_values(self):
+        words = "dedup", self.file("a.csv", PEOPLE), "--value-field", "name", "--output", "dropped", *NAMES
+        row = json.loads(self.output(*words, "--include", "value", "--ignore", "case"))
+        self.assertEqual((row["value"], row["kept"]), ("Marhta", {"id": "=1", "value": "Martha"}))
 
     def test_join_equals_brute_force(self):
         codes = random_codes(600, 12)
@@ -296,6 +324,16 @@ class WithServer(Cli, ApiTest):
         self.assertEqual(json.loads(self.output("plan", "--records", "1000", "--radius", "3")), planned)
         table = self.output("plan", "--records", "1000", "--radius", "3", "--csv")
         self.assertEqual(re.findall(r"(\w+),.*,true\r\n", table), [planned["chosen"]])
+
+    def test_inspect_gives_the_routes_answer(self):
+        expected = self.server.post("/v1/inspect", PEOPLE).json()
+        self.assertEqual([column["name"] for column in expected["columns"]], ["id", "name"])
+        for name, content in [
+            ("a.csv.gz", gzip.compress(PEOPLE.encode())),
+            ("a.txt", PEOPLE.encode("utf-16")),
+        ]:
+            self.assertEqual(json.loads(self.output("inspect", self.file(name, content))), expected)
+        self.assertRegex(self.complaint(1, "inspect", "a.txt", "--header", "9"), "a.txt: line 9")
 
     def test_a_collection_from_start_to_end(self):
         self.assertEqual(

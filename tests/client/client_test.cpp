@@ -186,7 +186,9 @@ TEST_F(Library, DedupAndPlan) {
       Rows::file(server.folder / "people", {.charset = "latin1", .id_field = "key", .value_field = "name"});
   std::string kept;
   client.dedup(settings, rows, [&](std::string_view part) { kept += part; });
-  EXPECT_EQ(kept, "key;name\n1;Róbert\n3;Ann\n");
+  EXPECT_EQ(kept,
+            "key;name\n1;R\xF3"
+            "bert\n3;Ann\n");
   std::vector<Dropped> dropped;
   client.dedup_dropped(settings, rows, into(dropped));
   EXPECT_EQ(dropped.at(0).duplicate_of, "1");
@@ -196,6 +198,26 @@ TEST_F(Library, DedupAndPlan) {
 
   EXPECT_EQ(client.join_cost({.radius = 1}, Rows::of(chain)).pairs, 2);
   EXPECT_EQ(client.plan({.radius = 3, .algorithm = "splitting"}, 1000).chosen, "splitting");
+}
+
+TEST_F(Library, AnInspectionSuggestsHowToJoin) {
+  const std::string table = "Photos\nid;hash\na;8f373714acfcf4d0\nb;8f373714acfcf4d1\n";
+  const Inspection found = client.inspect(Rows::text(table));
+  EXPECT_EQ(found.format, Format::csv);
+  EXPECT_EQ(found.header, 2);
+  EXPECT_EQ(found.columns.at(1).kind, "hash");
+  EXPECT_EQ(found.sample.at(1).at("id"), "b");
+  std::vector<Pair> pairs;
+  client.join(found.settings, Rows::text(table, found.reading), into(pairs));
+  EXPECT_EQ(pairs.at(0).b, "b");
+}
+
+TEST_F(Library, ATableIsReadAsItsOptionsSay) {
+  const Reading reading{
+      .id_field = "1", .value_field = "2", .header = kNoHeader, .missing = Texts{}, .escape = Escape::none};
+  std::vector<Pair> pairs;
+  client.join({.metric = Metric::osa, .radius = 0}, Rows::text("\"a,NULL\nb,NULL\n", reading), into(pairs));
+  EXPECT_EQ(pairs.at(0).a, "\"a");
 }
 
 TEST_F(Library, ALongJoinStreamsBothWaysAndEqualsBruteForce) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -76,6 +77,24 @@ struct Stored {
 struct Deleted {
   std::uint64_t deleted = 0;
   std::uint64_t missing = 0;
+};
+
+struct Column {
+  std::string name;
+  std::string kind;
+  std::uint64_t filled = 0;
+  std::uint64_t distinct = 0;
+};
+
+struct Inspection {
+  Format format = Format::lines;
+  std::optional<std::uint64_t> header;
+  std::uint64_t rows = 0;
+  std::vector<Column> columns;
+  std::vector<std::map<std::string, std::string>> sample;
+  // The suggested settings, in the two parts that dedup() and join() take.
+  Settings settings;
+  Reading reading;
 };
 
 struct Pair {

@@ -38,6 +38,7 @@ class Client {
  public:
   explicit Client(const ClientOptions& options = {});
 
+  // Throws, with the cause, while the server cannot take writes.
   Health health() const;
   std::string metrics() const;
   std::string openapi() const;
@@ -79,7 +80,8 @@ class Client {
   std::vector<Partition> partitions(const std::string& name) const;
   std::vector<Partition> repartition(const std::string& name, const PartitionOptions& options = {}) const;
 
-  // These store nothing. The first gives the kept rows in the form in which they were sent.
+  // These store nothing. dedup() gives the kept rows in the form and the charset in which they were sent.
+  Inspection inspect(const Rows& rows) const;
   void dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const;
   void dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const;
   void dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink) const;

@@ -31,6 +31,10 @@ struct Link {
 
 enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
 enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
+enum class Escape : std::uint8_t { quote, backslash, none };
+
+// In place of the header's line, for a table whose first row is data.
+inline constexpr std::uint64_t kNoHeader = 0;
 
 // What is left out here is left to the server.
 struct Reading {
@@ -39,6 +43,9 @@ struct Reading {
   std::optional<std::string> charset;
   std::optional<std::string> id_field;
   std::optional<std::string> value_field;
+  std::optional<std::uint64_t> header;  // a line, counted from 1
+  std::optional<std::vector<std::string>> missing;
+  std::optional<Escape> escape;
 };
 
 struct Rows {
