@@ -10,11 +10,12 @@ import sys
 from collections.abc import Sequence
 
 from nearjoin_spark import Join, Reading, StepFailed, join
-from nearjoin_spark.pieces import FORMATS
+from nearjoin_spark.inputs import FORMATS
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import SparkSession
 
 SETTINGS = ["metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"]
+READING = ["encoding", "id_field", "value_field", "header", "missing", "escape"]
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -25,15 +26,27 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("other", nargs="?", help="a second input: only pairs across the two are found")
     parser.add_argument("--output", required=True, help="a folder for the pairs; it must not exist")
     parser.add_argument("--output-format", choices=["json", "parquet"], default="json")
-    parser.add_argument("--format", choices=FORMATS, help="by default, told from each input's name")
-    parser.add_argument("--multiline", action="store_true", help="cells hold line ends, so cut no file")
+    parser.add_argument("--format", choices=FORMATS, help="by default, told from each file's name and text")
+    parser.add_argument("--other-format", choices=FORMATS, help="of the second input; by default as --format")
+    parser.add_argument(
+        "--multiline", action="store_true", help="cut no file, which saves a pass if cells hold line ends"
+    )
     parser.add_argument("--binary", default="nearjoin", help="the nearjoin command, on every machine")
     parser.add_argument("--reducers", type=int, help="at least so many; by default two for each core")
     parser.add_argument("--hot-rows", type=int, help="a key with up to so many rows is never split")
     shared = parser.add_argument_group("as for `nearjoin join`")
-    for name in [*SETTINGS, "encoding", "id-field", "value-field"]:
-        shared.add_argument(f"--{name}")
+    for name in [*SETTINGS, *READING, *(f"other_{name}" for name in READING)]:
+        shared.add_argument(f"--{name.replace('_', '-')}")
     return parser.parse_args(arguments)
+
+
+def reading_of(options: argparse.Namespace, prefix: str = "") -> Reading:
+    """An option with the prefix overrules the one without."""
+    chosen = {}
+    for name in ["format", *READING]:
+        own = getattr(options, prefix + name)
+        chosen[name] = getattr(options, name) if own is None else own
+    return Reading(multiline=options.multiline, **chosen)
 
 
 def run(spark: SparkSession, options: argparse.Namespace) -> Join:
@@ -41,7 +54,8 @@ def run(spark: SparkSession, options: argparse.Namespace) -> Join:
         spark,
         [options.input] if options.other is None else [options.input, options.other],
         {name: getattr(options, name) for name in SETTINGS},
-        Reading(options.format, options.encoding, options.id_field, options.value_field, options.multiline),
+        reading_of(options),
+        other_reading=reading_of(options, "other_"),
         binary=options.binary,
         reducers=options.reducers,
         hot_rows=options.hot_rows,

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import gzip
 import io
 import json
 import os
@@ -174,8 +175,42 @@ class SparkJoin(unittest.TestCase):
             csv.writer(file).writerows(
                 [["value"], *([text] for text in texts(400, list("abcdef"), 4, "\r\n"))]
             )
-        self.on_spark(path, "--metric=osa", "--radius=1", "--multiline")
+        self.on_spark(path, "--metric=osa", "--radius=1")
         self.assert_pairs_of(path, "--metric=osa", "--radius=1")
+
+    def test_a_folder_of_json_lines(self) -> None:
+        names = texts(600, list("abcdef"), 4, "")
+        lines = [json.dumps({"doc": {"name": name}}) if row % 40 else "" for row, name in enumerate(names)]
+        self.write("parts/1", lines[:400])
+        self.write("parts/2/below.jsonl", ["\ufeff" + lines[400], *lines[401:500]])
+        (self.folder / "parts/3.json.gz").write_bytes(gzip.compress("\r".join(lines[500:]).encode()))
+        self.write("parts/4.jsonl", lines[:9])
+        options = ["--metric=osa", "--radius=1", "--value-field=doc.name"]
+        self.on_spark(self.folder / "parts", *options)
+        self.assert_pairs_of(self.write("whole.jsonl", lines + lines[:9]), *options)
+
+    def test_titles_and_options_hold_for_every_piece(self) -> None:
+        names = [name if row % 9 else "none" for row, name in enumerate(texts(900, list("abcdef"), 4, ""))]
+        titled = ["\ufeffName;;\r", "\r", "n;name;city\r", *(f"1;{name};Graz\r" for name in names)]
+        quoted = ["1\t2", *(f'"{name}\tx' for name in names[::-1])]
+        paths = self.write("titled.csv", titled), self.write("quoted.txt", quoted[:200])
+        options = ["--metric=osa", "--radius=1", "--value-field=name", "--missing=none"]
+        options += ["--other-header=none", "--other-value-field=1", "--other-escape=none", "--other-missing="]
+        self.on_spark(*paths, *options)
+        self.assert_pairs_of(*paths, *options)
+
+    def test_what_it_cannot_read_as_the_command_does_is_refused(self) -> None:
+        (self.folder / "wide.txt").write_text("form\nfrom\n", encoding="utf-16")
+        self.write("_hidden.txt", ["form", "from"])
+        for name in "ab":
+            self.write(f"arrays/{name}.json", ['["form", "from"]'])
+        for name, cause in [
+            ("wide.txt", "UTF-8"),
+            ("_hidden.txt", "start with _"),
+            ("arrays", "a row a line"),
+        ]:
+            with self.subTest(name):
+                self.assertIn(cause, self.failure_of(self.folder / name, "--metric=osa", "--radius=1"))
 
     def test_sets_from_parquet_to_parquet(self) -> None:
         sets = [text.split() for text in texts(600, [f"w{n}" for n in range(300)], 6, " ")]

@@ -4,8 +4,8 @@ import sys
 
 from pyspark import cloudpickle
 
+from .inputs import Reading
 from .map_reduce import Join, join
-from .pieces import Reading
 from .steps import StepFailed
 
 __all__ = ["Join", "Reading", "StepFailed", "join"]

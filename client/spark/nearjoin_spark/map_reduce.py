@@ -13,7 +13,8 @@ from pyspark import Accumulator
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from .pieces import Pieces, Reading, each_piece
+from .inputs import Reading, open_input
+from .pieces import Pieces, each_piece, pieces_of
 from .steps import flags, output_of, step
 
 SAMPLE_ROWS = 1 << 15
@@ -41,39 +42,43 @@ def join(
     settings: Mapping[str, object],
     reading: Reading | None = None,
     *,
+    other_reading: Reading | None = None,
     binary: str = "nearjoin",
     reducers: int | None = None,
     hot_rows: int | None = None,
 ) -> Join:
     """Plans the join of one input with itself, or of two with each other. Each is a file, folder or pattern.
 
-    `settings` are the options of `nearjoin join`, such as {"radius": 3}. `binary` must be found on the driver
-    and on every executor. There are at least `reducers` reducers, by default two for each core. A key with up
-    to `hot_rows` rows is never split.
+    `settings` are the options of `nearjoin join`, such as {"radius": 3}. The second input is read as the
+    first, unless `other_reading` is given. `binary` must be found on the driver and on every executor. There
+    are at least `reducers` reducers, by default two for each core. A key with up to `hot_rows` rows is never
+    split.
     """
     if len(paths) not in (1, 2):
         raise ValueError(f"a join takes one input or two, not {len(paths)}")
     reading = reading or Reading()
-    input_flags = [reading.flags_for(path) for path in paths]
+    readings = [reading, other_reading or reading]
+    inputs = [open_input(spark, path, each) for path, each in zip(paths, readings, strict=False)]
     # A wrong option is reported before the cluster does any work.
-    output_of(binary, ["sample", *flags(settings), *input_flags[0]], [], "its options")
+    for source in inputs:
+        output_of(binary, ["layout", *flags(settings), *source.reading.flags()], [], "its options")
 
-    pieces = Pieces(spark, paths, reading)
+    pieces = pieces_of(spark, inputs, binary, flags(settings))
     options = {
         "rows": sum(piece.lines for piece in pieces.by_key.values()),
         "inputs": len(paths),
         "least_reducers": 2 * spark.sparkContext.defaultParallelism if reducers is None else reducers,
         "hot_rows": hot_rows,
     }
-    samples = sample(pieces, binary, [flags(settings) + each for each in input_flags])
+    samples = sample(pieces, binary, flags(settings))
     job = output_of(binary, ["plan", *flags(settings), *flags(options)], samples, "the sample")
 
     rows, size = spark.sparkContext.accumulator(0), spark.sparkContext.accumulator(0)
-    parcels = map_pieces(pieces, binary, job, input_flags, rows, size)
+    parcels = map_pieces(pieces, binary, job, rows, size)
     return Join(reduce_parcels(parcels, binary, job), json.loads(job), rows, size)
 
 
-def sample(pieces: Pieces, binary: str, flags_of_input: list[list[str]]) -> list[bytes]:
+def sample(pieces: Pieces, binary: str, settings: list[str]) -> list[bytes]:
     """Also checks every row, so that a bad one stops the job before the shuffle."""
     by_key = pieces.by_key
     lines = sum(piece.lines for piece in by_key.values())
@@ -83,7 +88,7 @@ def sample(pieces: Pieces, binary: str, flags_of_input: list[list[str]]) -> list
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
         for piece, text in each_piece(batches, by_key):
             own = flags({"every": every, "lines_before": piece.offset_in_file})
-            packed = output_of(binary, ["sample", *flags_of_input[piece.input], *own], text, piece.file)
+            packed = output_of(binary, ["sample", *settings, *piece.flags, *own], text, piece.file)
             yield pa.record_batch({"sample": [packed]})
 
     return [bytes(row.sample) for row in pieces.lines.mapInArrow(task, "sample binary").collect()]
@@ -97,14 +102,7 @@ def read_parcels(output: IO[bytes]) -> Iterator[tuple[int, int, bytes]]:
         yield reducer, rows, output.read(size)
 
 
-def map_pieces(
-    pieces: Pieces,
-    binary: str,
-    job: bytes,
-    flags_of_input: list[list[str]],
-    rows: Accumulator,
-    size: Accumulator,
-) -> DataFrame:
+def map_pieces(pieces: Pieces, binary: str, job: bytes, rows: Accumulator, size: Accumulator) -> DataFrame:
     by_key = pieces.by_key
 
     def batched(output: IO[bytes]) -> Iterator[pa.RecordBatch]:
@@ -124,7 +122,7 @@ def map_pieces(
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
         for piece, text in each_piece(batches, by_key):
             own = flags({"input": piece.input + 1, "lines_before": piece.offset_in_input})
-            with step(binary, ["map", *flags_of_input[piece.input], *own], text, piece.file, job) as output:
+            with step(binary, ["map", *piece.flags, *own], text, piece.file, job) as output:
                 yield from batched(output)
 
     return pieces.lines.mapInArrow(task, from_arrow_schema(PARCELS))

@@ -1,60 +1,37 @@
 """Spark cuts the files into pieces, and each reaches the binary as a small file of its own.
 
-The binary parses the rows, so they mean what they mean to `nearjoin join`. Parquet is handed over as JSON.
+The binary parses the rows, so they mean what they mean to `nearjoin join`. If a file's pieces could be read
+otherwise than the whole, no file is cut.
 """
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby
 from operator import itemgetter
-from pathlib import PurePosixPath
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as sql
 
-from .steps import flags
+from .inputs import Input, lines_of
+from .steps import flags, output_of
 
-FORMATS = ["lines", "csv", "tsv", "ndjson", "parquet"]
-FORMAT_OF_SUFFIX = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".ndjson": "ndjson",
-    ".jsonl": "ndjson",
-    ".json": "ndjson",
-    ".parquet": "parquet",
-}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How the inputs are read. The first four are the options of `nearjoin join`."""
-
-    format: str | None = None  # by default, told from each input's name
-    encoding: str | None = None
-    id_field: str | None = None
-    value_field: str | None = None
-    multiline: bool = False  # cells may hold line ends, so a file cannot be cut
-
-    def format_of(self, path: str) -> str:
-        suffix = PurePosixPath(path.lower().removesuffix(".gz")).suffix
-        return self.format or FORMAT_OF_SUFFIX.get(suffix, "csv" if self.value_field else "lines")
-
-    def flags_for(self, path: str) -> list[str]:
-        format = self.format_of(path)
-        options = asdict(replace(self, format="ndjson" if format == "parquet" else format))
-        del options["multiline"]
-        return flags(options)
+FIRST_LINES = 100  # of a file, from which the binary tells how to read its pieces
+# Matches every line of a table whose last cell goes on below it, whatever the delimiter, and a few others.
+OPEN_QUOTE = r'(?:^|[,;\t|\r\uFEFF]) *+"[^"]*+(?:""[^"]*+)*+\z'
+LONE_CR = r"\r(?!\z)"
 
 
 @dataclass(frozen=True)
 class Piece:
     file: str
     input: int  # 0 or 1
-    header: bytes  # to be put in front: a table's first line, if that lies in an earlier piece
+    flags: list[str]  # with which the binary reads it
+    header: bytes  # to be put in front: a table's lines up to its header, if they lie in an earlier piece
     lines: int
     size: int
     # What to add to a line's number in the piece, with its header, to get that in the file, and in the input.
@@ -62,79 +39,93 @@ class Piece:
     offset_in_input: int
 
 
-def session_for(spark: SparkSession, reading: Reading) -> SparkSession:
+@dataclass(frozen=True)
+class Pieces:
+    """The lines of all inputs, and where each piece of them lies."""
+
+    lines: DataFrame  # `piece`, a key of `by_key`, and `text`
+    by_key: dict[int, Piece]
+
+
+class CannotCut(Exception):
+    """A file's pieces might be read otherwise than the whole."""
+
+
+def pieces_of(spark: SparkSession, inputs: Sequence[Input], binary: str, settings: list[str]) -> Pieces:
+    """Takes one pass, to count, and another if a file turns out not to bear cutting."""
+    try:
+        uncut = any(source.reading.multiline for source in inputs)
+        return survey(session_for(spark, uncut=uncut), inputs, binary, settings)
+    except CannotCut:
+        return survey(session_for(spark, uncut=True), inputs, binary, settings)
+
+
+def session_for(spark: SparkSession, *, uncut: bool) -> SparkSession:
     """A copy of the session, in which every pass cuts the files alike, even as executors come and go."""
     session = spark.newSession()
     for name, value in spark.conf.getAll.items():
         if spark.conf.isModifiable(name):
             session.conf.set(name, value)
     session.conf.set("spark.sql.files.minPartitionNum", spark.sparkContext.defaultParallelism)
-    if reading.multiline:
+    session.conf.set("spark.sql.files.ignoreCorruptFiles", "false")
+    session.conf.set("spark.sql.files.ignoreMissingFiles", "false")
+    if uncut:
         session.conf.set("spark.sql.files.maxPartitionBytes", "1t")
         session.conf.set("spark.sql.files.openCostInBytes", "1t")
     return session
 
 
-def parquet_fields(path: str, columns: list[str], reading: Reading) -> list[str]:
-    value = reading.value_field or "value"
-    fields = [value] if value in columns else [name.strip() for name in value.split(",")]
-    if reading.id_field or "id" in columns:
-        fields.append(reading.id_field or "id")
-    for field in fields:
-        if field not in columns:
-            raise ValueError(f"{path} has no column '{field}'; it has {', '.join(columns)}")
-    return list(dict.fromkeys(fields))
+def count_pieces(lines: DataFrame) -> list[Row]:
+    """A row of totals for each piece, in order."""
+    text = sql.col("text").cast("string")
+    # The low bits of this number count the rows of a task.
+    ordered = lines.withColumn("order", sql.monotonically_increasing_id() % (1 << 33))
+    is_early = sql.col("opens") & (sql.col("order") < FIRST_LINES)
+    totals = ordered.groupBy("input", "file", "start", "piece").agg(
+        sql.count("*").alias("lines"),
+        sql.sum(sql.length("text")).alias("size"),
+        sql.sum(sql.regexp_count(text, sql.lit(LONE_CR))).alias("lone_crs"),
+        sql.bool_or(text.contains('"') & text.rlike(OPEN_QUOTE)).alias("has_open_quote"),
+        sql.collect_list(sql.when(is_early, sql.struct("order", "text"))).alias("first_lines"),
+    )
+    return sorted(totals.collect(), key=itemgetter("input", "file", "start"))
 
 
-def read_input(spark: SparkSession, number: int, path: str, reading: Reading) -> DataFrame:
-    format = reading.format_of(path)
-    if format == "parquet":
-        rows = spark.read.parquet(path)
-        fields = ["`" + name.replace("`", "``") + "`" for name in parquet_fields(path, rows.columns, reading)]
-        text = sql.to_json(sql.struct(*fields), {"ignoreNullFields": "false"})
-    else:
-        rows = spark.read.text(path, lineSep="\n" if reading.multiline else None)
-        text = sql.col("value")
-    where = [
-        sql.lit(number).alias("input"),
-        sql.col("_metadata.file_path").alias("file"),
-        sql.col("_metadata.file_block_start").alias("start"),
-    ]
-    return rows.select(*where, text.cast("binary").alias("text"))
+def layout_of(source: Input, parts: list[Row], binary: str, settings: list[str]) -> tuple[list[str], bytes]:
+    """The flags with which each piece of one file is read, and the header that the later ones need."""
+    whole = source.reading.flags() + flags({"name": source.name_for(parts[0].file)})
+    if len(parts) == 1 or source.reading.format == "parquet":
+        return whole, b""
+    start = b"".join(bytes(line.text) + b"\n" for line in sorted(parts[0].first_lines))
+    layout = json.loads(output_of(binary, ["layout", *settings, *whole], [start], parts[0].file))
+    if layout is None or (layout["header"] and any(part.has_open_quote for part in parts)):
+        raise CannotCut
+    header = b"".join(line + b"\n" for line in start.splitlines()[: layout["header"] or 0])
+    return replace(source.reading, **layout).flags(), header
 
 
-class Pieces:
-    """The lines of all inputs, and where each piece of them lies. Making it takes one pass, to count."""
-
-    def __init__(self, spark: SparkSession, paths: Sequence[str], reading: Reading) -> None:
-        session = session_for(spark, reading)
-        inputs = [read_input(session, number, path, reading) for number, path in enumerate(paths)]
-        lines = reduce(DataFrame.union, inputs).withColumn("piece", sql.xxhash64("input", "file", "start"))
-        self.lines = lines.select("piece", "text")
-        self.by_key = survey(lines, [reading.format_of(path) in ("csv", "tsv") for path in paths])
-
-
-def survey(lines: DataFrame, is_table: list[bool]) -> dict[int, Piece]:
-    totals = [sql.count("*").alias("lines"), sql.sum(sql.length("text")).alias("size")]
-    if any(is_table):
-        lines = lines.withColumn("order", sql.monotonically_increasing_id())
-        totals.append(sql.min_by("text", "order").alias("first_line"))
-    counted = lines.groupBy("input", "file", "start", "piece").agg(*totals).collect()
+def survey(session: SparkSession, inputs: Sequence[Input], binary: str, settings: list[str]) -> Pieces:
+    numbered = [lines_of(session, source).withColumn("input", sql.lit(i)) for i, source in enumerate(inputs)]
+    lines = reduce(DataFrame.union, numbered).withColumn("piece", sql.xxhash64("input", "file", "start"))
+    counted = count_pieces(lines)
+    pieces_in = Counter(part.input for part in counted)
 
     pieces = {}
-    in_input = [0] * len(is_table)
-    for (input, file), rows in groupby(sorted(counted), itemgetter("input", "file")):
-        in_file, header = 0, b""
-        for row in rows:
-            added = 1 if header else 0
-            pieces[row.piece] = Piece(
-                file, input, header, row.lines, row.size, in_file - added, in_input[input] - added
-            )
-            if is_table[input] and not header:
-                header = bytes(row.first_line) + b"\n"
-            in_file += row.lines
-            in_input[input] += row.lines
-    return pieces
+    in_input = [0] * len(inputs)
+    for (input, file), of_file in groupby(counted, itemgetter("input", "file")):
+        parts = list(of_file)
+        reading, header = layout_of(inputs[input], parts, binary, settings)
+        if pieces_in[input] > 1:
+            reading.append("--part")
+        in_file = 0
+        for part in parts:
+            in_front = header if in_file > 0 else b""
+            added = in_front.count(b"\n")
+            offsets = in_file - added, in_input[input] - added
+            pieces[part.piece] = Piece(file, input, reading, in_front, part.lines, part.size, *offsets)
+            in_file += part.lines + part.lone_crs
+            in_input[input] += part.lines + part.lone_crs
+    return Pieces(lines.select("piece", "text"), pieces)
 
 
 def each_piece(
