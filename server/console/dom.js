@@ -91,7 +91,7 @@ export const row = (...cells) =>
  * @param {string[]} headings
  * @param {Node[]} rows
  */
-function table(headings, rows) {
+export function table(headings, rows) {
   const head = html(
     "thead",
     {},

@@ -1,7 +1,6 @@
 // The settings for cleaning a file. Each control is named after its parameter of /v1/dedup.
 
 import { field, html, select } from "./dom.js";
-import { asText } from "./format.js";
 
 const METRICS = {
   hamming: "hashes (hamming)",
@@ -11,8 +10,7 @@ const METRICS = {
   jaccard: "sets and documents (jaccard)",
   simhash: "long documents (simhash)",
 };
-const FORMATS = { lines: "lines", csv: "CSV", tsv: "TSV", json: "JSON" };
-const ENCODINGS = { "": "hex", decimal: "decimal", binary: "binary", base64: "base64" };
+const ENCODINGS = { "": "as found", hex: "hex", decimal: "decimal", binary: "binary", base64: "base64" };
 const IGNORABLE = ["case", "accents", "punctuation", "spaces"];
 
 /**
@@ -34,92 +32,51 @@ function checkboxes(legend, name, values, ticked) {
 }
 
 /**
- * How to read the file.
- * @param {string} format
- * @param {string} charset
- */
-export const readingFields = (format, charset) => [
-  field("Format", select("format", FORMATS, format)),
-  field("Charset", html("input", { name: "charset", value: charset, placeholder: "utf-8", size: 12 })),
-];
-
-/**
  * Which columns to use.
- * @param {string[]} columns none if they are not known
- * @param {string} compared
+ * @param {import("./file_reading.js").Inspection} inspection
  */
-function columnFields(columns, compared) {
-  if (!columns.length) {
-    return [
-      field("Compare the fields", html("input", { name: "value_field", placeholder: "value" })),
-      field("Name rows by", html("input", { name: "id_field", placeholder: "id" })),
-    ];
-  }
-  const ids = Object.fromEntries(columns.map((name) => [name, name]));
-  const id = columns.find((name) => name.toLowerCase() === "id");
+function columnFields({ columns, settings }) {
+  const names = columns.map(({ name }) => name).filter(Boolean);
+  const ids = { "": "id, or else their line", ...Object.fromEntries(names.map((name) => [name, name])) };
+  const compared = settings.value_field ?? "value";
+  const ticked = names.includes(compared) ? [compared] : compared.split(",");
   return [
-    field("Name rows by", select("id_field", id ? ids : { "": "their line", ...ids }, id ?? "")),
-    checkboxes("Compare the columns", "value_field", columns, [compared]),
+    field("Name rows by", select("id_field", ids, settings.id_field ?? "")),
+    checkboxes("Compare the columns", "value_field", names, ticked),
   ];
 }
 
 /**
- * The controls, set to a first guess from the file's first rows.
- * @param {import("./file_preview.js").Preview} preview
- * @param {string} format
+ * The controls, set to what the server suggests.
+ * @param {import("./file_reading.js").Inspection} inspection
  */
-export function settingFields({ columns, rows }, format) {
-  const sample = (/** @type {string} */ name) =>
-    rows
-      .slice(0, 20)
-      .map(({ fields }) => asText(fields[name]))
-      .filter(Boolean);
-  const compared =
-    columns.find((name) => /^(value|text|name|title|\w*hash)$/i.test(name)) ??
-    columns.find((name) => !/^id$/i.test(name) && sample(name).some((text) => /\p{L}/u.test(text))) ??
-    columns[0] ??
-    "value";
-  const values = sample(compared);
-  const hashes = values.filter((text) => /^(0x)?[\da-f]{16,}(\s|$)/i.test(text)).length > values.length / 2;
-  const metric = hashes
-    ? "hamming"
-    : values.some((text) => text.length > 80 || text.startsWith("["))
-      ? "jaccard"
-      : "osa";
+export function settingFields(inspection) {
+  const { metric, radius = 2, similarity = 0.8, tokens, encoding, ignore = "case" } = inspection.settings;
+  const threshold = { type: "number", min: 0, required: true };
   return [
     html(
       "div",
       { class: "fields" },
       field("Metric", select("metric", METRICS, metric)),
-      field(
-        "Radius",
-        html("input", { name: "radius", type: "number", min: 0, value: hashes ? 4 : 2, required: true }),
-      ),
+      field("Radius", html("input", { ...threshold, name: "radius", value: radius })),
       field(
         "Similarity",
-        html("input", {
-          name: "similarity",
-          type: "number",
-          min: 0,
-          max: 1,
-          step: "any",
-          value: 0.8,
-          required: true,
-        }),
+        html("input", { ...threshold, name: "similarity", max: 1, step: "any", value: similarity }),
       ),
       field(
         "Tokens",
         html("input", {
           name: "tokens",
+          value: tokens,
           placeholder: "words",
           size: 12,
           title: "words, whitespace, words:N or chars:N",
         }),
       ),
-      field("Written in", select("encoding", ENCODINGS)),
-      checkboxes("Ignore", "ignore", IGNORABLE, ["case"]),
+      field("Written in", select("encoding", ENCODINGS, encoding)),
+      checkboxes("Ignore", "ignore", IGNORABLE, `${ignore}`.split(",")),
     ),
-    format !== "lines" && html("div", { class: "fields" }, columnFields(columns, compared)),
+    inspection.format !== "lines" && html("div", { class: "fields" }, columnFields(inspection)),
   ];
 }
 
@@ -142,10 +99,12 @@ export function fitToMetric(form) {
 }
 
 /**
+ * The controls that are not blank.
  * @param {HTMLFormElement} form
  * @returns {Record<string, string>}
  */
 export function queryOf(form) {
   const data = new FormData(form);
-  return Object.fromEntries(Array.from(data.keys(), (name) => [name, data.getAll(name).join(",")]));
+  const given = Array.from(data.keys(), (name) => [name, data.getAll(name).join(",")]);
+  return Object.fromEntries(given.filter(([, value]) => value));
 }

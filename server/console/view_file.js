@@ -3,25 +3,16 @@
 import { Api } from "./api.js";
 import { sideBySide } from "./differences.js";
 import { awaiting, errorBox, html, note, pagedTable, row } from "./dom.js";
-import { fitToMetric, queryOf, readingFields, settingFields } from "./file_form.js";
-import { formatOf, isGzip, itemOf, preview } from "./file_preview.js";
+import { fitToMetric, queryOf, settingFields } from "./file_form.js";
+import { readingFields, readingReport, uploadOf } from "./file_reading.js";
 import { bytes, closeness, closenessName, counted, figure, metaText } from "./format.js";
 
-/** @typedef {{line: number, id: string, duplicate_of: string, distance: number, similarity?: number}} Dropped */
+/**
+ * @typedef {import("./api.js").Item} Item
+ * @typedef {Item & {line: number, distance: number, similarity?: number, kept: Item}} Dropped
+ */
 
 const MOST_LISTED = 10000;
-
-/**
- * @param {File} file
- * @returns {Parameters<Api["call"]>[2]}
- */
-const uploadOf = (file) => ({
-  body: file,
-  headers: {
-    "Content-Type": "application/octet-stream",
-    ...(isGzip(file) && { "Content-Encoding": "gzip" }),
-  },
-});
 
 /**
  * @param {Api} api
@@ -52,63 +43,32 @@ function downloadButton(api, file, query) {
 }
 
 /**
- * Finds the rows that each answer speaks of, if the preview has them and their id leaves no doubt.
- * @param {Dropped[]} dropped
- * @param {import("./file_preview.js").FileRow[]} rows
- * @param {Record<string, string>} query
+ * @param {Item} item
+ * @param {Node} value
  */
-function withRows(dropped, rows, query) {
-  const droppedLines = new Set(dropped.map(({ line }) => line));
-  const lastLine = dropped.at(-1)?.line ?? 0;
-  const items = new Map(
-    rows.filter(({ line }) => line <= lastLine).map((fileRow) => [fileRow.line, itemOf(fileRow, query)]),
-  );
-  const keptLines = Map.groupBy(items.keys(), (line) => !droppedLines.has(line) && items.get(line)?.id);
-  return dropped.map((answer) => {
-    const copy = items.get(answer.line);
-    const [first, second = Infinity] = keptLines.get(answer.duplicate_of) ?? [];
-    const known = copy?.id === answer.id && first < answer.line && second > answer.line;
-    return { answer, sides: known ? [items.get(first), copy] : [] };
-  });
-}
+const itemCell = ({ id, meta }, value) =>
+  html("div", {}, html("span", { class: "id" }, id), value, note(metaText(meta)));
 
 /**
  * @param {Api} api
  * @param {File} file
- * @param {import("./file_preview.js").FileRow[]} rows
  * @param {Record<string, string>} query
  */
-async function duplicates(api, file, rows, query) {
+async function duplicates(api, file, query) {
   /** @type {Dropped[]} */
   const dropped = [];
   let total = 0;
-  for await (const answer of api.rows("/v1/dedup", { ...query, output: "dropped" }, uploadOf(file))) {
+  const asked = { ...query, output: "dropped", include: "value,meta" };
+  for await (const answer of api.rows("/v1/dedup", asked, uploadOf(file))) {
     if (++total <= MOST_LISTED) dropped.push(answer);
   }
   if (!total) return [html("h2", {}, "No duplicates"), note("No row is this close to an earlier one.")];
 
   const settings = { metric: query.metric, tokens: query.tokens, ignore: query.ignore?.split(",") };
-  const headings = ["Line", "Dropped", "Kept", closenessName(settings)];
-  const list = await pagedTable(
-    headings,
-    withRows(dropped, rows, query),
-    ({ answer, sides: [kept, copy] }) => {
-      const values = kept && copy ? sideBySide(kept.value, copy.value, settings) : [];
-      /**
-       * @param {string} id
-       * @param {Node} [value]
-       * @param {import("./api.js").Item} [item]
-       */
-      const cell = (id, value, item) =>
-        html("div", {}, html("span", { class: "id" }, id), value, item && note(metaText(item.meta)));
-      return row(
-        figure(answer.line),
-        cell(answer.id, values[1], copy),
-        cell(answer.duplicate_of, values[0], kept),
-        closeness(answer),
-      );
-    },
-  );
+  const list = await pagedTable(["Line", "Dropped", "Kept", closenessName(settings)], dropped, (copy) => {
+    const values = sideBySide(copy.kept.value, copy.value, settings);
+    return row(figure(copy.line), itemCell(copy, values[1]), itemCell(copy.kept, values[0]), closeness(copy));
+  });
   return [
     html(
       "div",
@@ -123,27 +83,22 @@ async function duplicates(api, file, rows, query) {
 }
 
 /**
- * Shows the settings for a file, and its duplicates anew at each change.
+ * Shows how the file was read and the settings for it, and its duplicates anew at each change.
  * @param {AbortSignal} signal
  * @param {File} file
+ * @param {Record<string, string>} reading the parameters that the user chose to read it with
  */
-async function workbench(signal, file) {
-  const reading = html(
-    "div",
-    { class: "fields" },
-    html("div", { class: "wide" }, html("h2", { class: "id" }, file.name), note(bytes(file.size))),
-    readingFields(formatOf(file), ""),
-  );
-  const settings = html("div");
+async function findings(signal, file, reading) {
+  /** @type {import("./file_reading.js").Inspection} */
+  const inspection = await new Api(signal).json("/v1/inspect", reading, uploadOf(file));
+  const asInspected = { format: inspection.format, header: inspection.settings.header, ...reading };
   const form = html(
     "form",
-    { class: "card padded", onsubmit: (event) => event.preventDefault() },
-    reading,
-    settings,
+    { class: "card padded", onsubmit: (event) => event.preventDefault(), onchange: find },
+    readingReport(inspection),
+    html("div", {}, settingFields(inspection)),
   );
   const results = html("div", { id: "results" });
-  /** @type {import("./file_preview.js").FileRow[]} */
-  let rows = [];
   let superseded = new AbortController();
 
   function find() {
@@ -151,21 +106,36 @@ async function workbench(signal, file) {
     superseded = new AbortController();
     fitToMetric(form);
     const api = new Api(AbortSignal.any([signal, superseded.signal]));
-    results.replaceChildren(
-      form.reportValidity() ? awaiting(duplicates(api, file, rows, queryOf(form))) : "",
-    );
+    const query = { ...asInspected, ...queryOf(form) };
+    results.replaceChildren(form.reportValidity() ? awaiting(duplicates(api, file, query)) : "");
   }
-  async function read() {
-    const { format, charset } = queryOf(form);
-    const start = await preview(file, format, charset);
-    rows = start.rows;
-    settings.replaceChildren(html("div", {}, settingFields(start, format)));
-    find();
-  }
-  reading.addEventListener("change", read);
-  settings.addEventListener("change", find);
-  await read();
+  find();
   return [form, results];
+}
+
+/**
+ * Has the file read anew whenever the user changes how.
+ * @param {AbortSignal} signal
+ * @param {File} file
+ */
+function workbench(signal, file) {
+  const form = html(
+    "form",
+    { class: "card padded fields", onsubmit: (event) => event.preventDefault(), onchange: read },
+    html("div", { class: "wide" }, html("h2", { class: "id" }, file.name), note(bytes(file.size))),
+    readingFields(file),
+  );
+  const found = html("div");
+  let superseded = new AbortController();
+
+  function read() {
+    superseded.abort();
+    superseded = new AbortController();
+    const either = AbortSignal.any([signal, superseded.signal]);
+    found.replaceChildren(awaiting(findings(either, file, queryOf(form))));
+  }
+  read();
+  return [form, found];
 }
 
 /** @param {Api} api */
@@ -180,7 +150,7 @@ export async function fileView(api) {
     replaced.abort();
     replaced = new AbortController();
     zone.classList.add("used");
-    bench.replaceChildren(awaiting(workbench(AbortSignal.any([api.signal, replaced.signal]), file)));
+    bench.replaceChildren(...workbench(AbortSignal.any([api.signal, replaced.signal]), file));
     picker.value = "";
   }
   /** @type {HTMLInputElement} */

@@ -141,12 +141,27 @@ class Console(ApiTest):
         self.choose("c.tab", b"id\ttext\nc\tthree\nd\tthere\n")
         self.expect("td .id", "d", "c")
 
+    def test_it_shows_how_the_server_read_the_file(self):
+        self.open()
+        self.choose("a.csv", "Name;;\nNo;Name;City\n7;Zoë Brandt;Köln\n8;Zoe Brandt;Bonn\n".encode())
+        self.expect("#reading summary", "Read as CSV, with the header on line 2: 2 rows")
+        self.expect("#reading th", "No", "Name", "City")
+        self.choose("b.csv", b"Martha Lang,Graz\nMarhta Lang,Graz\n")
+        self.find("[name=header]").send_keys("none", Keys.TAB)
+        self.expect("#reading summary", "Read as CSV, without a header: 2 rows")
+        self.expect("td .id", "2", "1")
+
+    def test_no_name_leads_to_another_route(self):
+        self.open("view=records&collection=..")
+        self.expect("main .error", "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -")
+
     def test_the_servers_error_is_shown_as_it_is(self):
         body = b"00000000000000f0\n" * 3 + b"<img>\nxyz\n"
         error = self.server.post("/v1/dedup", body, radius=4).error(400, "bad_value")
         rows = [f"line {row['line']}: {row['message']}" for row in error["rows"]]
         self.open()
         self.choose("bad.txt", body)
+        Select(self.find("[name=metric]")).select_by_value("hamming")
         self.expect("main .error", error["message"] + "".join(rows))
 
     def test_a_collection_is_browsed_down_to_a_group(self):
