@@ -42,7 +42,7 @@ struct Pass {
                reading.options.encoding, are_lines),
         ids_from_lines(reading.options.ids_from_lines) {
     if (reading.settings.metric != Metric::hamming)
-      texts.emplace(reading.settings, !reading.options.one_shot);
+      texts.emplace(reading.settings, !reading.options.one_shot || reading.options.keep_originals);
   }
 
   // Moves to the next row, good or bad. Its value is yet to be read.

@@ -40,6 +40,7 @@ struct InputOptions {
   bool one_shot = false;    // for dedup and join, where a form-encoded body with no newline is refused
   bool infer_bits = false;  // take the width from the longest hash, not from the settings
   bool keep_sources = false;
+  bool keep_originals = false;  // which a one-shot join otherwise does without
 };
 
 // What must surround the sources of some of the rows for them to make a file like the one they came from.
