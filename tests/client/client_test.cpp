@@ -107,7 +107,7 @@ TEST_F(Library, CountsReplacedRecords) {
 TEST_F(Library, NoTextOfTheCallersLeadsToAnotherRoute) {
   client.add("c", Rows::of({{"../../c", "aa"}}));
   client.remove("c", client.record("c", "../../c").id);
-  EXPECT_EQ(client.metrics().find(R"(records/{id}",status)"), std::string::npos);
+  EXPECT_NE(client.metrics().find(R"(/record",status="200"} 1)"), std::string::npos);
   for (const char* name : {"", "..", "c/records/a", "../collections/c"}) {
     // Status 0 says that nothing was sent.
     EXPECT_EQ(failure_of([&] { client.drop(name); }).value().status(), 0);
