@@ -133,7 +133,7 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
 
   Transcript expected;
   for (std::size_t i = 0; i < rows.size() && options.report != Report::none; ++i) {
-    const auto& [fate, record, matches] = outcomes[i];
+    const auto& [fate, record, matches, replaces] = outcomes[i];
     if (options.report == Report::matched && matches.empty()) continue;
     const std::string label = outcome_label(i + 1, record ? model[*record].id : rows[i].id, fate);
     write_answer(expected, label, model, matches, options.limit, with_meta);
