@@ -117,7 +117,7 @@ std::uint64_t Reserve::wanted() const {
 
 bool Reserve::has_room_to_grow(std::uint64_t bytes) {
   take_free_space();
-  return held_ >= wanted() && free_space() >= least_ / 2 + bytes;
+  return held_ >= wanted() && free_space() >= least_ / 4 + bytes;
 }
 
 // Root can fill a disk beyond what other users may. Then what we give up does not become ours to use.

@@ -1,5 +1,7 @@
 #include "storage/upkeep/flush.h"
 
+#include <algorithm>
+
 #include "storage/catalog.h"
 #include "storage/journal.h"
 
@@ -126,7 +128,7 @@ std::size_t next_with_delta(const Table& table, std::size_t number) {
 }
 
 void flush_table(CollectionState& state, Space id) {
-  const std::size_t step_bytes = state.shared.disk.is_full() ? kLargestRangeBytes : kStepBytes;
+  const std::size_t step_bytes = std::clamp(state.shared.disk.room() / 32, kLargestRangeBytes, kStepBytes);
   bool more = true;
   for (std::size_t number = 0; more;) {
     state.update(Sync::no, [&](Version& next, Batch& batch) {
