@@ -73,8 +73,10 @@ bool Reserve::admit(Claim claim, std::uint64_t bytes, std::uint64_t later) {
   bool fits = false;
   if (claim == Claim::growth && is_serving_) {
     fits = has_room_to_grow(needed);
-    refused_bytes_ = fits ? 0 : needed;
-    refused_until_ = Clock::now() + 10s;
+    if (!fits && Clock::now() >= wary_until_) {
+      extra_room_ = needed + wanted();
+      wary_until_ = Clock::now() + 2s;
+    }
   } else {
     const std::uint64_t kept = claim == Claim::upkeep ? least_ / 2 + write_buffers_ : least_ / 4;
     const std::uint64_t free = free_space();
@@ -86,7 +88,7 @@ bool Reserve::admit(Claim claim, std::uint64_t bytes, std::uint64_t later) {
 
 bool Reserve::is_disk_full() {
   const std::scoped_lock lock(mutex_);
-  return !has_room_to_grow(Clock::now() < refused_until_ ? refused_bytes_ : 0);
+  return !has_room_to_grow(0);
 }
 
 std::uint64_t Reserve::room() {
@@ -117,6 +119,7 @@ std::uint64_t Reserve::wanted() const {
 
 bool Reserve::has_room_to_grow(std::uint64_t bytes) {
   take_free_space();
+  if (Clock::now() < wary_until_) bytes += extra_room_;
   return held_ >= wanted() && free_space() >= least_ / 4 + bytes;
 }
 

@@ -66,9 +66,10 @@ class Reserve {
   std::uint64_t tables_ = 0;
   bool is_serving_ = false;
   Clock::time_point exhausted_until_;
-  // A large write may be refused where a small one fits. For a while the disk counts as full all the same.
-  std::uint64_t refused_bytes_ = 0;
-  Clock::time_point refused_until_;
+  // Free space swings as RocksDB rewrites its files. So that the answer does not swing with it, new data
+  // needs more room for a while after a refusal.
+  std::uint64_t extra_room_ = 0;
+  Clock::time_point wary_until_;
 };
 
 // The size of the disk that holds the folder. It is vast if the file system does not say.
