@@ -15,6 +15,9 @@
 namespace nearjoin {
 namespace {
 
+// With less room than this, the reserve's estimate of the write buffers is too rough to refuse a write by.
+constexpr std::uint64_t kTightRoom = 1 << 30;
+
 // Once a batch is written, it starts with the sequence number of its first change.
 std::uint64_t last_sequence_of(const rocksdb::WriteBatch& batch) {
   const auto* const header = reinterpret_cast<const unsigned char*>(batch.Data().data());
@@ -78,6 +81,7 @@ Disk::~Disk() {
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
   gate_->require_open(*db_);
+  if (reserve_ && room() < kTightRoom) resize_reserve();
   if (reserve_ && !reserve_->admit(batch.claim, batch.bytes(), batch.bytes_to_follow)) throw_disk_full();
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::yes;

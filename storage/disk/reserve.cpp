@@ -73,10 +73,6 @@ bool Reserve::admit(Claim claim, std::uint64_t bytes, std::uint64_t later) {
   bool fits = false;
   if (claim == Claim::growth && is_serving_) {
     fits = has_room_to_grow(needed);
-    if (!fits && Clock::now() >= wary_until_) {
-      extra_room_ = needed + wanted();
-      wary_until_ = Clock::now() + 2s;
-    }
   } else {
     const std::uint64_t kept = claim == Claim::upkeep ? least_ / 2 + write_buffers_ : least_ / 4;
     const std::uint64_t free = free_space();
@@ -119,8 +115,13 @@ std::uint64_t Reserve::wanted() const {
 
 bool Reserve::has_room_to_grow(std::uint64_t bytes) {
   take_free_space();
-  if (Clock::now() < wary_until_) bytes += extra_room_;
-  return held_ >= wanted() && free_space() >= least_ / 4 + bytes;
+  const bool is_wary = Clock::now() < wary_until_;
+  const bool has_room = held_ >= wanted() && free_space() >= least_ / 4 + bytes + (is_wary ? extra_room_ : 0);
+  if (!has_room && !is_wary) {
+    extra_room_ = bytes + wanted();
+    wary_until_ = Clock::now() + 2s;
+  }
+  return has_room;
 }
 
 // Root can fill a disk beyond what other users may. Then what we give up does not become ours to use.
