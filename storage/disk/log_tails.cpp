@@ -19,7 +19,8 @@ using rocksdb::IOStatus;
 // then a whole record or a part of one.
 constexpr std::size_t kBlockBytes = 32 << 10;
 constexpr std::size_t kHeaderBytes = 7;
-enum FragmentType : std::uint8_t { kWhole = 1, kLast = 4 };
+constexpr unsigned char kWhole = 1;
+constexpr unsigned char kLast = 4;
 
 // A CRC-32C, masked as RocksDB stores it.
 std::uint32_t checksum_of(const unsigned char* bytes, std::size_t count) {

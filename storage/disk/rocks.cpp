@@ -19,10 +19,12 @@ std::size_t write_buffer_size(const DiskOptions& options) {
   return std::max<std::size_t>(options.write_buffers / 2, 2 << 20);
 }
 
+constexpr std::uint64_t kMostLevelBytes = 64 << 20;
+
 // The size of the logs and of the first level. On a small disk it is less, so that the reserve can hold what
 // one flush or compaction writes.
 std::uint64_t level_bytes(std::uint64_t capacity) {
-  return std::clamp<std::uint64_t>(capacity / 32, 256 << 10, 64 << 20);
+  return std::clamp<std::uint64_t>(capacity / 64, 128 << 10, kMostLevelBytes);
 }
 
 // In place of RocksDB's own log file, whose writer aborts the process once the disk has been full.
@@ -137,8 +139,10 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   common.max_compaction_bytes = 4 * level_bytes(capacity);
   common.arena_block_size = 256 << 10;
   common.level_compaction_dynamic_level_bytes = true;
-  common.level0_file_num_compaction_trigger = 8;
-  common.level0_slowdown_writes_trigger = 40;
+  // One compaction takes all of level 0, so on a small disk few files may gather there.
+  const bool is_small = level_bytes(capacity) < kMostLevelBytes;
+  common.level0_file_num_compaction_trigger = is_small ? 2 : 8;
+  common.level0_slowdown_writes_trigger = is_small ? 8 : 40;
   common.level0_stop_writes_trigger = 80;
 
   std::vector families(kFamilyNames.size(), common);
