@@ -35,7 +35,7 @@ Reserve::Reserve(const std::filesystem::path& rocksdb) : path_(rocksdb / kName) 
   rlimit file_size{};
   ::getrlimit(RLIMIT_FSIZE, &file_size);
   most_ = std::min<std::uint64_t>({capacity / 4, 512 * kMiB, file_size.rlim_cur}) / kStep * kStep;
-  least_ = std::min(std::clamp(capacity / 16, kMiB, 4 * kMiB), most_);
+  least_ = std::min(std::clamp(capacity / 32, kMiB / 2, 4 * kMiB), most_);
 
   // A copy of the file may be sparse, and then holds nothing.
   struct stat status{};
@@ -94,6 +94,8 @@ std::uint64_t Reserve::room() {
 
 bool Reserve::draw(Writer writer, std::uint64_t bytes) {
   std::unique_lock lock(mutex_);
+  // RocksDB repeats a failed compaction at once. The pause lets deletes have the reserve in between.
+  if (writer == Writer::compaction && Clock::now() < exhausted_until_) return false;
   const std::uint64_t kept = writer == Writer::compaction ? least_ : writer == Writer::flush ? least_ / 2 : 0;
   const std::uint64_t spare = (held_ - std::min(held_, kept)) / kStep * kStep;
   if (spare > 0 && shrink(std::min(spare, rounded_up(bytes + 1, kStep)))) return true;

@@ -1,5 +1,6 @@
 #include "storage/write/write_queue.h"
 
+#include <thread>
 #include <utility>
 
 #include "storage/upkeep/compaction.h"
@@ -22,18 +23,25 @@ void WriteQueue::write(std::span<const Operation> operations, const Interrupt& i
   }
 }
 
-// If the disk has no room for the commit, this tries ever smaller ones, and a compaction before the last.
+// If the disk has no room for the commit, this tries ever smaller ones. Then it compacts, and for a few
+// seconds waits for the room that RocksDB's own compactions hold.
 std::size_t WriteQueue::delete_some(std::span<const Operation> operations) {
+  using namespace std::chrono_literals;
   make_room_if_deletes_need_it(state_);
-  for (std::size_t count = operations.size(); count > 0; count /= 4) {
+  const auto deadline = CollectionState::Clock::now() + 5s;
+  for (std::size_t count = operations.size();;) {
     try {
       return commit_some(operations.first(count));
     } catch (const Error& failure) {
-      if (failure.code() != ErrorCode::disk_full) throw;
+      if (failure.code() != ErrorCode::disk_full || CollectionState::Clock::now() > deadline) throw;
+    }
+    if (count > 1) {
+      count = (count + 3) / 4;
+    } else {
+      make_room(state_);
+      std::this_thread::sleep_for(100ms);
     }
   }
-  make_room(state_);
-  return commit_some(operations.first(1));
 }
 
 std::size_t WriteQueue::commit_some(std::span<const Operation> operations) {
