@@ -5,6 +5,7 @@
 #include <rocksdb/utilities/checkpoint.h>
 
 #include <boost/endian/conversion.hpp>
+#include <thread>
 
 #include "storage/disk/manifest_mark.h"
 #include "storage/disk/opening.h"
@@ -15,8 +16,19 @@
 namespace nearjoin {
 namespace {
 
-// With less room than this, the reserve's estimate of the write buffers is too rough to refuse a write by.
+// With less room than this, each write first sees to it that RocksDB's needs are small and known.
 constexpr std::uint64_t kTightRoom = 1 << 30;
+
+// A backlog would grow into one compaction that is too large for the reserve.
+void let_compactions_catch_up(rocksdb::DB& db) {
+  constexpr std::chrono::milliseconds kPause{2};
+  for (unsigned left = 500; left > 0; --left) {
+    std::uint64_t pending = 0;
+    db.GetAggregatedIntProperty(rocksdb::DB::Properties::kCompactionPending, &pending);
+    if (pending == 0) return;
+    std::this_thread::sleep_for(kPause);
+  }
+}
 
 // Once a batch is written, it starts with the sequence number of its first change.
 std::uint64_t last_sequence_of(const rocksdb::WriteBatch& batch) {
@@ -81,7 +93,10 @@ Disk::~Disk() {
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
   gate_->require_open(*db_);
-  if (reserve_ && room() < kTightRoom) resize_reserve();
+  if (reserve_ && room() < kTightRoom) {
+    if (!reserve_->is_exhausted()) let_compactions_catch_up(*db_);
+    resize_reserve();
+  }
   if (reserve_ && !reserve_->admit(batch.claim, batch.bytes(), batch.bytes_to_follow)) throw_disk_full();
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::yes;

@@ -94,8 +94,6 @@ std::uint64_t Reserve::room() {
 
 bool Reserve::draw(Writer writer, std::uint64_t bytes) {
   std::unique_lock lock(mutex_);
-  // RocksDB repeats a failed compaction at once. The pause lets deletes have the reserve in between.
-  if (writer == Writer::compaction && Clock::now() < exhausted_until_) return false;
   const std::uint64_t kept = writer == Writer::compaction ? least_ : writer == Writer::flush ? least_ / 2 : 0;
   const std::uint64_t spare = (held_ - std::min(held_, kept)) / kStep * kStep;
   if (spare > 0 && shrink(std::min(spare, rounded_up(bytes + 1, kStep)))) return true;

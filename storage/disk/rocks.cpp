@@ -142,7 +142,7 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   // One compaction takes all of level 0, so on a small disk few files may gather there.
   const bool is_small = level_bytes(capacity) < kMostLevelBytes;
   common.level0_file_num_compaction_trigger = is_small ? 2 : 8;
-  common.level0_slowdown_writes_trigger = is_small ? 8 : 40;
+  common.level0_slowdown_writes_trigger = 40;
   common.level0_stop_writes_trigger = 80;
 
   std::vector families(kFamilyNames.size(), common);

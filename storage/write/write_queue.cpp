@@ -40,6 +40,7 @@ std::size_t WriteQueue::delete_some(std::span<const Operation> operations) {
     } else {
       make_room(state_);
       std::this_thread::sleep_for(100ms);
+      count = operations.size();
     }
   }
 }
