@@ -34,7 +34,9 @@ Reserve::Reserve(const std::filesystem::path& rocksdb) : path_(rocksdb / kName) 
   const std::uint64_t capacity = disk_capacity(rocksdb);
   rlimit file_size{};
   ::getrlimit(RLIMIT_FSIZE, &file_size);
-  most_ = std::min<std::uint64_t>({capacity / 4, 512 * kMiB, file_size.rlim_cur}) / kStep * kStep;
+  // Even on a tiny disk a compaction can take some megabytes.
+  const std::uint64_t share = std::max(capacity / 4, std::min(capacity / 2, 12 * kMiB));
+  most_ = std::min<std::uint64_t>({share, 512 * kMiB, file_size.rlim_cur}) / kStep * kStep;
   least_ = std::min(std::clamp(capacity / 32, kMiB / 2, 4 * kMiB), most_);
 
   // A copy of the file may be sparse, and then holds nothing.
