@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(nearjoin VERSION 0.1.0 LANGUAGES C CXX)
+project(nearjoin VERSION 0.2.0 LANGUAGES C CXX)
 
 option(NEARJOIN_TESTS "Build the tests and benchmarks" ON)
 option(NEARJOIN_WERROR "Treat warnings in the source as errors" OFF)

@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: nearjoin
-  version: 0.1.0
+  version: 0.2.0
   summary: Finds near-duplicates exactly.
   description: |
     Collections hold records, each an id, a value and optional metadata, and keep their own self-join up to

@@ -33,6 +33,12 @@ bool starts_with_a_hash(const ReadAt& bytes) {
   return !hash_among(std::string_view(line.begin(), std::ranges::find_if(line, is_space))).empty();
 }
 
+// No column is named by a hash, and hardly a first one by a number.
+bool looks_like_data(const Strings& names) {
+  return (!names[0].empty() && std::ranges::all_of(names[0], is_digit)) ||
+         std::ranges::any_of(names.views(), [](std::string_view name) { return !hash_among(name).empty(); });
+}
+
 Layout layout_for(const ReadAt& bytes, const InputOptions& options) {
   const bool has_hashes = starts_with_a_hash(bytes);
   if (options.value_field) return layout_of(bytes, options, has_hashes ? Metric::hamming : Metric::jaccard);
@@ -186,6 +192,11 @@ std::string_view format_name(const Layout& layout, const Framing& framing) {
 
 void inspect(const ReadAt& bytes, const InputOptions& options, OutputBuffer& out) {
   const Layout layout = layout_for(bytes, options);
+  if (layout.header && !options.header && !options.value_field && looks_like_data(layout.header->names)) {
+    InputOptions headless = options;
+    headless.header = kNoHeader;
+    return inspect(bytes, headless, out);
+  }
   if (options.form_encoded && !is_json(layout.format) && lacks_line_ends(bytes)) refuse_flattened({});
   Profiler profiler(layout);
   Faults faults;

@@ -13,7 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t kMiB = 1 << 20;
-constexpr std::uint64_t kStep = 16 << 10;  // the file's size is a multiple of this
+constexpr std::uint64_t kStep = 16 << 10;                  // the file's size is a multiple of this
+constexpr std::uint64_t kAmple = std::uint64_t{16} << 30;  // of free space
 constexpr std::uint64_t kVast = std::uint64_t{1} << 60;
 
 constexpr std::uint64_t rounded_up(std::uint64_t bytes, std::uint64_t unit) {
@@ -59,6 +60,7 @@ void Reserve::resize_for(std::uint64_t write_buffers, std::uint64_t tables) {
   const std::scoped_lock lock(mutex_);
   write_buffers_ = write_buffers;
   tables_ = tables;
+  is_ample_ = free_space() > kAmple;
   if (held_ > wanted()) shrink(held_ - wanted());
   take_free_space();
 }
@@ -112,6 +114,7 @@ std::uint64_t Reserve::free_space() const { return space_at(path_.parent_path())
 
 // It rises in steps, so that few writes have to extend the file.
 std::uint64_t Reserve::wanted() const {
+  if (is_ample_) return least_ / kStep * kStep;
   return std::min(rounded_up(least_ + 2 * write_buffers_ + tables_, 16 * kStep), most_);
 }
 

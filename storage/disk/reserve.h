@@ -27,7 +27,8 @@ class Reserve {
 
   // While the database opens or closes, every write may use the reserve, and none waits for room.
   void set_serving(bool is_serving);
-  // The reserve grows with what a flush and a compaction would have to write.
+  // Once free space is no longer ample, the reserve grows with what a flush and a compaction would have to
+  // write.
   void resize_for(std::uint64_t write_buffers, std::uint64_t tables);
   void refill();
 
@@ -64,6 +65,7 @@ class Reserve {
   std::uint64_t held_ = 0;
   std::uint64_t write_buffers_ = 0;
   std::uint64_t tables_ = 0;
+  bool is_ample_ = false;
   bool is_serving_ = false;
   Clock::time_point exhausted_until_;
   // Free space swings as RocksDB rewrites its files. So that the answer does not swing with it, new data

@@ -30,7 +30,7 @@ def work_folder() -> Iterator[Path]:
 
 
 def folder_bytes(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file() and path.name != "RESERVE")
 
 
 def run_in_process(folder: Path, *arguments: object) -> str:

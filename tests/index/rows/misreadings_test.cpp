@@ -240,6 +240,7 @@ TEST(Inspect, KnowsHashesInEveryFormat) {
     EXPECT_EQ(answer["settings"]["metric"], "hamming") << text;
   }
   EXPECT_EQ(inspected("red fox, running\nblue jay\ngrey owl\n")["format"], "lines");
+  EXPECT_EQ(inspected("1\tffd8a1c03e5b7742\n2\t0a47e19b6c2d83f5\n")["settings"]["header"], "none");
   EXPECT_EQ(inspected("")["rows"], 0);
 }
 
