@@ -31,7 +31,8 @@ struct Effort {
   std::uint64_t disk_probes = 0;
   std::uint64_t fingerprints = 0;  // that were sifted for candidates
   std::uint64_t candidates = 0;
-  bool scanned = false;  // every value was compared, because probing would have cost more
+  std::string_view fallback;  // the algorithm that the planned one left this query to, if any
+  bool scanned = false;       // every value was compared, because probing would have cost more
 };
 
 // A list of matches that are read when they are wanted, since together they may not fit in memory.

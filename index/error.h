@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -44,7 +43,10 @@ class Error : public std::runtime_error {
   std::vector<RowError> rows_;
 };
 
-// Long work calls this between steps, on the caller's thread. It stops the work by throwing.
-using Interrupt = std::function<void()>;
+// Throws bad_value for a fault on one line of an input that no skipping of rows gets around.
+[[noreturn]] inline void refuse_line(std::uint64_t line, std::string_view message) {
+  throw Error(ErrorCode::bad_value, "line " + std::to_string(line) + ": " + std::string(message),
+              {{line, std::string(message)}});
+}
 
 }  // namespace nearjoin

@@ -8,6 +8,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "index/rows/names.h"
 #include "index/text/basics.h"
 
 namespace nearjoin {
@@ -116,13 +117,13 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
 }
 
 Settings settings_from(const Parameters& parameters, unsigned default_bits) {
-  if (parameters.text("metric") == name_of(Metric::none)) {
+  if (parameters.text("metric") == kNoMetric.name) {
     throw Error(ErrorCode::bad_request,
                 "the metric none compares no values, so there is nothing to join; it is for a collection "
                 "whose records are joined by links alone");
   }
   Settings read = settings_from_json(settings_json_from(parameters));
-  if (read.metric == Metric::hamming && !parameters.text("bits")) read.bits = default_bits;
+  if (read.value_format().is_hash() && !parameters.text("bits")) read.bits = default_bits;
   read.reducers = parameters.count("reducers", 1).value_or(read.reducers);
   return read;
 }
@@ -131,7 +132,7 @@ std::optional<Encoding> encoding_from(const Parameters& parameters) {
   const auto given = parameters.text("encoding");
   if (!given) return std::nullopt;
   try {
-    return encoding_named(*given);
+    return choice_named<Encoding>("encoding", kEncodingNames, *given);
   } catch (const Error& unknown) {
     throw Error(unknown.code(),
                 fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
@@ -144,8 +145,10 @@ InputOptions input_options_from(const Parameters& parameters) {
                        .value_field = parameters.text("value_field"),
                        .header = header_from(parameters),
                        .missing = parameters.list("missing")};
-  if (const auto escape = parameters.text("escape")) options.escape = escape_named(*escape);
-  if (const auto format = parameters.text("format")) options.format = format_named(*format);
+  if (const auto escape = parameters.text("escape"))
+    options.escape = choice_named<Escape>("escape", kEscapeNames, *escape);
+  if (const auto format = parameters.text("format"))
+    options.format = choice_named<Format>("format", kFormatNames, *format);
   return options;
 }
 

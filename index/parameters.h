@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "index/metrics/registry.h"
 #include "index/rows/input.h"
 #include "index/settings.h"
 

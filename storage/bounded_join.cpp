@@ -21,12 +21,12 @@ Rows numbered(const Rows& rows, std::uint64_t& next_number) {
 class BoundedJoin final : public OneShot {
  public:
   BoundedJoin(Budget& budget, MakeScratch make_scratch, const Settings& settings, const RowSet& rows,
-              Interrupt interrupt)
+              QueryContext context)
       : budget_(budget),
         make_scratch_(std::move(make_scratch)),
         settings_(settings),
         rows_(rows),
-        interrupt_(std::move(interrupt)) {}
+        context_(std::move(context)) {}
 
   void pairs(const PairSink& sink) override {
     if (ran_in_memory(memory_to_join(settings_, rows_), [&](OneShot& join) { join.pairs(sink); })) return;
@@ -34,7 +34,7 @@ class BoundedJoin final : public OneShot {
     const PairSink unnumbered = [&](std::string_view older, std::string_view newer, Distance distance) {
       sink(older.substr(kPrefix), newer.substr(kPrefix), distance);
     };
-    scratch->snapshot().pairs(std::nullopt, unnumbered, interrupt_);
+    scratch->snapshot().pairs(std::nullopt, unnumbered, context_);
   }
 
   void groups(const GroupSink& sink) override {
@@ -42,7 +42,7 @@ class BoundedJoin final : public OneShot {
     const auto scratch = store_all({.report = Report::none}, {}, [](const Rows&) {});
     scratch->snapshot().groups([&](std::string_view id, std::uint64_t position,
                                    std::uint64_t size) { sink(id.substr(kPrefix), position, size); },
-                               interrupt_);
+                               context_);
   }
 
   // Verdicts wait for the end of their batch, so that a slow client holds up no commit.
@@ -71,7 +71,7 @@ class BoundedJoin final : public OneShot {
   bool ran_in_memory(std::uint64_t bytes, const std::function<void(OneShot&)>& run) {
     const Lease lease(budget_, bytes);
     if (lease.bytes() < bytes) return false;
-    run(*join_in_memory(settings_, rows_, interrupt_));
+    run(*join_in_memory(settings_, rows_, context_));
     return true;
   }
 
@@ -86,7 +86,7 @@ class BoundedJoin final : public OneShot {
       });
     };
     auto scratch = make_scratch_(settings_, rows_);
-    scratch->store(renamed, options, sink, interrupt_);
+    scratch->store(renamed, options, sink, context_);
     return scratch;
   }
 
@@ -94,14 +94,14 @@ class BoundedJoin final : public OneShot {
   MakeScratch make_scratch_;
   Settings settings_;
   const RowSet& rows_;
-  Interrupt interrupt_;
+  QueryContext context_;
 };
 
 }  // namespace
 
 std::unique_ptr<OneShot> bounded_join(Budget& budget, MakeScratch make_scratch, const Settings& settings,
-                                      const RowSet& rows, Interrupt interrupt) {
-  return std::make_unique<BoundedJoin>(budget, std::move(make_scratch), settings, rows, std::move(interrupt));
+                                      const RowSet& rows, QueryContext context) {
+  return std::make_unique<BoundedJoin>(budget, std::move(make_scratch), settings, rows, std::move(context));
 }
 
 }  // namespace nearjoin

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "index/join/one_shot.h"
+#include "index/query_context.h"
 #include "storage/budget.h"
 #include "storage/collection.h"
 
@@ -15,6 +16,6 @@ using MakeScratch = std::function<std::shared_ptr<Collection>(const Settings&, c
 // A one-shot join within the budget. If the rows do not fit in working memory they go into a scratch
 // collection, whose key ranges spill to disk like any other's.
 std::unique_ptr<OneShot> bounded_join(Budget& budget, MakeScratch make_scratch, const Settings& settings,
-                                      const RowSet& rows, Interrupt interrupt);
+                                      const RowSet& rows, QueryContext context);
 
 }  // namespace nearjoin

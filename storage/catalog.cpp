@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
+#include "index/schemes/planner.h"
 #include "index/text/text_version.h"
-#include "storage/rederiver.h"
 
 namespace nearjoin {
 namespace {
@@ -44,9 +45,15 @@ Settings stored_settings(nlohmann::json json) {
 }
 
 Definition definition_from(Owner owner, const nlohmann::json& json) {
-  return {
-      json.at("name"),        owner,           json.at("uid"),         stored_settings(json.at("settings")),
-      json.at("index_owner"), json.at("plan"), json.at("planned_for"), json.value("graph_owner", Owner{0})};
+  const Settings settings = stored_settings(json.at("settings"));
+  return {.name = json.at("name"),
+          .owner = owner,
+          .uid = json.at("uid"),
+          .settings = settings,
+          .index_owner = json.at("index_owner"),
+          .plan = plan_from_json(settings, json.at("plan")),
+          .planned_for = json.at("planned_for"),
+          .graph_owner = json.value("graph_owner", Owner{0})};
 }
 
 }  // namespace
@@ -56,10 +63,10 @@ void save_definition(const Definition& definition, Batch& batch) {
                       {"uid", definition.uid},
                       {"settings", settings_to_json(definition.settings)},
                       {"index_owner", definition.index_owner},
-                      {"plan", definition.plan},
+                      {"plan", plan_to_json(definition.settings, definition.plan)},
                       {"planned_for", definition.planned_for},
                       {"graph_owner", definition.graph_owner}};
-  if (derives_from_text(definition.settings.metric)) json["text_version"] = text_version();
+  if (definition.settings.metric->reads_text()) json["text_version"] = text_version();
   batch.put(kCollectionsSpace, definition.owner, json.dump());
 }
 
@@ -110,7 +117,7 @@ std::vector<Definition> load_outdated_definitions(const DiskView& disk) {
     const auto json = nlohmann::json::parse(value);
     if (json.value("text_version", nlohmann::json()) == text_version()) return true;
     Definition definition = definition_from(owner, json);
-    if (derives_from_text(definition.settings.metric)) outdated.push_back(std::move(definition));
+    if (definition.settings.metric->reads_text()) outdated.push_back(std::move(definition));
     return true;
   });
   return outdated;

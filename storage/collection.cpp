@@ -27,7 +27,7 @@ std::uint64_t write_by_id(CollectionState& state, WriteQueue& queue, Action acti
     if (is_on_links(action)) operation.other_id = ids[i++];
     if (operation.other_id != operation.record.id) operations.push_back(operation);
     if (operations.size() < lease.batch_rows() && i < ids.size()) continue;
-    queue.write(operations, [] {});
+    queue.write(operations, {});
     operations.clear();
   }
   return request.changed;
@@ -55,15 +55,15 @@ Snapshot Collection::snapshot_to_stream() const {
 }
 
 StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
-                              const Interrupt& interrupt) {
+                              const QueryContext& context) {
   if (rows.count > kFirstPlanValues && !options.lines_are_seqs)
     refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
-  replan_for_arrival(*state_, rows, interrupt);
+  replan_for_arrival(*state_, rows, context);
   const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);
   WriteRequest request{options, &sink, &lease, traffic_of_write(rows.count)};
   std::vector<Operation> operations;
   rows.read(lease.batch_rows(), [&](const Rows& batch) {
-    if (!operations.empty()) interrupt();
+    if (!operations.empty()) context.check();
     operations.resize(batch.size(), {.request = &request});
     for (std::size_t i = 0; i < batch.size(); ++i) {
       Operation& operation = operations[i];
@@ -73,7 +73,7 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
       operation.record.meta = batch.metas[i];
       operation.line = batch.lines[i];
     }
-    queue_->write(operations, interrupt);
+    queue_->write(operations, context);
   });
   return request.counts;
 }
@@ -88,8 +88,8 @@ std::uint64_t Collection::unlink(const Strings& ends) {
   return write_by_id(*state_, *queue_, Action::unlink, ends);
 }
 
-void Collection::repartition(const PartitionOptions& options, const Interrupt& interrupt) {
-  nearjoin::repartition(*state_, options, interrupt);
+void Collection::repartition(const PartitionOptions& options, const QueryContext& context) {
+  nearjoin::repartition(*state_, options, context);
 }
 
 bool Collection::wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 #include "storage/graph/partition_options.h"
 #include "storage/snapshot.h"
@@ -32,7 +33,7 @@ class Collection {
   Snapshot snapshot_to_stream() const;
 
   StoreCounts store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
-                    const Interrupt& interrupt);
+                    const QueryContext& context);
 
   // Returns how many of the ids were deleted; the rest are unknown, or repeats.
   std::uint64_t remove(const Strings& ids);
@@ -43,7 +44,7 @@ class Collection {
   std::uint64_t unlink(const Strings& ends);
 
   // Builds the graph's primary partitions now. Later builds keep to the options.
-  void repartition(const PartitionOptions& options, const Interrupt& interrupt);
+  void repartition(const PartitionOptions& options, const QueryContext& context);
 
   // Returns true once the feed has moved past a snapshot's feed_end() or the collection is dropped; false at
   // the time-out.

@@ -21,7 +21,7 @@ RowSet rows_of(const Version& version, bool& has_new_values) {
   RowSet set{.count = version.counters.records};
   add_stored_sample(version, kSampleSize, set.sample);
   set.read = [&](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
-    const bool is_text = derives_from_text(version.settings().metric);
+    const bool is_text = version.settings().metric->reads_text();
     Rederiver rederiver(version.settings());
     const auto as_rows = [&](const FetchedRecords& batch) {
       Rows rows;
@@ -54,7 +54,7 @@ void copy_links(const Snapshot& from, Collection& to) {
         ends.push_back(newer);
         if (ends.size() == 2 * kLinksAtOnce) to.link(std::exchange(ends, {}));
       },
-      [] {});
+      {});
   to.link(ends);
 }
 
@@ -79,8 +79,7 @@ void copy_feed(const Version& from, std::uint64_t uid, CollectionState& to) {
 
 void copy_collection(const Snapshot& from, Collection& to) {
   bool has_new_values = false;
-  to.store(rows_of(from.version(), has_new_values), {.report = Report::none, .lines_are_seqs = true}, {},
-           [] {});
+  to.store(rows_of(from.version(), has_new_values), {.report = Report::none, .lines_are_seqs = true}, {}, {});
   copy_links(from, to);
   copy_feed(from.version(), from.version().definition->uid + (has_new_values ? kUidStep : 0), to.state());
 }

@@ -10,6 +10,7 @@
 #include <set>
 #include <shared_mutex>
 
+#include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/backups.h"
 #include "storage/bounded_join.h"
@@ -221,9 +222,9 @@ std::vector<std::shared_ptr<Collection>> Database::list() const {
 }
 
 std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows,
-                                            Interrupt interrupt) {
+                                            QueryContext context) {
   return bounded_join(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
-                      rows, std::move(interrupt));
+                      rows, std::move(context));
 }
 
 Statistics Database::statistics() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "index/join/one_shot.h"
+#include "index/query_context.h"
 #include "storage/collection.h"
 #include "storage/upkeep/rebalancer_options.h"
 
@@ -53,7 +54,7 @@ class Database {
   Backups& backups();
 
   // Runs in memory if there is room, and otherwise through a temporary collection.
-  std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, Interrupt interrupt);
+  std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, QueryContext context);
 
   // An existing folder on the same disk for temporary files, emptied on opening.
   std::filesystem::path scratch_folder() const;

@@ -39,7 +39,7 @@ Version empty_twin(Definition definition, SharedResources& shared) {
 void partition_alike(const Version& old, Collection& twin) {
   if (!old.partitions) return;
   try {
-    twin.repartition(old.partitions->manifest().options, [] {});
+    twin.repartition(old.partitions->manifest().options, {});
   } catch (const Error& failure) {
     spdlog::warn("the collection {} is left without partitions: {}", old.definition->name, failure.what());
   }

@@ -17,7 +17,7 @@ RawValue Rederiver::as_sent(const Record& record) {
 
 Record Rederiver::rederive(Record record) {
   problem_.clear();
-  const TextParser::Parsed parsed = parser_.parse(as_sent(record), problem_);
+  const ParsedValue parsed = parser_->parse(as_sent(record), problem_);
   if (problem_.empty()) {
     record.original = parsed.original;
   } else if (record.original.empty()) {

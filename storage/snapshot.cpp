@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
 #include "index/rows/rows.h"
 #include "index/schemes/planner.h"
 #include "storage/graph/partitions.h"
@@ -47,7 +48,7 @@ void require_comparable(const Definition& one, const Definition& other) {
 }  // namespace
 
 const Settings& Snapshot::settings() const { return version_->settings(); }
-Algorithm Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
+std::string_view Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
 std::uint64_t Snapshot::record_count() const { return version_->counters.records; }
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
 std::uint64_t Snapshot::link_count() const { return version_->counters.links; }
@@ -56,9 +57,8 @@ std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 Forecast Snapshot::forecast() const {
   Values sample;
   add_stored_sample(*version_, kSampleSize, sample);
-  Forecast predicted = nearjoin::forecast(settings(), {Use::stored, version_->counters.nodes, sample});
-  predicted.chosen = algorithm();
-  return predicted;
+  return nearjoin::forecast(settings(), {Use::stored, version_->counters.nodes, sample},
+                            &version_->definition->plan);
 }
 
 void Snapshot::ranges(const RangeSink& sink) const {
@@ -87,24 +87,24 @@ void Snapshot::records(const RecordSink& sink) const {
 }
 
 void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink,
-                     const Interrupt& interrupt) const {
+                     const QueryContext& context) const {
   const PairVisitor visit = [&](PairPosition, std::string_view newer, std::string_view older,
                                 Distance distance) {
     sink(older, newer, distance);
     return true;
   };
-  walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, interrupt);
+  walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, context);
 }
 
 void Snapshot::pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
-                          const Interrupt& interrupt) const {
+                          const QueryContext& context) const {
   require_comparable(*version_->definition, *other.version_->definition);
   const PairVisitor visit = [&](PairPosition, std::string_view ours, std::string_view theirs,
                                 Distance distance) {
     sink(ours, theirs, distance);
     return true;
   };
-  walk_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), {}, visit, interrupt);
+  walk_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), {}, visit, context);
 }
 
 }  // namespace nearjoin

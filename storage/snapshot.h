@@ -5,7 +5,7 @@
 #include <string>
 
 #include "index/answers.h"
-#include "index/error.h"
+#include "index/query_context.h"
 #include "index/schemes/cost.h"
 #include "index/settings.h"
 #include "index/strings.h"
@@ -46,7 +46,7 @@ class Snapshot {
   explicit Snapshot(std::shared_ptr<const Version> version) : version_(std::move(version)) {}
 
   const Settings& settings() const;
-  Algorithm algorithm() const;  // the one that the index uses; never automatic
+  std::string_view algorithm() const;  // of the index's plan; never auto
   std::uint64_t record_count() const;
   std::uint64_t group_count() const;
   std::uint64_t link_count() const;
@@ -63,25 +63,25 @@ class Snapshot {
            const std::function<void(const Record&, std::optional<std::string_view> group)>& sink) const;
 
   void search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
-              const Interrupt& interrupt) const;
+              const QueryContext& context) const;
   // Searches with a record's value and leaves that record out. Throws not_found.
   void search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const;
 
   // Oldest first.
   void records(const RecordSink& sink) const;
-  void groups(const GroupSink& sink, const Interrupt& interrupt = [] {}) const;
+  void groups(const GroupSink& sink, const QueryContext& context = {}) const;
   // Both in order of the newer record, then the older.
-  void links(const LinkSink& sink, const Interrupt& interrupt) const;
-  void pairs(std::optional<Distance> threshold, const PairSink& sink, const Interrupt& interrupt) const;
+  void links(const LinkSink& sink, const QueryContext& context) const;
+  void pairs(std::optional<Distance> threshold, const PairSink& sink, const QueryContext& context) const;
   // The sink gets a record of this collection, then one of the other. Before reporting any, throws
   // bad_request if their values cannot be compared.
   void pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
-                  const Interrupt& interrupt) const;
+                  const QueryContext& context) const;
 
   // Up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any, throws
   // bad_request for text that is no cursor, and cursor_expired for one that no longer holds.
   FeedPage changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
-                   const Interrupt& interrupt) const;
+                   const QueryContext& context) const;
 
   const Version& version() const { return *version_; }
 

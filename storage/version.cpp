@@ -1,5 +1,6 @@
 #include "storage/version.h"
 
+#include "index/schemes/planner.h"
 #include "storage/directories.h"
 
 namespace nearjoin {
@@ -45,7 +46,7 @@ const Table* Version::find_table(Space id) const {
 
 Index empty_index(const Settings& settings, const Plan& plan, Owner owner) {
   return Index::of(make_scheme(settings, plan),
-                   space_of(owner, plan.algorithm == Algorithm::anchors ? Family::anchors : Family::pieces));
+                   space_of(owner, plan.algorithm == "anchors" ? Family::anchors : Family::pieces));
 }
 
 Version empty_version(const Definition& definition, Budget& budget) {

@@ -5,6 +5,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/remote.h"
+#include "index/metrics/registry.h"
 
 namespace nearjoin::cli {
 namespace {

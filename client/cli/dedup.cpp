@@ -5,6 +5,7 @@
 #include "client/cli/options.h"
 #include "index/output/dropped_records.h"
 #include "index/output/join_answers.h"
+#include "index/values.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -47,7 +48,8 @@ void dedup(const Arguments& arguments) {
 
   terminal.stage("comparing");
   const MakeJoin join_of = [&](const RowSet& rows) {
-    return join_in_memory(input.settings, rows, [] {}, std::bind_front(&Terminal::progress, &terminal));
+    return join_in_memory(input.settings, rows,
+                          {.progress = std::bind_front(&Terminal::progress, &terminal)});
   };
   const RowOutput output{terminal.out(), csv};
   const auto write_rows = [&] {

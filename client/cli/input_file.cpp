@@ -14,6 +14,7 @@
 #include "client/library/names.h"
 #include "index/rows/decode.h"
 #include "index/rows/inspect.h"
+#include "index/rows/layouts.h"
 #include "index/rows/names.h"
 #include "index/rows/splitter.h"
 

@@ -4,6 +4,7 @@
 
 #include "client/cli/terminal.h"
 #include "index/join/join_input.h"
+#include "index/values.h"
 
 namespace nearjoin::cli {
 

@@ -7,6 +7,7 @@
 #include "client/cli/options.h"
 #include "index/join/cross_join.h"
 #include "index/output/join_answers.h"
+#include "index/values.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -64,11 +65,11 @@ std::uint64_t write_pairs(const std::vector<Input>& inputs, bool csv, Terminal& 
     write(a, b, distance);
     ++pairs;
   };
-  const Progress progress = std::bind_front(&Terminal::progress, &terminal);
+  const QueryContext context{.progress = std::bind_front(&Terminal::progress, &terminal)};
   if (inputs.size() == 1) {
-    join_in_memory(settings, inputs[0].rows, [] {}, progress)->pairs(sink);
+    join_in_memory(settings, inputs[0].rows, context)->pairs(sink);
   } else {
-    cross_join(settings, inputs[0].rows, inputs[1].rows, sink, progress);
+    cross_join(settings, inputs[0].rows, inputs[1].rows, sink, context);
   }
   return pairs;
 }
@@ -93,7 +94,7 @@ void join(const Arguments& arguments) {
 
   terminal.stage("comparing");
   if (wants_cost) {
-    const CountedCost cost = count_cost(inputs[0].settings, inputs[0].rows, [] {});
+    const CountedCost cost = count_cost(inputs[0].settings, inputs[0].rows, {});
     write_counted_cost(cost, terminal.out());
     terminal.finish(fmt::format("{}: {} of distinct values", rows, counted(cost.pairs, "pair")));
   } else {

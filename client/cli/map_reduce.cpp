@@ -11,6 +11,7 @@
 #include "index/join/map_reduce/steps.h"
 #include "index/output/join_answers.h"
 #include "index/rows/decode.h"
+#include "index/values.h"
 
 namespace nearjoin::cli {
 namespace {

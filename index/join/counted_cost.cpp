@@ -5,6 +5,7 @@
 
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
+#include "index/schemes/planner.h"
 
 namespace nearjoin {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // A value is sent to each key under which it is stored or which it probes, once even if both. There a probe
 // is compared with every other value that is stored.
 void count_table(Lookup& lookup, Access access, const Table& table, KeyShare share, std::uint32_t values,
-                 const Interrupt& interrupt, Cost& cost) {
+                 const QueryContext& context, Cost& cost) {
   const Block& block = table.ranges()[0].delta;
   const Run all = block.run();
   cost.communication += static_cast<double>(all.count);
@@ -46,7 +47,7 @@ void count_table(Lookup& lookup, Access access, const Table& table, KeyShare sha
     }
   });
   for (std::uint32_t query = 0; query < values; ++query) {
-    if (query % 256 == 0) interrupt();
+    if (query % 256 == 0) context.check();
     lookup.add_probes(query, probes);
   }
   probes.flush();
@@ -54,7 +55,7 @@ void count_table(Lookup& lookup, Access access, const Table& table, KeyShare sha
 
 // Visits each table of the scheme, with the values posted under their positions. A large table comes in
 // several shares of its keys, so that only one of them is in memory at a time.
-void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& interrupt,
+void for_each_share(const Scheme& scheme, ValueSpan values, const QueryContext& context,
                     const std::function<void(unsigned number, KeyShare, const Table&)>& visit) {
   double all_entries = 0;
   for (const std::string_view value : values) all_entries += scheme.count_entries(value);
@@ -64,7 +65,7 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& int
   for (unsigned number = 0; number < shapes.size(); ++number) {
     for (KeyShare share{0, shares, top_mask(shapes[number].key_bits)}; share.number < shares;
          ++share.number) {
-      interrupt();
+      context.check();
       Table table(shapes[number]);
       table.apply(entries_of(scheme, number, values, {0, values.size()}, share).run(), Novelty::all_new);
       visit(number, share, table);
@@ -74,20 +75,27 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const Interrupt& int
 
 }  // namespace
 
-CountedCost count_cost(const Settings& settings, const RowSet& rows, const Interrupt& interrupt) {
-  const LoadedRows loaded(rows, interrupt);
+CountedCost count_cost(const Settings& settings, const RowSet& rows, const QueryContext& context) {
+  const LoadedRows loaded(rows, context);
   std::vector<std::string_view> values = loaded.values;
   const Plan plan = plan_self_join(settings, values);
   const auto scheme = make_scheme(settings, plan);
   put_in_order(*scheme, values);
   const auto lookup = scheme->prepare({values, settings.threshold, values.size(), 0});
   CountedCost counted{{plan.algorithm}};
-  for_each_share(*scheme, values, interrupt, [&](unsigned number, KeyShare share, const Table& table) {
-    count_table(*lookup, lookup->open(number), table, share, values.size(), interrupt, counted.cost);
+  for_each_share(*scheme, values, context, [&](unsigned number, KeyShare share, const Table& table) {
+    count_table(*lookup, lookup->open(number), table, share, values.size(), context, counted.cost);
   });
-  counted.cost.map =
-      counted.cost.communication / static_cast<double>(std::max<std::size_t>(values.size(), 1));
-  self_join(settings, values, interrupt, [&](std::span<const Hit> pairs) { counted.pairs += pairs.size(); });
+  for (const std::string_view value : values) {
+    const std::string_view fallback = scheme->fallback_for(value);
+    if (fallback.empty()) continue;
+    counted.cost.fallback = fallback;
+    ++counted.cost.fallback_share;
+  }
+  const auto count = static_cast<double>(std::max<std::size_t>(values.size(), 1));
+  counted.cost.fallback_share /= count;
+  counted.cost.map = counted.cost.communication / count;
+  self_join(settings, values, context, [&](std::span<const Hit> pairs) { counted.pairs += pairs.size(); });
   return counted;
 }
 

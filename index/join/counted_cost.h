@@ -1,8 +1,9 @@
 #pragma once
 
-#include "index/error.h"
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 #include "index/schemes/cost.h"
+#include "index/settings.h"
 
 namespace nearjoin {
 
@@ -12,6 +13,6 @@ struct CountedCost {
 };
 
 // Joins the rows' distinct values in memory, and counts what that takes.
-CountedCost count_cost(const Settings& settings, const RowSet& rows, const Interrupt& interrupt);
+CountedCost count_cost(const Settings& settings, const RowSet& rows, const QueryContext& context);
 
 }  // namespace nearjoin

@@ -33,7 +33,7 @@ class IndexedRows {
  public:
   IndexedRows(const Settings& settings, const RowSet& rows)
       : threshold_(settings.threshold),
-        loaded_(rows, [] {}),
+        loaded_(rows, {}),
         rows_with_(loaded_.value_of, loaded_.values.size()),
         index_(index_of(settings, loaded_.values, rows.sample)) {}
 
@@ -73,7 +73,7 @@ class IndexedRows {
 }  // namespace
 
 void cross_join(const Settings& settings, const RowSet& left, const RowSet& right, const PairSink& sink,
-                const Progress& progress) {
+                const QueryContext& context) {
   const IndexedRows indexed(settings, left);
   PacedBatches batches(kFirstBatch, kMostHitsOfAJoin);
   double done = 0;
@@ -81,7 +81,8 @@ void cross_join(const Settings& settings, const RowSet& left, const RowSet& righ
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       const std::size_t hits = indexed.pair_with(batch, begin, end, most_hits, sink);
       done += static_cast<double>(end - begin);
-      if (progress) progress(done / static_cast<double>(right.count));
+      context.check();
+      context.report(done / static_cast<double>(right.count));
       return PacedBatches::Done{end - begin, hits};
     });
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "index/answers.h"
-#include "index/join/progress.h"
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 #include "index/settings.h"
 
@@ -10,6 +10,6 @@ namespace nearjoin {
 // Finds each pair of a row of `left` and a row of `right`, in the order of the right rows, then the left.
 // Only `left` is held in memory, and no time goes on pairs within one side. Throws too_costly.
 void cross_join(const Settings& settings, const RowSet& left, const RowSet& right, const PairSink& sink,
-                const Progress& progress = {});
+                const QueryContext& context = {});
 
 }  // namespace nearjoin

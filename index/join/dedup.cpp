@@ -1,5 +1,13 @@
+// Dedup keeps a row unless it matches an earlier row that was kept. So the verdicts depend on each other, and
+// must be given in order, while the searching should be done in bulk and on all threads.
+//
+// It goes a batch at a time. The batch's distinct values are first looked up in the index of kept rows, and
+// joined with each other. One pass over the rows then gives the verdicts from those hits alone: a hit within
+// the batch counts only if its value has been kept by then. Last, the kept values enter the index.
+
 #include "index/join/dedup.h"
 
+#include "index/join/self_join.h"
 #include "index/schemes/planner.h"
 #include "index/search/distinct.h"
 #include "index/search/hit_pool.h"
@@ -32,7 +40,7 @@ class Deduplicator {
     HitPool pool(most_hits);
     pool.add_search(kept_, {values.strings(), settings_.threshold, first_local, {}, store_of(kept_values_)},
                     {});
-    pool.add_self_join(settings_, values.strings(), first_local);
+    add_self_join(settings_, values.strings(), first_local, pool);
     HitLists hits = pool.lists(values.size());
 
     std::vector<Ref> kept_as(values.size(), kNotKept);
@@ -55,7 +63,7 @@ class Deduplicator {
       kept_as[value] = kept_ids_.size();
       added.add(rows.values[row], kept_ids_.size());
       kept_ids_.push_back(rows.ids[row]);
-      if (!has_codes(settings_.metric)) kept_values_.push_back(rows.values[row]);
+      if (!settings_.metric->has_codes()) kept_values_.push_back(rows.values[row]);
       sink_(rows, row, std::nullopt);
     }
     kept_.apply({}, added, Novelty::all_new);
@@ -72,16 +80,16 @@ class Deduplicator {
 
 }  // namespace
 
-void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
-                     const VerdictSink& sink, const Progress& progress) {
+void dedup_in_memory(const Settings& settings, const RowSet& rows, const QueryContext& context,
+                     const VerdictSink& sink) {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
   PacedBatches batches(kBatchRows / 8, kMostHitsOfAJoin);
   std::uint64_t before = 0;
   rows.read(kBatchRows, [&](const Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
-      interrupt();
-      if (progress) progress(static_cast<double>(before + begin) / static_cast<double>(rows.count));
+      context.check();
+      context.report(static_cast<double>(before + begin) / static_cast<double>(rows.count));
       return deduplicator.judge(batch, begin, end, most_hits);
     });
     before += batch.size();

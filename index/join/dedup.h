@@ -1,11 +1,12 @@
 #pragma once
 
 #include "index/join/one_shot.h"
+#include "index/query_context.h"
 
 namespace nearjoin {
 
 // Keeps each row that matches no earlier kept row. Only kept rows are indexed, so a clique costs linear time.
-void dedup_in_memory(const Settings& settings, const RowSet& rows, const Interrupt& interrupt,
-                     const VerdictSink& sink, const Progress& progress = {});
+void dedup_in_memory(const Settings& settings, const RowSet& rows, const QueryContext& context,
+                     const VerdictSink& sink);
 
 }  // namespace nearjoin

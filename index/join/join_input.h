@@ -1,6 +1,8 @@
 #pragma once
 
+#include "index/codes.h"
 #include "index/parameters.h"
+#include "index/values.h"
 
 namespace nearjoin {
 
@@ -12,7 +14,7 @@ struct JoinInput {
       : settings(settings_from(parameters, kMaxBits)), options(std::move(given)) {
     options.ids_from_lines = true;
     options.one_shot = true;
-    options.infer_bits = settings.metric == Metric::hamming && !parameters.text("bits");
+    options.infer_bits = settings.value_format().is_hash() && !parameters.text("bits");
   }
 
   Input check(const ReadAt& bytes) const { return check_input(bytes, settings, options); }

@@ -7,12 +7,12 @@
 
 namespace nearjoin {
 
-LoadedRows::LoadedRows(const RowSet& rows, const Interrupt& interrupt) {
+LoadedRows::LoadedRows(const RowSet& rows, const QueryContext& context) {
   constexpr std::size_t kBatchRows = 1 << 11;  // so that they are numbered while in cache
   Distinct distinct(rows.count);
   value_of.reserve(rows.count);
   rows.read(kBatchRows, [&](const Rows& batch) {
-    interrupt();
+    context.check();
     const Values& kept = batches_.emplace_back(batch.values);
     std::vector<std::string_view> filled;
     filled.reserve(batch.size());

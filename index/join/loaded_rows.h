@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "index/error.h"
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 
 namespace nearjoin {
@@ -11,7 +11,7 @@ namespace nearjoin {
 // All the rows of a one-shot join, but for those with an empty value, which match nothing.
 class LoadedRows {
  public:
-  LoadedRows(const RowSet& rows, const Interrupt& interrupt);
+  LoadedRows(const RowSet& rows, const QueryContext& context);
   LoadedRows(const LoadedRows&) = delete;
   LoadedRows& operator=(const LoadedRows&) = delete;
 

@@ -76,26 +76,26 @@ class RowPairs {
 
 class InMemoryJoin final : public OneShot {
  public:
-  InMemoryJoin(const Settings& settings, const RowSet& rows, Interrupt interrupt, Progress progress)
-      : settings_(settings), rows_(rows), interrupt_(std::move(interrupt)), progress_(std::move(progress)) {}
+  InMemoryJoin(const Settings& settings, const RowSet& rows, QueryContext context)
+      : settings_(settings), rows_(rows), context_(std::move(context)) {}
 
   void pairs(const PairSink& sink) override {
-    const LoadedRows loaded(rows_, interrupt_);
+    const LoadedRows loaded(rows_, context_);
     RowPairs pairs(loaded, sink);
     const JoinSink add = [&](std::span<const Hit> hits) {
       for (const Hit& hit : hits) pairs.add(hit);
     };
-    self_join(settings_, loaded.values, interrupt_, add, progress_);
+    self_join(settings_, loaded.values, context_, add);
     pairs.finish();
   }
 
   void groups(const GroupSink& sink) override {
-    const LoadedRows loaded(rows_, interrupt_);
+    const LoadedRows loaded(rows_, context_);
     UnionFind components(loaded.values.size());
     const JoinSink unite = [&](std::span<const Hit> hits) {
       for (const Hit& hit : hits) components.unite(hit.ref, hit.query);
     };
-    self_join(settings_, loaded.values, interrupt_, unite, progress_);
+    self_join(settings_, loaded.values, context_, unite);
     std::vector<std::uint32_t> component_of = loaded.value_of;
     for (std::uint32_t& value : component_of) value = components.find(value);
     const ListsByKey rows_in(component_of, loaded.values.size());
@@ -106,22 +106,18 @@ class InMemoryJoin final : public OneShot {
     }
   }
 
-  void dedup(const VerdictSink& sink) override {
-    dedup_in_memory(settings_, rows_, interrupt_, sink, progress_);
-  }
+  void dedup(const VerdictSink& sink) override { dedup_in_memory(settings_, rows_, context_, sink); }
 
  private:
   Settings settings_;
   const RowSet& rows_;
-  Interrupt interrupt_;
-  Progress progress_;
+  QueryContext context_;
 };
 
 }  // namespace
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt,
-                                        Progress progress) {
-  return std::make_unique<InMemoryJoin>(settings, rows, std::move(interrupt), std::move(progress));
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, QueryContext context) {
+  return std::make_unique<InMemoryJoin>(settings, rows, std::move(context));
 }
 
 std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
@@ -131,7 +127,7 @@ std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
   // Codes have an entry in each table's sweep. The row's bytes cover one.
   const std::uint64_t further_tables = (tables_at_once() - 1) * (rows.count * kEntryBytes + 2 * rows.bytes);
   const std::uint64_t slice =
-      has_codes(settings.metric) ? further_tables : memory_of_a_slice(rows.count, rows.bytes);
+      settings.metric->has_codes() ? further_tables : memory_of_a_slice(rows.count, rows.bytes);
   return slice + rows.count * kRowBytes + 5 * rows.bytes +
          std::min<std::uint64_t>(rows.count * rows.count, kPairsSortedAtOnce) * kPairBytes;
 }

@@ -4,8 +4,7 @@
 #include <optional>
 
 #include "index/answers.h"
-#include "index/error.h"
-#include "index/join/progress.h"
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 #include "index/settings.h"
 
@@ -32,8 +31,7 @@ class OneShot {
   virtual void dedup(const VerdictSink& sink) = 0;
 };
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, Interrupt interrupt,
-                                        Progress progress = {});
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, QueryContext context);
 
 // About how many bytes join_in_memory takes: for pairs or groups, and for dedup.
 std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows);

@@ -7,10 +7,11 @@
 
 #include "index/parallel.h"
 #include "index/rows/rows.h"
-#include "index/search/hit_pool.h"
 
 namespace nearjoin {
 namespace {
+
+using Progress = std::function<void(double done)>;
 
 constexpr std::size_t kFirstBatch = 16;
 constexpr unsigned kSlicesForAThread = 8;
@@ -39,7 +40,7 @@ Slice next_slice(const Scheme& scheme, const Settings& settings, ValueSpan value
   double entries = 0;
   for (; slice.end < values.size() && entries < most; ++slice.end)
     entries += scheme.count_entries(values[slice.end]);
-  if (has_codes(settings.metric)) slice.shares = static_cast<std::uint32_t>(std::max(entries / most, 1.0));
+  if (settings.metric->has_codes()) slice.shares = static_cast<std::uint32_t>(std::max(entries / most, 1.0));
   return slice;
 }
 
@@ -85,17 +86,17 @@ double share_before(std::size_t at, Stretch whole) {
 // Runs sweeps on all threads, in batches whose pairs fit in memory.
 class Sweeper {
  public:
-  Sweeper(const Interrupt& interrupt, const JoinSink& sink) : interrupt_(interrupt), sink_(sink) {}
+  Sweeper(const QueryContext& context, const JoinSink& sink) : context_(context), sink_(sink) {}
 
   void run(unsigned count, const SweepMaker& make, Stretch stretch, const Progress& progress) {
     for (unsigned first = 0; first < count; first += tables_at_once()) {
-      interrupt_();
+      context_.check();
       std::vector<std::unique_ptr<Sweep>> sweeps(std::min(tables_at_once(), count - first));
       parallel_for(sweeps.size(), [&](std::size_t i) { sweeps[i] = make(first + i); });
       for (unsigned i = 0; i < sweeps.size(); ++i) {
         for (std::size_t at = stretch.begin; at < stretch.end;) {
           at = advance(*sweeps[i], {at, stretch.end});
-          if (progress) progress((first + i + share_before(at, stretch)) / count);
+          progress((first + i + share_before(at, stretch)) / count);
         }
       }
     }
@@ -103,7 +104,7 @@ class Sweeper {
 
  private:
   std::size_t advance(const Sweep& sweep, Stretch left) {
-    interrupt_();
+    context_.check();
     std::optional<HitPool> pool;
     const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       const HitSink keep = pool.emplace(most_hits).sink(0);
@@ -118,7 +119,7 @@ class Sweeper {
     return next;
   }
 
-  const Interrupt& interrupt_;
+  const QueryContext& context_;
   const JoinSink& sink_;
   PacedBatches pace_{kFirstBatch, kMostHitsOfAJoin};
 };
@@ -134,8 +135,7 @@ void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan val
                                             part / tables);
     };
     sweeper.run(tables * slice.shares, make, scheme.visitors(values, slice), [&](double of_slice) {
-      if (progress)
-        progress(std::lerp(share_before(slice.begin, all), share_before(slice.end, all), of_slice));
+      progress(std::lerp(share_before(slice.begin, all), share_before(slice.end, all), of_slice));
     });
   }
 }
@@ -171,12 +171,13 @@ std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::s
   return positions;
 }
 
-void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
-               const Progress& progress) {
+void self_join(const Settings& settings, ValueSpan values, const QueryContext& context,
+               const JoinSink& sink) {
+  const Progress progress = std::bind_front(&QueryContext::report, &context);
   if (values.size() < 2) return;
   const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
   if (const SweepMaker make = scheme->sweeps(values, settings.threshold))
-    return Sweeper(interrupt, sink).run(scheme->tables().size(), make, {0, values.size()}, progress);
+    return Sweeper(context, sink).run(scheme->tables().size(), make, {0, values.size()}, progress);
 
   std::vector<std::string_view> ordered(values.begin(), values.end());
   const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
@@ -187,7 +188,21 @@ void self_join(const Settings& settings, ValueSpan values, const Interrupt& inte
       moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
     sink(moved_back);
   };
-  join_in_order(*scheme, settings, ordered, {interrupt, positions.empty() ? sink : move_back}, progress);
+  join_in_order(*scheme, settings, ordered, {context, positions.empty() ? sink : move_back}, progress);
+}
+
+void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& pool) {
+  settings.algorithm = kAutomatic;
+  settings.reducers = 1;
+  self_join(settings, values, {}, [&](std::span<const Hit> pairs) {
+    std::vector<Hit> both_sides;
+    both_sides.reserve(2 * pairs.size());
+    for (const Hit& pair : pairs) {
+      both_sides.push_back({first_ref + pair.ref, pair.distance, pair.query});
+      both_sides.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
+    }
+    pool.add(std::move(both_sides));
+  });
 }
 
 }  // namespace nearjoin

@@ -2,10 +2,9 @@
 
 #include <functional>
 
-#include "index/error.h"
-#include "index/join/progress.h"
+#include "index/query_context.h"
 #include "index/schemes/planner.h"
-#include "index/schemes/scheme.h"
+#include "index/search/hit_pool.h"
 
 namespace nearjoin {
 
@@ -14,8 +13,11 @@ namespace nearjoin {
 using JoinSink = std::function<void(std::span<const Hit>)>;
 
 // Finds each pair of distinct values within the threshold once, on all threads. Throws too_costly.
-void self_join(const Settings& settings, ValueSpan values, const Interrupt& interrupt, const JoinSink& sink,
-               const Progress& progress = {});
+void self_join(const Settings& settings, ValueSpan values, const QueryContext& context, const JoinSink& sink);
+
+// Adds each pair of the values to the pool from both sides, with `first_ref` plus a value's position as its
+// ref. It picks the algorithm itself, whatever the settings force.
+void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& pool);
 
 // For how many of a scheme's tables the join holds a sweep at once.
 unsigned tables_at_once();

@@ -38,8 +38,8 @@ std::uint64_t EditPattern::measure(std::string_view utf8, std::uint64_t limit) {
   // A code point has at least one byte, so most strings need no counting.
   if (utf8.size() + limit < length_) return kFar;
   if (utf8.size() > length_ + limit && count_code_points(utf8) > length_ + limit) return kFar;
-  if (metric_ == Metric::indel) return measure_by<edit::IndelColumn>(utf8, limit);
-  if (metric_ == Metric::osa) return measure_by<edit::SubstitutingColumn<true>>(utf8, limit);
+  if (!model_.substitutes) return measure_by<edit::IndelColumn>(utf8, limit);
+  if (model_.swaps) return measure_by<edit::SubstitutingColumn<true>>(utf8, limit);
   return measure_by<edit::SubstitutingColumn<false>>(utf8, limit);
 }
 

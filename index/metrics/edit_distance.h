@@ -7,15 +7,20 @@
 
 #include "index/metrics/edit_columns.h"
 #include "index/metrics/match_masks.h"
-#include "index/settings.h"
 
 namespace nearjoin {
+
+// What counts as one edit, beside inserting or deleting a code point.
+struct EditModel {
+  bool substitutes = false;
+  bool swaps = false;  // of two neighbours; only together with substitutions
+};
 
 // One string, made ready to be compared with many by a metric that counts edits of code points. Strings are
 // valid UTF-8. Keep one and assign to it: that allocates nothing.
 class EditPattern {
  public:
-  explicit EditPattern(Metric metric) : metric_(metric) {}
+  explicit EditPattern(EditModel model) : model_(model) {}
 
   // The text must outlive the calls of `distance` that follow.
   void assign(std::string_view utf8);
@@ -37,7 +42,7 @@ class EditPattern {
   template <class Column>
   std::uint64_t measure_in_band(std::uint64_t limit);
 
-  Metric metric_;
+  EditModel model_;
   std::string_view text_;
   std::uint32_t length_ = 0;  // in code points
   MatchMasks masks_;          // of the whole text if it fits, else of the strip at hand

@@ -5,12 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "index/codes.h"
 #include "index/distance.h"
 #include "index/tables/bucket.h"
 
 namespace nearjoin {
-
-constexpr unsigned words_for(unsigned bits) { return (bits + 63) / 64; }
 
 // Where the code lies in an entry of `stride` words: it is the last `words` of them.
 struct CodeLayout {

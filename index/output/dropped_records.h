@@ -5,6 +5,7 @@
 #include "index/join/one_shot.h"
 #include "index/output/fields.h"
 #include "index/output/row_stream.h"
+#include "index/values.h"
 
 namespace nearjoin {
 

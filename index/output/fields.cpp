@@ -18,8 +18,8 @@ Include include_from(const Parameters& parameters) {
   return include;
 }
 
-void write_distance(JsonWriter& json, Distance distance, Metric metric) {
-  if (!has_similarity(metric)) {
+void write_distance(JsonWriter& json, Distance distance, const Metric* metric) {
+  if (!metric->has_similarity()) {
     json.key("distance").number(distance.numerator);
     return;
   }
@@ -28,7 +28,7 @@ void write_distance(JsonWriter& json, Distance distance, Metric metric) {
 }
 
 void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,
-                Metric metric) {
+                const Metric* metric) {
   json.key("a").text(older).key("b").text(newer);
   write_distance(json, distance, metric);
 }
@@ -37,7 +37,7 @@ void write_record(JsonWriter& json, const Record& record, const Settings& settin
   json.key("id").text(record.id);
   if (include.value) {
     std::string value;
-    append_value_json(value, record.value, record.original, settings);
+    append_value_json(value, record.value, record.original, settings.value_format());
     json.key("value").json(value);
   }
   if (include.meta) json.key("meta").json(record.meta.empty() ? "{}" : record.meta);
@@ -53,8 +53,14 @@ void write_answer(JsonWriter& json, const Answer& answer, const Settings& settin
   json.end_array().key("total").number(answer.total);
 }
 
+void write_fallback(JsonWriter& json, const Cost& cost) {
+  if (cost.fallback.empty()) return;
+  json.key("fallback").begin_object().key("algorithm").text(cost.fallback);
+  json.key("share").figure(cost.fallback_share).end_object();
+}
+
 void write_cost(JsonWriter& json, const Cost& cost) {
-  json.key("algorithm").text(name_of(cost.algorithm));
+  json.key("algorithm").text(cost.algorithm);
   json.key("map").figure(cost.map).key("communication").figure(cost.communication);
   json.key("comparisons").figure(cost.comparisons).key("reducers").figure(cost.reducers);
 }

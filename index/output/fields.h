@@ -18,11 +18,13 @@ struct Include {
 // Reads `include`. Throws bad_request.
 Include include_from(const Parameters& parameters);
 
-void write_distance(JsonWriter& json, Distance distance, Metric metric);
+void write_distance(JsonWriter& json, Distance distance, const Metric* metric);
 void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,
-                Metric metric);
+                const Metric* metric);
 void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include);
 void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include);
+// Writes nothing unless the algorithm leaves some values to another.
+void write_fallback(JsonWriter& json, const Cost& cost);
 void write_cost(JsonWriter& json, const Cost& cost);
 
 }  // namespace nearjoin

@@ -25,7 +25,7 @@ std::uint64_t write_kept(OneShot& join, const Framing& framing, OutputBuffer& ou
   return dropped;
 }
 
-std::uint64_t write_dropped(OneShot& join, Metric metric, RowOutput output) {
+std::uint64_t write_dropped(OneShot& join, const Metric* metric, RowOutput output) {
   std::uint64_t dropped = 0;
   RowStream stream(output, with_distance({"line", "id", "duplicate_of"}, metric));
   join.dedup([&](const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate) {
@@ -42,15 +42,19 @@ std::uint64_t write_dropped(OneShot& join, Metric metric, RowOutput output) {
 
 void write_counted_cost(const CountedCost& counted, OutputBuffer& out) {
   JsonWriter json(out);
-  write_cost(json.begin_object(), counted.cost);
+  Cost cost = counted.cost;
+  cost.algorithm = cost.algorithm_that_runs();
+  write_cost(json.begin_object(), cost);
+  write_fallback(json, cost);
   json.key("pairs").number(counted.pairs).end_object().end_line();
 }
 
 void write_forecast(const Forecast& predicted, OutputBuffer& out) {
   JsonWriter json(out);
-  json.begin_object().key("chosen").text(name_of(predicted.chosen)).key("algorithms").begin_array();
+  json.begin_object().key("chosen").text(predicted.chosen).key("algorithms").begin_array();
   for (const Cost& cost : predicted.costs) {
     write_cost(json.begin_object(), cost);
+    write_fallback(json, cost);
     json.key("skyline").boolean(cost.skyline).end_object();
   }
   json.end_array().end_object().end_line();

@@ -10,7 +10,7 @@ namespace nearjoin {
 
 // Both run the join's dedup, and return how many rows it dropped. The first needs the rows' sources.
 std::uint64_t write_kept(OneShot& join, const Framing& framing, OutputBuffer& out);
-std::uint64_t write_dropped(OneShot& join, Metric metric, RowOutput output);
+std::uint64_t write_dropped(OneShot& join, const Metric* metric, RowOutput output);
 
 void write_counted_cost(const CountedCost& counted, OutputBuffer& out);
 void write_forecast(const Forecast& predicted, OutputBuffer& out);

@@ -8,7 +8,7 @@ namespace {
 // Pairs come in order of their newer record, so the fields after the first mostly repeat.
 class PairWriter {
  public:
-  PairWriter(RowOutput output, Metric metric)
+  PairWriter(RowOutput output, const Metric* metric)
       : stream_(output, with_distance({"a", "b"}, metric)), metric_(metric) {}
 
   void write(std::string_view older, std::string_view newer, Distance distance) {
@@ -25,7 +25,7 @@ class PairWriter {
 
  private:
   RowStream stream_;
-  Metric metric_;
+  const Metric* metric_;
   std::string newer_;
   Distance distance_;
   OutputBuffer rest_{nullptr};  // an id is far too short to drain it
@@ -33,9 +33,9 @@ class PairWriter {
 
 }  // namespace
 
-Columns with_distance(Columns columns, Metric metric) {
+Columns with_distance(Columns columns, const Metric* metric) {
   columns.emplace_back("distance");
-  if (has_similarity(metric)) columns.emplace_back("similarity");
+  if (metric->has_similarity()) columns.emplace_back("similarity");
   return columns;
 }
 
@@ -44,7 +44,7 @@ RowStream::RowStream(RowOutput output, const Columns& columns)
       to_csv_([csv = csv_.get()](std::string_view ndjson) { csv->write(ndjson); }),
       json_(csv_ ? to_csv_ : output.buffer) {}
 
-PairSink stream_pairs(RowOutput output, Metric metric) {
+PairSink stream_pairs(RowOutput output, const Metric* metric) {
   return [writer = std::make_shared<PairWriter>(output, metric)](std::string_view older,
                                                                  std::string_view newer, Distance distance) {
     writer->write(older, newer, distance);

@@ -13,7 +13,7 @@ namespace nearjoin {
 using Columns = std::vector<std::string_view>;
 
 // Adds the fields that write_distance writes.
-Columns with_distance(Columns columns, Metric metric);
+Columns with_distance(Columns columns, const Metric* metric);
 
 // Where rows go, and in which form.
 struct RowOutput {
@@ -42,7 +42,7 @@ class RowStream {
 };
 
 // Each starts a stream, and returns the sink that writes a row of it for each pair or group.
-PairSink stream_pairs(RowOutput output, Metric metric);
+PairSink stream_pairs(RowOutput output, const Metric* metric);
 GroupSink stream_groups(RowOutput output);
 
 }  // namespace nearjoin

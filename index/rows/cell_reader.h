@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "index/rows/input_options.h"
 #include "index/rows/window.h"
+#include "index/strings.h"
 
 namespace nearjoin {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/rows/input.h"
+#include "index/rows/input_options.h"
 
 namespace nearjoin {
 

@@ -7,10 +7,9 @@
 #include <algorithm>
 #include <array>
 
-#include "index/rows/faults.h"
+#include "index/error.h"
 #include "index/rows/gunzip.h"
 #include "index/text/basics.h"
-#include "index/text/unicode.h"
 
 namespace nearjoin {
 namespace {
@@ -146,7 +145,7 @@ ByteSink encoder(const std::string& charset, ByteSink sink) {
   if (charset.empty()) return sink;
   UErrorCode opened = U_ZERO_ERROR;
   const std::shared_ptr<UConverter> to(ucnv_open(charset.c_str(), &opened), ucnv_close);
-  require_success(opened);
+  if (U_FAILURE(opened) != 0) throw Error(ErrorCode::internal, u_errorName(opened));
   return [to, sink = std::move(sink)](std::string_view part) {
     const icu::UnicodeString units = icu::UnicodeString::fromUTF8(part);
     const UChar* next = units.getBuffer();

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "index/rows/input.h"
+#include "index/rows/read_at.h"
 
 // What comes before the rows are read: a file's bytes become UTF-8 text.
 namespace nearjoin {
-
-using ByteSink = std::function<void(std::string_view)>;
 
 // How a text is packed into bytes.
 struct Packing {

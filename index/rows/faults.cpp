@@ -18,10 +18,6 @@ void Faults::refuse() const {
   throw Error(ErrorCode::bad_value, message, listed);
 }
 
-void refuse_line(std::uint64_t line, std::string_view message) {
-  Faults{.count = 1, .listed = {{line, std::string(message)}}}.refuse();
-}
-
 void check_id(const RawValue& id, std::string& problem) {
   if (id.kind == RawValue::Kind::real) {
     problem =

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "index/error.h"
 #include "index/rows/splitter.h"
 
 namespace nearjoin {
@@ -23,9 +24,6 @@ struct Faults {
   // Throws bad_value with the listed rows, of which there is at least one.
   [[noreturn]] void refuse() const;
 };
-
-// Throws bad_value for a fault that no skipping of rows gets around.
-[[noreturn]] void refuse_line(std::uint64_t line, std::string_view message);
 
 // Sets `problem` unless the id is absent or may be used as it is written.
 void check_id(const RawValue& id, std::string& problem);

@@ -6,6 +6,8 @@
 #include <memory>
 #include <new>
 
+#include "index/error.h"
+
 namespace nearjoin {
 namespace {
 

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "index/rows/input.h"
+#include "index/codes.h"
+#include "index/rows/input_options.h"
 
 namespace nearjoin {
 

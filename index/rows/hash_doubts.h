@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "index/error.h"
 #include "index/rows/splitter.h"
 
 namespace nearjoin {

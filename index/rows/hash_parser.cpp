@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "index/metrics/hamming.h"
-#include "index/rows/names.h"
 #include "index/text/basics.h"
 
 namespace nearjoin {

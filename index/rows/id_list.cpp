@@ -1,5 +1,6 @@
 #include "index/rows/faults.h"
 #include "index/rows/id_rows.h"
+#include "index/rows/input.h"
 
 namespace nearjoin {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "index/rows/splitter.h"
+#include "index/rows/layouts.h"
 
 // What lists of ids and lists of links share: rows that hold ids and nothing else.
 namespace nearjoin {

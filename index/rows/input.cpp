@@ -1,5 +1,6 @@
 #include "index/rows/input.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -8,11 +9,10 @@
 #include "index/rows/hash_doubts.h"
 #include "index/rows/hash_parser.h"
 #include "index/rows/json_row.h"
-#include "index/rows/names.h"
+#include "index/rows/layouts.h"
 #include "index/rows/reservoir.h"
-#include "index/rows/splitter.h"
-#include "index/rows/text_parser.h"
 #include "index/rows/window.h"
+#include "index/text/basics.h"
 
 namespace nearjoin {
 namespace {
@@ -27,7 +27,8 @@ struct Reading {
   ReadAt bytes;
   InputOptions options;
   Layout layout;
-  Settings settings;
+  ValueFormat values;
+  MakeParser make_parser;
   bool bits_known = true;  // if not, the first hash sets the width
 };
 
@@ -35,14 +36,14 @@ struct Reading {
 struct Pass {
   explicit Pass(const Reading& reading)
       : splitter(make_splitter(reading.bytes, reading.layout)),
-        hashes(reading.bits_known ? std::optional(reading.settings.bits) : std::nullopt,
+        hashes(reading.bits_known ? std::optional(reading.values.bits) : std::nullopt,
                reading.options.encoding),
         are_lines(reading.layout.format == Format::lines),
-        doubts(reading.options.infer_bits ? std::nullopt : std::optional(reading.settings.bits),
+        doubts(reading.options.infer_bits ? std::nullopt : std::optional(reading.values.bits),
                reading.options.encoding, are_lines),
         ids_from_lines(reading.options.ids_from_lines) {
-    if (reading.settings.metric != Metric::hamming)
-      texts.emplace(reading.settings, !reading.options.one_shot || reading.options.keep_originals);
+    if (!reading.values.is_hash())
+      texts = reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
   }
 
   // Moves to the next row, good or bad. Its value is yet to be read.
@@ -56,9 +57,8 @@ struct Pass {
     return true;
   }
 
-  TextParser::Parsed parse(const RawValue& value) {
-    return texts ? texts->parse(value, row.problem)
-                 : TextParser::Parsed{hashes.parse(value, row.problem), {}};
+  ParsedValue parse(const RawValue& value) {
+    return texts ? texts->parse(value, row.problem) : ParsedValue{hashes.parse(value, row.problem), {}};
   }
 
   // Finds the row's problem, and returns about how many bytes its value takes.
@@ -77,7 +77,7 @@ struct Pass {
   HashParser hashes;
   bool are_lines;
   HashDoubts doubts;
-  std::optional<TextParser> texts;  // in place of `hashes`
+  std::unique_ptr<ValueParser> texts;  // in place of `hashes`
   bool ids_from_lines;
   RawRow row;
   std::array<char, 20> line_digits{};
@@ -124,16 +124,16 @@ bool holds_a_hash(std::string_view id, std::size_t digits) {
 
 // Whether the input's only line may be many run together. Only for hashes can that be ruled out.
 bool may_be_many_lines(const Reading& reading, bool is_bad) {
-  if (reading.settings.metric != Metric::hamming) return true;
+  if (!reading.values.is_hash()) return true;
   const std::size_t digits =
-      digits_for(reading.settings.bits, reading.options.encoding.value_or(Encoding::hex));
+      digits_for(reading.values.bits, reading.options.encoding.value_or(Encoding::hex));
   std::array<char, 1> next{};
   if (is_bad && reading.bytes(digits, next) > 0) return true;
   Pass pass(reading);
   return pass.next() && holds_a_hash(pass.row.id.text, pass.row.value.text.size());
 }
 
-void refuse_if_flattened(const Reading& reading, const Input& input, const Faults& faults) {
+void refuse_if_flattened(const Reading& reading, const CheckedRows& input, const Faults& faults) {
   if (!reading.options.form_encoded || is_json(reading.layout.format)) return;
   if (input.rows.count + faults.count > 1 || !lacks_line_ends(reading.bytes)) return;
   const bool is_blank = !reading.layout.header && input.rows.count + faults.count == 0;
@@ -145,7 +145,7 @@ void refuse_if_flattened(const Reading& reading, const Input& input, const Fault
 // False if the width that the pass assumed proves wrong.
 bool settle_bits(Reading& reading, const HashParser& hashes) {
   reading.bits_known = true;
-  if (hashes.bits_needed() > 0) reading.settings.bits = hashes.bits_needed();
+  if (hashes.bits_needed() > 0) reading.values.bits = hashes.bits_needed();
   return hashes.bits_needed() == hashes.bits();
 }
 
@@ -173,8 +173,8 @@ Values sample_of(const Reservoir& reservoir, Pass& pass) {
 
 // The first pass assumes a row a line, and that the first hash is as wide as any. If either proves wrong,
 // this corrects `reading` and returns nothing.
-std::optional<Input> try_check(Reading& reading) {
-  Input input;
+std::optional<CheckedRows> try_check(Reading& reading) {
+  CheckedRows input;
   Faults faults;
   Reservoir reservoir;
   Pass pass(reading);
@@ -199,7 +199,7 @@ std::optional<Input> try_check(Reading& reading) {
   if (const auto doubt = pass.doubts.misreading()) refuse_line(doubt->line, doubt->message);
   if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
 
-  input.settings = reading.settings;
+  input.bits = reading.values.bits;
   input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
   input.errors = std::move(faults.listed);
@@ -209,59 +209,54 @@ std::optional<Input> try_check(Reading& reading) {
 
 }  // namespace
 
-Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options) {
-  const bool infers_bits = settings.metric == Metric::hamming && options.infer_bits;
-  Reading reading{bytes, options, layout_of(bytes, options, settings.metric), settings, !infers_bits};
-  std::optional<Input> input;
+CheckedRows check_rows(const ReadAt& bytes, ValueFormat format, MakeParser make_parser,
+                       const InputOptions& options) {
+  const bool infers_bits = format.is_hash() && options.infer_bits;
+  Reading reading{
+      bytes, options, layout_of(bytes, options, format.kind), format, std::move(make_parser), !infers_bits};
+  std::optional<CheckedRows> input;
   while (!input) input = try_check(reading);
   input->rows.read = std::bind_front(read_batches, std::move(reading));
   return std::move(*input);
 }
 
-std::string parse_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding) {
+std::string read_value(std::string_view text, ValueFormat format, const MakeParser& make_parser,
+                       std::optional<Encoding> encoding) {
   std::string problem;
   std::string value;
-  if (settings.metric == Metric::hamming) {
+  if (format.is_hash()) {
     const RawRow row{.line = 1, .value = {RawValue::Kind::text, text}};
-    value = HashParser(settings.bits, encoding).parse(row.value, problem);
-    HashDoubts doubts(settings.bits, encoding, /*are_lines=*/false);
+    value = HashParser(format.bits, encoding).parse(row.value, problem);
+    HashDoubts doubts(format.bits, encoding, /*are_lines=*/false);
     doubts.see(row);
     if (const auto doubt = doubts.misreading(); doubt && problem.empty()) problem = doubt->message;
   } else if (!is_utf8(text)) {
     problem = "the value is not valid UTF-8";
   } else {
     std::string array;
-    const bool is_array = takes_arrays(settings.metric) && trimmed(text).starts_with('[') &&
-                          read_json_container(trimmed(text), array);
+    const bool is_array =
+        format.takes_arrays() && trimmed(text).starts_with('[') && read_json_container(trimmed(text), array);
     const RawValue raw =
         is_array ? RawValue{RawValue::Kind::other, array} : RawValue{RawValue::Kind::text, text};
-    value = TextParser(settings).parse(raw, problem).value;
+    value = make_parser(/*gives_originals=*/false)->parse(raw, problem).value;
   }
   if (!problem.empty()) throw Error(ErrorCode::bad_value, problem);
   return value;
 }
 
 void append_value_json(std::string& out, std::string_view value, std::string_view original,
-                       const Settings& settings) {
+                       ValueFormat format) {
   if (!original.empty()) {
     out += original;
   } else if (value.empty()) {
     out += "null";
-  } else if (counts_edits(settings.metric)) {
+  } else if (!format.is_hash()) {
     append_json_string(out, value);
   } else {
     out += '"';
-    append_hex(out, value, settings.bits);
+    append_hex(out, value, format.bits);
     out += '"';
   }
-}
-
-Format format_named(std::string_view name) { return choice_named<Format>("format", kFormatNames, name); }
-
-Escape escape_named(std::string_view name) { return choice_named<Escape>("escape", kEscapeNames, name); }
-
-Encoding encoding_named(std::string_view name) {
-  return choice_named<Encoding>("encoding", kEncodingNames, name);
 }
 
 }  // namespace nearjoin

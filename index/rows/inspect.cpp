@@ -11,8 +11,9 @@
 #include "index/rows/hash_doubts.h"
 #include "index/rows/json_literal.h"
 #include "index/rows/keyed_object.h"
+#include "index/rows/layouts.h"
 #include "index/rows/names.h"
-#include "index/rows/splitter.h"
+#include "index/rows/table_header.h"
 #include "index/rows/window.h"
 
 namespace nearjoin {
@@ -41,7 +42,8 @@ bool looks_like_data(const Strings& names) {
 
 Layout layout_for(const ReadAt& bytes, const InputOptions& options) {
   const bool has_hashes = starts_with_a_hash(bytes);
-  if (options.value_field) return layout_of(bytes, options, has_hashes ? Metric::hamming : Metric::jaccard);
+  if (options.value_field)
+    return layout_of(bytes, options, has_hashes ? ValueKind::hash : ValueKind::text_or_array);
   Layout layout{.escape = options.escape,
                 .missing = options.missing,
                 .names_fields = false,

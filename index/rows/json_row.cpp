@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "index/error.h"
 #include "index/rows/cell_screen.h"
 #include "index/rows/json_extent.h"
 #include "index/rows/json_literal.h"

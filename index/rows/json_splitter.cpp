@@ -1,9 +1,10 @@
+#include "index/rows/json_splitter.h"
+
 #include <fmt/format.h>
 
 #include "index/rows/faults.h"
 #include "index/rows/json_extent.h"
 #include "index/rows/json_row.h"
-#include "index/rows/splitter.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
 

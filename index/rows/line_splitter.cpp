@@ -1,6 +1,6 @@
 #include "index/rows/byte_search.h"
 #include "index/rows/cell_screen.h"
-#include "index/rows/splitter.h"
+#include "index/rows/layouts.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
 

@@ -12,11 +12,6 @@
 
 namespace nearjoin {
 
-// In the order of the enumerators.
-inline constexpr std::array<std::string_view, 5> kFormatNames{"json", "ndjson", "csv", "tsv", "lines"};
-inline constexpr std::array<std::string_view, 4> kEncodingNames{"hex", "decimal", "binary", "base64"};
-inline constexpr std::array<std::string_view, 3> kEscapeNames{"quote", "backslash", "none"};
-
 // The enumerator at the name's place in `names`. Throws bad_request, listing the choices.
 template <typename Enum>
 Enum choice_named(std::string_view what, std::span<const std::string_view> names, std::string_view name) {

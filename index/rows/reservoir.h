@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "index/rows/splitter.h"
+#include "index/rows/rows.h"
+#include "index/rows/value_parser.h"
 
 namespace nearjoin {
 

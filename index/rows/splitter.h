@@ -5,18 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "index/rows/input.h"
-#include "index/rows/table_header.h"
+#include "index/rows/input_options.h"
+#include "index/rows/read_at.h"
+#include "index/rows/value_parser.h"
+#include "index/strings.h"
 
 // A splitter cuts the bytes of one format into rows, and knows nothing of what their values mean.
 namespace nearjoin {
-
-struct RawValue {
-  enum class Kind : std::uint8_t { absent, text, integer, real, other };
-
-  Kind kind = Kind::absent;  // null is absent too
-  std::string_view text;     // a string without its escapes; any other kind as JSON
-};
 
 struct RawRow {
   std::uint64_t line = 0;
@@ -27,6 +22,24 @@ struct RawRow {
   std::string_view json;           // of a JSON row, without its id if that is a key
   const Strings* cells = nullptr;  // of a table
   std::string problem;             // if not empty, the row is bad, and only `line` and `source` are set
+};
+
+// What must surround the sources of some of the rows for them to make a file like the one they came from.
+struct Framing {
+  std::string content_type;
+  std::string opening;
+  std::string separator;
+  std::string closing;
+  std::string charset;  // as in InputOptions
+};
+
+struct TableHeader {
+  char delimiter = ',';
+  std::uint64_t line = 0;  // of the first row, if the table has no header
+  Strings names;
+  std::vector<std::size_t> value_columns;
+  std::optional<std::size_t> id_column;
+  std::string source;  // after what tells a spreadsheet how to read it: a byte-order mark, a sep= line
 };
 
 // How one input is cut.
@@ -68,26 +81,9 @@ class Splitter {
   virtual Framing framing() const = 0;
 };
 
-constexpr bool is_json(Format format) { return format == Format::json || format == Format::ndjson; }
-constexpr bool is_table(Format format) { return format == Format::csv || format == Format::tsv; }
-constexpr bool takes_arrays(Metric metric) {
-  return metric == Metric::jaccard || metric == Metric::simhash || metric == Metric::none;
-}
-
 // How to supply a field that this parameter names: the words before "one of the fields seen".
-std::string remedy_by(std::string_view parameter);
-
-bool starts_as_json(const ReadAt& bytes);
-
-// Completes a layout whose fields are named. Throws bad_value if a table lacks them.
-void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options);
-
-Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric);
-
-// The arguments must outlive the splitter.
-std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);
-std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
-std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout);
-std::unique_ptr<Splitter> split_table(const ReadAt& bytes, const Layout& layout, const TableHeader& header);
+inline std::string remedy_by(std::string_view parameter) {
+  return parameter.empty() ? "rename" : "set " + std::string(parameter) + " to";
+}
 
 }  // namespace nearjoin

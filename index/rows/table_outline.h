@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "index/error.h"
 #include "index/rows/cell_reader.h"
 
 namespace nearjoin {

@@ -8,7 +8,7 @@
 #include "index/rows/export_guard.h"
 #include "index/rows/faults.h"
 #include "index/rows/json_row.h"
-#include "index/rows/splitter.h"
+#include "index/rows/table_header.h"
 #include "index/text/basics.h"
 
 namespace nearjoin {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "index/rows/input.h"
+#include "index/rows/read_at.h"
 
 namespace nearjoin {
 

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "index/coding.h"
 #include "index/error.h"
-#include "index/schemes/hamming/recipes.h"
-#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin {
 namespace {
@@ -27,28 +26,34 @@ struct Choice {
   Estimate estimate;
 };
 
-const Recipe& recipe_of(const Settings& settings, Algorithm algorithm) {
-  const auto recipes = recipes_for(settings.metric);
-  const auto found = std::ranges::find(recipes, algorithm, &Recipe::algorithm);
-  if (found == recipes.end()) throw_damaged();
-  return **found;
+SchemeFactory factory_of(const Settings& settings, std::string_view algorithm) {
+  for (SchemeFactory& factory : settings.metric->schemes()) {
+    if (factory.algorithm == algorithm) return std::move(factory);
+  }
+  throw_damaged();
 }
 
-Choice try_recipe(const Recipe& recipe, const Planning& planning) {
-  Choice choice{recipe.plan(planning)};
-  choice.plan.algorithm = recipe.algorithm;
-  choice.estimate = recipe.estimate(planning, choice.plan);
-  choice.estimate.cost.algorithm = recipe.algorithm;
-  choice.estimate.cost.communication = choice.estimate.cost.map * planning.values;
-  return choice;
+Choice appraised(const SchemeFactory& factory, const Planning& planning, std::any choices) {
+  Estimate estimate = factory.estimate(planning, choices);
+  estimate.cost.algorithm = factory.algorithm;
+  estimate.cost.communication = estimate.cost.map * planning.values;
+  return {{factory.algorithm, std::move(choices), planning.use}, estimate};
+}
+
+Choice planned_by(const SchemeFactory& factory, const Planning& planning) {
+  return appraised(factory, planning, factory.choose(planning));
+}
+
+Estimate estimate_of(const Plan& plan, const Planning& planning) {
+  return appraised(factory_of(planning.settings, plan.algorithm), planning, plan.choices).estimate;
 }
 
 Choice fastest(const Planning& planning) {
-  const auto recipes = recipes_for(planning.settings.metric);
-  Choice best = try_recipe(*recipes.front(), planning);
+  const std::vector<SchemeFactory> factories = planning.settings.metric->schemes();
+  Choice best = planned_by(factories.front(), planning);
   if (best.estimate.nanoseconds * planning.values < kTrivialNanoseconds) return best;
-  for (const Recipe* recipe : recipes.subspan(1)) {
-    Choice choice = try_recipe(*recipe, planning);
+  for (const SchemeFactory& factory : std::span(factories).subspan(1)) {
+    Choice choice = planned_by(factory, planning);
     if (choice.estimate.nanoseconds < best.estimate.nanoseconds) best = std::move(choice);
   }
   return best;
@@ -56,8 +61,8 @@ Choice fastest(const Planning& planning) {
 
 Choice choose(const Planning& planning) {
   const Settings& settings = planning.settings;
-  if (settings.algorithm == Algorithm::automatic) return fastest(planning);
-  return try_recipe(recipe_of(settings, settings.algorithm), planning);
+  if (settings.algorithm == kAutomatic) return fastest(planning);
+  return planned_by(factory_of(settings, settings.algorithm), planning);
 }
 
 bool dominates(const Cost& a, const Cost& b) {
@@ -66,33 +71,23 @@ bool dominates(const Cost& a, const Cost& b) {
 
 }  // namespace
 
-std::span<const Recipe* const> recipes_for(Metric metric) {
-  static constexpr std::array kHamming{&hamming::kNaive,     &hamming::kBall1,   &hamming::kBall2,
-                                       &hamming::kSplitting, &hamming::kAnchors, &hamming::kMultiIndex};
-  static constexpr std::array kEdits{&keyed::kNaive, &edit::kSplitting, &edit::kSubsequence,
-                                     &edit::kBall1,  &edit::kBall2,     &edit::kAnchors};
-  static constexpr std::array kJaccard{&keyed::kNaive, &jaccard::kPrefix, &jaccard::kSplitting};
-  static constexpr std::array kNone{&keyed::kNaive};  // whose index stays empty
-  switch (metric) {
-    case Metric::hamming:
-    case Metric::simhash:
-      return kHamming;
-    case Metric::levenshtein:
-    case Metric::osa:
-    case Metric::indel:
-      return kEdits;
-    case Metric::jaccard:
-      return kJaccard;
-    case Metric::none:
-      break;
-  }
-  return kNone;
-}
-
 double occupied_keys(double keys, double entries) { return keys * -std::expm1(-entries / keys); }
 
 std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan) {
-  return recipe_of(settings, plan.algorithm).make(settings, plan);
+  return factory_of(settings, plan.algorithm).make(settings, plan);
+}
+
+Plan plan_from_json(const Settings& settings, const nlohmann::json& object) try {
+  const SchemeFactory factory = factory_of(settings, object.at("algorithm").get<std::string>());
+  return {factory.algorithm, factory.load(object)};
+} catch (const nlohmann::json::exception&) {
+  throw_damaged();
+}
+
+nlohmann::json plan_to_json(const Settings& settings, const Plan& plan) {
+  nlohmann::json object{{"algorithm", plan.algorithm}};
+  factory_of(settings, plan.algorithm).save(plan.choices, object);
+  return object;
 }
 
 Plan choose_plan(const Settings& settings, const Workload& workload) {
@@ -101,8 +96,7 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
 
 void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
   // A join leaves a single value alone, but an index stores it.
-  if (settings.algorithm == Algorithm::automatic || workload.values < (workload.use == Use::stored ? 1U : 2U))
-    return;
+  if (settings.algorithm == kAutomatic || workload.values < (workload.use == Use::stored ? 1U : 2U)) return;
   const Planning planning(settings, workload);
   const Estimate forced = choose(planning).estimate;
   const bool outgrows_a_commit = workload.use == Use::stored && forced.entries > kHopelessStoredKeys;
@@ -116,25 +110,23 @@ void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
               fmt::format("{} cannot finish: joining {} values with it is predicted to take {:.3g} keys and "
                           "{:.3g} comparisons; "
                           "leave algorithm at auto, which would use {}, for {:.3g} and {:.3g}",
-                          name_of(settings.algorithm), workload.values, forced.cost.communication,
-                          std::round(forced.cost.comparisons), name_of(best.cost.algorithm),
+                          settings.algorithm, workload.values, forced.cost.communication,
+                          std::round(forced.cost.comparisons), best.cost.algorithm_that_runs(),
                           best.cost.communication, std::round(best.cost.comparisons)));
 }
 
 bool is_worth_rebuilding(const Settings& settings, const Workload& workload, const Plan& current,
                          const Plan& candidate) {
   const Planning planning(settings, workload);
-  const auto time_of = [&](const Plan& plan) {
-    return recipe_of(settings, plan.algorithm).estimate(planning, plan).nanoseconds;
-  };
-  return time_of(candidate) * 1.25 < time_of(current);
+  return estimate_of(candidate, planning).nanoseconds * 1.25 < estimate_of(current, planning).nanoseconds;
 }
 
-Forecast forecast(const Settings& settings, const Workload& workload) {
+Forecast forecast(const Settings& settings, const Workload& workload, const Plan* in_use) {
   const Planning planning(settings, workload);
-  Forecast predicted{choose(planning).plan.algorithm};
-  for (const Recipe* recipe : recipes_for(settings.metric))
-    predicted.costs.push_back(try_recipe(*recipe, planning).estimate.cost);
+  const Estimate chosen = in_use != nullptr ? estimate_of(*in_use, planning) : choose(planning).estimate;
+  Forecast predicted{chosen.cost.algorithm_that_runs()};
+  for (const SchemeFactory& factory : settings.metric->schemes())
+    predicted.costs.push_back(planned_by(factory, planning).estimate.cost);
   for (Cost& cost : predicted.costs) {
     cost.skyline = std::none_of(predicted.costs.begin(), predicted.costs.end(),
                                 [&](const Cost& other) { return dominates(other, cost); });

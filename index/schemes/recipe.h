@@ -1,12 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
+#include <functional>
 #include <span>
 
-#include "index/schemes/planner.h"
+#include "index/schemes/cost.h"
 #include "index/schemes/scheme.h"
 
 namespace nearjoin {
+
+// A one-shot join holds the entries of a slice of its values at a time, about so many in a table.
+inline double entries_in_a_slice(double values) { return std::max<double>(4 * values, 1 << 20); }
+
+// What a plan is for.
+struct Workload {
+  Use use = Use::stored;
+  std::uint64_t values = 0;  // distinct ones
+  const Values& sample;      // may be empty, and the values then count as uniform
+};
 
 // What a plan is made from.
 class Planning {
@@ -39,16 +51,46 @@ struct Estimate {
   double entries = 0;      // that one value is stored under, if that can be very many
 };
 
-// An algorithm, as the planner sees it.
-struct Recipe {
-  Algorithm algorithm;
-  Plan (*plan)(const Planning&);
-  Estimate (*estimate)(const Planning&, const Plan&);
-  std::unique_ptr<Scheme> (*make)(const Settings&, const Plan&);
+// An algorithm, as a metric lists it and the planner tries it. Make one with scheme_factory().
+struct SchemeFactory {
+  std::string_view algorithm;
+  std::function<std::any(const Planning&)> choose;
+  std::function<Estimate(const Planning&, const std::any& choices)> estimate;
+  std::function<std::unique_ptr<Scheme>(const Settings&, const Plan&)> make;
+  void (*save)(const std::any& choices, nlohmann::json& object);
+  std::any (*load)(const nlohmann::json& object);
 };
 
-// Of the algorithms that fit a metric; `naive` is first.
-std::span<const Recipe* const> recipes_for(Metric metric);
+// The choices of an algorithm whose keys depend on the settings alone.
+struct NoChoices {};
+inline NoChoices choose_nothing(const Planning& /*planning*/) { return {}; }
+
+// `choose` returns the algorithm's own struct of choices, which the other two are handed back:
+// estimate(planning, choices), and make(settings, choices, use). Choices that a collection must remember have
+// the methods save(json) and load(json); any others start from their defaults when it is opened.
+template <typename Choose, typename Predict, typename Make>
+SchemeFactory scheme_factory(std::string_view algorithm, Choose choose, Predict estimate, Make make) {
+  using Choices = std::invoke_result_t<Choose, const Planning&>;
+  constexpr bool kIsStored = requires { &Choices::save; };
+  return {.algorithm = algorithm,
+          .choose = choose,
+          .estimate =
+              [estimate](const Planning& planning, const std::any& choices) {
+                return estimate(planning, std::any_cast<const Choices&>(choices));
+              },
+          .make = [make](const Settings& settings, const Plan& plan) -> std::unique_ptr<Scheme> {
+            return make(settings, std::any_cast<const Choices&>(plan.choices), plan.use);
+          },
+          .save =
+              []([[maybe_unused]] const std::any& choices, [[maybe_unused]] nlohmann::json& object) {
+                if constexpr (kIsStored) std::any_cast<const Choices&>(choices).save(object);
+              },
+          .load = []([[maybe_unused]] const nlohmann::json& object) -> std::any {
+            Choices choices;
+            if constexpr (kIsStored) choices.load(object);
+            return choices;
+          }};
+}
 
 // Predicted nanoseconds to make, sort and keep one entry of `width` words.
 inline double posting_time(Use use, unsigned width) {

@@ -9,6 +9,7 @@
 
 #include "index/distance.h"
 #include "index/schemes/plan.h"
+#include "index/settings.h"
 #include "index/strings.h"
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
@@ -18,10 +19,13 @@ namespace nearjoin {
 // None of them empty.
 using ValueSpan = std::span<const std::string_view>;
 
+// An indexed value that lies within a query's limit. Its distance is a score and no more: values that differ
+// may still be at distance zero, so only `is_identical` tells that it is the query's own value.
 struct Hit {
   Ref ref;
   Distance distance;
   std::uint32_t query;
+  bool is_identical = false;
 };
 
 // Gets the hits a few at a time, in no order. It may lower a query's limit, to hear of fewer.
@@ -112,6 +116,9 @@ class Scheme {
   // About how many entries the value has in one table.
   virtual double count_entries(std::string_view /*value*/) const { return 1; }
 
+  // The algorithm that this scheme leaves the value to; empty if it serves the value itself.
+  virtual std::string_view fallback_for(std::string_view /*value*/) const { return {}; }
+
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
 
@@ -131,7 +138,5 @@ class Scheme {
 // The sorted entries that a stretch of the values has in one table, with their positions as refs.
 RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Stretch stretch,
                      KeyShare share = {});
-
-std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan);
 
 }  // namespace nearjoin

@@ -50,11 +50,10 @@ struct Triangle {
 };
 
 // The largest triangle that the settings' reducers hold. A stored index is not cut.
-inline Plan plan_triangle(const Planning& planning) {
+inline Triangle plan_triangle(const Planning& planning) {
   const double most = std::min(planning.values * planning.values + 1, 1e15);
   const double reducers = std::clamp(static_cast<double>(planning.settings.reducers), 1.0, most);
-  return {.groups =
-              planning.use == Use::stored ? 1 : static_cast<unsigned>((std::sqrt(8 * reducers + 1) - 1) / 2)};
+  return {planning.use == Use::stored ? 1 : static_cast<unsigned>((std::sqrt(8 * reducers + 1) - 1) / 2)};
 }
 
 }  // namespace nearjoin

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "index/join/self_join.h"
 #include "index/parallel.h"
 
 namespace nearjoin {
@@ -24,17 +23,17 @@ HitLists::HitLists(std::size_t queries, std::span<const std::vector<Hit>> parts)
   }
 }
 
-void HitPool::count(std::size_t hits) {
-  if ((size_ += hits) > most_) throw TooManyHits{};
+void HitPool::add(std::vector<Hit> hits) {
+  if ((size_ += hits.size()) > most_) throw TooManyHits{};
+  const std::scoped_lock lock(mutex_);
+  parts_.push_back(std::move(hits));
 }
 
 HitSink HitPool::sink(std::size_t first_query) {
   return [this, first_query](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-    count(hits.size());
     std::vector<Hit> part(hits.begin(), hits.end());
     for (Hit& hit : part) hit.query += first_query;
-    const std::scoped_lock lock(mutex_);
-    parts_.push_back(std::move(part));
+    add(std::move(part));
   };
 }
 
@@ -54,22 +53,6 @@ void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading rea
     slice.queries = spec.queries.subspan(begin, end - begin);
     index.search(slice, reading, sink(begin));
   });
-}
-
-void HitPool::add_self_join(const Settings& settings, ValueSpan values, Ref first_ref) {
-  Settings any_algorithm = settings;
-  any_algorithm.algorithm = Algorithm::automatic;
-  any_algorithm.reducers = 1;
-  std::vector<Hit>& part = parts_.emplace_back();
-  self_join(
-      any_algorithm, values, [] {},
-      [&](std::span<const Hit> pairs) {
-        count(2 * pairs.size());
-        for (const Hit& pair : pairs) {
-          part.push_back({first_ref + pair.ref, pair.distance, pair.query});
-          part.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
-        }
-      });
 }
 
 }  // namespace nearjoin

@@ -13,7 +13,7 @@ namespace nearjoin {
 // For the joins that hold everything in memory.
 inline constexpr std::size_t kMostHitsOfAJoin = 1 << 19;
 
-inline const auto nearer_then_older = [](const Hit& a, const Hit& b) {
+inline constexpr auto kNearerThenOlder = [](const Hit& a, const Hit& b) {
   const std::weak_ordering order = a.distance <=> b.distance;
   return std::is_eq(order) ? a.ref < b.ref : std::is_lt(order);
 };
@@ -43,16 +43,14 @@ class HitPool {
   HitSink sink(std::size_t first_query);
   // Searches on all threads.
   void add_search(const Index& index, const LookupSpec& spec, Reading reading);
-  // Adds each pair of the values from both sides, with `first_ref` plus a value's position as its ref.
-  void add_self_join(const Settings& settings, ValueSpan values, Ref first_ref);
+  // Takes hits that are numbered as the pool's are.
+  void add(std::vector<Hit> hits);
 
   std::size_t size() const { return size_; }
   const std::vector<std::vector<Hit>>& parts() const { return parts_; }
   HitLists lists(std::size_t queries) const { return {queries, parts_}; }
 
  private:
-  void count(std::size_t hits);
-
   std::size_t most_;
   std::atomic<std::size_t> size_ = 0;
   std::mutex mutex_;

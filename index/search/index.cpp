@@ -56,6 +56,8 @@ void Index::search(const LookupSpec& spec, Reading reading, const HitSink& sink,
   if (spec.queries.empty()) return;
   const std::unique_ptr<Lookup> lookup = scheme->prepare(spec);
   std::vector<Distance> limits(spec.queries.size(), spec.threshold);
+  for (std::size_t i = 0; i < efforts.size(); ++i)
+    efforts[i].fallback = scheme->fallback_for(spec.queries[i]);
   for (unsigned number = 0; number < tables.size(); ++number) {
     search_table(*lookup, lookup->open(number), tables[number], reading, limits, sink, efforts);
   }

@@ -87,7 +87,7 @@ class Exchange {
         body_(service_.options.scratch_folder),
         request_{.header = [this](std::string_view name) { return parser_.header(name); }, .body = body_},
         response_{.body = OutputBuffer([this](std::string_view part) { stream_from_handler(part); }),
-                  .interrupt = [this] { interrupt_handler(); }} {}
+                  .context = [this] { interrupt_handler(); }} {}
 
   // Returns whether the connection can carry another request.
   awaitable<bool> run() {

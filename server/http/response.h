@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "index/error.h"
 #include "index/output/output_buffer.h"
+#include "index/query_context.h"
 #include "server/http/request.h"
 
 namespace nearjoin {
@@ -22,7 +22,7 @@ struct Response {
   std::string content_type{kJsonType};
   std::vector<std::pair<std::string, std::string>> headers;
   OutputBuffer body;
-  Interrupt interrupt;            // throws once the client has gone or the server is shutting down
+  QueryContext context;           // throws once the client has gone or the server is shutting down
   std::function<void()> on_made;  // if set, called once the answer is made or has failed; must not wait
   bool changes_data = false;      // such work is finished even for a client that has closed its connection
 };

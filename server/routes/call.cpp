@@ -20,24 +20,24 @@ RowOutput Call::row_output() const {
 
 std::optional<Distance> Call::threshold(const Settings& settings) const {
   for (const char* const given : {"radius", "similarity"}) {
-    if (settings.metric == Metric::none && query.text(given)) {
+    if (!settings.metric->compares_values() && query.text(given)) {
       throw Error(
           ErrorCode::bad_request,
           fmt::format("'{}' does not apply to the metric none, which compares no values; leave it out",
                       given));
     }
   }
-  const bool of_sets = has_similarity(settings.metric);
+  const bool of_sets = settings.metric->has_similarity();
   if (const char* const other = of_sets ? "radius" : "similarity"; query.text(other)) {
     throw Error(ErrorCode::bad_request,
-                fmt::format("'{}' does not apply to the metric {}; give '{}'", other,
-                            name_of(settings.metric), of_sets ? "similarity" : "radius"));
+                fmt::format("'{}' does not apply to the metric {}; give '{}'", other, settings.metric->name,
+                            of_sets ? "similarity" : "radius"));
   }
   if (const auto similarity = query.number("similarity")) return threshold_of_similarity(*similarity);
   const auto radius = query.count("radius");
   if (!radius) return std::nullopt;
   const std::uint64_t farthest =
-      has_codes(settings.metric) ? settings.bits : std::numeric_limits<std::int32_t>::max();
+      settings.metric->has_codes() ? settings.bits : std::numeric_limits<std::int32_t>::max();
   return Distance{static_cast<std::uint32_t>(std::min(*radius, farthest))};
 }
 

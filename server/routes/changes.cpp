@@ -25,7 +25,7 @@ bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_
           "as many requests are waiting for changes as may, which is half of --max-requests; try again "
           "shortly, or without 'wait'");
     }
-    call.response.interrupt();
+    call.response.context.check();
     const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
     if (collection.wait_for_change(seen, std::min(left, kWaitSlice))) return true;
   }
@@ -41,7 +41,7 @@ void get_changes(const Call& call) {
   const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
 
   JsonWriter json(call.response.body);
-  Metric metric{};
+  const Metric* metric{};
   bool reported = false;
   const auto begin_change = [&](std::string_view op) -> JsonWriter& {
     reported = true;
@@ -64,7 +64,7 @@ void get_changes(const Call& call) {
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
     std::optional<Snapshot> snapshot = collection->snapshot();
     metric = snapshot->settings().metric;
-    page = snapshot->changes(page.cursor, limit, sink, call.response.interrupt);
+    page = snapshot->changes(page.cursor, limit, sink, call.response.context);
     const std::uint64_t seen = snapshot->feed_end();
     snapshot.reset();
     waiting = !reported && !page.more && await_change(*collection, seen, deadline, call, place);

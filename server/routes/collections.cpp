@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
 #include "index/output/json_writer.h"
 #include "server/routes/handlers.h"
 

@@ -23,7 +23,7 @@ class GraphCall {
   // Each record becomes its id.
   GraphQuery listing_ids() {
     return {snapshot_, start_, [this](std::string_view id, std::uint64_t) { list().text(id); },
-            call_.response.interrupt};
+            call_.response.context};
   }
 
   // Each record becomes an object, which `write_count` completes.
@@ -35,7 +35,7 @@ class GraphCall {
       json_.end_object();
     };
     has_total_ = true;
-    return {snapshot_, start_, sink, call_.response.interrupt,
+    return {snapshot_, start_, sink, call_.response.context,
             call_.query.count("limit").value_or(default_limit)};
   }
 

@@ -10,7 +10,7 @@ void store_links(const Call& call) {
   const auto collection = call.collection();
   std::uint64_t linked = 0;
   read_links(call.body(), call.input_options(), [&](const Strings& ends) {
-    call.response.interrupt();
+    call.response.context.check();
     linked += collection->link(ends);
   });
   JsonWriter(call.response.body).begin_object().key("linked").number(linked).end_object().end_line();
@@ -24,7 +24,7 @@ void export_links(const Call& call) {
         stream.begin_row().key("a").text(older).key("b").text(newer);
         stream.end_row();
       },
-      call.response.interrupt);
+      call.response.context);
 }
 
 void delete_link(const Call& call) {

@@ -1,6 +1,7 @@
 #include "index/join/join_input.h"
 #include "index/output/dropped_records.h"
 #include "index/output/join_answers.h"
+#include "index/values.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {
@@ -15,7 +16,7 @@ Input read_rows(const Call& call, bool keep_sources, bool keep_originals = false
 }
 
 std::unique_ptr<OneShot> join_of(const Call& call, const Input& input) {
-  return call.database.one_shot(input.settings, input.rows, call.response.interrupt);
+  return call.database.one_shot(input.settings, input.rows, call.response.context);
 }
 
 }  // namespace
@@ -27,7 +28,7 @@ void dedup_rows(const Call& call) {
       read_rows(call, /*keep_sources=*/output == "kept", /*keep_originals=*/include.has_value());
   if (include) {
     const auto make_join = [&](const RowSet& rows) {
-      return call.database.one_shot(input.settings, rows, call.response.interrupt);
+      return call.database.one_shot(input.settings, rows, call.response.context);
     };
     Spool spool(call.request.body.folder());
     const Scratch scratch{std::bind_front(&Spool::append, &spool), std::bind_front(&Spool::read_at, &spool)};
@@ -49,7 +50,7 @@ void join_rows(const Call& call) {
   const std::string_view output = call.query.choice("output", {"pairs", "cost"});
   const Input input = read_rows(call, /*keep_sources=*/false);
   if (output == "cost") {
-    write_counted_cost(count_cost(input.settings, input.rows, call.response.interrupt), call.response.body);
+    write_counted_cost(count_cost(input.settings, input.rows, call.response.context), call.response.body);
     return;
   }
   join_of(call, input)->pairs(stream_pairs(call.row_output(), input.settings.metric));

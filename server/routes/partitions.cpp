@@ -46,7 +46,7 @@ void get_partitions(const Call& call) {
 }
 
 void make_partitions(const Call& call) {
-  call.collection()->repartition(options_in_body(call), call.response.interrupt);
+  call.collection()->repartition(options_in_body(call), call.response.context);
   get_partitions(call);
 }
 

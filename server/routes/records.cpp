@@ -2,6 +2,7 @@
 
 #include "index/output/fields.h"
 #include "index/output/row_stream.h"
+#include "index/values.h"
 #include "server/http/failure.h"
 #include "server/routes/handlers.h"
 
@@ -60,7 +61,7 @@ void store_records(const Call& call) {
   const StoreCounts counts = collection->store(
       input.rows, options,
       [&](const Outcome& outcome) { write_outcome(results_json, outcome, input.settings, include); },
-      call.response.interrupt);
+      call.response.context);
 
   JsonWriter json(call.response.body);
   json.begin_object().key("stored").number(counts.stored).key("replaced").number(counts.replaced);
@@ -116,7 +117,7 @@ void delete_records(const Call& call) {
   std::uint64_t asked = 0;
   std::uint64_t deleted = 0;
   read_ids(call.body(), call.input_options(), [&](const Strings& ids) {
-    call.response.interrupt();
+    call.response.context.check();
     asked += ids.size();
     deleted += collection->remove(ids);
   });

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "server/http/guard.h"
+#include "storage/database.h"
 
 namespace nearjoin {
 
-class Database;
 struct Call;
 
 struct Route {

@@ -1,5 +1,6 @@
 #include "index/output/fields.h"
 #include "index/output/row_stream.h"
+#include "index/values.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {
@@ -21,7 +22,8 @@ struct Search {
     write_answer(json, answer, snapshot.settings(), include);
     if (!options.explain) return;
     json.key("explain").begin_object();
-    json.key("algorithm").text(name_of(effort.scanned ? Algorithm::naive : snapshot.algorithm()));
+    const std::string_view planned = effort.fallback.empty() ? snapshot.algorithm() : effort.fallback;
+    json.key("algorithm").text(effort.scanned ? kNaive : planned);
     json.key("probes").number(effort.probes).key("disk_probes").number(effort.disk_probes);
     json.key("candidates").number(effort.candidates).end_object();
   }
@@ -49,7 +51,7 @@ void search_one(const Call& call) {
   if (value) {
     Values queries;
     queries.push_back(parse_value(*value, search.snapshot.settings(), encoding_from(call.query)));
-    search.snapshot.search(queries, search.options, sink, call.response.interrupt);
+    search.snapshot.search(queries, search.options, sink, call.response.context);
   } else if (id) {
     search.snapshot.search_id(*id, search.options, sink);
   }
@@ -70,7 +72,7 @@ void search_many(const Call& call) {
                    answer, effort);
       stream.end_row();
     };
-    search.snapshot.search(rows.values, search.options, sink, call.response.interrupt);
+    search.snapshot.search(rows.values, search.options, sink, call.response.context);
   });
 }
 

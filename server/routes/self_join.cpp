@@ -9,14 +9,14 @@ void get_pairs(const Call& call) {
   const PairSink sink = stream_pairs(call.row_output(), snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
     snapshot.pairs_with(call.database.find(*other)->snapshot_to_stream(), threshold, sink,
-                        call.response.interrupt);
+                        call.response.context);
   } else {
-    snapshot.pairs(threshold, sink, call.response.interrupt);
+    snapshot.pairs(threshold, sink, call.response.context);
   }
 }
 
 void get_groups(const Call& call) {
-  call.collection()->snapshot_to_stream().groups(stream_groups(call.row_output()), call.response.interrupt);
+  call.collection()->snapshot_to_stream().groups(stream_groups(call.row_output()), call.response.context);
 }
 
 }  // namespace nearjoin

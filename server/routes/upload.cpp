@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/rows/decode.h"
+#include "index/rows/names.h"
 #include "index/text/basics.h"
 #include "server/routes/call.h"
 
@@ -57,7 +58,7 @@ ReadAt Call::body(std::string* charset) const {
   ReadAt sent = std::bind_front(&Spool::read_at, &request.body);
   const auto decoded = std::make_shared<Spool>(request.body.folder());
   const auto keep = [&](std::string_view text) {
-    response.interrupt();
+    response.context.check();
     decoded->append(text);
   };
   const auto found = decode(sent, packing, keep);
@@ -102,7 +103,8 @@ InputOptions Call::input_options() const {
   InputOptions options = input_options_from(query);
   options.form_encoded = media_type == "application/x-www-form-urlencoded";
   for (const auto& [type, format] : kFormatOfMediaType) {
-    if (!options.format && type == media_type) options.format = format_named(format);
+    if (!options.format && type == media_type)
+      options.format = choice_named<Format>("format", kFormatNames, format);
   }
   return options;
 }

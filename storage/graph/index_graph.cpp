@@ -54,7 +54,7 @@ void IndexGraph::forget() {
 }
 
 const IndexGraph::Known& IndexGraph::read(Seq seq) {
-  interrupt_();
+  context_.check();
   if (bytes_ > kMostBytes) forget();
   const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, Traffic::lookup);
   const StoredRecord& stored = fetched[0];

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "index/graph/graph.h"
+#include "index/query_context.h"
 #include "storage/graph/allowance.h"
 #include "storage/version.h"
 
@@ -12,8 +13,8 @@ namespace nearjoin {
 // one value. It remembers what it has read, as far as the allowance lets it. For one query.
 class IndexGraph final : public Graph {
  public:
-  IndexGraph(const Version& version, Allowance& allowance, const Interrupt& interrupt)
-      : version_(version), allowance_(allowance), interrupt_(interrupt) {}
+  IndexGraph(const Version& version, Allowance& allowance, const QueryContext& context)
+      : version_(version), allowance_(allowance), context_(context) {}
 
   // Throws too_costly once the query has read too many, and overloaded if there is no memory for the lists.
   Neighbours neighbours(Vertex vertex) override;
@@ -35,7 +36,7 @@ class IndexGraph final : public Graph {
 
   const Version& version_;
   Allowance& allowance_;
-  const Interrupt& interrupt_;
+  const QueryContext& context_;
   boost::unordered_flat_map<Seq, Known> records_;
   boost::unordered_flat_map<Seq, std::vector<Seq>> near_;  // by node
   std::uint64_t neighbours_read_ = 0;

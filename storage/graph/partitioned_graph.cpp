@@ -23,11 +23,11 @@ void make_distinct(std::vector<Colour>& colours) {
 }  // namespace
 
 PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint32_t hops,
-                                   const Interrupt& interrupt)
+                                   const QueryContext& context)
     : version_(version),
-      interrupt_(interrupt),
+      context_(context),
       allowance_(*version.budget),
-      index_(version, allowance_, interrupt),
+      index_(version, allowance_, context),
       partitions_(version.partitions.get()) {
   if (!*version.graph_is_queried) *version.graph_is_queried = true;
   if (partitions_ == nullptr || partitions_->marks().has_changed(start)) return;
@@ -43,7 +43,7 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
 }
 
 Neighbours PartitionedGraph::neighbours(Vertex vertex) {
-  if (++calls_ % kCallsBetweenInterrupts == 0) interrupt_();
+  if (++calls_ % kCallsBetweenInterrupts == 0) context_.check();
   if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return read_index(vertex);
   const std::optional<PackedPartition::Slot> slot = locate(vertex);
   ++held_.front().reads;

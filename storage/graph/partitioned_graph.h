@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "index/query_context.h"
 #include "storage/graph/index_graph.h"
 #include "storage/graph/partitions.h"
 #include "storage/graph/queries.h"
@@ -14,7 +15,7 @@ namespace nearjoin {
 class PartitionedGraph final : public Graph {
  public:
   // The query expects to read lists up to `hops` - 1 hops from its start.
-  PartitionedGraph(const Version& version, Seq start, std::uint32_t hops, const Interrupt& interrupt);
+  PartitionedGraph(const Version& version, Seq start, std::uint32_t hops, const QueryContext& context);
 
   Neighbours neighbours(Vertex vertex) override;
   // Throws too_costly past the limit, and overloaded if there is no memory for them.
@@ -38,7 +39,7 @@ class PartitionedGraph final : public Graph {
   void trace(Colour colour);
 
   const Version& version_;
-  const Interrupt& interrupt_;
+  const QueryContext& context_;
   Allowance allowance_;
   IndexGraph index_;
   Partitions* partitions_;  // null if there are none

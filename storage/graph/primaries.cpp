@@ -21,13 +21,13 @@ class PrimaryWriter {
         owner_(owner),
         disk_(disk) {}
 
-  void add(const Region& region, const Interrupt& interrupt) {
+  void add(const Region& region, const QueryContext& context) {
     const RegionEdges edges(region);
     Partitioner partitioner(edges, partitions_for(region.size()));
     const std::size_t sets = manifest_.options.sets;
     std::vector<Place> places(region.size() * sets);
     for (std::size_t set = 0; set < sets; ++set) {
-      interrupt();
+      context.check();
       const PartitionSet cut = partitioner.next_set();
       std::vector<std::vector<std::uint32_t>> members(partitioner.partitions());
       for (std::uint32_t i = 0; i < region.size(); ++i) members[cut.part_of[i]].push_back(i);
@@ -104,9 +104,9 @@ class PrimaryWriter {
 }  // namespace
 
 Manifest write_primaries(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk,
-                         const Interrupt& interrupt) {
+                         const QueryContext& context) {
   PrimaryWriter writer(version, options, owner, disk);
-  for_each_region(version, interrupt, [&](const Region& region) { writer.add(region, interrupt); });
+  for_each_region(version, context, [&](const Region& region) { writer.add(region, context); });
   return writer.finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/query_context.h"
 #include "storage/graph/manifest.h"
 #include "storage/version.h"
 
@@ -7,6 +8,6 @@ namespace nearjoin {
 
 // Partitions a version's graph, and writes the partitions and the fitness lists under the owner, unsynced.
 Manifest write_primaries(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk,
-                         const Interrupt& interrupt);
+                         const QueryContext& context);
 
 }  // namespace nearjoin

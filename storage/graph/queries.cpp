@@ -23,7 +23,7 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
                 const std::function<Traversal(Graph&, Seq)>& traverse) {
   const Version& version = query.snapshot.version();
   const Seq start = seq_of(query, query.start);
-  PartitionedGraph graph(version, start, hops, query.interrupt);
+  PartitionedGraph graph(version, start, hops, query.context);
   const Traversal found = traverse(graph, start);
   const GraphAnswer answer{found.vertices.size(), graph.finish(found.reach)};
 

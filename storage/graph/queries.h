@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/query_context.h"
 #include "storage/snapshot.h"
 
 // Questions to a snapshot's graph, whose vertices are its records and whose edges are its pairs and links.
@@ -28,7 +29,7 @@ struct GraphQuery {
   std::string_view start;
   // Gets the answer's records in order, each with its hops or its visits, where the query has them.
   std::function<void(std::string_view id, std::uint64_t count)> sink;
-  const Interrupt& interrupt;
+  const QueryContext& context;
   std::uint64_t limit = ~std::uint64_t{0};
 
   // index/graph/traversals.h says what they find.

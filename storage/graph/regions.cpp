@@ -68,15 +68,15 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
 
 class RegionReader {
  public:
-  RegionReader(const Version& version, const Interrupt& interrupt)
-      : version_(version), interrupt_(interrupt), taken_(version.counters.next_seq) {}
+  RegionReader(const Version& version, const QueryContext& context)
+      : version_(version), context_(context), taken_(version.counters.next_seq) {}
 
   // Empty after the last.
   Region read(Allowance& allowance) {
     Region region;
     std::size_t neighbours = 0;
     for (std::uint64_t bytes = 0; !queue_.empty() || find_seeds();) {
-      interrupt_();
+      context_.check();
       const std::size_t records_before = region.size();
       const std::size_t added = read_batch(region);
       const std::uint64_t more =
@@ -146,7 +146,7 @@ class RegionReader {
   }
 
   void read_seeds() {
-    interrupt_();
+    context_.check();
     std::vector<Seq> seqs;
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
@@ -187,7 +187,7 @@ class RegionReader {
   }
 
   const Version& version_;
-  const Interrupt& interrupt_;
+  const QueryContext& context_;
   std::vector<bool> taken_;  // for each seq: in a region, or in the queue
   std::deque<Seq> queue_;
   std::deque<Seed> seeds_;                                          // some may have been taken since
@@ -200,10 +200,10 @@ class RegionReader {
 
 }  // namespace
 
-void for_each_region(const Version& version, const Interrupt& interrupt,
+void for_each_region(const Version& version, const QueryContext& context,
                      const std::function<void(const Region&)>& visit) {
   const Lease for_the_reader(*version.budget, version.counters.next_seq / 8);
-  RegionReader reader(version, interrupt);
+  RegionReader reader(version, context);
   while (true) {
     Allowance allowance(*version.budget);
     const Region region = reader.read(allowance);

@@ -3,13 +3,14 @@
 #include <functional>
 
 #include "index/graph/region.h"
+#include "index/query_context.h"
 #include "storage/version.h"
 
 namespace nearjoin {
 
 // Reads a version's whole graph, a region at a time. Each record lies in one region, and regions grow breadth
 // first, as large as the working memory allows; that covers what it takes to partition one.
-void for_each_region(const Version& version, const Interrupt& interrupt,
+void for_each_region(const Version& version, const QueryContext& context,
                      const std::function<void(const Region&)>& visit);
 
 }  // namespace nearjoin

@@ -56,7 +56,7 @@ class FeedReader {
   PairPosition position() const { return position_; }
 
   // True if it reached the end.
-  bool read(const Interrupt& interrupt) {
+  bool read(const QueryContext& context) {
     const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older,
                                   Distance distance) {
       if (!report_removals_before(at.record) || !make_room(at)) return false;
@@ -64,7 +64,7 @@ class FeedReader {
       return true;
     };
     const Seq end = version_.counters.next_seq;
-    if (!walk_pairs(version_, nullptr, version_.settings().threshold, position_, visit, interrupt) ||
+    if (!walk_pairs(version_, nullptr, version_.settings().threshold, position_, visit, context) ||
         !report_removals_before(end)) {
       return false;
     }
@@ -105,10 +105,10 @@ class FeedReader {
 }  // namespace
 
 FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
-                           const Interrupt& interrupt) const {
+                           const QueryContext& context) const {
   Cursor cursor = parse_cursor(after, *version_);
   FeedReader reader(*version_, cursor.position, limit, sink);
-  const bool ended = reader.read(interrupt);
+  const bool ended = reader.read(context);
   cursor.position = reader.position();
   return {cursor.text(), !ended};
 }

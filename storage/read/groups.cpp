@@ -66,7 +66,7 @@ void report_groups(const Version& version, std::span<const Label> labels, const 
 
 }  // namespace
 
-void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
+void Snapshot::groups(const GroupSink& sink, const QueryContext& context) const {
   if (group_count() == 0) return;
   const SharedArray<RecordRange>& ranges = version_->records.ranges();
   const Lease lease = Lease::for_rows(*version_->budget, record_count());
@@ -76,7 +76,7 @@ void Snapshot::groups(const GroupSink& sink, const Interrupt& interrupt) const {
     const Seq end = std::min<Seq>((number + 1) * kRangeRecords, version_->counters.next_seq);
     for (Seq seq = number * kRangeRecords; seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
     if (seqs.size() < 4 * lease.batch_rows() && number + 1 < ranges.size()) continue;
-    interrupt();
+    context.check();
     const std::vector<Label> labels = groups_that_start(*version_, seqs, large);
     const std::vector<std::uint64_t> sizes =
         find_sizes(version_->directories[kGroupSizes], version_->reading(Traffic::bulk), labels);

@@ -6,10 +6,10 @@
 
 namespace nearjoin {
 
-void Snapshot::links(const LinkSink& sink, const Interrupt& interrupt) const {
+void Snapshot::links(const LinkSink& sink, const QueryContext& context) const {
   if (link_count() == 0) return;
   version_->for_each_batch([&](const FetchedRecords& batch) {
-    interrupt();
+    context.check();
     const std::vector<Seq> seqs = batch.seqs();
     const SeqLists lists = linked_to(*version_, seqs, Traffic::bulk);
     std::vector<Hit> older;

@@ -76,7 +76,7 @@ class PairWalk {
 }  // namespace
 
 bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
-                const PairVisitor& visit, const Interrupt& interrupt) {
+                const PairVisitor& visit, const QueryContext& context) {
   PairWalk walk(other != nullptr ? *other : version, other == nullptr, threshold, from, visit);
   const Lease lease = Lease::for_rows(*version.budget, version.counters.next_seq - from.record);
   PacedBatches pace(kFirstBatch, lease.most_hits());
@@ -84,7 +84,7 @@ bool walk_pairs(const Version& version, const Version* other, Distance threshold
     const FetchedRecords batch =
         version.records.read_from(next, std::min(pace.size(), lease.batch_rows()), *version.disk);
     if (batch.records.empty()) return true;
-    interrupt();
+    context.check();
     const std::size_t done = pace.advance(0, batch.records.size(),
                                           [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
                                             return walk.join(std::span(batch.records).first(end), most_hits);

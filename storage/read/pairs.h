@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "index/query_context.h"
 #include "storage/version.h"
 
 namespace nearjoin {
@@ -19,6 +20,6 @@ using PairVisitor =
 // Visits pairs in order of their position, from `from` on. Partners are the records of `other` or, if that is
 // null, the older ones of the version itself. Returns false if it was stopped.
 bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
-                const PairVisitor& visit, const Interrupt& interrupt);
+                const PairVisitor& visit, const QueryContext& context);
 
 }  // namespace nearjoin

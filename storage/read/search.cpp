@@ -78,8 +78,8 @@ class Nearest {
       if (hits.empty()) continue;
       const std::span<Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), wish_.kept));
       if (hits.size() > 1) {
-        std::nth_element(hits.begin(), kept.end(), hits.end(), nearer_then_older);
-        std::ranges::sort(kept, nearer_then_older);
+        std::nth_element(hits.begin(), kept.end(), hits.end(), kNearerThenOlder);
+        std::ranges::sort(kept, kNearerThenOlder);
       }
       for (const Hit& hit : kept) best.push_back(hit);
       if (hits.size() < wish_.kept) continue;
@@ -201,7 +201,7 @@ double seconds_for_each(std::size_t count, const Work& work) {
 }  // namespace
 
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
-                      const Interrupt& interrupt) const {
+                      const QueryContext& context) const {
   const Lease lease = Lease::for_rows(*version_->budget, queries.size());
   const Traffic traffic = traffic_of(queries.size(), Traffic::many_lookups);
   PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
@@ -232,7 +232,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
     return PacedBatches::Done{end - begin, unreported.emplace(std::move(*found)).hits()};
   };
   for (std::size_t at = 0; at < queries.size();) {
-    if (at > 0) interrupt();
+    if (at > 0) context.check();
     at = pace.advance(at, std::min(queries.size(), at + std::min(lease.batch_rows(), kLargestBatch)), step);
   }
   report();

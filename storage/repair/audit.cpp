@@ -115,7 +115,7 @@ class Audit {
         version_.lookup_of(values, version_.settings().threshold, Traffic::bulk),
         version_.reading(Traffic::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
           for (const Hit& hit : hits) {
-            require(!hit.distance.is_zero() || hit.ref == nodes[hit.query], "a value is indexed twice");
+            require(!hit.is_identical || hit.ref == nodes[hit.query], "a value is indexed twice");
             components_.join(nodes[hit.query], hit.ref);
           }
         });
@@ -178,7 +178,7 @@ class Audit {
 
   // Those that are out of date are never read.
   void compare_partitions() {
-    const Interrupt never = [] {};
+    const QueryContext never = {};
     const Partitions& partitions = *version_.partitions;
     std::vector<Seq> listed;
     for (PartitionNumber number = 0; !partitions.is_dynamic(number); ++number) {

@@ -51,7 +51,7 @@ void wait_for_older_views(CollectionState& state) {
 }
 
 // The caller holds `state.compacting`.
-void compact(CollectionState& state, const Interrupt& interrupt) {
+void compact(CollectionState& state, const QueryContext& context) {
   Disk& disk = state.shared.disk;
   const std::uint64_t by_deletes = state.written_by_deletes;
   if (disk.is_full()) disk.flush();  // gives back the logs, which makes room for the deltas
@@ -61,7 +61,7 @@ void compact(CollectionState& state, const Interrupt& interrupt) {
   const auto definition = state.current()->definition;
   disk.compact(definition->owner);
   disk.compact(definition->index_owner);
-  interrupt();  // a stop cuts a compaction short
+  context.check();  // a stop cuts a compaction short
   state.written_by_deletes -= by_deletes;
   state.update(Sync::no, [&](Version& next, Batch& batch) {
     batch.claim = Claim::upkeep;
@@ -72,7 +72,7 @@ void compact(CollectionState& state, const Interrupt& interrupt) {
 // The caller holds `state.compacting`.
 void compact_as_room_allows(CollectionState& state) {
   try {
-    compact(state, [] {});
+    compact(state, {});
   } catch (const Error& failure) {
     if (failure.code() != ErrorCode::disk_full) throw;
     state.written_by_deletes = 1;  // the next deletes need not wait, but it is still due
@@ -96,9 +96,9 @@ void compact_erased(SharedResources& shared) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void compact_if_due(CollectionState& state, const Interrupt& interrupt) {
+void compact_if_due(CollectionState& state, const QueryContext& context) {
   const std::scoped_lock lock(state.compacting);
-  if (is_due(state)) compact(state, interrupt);
+  if (is_due(state)) compact(state, context);
 }
 
 void make_room(CollectionState& state) {

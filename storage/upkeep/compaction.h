@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/query_context.h"
 #include "storage/collection_state.h"
 
 // When RocksDB's files are rewritten to give back the space of what was replaced, deleted or dropped.
@@ -9,7 +10,7 @@ namespace nearjoin {
 void compact_erased(SharedResources& shared);
 
 // Compacts a collection once its writes have paused and enough has changed. One thread alone may call this.
-void compact_if_due(CollectionState& state, const Interrupt& interrupt);
+void compact_if_due(CollectionState& state, const QueryContext& context);
 
 // Compacts a collection now, as far as the disk has room for that.
 void make_room(CollectionState& state);

@@ -17,13 +17,13 @@ Periodic::Periodic(std::string name, std::chrono::milliseconds pause, Chore chor
     : thread_([name = std::move(name), pause, chore = std::move(chore)](const std::stop_token& stop) {
         std::mutex mutex;
         std::condition_variable_any sleep;
-        const Interrupt interrupt = [&] {
+        const QueryContext context{.cancellation = [&] {
           if (stop.stop_requested()) throw Stopped{};
-        };
+        }};
         while (!stop.stop_requested()) {
           std::chrono::milliseconds next_pause = pause;
           try {
-            chore(interrupt);
+            chore(context);
           } catch (const Stopped&) {
             return;
           } catch (const std::exception& failure) {

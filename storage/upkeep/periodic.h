@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "index/error.h"
+#include "index/query_context.h"
 
 namespace nearjoin {
 
@@ -13,7 +13,7 @@ namespace nearjoin {
 class Periodic {
  public:
   // The Interrupt throws once the thread is to stop.
-  using Chore = std::function<void(const Interrupt&)>;
+  using Chore = std::function<void(const QueryContext&)>;
 
   Periodic(std::string name, std::chrono::milliseconds pause, Chore chore);
 

@@ -48,14 +48,11 @@ void switch_to(CollectionState& state, Owner owner, Manifest manifest) {
 }
 
 // The caller holds `state.partitioning`.
-void build(CollectionState& state, const PartitionOptions& options, const Interrupt& interrupt) {
+void build(CollectionState& state, const PartitionOptions& options, const QueryContext& context) {
   const auto started = CollectionState::Clock::now();
   const auto version = begin_marking(state);
   const Owner owner = state.shared.next_owner++;
-  const Interrupt unless_dropped = [&] {
-    interrupt();
-    state.throw_if_dropped();
-  };
+  const QueryContext unless_dropped = context.also_checking([&] { state.throw_if_dropped(); });
   try {
     switch_to(state, owner, write_primaries(*version, options, owner, state.shared.disk, unless_dropped));
   } catch (...) {
@@ -71,16 +68,16 @@ void build(CollectionState& state, const PartitionOptions& options, const Interr
 
 }  // namespace
 
-void repartition(CollectionState& state, const PartitionOptions& options, const Interrupt& interrupt) {
+void repartition(CollectionState& state, const PartitionOptions& options, const QueryContext& context) {
   const std::scoped_lock lock(state.partitioning);
-  build(state, options, interrupt);
+  build(state, options, context);
 }
 
-void repartition_if_due(CollectionState& state, const Interrupt& interrupt) {
+void repartition_if_due(CollectionState& state, const QueryContext& context) {
   const std::unique_lock lock(state.partitioning, std::try_to_lock);
   if (!lock.owns_lock() || !is_due(state)) return;
   const auto partitions = state.current()->partitions;
-  build(state, partitions ? partitions->manifest().options : PartitionOptions{}, interrupt);
+  build(state, partitions ? partitions->manifest().options : PartitionOptions{}, context);
 }
 
 std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskView& disk) {

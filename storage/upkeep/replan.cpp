@@ -48,11 +48,11 @@ void fill_some(CollectionState& state, Filling& filling, Seq until) {
 }
 
 // Commits reach the new index too. Each step gains on them, however fast they come.
-void fill_next_index(CollectionState& state, const Interrupt& interrupt) {
+void fill_next_index(CollectionState& state, const QueryContext& context) {
   Filling filling;
   Seq end = state.current()->counters.next_seq;
   while (true) {
-    interrupt();
+    context.check();
     flush_if_over_budget(state);
     const std::scoped_lock writing(state.writing);
     const Seq arrived = state.current()->counters.next_seq - end;
@@ -68,17 +68,16 @@ void note_planned(Definition& definition, const Settings& planned_with, std::uin
 }
 
 void rebuild(CollectionState& state, const Settings& settings, const Plan& plan, std::uint64_t values,
-             const Interrupt& interrupt) {
+             const QueryContext& context) {
   state.shared.disk.check_writable();
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no,
                [&](Version& next, Batch&) { next.next_index = empty_index(next.settings(), plan, owner); });
   try {
-    fill_next_index(state, [&] {
-      interrupt();
+    fill_next_index(state, context.also_checking([&] {
       state.shared.disk.check_writable();  // flushing the new index must not use up the reserve
       if (state.current()->settings() != settings) throw Superseded{};
-    });
+    }));
     flush(state);
   } catch (...) {
     state.update(Sync::no, [](Version& next, Batch& /*batch*/) { next.next_index.reset(); });
@@ -111,7 +110,7 @@ bool is_mostly_stored(const Version& version, const Values& sample) {
 }
 
 // The caller holds `state.planning`.
-void plan_for(CollectionState& state, const RowSet& arriving, const Interrupt& interrupt) {
+void plan_for(CollectionState& state, const RowSet& arriving, const QueryContext& context) {
   auto version = state.current();
   const auto definition = version->definition;
   const std::uint64_t total = version->counters.nodes + arriving.count;
@@ -124,10 +123,10 @@ void plan_for(CollectionState& state, const RowSet& arriving, const Interrupt& i
   const Workload workload{Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
   const Plan plan = choose_plan(settings, workload);
   const bool is_allowed =
-      settings.algorithm == Algorithm::automatic || settings.algorithm == definition->plan.algorithm;
+      settings.algorithm == kAutomatic || settings.algorithm == definition->plan.algorithm;
   if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
     try {
-      return rebuild(state, settings, plan, workload.values, interrupt);
+      return rebuild(state, settings, plan, workload.values, context);
     } catch (const Superseded&) {
       return;
     }
@@ -141,17 +140,17 @@ void plan_for(CollectionState& state, const RowSet& arriving, const Interrupt& i
 
 bool needs_replanning(const Version& version) {
   const Definition& definition = *version.definition;
-  const Algorithm wanted = definition.settings.algorithm;
+  const std::string& wanted = definition.settings.algorithm;
   return definition.planned_for == 0 || outgrows(definition, version.counters.nodes) ||
-         (wanted != Algorithm::automatic && wanted != definition.plan.algorithm);
+         (wanted != kAutomatic && wanted != definition.plan.algorithm);
 }
 
-void replan(CollectionState& state, const Interrupt& interrupt) {
+void replan(CollectionState& state, const QueryContext& context) {
   const std::unique_lock lock(state.planning, std::try_to_lock);  // an upload may be at it
-  if (lock.owns_lock() && needs_replanning(*state.current())) plan_for(state, {}, interrupt);
+  if (lock.owns_lock() && needs_replanning(*state.current())) plan_for(state, {}, context);
 }
 
-void replan_for_arrival(CollectionState& state, const RowSet& rows, const Interrupt& interrupt) {
+void replan_for_arrival(CollectionState& state, const RowSet& rows, const QueryContext& context) {
   const auto is_due = [&] {
     const auto version = state.current();
     return rows.count >= version->counters.nodes / 2 &&
@@ -160,7 +159,7 @@ void replan_for_arrival(CollectionState& state, const RowSet& rows, const Interr
   };
   if (!is_due()) return;
   const std::scoped_lock lock(state.planning);
-  if (is_due()) plan_for(state, rows, interrupt);
+  if (is_due()) plan_for(state, rows, context);
 }
 
 }  // namespace nearjoin

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/query_context.h"
 #include "index/rows/rows.h"
 #include "storage/collection_state.h"
 
@@ -13,9 +14,9 @@ inline constexpr std::uint64_t kFirstPlanValues = 1000;
 // Whether the collection has outgrown its plan, or its settings ask for another algorithm.
 bool needs_replanning(const Version& version);
 
-void replan(CollectionState& state, const Interrupt& interrupt);
+void replan(CollectionState& state, const QueryContext& context);
 
 // Plans for rows that are about to arrive, if they dwarf what is there, so that they are indexed only once.
-void replan_for_arrival(CollectionState& state, const RowSet& rows, const Interrupt& interrupt);
+void replan_for_arrival(CollectionState& state, const RowSet& rows, const QueryContext& context);
 
 }  // namespace nearjoin

@@ -23,20 +23,20 @@ bool is_idle(const CollectionState& state) {
 Upkeep::Upkeep(SharedResources& shared, ListCollections collections, const RebalancerOptions& rebalancing)
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   shared_.disk.start_serving();
-  threads_.emplace_back("flushing", 50ms, [this](const Interrupt&) { flush_due(); });
-  threads_.emplace_back("renewing views of the disk", 500ms, [this](const Interrupt&) { renew_views(); });
-  threads_.emplace_back("compacting", 1s, [this](const Interrupt& interrupt) { compact_due(interrupt); });
+  threads_.emplace_back("flushing", 50ms, [this](const QueryContext&) { flush_due(); });
+  threads_.emplace_back("renewing views of the disk", 500ms, [this](const QueryContext&) { renew_views(); });
+  threads_.emplace_back("compacting", 1s, [this](const QueryContext& context) { compact_due(context); });
   threads_.emplace_back("rebalancing", rebalancing.every,
-                        [this](const Interrupt& interrupt) { rebalance(interrupt); });
-  threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const Interrupt&) {
+                        [this](const QueryContext& context) { rebalance(context); });
+  threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const QueryContext&) {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
     if (budget.deltas == 0 || budget.is_short()) release_free_pages();
   });
-  threads_.emplace_back("planning", 100ms, [this](const Interrupt& interrupt) {
-    for_each_state([&](CollectionState& state) { replan(state, interrupt); });
+  threads_.emplace_back("planning", 100ms, [this](const QueryContext& context) {
+    for_each_state([&](CollectionState& state) { replan(state, context); });
   });
-  threads_.emplace_back("partitioning", 200ms, [this](const Interrupt& interrupt) {
-    for_each_state([&](CollectionState& state) { repartition_if_due(state, interrupt); });
+  threads_.emplace_back("partitioning", 200ms, [this](const QueryContext& context) {
+    for_each_state([&](CollectionState& state) { repartition_if_due(state, context); });
   });
 }
 
@@ -75,16 +75,16 @@ void Upkeep::renew_views() const {
   for_each_state([](CollectionState& state) { state.update(Sync::no, [](Version&, Batch&) {}); });
 }
 
-void Upkeep::compact_due(const Interrupt& interrupt) const {
+void Upkeep::compact_due(const QueryContext& context) const {
   compact_erased(shared_);
   for_each_state([&](CollectionState& state) {
-    interrupt();
-    compact_if_due(state, interrupt);
+    context.check();
+    compact_if_due(state, context);
   });
 }
 
-void Upkeep::rebalance(const Interrupt& interrupt) {
-  for (bool more = true; more; interrupt()) {
+void Upkeep::rebalance(const QueryContext& context) {
+  for (bool more = true; more; context.check()) {
     const auto collections = collections_();
     std::vector<CollectionState*> states;
     states.reserve(collections.size());

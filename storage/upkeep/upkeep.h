@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "index/query_context.h"
 #include "storage/collection.h"
 #include "storage/collection_state.h"
 #include "storage/upkeep/periodic.h"
@@ -23,8 +24,8 @@ class Upkeep {
   void for_each_state(const std::function<void(CollectionState&)>& visit) const;
   void flush_due() const;
   void renew_views() const;
-  void compact_due(const Interrupt& interrupt) const;
-  void rebalance(const Interrupt& interrupt);
+  void compact_due(const QueryContext& context) const;
+  void rebalance(const QueryContext& context);
 
   SharedResources& shared_;
   ListCollections collections_;

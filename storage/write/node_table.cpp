@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "index/graph/union_find.h"
+#include "index/join/self_join.h"
 #include "storage/directories.h"
 
 namespace nearjoin {
@@ -26,7 +27,7 @@ NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const S
     HitPool pool(most_hits);
     pool.add_search(version.index, version.lookup_of(values, version.settings().threshold, traffic),
                     version.reading(traffic));
-    pool.add_self_join(version.settings(), values, kFirstOwnValue);
+    add_self_join(version.settings(), values, kFirstOwnValue, pool);
     hits_ = pool.lists(values.size());
     hit_count_ = pool.size();
   }
@@ -51,13 +52,13 @@ std::uint32_t NodeTable::add_stored(Seq name) {
 // pointed at the node after the values, which never has a member.
 void NodeTable::number_hits(std::size_t values) {
   for (const Hit& hit : hits_.all()) {
-    if (!hit.distance.is_zero()) continue;
+    if (!hit.is_identical) continue;
     nodes_[hit.query].name = hit.ref;
     numbers_.emplace(hit.ref, hit.query);
   }
   for (Hit& hit : hits_.all()) {
     if (hit.ref < kFirstOwnValue) {
-      hit.ref = hit.distance.is_zero() ? values : add_stored(hit.ref);
+      hit.ref = hit.is_identical ? values : add_stored(hit.ref);
     } else {
       hit.ref = nodes_[hit.ref - kFirstOwnValue].name == kNoSeq ? hit.ref - kFirstOwnValue : values;
     }
@@ -89,17 +90,17 @@ std::uint64_t NodeTable::match(std::uint32_t value, Seq except, std::uint32_t ex
       const Hit hit{node.members[i], distance};
       if (!is_live(hit.ref) || hit.ref == except) continue;
       if (out.size() - first == limit) {
-        if (!nearer_then_older(hit, out[first])) return;
-        std::pop_heap(out.begin() + first, out.end(), nearer_then_older);
+        if (!kNearerThenOlder(hit, out[first])) return;
+        std::pop_heap(out.begin() + first, out.end(), kNearerThenOlder);
         out.pop_back();
       }
       out.push_back(hit);
-      std::push_heap(out.begin() + first, out.end(), nearer_then_older);
+      std::push_heap(out.begin() + first, out.end(), kNearerThenOlder);
     }
   };
   visit(value, {});
   for (const Hit& hit : hits_.of(value)) visit(hit.ref, hit.distance);
-  std::sort_heap(out.begin() + first, out.end(), nearer_then_older);
+  std::sort_heap(out.begin() + first, out.end(), kNearerThenOlder);
   return total;
 }
 

@@ -14,12 +14,12 @@ constexpr std::size_t kFirstCommitRows = 1 << 15;
 
 WriteQueue::WriteQueue(CollectionState& state) : state_(state), pace_(kFirstCommitRows, 0) {}
 
-void WriteQueue::write(std::span<const Operation> operations, const Interrupt& interrupt) {
+void WriteQueue::write(std::span<const Operation> operations, const QueryContext& context) {
   while (!operations.empty()) {
     const Action action = operations.front().action;
     const bool deletes = action == Action::remove || action == Action::unlink;
     operations = operations.subspan(deletes ? delete_some(operations) : commit_some(operations));
-    if (!operations.empty()) interrupt();
+    if (!operations.empty()) context.check();
   }
 }
 

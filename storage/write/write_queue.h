@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "index/query_context.h"
 #include "index/search/paced_batches.h"
 #include "storage/collection_state.h"
 #include "storage/write/operation.h"
@@ -18,7 +19,7 @@ class WriteQueue {
   explicit WriteQueue(CollectionState& state);
 
   // Commits all the operations, which belong to one request. Other writers get a turn between commits.
-  void write(std::span<const Operation> operations, const Interrupt& interrupt);
+  void write(std::span<const Operation> operations, const QueryContext& context);
 
  private:
   struct Waiter {

@@ -7,6 +7,7 @@
 
 #include "index/join/counted_cost.h"
 #include "index/join/self_join.h"
+#include "index/metrics/registry.h"
 #include "index/parallel.h"
 #include "tests/bench/codes.h"
 #include "tests/bench/suites.h"
@@ -39,14 +40,14 @@ struct Lap {
 // Empty if the join is refused or takes longer than the limit.
 std::optional<Lap> time_join(const Settings& settings, ValueSpan values, Seconds limit) {
   const auto start = Clock::now();
-  const Interrupt give_up = [&] {
+  const QueryContext give_up{.cancellation = [&] {
     if (Clock::now() - start > limit) throw Error(ErrorCode::too_costly, "out of time");
-  };
+  }};
   std::uint64_t pairs = 0;
   try {
     self_join(settings, values, give_up, [&](std::span<const Hit> hits) { pairs += hits.size(); });
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::too_costly || settings.algorithm == Algorithm::automatic) throw;
+    if (error.code() != ErrorCode::too_costly || settings.algorithm == "auto") throw;
     return std::nullopt;
   }
   const Seconds time = Clock::now() - start;
@@ -65,8 +66,8 @@ nlohmann::json bench_costs(const nlohmann::json& plan) {
   nlohmann::json results = nlohmann::json::array();
   for (const Cost& cost : predicted.costs) {
     settings.algorithm = cost.algorithm;
-    const CountedCost counted = count_cost(settings, rows, kNeverInterrupt);
-    results.push_back({{"algorithm", name_of(cost.algorithm)},
+    const CountedCost counted = count_cost(settings, rows, {});
+    results.push_back({{"algorithm", cost.algorithm},
                        {"predicted", figures_of(cost)},
                        {"counted", figures_of(counted.cost)},
                        {"pairs", counted.pairs}});
@@ -81,29 +82,29 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   std::vector<std::string_view> values(codes.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = codes[i];
   const Forecast predicted = forecast(settings, {Use::one_shot, values.size(), numbered_rows(codes).sample});
-  const Algorithm chosen = plan_self_join(settings, values).algorithm;
+  const std::string_view chosen = plan_self_join(settings, values).algorithm;
 
-  std::map<Algorithm, Seconds> fastest;
+  std::map<std::string_view, Seconds> fastest;
   std::optional<std::uint64_t> pairs;
-  const auto run = [&](Algorithm algorithm, Seconds limit) {
+  const auto run = [&](std::string_view algorithm, Seconds limit) {
     Settings forced = settings;
     forced.algorithm = algorithm;
     const std::optional<Lap> lap = time_join(forced, values, limit);
     if (!lap) return;
     if (pairs && *pairs != lap->pairs) {
       throw Error(ErrorCode::internal,
-                  fmt::format("{} found {} pairs, and auto {}", name_of(algorithm), lap->pairs, *pairs));
+                  fmt::format("{} found {} pairs, and auto {}", algorithm, lap->pairs, *pairs));
     }
     pairs = lap->pairs;
     Seconds& best = fastest.try_emplace(algorithm, lap->time).first->second;
     best = std::min(best, lap->time);
   };
-  const auto limit = [&] { return fastest.at(Algorithm::automatic) * plan.at("patience").get<double>(); };
+  const auto limit = [&] { return fastest.at("auto") * plan.at("patience").get<double>(); };
 
   // The algorithms take turns, so that a busy spell of the machine falls on all of them.
   const auto start = Clock::now();
   for (int round = 0; round < plan.at("runs").get<int>() || Clock::now() - start < kShortestRace; ++round) {
-    run(Algorithm::automatic, Seconds::max());
+    run("auto", Seconds::max());
     for (const Cost& cost : predicted.costs) {
       const Seconds least = cost.communication * kLeastForKey + cost.comparisons * kLeastForComparison;
       const bool has_hope = round == 0 ? least <= limit() : fastest.contains(cost.algorithm);
@@ -113,9 +114,9 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
 
   nlohmann::json seconds;
   for (const auto& [algorithm, time] : fastest) {
-    if (time <= limit()) seconds[std::string(name_of(algorithm))] = time.count();
+    if (time <= limit()) seconds[std::string(algorithm)] = time.count();
   }
-  return {{"chosen", name_of(chosen)}, {"pairs", pairs.value_or(0)}, {"seconds", seconds}};
+  return {{"chosen", chosen}, {"pairs", pairs.value_or(0)}, {"seconds", seconds}};
 }
 
 }  // namespace nearjoin

@@ -25,14 +25,14 @@ GraphAnswer ask(const Snapshot& snapshot, std::string_view start, std::uint64_t 
   const auto keep = [found](std::string_view id, std::uint64_t /*hops*/) {
     if (found != nullptr) found->emplace_back(id);
   };
-  return GraphQuery{snapshot, start, keep, kNeverInterrupt, 1000}.neighbours(hops);
+  return GraphQuery{snapshot, start, keep, {}, 1000}.neighbours(hops);
 }
 
 // Over all starts, from the depths: a query crosses unless its start lies deep enough in some set.
 std::vector<double> reseeded_shares(const Snapshot& snapshot, std::size_t sets, std::uint32_t partitions,
                                     std::uint64_t hops) {
   std::vector<double> shares(sets);
-  for_each_region(snapshot.version(), kNeverInterrupt, [&](const Region& region) {
+  for_each_region(snapshot.version(), {}, [&](const Region& region) {
     const RegionEdges edges(region);
     Partitioner partitioner(edges, partitions, /*complements=*/false);
     for (double& share : shares) {
@@ -70,7 +70,7 @@ nlohmann::json bench_crossings(const nlohmann::json& plan) {
   const std::size_t queries = plan.at("queries");
   std::vector<double> shares;
   for (std::uint64_t sets = 1; sets <= plan.at("sets"); ++sets) {
-    collection->repartition({sets, plan.at("partitions")}, kNeverInterrupt);
+    collection->repartition({sets, plan.at("partitions")}, {});
     std::mt19937_64 random(1);
     double crossing = 0;
     for (std::size_t i = 0; i < queries; ++i)
@@ -96,7 +96,7 @@ nlohmann::json bench_hotspot(const nlohmann::json& plan) {
   {
     const Database database(options);
     const auto collection = database.find("bench");
-    collection->repartition({1, plan.at("partitions")}, kNeverInterrupt);
+    collection->repartition({1, plan.at("partitions")}, {});
     const Snapshot snapshot = collection->snapshot();
     snapshot.partitions(
         [&](const PartitionReport& partition) { bytes += static_cast<double>(partition.bytes); });

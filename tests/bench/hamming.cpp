@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "index/join/self_join.h"
+#include "index/metrics/registry.h"
 #include "storage/database.h"
 #include "tests/bench/codes.h"
 #include "tests/bench/suites.h"
@@ -22,7 +23,7 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
   database.create("bench", settings);
   const auto collection = database.find("bench");
   // Storing is not timed here, so it may use every core.
-  collection->store(numbered_rows(records), {.report = Report::none}, [](const Outcome&) {}, kNeverInterrupt);
+  collection->store(numbered_rows(records), {.report = Report::none}, [](const Outcome&) {}, {});
   std::this_thread::sleep_for(std::chrono::seconds(plan.at("settle_seconds").get<int>()));
 
   // What each of two copies of the work finds.
@@ -45,7 +46,7 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
     };
     collection->snapshot().search(
         queries, {.limit = std::numeric_limits<std::uint64_t>::max(), .ids_only = true, .explain = explain},
-        keep, kNeverInterrupt);
+        keep, {});
   };
   search(0, /*explain=*/true);
 
@@ -62,7 +63,7 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
       fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) { search(copy, /*explain=*/false); });
   result["join_scaling"] = fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) {
     std::size_t count = 0;
-    self_join(settings, joined, kNeverInterrupt, [&](std::span<const Hit> pairs) { count += pairs.size(); });
+    self_join(settings, joined, {}, [&](std::span<const Hit> pairs) { count += pairs.size(); });
     found[copy].pair_counts.insert(count);
   });
   if (found[0].pair_counts.size() > 1)

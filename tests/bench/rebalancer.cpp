@@ -37,7 +37,7 @@ class Load {
       if (std::ranges::none_of(answer.matches(), [&](const Match& match) { return match.record.id == id; }))
         throw Error(ErrorCode::internal, "a lookup missed the record " + id);
     };
-    snapshot.search(queries_, {.ids_only = true}, check, kNeverInterrupt);
+    snapshot.search(queries_, {.ids_only = true}, check, {});
   }
 
  private:

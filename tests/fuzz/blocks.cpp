@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "index/graph/packed_partition.h"
+#include "index/metrics/registry.h"
+#include "index/schemes/planner.h"
 #include "index/tables/block.h"
 #include "storage/graph/manifest.h"
 #include "storage/journal.h"
@@ -124,11 +126,15 @@ void fuzz_journal_entry(Choices input) {
 
 void fuzz_plan(Choices input) {
   const auto json = nlohmann::json::parse(input.rest(), nullptr, /*allow_exceptions=*/false);
-  Plan plan;
-  if (!decodes([&] { json.get_to(plan); })) return;
-  const auto again = nlohmann::json::parse(nlohmann::json(plan).dump());
-  require(again.get<Plan>() == plan, "a plan is read back as it is stored");
-  require(again.at("bit_order") == json.at("bit_order"), "a plan's numbers are not cut to fit");
+  for (const Metric* metric : all_metrics()) {
+    const Settings settings{.metric = metric};
+    nlohmann::json saved;
+    if (!decodes([&] { saved = plan_to_json(settings, plan_from_json(settings, json)); })) continue;
+    require(plan_to_json(settings, plan_from_json(settings, saved)) == saved,
+            "a plan is read back as it is stored");
+    require(!saved.contains("bit_order") || saved.at("bit_order") == json.at("bit_order"),
+            "a plan's numbers are not cut to fit");
+  }
 }
 
 void fuzz_partition(Choices input) {

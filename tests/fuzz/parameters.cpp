@@ -4,8 +4,10 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
 #include "index/rows/input.h"
 #include "index/text/basics.h"
+#include "index/values.h"
 #include "server/http/accept.h"
 #include "server/http/target.h"
 #include "storage/snapshot.h"
@@ -58,10 +60,10 @@ void check_value(std::string_view text, const Settings& settings, std::optional<
   std::string value;
   if (!accepts([&] { value = parse_value(text, settings, encoding); })) return;
   require(value == parse_value(text, settings, encoding), "a value read twice agrees");
-  require(!counts_edits(settings.metric) || is_utf8(value), "a string is UTF-8");
-  if (settings.metric != Metric::hamming || value.empty()) return;
+  require(settings.metric->values != ValueKind::text || is_utf8(value), "a string is UTF-8");
+  if (settings.metric != &kHamming || value.empty()) return;
   std::string json;
-  append_value_json(json, value, {}, settings);
+  append_value_json(json, value, {}, settings.value_format());
   require(parse_value(json.substr(1, json.size() - 2), settings, Encoding::hex) == value,
           "a hash is read back as it is written");
 }
@@ -77,7 +79,7 @@ void fuzz_settings(std::string_view text) {
 
   const std::string_view value = text.substr(std::min(line.size() + 1, text.size()));
   check_value(value, settings, std::nullopt);
-  if (settings.metric != Metric::hamming) return;
+  if (settings.metric != &kHamming) return;
   for (const Encoding encoding : {Encoding::hex, Encoding::decimal, Encoding::binary, Encoding::base64})
     check_value(value, settings, encoding);
 }
@@ -101,7 +103,7 @@ Snapshot snapshot_without_disk() {
 void fuzz_cursor(std::string_view text) {
   static const Snapshot snapshot = snapshot_without_disk();
   if (text.empty()) return;
-  const std::optional<Error> error = refusal_of([&] { snapshot.changes(text, 1, {}, [] {}); });
+  const std::optional<Error> error = refusal_of([&] { snapshot.changes(text, 1, {}, {}); });
   require(error && error->code() == (is_cursor(text) ? ErrorCode::cursor_expired : ErrorCode::bad_request),
           "cursors, and nothing else, are read as cursors");
 }

@@ -8,9 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "index/codes.h"
+#include "index/metrics/registry.h"
 #include "index/rows/decode.h"
 #include "index/rows/link_list.h"
 #include "index/text/basics.h"
+#include "index/values.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nearjoin::fuzzing {
@@ -43,14 +46,14 @@ Settings choose_settings(Choices& input) {
       {.bits = 64},
       {.bits = 13},
       {.bits = 256},
-      {.metric = Metric::levenshtein},
-      {.metric = Metric::osa, .text = lenient},
-      {.metric = Metric::jaccard},
-      {.metric = Metric::jaccard, .text = lenient},
-      {.metric = Metric::jaccard, .text = {.unit = TokenUnit::chars, .shingle = 3, .ignore_spaces = true}},
-      {.metric = Metric::simhash, .text = {.unit = TokenUnit::whitespace}},
-      {.metric = Metric::none},
-      {.metric = Metric::indel, .text = {.ignore_spaces = true}},
+      {.metric = &kLevenshtein},
+      {.metric = &kOsa, .text = lenient},
+      {.metric = &kJaccard},
+      {.metric = &kJaccard, .text = lenient},
+      {.metric = &kJaccard, .text = {.unit = TokenUnit::chars, .shingle = 3, .ignore_spaces = true}},
+      {.metric = &kSimhash, .text = {.unit = TokenUnit::whitespace}},
+      {.metric = &kNoMetric},
+      {.metric = &kIndel, .text = {.ignore_spaces = true}},
       {.bits = kMaxBits}};
   return input.among(all);
 }
@@ -138,7 +141,7 @@ void check_export(const std::vector<Row>& rows, const Settings& settings) {
   std::string text;
   for (const Row& row : rows) {
     append_json_string(text += R"({"id":)", id_of(row));
-    append_value_json(text += R"(,"value":)", row.value, row.original, settings);
+    append_value_json(text += R"(,"value":)", row.value, row.original, settings.value_format());
     text += R"(,"meta":)" + meta_of(row) + "}\n";
   }
   require(is_utf8(text), "an export is UTF-8");
@@ -170,7 +173,7 @@ void fuzz_rows(const ReadAt& bytes, const Settings& settings, InputOptions optio
   for (const std::string_view value : input.rows.sample.views())
     require(std::ranges::count(rows, value, &Row::value) > 0, "the sample is drawn from the rows");
   for (const Row& row : rows) {
-    require(!has_codes(settings.metric) || row.value.empty() ||
+    require(!settings.metric->has_codes() || row.value.empty() ||
                 row.value.size() == (input.settings.bits + 63) / 64 * 8,
             "a code has the width of the settings");
   }

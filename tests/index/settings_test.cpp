@@ -8,6 +8,7 @@
 #include <random>
 
 #include "index/error.h"
+#include "index/metrics/registry.h"
 
 namespace nearjoin {
 namespace {
@@ -27,7 +28,7 @@ TEST(Settings, DefaultsAreWrittenOut) {
 }
 
 TEST(Settings, SurviveJson) {
-  const Settings settings{.threshold = {2147483647}, .bits = 4096, .algorithm = Algorithm::multi_index};
+  const Settings settings{.threshold = {2147483647}, .bits = 4096, .algorithm = "multi_index"};
   EXPECT_EQ(settings_from_json(settings_to_json(settings)), settings);
   for (const char* text :
        {R"({"metric":"simhash","radius":3,"tokens":"chars:1","ignore":["spaces","case"]})",

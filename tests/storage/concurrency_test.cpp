@@ -40,7 +40,7 @@ Found search(const Snapshot& snapshot, std::uint64_t word) {
   const AnswerSink keep = [&](std::size_t, const Answer& answer, const Effort&) {
     for (const Match& match : answer.matches()) found.emplace_back(match.distance.numerator, match.record.id);
   };
-  snapshot.search(queries, {.limit = kRecords}, keep, kNeverInterrupt);
+  snapshot.search(queries, {.limit = kRecords}, keep, {});
   return found;
 }
 
@@ -88,7 +88,7 @@ class Concurrency : public testing::Test {
   ~Concurrency() override { set_thread_count(0); }
 
   void store(std::vector<PlainRow> rows) {
-    collection_->store(row_set_of(std::move(rows)), {.report = Report::none}, {}, kNeverInterrupt);
+    collection_->store(row_set_of(std::move(rows)), {.report = Report::none}, {}, {});
   }
 
   // Writers and readers share the hot spot, so that writes land in replicas that are being built.

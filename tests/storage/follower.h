@@ -27,7 +27,7 @@ class Follower {
       if (ended.empty()) return;
       for (const auto& [other, text] : ended.mapped()) pairs_[other].erase(ended.key());
     };
-    const FeedPage page = snapshot.changes(cursor_, limit, {add, remove}, kNeverInterrupt);
+    const FeedPage page = snapshot.changes(cursor_, limit, {add, remove}, {});
     EXPECT_LE(changes, limit);
     const bool stuck = page.more && page.cursor == cursor_;
     EXPECT_FALSE(stuck) << "the feed promises more, but stays at " << cursor_;

@@ -60,8 +60,7 @@ class GraphModel {
 
   void check_links_and_groups(const Snapshot& snapshot) const {
     std::multiset<IdPair> exported;
-    snapshot.links([&](auto a, auto b) { exported.emplace(std::min(a, b), std::max(a, b)); },
-                   kNeverInterrupt);
+    snapshot.links([&](auto a, auto b) { exported.emplace(std::min(a, b), std::max(a, b)); }, {});
     EXPECT_TRUE(std::ranges::equal(exported, links_));
     EXPECT_EQ(snapshot.link_count(), links_.size());
 
@@ -103,9 +102,10 @@ class GraphModel {
       const std::size_t start = dice.pick(live);
       const std::size_t goal = dice.pick(live);
       const std::uint32_t hops = dice.pick({1, 2, 3, 50});
-      const GraphQuery query{snapshot, records_[start].id,
+      const GraphQuery query{snapshot,
+                             records_[start].id,
                              [&](std::string_view id, std::uint64_t count) { found.emplace_back(id, count); },
-                             kNeverInterrupt};
+                             {}};
       expect(query.neighbours(hops), within_hops(plain, start, hops));
       expect(query.path_to(records_[goal].id), shortest_path(plain, start, goal));
       expect(query.walk(30, goal), random_walk(plain, start, 30, goal));

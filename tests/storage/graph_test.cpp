@@ -27,7 +27,7 @@ class GraphCase : public testing::Test {
   Collection& collection() const { return *database_->find("c"); }
 
   GraphAnswer neighbours(const std::string& id, std::uint64_t hops) const {
-    return GraphQuery{collection().snapshot(), id, [](auto, auto) {}, kNeverInterrupt}.neighbours(hops);
+    return GraphQuery{collection().snapshot(), id, [](auto, auto) {}, {}}.neighbours(hops);
   }
   std::vector<PartitionReport> partitions() const {
     std::vector<PartitionReport> all;
@@ -92,7 +92,7 @@ TEST_P(GraphHistory, AgreesWhileRecordsLinksAndPartitionsChange) {
     std::future<void> building;
     if (step % 4 == 1) {
       building = std::async(std::launch::async, &Collection::repartition, &collection(),
-                            PartitionOptions{1 + dice_.below(3), dice_.below(7)}, kNeverInterrupt);
+                            PartitionOptions{1 + dice_.below(3), dice_.below(7)}, QueryContext{});
     }
     write_at_random();
     if (building.valid()) building.get();
@@ -105,13 +105,13 @@ TEST_P(GraphHistory, AgreesWhileRecordsLinksAndPartitionsChange) {
   EXPECT_GT(partitioned, 100);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Scenarios, GraphHistory,
-    testing::Combine(testing::Values(hamming_scenario(64, 3, Algorithm::automatic, Spread::uniform, 1),
-                                     hamming_scenario(16, 2, Algorithm::automatic, Spread::clustered, 2),
-                                     hamming_scenario(4, 2, Algorithm::automatic, Spread::biased, 3),
-                                     text_scenarios().front(), text_scenarios().back()),
-                     testing::Values(kAmpleMemory, kTinyMemory)));
+INSTANTIATE_TEST_SUITE_P(Scenarios, GraphHistory,
+                         testing::Combine(testing::Values(hamming_scenario(64, 3, "auto", Spread::uniform, 1),
+                                                          hamming_scenario(16, 2, "auto", Spread::clustered,
+                                                                           2),
+                                                          hamming_scenario(4, 2, "auto", Spread::biased, 3),
+                                                          text_scenarios().front(), text_scenarios().back()),
+                                          testing::Values(kAmpleMemory, kTinyMemory)));
 
 TEST_F(GraphCase, ARecordThatIsDeletedAndStoredInOneCommitLosesItsLinks) {
   open();
@@ -139,7 +139,7 @@ TEST_F(GraphCase, QueriesBringPartitionsWhichFollowChangesAndSurviveARestart) {
 TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
   open();
   link_a_ring(2000);
-  collection().repartition({.sets = 1, .partitions = 8}, kNeverInterrupt);
+  collection().repartition({.sets = 1, .partitions = 8}, {});
   Dice dice(1);
   std::string hot;
   for (int query = 0; query < 5000; ++query) {
@@ -163,7 +163,7 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
 TEST_F(GraphCase, EvenTrafficOverNewLinksIsNoHotspot) {
   open();
   link_a_ring(2000);
-  collection().repartition({.sets = 1, .partitions = 8}, kNeverInterrupt);
+  collection().repartition({.sets = 1, .partitions = 8}, {});
   std::vector<IdPair> shortcuts;
   for (int i = 0; i < 1000; i += 25) shortcuts.emplace_back(std::to_string(i), std::to_string(i + 1000));
   collection().link(ends_of(shortcuts));
@@ -178,9 +178,9 @@ TEST_F(GraphCase, ABuildEndsWhenItsCollectionIsDropped) {
   open();
   link_a_ring(2000);
   int steps = 0;
-  const Interrupt drop = [&] {
+  const QueryContext drop{.cancellation = [&] {
     if (++steps == 3) collection().state().drop();
-  };
+  }};
   EXPECT_THROW(collection().repartition({}, drop), Error);
   EXPECT_EQ(steps, 3);
 }
@@ -206,7 +206,7 @@ TEST_F(GraphCase, HubsCliquesAndSmallGroupsAreReadInBatchesAndCutEvenly) {
     }
     EXPECT_EQ(placed, 2 * records);
   };
-  collection().store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  collection().store(row_set_of(rows), {.report = Report::none}, {}, {});
   check_build(kEach);
   collection().link(ends_of(links));
   check_build(3 * kEach + 1);
@@ -220,7 +220,7 @@ TEST_F(GraphCase, AHubsListCountsAsWorkingMemory) {
   collection().link(ends_of(links));
   const std::scoped_lock no_build(collection().state().partitioning);
   const Snapshot snapshot = collection().snapshot();
-  const GraphQuery query{snapshot, "hub", [](auto, auto) {}, kNeverInterrupt};
+  const GraphQuery query{snapshot, "hub", [](auto, auto) {}, {}};
   EXPECT_EQ(query.walk(1, 1).total, 2);
 
   Budget& budget = collection().state().shared.budget;
@@ -237,8 +237,8 @@ TEST_F(GraphCase, CliquesTakeLinearRoom) {
     const std::uint64_t code = i % 2 == 0 ? i : 0;
     rows[i] = {std::to_string(i), {reinterpret_cast<const char*>(&code), sizeof code}, ""};
   }
-  collection().store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
-  collection().repartition({.sets = 1, .partitions = 1}, kNeverInterrupt);
+  collection().store(row_set_of(rows), {.report = Report::none}, {}, {});
+  collection().repartition({.sets = 1, .partitions = 1}, {});
   EXPECT_LT(partitions().at(0).bytes, 20 * rows.size());
   EXPECT_EQ(neighbours("1", 2).total, rows.size() - 1);
 }
@@ -251,7 +251,7 @@ TEST_F(GraphCase, AGraphLargerThanTheWorkingMemoryIsCutARegionAtATime) {
     Budget& budget = collection().state().shared.budget;
     const Lease most(budget, budget.work_limit);
     const Lease nearly_all(budget, budget.work_limit);
-    collection().repartition({.sets = 2, .partitions = 1}, kNeverInterrupt);
+    collection().repartition({.sets = 2, .partitions = 1}, {});
   }
   std::uint64_t records = 0;
   for (const PartitionReport& partition : partitions()) records += partition.records;
@@ -260,7 +260,7 @@ TEST_F(GraphCase, AGraphLargerThanTheWorkingMemoryIsCutARegionAtATime) {
   const GraphAnswer walked = neighbours("20000", 1000);
   EXPECT_EQ(walked.total, 2000);
   EXPECT_EQ(walked.effort.kind, PartitionKind::primary);
-  const GraphQuery across{collection().snapshot(), "0", [](auto, auto) {}, kNeverInterrupt};
+  const GraphQuery across{collection().snapshot(), "0", [](auto, auto) {}, {}};
   EXPECT_EQ(across.path_to("20000").total, 20'001);
 }
 

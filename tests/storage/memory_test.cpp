@@ -32,7 +32,7 @@ class Memory : public testing::Test {
     std::vector<PlainRow> rows(count);
     for (PlainRow& row : rows) row = {std::to_string(next_id_++), scenario_.fresh_value(dice_), ""};
     database_->create(name, scenario_.settings);
-    database_->find(name)->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+    database_->find(name)->store(row_set_of(rows), {.report = Report::none}, {}, {});
     flush(database_->find(name)->state());
     return rows;
   }
@@ -43,8 +43,7 @@ class Memory : public testing::Test {
     std::uint64_t probes = 0;
     database_->find(name)->snapshot().search(
         query, {.explain = true},
-        [&](std::size_t, const Answer&, const Effort& effort) { probes = effort.disk_probes; },
-        kNeverInterrupt);
+        [&](std::size_t, const Answer&, const Effort& effort) { probes = effort.disk_probes; }, {});
     return probes;
   }
 
@@ -62,7 +61,7 @@ class Memory : public testing::Test {
     return names;
   }
 
-  Scenario scenario_ = hamming_scenario(64, 3, Algorithm::multi_index, Spread::uniform, 0);
+  Scenario scenario_ = hamming_scenario(64, 3, "multi_index", Spread::uniform, 0);
   Dice dice_{3};
   std::size_t next_id_ = 0;
   TempFolder folder_;
@@ -77,10 +76,10 @@ TEST_F(Memory, TheHotSetOutlastsScansLoadsAndARestart) {
   const std::set<std::string> before = hot_replicas("c");
 
   database_->find("c")->snapshot().records([](const Record&) {});
-  database_->find("c")->snapshot().pairs({}, [](auto...) {}, kNeverInterrupt);
+  database_->find("c")->snapshot().pairs({}, [](auto...) {}, {});
   Values everywhere;
   for (int i = 0; i < 20'000; ++i) everywhere.push_back(scenario_.fresh_value(dice_));
-  database_->find("c")->snapshot().search(everywhere, {}, [](auto...) {}, kNeverInterrupt);
+  database_->find("c")->snapshot().search(everywhere, {}, [](auto...) {}, {});
   store("other", 50'000);
   EXPECT_EQ(hot_replicas("c"), before);
 
@@ -118,7 +117,7 @@ TEST_F(Memory, SplitRangesShareTheirHeat) {
 TEST_F(Memory, ACollectionThatIsSearchedByScanningEarnsReplicas) {
   open(2 << 20);
   store("c", 100'000);
-  scenario_ = hamming_scenario(64, 3, Algorithm::naive, Spread::uniform, 0);
+  scenario_ = hamming_scenario(64, 3, "naive", Spread::uniform, 0);
   const std::string hot = store("other", 30'000)[0].value;
   EXPECT_GT(disk_probes("other", hot), 0U);
   heat_up("other", hot);
@@ -154,7 +153,7 @@ TEST_F(Memory, ASlowStreamBesideWritesPinsNoReplicas) {
   const std::string hot = store("c", 100'000)[0].value;
   heat_up("c", hot);
   Transcript before;
-  database_->find("c")->snapshot().pairs({}, write_pairs(before), kNeverInterrupt);
+  database_->find("c")->snapshot().pairs({}, write_pairs(before), {});
   const Snapshot stream = database_->find("c")->snapshot_to_stream();
   stream.ranges([](const RangeReport& range) { EXPECT_TRUE(range.bytes == 0 || !range.replicated); });
 
@@ -164,7 +163,7 @@ TEST_F(Memory, ASlowStreamBesideWritesPinsNoReplicas) {
   stream.records([&](const Record&) { ++records; });
   EXPECT_EQ(records, 100'000U);
   Transcript after;
-  stream.pairs({}, write_pairs(after), kNeverInterrupt);
+  stream.pairs({}, write_pairs(after), {});
   EXPECT_TRUE(same(after, before));
 }
 
@@ -186,7 +185,7 @@ TEST_F(Memory, GroupsLargerThanABatchAreEachReportedOnce) {
                                         scenario_.fresh_value(dice_)};
   std::vector<PlainRow> rows(90'000);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {std::to_string(i), values[i % 3], ""};
-  database_->find("c")->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  database_->find("c")->store(row_set_of(rows), {.report = Report::none}, {}, {});
   Budget& budget = database_->find("c")->state().shared.budget;
   const Lease most(budget, budget.work_limit);
   const Lease more(budget, budget.work_limit);
@@ -214,7 +213,7 @@ TEST_F(Memory, LargeRecordsAreDeletedAFewAtATime) {
     ids.push_back(row.id);
   }
   const auto collection = database_->find("c");
-  collection->store(row_set_of(rows), {}, {}, kNeverInterrupt);
+  collection->store(row_set_of(rows), {}, {}, {});
   const std::uint64_t before = collection->snapshot().version().counters.commits;
   EXPECT_EQ(collection->remove(ids), rows.size());
   EXPECT_GT(collection->snapshot().version().counters.commits, before + 4);
@@ -262,8 +261,8 @@ TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
   Budget& budget = database_->find("c")->state().shared.budget;
   const Lease most(budget, budget.work_limit);
   const Lease more(budget, budget.work_limit);
-  EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, kNeverInterrupt); }),
-                   answers([&] { return join_in_memory(scenario_.settings, rows, kNeverInterrupt); })));
+  EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, {}); }),
+                   answers([&] { return join_in_memory(scenario_.settings, rows, {}); })));
   EXPECT_GT(database_->find("c")->state().shared.next_owner, 8U) << "each of the three should have spilled";
 }
 

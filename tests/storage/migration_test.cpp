@@ -5,6 +5,7 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
 #include "index/text/text_version.h"
 #include "storage/catalog.h"
 #include "storage/disk/folder.h"
@@ -21,7 +22,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using Lines = std::vector<std::string>;
 
-const Interrupt kNever = [] {};
+const QueryContext kNever = {};
 
 // Today's rules refuse this, since the zero-width space no longer divides the marks.
 std::string too_many_marks() {
@@ -149,7 +150,7 @@ class Migration : public testing::Test {
   }
 
   // Today's rules refuse both the invisible phrase and the two that differ only in their apostrophe.
-  const Settings kSettings{.metric = Metric::levenshtein,
+  const Settings kSettings{.metric = &kLevenshtein,
                            .text = {.synonyms = {{"o'b", "x"}, {"o’b", "y"}, {"\u200b", ""}}}};
   TempFolder folder_;
   std::atomic<bool> is_watching_ = false;

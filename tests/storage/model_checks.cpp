@@ -127,7 +127,7 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
   const auto write_outcome = [&](const Outcome& outcome) {
     write_answer(actual, outcome_label(outcome.line, outcome.id, outcome.fate), outcome.answer, with_meta);
   };
-  const StoreCounts counts = collection.store(row_set_of(rows), options, write_outcome, kNeverInterrupt);
+  const StoreCounts counts = collection.store(row_set_of(rows), options, write_outcome, {});
   EXPECT_EQ(counts_text(counts), counts_text(expected_counts));
   learn_assigned_ids(collection.snapshot(), model);
 
@@ -173,7 +173,7 @@ void check_groups(const Snapshot& snapshot, const Model& model) {
 void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<Distance> threshold) {
   Transcript actual;
   Transcript expected;
-  snapshot.pairs(threshold, write_pairs(actual), kNeverInterrupt);
+  snapshot.pairs(threshold, write_pairs(actual), {});
   model.pairs(threshold, write_pairs(expected));
   EXPECT_TRUE(same(actual, expected)) << "in the pairs" << (threshold ? " at another threshold" : "");
 }
@@ -182,7 +182,7 @@ void check_pairs_with(const Snapshot& snapshot, const Model& model, const Snapsh
                       const Model& other_model, std::optional<Distance> threshold) {
   Transcript actual;
   Transcript expected;
-  snapshot.pairs_with(other, threshold, write_pairs(actual), kNeverInterrupt);
+  snapshot.pairs_with(other, threshold, write_pairs(actual), {});
   for (const std::size_t record : model.records()) {
     for (const auto [distance, match] :
          other_model.search(model[record].value, threshold.value_or(snapshot.settings().threshold))) {
@@ -196,7 +196,7 @@ void check_search(const Snapshot& snapshot, const Model& model, const std::vecto
                   const SearchOptions& options) {
   Transcript actual;
   Transcript expected;
-  snapshot.search(strings_of(queries), options, write_answers(actual), kNeverInterrupt);
+  snapshot.search(strings_of(queries), options, write_answers(actual), {});
   for (std::size_t i = 0; i < queries.size(); ++i) {
     write_answer(expected, fmt::format("query {}", i), model, search_model(model, queries[i], options),
                  options.limit);

@@ -2,6 +2,7 @@
 #include <limits>
 #include <thread>
 
+#include "index/metrics/registry.h"
 #include "storage/database.h"
 #include "tests/storage/follower.h"
 #include "tests/storage/model_checks.h"
@@ -196,8 +197,8 @@ TEST_P(OneScenarioModel, StartsAfreshOnceAllIsDeleted) {
 TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
   store(scenario_.rows);
   Settings settings = scenario_.settings;
-  const Algorithm own = settings.metric == Metric::jaccard ? Algorithm::prefix : Algorithm::anchors;
-  for (const Algorithm algorithm : {Algorithm::naive, Algorithm::splitting, own, Algorithm::automatic}) {
+  const char* own = settings.metric == &kJaccard ? "prefix" : "anchors";
+  for (const std::string algorithm : {"naive", "splitting", own, "auto"}) {
     settings.algorithm = algorithm;
     EXPECT_FALSE(database_->create("model", settings));
     write_at_random();
@@ -211,7 +212,7 @@ TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
 TEST_P(OneScenarioModel, JoinsWithAnotherCollection) {
   Settings settings = scenario_.settings;
   settings.threshold = scenario_.tighter;
-  settings.algorithm = Algorithm::splitting;
+  settings.algorithm = "splitting";
   database_->create("other", settings);
   const auto other = database_->find("other");
   Model other_model(scenario_.distance, settings.threshold);
@@ -251,7 +252,7 @@ TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {
         }
       };
       for (const RowSet& rows : requests[writer]) {
-        stored += collection()->store(rows, {.limit = kNoLimit}, note, kNeverInterrupt).stored;
+        stored += collection()->store(rows, {.limit = kNoLimit}, note, {}).stored;
       }
     });
   }
@@ -281,18 +282,18 @@ const auto kMemories = testing::Values(kAmpleMemory, kTinyMemory);
 INSTANTIATE_TEST_SUITE_P(Hamming, CollectionModel,
                          testing::Combine(testing::ValuesIn(hamming_scenarios()), kMemories), case_name);
 INSTANTIATE_TEST_SUITE_P(Hamming, OneScenarioModel,
-                         testing::Combine(testing::Values(hamming_scenario(64, 4, Algorithm::multi_index,
+                         testing::Combine(testing::Values(hamming_scenario(64, 4, "multi_index",
                                                                            Spread::clustered, 500)),
                                           kMemories),
                          case_name);
 INSTANTIATE_TEST_SUITE_P(Text, CollectionModel,
                          testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
-INSTANTIATE_TEST_SUITE_P(
-    Text, OneScenarioModel,
-    testing::Combine(testing::Values(edit_scenario(Metric::osa, 1, Algorithm::subsequence, kScripts, 14, 150),
-                                     set_scenario(70, Algorithm::splitting, 3000, 70, 150)),
-                     testing::Values(kTinyMemory)),
-    case_name);
+INSTANTIATE_TEST_SUITE_P(Text, OneScenarioModel,
+                         testing::Combine(testing::Values(edit_scenario(&kOsa, 1, "subsequence", kScripts, 14,
+                                                                        150),
+                                                          set_scenario(70, "splitting", 3000, 70, 150)),
+                                          testing::Values(kTinyMemory)),
+                         case_name);
 
 }  // namespace
 }  // namespace nearjoin

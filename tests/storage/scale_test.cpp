@@ -33,7 +33,7 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     rows.reserve(values.size());
     for (const std::string& value : values) rows.push_back({std::to_string(next_id_++), value, ""});
     live_.insert(live_.end(), rows.begin(), rows.end());
-    collection()->store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+    collection()->store(row_set_of(rows), {.report = Report::none}, {}, {});
   }
 
   void remove_if(const std::function<bool()>& chosen) {
@@ -59,13 +59,13 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
       }
       EXPECT_TRUE(same(sorted(found), sorted(wanted)));
     };
-    snapshot.search(queries, {.limit = live_.size()}, compare, kNeverInterrupt);
+    snapshot.search(queries, {.limit = live_.size()}, compare, {});
 
     Transcript stored;
     Transcript joined;
     snapshot.groups(write_groups(stored));
     const RowSet rows = row_set_of(live_);
-    join_in_memory(settings_, rows, kNeverInterrupt)->groups(write_groups(joined));
+    join_in_memory(settings_, rows, {})->groups(write_groups(joined));
     EXPECT_TRUE(same(stored, joined));
     EXPECT_EQ(snapshot.group_count(), joined.size());
   }
@@ -81,7 +81,7 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
 
 TEST_P(Scale, RangesSplitAndPlansChangeAsItGrows) {
   open(folder_.path());
-  const Scenario scenario = hamming_scenario(64, 3, Algorithm::automatic, Spread::biased, 0);
+  const Scenario scenario = hamming_scenario(64, 3, "auto", Spread::biased, 0);
   ValueSource source(scenario, dice_);
   for (int round = 0; round < 8; ++round) {
     std::vector<std::string> values(round == 0 ? 500 : 12'000);
@@ -93,17 +93,17 @@ TEST_P(Scale, RangesSplitAndPlansChangeAsItGrows) {
     if (round % 2 == 1) flush(collection()->state());
     if (round % 3 == 2) check();
   }
-  replan(collection()->state(), kNeverInterrupt);
+  replan(collection()->state(), {});
   open(folder_.path());
   check();
-  EXPECT_EQ(collection()->snapshot().algorithm(), Algorithm::multi_index);
+  EXPECT_EQ(collection()->snapshot().algorithm(), "multi_index");
   EXPECT_GT(collection()->snapshot().version().index.tables[0].ranges().size(), 2U);
 }
 
 TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
-  settings_ = {.threshold = {3}, .bits = 40, .algorithm = Algorithm::splitting};
+  settings_ = {.threshold = {3}, .bits = 40, .algorithm = "splitting"};
   open(folder_.path());
-  const Scenario scenario = hamming_scenario(40, 3, Algorithm::splitting, Spread::clustered, 0);
+  const Scenario scenario = hamming_scenario(40, 3, "splitting", Spread::clustered, 0);
   ValueSource source(scenario, dice_);
   for (int round = 0; round < 3; ++round) {
     flush(collection()->state());
@@ -158,12 +158,12 @@ TEST_P(Scale, AnAlgorithmChosenDuringARebuildIsNotForgotten) {
   for (std::string& value : values) value = code_of(dice_.word());
   store(values);
   Settings naive = settings_;
-  naive.algorithm = Algorithm::naive;
+  naive.algorithm = "naive";
   database_->create("c", naive);
-  replan(collection()->state(), [&] { database_->create("c", settings_); });
+  replan(collection()->state(), {.cancellation = [&] { database_->create("c", settings_); }});
   database_->create("c", settings_);
-  replan(collection()->state(), kNeverInterrupt);
-  EXPECT_EQ(collection()->snapshot().algorithm(), Algorithm::multi_index);
+  replan(collection()->state(), {});
+  EXPECT_EQ(collection()->snapshot().algorithm(), "multi_index");
 }
 
 TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
@@ -171,7 +171,7 @@ TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
   open(folder_.path());
   const ChangeSink ignore{[](auto...) {}, [](auto) {}};
   const auto cursor_after = [&](const std::string& cursor) {
-    return collection()->snapshot().changes(cursor, 1, ignore, kNeverInterrupt).cursor;
+    return collection()->snapshot().changes(cursor, 1, ignore, {}).cursor;
   };
   const std::string early = cursor_after("");
   for (int round = 0; round < 3; ++round) {

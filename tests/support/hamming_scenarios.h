@@ -28,7 +28,7 @@ inline Distance plain_hamming_distance(std::string_view a, std::string_view b) {
   return distance;
 }
 
-inline Scenario hamming_scenario(unsigned bits, unsigned radius, Algorithm algorithm, Spread spread,
+inline Scenario hamming_scenario(unsigned bits, unsigned radius, std::string algorithm, Spread spread,
                                  std::size_t rows) {
   const auto flip = [](std::string& code, std::size_t bit) {
     code[bit / 8] ^= static_cast<char>(1 << bit % 8);
@@ -54,7 +54,7 @@ inline Scenario hamming_scenario(unsigned bits, unsigned radius, Algorithm algor
     return code_near(dice, random_code(centre));
   };
   constexpr const char* kSpreads[] = {"uniform", "clustered", "biased"};
-  return {.name = fmt::format("bits{}_radius{}_{}_{}", bits, radius, name_of(algorithm),
+  return {.name = fmt::format("bits{}_radius{}_{}_{}", bits, radius, algorithm,
                               kSpreads[static_cast<int>(spread)]),
           .settings = {.threshold = {radius}, .bits = bits, .algorithm = algorithm},
           .rows = rows,
@@ -67,28 +67,27 @@ inline Scenario hamming_scenario(unsigned bits, unsigned radius, Algorithm algor
 }
 
 inline std::vector<Scenario> hamming_scenarios() {
-  using enum Algorithm;
   using enum Spread;
   return {
-      hamming_scenario(1, 0, multi_index, uniform, 60),
-      hamming_scenario(1, 1, automatic, uniform, 40),
-      hamming_scenario(7, 1, multi_index, uniform, 100),
-      hamming_scenario(7, 2, naive, biased, 60),
-      hamming_scenario(16, 0, automatic, biased, 400),
-      hamming_scenario(16, 2, multi_index, uniform, 800),
-      hamming_scenario(64, 3, automatic, uniform, 3000),
-      hamming_scenario(64, 3, multi_index, biased, 1000),
-      hamming_scenario(64, 8, multi_index, clustered, 500),
-      hamming_scenario(64, 5, naive, clustered, 400),
-      hamming_scenario(100, 6, multi_index, clustered, 400),
-      hamming_scenario(100, 10, automatic, biased, 600),
-      hamming_scenario(256, 31, multi_index, uniform, 600),
-      hamming_scenario(256, 12, automatic, clustered, 400),
-      hamming_scenario(256, 31, naive, biased, 300),
-      hamming_scenario(20, 2, ball1, clustered, 150),
-      hamming_scenario(20, 3, ball2, uniform, 150),
-      hamming_scenario(100, 5, splitting, biased, 150),
-      hamming_scenario(64, 3, anchors, clustered, 150),
+      hamming_scenario(1, 0, "multi_index", uniform, 60),
+      hamming_scenario(1, 1, "auto", uniform, 40),
+      hamming_scenario(7, 1, "multi_index", uniform, 100),
+      hamming_scenario(7, 2, "naive", biased, 60),
+      hamming_scenario(16, 0, "auto", biased, 400),
+      hamming_scenario(16, 2, "multi_index", uniform, 800),
+      hamming_scenario(64, 3, "auto", uniform, 3000),
+      hamming_scenario(64, 3, "multi_index", biased, 1000),
+      hamming_scenario(64, 8, "multi_index", clustered, 500),
+      hamming_scenario(64, 5, "naive", clustered, 400),
+      hamming_scenario(100, 6, "multi_index", clustered, 400),
+      hamming_scenario(100, 10, "auto", biased, 600),
+      hamming_scenario(256, 31, "multi_index", uniform, 600),
+      hamming_scenario(256, 12, "auto", clustered, 400),
+      hamming_scenario(256, 31, "naive", biased, 300),
+      hamming_scenario(20, 2, "ball1", clustered, 150),
+      hamming_scenario(20, 3, "ball2", uniform, 150),
+      hamming_scenario(100, 5, "splitting", biased, 150),
+      hamming_scenario(64, 3, "anchors", clustered, 150),
   };
 }
 

@@ -16,8 +16,6 @@ struct PlainRow {
   std::string meta;
 };
 
-inline const Interrupt kNeverInterrupt = [] {};
-
 // The rows' lines count from 1.
 inline RowSet row_set_of(std::vector<PlainRow> plain) {
   RowSet set;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "index/metrics/jaccard.h"
+#include "index/metrics/registry.h"
 #include "tests/support/plain_distances.h"
 #include "tests/support/scenario.h"
 
@@ -16,16 +17,16 @@ inline const Alphabet kBases{"A", "C", "G", "T"};
 inline const Alphabet kSkewed{"e", "e", "e", "e", "t", "t", "a", "é", "ж", "E"};
 inline const Alphabet kScripts{"a", "b", "c", "d", "x", "y", " ", "ß", "é", "ж", "λ", "中", "文", "😀", "𝄞"};
 
-inline DistanceFunction plain_distance(Metric metric) {
-  return metric == Metric::levenshtein ? plain_levenshtein
-         : metric == Metric::osa       ? plain_osa
-         : metric == Metric::indel     ? plain_indel
-                                       : plain_jaccard;
+inline DistanceFunction plain_distance(const Metric* metric) {
+  return metric == &kLevenshtein ? plain_levenshtein
+         : metric == &kOsa       ? plain_osa
+         : metric == &kIndel     ? plain_indel
+                                 : plain_jaccard;
 }
 
 // Strings of 1 to `longest` code points.
-inline Scenario edit_scenario(Metric metric, unsigned radius, Algorithm algorithm, const Alphabet& alphabet,
-                              std::size_t longest, std::size_t rows) {
+inline Scenario edit_scenario(const Metric* metric, unsigned radius, std::string algorithm,
+                              const Alphabet& alphabet, std::size_t longest, std::size_t rows) {
   const auto fresh = [=](Dice& dice) {
     std::string text;
     for (std::size_t left = 1 + dice.below(longest); left > 0; --left) text += dice.pick(alphabet);
@@ -44,8 +45,7 @@ inline Scenario edit_scenario(Metric metric, unsigned radius, Algorithm algorith
     }
     return std::accumulate(points.begin(), points.end(), std::string());
   };
-  return {.name = fmt::format("{}{}_{}_{}of{}", name_of(metric), radius, name_of(algorithm), longest,
-                              alphabet.size()),
+  return {.name = fmt::format("{}{}_{}_{}of{}", metric->name, radius, algorithm, longest, alphabet.size()),
           .settings = {.metric = metric, .threshold = {radius}, .algorithm = algorithm},
           .rows = rows,
           .distance = plain_distance(metric),
@@ -67,8 +67,8 @@ inline std::string set_of(const std::set<TokenHash>& tokens) {
 }
 
 // Sets of 1 to `largest` tokens, of which the first ones of the universe are far more common than the last.
-inline Scenario set_scenario(unsigned percent, Algorithm algorithm, std::size_t universe, std::size_t largest,
-                             std::size_t rows) {
+inline Scenario set_scenario(unsigned percent, std::string algorithm, std::size_t universe,
+                             std::size_t largest, std::size_t rows) {
   const auto draw = [=](Dice& dice) { return numbered_token(dice.below(1 + dice.below(universe))); };
   const auto fresh = [=](Dice& dice) {
     std::set<TokenHash> tokens;
@@ -90,8 +90,8 @@ inline Scenario set_scenario(unsigned percent, Algorithm algorithm, std::size_t 
     return set_of({tokens.begin(), tokens.end()});
   };
   const double similarity = percent / 100.0;
-  return {.name = fmt::format("jaccard{}_{}_{}of{}", percent, name_of(algorithm), largest, universe),
-          .settings = {.metric = Metric::jaccard,
+  return {.name = fmt::format("jaccard{}_{}_{}of{}", percent, algorithm, largest, universe),
+          .settings = {.metric = &kJaccard,
                        .threshold = threshold_of_similarity(similarity),
                        .similarity = similarity,
                        .algorithm = algorithm},
@@ -105,17 +105,15 @@ inline Scenario set_scenario(unsigned percent, Algorithm algorithm, std::size_t 
 }
 
 inline std::vector<Scenario> text_scenarios() {
-  using enum Algorithm;
-  using enum Metric;
   return {
-      edit_scenario(levenshtein, 2, automatic, kScripts, 16, 250),
-      edit_scenario(osa, 1, subsequence, kSkewed, 12, 150),
-      edit_scenario(indel, 3, splitting, kScripts, 24, 100),
-      edit_scenario(levenshtein, 1, anchors, kBases, 14, 100),
-      edit_scenario(osa, 2, naive, kSkewed, 20, 60),
-      set_scenario(80, automatic, 400, 20, 300),
-      set_scenario(50, prefix, 2000, 12, 150),
-      set_scenario(75, splitting, 5000, 90, 100),  // the larger ones are stored apart from their ids
+      edit_scenario(&kLevenshtein, 2, "auto", kScripts, 16, 250),
+      edit_scenario(&kOsa, 1, "subsequence", kSkewed, 12, 150),
+      edit_scenario(&kIndel, 3, "splitting", kScripts, 24, 100),
+      edit_scenario(&kLevenshtein, 1, "anchors", kBases, 14, 100),
+      edit_scenario(&kOsa, 2, "naive", kSkewed, 20, 60),
+      set_scenario(80, "auto", 400, 20, 300),
+      set_scenario(50, "prefix", 2000, 12, 150),
+      set_scenario(75, "splitting", 5000, 90, 100),  // the larger ones are stored apart from their ids
   };
 }
 

@@ -4,19 +4,21 @@
 #include <nlohmann/json.hpp>
 
 #include "index/error.h"
+#include "index/metrics/registry.h"
 #include "index/schemes/keyed/keyer.h"
+#include "index/schemes/planner.h"
 
 namespace nearjoin {
 namespace {
 
 Job read_job(const nlohmann::json& json) {
   Job job{.settings = settings_from_json(json.at("settings")),
-          .plan = json.at("plan").get<Plan>(),
           .rows = json.at("rows"),
           .across = json.at("across"),
           .classes = json.at("classes"),
           .predicted_keys = json.at("predicted_keys")};
-  job.plan.self_join_only = true;
+  job.plan = plan_from_json(job.settings, json.at("plan"));
+  job.plan.use = Use::map_reduce;
   for (const nlohmann::json& hot : json.at("hot_keys"))
     job.hot_keys.push_back({{hot.at("table"), hot.at("key")}, hot.at("groups")});
   return job;
@@ -29,7 +31,7 @@ std::string job_to_json(const Job& job) {
   for (const auto& [key, groups] : job.hot_keys)
     hot_keys.push_back({{"table", key.table}, {"key", key.key}, {"groups", groups}});
   return nlohmann::json{{"settings", settings_to_json(job.settings)},
-                        {"plan", job.plan},
+                        {"plan", plan_to_json(job.settings, job.plan)},
                         {"rows", job.rows},
                         {"across", job.across},
                         {"classes", job.classes},

@@ -9,6 +9,7 @@
 
 #include "index/schemes/plan.h"
 #include "index/schemes/triangle.h"
+#include "index/settings.h"
 
 namespace nearjoin {
 

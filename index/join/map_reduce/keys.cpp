@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "index/schemes/planner.h"
+
 namespace nearjoin {
 
 JobScheme::JobScheme(const Job& job)

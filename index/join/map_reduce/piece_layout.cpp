@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/rows/cell_reader.h"
-#include "index/rows/splitter.h"
+#include "index/rows/layouts.h"
 
 namespace nearjoin {
 
@@ -12,7 +12,7 @@ bool rows_go_by_line(const Input& input) { return input.framing.content_type != 
 nlohmann::json layout_of_pieces(const ReadAt& start, JoinInput reading) try {
   const Input input = reading.check(start);
   if (input.rows.count == 0 || !rows_go_by_line(input)) return nullptr;
-  const Layout layout = layout_of(start, reading.options, reading.settings.metric);
+  const Layout layout = layout_of(start, reading.options, reading.settings.metric->values);
   if (!layout.header) return {{"format", is_json(layout.format) ? "ndjson" : "lines"}, {"header", nullptr}};
 
   // Without a header the rows set the width, and a backslash may continue a cell below its line.
@@ -21,7 +21,7 @@ nlohmann::json layout_of_pieces(const ReadAt& start, JoinInput reading) try {
   if (delimiter != kNoDelimiter && std::string_view(",;\t|").find(delimiter) == std::string_view::npos)
     return nullptr;
   reading.options.header = layout.header->line;
-  const auto named = layout_of(start, reading.options, reading.settings.metric).header;
+  const auto named = layout_of(start, reading.options, reading.settings.metric->values).header;
   if (!named || named->delimiter != delimiter) return nullptr;
   return {{"format", layout.format == Format::tsv ? "tsv" : "csv"}, {"header", named->line}};
 } catch (const Error&) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "index/join/join_input.h"
+#include "index/values.h"
 
 // Whether, and how, the pieces of a file can be read apart.
 namespace nearjoin {

@@ -9,6 +9,7 @@
 #include "index/join/map_reduce/steps.h"
 #include "index/metrics/hamming.h"
 #include "index/schemes/keyed/keyer.h"
+#include "index/schemes/planner.h"
 #include "index/search/distinct.h"
 
 namespace nearjoin {
@@ -42,7 +43,7 @@ Values unpack(std::string_view samples, Settings& settings) try {
   std::ranges::sort(sampled);
   Values sample;
   for (auto& [lot, value] : sampled) {
-    if (has_codes(settings.metric)) value.resize(words_for(settings.bits) * sizeof(std::uint64_t));
+    if (settings.metric->has_codes()) value.resize(words_for(settings.bits) * sizeof(std::uint64_t));
     sample.push_back(value);
   }
   return sample;

@@ -101,7 +101,7 @@ class Reducer {
               const std::optional<Routing::Crossing>& crossing) {
     for (Decoder rest(parcels); !rest.done();) {
       const ShuffledRow row = ShuffledRow::take_from(rest);
-      if (has_codes(settings.metric) &&
+      if (settings.metric->has_codes() &&
           row.value.size() != words_for(settings.bits) * sizeof(std::uint64_t)) {
         throw Error(ErrorCode::bad_request,
                     "the input was mapped for another job: its hashes have another width");

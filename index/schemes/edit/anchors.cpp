@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "index/schemes/edit/ball.h"
-#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin::edit {
 namespace {
@@ -20,7 +19,7 @@ std::uint32_t home_of(Folded string) {
 
 class Anchors final : public keyed::Keyer {
  public:
-  explicit Anchors(const Settings& settings) : ball_(settings.metric) {}
+  Anchors(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
 
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
     out.push_back({home_of(fold(value))});
@@ -43,6 +42,6 @@ class Anchors final : public keyed::Keyer {
 
 }  // namespace
 
-const Recipe kAnchors = ball_recipe<Anchors>(Algorithm::anchors);
+SchemeFactory anchors(EditModel model) { return ball_factory("anchors", ShortKeys::of<Anchors>(model)); }
 
 }  // namespace nearjoin::edit

@@ -28,10 +28,10 @@ void Ball::add_neighbours(Folded string, std::int64_t edits_left, keyed::Sizes s
   }
   for (unsigned after = 0; after < size && is_in_reach(size - 1); ++after)
     strings_.push_back(without(string, after));
-  if (metric_ == Metric::indel || !is_in_reach(size)) return;
+  if (!model_.substitutes || !is_in_reach(size)) return;
   for (unsigned after = 0; after < size; ++after) {
     for (Folded change = 1; change < 4; ++change) strings_.push_back(string ^ change << 2 * after);
-    if (metric_ != Metric::osa || after + 1 == size) continue;
+    if (!model_.swaps || after + 1 == size) continue;
     const Folded difference = (string >> 2 * after ^ string >> (2 * after + 2)) & 3;
     strings_.push_back(string ^ (difference * 5) << 2 * after);
   }
@@ -51,14 +51,19 @@ std::span<const Folded> Ball::around(Folded centre, std::uint32_t radius, keyed:
 }
 
 double Ball::count(std::uint32_t size, std::uint32_t radius) const {
-  const double neighbours = (metric_ == Metric::indel ? 3.75
-                             : metric_ == Metric::osa ? 7.5
-                                                      : 6.75) *
-                            (size + 1.0);
+  const double neighbours = (!model_.substitutes ? 3.75 : model_.swaps ? 7.5 : 6.75) * (size + 1.0);
   double strings = 1;
   for (std::uint32_t edits = 1; edits <= std::min(radius, 32U); ++edits)
     strings *= std::max(neighbours / edits, 4.0);
   return strings;
+}
+
+SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys) {
+  const auto choose = [keys](const Planning& planning) {
+    const std::uint32_t radius = planning.settings.threshold.numerator;
+    return keys.bearable(planning.settings, radius < 15 ? 31 - 2 * radius : 0);
+  };
+  return keyed::factory(algorithm, choose, keys);
 }
 
 }  // namespace nearjoin::edit

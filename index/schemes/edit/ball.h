@@ -22,7 +22,7 @@ inline Folded without(Folded string, unsigned after) {
 
 class Ball {
  public:
-  explicit Ball(Metric metric) : metric_(metric) {}
+  explicit Ball(EditModel model) : model_(model) {}
 
   // The strings of these sizes within the radius, each once. They last until the next call.
   std::span<const Folded> around(Folded centre, std::uint32_t radius, keyed::Sizes sizes);
@@ -32,20 +32,11 @@ class Ball {
  private:
   void add_neighbours(Folded string, std::int64_t edits_left, keyed::Sizes sizes);
 
-  Metric metric_;
+  EditModel model_;
   std::vector<Folded> strings_;
 };
 
-// A ball's strings must fit a word.
-template <typename ForShort>
-Plan plan_ball(const Planning& planning) {
-  const std::uint32_t radius = std::min(planning.settings.threshold.numerator, 15U);
-  return plan_short_strings(planning, with_splitting<ForShort>, radius < 15 ? 31 - 2 * radius : 0);
-}
-
-template <typename ForShort>
-constexpr Recipe ball_recipe(Algorithm algorithm) {
-  return keyed::keyed_recipe<with_splitting<ForShort>>(algorithm, plan_ball<ForShort>);
-}
+// An algorithm that lists balls, whose strings must fit a word.
+SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys);
 
 }  // namespace nearjoin::edit

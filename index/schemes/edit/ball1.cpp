@@ -1,14 +1,13 @@
 // ball1: a string is stored under itself, and a query probes every string within the radius.
 
 #include "index/schemes/edit/ball.h"
-#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin::edit {
 namespace {
 
 class Ball1 final : public keyed::Keyer {
  public:
-  explicit Ball1(const Settings& settings) : ball_(settings.metric) {}
+  Ball1(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
 
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
     out.push_back({keyed::key_of(fold(value))});
@@ -28,6 +27,6 @@ class Ball1 final : public keyed::Keyer {
 
 }  // namespace
 
-const Recipe kBall1 = ball_recipe<Ball1>(Algorithm::ball1);
+SchemeFactory ball1(EditModel model) { return ball_factory("ball1", ShortKeys::of<Ball1>(model)); }
 
 }  // namespace nearjoin::edit

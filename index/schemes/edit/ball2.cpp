@@ -2,15 +2,13 @@
 // of the way.
 
 #include "index/schemes/edit/ball.h"
-#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin::edit {
 namespace {
 
 class Ball2 final : public keyed::Keyer {
  public:
-  explicit Ball2(const Settings& settings)
-      : ball_(settings.metric), half_(settings.threshold.numerator - settings.threshold.numerator / 2) {}
+  Ball2(EditModel model, std::uint32_t radius) : ball_(model), half_(radius - radius / 2) {}
 
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
     for (const Folded string : ball_.around(fold(value), half_, kAnySize))
@@ -38,6 +36,6 @@ class Ball2 final : public keyed::Keyer {
 
 }  // namespace
 
-const Recipe kBall2 = ball_recipe<Ball2>(Algorithm::ball2);
+SchemeFactory ball2(EditModel model) { return ball_factory("ball2", ShortKeys::of<Ball2>(model)); }
 
 }  // namespace nearjoin::edit

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "index/schemes/edit/hashed_string.h"
-#include "index/schemes/keyed/recipes.h"
+#include "index/schemes/stored_numbers.h"
 
 namespace nearjoin::edit {
 namespace {
@@ -17,13 +17,13 @@ using keyed::Keyer;
 using keyed::Query;
 using keyed::StoredKey;
 
+constexpr std::string_view kName = "splitting";
 constexpr double kBearableKeys = 1 << 14;
 
 class Splitting final : public Keyer {
  public:
-  explicit Splitting(const Settings& settings)
-      : segments_(std::int64_t{settings.threshold.numerator} + 1),
-        gap_(settings.metric == Metric::osa ? 1 : 0) {}
+  Splitting(EditModel model, std::uint32_t radius)
+      : segments_(std::int64_t{radius} + 1), gap_(model.swaps ? 1 : 0) {}
 
   void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
     string_.assign(value);
@@ -90,10 +90,13 @@ class Splitting final : public Keyer {
   HashedString string_;
 };
 
+// Keys made of keys: each string is stored by one of two algorithms, and a query asks both.
 class ByLength final : public Keyer {
  public:
-  ByLength(const Settings& settings, std::uint32_t longest_short, std::unique_ptr<Keyer> for_short)
-      : longest_short_(longest_short), short_(std::move(for_short)), long_(settings) {}
+  ByLength(ShortKeys for_short, std::uint32_t radius, std::uint32_t longest_short)
+      : longest_short_(longest_short),
+        short_(for_short.make(for_short.model, radius)),
+        long_(for_short.model, radius) {}
 
   void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
     count_code_points(value) <= longest_short_ ? short_->add_stored(value, out)
@@ -113,6 +116,9 @@ class ByLength final : public Keyer {
   bool admits(const Query& query, std::uint32_t size, std::uint8_t detail) const override {
     return size > longest_short_ || short_->admits(query, size, detail);
   }
+  std::string_view fallback_for(std::uint32_t size) const override {
+    return size > longest_short_ ? kName : "";
+  }
 
  private:
   Query for_short(Query query) const {
@@ -129,39 +135,37 @@ class ByLength final : public Keyer {
   Splitting long_;
 };
 
-keyed::MakeKeyer keyers(const Settings& settings, const Plan& /*plan*/) {
-  return
-      [edits = Settings{settings.metric, settings.threshold}] { return std::make_unique<Splitting>(edits); };
+}  // namespace
+
+void ShortStrings::save(nlohmann::json& object) const { object["longest_short"] = longest_short; }
+void ShortStrings::load(const nlohmann::json& object) {
+  read_whole(object.at("longest_short"), longest_short);
 }
 
-// The largest size up to `longest` at which neither a string nor a query for it has too many keys.
-std::uint32_t longest_bearable(const Keyer& keyer, Distance threshold, std::uint32_t longest) {
+keyed::MakeKeyer ShortKeys::operator()(const Settings& settings, ShortStrings choices, Use /*use*/) const {
+  return [*this, radius = settings.threshold.numerator, choices] {
+    return std::make_unique<ByLength>(*this, radius, choices.longest_short);
+  };
+}
+
+ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest) const {
+  const Distance threshold = settings.threshold;
+  const std::unique_ptr<Keyer> keys = make(model, threshold.numerator);
   const auto is_bearable = [&](std::uint32_t size) {
-    const auto query_size = static_cast<std::uint32_t>(
-        std::min<std::uint64_t>(std::uint64_t{size} + threshold.numerator, kMaxValueSize));
-    return keyer.count_stored(size) <= kBearableKeys &&
-           keyer.count_probed({{}, query_size, threshold, {size, size}}) <= 16 * kBearableKeys;
+    const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + threshold.numerator);
+    return keys->count_stored(size) <= kBearableKeys &&
+           keys->count_probed({{}, query_size, threshold, {size, size}}) <= 16 * kBearableKeys;
   };
   std::uint32_t size = 0;
   while (size < longest && is_bearable(size + 1)) ++size;
-  return size;
+  return {size};
 }
 
-}  // namespace
-
-std::unique_ptr<Keyer> split_long_strings(const Settings& settings, const Plan& plan,
-                                          std::unique_ptr<Keyer> for_short) {
-  return std::make_unique<ByLength>(settings, plan.longest_short, std::move(for_short));
+SchemeFactory splitting(EditModel model) {
+  return keyed::factory(kName, choose_nothing, [model](const Settings& settings, NoChoices, Use) {
+    return
+        [model, radius = settings.threshold.numerator] { return std::make_unique<Splitting>(model, radius); };
+  });
 }
-
-Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers, std::uint32_t longest) {
-  const Settings& settings = planning.settings;
-  Plan plan = keyed::plain_plan(planning);
-  plan.longest_short = longest;
-  plan.longest_short = longest_bearable(*keyers(settings, plan)(), settings.threshold, longest);
-  return plan;
-}
-
-const Recipe kSplitting = keyed::keyed_recipe<keyers>(Algorithm::splitting, keyed::plain_plan);
 
 }  // namespace nearjoin::edit

@@ -1,22 +1,36 @@
 #pragma once
 
-#include "index/schemes/keyed/keyer.h"
+#include "index/schemes/edit/schemes.h"
 
 // The other algorithms for edit distance have more keys the longer a string is. Each serves strings up to the
 // plan's `longest_short`, and leaves the rest to splitting.
 namespace nearjoin::edit {
 
-std::unique_ptr<keyed::Keyer> split_long_strings(const Settings& settings, const Plan& plan,
-                                                 std::unique_ptr<keyed::Keyer> for_short);
+// The choices of those algorithms.
+struct ShortStrings {
+  std::uint32_t longest_short = 0;
 
-template <typename ForShort>
-keyed::MakeKeyer with_splitting(const Settings& settings, const Plan& plan) {
-  return [edits = Settings{settings.metric, settings.threshold}, plan] {
-    return split_long_strings(edits, plan, std::make_unique<ForShort>(edits));
-  };
-}
+  void save(nlohmann::json& object) const;
+  void load(const nlohmann::json& object);
+};
 
-// Sets `longest_short` as far towards `longest` as a string has a bearable number of keys.
-Plan plan_short_strings(const Planning& planning, keyed::KeyerFactory* keyers, std::uint32_t longest);
+// An algorithm for short strings.
+struct ShortKeys {
+  EditModel model;
+  std::unique_ptr<keyed::Keyer> (*make)(EditModel, std::uint32_t radius);
+
+  template <typename Keys>
+  static ShortKeys of(EditModel model) {
+    return {model, [](EditModel edits, std::uint32_t radius) -> std::unique_ptr<keyed::Keyer> {
+              return std::make_unique<Keys>(edits, radius);
+            }};
+  }
+
+  // Its keys for the short strings, and those of splitting for the rest.
+  keyed::MakeKeyer operator()(const Settings& settings, ShortStrings choices, Use use) const;
+
+  // Goes as far towards `longest` as a string has a bearable number of keys.
+  ShortStrings bearable(const Settings& settings, std::uint32_t longest) const;
+};
 
 }  // namespace nearjoin::edit

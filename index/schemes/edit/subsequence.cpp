@@ -8,13 +8,13 @@
 
 #include "index/schemes/edit/hashed_string.h"
 #include "index/schemes/edit/splitting.h"
-#include "index/schemes/keyed/recipes.h"
 
 namespace nearjoin::edit {
 namespace {
 
 using keyed::Query;
 
+constexpr std::string_view kName = "subsequence";
 // Deletions are counted in a byte.
 constexpr std::uint32_t kLongest = 255;
 
@@ -36,8 +36,7 @@ double count_subsequences(std::uint32_t size, Deletions deletions) {
 
 class Subsequence final : public keyed::Keyer {
  public:
-  explicit Subsequence(const Settings& settings)
-      : radius_(settings.threshold.numerator), substitutes_(settings.metric != Metric::indel) {}
+  Subsequence(EditModel model, std::uint32_t radius) : radius_(radius), substitutes_(model.substitutes) {}
 
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
     string_.assign(value);
@@ -97,19 +96,19 @@ class Subsequence final : public keyed::Keyer {
   HashedString string_;
 };
 
-Plan plan(const Planning& planning) {
+ShortStrings choose(ShortKeys keys, const Planning& planning) {
   const Settings& settings = planning.settings;
-  Plan best = plan_short_strings(planning, with_splitting<Subsequence>, kLongest);
-  if (settings.algorithm == Algorithm::subsequence) return best;
+  ShortStrings best = keys.bearable(settings, kLongest);
+  if (settings.algorithm == kName) return best;
 
   // Splitting does badly only where its segments are short.
   const std::uint64_t longest = best.longest_short;
   double least_time = std::numeric_limits<double>::max();
-  Plan tried = best;
+  ShortStrings tried = best;
   for (const std::uint64_t segment : {2, 3, 4, 6}) {
     tried.longest_short = std::min(segment * (std::uint64_t{settings.threshold.numerator} + 1), longest);
     const double time =
-        keyed::estimate_keys(planning, with_splitting<Subsequence>(settings, tried)().get()).nanoseconds;
+        keyed::estimate_keys(planning, keys(settings, tried, planning.use)().get()).nanoseconds;
     if (time > least_time) break;
     least_time = time;
     best = tried;
@@ -119,6 +118,9 @@ Plan plan(const Planning& planning) {
 
 }  // namespace
 
-const Recipe kSubsequence = keyed::keyed_recipe<with_splitting<Subsequence>>(Algorithm::subsequence, plan);
+SchemeFactory subsequence(EditModel model) {
+  const ShortKeys keys = ShortKeys::of<Subsequence>(model);
+  return keyed::factory(kName, std::bind_front(choose, keys), keys);
+}
 
 }  // namespace nearjoin::edit

@@ -78,7 +78,7 @@ class AnchorLookup final : public CodeLookup {
 
 class Anchors final : public Scheme {
  public:
-  Anchors(const Settings& settings, const Plan& plan)
+  Anchors(const Settings& settings, const PiecePlan& plan)
       : bits_(settings.bits),
         share_(largest_share(settings, plan.pieces.size())),
         layout_{Arrangement(settings.bits), plan.pieces[0].bits, static_cast<unsigned>(plan.pieces.size()),
@@ -135,14 +135,14 @@ Estimate estimate_with(const Planning& planning, std::span<const Piece> pieces) 
   return estimate;
 }
 
-Estimate estimate(const Planning& planning, const Plan& plan) {
+Estimate estimate(const Planning& planning, const PiecePlan& plan) {
   return estimate_with(planning, appraise_pieces(planning, plan));
 }
 
 // A narrow code stays whole if it can.
-Plan plan(const Planning& planning) {
+PiecePlan plan(const Planning& planning) {
   const Settings& settings = planning.settings;
-  Plan best;
+  PiecePlan best;
   double best_time = 0;
   for (unsigned count = 1; count <= std::min(radius_of(settings) + 1, settings.bits); ++count) {
     const unsigned share = largest_share(settings, count);
@@ -152,7 +152,7 @@ Plan plan(const Planning& planning) {
     const unsigned widest = std::min(settings.bits / count, kWidestPiece);
     for (const unsigned bits : {widest, std::min(widest, 23U), std::min(widest, 15U)}) {
       if (ball_size(bits, CoveringCode::shape_for(bits, share).radius + share) > kMostErrorPatterns) continue;
-      Plan candidate{.pieces = {count, {bits, static_cast<double>(bits)}}};
+      PiecePlan candidate{.pieces = {count, {bits, static_cast<double>(bits)}}};
       if (bits == settings.bits) return candidate;
       const double time = estimate_with(planning, candidate.pieces).nanoseconds;
       if (!best.pieces.empty() && time >= best_time) continue;
@@ -163,12 +163,12 @@ Plan plan(const Planning& planning) {
   return best;
 }
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
+std::unique_ptr<Scheme> make(const Settings& settings, const PiecePlan& plan, Use /*use*/) {
   return std::make_unique<Anchors>(settings, plan);
 }
 
 }  // namespace
 
-const Recipe kAnchors{Algorithm::anchors, plan, estimate, make};
+SchemeFactory anchors() { return scheme_factory("anchors", plan, estimate, make); }
 
 }  // namespace nearjoin::hamming

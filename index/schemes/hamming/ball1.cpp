@@ -31,17 +31,17 @@ class Ball1Lookup final : public CodeLookup {
   Balls balls_;
 };
 
-Estimate estimate(const Planning& planning, const Plan& /*plan*/) {
+Estimate estimate(const Planning& planning, NoChoices /*choices*/) {
   const double ball = ball_size(std::min(planning.settings.bits, 64U), radius_of(planning.settings));
   return estimate_balls(planning, 1, planning.use != Use::stored ? (ball + 1) / 2 : ball);
 }
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& /*plan*/) {
+std::unique_ptr<Scheme> make(const Settings& settings, NoChoices /*choices*/, Use /*use*/) {
   return std::make_unique<BallScheme<Ball1Lookup>>(settings, 0);
 }
 
 }  // namespace
 
-const Recipe kBall1{Algorithm::ball1, plan_nothing, estimate, make};
+SchemeFactory ball1() { return scheme_factory("ball1", choose_nothing, estimate, make); }
 
 }  // namespace nearjoin::hamming

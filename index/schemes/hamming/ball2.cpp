@@ -1,5 +1,8 @@
-// ball2: a code is stored under every string within half the radius, rounded up, and a query probes those
-// within the rest. Of the strings at which two codes meet, the smallest owns the pair.
+// ball2: meet in the middle. A code is stored under every string within half the radius, rounded up, and a
+// query probes every string within the rest, so two codes within the radius share at least one string.
+//
+// They mostly share many, and the pair must be reported once. The smallest shared string owns it. A bucket
+// cannot see the other buckets, so is_smallest_between() decides that from the two codes alone.
 
 #include "index/schemes/hamming/ball_scheme.h"
 
@@ -8,9 +11,10 @@ namespace {
 
 unsigned stored_radius(const Settings& settings) { return (radius_of(settings) + 1) / 2; }
 
-// Whether a string at which two codes meet is the smallest. It is not if one of its ones could be a zero:
-// that is, if the flips left after the bits above, and that zero, can still bridge the lower bits in which
-// the two differ.
+// Whether a string at which two codes meet is the smallest such string. It walks down from the top bit,
+// spending each side's flips as the string demands. At each one in the string it asks whether a zero would
+// have done: that is so if both sides can afford the zero, and the flips that they then have left can bridge
+// the lower bits in which the codes differ. The test is one sign bit, so that it needs no branches.
 bool is_smallest_between(std::uint64_t string, std::uint64_t stored, std::uint64_t query, Balls balls) {
   auto stored_flips = static_cast<int>(balls.stored_radius);
   auto query_flips = static_cast<int>(balls.probed_radius);
@@ -57,7 +61,7 @@ class Ball2Lookup final : public CodeLookup {
   Balls balls_;
 };
 
-Estimate estimate(const Planning& planning, const Plan& /*plan*/) {
+Estimate estimate(const Planning& planning, NoChoices /*choices*/) {
   const unsigned bits = std::min(planning.settings.bits, 64U);
   const double probed = ball_size(bits, radius_of(planning.settings) / 2);
   Estimate estimate = estimate_balls(planning, ball_size(bits, stored_radius(planning.settings)), probed);
@@ -66,12 +70,12 @@ Estimate estimate(const Planning& planning, const Plan& /*plan*/) {
   return estimate;
 }
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& /*plan*/) {
+std::unique_ptr<Scheme> make(const Settings& settings, NoChoices /*choices*/, Use /*use*/) {
   return std::make_unique<BallScheme<Ball2Lookup>>(settings, stored_radius(settings));
 }
 
 }  // namespace
 
-const Recipe kBall2{Algorithm::ball2, plan_nothing, estimate, make};
+SchemeFactory ball2() { return scheme_factory("ball2", choose_nothing, estimate, make); }
 
 }  // namespace nearjoin::hamming

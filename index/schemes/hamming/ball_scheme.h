@@ -76,6 +76,4 @@ inline Estimate estimate_balls(const Planning& planning, double stored, double p
           stored};
 }
 
-inline Plan plan_nothing(const Planning& /*planning*/) { return {}; }
-
 }  // namespace nearjoin::hamming

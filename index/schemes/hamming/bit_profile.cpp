@@ -112,7 +112,7 @@ double BitProfile::mean_entropy() const {
 }
 
 void BitProfile::deal(std::span<const unsigned> reaches, double indexed, double most_flips,
-                      Plan& plan) const {
+                      PiecePlan& plan) const {
   std::vector<Hand> hands(reaches.size(), {.worth = entropy_, .candidates = indexed});
   std::vector<std::uint16_t> left(bits_);
   for (unsigned i = 0; i < bits_; ++i) left[i] = bits_ - 1 - i;
@@ -149,7 +149,7 @@ void BitProfile::deal(std::span<const unsigned> reaches, double indexed, double 
   plan.bit_order.insert(plan.bit_order.end(), left.begin(), left.end());
 }
 
-Plan BitProfile::appraise(Plan plan) const {
+PiecePlan BitProfile::appraise(PiecePlan plan) const {
   const auto bit_at = [&](unsigned position) {
     return plan.bit_order.empty() ? bits_ - 1 - position : plan.bit_order[position];
   };

@@ -3,7 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "index/schemes/plan.h"
+#include "index/schemes/hamming/piece_plan.h"
+#include "index/settings.h"
 #include "index/strings.h"
 
 namespace nearjoin::hamming {
@@ -29,10 +30,10 @@ class BitProfile {
 
   // Deals the bits to pieces that will be probed with these reaches, so that each selects as few of `indexed`
   // codes as it can: telling bits first, and correlated ones apart. Sets the plan's bit order and pieces.
-  void deal(std::span<const unsigned> reaches, double indexed, double most_flips, Plan& plan) const;
+  void deal(std::span<const unsigned> reaches, double indexed, double most_flips, PiecePlan& plan) const;
 
   // The plan, with the entropy that its pieces have on this sample.
-  Plan appraise(Plan plan) const;
+  PiecePlan appraise(PiecePlan plan) const;
 
  private:
   void count_close_pairs(const Values& sample);

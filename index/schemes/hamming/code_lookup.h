@@ -56,7 +56,7 @@ class CodeLookup : public Lookup {
       if (!ref) continue;
       if (spec_.first_own_ref && pair.kind == Claim::from_newer && *ref >= *spec_.first_own_ref + pair.query)
         continue;
-      out.push_back({*ref, {pair.distance}, pair.query});
+      out.push_back({*ref, {pair.distance}, pair.query, /*is_identical=*/pair.distance == 0});
     }
   }
 

@@ -133,7 +133,7 @@ class MultiIndex final : public Scheme {
   Distance planned_;
 };
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
+std::unique_ptr<Scheme> make(const Settings& settings, const PiecePlan& plan, Use /*use*/) {
   PieceLayout layout{settings.bits, Arrangement(settings.bits, plan.bit_order), plan.pieces};
   unsigned offset = 0;
   for (const Piece& piece : plan.pieces) {
@@ -146,6 +146,6 @@ std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
 
 }  // namespace
 
-const Recipe kMultiIndex{Algorithm::multi_index, plan_pieces, estimate_pieces, make};
+SchemeFactory multi_index() { return scheme_factory("multi_index", plan_pieces, estimate_pieces, make); }
 
 }  // namespace nearjoin::hamming

@@ -83,10 +83,10 @@ class TriangleScheme final : public Scheme {
   Triangle triangle_;
 };
 
-Estimate estimate(const Planning& planning, const Plan& plan) {
+Estimate estimate(const Planning& planning, Triangle triangle) {
   const unsigned words = words_for(planning.settings.bits);
-  const Cost cost = Triangle{plan.groups}.cost(planning.values);
-  if (plan.groups > 1) {
+  const Cost cost = triangle.cost(planning.values);
+  if (triangle.groups > 1) {
     return {cost, scan_time(planning.values, keyed_width(words)) +
                       cost.map * posting_time(planning.use, words + 1)};
   }
@@ -94,13 +94,13 @@ Estimate estimate(const Planning& planning, const Plan& plan) {
   return {cost, scan_time(scanned, words) + posting_time(planning.use, words)};
 }
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
-  if (plan.groups == 1) return std::make_unique<Scan>(settings.bits);
-  return std::make_unique<TriangleScheme>(settings.bits, plan.groups);
+std::unique_ptr<Scheme> make(const Settings& settings, Triangle triangle, Use /*use*/) {
+  if (triangle.groups == 1) return std::make_unique<Scan>(settings.bits);
+  return std::make_unique<TriangleScheme>(settings.bits, triangle.groups);
 }
 
 }  // namespace
 
-const Recipe kNaive{Algorithm::naive, plan_triangle, estimate, make};
+SchemeFactory naive() { return scheme_factory(kNaive, plan_triangle, estimate, make); }
 
 }  // namespace nearjoin::hamming

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "index/schemes/hamming/arrangement.h"
-#include "index/schemes/plan.h"
+#include "index/schemes/hamming/piece_plan.h"
 
 namespace nearjoin::hamming {
 

@@ -25,7 +25,7 @@ bool is_worth_studying(const Planning& planning) {
               900 * bits * bits);
 }
 
-Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<const Piece> appraised) {
+Estimate estimate_with(const Planning& planning, const PiecePlan& plan, std::span<const Piece> appraised) {
   const unsigned words = words_for(planning.settings.bits);
   const Reaches reaches = share_radius(plan.pieces, radius_of(planning.settings), planning.values, words);
   Estimate estimate;
@@ -54,11 +54,11 @@ Estimate estimate_with(const Planning& planning, const Plan& plan, std::span<con
 }
 
 // For uniform bits. A piece that is probed with flips is no wider than its buckets need.
-Plan even_plan(const Planning& planning, unsigned count) {
+PiecePlan even_plan(const Planning& planning, unsigned count) {
   const unsigned bits = planning.settings.bits;
   const auto sparse =
       static_cast<unsigned>(std::ceil(std::log2(std::max(planning.values, 1.0) / kSparseEnough)));
-  Plan plan;
+  PiecePlan plan;
   for (const unsigned reach : even_reaches(count, radius_of(planning.settings))) {
     unsigned width = std::min<unsigned>((bits + count - 1 - plan.pieces.size()) / count,
                                         reach > 1 ? std::min(sparse, 64U) : 64);
@@ -70,31 +70,31 @@ Plan even_plan(const Planning& planning, unsigned count) {
 
 }  // namespace
 
-std::vector<Piece> appraise_pieces(const Planning& planning, const Plan& plan) {
+std::vector<Piece> appraise_pieces(const Planning& planning, const PiecePlan& plan) {
   return is_worth_studying(planning) ? planning.profile<BitProfile>().appraise(plan).pieces : plan.pieces;
 }
 
-Estimate estimate_pieces(const Planning& planning, const Plan& plan) {
+Estimate estimate_pieces(const Planning& planning, const PiecePlan& plan) {
   return estimate_with(planning, plan, appraise_pieces(planning, plan));
 }
 
-Plan plan_pieces(const Planning& planning) {
+PiecePlan plan_pieces(const Planning& planning) {
   const unsigned radius = radius_of(planning.settings);
   const bool studies = is_worth_studying(planning);
   const double worth = studies ? planning.profile<BitProfile>().mean_entropy() : 1;
   std::vector<std::pair<double, unsigned>> ranked;
   for (unsigned count = std::min({radius + 1, planning.settings.bits, kMostPieces}); count > 0; --count) {
-    Plan plan = even_plan(planning, count);
+    PiecePlan plan = even_plan(planning, count);
     for (Piece& piece : plan.pieces) piece.entropy *= worth;
     ranked.emplace_back(estimate_with(planning, plan, plan.pieces).nanoseconds, count);
   }
   std::sort(ranked.begin(), ranked.end());
   if (!studies) return even_plan(planning, ranked[0].second);
 
-  Plan best;
+  PiecePlan best;
   double best_time = 0;
   for (const auto& [guess, count] : std::span(ranked).first(std::min(ranked.size(), kFinalists))) {
-    Plan plan;
+    PiecePlan plan;
     planning.profile<BitProfile>().deal(even_reaches(count, radius), planning.values, kMostFlips, plan);
     const double time = estimate_with(planning, plan, plan.pieces).nanoseconds;
     if (!best.pieces.empty() && time >= best_time) continue;

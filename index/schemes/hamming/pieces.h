@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "index/schemes/plan.h"
+#include "index/schemes/hamming/piece_plan.h"
 
 // How a radius is shared among pieces, and what probing them costs.
 namespace nearjoin::hamming {

@@ -5,12 +5,16 @@
 // The algorithms for Hamming distance, a file each.
 namespace nearjoin::hamming {
 
-extern const Recipe kNaive;
-extern const Recipe kBall1;
-extern const Recipe kBall2;
-extern const Recipe kSplitting;
-extern const Recipe kAnchors;
-extern const Recipe kMultiIndex;
+SchemeFactory naive();
+SchemeFactory ball1();
+SchemeFactory ball2();
+SchemeFactory splitting();
+SchemeFactory anchors();
+SchemeFactory multi_index();
+
+inline std::vector<SchemeFactory> schemes() {
+  return {naive(), ball1(), ball2(), splitting(), anchors(), multi_index()};
+}
 
 // No two codes lie further apart than their width.
 inline unsigned radius_of(const Settings& settings) {

@@ -1,15 +1,16 @@
 // splitting: the code is cut into d + 1 pieces, so two codes within d share one, and the first that they
 // share owns the pair. That is multi_index with no flips and the bits as they come.
 
+#include "index/schemes/hamming/piece_plan.h"
 #include "index/schemes/hamming/recipes.h"
 
 namespace nearjoin::hamming {
 namespace {
 
 // If the radius is the whole width, the last piece is empty, and all codes share it.
-Plan plan(const Planning& planning) {
+PiecePlan plan(const Planning& planning) {
   const unsigned count = radius_of(planning.settings) + 1;
-  Plan plan;
+  PiecePlan plan;
   for (unsigned i = 0; i < count; ++i) {
     const unsigned bits = std::min((planning.settings.bits + count - 1 - i) / count, 64U);
     plan.pieces.push_back({bits, static_cast<double>(bits)});
@@ -19,9 +20,11 @@ Plan plan(const Planning& planning) {
 
 }  // namespace
 
-const Recipe kSplitting{
-    Algorithm::splitting, plan,
-    [](const Planning& planning, const Plan& pieces) { return kMultiIndex.estimate(planning, pieces); },
-    [](const Settings& settings, const Plan& pieces) { return kMultiIndex.make(settings, pieces); }};
+SchemeFactory splitting() {
+  SchemeFactory factory = multi_index();
+  factory.algorithm = "splitting";
+  factory.choose = plan;
+  return factory;
+}
 
 }  // namespace nearjoin::hamming

@@ -8,8 +8,9 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "index/metrics/jaccard.h"
-#include "index/schemes/keyed/recipes.h"
+#include "index/schemes/jaccard/schemes.h"
 #include "index/schemes/keyed/sample.h"
+#include "index/schemes/stored_numbers.h"
 
 namespace nearjoin::jaccard {
 namespace {
@@ -19,6 +20,13 @@ using keyed::Query;
 constexpr std::size_t kMostCommonTokens = 1 << 13;
 
 std::uint32_t key_of(TokenHash token) { return token.high >> 32; }
+
+struct TokenOrder {
+  std::vector<std::uint32_t> common_tokens;  // their keys, the most common last
+
+  void save(nlohmann::json& object) const { object["common_tokens"] = common_tokens; }
+  void load(const nlohmann::json& object) { read_wholes(object.at("common_tokens"), common_tokens); }
+};
 
 // A token's place among the common ones, from 1, or 0 if it is rare. A few rare tokens share a slot, and so a
 // rank, with a common one: any order will do, as long as it is always the same.
@@ -39,7 +47,7 @@ class Prefix final : public keyed::Keyer {
       : threshold_(threshold),
         self_join_only_(self_join_only),
         ranks_(std::move(ranks)),
-        measure_(keyed::make_measure(Metric::jaccard)) {}
+        measure_(verifier()) {}
 
   // The detail is how far into the set the token lies, in 256ths, rounded down.
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
@@ -111,16 +119,16 @@ class Prefix final : public keyed::Keyer {
   std::vector<std::uint64_t> common_;  // rank and key
 };
 
-keyed::MakeKeyer keyers(const Settings& settings, const Plan& plan) {
-  const auto ranks = std::make_shared<Ranks>(plan.common_tokens);
-  return [threshold = settings.threshold, self_join_only = plan.self_join_only, ranks] {
+keyed::MakeKeyer keyers(const Settings& settings, const TokenOrder& order, Use use) {
+  const auto ranks = std::make_shared<Ranks>(order.common_tokens);
+  return [threshold = settings.threshold, self_join_only = use != Use::stored, ranks] {
     return std::make_unique<Prefix>(threshold, self_join_only, ranks);
   };
 }
 
 // An order that was learned from the values of the trial would look better there than it is, so they are left
 // out, as far as others remain.
-Plan plan(const Planning& planning) {
+TokenOrder choose(const Planning& planning) {
   const auto& sample = planning.profile<keyed::Sample>();
   boost::unordered_flat_map<std::uint32_t, std::uint32_t> counts;  // by key
   for (std::size_t i = std::min(sample.trial_size(planning.values), sample.size() / 3); i < sample.size();
@@ -132,7 +140,7 @@ Plan plan(const Planning& planning) {
     if (count > 1) common.emplace_back(count, key);
   }
   std::sort(common.begin(), common.end());
-  Plan planned = keyed::plain_plan(planning);
+  TokenOrder planned;
   for (const auto& [count, key] : std::span(common).last(std::min(common.size(), kMostCommonTokens)))
     planned.common_tokens.push_back(key);
   return planned;
@@ -140,6 +148,6 @@ Plan plan(const Planning& planning) {
 
 }  // namespace
 
-const Recipe kPrefix = keyed::keyed_recipe<keyers>(Algorithm::prefix, plan);
+SchemeFactory prefix() { return keyed::factory("prefix", choose, keyers); }
 
 }  // namespace nearjoin::jaccard

@@ -6,8 +6,7 @@
 #include <algorithm>
 
 #include "index/metrics/jaccard.h"
-#include "index/schemes/keyed/keyer.h"
-#include "index/schemes/keyed/recipes.h"
+#include "index/schemes/jaccard/schemes.h"
 
 namespace nearjoin::jaccard {
 namespace {
@@ -80,12 +79,12 @@ class Splitting final : public keyed::Keyer {
   std::vector<std::uint64_t> parts_;
 };
 
-keyed::MakeKeyer keyers(const Settings& settings, const Plan& /*plan*/) {
+keyed::MakeKeyer keyers(const Settings& settings, NoChoices /*choices*/, Use /*use*/) {
   return [threshold = settings.threshold] { return std::make_unique<Splitting>(threshold); };
 }
 
 }  // namespace
 
-const Recipe kSplitting = keyed::keyed_recipe<keyers>(Algorithm::splitting, keyed::plain_plan);
+SchemeFactory splitting() { return keyed::factory("splitting", choose_nothing, keyers); }
 
 }  // namespace nearjoin::jaccard

@@ -34,7 +34,7 @@ struct Tables {
 
 // All that a lookup needs of its scheme.
 struct LookupParts {
-  Metric metric;
+  const Metric* metric;
   Distance planned;
   Tables tables;
   bool ranks_by_size = true;     // in a self-join

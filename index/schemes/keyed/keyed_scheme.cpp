@@ -6,10 +6,11 @@
 
 namespace nearjoin::keyed {
 
-KeyedScheme::KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer)
+KeyedScheme::KeyedScheme(const Settings& settings, Use use, MakeKeyer make_keyer)
     : metric_(settings.metric),
+      sizer_(metric_->verifier()),
       planned_(settings.threshold),
-      tables_{.keys = make_keyer != nullptr, .roster = !make_keyer || !plan.self_join_only},
+      tables_{.keys = make_keyer != nullptr, .roster = !make_keyer || use == Use::stored},
       make_keyer_(std::move(make_keyer)),
       counter_(tables_.keys ? make_keyer_() : nullptr) {}
 
@@ -18,12 +19,12 @@ std::vector<TableShape> KeyedScheme::tables() const {
 }
 
 double KeyedScheme::count_entries(std::string_view value) const {
-  return tables_.keys && !value.empty() ? counter_->count_stored(size_of(metric_, value)) : 1;
+  return tables_.keys && !value.empty() ? counter_->count_stored(sizer_->size_of(value)) : 1;
 }
 
 void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const {
   if (values.empty()) return;
-  const std::unique_ptr<Measure> measure = make_measure(metric_);
+  const std::unique_ptr<Measure> measure = metric_->verifier();
   const std::unique_ptr<Keyer> keyer = tables_.is_roster(table) ? nullptr : make_keyer_();
   std::vector<StoredKey> keys;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -41,7 +42,7 @@ void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> re
 }
 
 Stretch KeyedScheme::visitors(ValueSpan values, Stretch posted) const {
-  const std::uint32_t most = make_measure(metric_)->partners(rank_of(values[posted.end - 1]), planned_).most;
+  const std::uint32_t most = sizer_->partners(rank_of(values[posted.end - 1]), planned_).most;
   const auto end = std::partition_point(values.begin(), values.end(),
                                         [&](std::string_view value) { return rank_of(value) <= most; });
   return {posted.begin, static_cast<std::size_t>(end - values.begin())};
@@ -54,8 +55,8 @@ LookupParts KeyedScheme::lookup_parts() const {
           .keyer = tables_.keys ? make_keyer_() : nullptr};
 }
 
-std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer) {
-  return std::make_unique<KeyedScheme>(settings, plan, std::move(make_keyer));
+std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use, MakeKeyer make_keyer) {
+  return std::make_unique<KeyedScheme>(settings, use, std::move(make_keyer));
 }
 
 }  // namespace nearjoin::keyed

@@ -8,12 +8,15 @@ namespace nearjoin::keyed {
 // looks only for those before it, which are no larger.
 class KeyedScheme : public Scheme {
  public:
-  KeyedScheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);
+  KeyedScheme(const Settings& settings, Use use, MakeKeyer make_keyer);
 
   std::vector<TableShape> tables() const override;
   double count_entries(std::string_view value) const override;
+  std::string_view fallback_for(std::string_view value) const override {
+    return counter_ ? counter_->fallback_for(sizer_->size_of(value)) : "";
+  }
   void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override;
-  std::uint32_t rank_of(std::string_view value) const override { return size_of(metric_, value); }
+  std::uint32_t rank_of(std::string_view value) const override { return sizer_->size_of(value); }
   Stretch visitors(ValueSpan values, Stretch posted) const override;
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     return make_keyed_lookup(lookup_parts(), spec);
@@ -22,7 +25,8 @@ class KeyedScheme : public Scheme {
   LookupParts lookup_parts() const;
 
  private:
-  Metric metric_;
+  const Metric* metric_;
+  std::unique_ptr<const Measure> sizer_;
   Distance planned_;
   Tables tables_;
   MakeKeyer make_keyer_;

@@ -45,31 +45,34 @@ class Keyer {
   virtual bool admits(const Query& /*query*/, std::uint32_t /*size*/, std::uint8_t /*detail*/) const {
     return true;
   }
+
+  // The algorithm that this one leaves values of this size to; empty if it serves them itself.
+  virtual std::string_view fallback_for(std::uint32_t /*size*/) const { return {}; }
 };
 
 using MakeKeyer = std::function<std::unique_ptr<Keyer>()>;
 
 // A scheme with these keys. Without any it scans.
-std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, const Plan& plan, MakeKeyer make_keyer);
+std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use, MakeKeyer make_keyer);
 
 // Predicts from a trial on the sample. `keyer` is null for a scan.
 Estimate estimate_keys(const Planning& planning, Keyer* keyer);
 
-// Makes, from the settings and a plan, what makes the keyers. What they share is prepared once.
-using KeyerFactory = MakeKeyer(const Settings&, const Plan&);
-
-template <KeyerFactory* Keyers>
-constexpr Recipe keyed_recipe(Algorithm algorithm, Plan (*plan)(const Planning&)) {
-  return {algorithm, plan,
-          [](const Planning& planning, const Plan& planned) {
-            return estimate_keys(planning, Keyers(planning.settings, planned)().get());
-          },
-          [](const Settings& settings, const Plan& planned) {
-            return make_keyed_scheme(settings, planned, Keyers(settings, planned));
-          }};
+// An algorithm that is no more than its keys. keys(settings, choices, use) returns a MakeKeyer, so that what
+// the generators share is prepared once.
+template <typename Choose, typename Keys>
+SchemeFactory factory(std::string_view algorithm, Choose choose, Keys keys) {
+  return scheme_factory(
+      algorithm, choose,
+      [keys](const Planning& planning, const auto& choices) {
+        return estimate_keys(planning, keys(planning.settings, choices, planning.use)().get());
+      },
+      [keys](const Settings& settings, const auto& choices, Use use) {
+        return make_keyed_scheme(settings, use, keys(settings, choices, use));
+      });
 }
 
-// All that a plan needs if its keys depend on the settings alone.
-inline Plan plain_plan(const Planning& planning) { return {.self_join_only = planning.use != Use::stored}; }
+// Compares each query with every value, so it is exact for any verifier.
+SchemeFactory naive();
 
 }  // namespace nearjoin::keyed

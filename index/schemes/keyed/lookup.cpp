@@ -39,7 +39,7 @@ Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
 class KeyedLookup final : public Lookup {
  public:
   KeyedLookup(LookupParts parts, const LookupSpec& spec)
-      : parts_(std::move(parts)), spec_(spec), measure_(make_measure(parts_.metric)) {
+      : parts_(std::move(parts)), spec_(spec), measure_(parts_.metric->verifier()) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
       prefetch_ahead(spec.queries, queries_.size());
@@ -109,7 +109,7 @@ class KeyedLookup final : public Lookup {
 
   void probe(const Query& asking, std::uint32_t query, ProbeQueue& out) {
     const auto [least, most] = asking.partners;
-    if (asking.threshold.numerator >= kVastRadius && counts_edits(parts_.metric) && least < most &&
+    if (asking.threshold >= Distance{kVastRadius} && least < most &&
         parts_.keyer->count_probed(asking) > kKeysAtOnce) {
       const std::uint32_t middle = std::midpoint(least, most);
       for (const Sizes half : {Sizes{least, middle}, Sizes{middle + 1, most}})
@@ -155,7 +155,7 @@ class KeyedLookup final : public Lookup {
       const std::uint32_t query = askers_[i];
       if (std::exchange(prepared_, query) != query) measure_->set_query(queries_[query].value);
       if (const auto distance = measure_->distance(value, limits[query]))
-        out.push_back({refs_[i], *distance, query});
+        out.push_back({refs_[i], *distance, query, distance->is_zero() && value == queries_[query].value});
     };
     spec_.values(refs_, std::cref(visit));
   }

@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <random>
+#include <string>
 #include <string_view>
 
-#include "index/settings.h"
+#include "index/distance.h"
+#include "index/strings.h"
 
 // Strings and sets vary in size, so an entry cannot hold one. It holds a sketch, which rules most pairs out;
 // for the rest the value is fetched and compared.
@@ -22,11 +25,15 @@ struct Sizes {
   std::uint32_t most = 0;
 };
 
-// A metric, as the keyed schemes see it. Sketches are stored, so they can never change. Not thread-safe.
+inline std::uint32_t as_size(std::uint64_t size) { return std::min<std::uint64_t>(size, kMaxValueSize); }
+
+// A metric's score, and the cheap bounds on it that the keyed schemes filter by. A value must be at distance
+// zero from itself. Sketches are stored, so they can never change. Only the const methods are thread-safe.
 class Measure {
  public:
   virtual ~Measure() = default;
 
+  virtual std::uint32_t size_of(std::string_view value) const = 0;
   virtual Sketch sketch(std::string_view value) = 0;
   // Of the values that can lie within the limit of one of this size.
   virtual Sizes partners(std::uint32_t size, Distance limit) const = 0;
@@ -41,10 +48,13 @@ class Measure {
 
   // Predicted nanoseconds to find that two values of about this size are too far apart.
   virtual double rejection_time(double size, Distance limit) const = 0;
+
+  // A made-up value of this size, to plan with while there are no real ones. By default, random letters.
+  virtual std::string example(std::uint32_t size, std::mt19937_64& random) const {
+    std::string letters;
+    while (letters.size() < size) letters += static_cast<char>('a' + random() % 26);
+    return letters;
+  }
 };
-
-std::unique_ptr<Measure> make_measure(Metric metric);
-
-std::uint32_t size_of(Metric metric, std::string_view value);
 
 }  // namespace nearjoin::keyed

@@ -3,7 +3,6 @@
 
 #include "index/hashing.h"
 #include "index/schemes/keyed/keyed_scheme.h"
-#include "index/schemes/keyed/recipes.h"
 #include "index/schemes/triangle.h"
 
 namespace nearjoin::keyed {
@@ -31,8 +30,7 @@ class TriangleKeyer final : public Keyer {
 class TriangleScheme final : public KeyedScheme {
  public:
   TriangleScheme(const Settings& settings, Triangle triangle)
-      : KeyedScheme(settings, {.self_join_only = true},
-                    [=] { return std::make_unique<TriangleKeyer>(triangle); }),
+      : KeyedScheme(settings, Use::one_shot, [=] { return std::make_unique<TriangleKeyer>(triangle); }),
         triangle_(triangle) {}
 
   std::uint32_t rank_of(std::string_view value) const override {
@@ -49,19 +47,19 @@ class TriangleScheme final : public KeyedScheme {
   Triangle triangle_;
 };
 
-Estimate estimate(const Planning& planning, const Plan& plan) {
-  const Cost cost = Triangle{plan.groups}.cost(planning.values);
+Estimate estimate(const Planning& planning, Triangle triangle) {
+  const Cost cost = triangle.cost(planning.values);
   return {cost, estimate_keys(planning, nullptr).nanoseconds +
                     (cost.map - 1) * posting_time(planning.use, kShape.width)};
 }
 
-std::unique_ptr<Scheme> make(const Settings& settings, const Plan& plan) {
-  if (plan.groups == 1) return make_keyed_scheme(settings, plan, nullptr);
-  return std::make_unique<TriangleScheme>(settings, Triangle{plan.groups});
+std::unique_ptr<Scheme> make(const Settings& settings, Triangle triangle, Use use) {
+  if (triangle.groups == 1) return make_keyed_scheme(settings, use, nullptr);
+  return std::make_unique<TriangleScheme>(settings, triangle);
 }
 
 }  // namespace
 
-const Recipe kNaive{Algorithm::naive, plan_triangle, estimate, make};
+SchemeFactory naive() { return scheme_factory(kNaive, plan_triangle, estimate, make); }
 
 }  // namespace nearjoin::keyed

@@ -15,7 +15,7 @@ std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {
 }
 
 void PairOwner::set_query(std::string_view value) {
-  const std::uint32_t size = size_of(parts_.metric, value);
+  const std::uint32_t size = measure_->size_of(value);
   query_ = {value, size, parts_.planned, measure_->partners(size, parts_.planned)};
   if (parts_.ranks_by_size) query_.partners.most = size;
   probed_.clear();
@@ -28,7 +28,7 @@ std::uint64_t PairOwner::key_of_pair(std::string_view query, std::string_view st
   if (query != query_.value) set_query(query);
   stored_.clear();
   parts_.keyer->add_stored(stored, stored_);
-  const std::uint32_t size = size_of(parts_.metric, stored);
+  const std::uint32_t size = measure_->size_of(stored);
   std::uint32_t smallest = UINT32_MAX;
   for (const auto [key, detail] : stored_) {
     if (key < smallest && std::ranges::binary_search(probed_, key) &&

@@ -18,7 +18,7 @@ class PairOwner {
   std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
 
  private:
-  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), measure_(make_measure(parts_.metric)) {}
+  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), measure_(parts_.metric->verifier()) {}
 
   void set_query(std::string_view value);
 

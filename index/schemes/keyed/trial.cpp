@@ -37,7 +37,7 @@ class Trial {
   Trial(const Planning& planning, Keyer* keyer)
       : planning_(planning),
         sample_(planning.profile<Sample>()),
-        measure_(make_measure(planning.settings.metric)),
+        measure_(planning.settings.metric->verifier()),
         keyer_(keyer) {}
 
   Query query(std::size_t i) const {
@@ -154,6 +154,17 @@ Counts count(const Planning& planning, Keyer* keyer) {
   return fitting < std::min<std::size_t>(size, 8) ? guessed : trial.run(fitting);
 }
 
+void note_fallback(const Sample& sample, const Keyer& keyer, Cost& cost) {
+  std::size_t left = 0;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const std::string_view fallback = keyer.fallback_for(sample.sketch(i).size);
+    if (fallback.empty()) continue;
+    cost.fallback = fallback;
+    ++left;
+  }
+  cost.fallback_share = static_cast<double>(left) / static_cast<double>(sample.size());
+}
+
 }  // namespace
 
 Estimate estimate_keys(const Planning& planning, Keyer* keyer) {
@@ -165,9 +176,11 @@ Estimate estimate_keys(const Planning& planning, Keyer* keyer) {
   const double stored = counts.stored * each;
   // Distinct keys grow as a power of the values: the more that were shared in the trial, the smaller.
   const double growth = std::pow(counts.distinct / counts.stored, 2);
-  const Cost cost{.map = counts.keys * each,
-                  .comparisons = counts.meetings * scale * values,
-                  .reducers = counts.distinct * std::pow(values * each, growth)};
+  Cost cost{.map = counts.keys * each,
+            .comparisons = counts.meetings * scale * values,
+            .reducers = counts.distinct * std::pow(values * each, growth)};
+
+  if (keyer != nullptr) note_fallback(planning.profile<Sample>(), *keyer, cost);
 
   const bool is_stored = planning.use == Use::stored;
   const double slices = is_stored ? 1 : 1 + stored * values / entries_in_a_slice(values) / 4;

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "index/join/map_reduce/steps.h"
+#include "index/metrics/registry.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
@@ -83,13 +84,12 @@ Inputs random_inputs(const Scenario& scenario, std::size_t inputs, std::size_t r
 }
 
 std::vector<Scenario> scenarios() {
-  using enum Algorithm;
   std::vector<Scenario> all = hamming_scenarios();
   for (Scenario& scenario : text_scenarios()) all.push_back(std::move(scenario));
-  all.push_back(edit_scenario(Metric::levenshtein, 1, ball1, kBases, 9, 100));
-  all.push_back(edit_scenario(Metric::levenshtein, 2, ball2, kBases, 8, 100));
-  all.push_back(set_scenario(30, prefix, 60, 25, 200));
-  all.push_back(set_scenario(60, naive, 100, 10, 100));
+  all.push_back(edit_scenario(&kLevenshtein, 1, "ball1", kBases, 9, 100));
+  all.push_back(edit_scenario(&kLevenshtein, 2, "ball2", kBases, 8, 100));
+  all.push_back(set_scenario(30, "prefix", 60, 25, 200));
+  all.push_back(set_scenario(60, "naive", 100, 10, 100));
   for (Scenario& scenario : all) scenario.rows = std::min<std::size_t>(scenario.rows, 400);
   return all;
 }
@@ -134,7 +134,7 @@ Inputs hashes(std::size_t rows, std::size_t alike) {
   return made;
 }
 
-const Settings kSplitting{.threshold = {3}, .algorithm = Algorithm::splitting};
+const Settings kSplitting{.threshold = {3}, .algorithm = "splitting"};
 
 TEST(MapReduceCost, TheShuffleIsWhatTheModelPredicts) {
   const Outcome outcome = run_job(kSplitting, hashes(5000, 0), {.least_classes = 1000});

@@ -1,5 +1,6 @@
 #include "index/join/one_shot.h"
 
+#include "index/metrics/registry.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
@@ -23,7 +24,7 @@ class OneShotJoin : public testing::TestWithParam<Scenario> {
   static std::vector<std::size_t> sizes() { return {0, 1, 2, 30, GetParam().rows}; }
   static Model empty_model() { return {GetParam().distance, GetParam().settings.threshold}; }
   static std::unique_ptr<OneShot> join(const RowSet& rows) {
-    return join_in_memory(GetParam().settings, rows, kNeverInterrupt);
+    return join_in_memory(GetParam().settings, rows, {});
   }
 };
 
@@ -77,28 +78,28 @@ Transcript pairs_of(const Settings& settings, const std::vector<std::string>& va
   for (const std::string& value : values) rows.push_back({std::to_string(rows.size()), value, ""});
   const RowSet set = row_set_of(rows);
   Transcript pairs;
-  join_in_memory(settings, set, kNeverInterrupt)->pairs(write_pairs(pairs));
+  join_in_memory(settings, set, {})->pairs(write_pairs(pairs));
   return sorted(pairs);
 }
 
 std::string code_of(std::uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
 
 TEST(ForcedJoin, TakesACodeWithMillionsOfKeysInShares) {
-  EXPECT_EQ(pairs_of({.threshold = {17}, .bits = 24, .algorithm = Algorithm::ball2},
+  EXPECT_EQ(pairs_of({.threshold = {17}, .bits = 24, .algorithm = "ball2"},
                      {code_of(0), code_of(0x1ffff), code_of(0xffffff)}),
             (Transcript{pair_text("0", "1", {17}), pair_text("1", "2", {7})}));
 }
 
 TEST(ForcedJoin, ListsTheKeysOfAVastRadiusInParts) {
   const std::string text(200, 'a');
-  EXPECT_EQ(pairs_of({.metric = Metric::levenshtein, .threshold = {70}, .algorithm = Algorithm::splitting},
+  EXPECT_EQ(pairs_of({.metric = &kLevenshtein, .threshold = {70}, .algorithm = "splitting"},
                      {text, std::string(70, 'b') + text, text.substr(1) + 'c', "short"}),
             (Transcript{pair_text("0", "1", {70}), pair_text("0", "2", {1})}));
 }
 
 TEST(ForcedJoin, RefusesToStoreOneValueUnderBillionsOfKeys) {
   const RowSet rows = row_set_of({{"only", code_of(1), ""}});
-  const auto join = join_in_memory({.threshold = {20}, .algorithm = Algorithm::ball2}, rows, kNeverInterrupt);
+  const auto join = join_in_memory({.threshold = {20}, .algorithm = "ball2"}, rows, {});
   EXPECT_THROW(join->dedup([](auto&&...) {}), Error);
 }
 

@@ -69,7 +69,7 @@ class Typist {
 
 struct EditMetric {
   const char* name;
-  Metric metric;
+  EditModel model;
   Distance (*plain)(std::string_view, std::string_view);
 };
 
@@ -92,7 +92,7 @@ class EditDistance : public testing::TestWithParam<EditMetric> {
     }
   }
 
-  EditPattern pattern_{GetParam().metric};
+  EditPattern pattern_{GetParam().model};
 };
 
 TEST_P(EditDistance, AgreesOnAllShortStrings) {
@@ -149,9 +149,9 @@ TEST_P(EditDistance, MeasuresAMegabyte) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Metrics, EditDistance,
-                         testing::Values(EditMetric{"levenshtein", Metric::levenshtein, plain_levenshtein},
-                                         EditMetric{"osa", Metric::osa, plain_osa},
-                                         EditMetric{"indel", Metric::indel, plain_indel}),
+                         testing::Values(EditMetric{"levenshtein", {.substitutes = true}, plain_levenshtein},
+                                         EditMetric{"osa", {.substitutes = true, .swaps = true}, plain_osa},
+                                         EditMetric{"indel", {}, plain_indel}),
                          testing::PrintToStringParamName());
 
 TEST(PlainDistances, GiveKnownValues) {

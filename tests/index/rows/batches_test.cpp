@@ -1,6 +1,7 @@
 #include <cstring>
 #include <set>
 
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {

@@ -1,6 +1,8 @@
 #include <random>
 
+#include "index/codes.h"
 #include "index/text/basics.h"
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {

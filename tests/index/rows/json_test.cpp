@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {

@@ -1,3 +1,4 @@
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {

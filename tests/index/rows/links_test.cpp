@@ -1,4 +1,6 @@
+#include "index/metrics/registry.h"
 #include "index/rows/link_list.h"
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 namespace nearjoin::reading {
@@ -84,13 +86,13 @@ TEST(Links, ComeInBatchesOnceAllAreChecked) {
 
 // Each record of the metric none as "id|value|meta".
 std::vector<std::string> records_in(const std::string& text, const InputOptions& options = {}) {
-  const Input input = check_input(bytes_of(text), {.metric = Metric::none}, options);
+  const Input input = check_input(bytes_of(text), {.metric = &kNoMetric}, options);
   std::vector<std::string> all;
   input.rows.read(10, [&](const Rows& rows) {
     EXPECT_EQ(rows.values.bytes(), 0);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       std::string& shown = all.emplace_back(std::string(rows.ids[i]) + '|');
-      append_value_json(shown, rows.values[i], rows.originals[i], input.settings);
+      append_value_json(shown, rows.values[i], rows.originals[i], input.settings.value_format());
       shown += '|' + std::string(rows.metas[i]);
     }
   });

@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "index/metrics/registry.h"
 #include "index/output/csv_writer.h"
 #include "index/rows/inspect.h"
 #include "index/rows/link_list.h"
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 // Files that are easy to misread. Each must be read rightly, or be refused with its cause.
@@ -16,20 +18,20 @@ using testing::HasSubstr;
 using Rows = std::vector<std::string>;
 
 // Each row as "id|value|meta", with the value as users get it back.
-Rows records(const std::string& text, const InputOptions& options, Metric metric = Metric::levenshtein) {
+Rows records(const std::string& text, const InputOptions& options, const Metric* metric = &kLevenshtein) {
   const Input input = check_input(bytes_of(text), {.metric = metric}, options);
   Rows all;
   input.rows.read(10, [&](const auto& rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       std::string& shown = all.emplace_back(std::string(rows.ids[i]) + '|');
-      append_value_json(shown, rows.values[i], rows.originals[i], input.settings);
+      append_value_json(shown, rows.values[i], rows.originals[i], input.settings.value_format());
       shown += '|' + std::string(rows.metas[i]);
     }
   });
   return all;
 }
 
-std::string why(const std::string& text, const InputOptions& options, Metric metric = Metric::levenshtein) {
+std::string why(const std::string& text, const InputOptions& options, const Metric* metric = &kLevenshtein) {
   return refusal_of([&] { records(text, options, metric); });
 }
 
@@ -69,11 +71,10 @@ TEST(Placeholders, AreEmptyInTablesAlone) {
   EXPECT_THAT(records(table, {.value_field = "a,b"}), ElementsAre(R"(|"x"|)", R"(2|"na"|)"));
   EXPECT_THAT(records(table, {.value_field = "a", .missing = Rows{}}),
               ElementsAre(R"(NULL|"N/A"|{"b":"x"})", R"(2|"na"|{"b":"-"})"));
-  EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, Metric::hamming), ElementsAre("|null|"));
+  EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, &kHamming), ElementsAre("|null|"));
   for (const char* text : {"N/A\n", R"(["N/A"])", R"({"value":"N/A"})"}) {
     EXPECT_THAT(records(text, {}), ElementsAre(R"(|"N/A"|)"));
-    EXPECT_TRUE(
-        check_input(bytes_of(text), {.metric = Metric::osa}, {.missing = Rows{"N/A"}}).rows.sample.empty());
+    EXPECT_TRUE(check_input(bytes_of(text), {.metric = &kOsa}, {.missing = Rows{"N/A"}}).rows.sample.empty());
   }
 }
 
@@ -168,8 +169,8 @@ TEST(Exports, ComeBackWhole) {
        {"-5", "=a", "'=x", "''@", "'c", " a ", "\u00A0a", "\uFEFFa", "\tb", "N/A", "[1]", "{}", "4E+12"}) {
     const std::string quoted = json(text).dump();
     const std::string row = R"({"id":)" + quoted + R"(,"value":)" + quoted + R"(,"meta":{"k":"-1"}})";
-    EXPECT_EQ(records(as_csv({"id", "value", "meta"}, row), {.format = Format::csv}, Metric::jaccard),
-              records(row, {}, Metric::jaccard));
+    EXPECT_EQ(records(as_csv({"id", "value", "meta"}, row), {.format = Format::csv}, &kJaccard),
+              records(row, {}, &kJaccard));
     EXPECT_THAT(links_in(as_csv({"a", "b"}, R"({"a":)" + quoted + R"(,"b":"x"})"), {.format = Format::csv}),
                 ElementsAre(text, "x"));
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "index/rows/input.h"
+#include "index/values.h"
 
 // What the tests of the row readers share.
 namespace nearjoin::reading {
@@ -25,7 +26,7 @@ inline Input check(std::string text, const InputOptions& options = {}, unsigned 
 
 inline std::string hex_of(std::string_view value, const Settings& settings) {
   std::string json;
-  append_value_json(json, value, {}, settings);
+  append_value_json(json, value, {}, settings.value_format());
   std::erase(json, '"');
   return json;
 }

@@ -1,4 +1,6 @@
+#include "index/metrics/registry.h"
 #include "index/rows/decode.h"
+#include "index/values.h"
 #include "tests/index/rows/reading.h"
 
 // Tables, text values and charsets.
@@ -11,8 +13,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const Settings kStrings{.metric = Metric::levenshtein};
-const Settings kSets{.metric = Metric::jaccard};
+const Settings kStrings{.metric = &kLevenshtein};
+const Settings kSets{.metric = &kJaccard};
 
 Input strings(const std::string& text, const InputOptions& options = {.value_field = "name"}) {
   return check_input(bytes_of(text), kStrings, options);

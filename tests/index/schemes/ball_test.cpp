@@ -7,7 +7,7 @@ namespace nearjoin {
 namespace {
 
 TEST(Ball2, AProbeDoesNotWadeThroughTheRestOfABall) {
-  const Settings settings{.threshold = {4}, .algorithm = Algorithm::ball2};
+  const Settings settings{.threshold = {4}, .algorithm = "ball2"};
   Index index = Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, 1, {}})));
   const Postings one{{"12345678"}, {0}};
   index.apply({}, one, Novelty::all_new);

@@ -32,9 +32,9 @@ TEST(Forecast, IsWithinAQuarterOfTheCountOnUniformValues) {
 
     std::set<std::uint64_t> pairs;
     for (const Cost& cost : predicted.costs) {
-      SCOPED_TRACE(testing::Message() << name_of(cost.algorithm) << " at radius " << radius);
+      SCOPED_TRACE(testing::Message() << cost.algorithm << " at radius " << radius);
       settings.algorithm = cost.algorithm;
-      const CountedCost counted = count_cost(settings, rows, kNeverInterrupt);
+      const CountedCost counted = count_cost(settings, rows, {});
       EXPECT_EQ(counted.cost.algorithm, cost.algorithm);
       EXPECT_NEAR(cost.map, counted.cost.map, counted.cost.map / 4);
       EXPECT_NEAR(cost.communication, counted.cost.communication, counted.cost.communication / 4);
@@ -57,13 +57,13 @@ TEST(Forecast, CountsConstantBitsAgainstEverySchemeThatTakesThemAsTheyCome) {
   }
   const Forecast uniform = forecast(settings, {Use::stored, 100'000, Values{}});
   const Forecast skewed = forecast(settings, {Use::stored, 100'000, sample});
-  for (const Algorithm algorithm : {Algorithm::anchors, Algorithm::splitting}) {
+  for (const std::string algorithm : {"anchors", "splitting"}) {
     const auto comparisons = [&](const Forecast& predicted) {
       return std::ranges::find(predicted.costs, algorithm, &Cost::algorithm)->comparisons;
     };
-    EXPECT_GT(comparisons(skewed), 10 * comparisons(uniform)) << name_of(algorithm);
+    EXPECT_GT(comparisons(skewed), 10 * comparisons(uniform)) << algorithm;
   }
-  EXPECT_NE(choose_plan(settings, {Use::stored, 100'000, sample}).algorithm, Algorithm::anchors);
+  EXPECT_NE(choose_plan(settings, {Use::stored, 100'000, sample}).algorithm, "anchors");
 }
 
 TEST(Forecast, OnlyAOneShotJoinIsPricedAsASweep) {
@@ -71,7 +71,7 @@ TEST(Forecast, OnlyAOneShotJoinIsPricedAsASweep) {
   const Values no_sample;
   const auto estimate = [&](Use use) {
     const Planning planning(settings, {use, 1'000'000, no_sample});
-    return hamming::kSplitting.estimate(planning, hamming::kSplitting.plan(planning));
+    return hamming::splitting().estimate(planning, hamming::splitting().choose(planning));
   };
   EXPECT_EQ(estimate(Use::map_reduce).cost.comparisons, estimate(Use::one_shot).cost.comparisons);
   EXPECT_GT(estimate(Use::map_reduce).nanoseconds, 2 * estimate(Use::one_shot).nanoseconds);
@@ -87,7 +87,7 @@ TEST(Forecast, TheSkylineHoldsWhatNoOtherBeats) {
              (other.map < cost.map || other.communication < cost.communication ||
               other.comparisons < cost.comparisons);
     };
-    EXPECT_EQ(cost.skyline, std::ranges::none_of(costs, beats)) << name_of(cost.algorithm);
+    EXPECT_EQ(cost.skyline, std::ranges::none_of(costs, beats)) << cost.algorithm;
   }
 }
 

@@ -1,3 +1,4 @@
+#include "index/metrics/registry.h"
 #include "tests/index/schemes/truth.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/text_scenarios.h"
@@ -5,9 +6,7 @@
 namespace nearjoin {
 namespace {
 
-using enum Algorithm;
-
-void for_each_small_case(Algorithm algorithm,
+void for_each_small_case(std::string algorithm,
                          const std::function<void(const Settings&, const Truth&)>& check) {
   for (unsigned bits = 1; bits <= 8; ++bits) {
     std::set<std::string> strings;
@@ -21,12 +20,12 @@ void for_each_small_case(Algorithm algorithm,
   }
 }
 
-class AllShortStrings : public testing::TestWithParam<Algorithm> {};
+class AllShortStrings : public testing::TestWithParam<std::string> {};
 
 TEST_P(AllShortStrings, AJoinGivesEachPairOnce) {
   for_each_small_case(GetParam(), [](Settings settings, const Truth& truth) {
     EXPECT_TRUE(joins_exactly(settings, truth));
-    if (settings.algorithm != naive) return;
+    if (settings.algorithm != "naive") return;
     settings.reducers = 10;
     EXPECT_TRUE(joins_exactly(settings, truth)) << "with 10 reducers";
   });
@@ -39,15 +38,16 @@ TEST_P(AllShortStrings, AnIndexGivesEachMatchOnceAtAnyRadius) {
       // Under ball2 a pair meets at up to 256 keys, so the largest cases get only some queries at other
       // radii.
       const bool is_slow =
-          settings.algorithm == ball2 && settings.bits > 6 && radius != settings.threshold.numerator;
+          settings.algorithm == "ball2" && settings.bits > 6 && radius != settings.threshold.numerator;
       ASSERT_TRUE(finds_exactly(index, truth, {{radius}, kClaimedSize, is_slow ? 51U : 1U}));
     }
   });
 }
 
 INSTANTIATE_TEST_SUITE_P(Hamming, AllShortStrings,
-                         testing::Values(automatic, naive, ball1, ball2, splitting, anchors, multi_index),
-                         [](const auto& test) { return std::string(name_of(test.param)); });
+                         testing::Values("auto", "naive", "ball1", "ball2", "splitting", "anchors",
+                                         "multi_index"),
+                         [](const auto& test) { return test.param; });
 
 class WideValues : public testing::TestWithParam<Scenario> {};
 
@@ -62,7 +62,7 @@ TEST_P(WideValues, AJoinAndAnIndexAgreeWithBruteForce) {
   const Distance own = scenario.settings.threshold;
 
   EXPECT_TRUE(joins_exactly(scenario.settings, truth));
-  const std::uint64_t size = has_codes(scenario.settings.metric) ? truth.size() : kClaimedSize;
+  const std::uint64_t size = scenario.settings.metric->has_codes() ? truth.size() : kClaimedSize;
   Index index = index_of(scenario.settings, truth);
   for (const Distance threshold : {Distance{}, scenario.tighter, own, scenario.looser, scenario.loosest}) {
     EXPECT_TRUE(finds_exactly(index, truth, {threshold, size, threshold == own ? 1U : 17U}));
@@ -74,18 +74,18 @@ TEST_P(WideValues, AJoinAndAnIndexAgreeWithBruteForce) {
 
 std::vector<Scenario> wide_scenarios() {
   std::vector<Scenario> scenarios;
-  const auto add = [&](unsigned bits, unsigned radius, Algorithm algorithm, std::size_t rows) {
+  const auto add = [&](unsigned bits, unsigned radius, std::string algorithm, std::size_t rows) {
     for (const Spread spread : {Spread::uniform, Spread::clustered, Spread::biased}) {
       scenarios.push_back(hamming_scenario(bits, radius, algorithm, spread, rows));
     }
   };
-  for (const Algorithm algorithm : {automatic, naive, splitting, anchors, multi_index}) {
+  for (const std::string algorithm : {"auto", "naive", "splitting", "anchors", "multi_index"}) {
     add(64, 3, algorithm, 300);
     add(64, 8, algorithm, 300);
     add(100, 7, algorithm, 300);
     add(256, 31, algorithm, 300);
   }
-  for (const Algorithm algorithm : {ball1, ball2}) {
+  for (const std::string algorithm : {"ball1", "ball2"}) {
     add(64, 3, algorithm, 30);
     add(100, 2, algorithm, 60);
     add(256, 2, algorithm, 60);
@@ -98,9 +98,10 @@ INSTANTIATE_TEST_SUITE_P(Hamming, WideValues, testing::ValuesIn(wide_scenarios()
 
 std::vector<Scenario> varied_scenarios() {
   std::vector<Scenario> scenarios;
-  for (const Metric metric : {Metric::levenshtein, Metric::osa, Metric::indel}) {
-    for (const Algorithm algorithm : {automatic, naive, splitting, subsequence, ball1, ball2, anchors}) {
-      const bool lists_balls = algorithm == ball1 || algorithm == ball2 || algorithm == anchors;
+  for (const Metric* metric : {&kLevenshtein, &kOsa, &kIndel}) {
+    for (const std::string algorithm :
+         {"auto", "naive", "splitting", "subsequence", "ball1", "ball2", "anchors"}) {
+      const bool lists_balls = algorithm == "ball1" || algorithm == "ball2" || algorithm == "anchors";
       scenarios.push_back(edit_scenario(metric, 1, algorithm, kBases, 40, 100));
       scenarios.push_back(edit_scenario(metric, 2, algorithm, kScripts, 12, lists_balls ? 40 : 200));
       if (lists_balls) continue;
@@ -108,7 +109,7 @@ std::vector<Scenario> varied_scenarios() {
       scenarios.push_back(edit_scenario(metric, 9, algorithm, kScripts, 90, 40));
     }
   }
-  for (const Algorithm algorithm : {automatic, naive, prefix, splitting}) {
+  for (const std::string algorithm : {"auto", "naive", "prefix", "splitting"}) {
     for (const unsigned percent : {10, 50, 51, 80, 95, 100}) {
       scenarios.push_back(set_scenario(percent, algorithm, 60, 25, 200));
       scenarios.push_back(set_scenario(percent, algorithm, 20'000, 700, 40));
@@ -121,13 +122,13 @@ INSTANTIATE_TEST_SUITE_P(Text, WideValues, testing::ValuesIn(varied_scenarios())
                          testing::PrintToStringParamName());
 
 void expect_exact(Settings settings, const Truth& truth, std::span<const Distance> thresholds) {
-  SCOPED_TRACE(fmt::format("{} with {}", name_of(settings.metric), name_of(settings.algorithm)));
+  SCOPED_TRACE(fmt::format("{} with {}", settings.metric->name, settings.algorithm));
   const Index index = index_of(settings, truth);
   for (const Distance threshold : thresholds)
     ASSERT_TRUE(finds_exactly(index, truth, {threshold, kClaimedSize}));
   ASSERT_TRUE(joins_exactly(settings, truth));
   settings.reducers = 10;
-  ASSERT_TRUE(settings.algorithm != naive || joins_exactly(settings, truth)) << "with 10 reducers";
+  ASSERT_TRUE(settings.algorithm != "naive" || joins_exactly(settings, truth)) << "with 10 reducers";
 }
 
 TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
@@ -137,11 +138,12 @@ TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
     for (unsigned rest = bits; rest > 1; rest /= 2) text += rest % 2 == 0 ? "a" : "ж";
     strings.insert(text);
   }
-  for (const Metric metric : {Metric::levenshtein, Metric::osa, Metric::indel}) {
+  for (const Metric* metric : {&kLevenshtein, &kOsa, &kIndel}) {
     const Truth truth(strings, plain_distance(metric));
-    for (const Algorithm algorithm : {automatic, naive, splitting, subsequence, ball1, ball2, anchors}) {
+    for (const std::string algorithm :
+         {"auto", "naive", "splitting", "subsequence", "ball1", "ball2", "anchors"}) {
       for (const std::uint32_t radius : {0U, 1U, 2U, 3U, 4U, 7U, 300U, 0x7fffffffU}) {
-        if (radius == 3 && (algorithm == ball1 || algorithm == anchors) && metric != Metric::indel)
+        if (radius == 3 && (algorithm == "ball1" || algorithm == "anchors") && metric != &kIndel)
           continue;  // slow
         SCOPED_TRACE(fmt::format("radius {}", radius));
         const std::array<Distance, 3> thresholds{{{radius / 2}, {radius}, {radius + 1}}};
@@ -167,16 +169,15 @@ TEST(AllSmallSets, GiveEachPairOnceAtEverySimilarityThatOccurs) {
     for (const std::string& other : sets) occurring.insert(plain_jaccard(set, other));
   }
   const std::vector thresholds(occurring.begin(), occurring.end());
-  for (const Algorithm algorithm : {automatic, naive, prefix, splitting}) {
+  for (const std::string algorithm : {"auto", "naive", "prefix", "splitting"}) {
     for (const Distance planned : std::span(thresholds).first(thresholds.size() - 1))
-      expect_exact({.metric = Metric::jaccard, .threshold = planned, .algorithm = algorithm}, truth,
-                   thresholds);
+      expect_exact({.metric = &kJaccard, .threshold = planned, .algorithm = algorithm}, truth, thresholds);
   }
 }
 
 TEST(LargeJoin, FindsPairsAcrossItsSlices) {
   // Each has thousands of keys, so the entries come in several slices.
-  const Scenario scenario = edit_scenario(Metric::levenshtein, 3, subsequence, kScripts, 26, 0);
+  const Scenario scenario = edit_scenario(&kLevenshtein, 3, "subsequence", kScripts, 26, 0);
   Dice dice(1);
   ValueSource source(scenario, dice);
   std::set<std::string> values;
@@ -184,10 +185,10 @@ TEST(LargeJoin, FindsPairsAcrossItsSlices) {
     if (std::string value = source.next(); value.size() > 30) values.insert(std::move(value));
   }
   const std::vector<std::string_view> views(values.begin(), values.end());
-  std::map<Algorithm, std::set<std::pair<Ref, Ref>>> pairs;
-  for (const Algorithm algorithm : {naive, subsequence}) {
+  std::map<std::string, std::set<std::pair<Ref, Ref>>> pairs;
+  for (const std::string algorithm : {"naive", "subsequence"}) {
     self_join(
-        {.metric = Metric::levenshtein, .threshold = {3}, .algorithm = algorithm}, views, kNeverInterrupt,
+        {.metric = &kLevenshtein, .threshold = {3}, .algorithm = algorithm}, views, {},
         [&](std::span<const Hit> hits) {
           for (const Hit& hit : hits)
             EXPECT_TRUE(pairs[algorithm]
@@ -195,8 +196,8 @@ TEST(LargeJoin, FindsPairsAcrossItsSlices) {
                             .second);
         });
   }
-  EXPECT_GT(pairs[naive].size(), 100U);
-  EXPECT_EQ(pairs[subsequence], pairs[naive]);
+  EXPECT_GT(pairs["naive"].size(), 100U);
+  EXPECT_EQ(pairs["subsequence"], pairs["naive"]);
 }
 
 }  // namespace

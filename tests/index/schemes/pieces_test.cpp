@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "index/schemes/hamming/piece_rule.h"
+#include "index/schemes/planner.h"
 #include "tests/index/schemes/truth.h"
 #include "tests/support/hamming_scenarios.h"
 
@@ -11,8 +12,8 @@ namespace nearjoin {
 namespace {
 
 // Pieces that are worth nothing have long buckets, as far as the rule knows.
-std::vector<Piece> pieces_of(const std::vector<unsigned>& widths) {
-  std::vector<Piece> pieces;
+std::vector<hamming::Piece> pieces_of(const std::vector<unsigned>& widths) {
+  std::vector<hamming::Piece> pieces;
   pieces.reserve(widths.size());
   for (const unsigned bits : widths) pieces.push_back({bits, 0});
   return pieces;
@@ -68,7 +69,7 @@ class LongBuckets : public testing::TestWithParam<Cut> {};
 
 TEST_P(LongBuckets, AreSiftedAndSweptExactly) {
   const auto& [bits, radius, widths, spread] = GetParam();
-  const Scenario scenario = hamming_scenario(bits, radius, Algorithm::multi_index, spread, 800);
+  const Scenario scenario = hamming_scenario(bits, radius, "multi_index", spread, 800);
   Dice dice(bits);
   ValueSource source(scenario, dice);
   std::set<std::string> values;
@@ -76,7 +77,7 @@ TEST_P(LongBuckets, AreSiftedAndSweptExactly) {
   values.erase("");
   const Truth truth(values, scenario.distance);
   Index index = Index::of(
-      make_scheme(scenario.settings, {.algorithm = Algorithm::multi_index, .pieces = pieces_of(widths)}));
+      make_scheme(scenario.settings, {"multi_index", hamming::PiecePlan{.pieces = pieces_of(widths)}}));
 
   std::vector<Hit> pairs;
   const SweepMaker sweep_of = index.scheme->sweeps(truth.values(), {radius});

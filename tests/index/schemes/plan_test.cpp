@@ -1,45 +1,77 @@
-#include "index/schemes/plan.h"
-
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
 
 #include "index/error.h"
-#include "index/schemes/scheme.h"
+#include "index/metrics/registry.h"
+#include "index/schemes/planner.h"
 
 namespace nearjoin {
 namespace {
 
-const Plan kPlan{Algorithm::multi_index, {1, 0, 65535}, {{2, 1.5}}, 9, {4294967295}};
+using nlohmann::json;
+
+const Settings kCodes{.threshold = {1}, .bits = 2};
+const Settings kStrings{.metric = &kOsa, .threshold = {2}};
+const Settings kSets{.metric = &kJaccard, .threshold = {1, 5}};
 
 TEST(StoredPlan, IsReadBack) {
-  EXPECT_TRUE(nlohmann::json::parse(nlohmann::json(kPlan).dump()).get<Plan>() == kPlan);
-  const auto least = nlohmann::json::parse(R"({"algorithm": "naive", "bit_order": [], "pieces": []})");
-  EXPECT_TRUE(least.get<Plan>() == Plan{});
+  for (const auto& [settings, text] :
+       {std::pair{
+            kCodes,
+            R"({"algorithm": "multi_index", "bit_order": [1, 0], "pieces": [{"bits": 2, "entropy": 1.5}]})"},
+        {kStrings, R"({"algorithm": "subsequence", "longest_short": 9})"},
+        {kSets, R"({"algorithm": "prefix", "common_tokens": [4294967295]})"},
+        {kSets, R"({"algorithm": "naive"})"}}) {
+    const Plan plan = plan_from_json(settings, json::parse(text));
+    EXPECT_EQ(plan_to_json(settings, plan), json::parse(text));
+    EXPECT_NO_THROW(make_scheme(settings, plan));
+  }
 }
 
 TEST(StoredPlan, DamageIsAnInternalError) {
-  for (const char* damage : {"7", R"({"pieces": null})", R"({"algorithm": "ball3"})",
-                             R"({"bit_order": [65536]})", R"({"bit_order": 1})", R"({"longest_short": -1})",
-                             R"({"common_tokens": [1e300]})", R"({"pieces": [{"bits": 2}]})"}) {
-    nlohmann::json json = kPlan;
-    json.merge_patch(nlohmann::json::parse(damage));
+  const auto pieces = [](const std::string& bit_order, const std::string& list) {
+    return std::pair(
+        kCodes, R"({"algorithm": "multi_index", "bit_order": )" + bit_order + R"(, "pieces": )" + list + "}");
+  };
+  const std::string whole = R"([{"bits": 2, "entropy": 2}])";
+  for (const auto& [settings, text] : {pieces("[65536]", whole),
+                                       pieces("1", whole),
+                                       pieces("[0]", whole),
+                                       pieces("[0, 2]", whole),
+                                       pieces("[]", "null"),
+                                       pieces("[]", "[]"),
+                                       pieces("[]", R"([{"bits": 2}])"),
+                                       pieces("[]", R"([{"bits": 3, "entropy": 3}])"),
+                                       {kCodes, "7"},
+                                       {kCodes, R"({"algorithm": "prefix", "common_tokens": []})"},
+                                       {kStrings, R"({"algorithm": "ball1", "longest_short": -1})"},
+                                       {kSets, R"({"algorithm": "prefix", "common_tokens": [1e300]})"}}) {
     try {
-      json.get<Plan>();
-      ADD_FAILURE() << damage << " was accepted";
+      make_scheme(settings, plan_from_json(settings, json::parse(text)));
+      ADD_FAILURE() << text << " was accepted";
     } catch (const Error& error) {
-      EXPECT_EQ(error.code(), ErrorCode::internal) << damage;
+      EXPECT_EQ(error.code(), ErrorCode::internal) << text;
     }
   }
 }
 
-TEST(StoredPlan, OneThatDoesNotFitItsSettingsMakesNoScheme) {
-  const Settings settings{.threshold = {1}, .bits = 2};
-  EXPECT_NO_THROW(make_scheme(settings, {Algorithm::multi_index, {1, 0}, {{1}, {1}}}));
-  for (const Plan& plan :
-       {Plan{Algorithm::prefix}, Plan{Algorithm::multi_index}, Plan{Algorithm::multi_index, {}, {{3}}},
-        Plan{Algorithm::multi_index, {0}, {{2}}}, Plan{Algorithm::multi_index, {0, 2}, {{2}}}}) {
-    EXPECT_THROW(make_scheme(settings, plan), Error);
+TEST(Forecast, NamesTheAlgorithmThatRuns) {
+  for (const char* forced : {"auto", "ball1", "subsequence"}) {
+    Settings settings = kStrings;
+    settings.algorithm = forced;
+    Values long_strings;
+    for (std::uint64_t i = 1; i <= 100; ++i) {
+      std::string text;
+      while (text.size() < 300) text += std::to_string(i * 0x9e3779b97f4a7c15 * (text.size() + 1));
+      long_strings.push_back(text);
+    }
+    const Forecast predicted = forecast(settings, {Use::stored, 1'000'000, long_strings});
+    EXPECT_EQ(predicted.chosen, "splitting") << forced;
+    EXPECT_EQ(predicted.costs[2].fallback, "splitting");
+    EXPECT_EQ(predicted.costs[2].fallback_share, 1);
+    if (settings.algorithm != kAutomatic)
+      EXPECT_EQ(forecast(settings, {Use::stored, 1000, {}}).chosen, forced);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "index/join/self_join.h"
+#include "index/schemes/planner.h"
 #include "index/search/index.h"
 #include "tests/support/scenario.h"
 
@@ -73,8 +74,7 @@ inline testing::AssertionResult are_the_join(const std::vector<Hit>& pairs, Dist
 
 inline testing::AssertionResult joins_exactly(const Settings& settings, const Truth& truth) {
   std::vector<Hit> pairs;
-  self_join(settings, truth.values(), kNeverInterrupt,
-            [&](std::span<const Hit> hits) { add_pairs(hits, pairs); });
+  self_join(settings, truth.values(), {}, [&](std::span<const Hit> hits) { add_pairs(hits, pairs); });
   return are_the_join(pairs, settings.threshold, truth);
 }
 

@@ -1,4 +1,4 @@
-#include "index/rows/text_parser.h"
+#include "index/text/text_parser.h"
 
 #include <gtest/gtest.h>
 
@@ -8,6 +8,7 @@
 
 #include "index/error.h"
 #include "index/metrics/jaccard.h"
+#include "index/metrics/registry.h"
 #include "index/strings.h"
 #include "index/text/distinct_hashes.h"
 #include "index/text/normalizer.h"
@@ -18,7 +19,7 @@ namespace {
 
 using Kind = RawValue::Kind;
 
-constexpr Metric kEdit = Metric::levenshtein;
+const Metric* const kEdit = &kLevenshtein;
 
 struct Read {
   std::string value;
@@ -26,14 +27,14 @@ struct Read {
   std::string problem;
 };
 
-Read read(Metric metric, RawValue raw, const TextRules& rules = {}) {
-  TextParser parser({.metric = metric, .text = rules});
+Read read(const Metric* metric, RawValue raw, const TextRules& rules = {}) {
+  const auto parser = metric->parser({.metric = metric, .text = rules}, /*gives_originals=*/true);
   Read result;
-  const TextParser::Parsed parsed = parser.parse(raw, result.problem);
+  const ParsedValue parsed = parser->parse(raw, result.problem);
   result.value = parsed.value;
   result.original = parsed.original;
   std::string checked;
-  parser.check(raw, checked);
+  parser->check(raw, checked);
   EXPECT_EQ(checked, result.problem);
   return result;
 }
@@ -45,10 +46,10 @@ std::string normal(std::string_view sent, const TextRules& rules = {}) {
   return read(kEdit, text(sent), rules).value;
 }
 std::string tokens(std::string_view sent, const TextRules& rules = {}) {
-  return read(Metric::jaccard, text(sent), rules).value;
+  return read(&kJaccard, text(sent), rules).value;
 }
 std::string elements(std::string_view array, const TextRules& rules = {}) {
-  return read(Metric::jaccard, json(array), rules).value;
+  return read(&kJaccard, json(array), rules).value;
 }
 
 std::string repeated(std::string_view piece, std::size_t times) {
@@ -273,37 +274,37 @@ TEST(Synonyms, ThatCannotWorkAreRefused) {
 TEST(TextValues, KeepWhatWasSent) {
   EXPECT_EQ(read(kEdit, text("niño")).original, "");
   EXPECT_EQ(read(kEdit, text("nin\u0303o")).original, "\"nin\u0303o\"");
-  EXPECT_EQ(read(Metric::simhash, text("a\"\\\n\t\r\x1f")).original, R"("a\"\\\n\t\r\u001f")");
-  EXPECT_EQ(read(Metric::jaccard, json(R"([2,"\u0041",2])")).original, R"([2,"\u0041",2])");
-  EXPECT_EQ(read(Metric::jaccard, {}).original, "");
+  EXPECT_EQ(read(&kSimhash, text("a\"\\\n\t\r\x1f")).original, R"("a\"\\\n\t\r\u001f")");
+  EXPECT_EQ(read(&kJaccard, json(R"([2,"\u0041",2])")).original, R"([2,"\u0041",2])");
+  EXPECT_EQ(read(&kJaccard, {}).original, "");
 }
 
 TEST(TextValues, ThatAreBlankAreEmpty) {
   const TextRules rules{.unit = TokenUnit::chars, .ignore_punctuation = true};
-  for (const Metric metric : {kEdit, Metric::jaccard, Metric::simhash}) {
+  for (const Metric* metric : {kEdit, &kJaccard, &kSimhash}) {
     for (const std::string sent : {"", " \u00a0", "..."}) {
       const Read result = read(metric, text(sent), rules);
       EXPECT_EQ(result.value, "");
       EXPECT_EQ(result.original, '"' + sent + '"');
     }
   }
-  EXPECT_EQ(read(Metric::simhash, json("[]")).value, "");
-  EXPECT_EQ(read(Metric::simhash, json("[]")).original, "[]");
+  EXPECT_EQ(read(&kSimhash, json("[]")).value, "");
+  EXPECT_EQ(read(&kSimhash, json("[]")).original, "[]");
 }
 
 TEST(TextValues, ANumberIsItsDigits) {
   const Read number = read(kEdit, {Kind::integer, "12345"});
   EXPECT_EQ(number.value, "12345");
   EXPECT_EQ(number.original, "12345");
-  EXPECT_EQ(read(Metric::jaccard, {Kind::real, "1.50"}).value, tokens("1.50"));
+  EXPECT_EQ(read(&kJaccard, {Kind::real, "1.50"}).value, tokens("1.50"));
 }
 
 TEST(TextValues, OfTheWrongKindAreProblems) {
   EXPECT_PRED2(mentions, read(kEdit, json("[1]")).problem, "metric=jaccard");
   EXPECT_PRED2(mentions, read(kEdit, json("true")).problem, "true");
-  EXPECT_PRED2(mentions, read(Metric::jaccard, json("{}")).problem, "a string or an array");
+  EXPECT_PRED2(mentions, read(&kJaccard, json("{}")).problem, "a string or an array");
   for (const char* array : {"[1,1.5]", "[1,null]", "[1,[2]]", "[1,{}]", "[1,true]", "[1,1e3]"}) {
-    EXPECT_PRED2(mentions, read(Metric::jaccard, json(array)).problem, "element 2");
+    EXPECT_PRED2(mentions, read(&kJaccard, json(array)).problem, "element 2");
   }
 }
 
@@ -313,12 +314,12 @@ TEST(TextValues, HaveALimit) {
   longest += 'a';
   EXPECT_PRED2(mentions, read(kEdit, text(longest)).problem, "16777215");
   const TextRules growing{.synonyms = {{"a", repeated("b", 1000)}}};
-  EXPECT_PRED2(mentions, read(Metric::jaccard, text(repeated("a ", 17'000)), growing).problem, "16777215");
+  EXPECT_PRED2(mentions, read(&kJaccard, text(repeated("a ", 17'000)), growing).problem, "16777215");
 }
 
 TEST(TextValues, HaveALimitOnMarksInARow) {
   const auto problem = [](RawValue raw) {
-    return read(Metric::jaccard, raw, {.ignore_punctuation = true}).problem;
+    return read(&kJaccard, raw, {.ignore_punctuation = true}).problem;
   };
   EXPECT_EQ(problem(text(repeated("a" + repeated("\u0301", kMaxMarksInARow), 2))), "");
   EXPECT_PRED2(mentions, problem(text(repeated("\u0301.", kMaxMarksInARow + 1))), "1000 combining marks");
@@ -329,11 +330,11 @@ TEST(TextValues, HaveALimitOnMarksInARow) {
 
 TEST(TextValues, OweNothingToTheOneBefore) {
   const TextRules rules{.shingle = 2, .ignore_case = true, .synonyms = {{"bob", "robert"}}};
-  for (const Metric metric : {kEdit, Metric::jaccard, Metric::simhash}) {
-    TextParser parser({.metric = metric, .text = rules});
+  for (const Metric* metric : {kEdit, &kJaccard, &kSimhash}) {
+    const auto parser = metric->parser({.metric = metric, .text = rules}, /*gives_originals=*/true);
     for (const RawValue raw : {text("Bob É x y"), json(R"(["a",null])"), json("[7]"), text("z"), text("")}) {
       std::string problem;
-      const TextParser::Parsed parsed = parser.parse(raw, problem);
+      const ParsedValue parsed = parser->parse(raw, problem);
       const Read fresh = read(metric, raw, rules);
       EXPECT_EQ(parsed.value, fresh.value);
       EXPECT_EQ(parsed.original, fresh.original);
@@ -356,7 +357,7 @@ TEST(StoredFormat, Fingerprints) {
 TEST(StoredFormat, Simhash) {
   const auto code = [](std::string_view sent) {
     std::uint64_t number = 0;
-    const std::string value = read(Metric::simhash, text(sent)).value;
+    const std::string value = read(&kSimhash, text(sent)).value;
     EXPECT_EQ(value.size(), sizeof number);
     value.copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;

@@ -21,7 +21,7 @@ bool has_the_truth_of(const Snapshot& snapshot, const Model& records, const Grap
 
 }  // namespace
 
-History::History() : scenario_(hamming_scenario(64, 3, Algorithm::multi_index, Spread::clustered, 0)) {
+History::History() : scenario_(hamming_scenario(64, 3, "multi_index", Spread::clustered, 0)) {
   using enum Kind;
   Dice dice(1);
   ValueSource values(scenario_, dice);
@@ -54,18 +54,18 @@ void History::take_step(std::size_t step, const DatabaseOptions& options, std::o
   Strings ids;
   for (const PlainRow& row : rows) ids.push_back(row.id);
   Settings replanned = scenario_.settings;
-  replanned.algorithm = Algorithm::anchors;
+  replanned.algorithm = "anchors";
 
-  if (kind == Kind::store) collection.store(row_set_of(rows), {.report = Report::none}, {}, kNeverInterrupt);
+  if (kind == Kind::store) collection.store(row_set_of(rows), {.report = Report::none}, {}, {});
   if (kind == Kind::remove) collection.remove(ids);
   if (kind == Kind::link) collection.link(ends_of(links));
   if (kind == Kind::unlink) collection.unlink(ends_of(links));
   if (kind == Kind::flush) flush(state);
   if (kind == Kind::compact) state.shared.disk.compact(state.current()->owner());
-  if (kind == Kind::repartition) collection.repartition({2, 3}, kNeverInterrupt);
+  if (kind == Kind::repartition) collection.repartition({2, 3}, {});
   if (kind == Kind::replan) {
     database->create("c", replanned);
-    replan(state, kNeverInterrupt);
+    replan(state, {});
   }
 }
 

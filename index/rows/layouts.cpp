@@ -1,7 +1,9 @@
-#include "index/rows/splitter.h"
+#include "index/rows/layouts.h"
 
+#include "index/rows/json_splitter.h"
 #include "index/rows/keyed_object.h"
 #include "index/rows/names.h"
+#include "index/rows/table_header.h"
 #include "index/rows/window.h"
 #include "index/text/basics.h"
 
@@ -26,10 +28,6 @@ std::vector<std::string> listed_fields(std::string_view list) {
 
 }  // namespace
 
-std::string remedy_by(std::string_view parameter) {
-  return parameter.empty() ? "rename" : "set " + std::string(parameter) + " to";
-}
-
 bool starts_as_json(const ReadAt& bytes) {
   Window window(bytes);
   return window.skip_spaces() && (window.pending().starts_with('{') || window.pending().starts_with('['));
@@ -49,32 +47,32 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputO
   if (is_table(format)) layout.header = find_header(bytes, layout);
 }
 
-Layout layout_of(const ReadAt& bytes, const InputOptions& options, Metric metric) {
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind values) {
   Layout layout;
   if (options.id_field) layout.id_field = *options.id_field;
   if (options.value_field) layout.value_field = *options.value_field;
   if (layout.value_field.find(',') != std::string::npos)
     layout.joined_fields = listed_fields(layout.value_field);
   layout.id_field_required = options.id_field.has_value();
-  layout.ids_follow_values = metric == Metric::hamming;
-  layout.takes_arrays = takes_arrays(metric);
-  layout.value_field_required = metric != Metric::none || options.value_field;
-  const bool names_a_column = options.value_field || (metric == Metric::none && options.id_field);
+  layout.ids_follow_values = values == ValueKind::hash;
+  layout.takes_arrays = ValueFormat{values}.takes_arrays();
+  layout.value_field_required = values != ValueKind::anything || options.value_field;
+  const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;
-  if (metric == Metric::none && !options.missing) layout.missing.emplace();
+  if (values == ValueKind::anything && !options.missing) layout.missing.emplace();
   const Format of_text = names_a_column || options.header ? Format::csv : Format::lines;
   set_format(layout, bytes,
              options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text),
              options);
   // One text that is stored may well be a row with a misnamed field, but one row alone is never joined.
-  const bool may_be_keyed = metric == Metric::hamming || options.one_shot || options.value_field;
+  const bool may_be_keyed = values == ValueKind::hash || options.one_shot || options.value_field;
   layout.is_keyed =
       is_json(layout.format) && may_be_keyed &&
       is_keyed_object(
           bytes, layout,
-          metric == Metric::hamming ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
+          values == ValueKind::hash ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
   // Any line passes for a text, so a table's rows would quietly become values.
-  if (!options.format && layout.format == Format::lines && options.id_field && metric != Metric::hamming) {
+  if (!options.format && layout.format == Format::lines && options.id_field && values != ValueKind::hash) {
     throw Error(ErrorCode::bad_request,
                 "id_field is given, but the body would be read as plain lines, which have no fields; for a "
                 "table, give value_field too");

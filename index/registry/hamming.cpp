@@ -1,0 +1,14 @@
+#include "index/metrics/common.h"
+#include "index/schemes/hamming/recipes.h"
+
+namespace nearjoin {
+
+const Metric kHamming{
+    .name = "hamming",
+    .summary = "hashes, by the bits that differ",
+    .settings = {&kRadiusSetting, &kBitsSetting},
+    .values = ValueKind::hash,
+    .schemes = hamming::schemes,
+};
+
+}  // namespace nearjoin

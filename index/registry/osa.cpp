@@ -1,0 +1,21 @@
+#include "index/metrics/common.h"
+#include "index/schemes/edit/schemes.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr EditModel kEdits{.substitutes = true, .swaps = true};
+
+}  // namespace
+
+const Metric kOsa{
+    .name = "osa",
+    .summary = "short texts, by edits, where a swap of neighbours is one",
+    .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
+    .values = ValueKind::text,
+    .parser = text_parser<StringParser>,
+    .verifier = [] { return edit::verifier(kEdits); },
+    .schemes = [] { return edit::schemes(kEdits); },
+};
+
+}  // namespace nearjoin

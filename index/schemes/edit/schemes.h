@@ -1,0 +1,21 @@
+#pragma once
+
+#include "index/metrics/edit_distance.h"
+#include "index/schemes/keyed/keyer.h"
+
+// The verifier and the algorithms for edit distance, a file each.
+namespace nearjoin::edit {
+
+std::unique_ptr<keyed::Measure> verifier(EditModel model);
+
+SchemeFactory splitting(EditModel model);
+SchemeFactory subsequence(EditModel model);
+SchemeFactory ball1(EditModel model);
+SchemeFactory ball2(EditModel model);
+SchemeFactory anchors(EditModel model);
+
+inline std::vector<SchemeFactory> schemes(EditModel model) {
+  return {keyed::naive(), splitting(model), subsequence(model), ball1(model), ball2(model), anchors(model)};
+}
+
+}  // namespace nearjoin::edit

@@ -1,0 +1,63 @@
+#include "index/schemes/edit/schemes.h"
+#include "index/text/code_points.h"
+
+namespace nearjoin::edit {
+namespace {
+
+using keyed::as_size;
+using keyed::Sizes;
+using keyed::Sketch;
+
+// Code points fall into 32 classes. A signature has one bit for each class that occurs, and another if it
+// occurs twice, so an insertion or a deletion flips at most one.
+class EditMeasure final : public keyed::Measure {
+ public:
+  explicit EditMeasure(EditModel model) : substitutes_(model.substitutes), pattern_(model) {}
+
+  std::uint32_t size_of(std::string_view value) const override { return count_code_points(value); }
+
+  Sketch sketch(std::string_view value) override {
+    decode_utf8(value, points_);
+    std::uint32_t once = 0;
+    std::uint32_t twice = 0;
+    for (const char32_t point : points_) {
+      const std::uint32_t bit = 1U << point % 32;
+      twice |= once & bit;
+      once |= bit;
+    }
+    return {static_cast<std::uint32_t>(points_.size()), std::uint64_t{twice} << 32 | once};
+  }
+
+  Sizes partners(std::uint32_t size, Distance limit) const override {
+    return {size > limit.numerator ? size - limit.numerator : 1,
+            as_size(std::uint64_t{size} + limit.numerator)};
+  }
+
+  std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
+    const std::int64_t edits = limit.numerator;
+    const std::int64_t gap = std::abs(std::int64_t{size} - other_size);
+    return std::clamp<std::int64_t>(substitutes_ ? 2 * edits - gap : edits, 0, 64);
+  }
+
+  void set_query(std::string_view query) override { pattern_.assign(query); }
+  std::optional<Distance> distance(std::string_view value, Distance limit) override {
+    const std::optional<std::uint32_t> edits = pattern_.distance(value, limit.numerator);
+    return edits ? std::optional(Distance{*edits}) : std::nullopt;
+  }
+
+  double rejection_time(double size, Distance limit) const override {
+    const double band = std::min<double>(limit.numerator, size) / 64;
+    return 20 + 3 * std::min(size, 64 + 4.0 * limit.numerator) * (1 + band) + size / 8;
+  }
+
+ private:
+  bool substitutes_;
+  EditPattern pattern_;
+  std::vector<char32_t> points_;
+};
+
+}  // namespace
+
+std::unique_ptr<keyed::Measure> verifier(EditModel model) { return std::make_unique<EditMeasure>(model); }
+
+}  // namespace nearjoin::edit

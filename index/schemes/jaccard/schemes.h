@@ -1,0 +1,15 @@
+#pragma once
+
+#include "index/schemes/keyed/keyer.h"
+
+// The verifier and the algorithms for Jaccard similarity, a file each.
+namespace nearjoin::jaccard {
+
+std::unique_ptr<keyed::Measure> verifier();
+
+SchemeFactory prefix();
+SchemeFactory splitting();
+
+inline std::vector<SchemeFactory> schemes() { return {keyed::naive(), prefix(), splitting()}; }
+
+}  // namespace nearjoin::jaccard
