@@ -25,7 +25,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 
 # Warnings for the product's own targets.
@@ -33,9 +35,22 @@ add_library(nearjoin_warnings INTERFACE)
 target_compile_options(nearjoin_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NEARJOIN_WERROR}>:-Werror>)
 
-# Each layer links only the one below it: server -> storage -> index, and client -> index.
+# Makes nearjoin_NAME, a library of all the source below the current folder but the files named after EXCEPT.
+# It links the layer BELOW it and the LIBRARIES that its own code needs.
+function(nearjoin_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "BELOW;LIBRARIES;EXCEPT")
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(REMOVE_ITEM sources "" ${layer_EXCEPT})
+  add_library(nearjoin_${name} STATIC ${sources})
+  target_link_libraries(nearjoin_${name} PUBLIC ${layer_BELOW} PRIVATE nearjoin_warnings ${layer_LIBRARIES})
+endfunction()
+
+# From the bottom up. scripts/check-layers holds the includes to this order.
+add_subdirectory(base)
+add_subdirectory(formats)
 add_subdirectory(index)
 add_subdirectory(storage)
+add_subdirectory(engine)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(packaging)
@@ -43,4 +58,5 @@ add_subdirectory(packaging)
 if(NEARJOIN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

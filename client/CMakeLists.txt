@@ -3,12 +3,12 @@ find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 # The library's code. The command holds a copy, so it runs wherever it is put.
-file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
 add_library(nearjoin_client_code OBJECT ${sources})
 set_target_properties(nearjoin_client_code PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(nearjoin_client_code PRIVATE -O1)
-target_include_directories(nearjoin_client_code PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(nearjoin_client_code PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(nearjoin_client_code
   PRIVATE nearjoin_warnings Boost::url nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
 
@@ -19,10 +19,10 @@ set_target_properties(nearjoin_client PROPERTIES
   EXPORT_NAME client OUTPUT_NAME nearjoin VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(nearjoin_client INTERFACE cxx_std_20)
-target_include_directories(nearjoin_client INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(nearjoin_client INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cpp/include>)
 target_link_libraries(nearjoin_client PRIVATE nearjoin_client_code)
 if(NOT NEARJOIN_SANITIZE STREQUAL thread)  # which has a version script of its own
-  target_link_options(nearjoin_client PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+  target_link_options(nearjoin_client PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cpp/exports.map)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
@@ -30,4 +30,4 @@ add_executable(nearjoin ${sources})
 # The work is done in index/, so quick compiling matters more here.
 target_compile_options(nearjoin PRIVATE -O1)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS NEARJOIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(nearjoin PRIVATE nearjoin_client_code nearjoin_index nearjoin_warnings CLI11::CLI11)
+target_link_libraries(nearjoin PRIVATE nearjoin_client_code nearjoin_engine nearjoin_warnings CLI11::CLI11)

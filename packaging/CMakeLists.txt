@@ -8,7 +8,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nearjoin)
 install(TARGETS nearjoin_client EXPORT nearjoin INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/cpp/include/ TYPE INCLUDE)
 install(EXPORT nearjoin NAMESPACE nearjoin:: FILE nearjoinConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(nearjoinConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nearjoinConfigVersion.cmake DESTINATION ${package_folder})

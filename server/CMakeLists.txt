@@ -19,7 +19,7 @@ configure_file(embedded.cpp.in embedded.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS http/*.cpp routes/*.cpp)
 add_library(nearjoin_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(nearjoin_server
-  PUBLIC nearjoin_storage spdlog::spdlog
+  PUBLIC nearjoin_engine nearjoin_storage spdlog::spdlog
   PRIVATE nearjoin_warnings Boost::url OpenSSL::SSL ${PROMETHEUS_CORE})
 
 add_executable(nearjoind main.cpp repair_command.cpp flags.cpp machine.cpp)

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 #include "server/embedded.h"
 #include "server/flags.h"
 #include "server/http/http_server.h"

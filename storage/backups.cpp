@@ -8,8 +8,8 @@
 #include <optional>
 #include <thread>
 
-#include "index/error.h"
-#include "index/text/basics.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "storage/disk/disk.h"
 #include "storage/disk/folder.h"
 

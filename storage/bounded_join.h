@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "base/query_context.h"
 #include "index/join/one_shot.h"
-#include "index/query_context.h"
 #include "storage/budget.h"
 #include "storage/collection.h"
 

@@ -11,16 +11,16 @@ namespace nearjoin {
 namespace {
 
 // A bulk load often comes in requests of some hundreds of rows, so those heat only a little.
-Traffic traffic_of_write(std::size_t rows) {
+CachePolicy cache_policy_for_write(std::size_t rows) {
   constexpr std::size_t kFewRows = 64;
-  if (traffic_of(rows, Traffic::bulk) == Traffic::bulk) return Traffic::bulk;
-  return rows <= kFewRows ? Traffic::lookup : Traffic::many_lookups;
+  if (cache_policy_for(rows, CachePolicy::bulk) == CachePolicy::bulk) return CachePolicy::bulk;
+  return rows <= kFewRows ? CachePolicy::lookup : CachePolicy::many_lookups;
 }
 
 // Takes an id for each record, or two for each link. Returns how many of those changed.
 std::uint64_t write_by_id(CollectionState& state, WriteQueue& queue, Action action, const Strings& ids) {
   const Lease lease = Lease::for_rows(state.shared.budget, ids.size());
-  WriteRequest request{{.ids_only = true}, nullptr, &lease, traffic_of_write(ids.size())};
+  WriteRequest request{{.ids_only = true}, nullptr, &lease, cache_policy_for_write(ids.size())};
   std::vector<Operation> operations;
   for (std::size_t i = 0; i < ids.size();) {
     Operation operation{.record = {ids[i++]}, .request = &request, .action = action};
@@ -60,7 +60,7 @@ StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, c
     refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, context);
   const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);
-  WriteRequest request{options, &sink, &lease, traffic_of_write(rows.count)};
+  WriteRequest request{options, &sink, &lease, cache_policy_for_write(rows.count)};
   std::vector<Operation> operations;
   rows.read(lease.batch_rows(), [&](const Rows& batch) {
     if (!operations.empty()) context.check();

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "index/query_context.h"
-#include "index/rows/rows.h"
+#include "base/query_context.h"
+#include "formats/row/rows.h"
 #include "storage/graph/partition_options.h"
 #include "storage/snapshot.h"
 #include "storage/writes.h"

@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 #include "storage/catalog.h"
 #include "storage/collection_state.h"
 #include "storage/read/sample.h"

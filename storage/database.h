@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/query_context.h"
 #include "index/join/one_shot.h"
-#include "index/query_context.h"
 #include "storage/collection.h"
 #include "storage/upkeep/rebalancer_options.h"
 

@@ -16,17 +16,17 @@ struct KnownIds {
 };
 // `hashes` are those of the ids, by hash_each. `most_bytes` is as for Records::fetch.
 KnownIds find_known_ids(const Version& version, std::span<const std::string_view> ids,
-                        std::span<const std::uint64_t> hashes, Traffic traffic, std::size_t most_bytes);
+                        std::span<const std::uint64_t> hashes, CachePolicy cache, std::size_t most_bytes);
 
 // One for each id; an unknown one does not exist().
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, Traffic traffic,
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, CachePolicy cache,
                           std::size_t most_bytes = ~std::size_t{0});
 
 // The one record. Throws not_found.
 FetchedRecords require_record(const Version& version, std::string_view id);
 
 // Visits the entries that a directory has for each of the numbers, in no order.
-void find_numbers(const Table& directory, Reading reading, std::span<const std::uint64_t> numbers,
+void find_numbers(const Table& directory, ReadOptions reading, std::span<const std::uint64_t> numbers,
                   const EntryVisitor& visit);
 
 // Names a group inside the directories.
@@ -34,18 +34,18 @@ using Label = std::uint64_t;
 inline constexpr Label kNoLabel = kMaxRef;
 
 // From the directories kGroupOf and kGroupSizes, one for each. A record in no group has kNoLabel, of size 0.
-std::vector<Label> find_labels(const Table& group_of, Reading reading, std::span<const Seq> seqs);
-std::vector<std::uint64_t> find_sizes(const Table& group_sizes, Reading reading,
+std::vector<Label> find_labels(const Table& group_of, ReadOptions reading, std::span<const Seq> seqs);
+std::vector<std::uint64_t> find_sizes(const Table& group_sizes, ReadOptions reading,
                                       std::span<const Label> labels);
 
 // Visits the value of each node, with one large value in memory at a time.
-void read_values(const Version& version, std::span<const Seq> nodes, Traffic traffic,
+void read_values(const Version& version, std::span<const Seq> nodes, CachePolicy cache,
                  const ValueVisitor& visit);
 
 // The records that share each node's value.
 class NodeMembers {
  public:
-  NodeMembers(const Version& version, Traffic traffic) : version_(version), traffic_(traffic) {}
+  NodeMembers(const Version& version, CachePolicy cache) : version_(version), cache_(cache) {}
 
   // Nodes may repeat, within a call and between calls.
   void load(std::span<const Seq> nodes);
@@ -60,7 +60,7 @@ class NodeMembers {
 
  private:
   const Version& version_;
-  Traffic traffic_;
+  CachePolicy cache_;
   boost::unordered_flat_map<Seq, std::vector<Seq>> listed_;
 };
 

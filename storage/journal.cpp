@@ -66,16 +66,16 @@ JournalEntry JournalEntry::decode(std::string_view bytes) {
   return entry;
 }
 
-std::size_t JournalEntry::apply(Version& version, Novelty novelty) const {
+std::size_t JournalEntry::apply(Version& version, InsertMode mode) const {
   std::size_t bytes = 0;
   for (unsigned i = 0; i < kDirectoryCount; ++i) {
     // Only ids are never put twice: labels and sizes change in place.
     Table& table = version.directories[i];
-    table.apply(directories[i].run(), i == kIds ? novelty : Novelty::unknown);
+    table.apply(directories[i].run(), i == kIds ? mode : InsertMode::unknown);
     bytes += Block::bytes_for(directories[i].run().count, table.shape(), 0);
   }
-  bytes += version.index.apply(erased, added, novelty);
-  if (version.next_index) bytes += version.next_index->apply(erased, added, Novelty::unknown);
+  bytes += version.index.apply(erased, added, mode);
+  if (version.next_index) bytes += version.next_index->apply(erased, added, InsertMode::unknown);
   return bytes;
 }
 

@@ -31,7 +31,7 @@ struct JournalEntry {
   static JournalEntry decode(std::string_view bytes);
 
   // Returns about how many bytes the tables' deltas gain.
-  std::size_t apply(Version& version, Novelty novelty) const;
+  std::size_t apply(Version& version, InsertMode mode) const;
 };
 
 }  // namespace nearjoin

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 
 namespace nearjoin {
 

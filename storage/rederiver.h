@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "index/answers.h"
-#include "index/settings.h"
+#include "index/model/answers.h"
+#include "index/model/settings.h"
 
 namespace nearjoin {
 

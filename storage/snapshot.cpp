@@ -6,8 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/row/rows.h"
 #include "index/metrics/registry.h"
-#include "index/rows/rows.h"
 #include "index/schemes/planner.h"
 #include "storage/graph/partitions.h"
 #include "storage/ranges.h"

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "index/answers.h"
-#include "index/query_context.h"
+#include "base/query_context.h"
+#include "base/strings.h"
+#include "index/model/answers.h"
+#include "index/model/settings.h"
 #include "index/schemes/cost.h"
-#include "index/settings.h"
-#include "index/strings.h"
 #include "storage/statistics.h"
 
 namespace nearjoin {
@@ -20,11 +20,11 @@ struct SearchOptions {
   std::uint64_t limit = 100;
   std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
   bool ids_only = false;                 // matches may come without their value and meta
-  bool explain = false;                  // count each query's Effort
+  bool explain = false;                  // count each query's SearchStats
 };
 
 // Called once for each query, in order.
-using AnswerSink = std::function<void(std::size_t query, const Answer&, const Effort&)>;
+using AnswerSink = std::function<void(std::size_t query, const Answer&, const SearchStats&)>;
 
 // Where the feed reports to. Removing an id ends all its pairs.
 struct ChangeSink {

@@ -5,12 +5,12 @@
 
 namespace nearjoin {
 
-LookupSpec Version::lookup_of(ValueSpan queries, Distance threshold, Traffic traffic) const {
+LookupSpec Version::lookup_of(ValueSpan queries, Distance threshold, CachePolicy cache) const {
   return {.queries = queries,
           .threshold = threshold,
           .indexed = counters.nodes,
-          .values = [this, traffic](std::span<const Seq> nodes, const ValueVisitor& visit) {
-            read_values(*this, nodes, traffic, visit);
+          .values = [this, cache](std::span<const Seq> nodes, const ValueVisitor& visit) {
+            read_values(*this, nodes, cache, visit);
           }};
 }
 

@@ -73,11 +73,11 @@ struct Version {
 
   Owner owner() const { return definition->owner; }
   const Settings& settings() const { return definition->settings; }
-  Reading reading(Traffic traffic) const { return {disk.get(), traffic, &budget->probes}; }
+  ReadOptions reading(CachePolicy cache) const { return {disk.get(), cache, &budget->probes}; }
   // Must not outlive the version.
-  LookupSpec lookup_of(ValueSpan queries, Distance threshold, Traffic traffic) const;
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, Traffic traffic) const {
-    return records.fetch(seqs, detail, *disk, traffic);
+  LookupSpec lookup_of(ValueSpan queries, Distance threshold, CachePolicy cache) const;
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, CachePolicy cache) const {
+    return records.fetch(seqs, detail, *disk, cache);
   }
 
   // All records, oldest first, up to so many at a time.

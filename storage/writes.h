@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-#include "index/answers.h"
+#include "index/model/answers.h"
 
 namespace nearjoin {
 
@@ -19,12 +19,12 @@ struct StoreOptions {
   bool lines_are_seqs = false;  // for copying a collection: each row keeps its seq. Nothing can be reported
 };
 
-enum class Fate : std::uint8_t { stored, unchanged, skipped };
+enum class WriteResult : std::uint8_t { stored, unchanged, skipped };
 
 struct Outcome {
   std::uint64_t line = 0;
   std::string_view id;  // empty for a skipped row that came without one
-  Fate fate = Fate::stored;
+  WriteResult result = WriteResult::stored;
   Answer answer;
 };
 

@@ -10,6 +10,8 @@ function(nearjoin_test_folder folder library)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endfunction()
 
+nearjoin_test_folder(base nearjoin_base)
+nearjoin_test_folder(formats nearjoin_engine)
 nearjoin_test_folder(index nearjoin_index)
 nearjoin_test_folder(storage nearjoin_storage)
 find_package(RocksDB REQUIRED)
@@ -23,11 +25,6 @@ target_link_libraries(client_tests PRIVATE nearjoin::client GTest::gtest_main)
 add_dependencies(client_tests nearjoind)
 add_test(NAME client COMMAND client_tests)
 set_tests_properties(client PROPERTIES TIMEOUT 600)
-
-# The part of scripts/bench that runs in process.
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-add_executable(nearjoin_bench EXCLUDE_FROM_ALL ${bench_sources})
-target_link_libraries(nearjoin_bench PRIVATE nearjoin_storage nearjoin_allocator nearjoin_warnings spdlog::spdlog)
 
 # The programs of scripts/fuzz. They link only where it builds them; elsewhere they are there to be linted.
 find_package(ZLIB REQUIRED)
@@ -43,14 +40,14 @@ nearjoin_fuzzer(blocks nearjoin_storage)
 
 # Black-box tests of nearjoind, a test for each file. They need PyYAML and jsonschema.
 set(NEARJOIN_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the API tests")
-add_executable(print_routes api/print_routes.cpp)
+add_executable(print_routes server/print_routes.cpp)
 target_link_libraries(print_routes PRIVATE nearjoin_server)
-file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.py)
+file(GLOB api_tests CONFIGURE_DEPENDS server/test_*.py)
 foreach(path ${api_tests})
   get_filename_component(module ${path} NAME_WE)
-  string(REPLACE test_ api_ name ${module})
+  string(REPLACE test_ server_ name ${module})
   add_test(NAME ${name} COMMAND ${NEARJOIN_PYTHON} -B -m unittest ${module}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api)
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/server)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
 endforeach()
 
@@ -66,3 +63,6 @@ endif()
 # A few rounds of scripts/crash.
 add_test(NAME crash COMMAND ${NEARJOIN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/crash/kill_loop.py $<TARGET_FILE:nearjoind> 8)
 set_tests_properties(crash PROPERTIES TIMEOUT 600)
+
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT NEARJOIN_ASSERTIONS=1)

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/parameters.h"
+#include "engine/parameters.h"
 
 // A subcommand is described as data, which main.cpp turns into a parser and its help.
 namespace nearjoin::cli {

@@ -6,8 +6,8 @@
 #include <array>
 #include <new>
 
+#include "base/error.h"
 #include "client/cli/printable.h"
-#include "index/error.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
-#include "index/output/dropped_records.h"
-#include "index/output/join_answers.h"
-#include "index/values.h"
+#include "engine/dropped_records.h"
+#include "engine/join_answers.h"
+#include "index/model/values.h"
 
 namespace nearjoin::cli {
 namespace {

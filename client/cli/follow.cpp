@@ -1,6 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/cli/remote.h"
-#include "client/library/parse.h"
+#include "client/cpp/parse.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -10,13 +10,13 @@
 #include <filesystem>
 #include <system_error>
 
-#include "client/library/file_format.h"
-#include "client/library/names.h"
-#include "index/rows/decode.h"
-#include "index/rows/inspect.h"
-#include "index/rows/layouts.h"
-#include "index/rows/names.h"
-#include "index/rows/splitter.h"
+#include "base/names.h"
+#include "client/cpp/file_format.h"
+#include "client/cpp/names.h"
+#include "engine/inspect.h"
+#include "formats/bytes/charsets.h"
+#include "formats/layouts.h"
+#include "formats/row/splitter.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "client/cli/terminal.h"
-#include "index/join/join_input.h"
-#include "index/values.h"
+#include "engine/join_input.h"
+#include "index/model/values.h"
 
 namespace nearjoin::cli {
 

@@ -5,9 +5,9 @@
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
+#include "engine/join_answers.h"
 #include "index/join/cross_join.h"
-#include "index/output/join_answers.h"
-#include "index/values.h"
+#include "index/model/values.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <span>
 
+#include "base/parallel.h"
 #include "client/cli/commands.h"
 #include "client/cli/complaint.h"
-#include "index/parallel.h"
 
 namespace nearjoin::cli {
 namespace {

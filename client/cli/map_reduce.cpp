@@ -7,11 +7,11 @@
 #include "client/cli/commands.h"
 #include "client/cli/input_file.h"
 #include "client/cli/options.h"
-#include "index/join/map_reduce/piece_layout.h"
+#include "engine/input_pieces.h"
+#include "engine/join_answers.h"
+#include "formats/bytes/charsets.h"
 #include "index/join/map_reduce/steps.h"
-#include "index/output/join_answers.h"
-#include "index/rows/decode.h"
-#include "index/values.h"
+#include "index/model/values.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/terminal.h"
-#include "index/output/fields.h"
-#include "index/output/join_answers.h"
+#include "engine/fields.h"
+#include "engine/join_answers.h"
 
 namespace nearjoin::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/names.h"
 #include "client/cli/input_file.h"
-#include "client/library/path_name.h"
-#include "index/rows/names.h"
+#include "client/cpp/path_name.h"
 
 namespace nearjoin::cli {
 namespace {

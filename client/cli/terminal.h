@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "client/cli/printable.h"
-#include "index/output/output_buffer.h"
+#include "formats/write/output_buffer.h"
 
 namespace nearjoin::cli {
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <ranges>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

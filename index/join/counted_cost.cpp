@@ -67,7 +67,7 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const QueryContext& 
          ++share.number) {
       context.check();
       Table table(shapes[number]);
-      table.apply(entries_of(scheme, number, values, {0, values.size()}, share).run(), Novelty::all_new);
+      table.apply(entries_of(scheme, number, values, {0, values.size()}, share).run(), InsertMode::all_new);
       visit(number, share, table);
     }
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "index/query_context.h"
-#include "index/rows/rows.h"
+#include "base/query_context.h"
+#include "formats/row/rows.h"
+#include "index/model/settings.h"
 #include "index/schemes/cost.h"
-#include "index/settings.h"
 
 namespace nearjoin {
 

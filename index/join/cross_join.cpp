@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/distinct.h"
+#include "base/lists_by_key.h"
 #include "index/join/loaded_rows.h"
-#include "index/lists_by_key.h"
 #include "index/schemes/planner.h"
-#include "index/search/distinct.h"
 #include "index/search/hit_pool.h"
 
 namespace nearjoin {
@@ -24,7 +24,7 @@ Index index_of(const Settings& settings, ValueSpan values, const Values& sample)
         at + index.batch_limit(values.size() - at, [&](std::size_t i) { return values[at + i]; });
     Postings added;
     for (; at < end; ++at) added.add(values[at], at);
-    index.apply({}, added, Novelty::all_new);
+    index.apply({}, added, InsertMode::all_new);
   }
   return index;
 }

@@ -7,9 +7,9 @@
 
 #include "index/join/dedup.h"
 
+#include "base/distinct.h"
 #include "index/join/self_join.h"
 #include "index/schemes/planner.h"
-#include "index/search/distinct.h"
 #include "index/search/hit_pool.h"
 
 namespace nearjoin {
@@ -66,7 +66,7 @@ class Deduplicator {
       if (!settings_.metric->has_codes()) kept_values_.push_back(rows.values[row]);
       sink_(rows, row, std::nullopt);
     }
-    kept_.apply({}, added, Novelty::all_new);
+    kept_.apply({}, added, InsertMode::all_new);
     return {end - begin, pool.size()};
   }
 

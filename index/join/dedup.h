@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/query_context.h"
 #include "index/join/one_shot.h"
-#include "index/query_context.h"
 
 namespace nearjoin {
 

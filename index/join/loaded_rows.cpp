@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "index/hashing.h"
-#include "index/search/distinct.h"
+#include "base/distinct.h"
+#include "base/hashing.h"
 
 namespace nearjoin {
 

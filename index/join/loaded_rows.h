@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "index/query_context.h"
-#include "index/rows/rows.h"
+#include "base/query_context.h"
+#include "formats/row/rows.h"
 
 namespace nearjoin {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/lists_by_key.h"
 #include "index/graph/union_find.h"
 #include "index/join/dedup.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
-#include "index/lists_by_key.h"
 
 namespace nearjoin {
 namespace {

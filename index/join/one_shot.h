@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "index/answers.h"
-#include "index/query_context.h"
-#include "index/rows/rows.h"
-#include "index/settings.h"
+#include "base/query_context.h"
+#include "formats/row/rows.h"
+#include "index/model/answers.h"
+#include "index/model/settings.h"
 
 namespace nearjoin {
 

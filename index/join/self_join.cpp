@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
-#include "index/parallel.h"
-#include "index/rows/rows.h"
+#include "base/parallel.h"
+#include "formats/row/rows.h"
 
 namespace nearjoin {
 namespace {
@@ -54,7 +54,7 @@ class ProbingSweep final : public Sweep {
         values_(values),
         number_(number),
         table_(scheme.tables()[number]) {
-    table_.apply(entries_of(scheme, number, values, slice, {share, slice.shares}).run(), Novelty::all_new);
+    table_.apply(entries_of(scheme, number, values, slice, {share, slice.shares}).run(), InsertMode::all_new);
   }
 
   void join(Stretch stretch, const HitSink& sink) const override {

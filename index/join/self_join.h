@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"
 

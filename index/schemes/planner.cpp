@@ -7,8 +7,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "index/coding.h"
-#include "index/error.h"
+#include "base/coding.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

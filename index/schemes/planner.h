@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "index/schemes/cost.h"
-#include "index/schemes/recipe.h"
-#include "index/strings.h"
+#include "index/schemes/scheme_factory.h"
 
 namespace nearjoin {
 

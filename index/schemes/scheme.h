@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "index/distance.h"
+#include "base/strings.h"
+#include "index/model/distance.h"
+#include "index/model/settings.h"
 #include "index/schemes/plan.h"
-#include "index/settings.h"
-#include "index/strings.h"
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
 

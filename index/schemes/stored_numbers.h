@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "index/coding.h"
+#include "base/coding.h"
 
 // Reads the integers of a stored plan. The JSON library's own conversion would cut any number to fit.
 namespace nearjoin {

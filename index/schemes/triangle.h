@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "index/schemes/recipe.h"
+#include "index/schemes/scheme_factory.h"
 
 namespace nearjoin {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 
 namespace nearjoin {
 namespace {
@@ -37,7 +37,7 @@ HitSink HitPool::sink(std::size_t first_query) {
   };
 }
 
-void HitPool::add_search(const Index& index, const LookupSpec& spec, Reading reading) {
+void HitPool::add_search(const Index& index, const LookupSpec& spec, ReadOptions reading) {
   if (spec.indexed == 0) return;
   // Threads that shared out the queries would each read the same pages, so on disk they share out the tables.
   if (spec.queries.size() >= kSharesPages && index.tables.size() > 1 &&

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 
 namespace nearjoin {
 namespace {
@@ -32,7 +32,7 @@ std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const
   return count;
 }
 
-std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty novelty) {
+std::size_t Index::apply(const Postings& erased, const Postings& added, InsertMode mode) {
   std::atomic<std::size_t> bytes = 0;
   const auto apply_to = [&](std::size_t number) {
     Table& table = tables[number];
@@ -40,7 +40,7 @@ std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty 
     scheme->post(number, erased.values, erased.refs, entries);
     entries.erase_all();
     scheme->post(number, added.values, added.refs, entries);
-    table.apply(entries.sorted().run(), novelty);
+    table.apply(entries.sorted().run(), mode);
     bytes += Block::bytes_for(entries.size(), table.shape(), 0);
   };
   if (erased.refs.size() + added.refs.size() >= kValuesWorthThreads) {
@@ -51,25 +51,24 @@ std::size_t Index::apply(const Postings& erased, const Postings& added, Novelty 
   return bytes;
 }
 
-void Index::search(const LookupSpec& spec, Reading reading, const HitSink& sink,
-                   std::span<Effort> efforts) const {
+void Index::search(const LookupSpec& spec, ReadOptions reading, const HitSink& sink,
+                   std::span<SearchStats> stats) const {
   if (spec.queries.empty()) return;
   const std::unique_ptr<Lookup> lookup = scheme->prepare(spec);
   std::vector<Distance> limits(spec.queries.size(), spec.threshold);
-  for (std::size_t i = 0; i < efforts.size(); ++i)
-    efforts[i].fallback = scheme->fallback_for(spec.queries[i]);
+  for (std::size_t i = 0; i < stats.size(); ++i) stats[i].fallback = scheme->fallback_for(spec.queries[i]);
   for (unsigned number = 0; number < tables.size(); ++number) {
-    search_table(*lookup, lookup->open(number), tables[number], reading, limits, sink, efforts);
+    search_table(*lookup, lookup->open(number), tables[number], reading, limits, sink, stats);
   }
 }
 
-void search_table(Lookup& lookup, Access access, const Table& table, Reading reading,
-                  std::span<Distance> limits, const HitSink& sink, std::span<Effort> efforts) {
+void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions reading,
+                  std::span<Distance> limits, const HitSink& sink, std::span<SearchStats> stats) {
   if (access == Access::skip) return;
   std::vector<Hit> hits;
   const BucketSink match = [&](std::span<const Bucket> buckets, const Origin* origins) {
-    if (!efforts.empty()) {
-      for (const Bucket& bucket : buckets) efforts[bucket.query].candidates += bucket.count;
+    if (!stats.empty()) {
+      for (const Bucket& bucket : buckets) stats[bucket.query].candidates += bucket.count;
     }
     for (std::size_t begin = 0, end = 0; begin < buckets.size(); begin = end) {
       for (std::size_t entries = 0; end < buckets.size() && entries < kEntriesAtOnce; ++end) {
@@ -81,13 +80,13 @@ void search_table(Lookup& lookup, Access access, const Table& table, Reading rea
     }
   };
 
-  Prober prober(table, reading, match, efforts);
+  Prober prober(table, reading, match, stats);
   if (access == Access::scan) {
     std::vector<std::uint32_t> queries;
     for (std::uint32_t query = 0; query < limits.size(); ++query) {
       if (!lookup.scans(query)) continue;
       queries.push_back(query);
-      if (!efforts.empty()) efforts[query].scanned = true;
+      if (!stats.empty()) stats[query].scanned = true;
     }
     prober.scan(queries);
     return;

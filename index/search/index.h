@@ -34,16 +34,16 @@ struct Index {
   std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const;
 
   // Returns about how many bytes the changes take.
-  std::size_t apply(const Postings& erased, const Postings& added, Novelty novelty);
+  std::size_t apply(const Postings& erased, const Postings& added, InsertMode mode);
 
-  // Finds every value within the threshold of each query, once, on this thread. `efforts` is empty or has an
+  // Finds every value within the threshold of each query, once, on this thread. `stats` is empty or has an
   // element for each query.
-  void search(const LookupSpec& spec, Reading reading, const HitSink& sink,
-              std::span<Effort> efforts = {}) const;
+  void search(const LookupSpec& spec, ReadOptions reading, const HitSink& sink,
+              std::span<SearchStats> stats = {}) const;
 };
 
 // Runs a lookup through the table that it has opened. `limits` has an element for each query.
-void search_table(Lookup& lookup, Access access, const Table& table, Reading reading,
-                  std::span<Distance> limits, const HitSink& sink, std::span<Effort> efforts);
+void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions reading,
+                  std::span<Distance> limits, const HitSink& sink, std::span<SearchStats> stats);
 
 }  // namespace nearjoin

@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "index/tables/bucket.h"
+#include "index/tables/fingerprint_filter.h"
 #include "index/tables/memory.h"
 #include "index/tables/run.h"
-#include "index/tables/sieve.h"
 
 namespace nearjoin {
 

@@ -29,7 +29,7 @@ class Heat {
   std::atomic<float> value_{0};
 };
 
-enum class Traffic : std::uint8_t {
+enum class CachePolicy : std::uint8_t {
   lookup,        // heats what it reads, and fills the block cache
   many_lookups,  // heats it a little, so that one large search does not push out the hot set, but a habit of
                  // them shows
@@ -37,8 +37,8 @@ enum class Traffic : std::uint8_t {
 };
 inline constexpr std::uint32_t kReadsForOneHeat = 127;  // of many_lookups
 
-constexpr Traffic traffic_of(std::size_t rows, Traffic if_many) {
-  return rows <= 1024 ? Traffic::lookup : if_many;
+constexpr CachePolicy cache_policy_for(std::size_t rows, CachePolicy if_many) {
+  return rows <= 1024 ? CachePolicy::lookup : if_many;
 }
 
 }  // namespace nearjoin

@@ -37,10 +37,10 @@ class BucketQueue {
 }  // namespace
 
 void Prober::probe(std::span<const Probe> probes) {
-  if (!efforts_.empty()) {
-    for (const Probe& probe : probes) ++efforts_[probe.query].probes;
+  if (!stats_.empty()) {
+    for (const Probe& probe : probes) ++stats_[probe.query].probes;
   }
-  if (reading_.traffic != Traffic::bulk) add_heat(probes);
+  if (reading_.cache != CachePolicy::bulk) add_heat(probes);
   unreported_ += probes.size();
   probe_chunk(probes);
   if (waiting_.size() >= kMostWaiting) finish();
@@ -50,8 +50,8 @@ void Prober::probe(std::span<const Probe> probes) {
 void Prober::add_heat(std::span<const Probe> probes) const {
   thread_local std::uint32_t turn = 0;
   turn = turn * 1664525 + 1013904223;
-  const std::uint32_t weight = reading_.traffic == Traffic::lookup && probes.size() > 32 ? 13 : 1;
-  const std::uint32_t step = reading_.traffic == Traffic::lookup ? weight : kReadsForOneHeat;
+  const std::uint32_t weight = reading_.cache == CachePolicy::lookup && probes.size() > 32 ? 13 : 1;
+  const std::uint32_t step = reading_.cache == CachePolicy::lookup ? weight : kReadsForOneHeat;
   for (std::size_t i = (turn >> 16) % step; i < probes.size(); i += step) {
     table_.range_of(probes[i].key).heat->touch(weight);
   }
@@ -79,7 +79,7 @@ void Prober::probe_chunk(std::span<const Probe> probes) {
     const auto add = [&](const Block& block) {
       const std::uint32_t* slot = block.slot_of(probe.key);
       __builtin_prefetch(slot);
-      const bool sifts = probe.sieve.bits != 0 && block.fingerprints() != nullptr;
+      const bool sifts = probe.filter.bits != 0 && block.fingerprints() != nullptr;
       *(sifts ? --sifted : after_whole++) = {slot, &block, &range, &probe};
     };
     if (!range.delta.empty()) add(range.delta);
@@ -112,9 +112,9 @@ void Prober::read_sifted(std::span<const Step> steps) {
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto [slot, block, range, probe] = steps[i];
     const std::uint32_t count = block->count_at(slot, probe->key);
-    siftings[i] = {block->fingerprints() + block->first_at(slot), count, probe->sieve};
+    siftings[i] = {block->fingerprints() + block->first_at(slot), count, probe->filter};
     most_passages += count / kPassageEntries + 1;
-    if (!efforts_.empty()) efforts_[probe->query].fingerprints += count;
+    if (!stats_.empty()) stats_[probe->query].fingerprints += count;
   }
   if (passages_.size() < most_passages) passages_.resize(most_passages);
   std::span<const Passage> passed(
@@ -162,7 +162,7 @@ void Prober::finish() {
   std::vector<std::size_t> starts;
   for (std::size_t i = 0; i < waiting_.size(); ++i) {
     const Probe& probe = waiting_[i];
-    if (!efforts_.empty()) ++efforts_[probe.query].disk_probes;
+    if (!stats_.empty()) ++stats_[probe.query].disk_probes;
     const std::uint64_t page = probe.key & top_mask(table_.page_depth(table_.range_of(probe.key)));
     if (!pages.empty() && pages.back() == page) continue;
     pages.push_back(page);
@@ -170,7 +170,7 @@ void Prober::finish() {
   }
   starts.push_back(waiting_.size());
 
-  reading_.pages->read_pages(table_.id(), pages, reading_.traffic, [&](std::size_t i, Run page) {
+  reading_.pages->read_pages(table_.id(), pages, reading_.cache, [&](std::size_t i, Run page) {
     const std::span<const Probe> probes(&waiting_[starts[i]], starts[i + 1] - starts[i]);
     if (probes.front().key != 0) page.take_through(probes.front().key - 1);
     page = page.take_through(probes.back().key | ~top_mask(table_.shape().key_bits));
@@ -192,12 +192,12 @@ void Prober::probe_page(const Block& page, const KeyRange& range, std::span<cons
 void Prober::scan(std::span<const std::uint32_t> queries) {
   for (std::size_t number = 0; number < table_.ranges().size(); ++number) {
     const KeyRange& range = table_.ranges()[number];
-    for (const std::uint32_t query : queries.first(efforts_.empty() ? 0 : queries.size())) {
-      ++efforts_[query].probes;
-      efforts_[query].disk_probes += range.replicated ? 0 : 1;
+    for (const std::uint32_t query : queries.first(stats_.empty() ? 0 : queries.size())) {
+      ++stats_[query].probes;
+      stats_[query].disk_probes += range.replicated ? 0 : 1;
     }
     // The range is read once, however many the queries are.
-    if (reading_.traffic == Traffic::lookup) range.heat->touch(1);
+    if (reading_.cache == CachePolicy::lookup) range.heat->touch(1);
     if (reading_.counts != nullptr)
       (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries.size();
     scan_block(range.delta, range, queries);
@@ -225,7 +225,7 @@ void Prober::scan_block(const Block& block, const KeyRange& range,
   queue.flush();
 }
 
-void find_entries(const Table& table, Reading reading, std::span<const std::uint64_t> keys,
+void find_entries(const Table& table, ReadOptions reading, std::span<const std::uint64_t> keys,
                   const EntryVisitor& visit) {
   const std::size_t width = table.shape().width;
   const BucketSink sink = [&](std::span<const Bucket> buckets, const Origin* origins) {
@@ -237,7 +237,7 @@ void find_entries(const Table& table, Reading reading, std::span<const std::uint
       }
     }
   };
-  Prober prober(table, {reading.pages, reading.traffic}, sink);
+  Prober prober(table, {reading.pages, reading.cache}, sink);
   ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
   for (std::uint32_t i = 0; i < keys.size(); ++i) probes.push(keys[i], i);
   probes.flush();

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "index/answers.h"
+#include "index/model/answers.h"
 #include "index/tables/table.h"
 
 namespace nearjoin {
@@ -16,7 +16,7 @@ namespace nearjoin {
 struct Probe {
   std::uint64_t key;
   std::uint32_t query;
-  Sieve sieve{};  // entries that fail it may be left out
+  FingerprintFilter filter{};  // entries that fail it may be left out
 };
 
 // The cache lines of this many probes fit the first-level cache together.
@@ -83,9 +83,9 @@ struct ProbeCounts {
 };
 
 // How tables are read.
-struct Reading {
+struct ReadOptions {
   const PageSource* pages = nullptr;  // may be null if every range is replicated
-  Traffic traffic = Traffic::bulk;
+  CachePolicy cache = CachePolicy::bulk;
   ProbeCounts* counts = nullptr;
 };
 
@@ -93,9 +93,9 @@ struct Reading {
 // that a page is read once for all of them.
 class Prober {
  public:
-  // `efforts`, if not empty, is indexed by query.
-  Prober(const Table& table, Reading reading, const BucketSink& sink, std::span<Effort> efforts = {})
-      : table_(table), reading_(reading), sink_(sink), efforts_(efforts) {}
+  // `stats`, if not empty, is indexed by query.
+  Prober(const Table& table, ReadOptions reading, const BucketSink& sink, std::span<SearchStats> stats = {})
+      : table_(table), reading_(reading), sink_(sink), stats_(stats) {}
 
   // Takes one chunk.
   void probe(std::span<const Probe> probes);
@@ -117,9 +117,9 @@ class Prober {
   void scan_block(const Block& block, const KeyRange& range, std::span<const std::uint32_t> queries) const;
 
   const Table& table_;
-  Reading reading_;
+  ReadOptions reading_;
   const BucketSink& sink_;
-  std::span<Effort> efforts_;
+  std::span<SearchStats> stats_;
   std::vector<Probe> waiting_;
   std::vector<Passage> passages_;
   std::uint64_t unreported_ = 0;  // probes that the counts lack
@@ -128,7 +128,7 @@ class Prober {
 using EntryVisitor = std::function<void(std::size_t query, const std::uint64_t* words, Ref ref)>;
 
 // For tables keyed by the whole first word: visits the entries under each key, in no order.
-void find_entries(const Table& table, Reading reading, std::span<const std::uint64_t> keys,
+void find_entries(const Table& table, ReadOptions reading, std::span<const std::uint64_t> keys,
                   const EntryVisitor& visit);
 
 }  // namespace nearjoin

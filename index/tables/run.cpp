@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

@@ -23,11 +23,11 @@ bool Table::is_all_replicated() const {
   return true;
 }
 
-void Table::apply(Run changes, Novelty novelty) {
+void Table::apply(Run changes, InsertMode mode) {
   while (changes.count > 0) {
     KeyRange& range = edit_range(number_of(changes.first_word(0)));
     const Run part = changes.take_through(range.last());
-    range.delta_overrides |= novelty == Novelty::unknown || part.tombstones() > 0;
+    range.delta_overrides |= mode == InsertMode::unknown || part.tombstones() > 0;
     range.delta = range.delta.empty() ? Block(part, shape_, range.depth)
                                       : Block(range.delta.run(), part, shape_, range.depth);
   }
@@ -55,7 +55,7 @@ void Table::replace(std::vector<KeyRange> parts) {
 
 RunBuffer PageSource::read_primary(const Table& table, const KeyRange& range) const {
   RunBuffer primary{.width = table.shape().width};
-  read_pages(table.id(), table.pages_of(range), Traffic::bulk, [&](std::size_t, Run page) {
+  read_pages(table.id(), table.pages_of(range), CachePolicy::bulk, [&](std::size_t, Run page) {
     primary.words.append(page.words, page.count * page.width * 8);
     primary.tags.append(page.tags, page.count * kTagBytes);
   });

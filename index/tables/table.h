@@ -31,7 +31,7 @@ struct KeyRange {
 };
 
 // Whether entries might already be in the table that they are applied to. New ones are cheaper to read.
-enum class Novelty : std::uint8_t { all_new, unknown };
+enum class InsertMode : std::uint8_t { all_new, unknown };
 
 // A multimap from keys to packed entries, cut into key ranges. It is a value: copies are cheap, and a change
 // to one never shows in another.
@@ -68,7 +68,7 @@ class Table {
   bool is_all_replicated() const;
 
   // Adds changes to the deltas.
-  void apply(Run changes, Novelty novelty);
+  void apply(Run changes, InsertMode mode);
 
   // Puts ranges in the place of one that they cover together, in key order.
   void replace(std::vector<KeyRange> parts);
@@ -89,7 +89,7 @@ class PageSource {
   virtual ~PageSource() = default;
 
   // Visits, in order, those of the pages that exist. They must be ascending.
-  virtual void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
+  virtual void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
                           const Visitor& visit) const = 0;
 
   RunBuffer read_primary(const Table& table, const KeyRange& range) const;

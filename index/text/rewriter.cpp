@@ -2,7 +2,7 @@
 
 #include <unicode/utf8.h>
 
-#include "index/strings.h"
+#include "base/strings.h"
 #include "index/text/words.h"
 
 namespace nearjoin {

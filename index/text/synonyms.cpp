@@ -7,8 +7,8 @@
 #include <map>
 #include <mutex>
 
-#include "index/error.h"
-#include "index/text/basics.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "index/text/unicode.h"
 
 namespace nearjoin {

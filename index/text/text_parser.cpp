@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 #include "index/text/unicode.h"
 
 namespace nearjoin {

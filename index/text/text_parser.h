@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "index/rows/value_parser.h"
-#include "index/strings.h"
+#include "base/strings.h"
+#include "formats/row/value_parser.h"
 #include "index/text/rewriter.h"
 #include "index/text/tokenizer.h"
 

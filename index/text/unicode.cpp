@@ -1,6 +1,6 @@
 #include "index/text/unicode.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 

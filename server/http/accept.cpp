@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 #include "server/http/target.h"
 
 namespace nearjoin {

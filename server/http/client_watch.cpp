@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

@@ -10,7 +10,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <mutex>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 #include "server/http/answer_writer.h"
 #include "server/http/client_watch.h"
 #include "server/http/failure.h"

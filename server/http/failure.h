@@ -3,8 +3,8 @@
 #include <exception>
 #include <span>
 
-#include "index/error.h"
-#include "index/output/json_writer.h"
+#include "base/error.h"
+#include "formats/write/json_writer.h"
 #include "server/http/response.h"
 
 namespace nearjoin {

@@ -7,7 +7,7 @@
 
 #include <cctype>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 
 namespace nearjoin {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 
 namespace nearjoin {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "index/output/output_buffer.h"
-#include "index/query_context.h"
+#include "base/query_context.h"
+#include "formats/write/output_buffer.h"
 #include "server/http/request.h"
 
 namespace nearjoin {

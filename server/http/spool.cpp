@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

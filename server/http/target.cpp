@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

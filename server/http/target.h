@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/parameters.h"
+#include "engine/parameters.h"
 
 // The path and the query of a request. Every function here reports a mistake by throwing bad_request.
 namespace nearjoin {

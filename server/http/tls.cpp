@@ -5,7 +5,7 @@
 #include <boost/asio/ssl/context.hpp>
 #include <fstream>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

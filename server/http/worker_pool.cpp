@@ -3,7 +3,7 @@
 #include <chrono>
 #include <system_error>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

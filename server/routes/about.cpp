@@ -1,4 +1,4 @@
-#include "index/output/json_writer.h"
+#include "formats/write/json_writer.h"
 #include "server/embedded.h"
 #include "server/routes/handlers.h"
 

@@ -1,6 +1,6 @@
 #include "storage/backups.h"
 
-#include "index/output/json_writer.h"
+#include "formats/write/json_writer.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "index/output/row_stream.h"
-#include "index/rows/input.h"
+#include "engine/streams.h"
+#include "formats/input.h"
 #include "server/http/response.h"
 #include "server/http/target.h"
 #include "storage/database.h"

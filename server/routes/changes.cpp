@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "index/output/fields.h"
+#include "engine/fields.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

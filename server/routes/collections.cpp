@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "formats/write/json_writer.h"
 #include "index/metrics/registry.h"
-#include "index/output/json_writer.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

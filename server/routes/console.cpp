@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "index/text/basics.h"
+#include "base/text.h"
 #include "server/embedded.h"
 #include "server/routes/handlers.h"
 

@@ -1,7 +1,7 @@
 #include <array>
 #include <random>
 
-#include "index/output/json_writer.h"
+#include "formats/write/json_writer.h"
 #include "server/routes/handlers.h"
 #include "storage/graph/queries.h"
 
@@ -44,8 +44,8 @@ class GraphCall {
     if (has_total_) json_.key("total").number(answer.total);
     if (explain_) {
       constexpr std::array kKinds{"index", "primary", "dynamic"};
-      json_.key("explain").begin_object().key("partitions").number(answer.effort.partitions);
-      json_.key("kind").text(kKinds.at(static_cast<std::size_t>(answer.effort.kind))).end_object();
+      json_.key("explain").begin_object().key("partitions").number(answer.stats.partitions);
+      json_.key("kind").text(kKinds.at(static_cast<std::size_t>(answer.stats.kind))).end_object();
     }
     json_.end_object().end_line();
   }

@@ -1,4 +1,4 @@
-#include "index/rows/inspect.h"
+#include "engine/inspect.h"
 
 #include "server/routes/handlers.h"
 

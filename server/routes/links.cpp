@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "index/output/row_stream.h"
-#include "index/rows/link_list.h"
+#include "formats/link_list.h"
+#include "formats/write/row_stream.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -1,7 +1,7 @@
-#include "index/join/join_input.h"
-#include "index/output/dropped_records.h"
-#include "index/output/join_answers.h"
-#include "index/values.h"
+#include "engine/dropped_records.h"
+#include "engine/join_answers.h"
+#include "engine/join_input.h"
+#include "index/model/values.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+#include "formats/write/json_writer.h"
 #include "index/graph/partitioner.h"
-#include "index/output/json_writer.h"
-#include "index/text/basics.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -1,4 +1,4 @@
-#include "index/output/join_answers.h"
+#include "engine/join_answers.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "index/output/fields.h"
-#include "index/output/row_stream.h"
-#include "index/values.h"
+#include "engine/fields.h"
+#include "formats/write/row_stream.h"
+#include "index/model/values.h"
 #include "server/http/failure.h"
 #include "server/routes/handlers.h"
 
@@ -30,7 +30,7 @@ void write_outcome(JsonWriter& json, const Outcome& outcome, const Settings& set
   } else {
     json.text(outcome.id);
   }
-  json.key("stored").boolean(outcome.fate == Fate::stored);
+  json.key("stored").boolean(outcome.result == WriteResult::stored);
   write_answer(json, outcome.answer, settings, include);
   json.end_object();
 }

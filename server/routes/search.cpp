@@ -1,6 +1,6 @@
-#include "index/output/fields.h"
-#include "index/output/row_stream.h"
-#include "index/values.h"
+#include "engine/fields.h"
+#include "formats/write/row_stream.h"
+#include "index/model/values.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {
@@ -18,14 +18,14 @@ struct Search {
     options.explain = call.query.is_true("explain");
   }
 
-  void write(JsonWriter& json, const Answer& answer, const Effort& effort) const {
+  void write(JsonWriter& json, const Answer& answer, const SearchStats& stats) const {
     write_answer(json, answer, snapshot.settings(), include);
     if (!options.explain) return;
     json.key("explain").begin_object();
-    const std::string_view planned = effort.fallback.empty() ? snapshot.algorithm() : effort.fallback;
-    json.key("algorithm").text(effort.scanned ? kNaive : planned);
-    json.key("probes").number(effort.probes).key("disk_probes").number(effort.disk_probes);
-    json.key("candidates").number(effort.candidates).end_object();
+    const std::string_view planned = stats.fallback.empty() ? snapshot.algorithm() : stats.fallback;
+    json.key("algorithm").text(stats.scanned ? kNaive : planned);
+    json.key("probes").number(stats.probes).key("disk_probes").number(stats.disk_probes);
+    json.key("candidates").number(stats.candidates).end_object();
   }
 
   Snapshot snapshot;
@@ -44,8 +44,8 @@ void search_one(const Call& call) {
   }
 
   JsonWriter json(call.response.body);
-  const AnswerSink sink = [&](std::size_t, const Answer& answer, const Effort& effort) {
-    search.write(json.begin_object(), answer, effort);
+  const AnswerSink sink = [&](std::size_t, const Answer& answer, const SearchStats& stats) {
+    search.write(json.begin_object(), answer, stats);
     json.end_object().end_line();
   };
   if (value) {
@@ -67,9 +67,9 @@ void search_many(const Call& call) {
   if (search.options.explain) columns.emplace_back("explain");
   RowStream stream(call.row_output(), columns);
   input.rows.read(kBatchRows, [&](const Rows& rows) {
-    const AnswerSink sink = [&](std::size_t row, const Answer& answer, const Effort& effort) {
+    const AnswerSink sink = [&](std::size_t row, const Answer& answer, const SearchStats& stats) {
       search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),
-                   answer, effort);
+                   answer, stats);
       stream.end_row();
     };
     search.snapshot.search(rows.values, search.options, sink, call.response.context);

@@ -1,4 +1,4 @@
-#include "index/output/row_stream.h"
+#include "formats/write/row_stream.h"
 #include "server/routes/handlers.h"
 
 namespace nearjoin {

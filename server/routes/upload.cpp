@@ -5,9 +5,9 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "index/rows/decode.h"
-#include "index/rows/names.h"
-#include "index/text/basics.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "formats/bytes/charsets.h"
 #include "server/routes/call.h"
 
 namespace nearjoin {

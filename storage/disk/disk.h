@@ -89,17 +89,17 @@ class DiskView final : public PageSource {
   DiskView& operator=(const DiskView&) = delete;
 
   std::optional<std::string> get(Space space, std::uint64_t position,
-                                 Traffic traffic = Traffic::lookup) const;
+                                 CachePolicy cache = CachePolicy::lookup) const;
 
   // Visits, in order, those of the ascending positions that exist, each with its place in the list.
-  void get_many(Space space, std::span<const std::uint64_t> positions, Traffic traffic,
+  void get_many(Space space, std::span<const std::uint64_t> positions, CachePolicy cache,
                 const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   // Visits the positions from `from` on, until the visitor returns false.
   void scan(Space space, std::uint64_t from,
             const std::function<bool(std::uint64_t, std::string_view)>& visit) const;
 
-  void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
+  void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
                   const Visitor& visit) const override;
 
   // Every owner that has a key, in order.

@@ -11,10 +11,10 @@ namespace {
 // From this many positions on, an iterator beats single reads.
 constexpr std::size_t kWorthAnIterator = 24;
 
-rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot, Traffic traffic) {
+rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot, CachePolicy cache) {
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
-  options.fill_cache = traffic == Traffic::lookup;
+  options.fill_cache = cache == CachePolicy::lookup;
   return options;
 }
 
@@ -45,16 +45,16 @@ class Cursor {
 DiskView::DiskView(const Disk& disk) : disk_(disk), snapshot_(disk.db_->GetSnapshot()) {}
 DiskView::~DiskView() { disk_.db_->ReleaseSnapshot(snapshot_); }
 
-std::optional<std::string> DiskView::get(Space space, std::uint64_t position, Traffic traffic) const {
+std::optional<std::string> DiskView::get(Space space, std::uint64_t position, CachePolicy cache) const {
   std::optional<std::string> found;
-  get_many(space, {&position, 1}, traffic, [&](std::size_t, std::string_view value) { found = value; });
+  get_many(space, {&position, 1}, cache, [&](std::size_t, std::string_view value) { found = value; });
   return found;
 }
 
-void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, Traffic traffic,
+void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, CachePolicy cache,
                         const std::function<void(std::size_t, std::string_view)>& visit) const {
   rocksdb::ColumnFamilyHandle* family = disk_.handle(family_of(space));
-  const rocksdb::ReadOptions options = read_options(snapshot_, traffic);
+  const rocksdb::ReadOptions options = read_options(snapshot_, cache);
   if (positions.size() < kWorthAnIterator) {
     for (std::size_t i = 0; i < positions.size(); ++i) {
       rocksdb::PinnableSlice value;
@@ -89,22 +89,21 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, T
 
 void DiskView::scan(Space space, std::uint64_t from,
                     const std::function<bool(std::uint64_t, std::string_view)>& visit) const {
-  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, Traffic::bulk),
+  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, CachePolicy::bulk),
                 Key(space + 1, 0));
   cursor->Seek(Key(space, from).bytes());
   while (cursor.valid() && visit(cursor.position(), cursor->value().ToStringView())) cursor->Next();
 }
 
-void DiskView::read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, Traffic traffic,
+void DiskView::read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
                           const Visitor& visit) const {
-  get_many(table_id, pages, traffic,
-           [&](std::size_t i, std::string_view page) { visit(i, decode_run(page)); });
+  get_many(table_id, pages, cache, [&](std::size_t i, std::string_view page) { visit(i, decode_run(page)); });
 }
 
 std::vector<Owner> DiskView::owners() const {
   std::set<Owner> owners;
   for (rocksdb::ColumnFamilyHandle* family : disk_.handles_) {
-    Cursor cursor(*disk_.db_, family, read_options(snapshot_, Traffic::bulk), Key(~Space{0}, 0));
+    Cursor cursor(*disk_.db_, family, read_options(snapshot_, CachePolicy::bulk), Key(~Space{0}, 0));
     for (cursor->SeekToFirst(); cursor.valid();) {
       const Owner owner = owner_of(Key::space_in(cursor->key().data()));
       owners.insert(owner);

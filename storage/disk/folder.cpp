@@ -13,7 +13,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "index/error.h"
+#include "base/error.h"
 
 namespace nearjoin {
 namespace {

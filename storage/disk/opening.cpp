@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "storage/disk/log_tails.h"
 #include "storage/disk/manifest_mark.h"
 #include "storage/disk/rocks.h"

@@ -8,7 +8,7 @@
 
 #include <deque>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "storage/disk/empty_tables.h"
 
 namespace nearjoin {

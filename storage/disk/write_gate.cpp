@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "storage/disk/empty_tables.h"
 #include "storage/disk/reserve_files.h"
 #include "storage/disk/rocks.h"

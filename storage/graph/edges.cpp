@@ -6,20 +6,20 @@
 
 namespace nearjoin {
 
-SeqLists linked_to(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
+SeqLists linked_to(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
   SeqLists lists(seqs.size());
   if (version.counters.links == 0) return lists;
-  find_numbers(version.directories[kLinks], version.reading(traffic), seqs,
+  find_numbers(version.directories[kLinks], version.reading(cache), seqs,
                [&](std::size_t i, const std::uint64_t* /*words*/, Seq other) { lists[i].push_back(other); });
   for (std::vector<Seq>& list : lists) std::ranges::sort(list);
   return lists;
 }
 
-SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, Traffic traffic) {
+SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, CachePolicy cache) {
   std::vector<Hit> kept;
   std::vector<std::size_t> counts(values.size());
-  version.index.search(version.lookup_of(values, version.settings().threshold, traffic),
-                       version.reading(traffic), [&](std::span<const Hit> hits, std::span<Distance> limits) {
+  version.index.search(version.lookup_of(values, version.settings().threshold, cache), version.reading(cache),
+                       [&](std::span<const Hit> hits, std::span<Distance> limits) {
                          for (const Hit& hit : hits) {
                            if (counts[hit.query]++ <= most) {
                              kept.push_back(hit);
@@ -28,7 +28,7 @@ SeqLists records_near(const Version& version, ValueSpan values, std::size_t most
                            }
                          }
                        });
-  NodeMembers members(version, traffic);
+  NodeMembers members(version, cache);
   members.load(kept);
   SeqLists lists(values.size());
   for (const Hit& hit : kept) {

@@ -10,10 +10,10 @@ namespace nearjoin {
 using SeqLists = std::vector<std::vector<Seq>>;
 
 // For each record, those that it is linked to, ascending.
-SeqLists linked_to(const Version& version, std::span<const Seq> seqs, Traffic traffic);
+SeqLists linked_to(const Version& version, std::span<const Seq> seqs, CachePolicy cache);
 
 // For each value, the records within the collection's threshold, ascending. Of more than `most`, some are
 // left out, but more than `most` remain.
-SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, Traffic traffic);
+SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, CachePolicy cache);
 
 }  // namespace nearjoin

@@ -56,7 +56,7 @@ void IndexGraph::forget() {
 const IndexGraph::Known& IndexGraph::read(Seq seq) {
   context_.check();
   if (bytes_ > kMostBytes) forget();
-  const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, Traffic::lookup);
+  const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, CachePolicy::lookup);
   const StoredRecord& stored = fetched[0];
   if (!stored.exists()) throw_damaged();
   const std::uint64_t passing_bytes =
@@ -79,7 +79,7 @@ const IndexGraph::Known& IndexGraph::read(Seq seq) {
 std::vector<Seq> IndexGraph::read_links(Seq seq) {
   std::vector<Seq> links;
   if (version_.counters.links == 0) return links;
-  find_numbers(version_.directories[kLinks], version_.reading(Traffic::lookup), {&seq, 1},
+  find_numbers(version_.directories[kLinks], version_.reading(CachePolicy::lookup), {&seq, 1},
                [&](std::size_t /*i*/, const std::uint64_t* /*words*/, Seq other) {
                  if (const std::size_t size = links.size(); size == links.capacity()) {
                    take_memory((2 * size + 2) * sizeof(Seq));
@@ -95,7 +95,7 @@ std::vector<Seq> IndexGraph::read_links(Seq seq) {
 
 const std::vector<Seq>& IndexGraph::near_to(const StoredRecord& stored) {
   if (const auto found = near_.find(stored.node); found != near_.end()) return found->second;
-  SeqLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, Traffic::lookup);
+  SeqLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, CachePolicy::lookup);
   count_read(lists[0].size());
   const std::uint64_t bytes = lists[0].capacity() * sizeof(Seq);
   take_memory(bytes);

@@ -2,8 +2,8 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/query_context.h"
 #include "index/graph/graph.h"
-#include "index/query_context.h"
 #include "storage/graph/allowance.h"
 #include "storage/version.h"
 

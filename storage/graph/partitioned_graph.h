@@ -3,7 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "storage/graph/index_graph.h"
 #include "storage/graph/partitions.h"
 #include "storage/graph/queries.h"

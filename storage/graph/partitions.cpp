@@ -57,7 +57,7 @@ std::vector<Place> Partitions::read_places(const DiskView& disk, Seq seq) const 
 PackedPartition Partitions::read_primary(const DiskView& disk, PartitionNumber number,
                                          MemoryMeter* meter) const {
   PackedPartition partition;
-  disk.get_many(partitions_space(owner_), std::array{std::uint64_t{number}}, Traffic::bulk,
+  disk.get_many(partitions_space(owner_), std::array{std::uint64_t{number}}, CachePolicy::bulk,
                 [&](std::size_t, std::string_view bytes) { partition = PackedPartition(bytes, meter); });
   if (!partition.exists()) throw_damaged();
   return partition;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "storage/graph/manifest.h"
 #include "storage/version.h"
 

@@ -30,7 +30,8 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
   const std::size_t listed = std::min(answer.total, query.limit);
   for (std::size_t at = 0; at < listed;) {
     const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
-    const FetchedRecords fetched = version.fetch(seqs, Detail::id, traffic_of(listed, Traffic::many_lookups));
+    const FetchedRecords fetched =
+        version.fetch(seqs, Detail::id, cache_policy_for(listed, CachePolicy::many_lookups));
     for (const StoredRecord& stored : fetched.records) {
       query.sink(stored.record.id, found.counts.empty() ? 0 : found.counts[at]);
       ++at;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "storage/snapshot.h"
 
 // Questions to a snapshot's graph, whose vertices are its records and whose edges are its pairs and links.
@@ -21,7 +21,7 @@ struct GraphEffort {
 
 struct GraphAnswer {
   std::uint64_t total = 0;  // of records, before the limit
-  GraphEffort effort;
+  GraphEffort stats;
 };
 
 struct GraphQuery {

@@ -36,7 +36,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
   if (version.counters.nodes == 0) return lists;
   std::vector<std::size_t> places;
   std::vector<Seq> grouped;
-  find_numbers(version.directories[kGroupOf], version.reading(Traffic::bulk), seqs,
+  find_numbers(version.directories[kGroupOf], version.reading(CachePolicy::bulk), seqs,
                [&](std::size_t i, const std::uint64_t* /*words*/, Seq seq) {
                  places.push_back(i);
                  grouped.push_back(seq);
@@ -44,7 +44,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
   for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::value)) {
     const FetchedRecords fetched = version.fetch(
         std::span(grouped).subspan(at, std::min(fetch_size(Detail::value), grouped.size() - at)),
-        Detail::value, Traffic::bulk);
+        Detail::value, CachePolicy::bulk);
     std::vector<std::string_view> values;
     std::vector<std::size_t> askers;
     for (std::size_t i = 0; i < fetched.records.size(); ++i) {
@@ -56,7 +56,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
       values.push_back(fetched[i].record.value);
       askers.push_back(i);
     }
-    SeqLists near = records_near(version, values, kMostPairsListed, Traffic::bulk);
+    SeqLists near = records_near(version, values, kMostPairsListed, CachePolicy::bulk);
     if (dense.size() > kMostDenseNodesKept) dense.clear();
     for (std::size_t i = 0; i < askers.size(); ++i) {
       if (near[i].size() > kMostPairsListed) dense.try_emplace(fetched[askers[i]].node, near[i]);
@@ -151,10 +151,10 @@ class RegionReader {
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
     }
-    const Reading reading = version_.reading(Traffic::bulk);
+    const ReadOptions reading = version_.reading(CachePolicy::bulk);
     const std::vector<Label> labels = find_labels(version_.directories[kGroupOf], reading, seqs);
     const std::vector<std::uint64_t> sizes = find_sizes(version_.directories[kGroupSizes], reading, labels);
-    const FetchedRecords fetched = version_.fetch(seqs, Detail::id, Traffic::bulk);
+    const FetchedRecords fetched = version_.fetch(seqs, Detail::id, CachePolicy::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       if (labels[i] != kNoLabel) {
         seeds_.push_back({seqs[i], labels[i], sizes[i]});
@@ -169,7 +169,7 @@ class RegionReader {
     const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(queue_.size(), kBatchRecords));
     const std::vector<Seq> seqs(queue_.begin(), end);
     queue_.erase(queue_.begin(), end);
-    const SeqLists links = linked_to(version_, seqs, Traffic::bulk);
+    const SeqLists links = linked_to(version_, seqs, CachePolicy::bulk);
     const SeqLists pairs = pairs_of(version_, seqs, dense_);
     std::size_t listed = 0;
     std::vector<Seq> list;

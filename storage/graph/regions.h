@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "base/query_context.h"
 #include "index/graph/region.h"
-#include "index/query_context.h"
 #include "storage/version.h"
 
 namespace nearjoin {

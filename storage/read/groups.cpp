@@ -15,8 +15,8 @@ namespace {
 constexpr std::uint64_t kLargeGroup = 1 << 14;
 
 // The labels of the groups that the records are in, once each.
-std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
-  std::vector<Label> labels = find_labels(version.directories[kGroupOf], version.reading(traffic), seqs);
+std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
+  std::vector<Label> labels = find_labels(version.directories[kGroupOf], version.reading(cache), seqs);
   std::erase(labels, kNoLabel);
   std::sort(labels.begin(), labels.end());
   labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
@@ -24,9 +24,9 @@ std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> 
 }
 
 std::vector<Seq> oldest_members(const Version& version, std::span<const std::uint64_t> labels,
-                                Traffic traffic) {
+                                CachePolicy cache) {
   std::vector<Seq> oldest(labels.size(), kNoSeq);
-  find_numbers(version.directories[kGroupMembers], version.reading(traffic), labels,
+  find_numbers(version.directories[kGroupMembers], version.reading(cache), labels,
                [&](std::size_t i, const std::uint64_t*, Seq seq) { oldest[i] = std::min(oldest[i], seq); });
   return oldest;
 }
@@ -34,9 +34,9 @@ std::vector<Seq> oldest_members(const Version& version, std::span<const std::uin
 // The groups whose oldest member is among the seqs, which are ascending. Oldest first.
 std::vector<Label> groups_that_start(const Version& version, std::span<const Seq> seqs,
                                      const std::set<Label>& known) {
-  std::vector<Label> touched = distinct_labels(version, seqs, Traffic::bulk);
+  std::vector<Label> touched = distinct_labels(version, seqs, CachePolicy::bulk);
   std::erase_if(touched, [&](Label label) { return known.contains(label); });
-  const std::vector<Seq> oldest = oldest_members(version, touched, Traffic::bulk);
+  const std::vector<Seq> oldest = oldest_members(version, touched, CachePolicy::bulk);
   std::vector<std::pair<Seq, Label>> by_age;
   for (std::size_t i = 0; i < touched.size(); ++i) {
     if (oldest[i] >= seqs.front()) by_age.emplace_back(oldest[i], touched[i]);
@@ -50,14 +50,14 @@ std::vector<Label> groups_that_start(const Version& version, std::span<const Seq
 void report_groups(const Version& version, std::span<const Label> labels, const GroupSink& sink) {
   std::vector<Hit> members;
   std::vector<std::uint64_t> sizes(labels.size());
-  find_numbers(version.directories[kGroupMembers], version.reading(Traffic::bulk), labels,
+  find_numbers(version.directories[kGroupMembers], version.reading(CachePolicy::bulk), labels,
                [&](std::size_t group, const std::uint64_t*, Seq seq) {
                  members.push_back({.ref = seq, .query = static_cast<std::uint32_t>(group)});
                  ++sizes[group];
                });
   std::sort(members.begin(), members.end(),
             [](const Hit& a, const Hit& b) { return std::tie(a.query, a.ref) < std::tie(b.query, b.ref); });
-  MatchReader reader(version, members, Detail::id, Traffic::bulk);
+  MatchReader reader(version, members, Detail::id, CachePolicy::bulk);
   for (const std::uint64_t size : sizes) {
     for (std::uint64_t position = 0; position < size; ++position)
       sink(reader.next().record.id, position, size);
@@ -79,7 +79,7 @@ void Snapshot::groups(const GroupSink& sink, const QueryContext& context) const 
     context.check();
     const std::vector<Label> labels = groups_that_start(*version_, seqs, large);
     const std::vector<std::uint64_t> sizes =
-        find_sizes(version_->directories[kGroupSizes], version_->reading(Traffic::bulk), labels);
+        find_sizes(version_->directories[kGroupSizes], version_->reading(CachePolicy::bulk), labels);
     for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
       for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
         members += sizes[last];
@@ -95,8 +95,8 @@ void Snapshot::get(std::string_view id,
                    const std::function<void(const Record&, std::optional<std::string_view>)>& sink) const {
   const FetchedRecords found = require_record(*version_, id);
   const std::vector<Seq> oldest = oldest_members(
-      *version_, distinct_labels(*version_, {&found[0].seq, 1}, Traffic::lookup), Traffic::lookup);
-  const FetchedRecords name = version_->fetch(oldest, Detail::id, Traffic::lookup);
+      *version_, distinct_labels(*version_, {&found[0].seq, 1}, CachePolicy::lookup), CachePolicy::lookup);
+  const FetchedRecords name = version_->fetch(oldest, Detail::id, CachePolicy::lookup);
   sink(found[0].record, oldest.empty() ? std::nullopt : std::optional(name[0].record.id));
 }
 

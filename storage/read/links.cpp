@@ -11,14 +11,14 @@ void Snapshot::links(const LinkSink& sink, const QueryContext& context) const {
   version_->for_each_batch([&](const FetchedRecords& batch) {
     context.check();
     const std::vector<Seq> seqs = batch.seqs();
-    const SeqLists lists = linked_to(*version_, seqs, Traffic::bulk);
+    const SeqLists lists = linked_to(*version_, seqs, CachePolicy::bulk);
     std::vector<Hit> older;
     for (std::uint32_t i = 0; i < seqs.size(); ++i) {
       for (const Seq other : lists[i]) {
         if (other < seqs[i]) older.push_back({.ref = other, .query = i});
       }
     }
-    MatchReader reader(*version_, older, Detail::id, Traffic::bulk);
+    MatchReader reader(*version_, older, Detail::id, CachePolicy::bulk);
     for (const Hit& link : older) sink(reader.next().record.id, batch[link.query].record.id);
   });
 }

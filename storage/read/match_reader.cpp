@@ -10,7 +10,7 @@ void MatchReader::fetch_from(std::size_t position) {
     const Seq seq = hits_[position + i].ref;
     seqs[i] = seq < version_.counters.next_seq ? seq : kNoSeq;
   }
-  fetched_ = version_.fetch(seqs, Detail::id, traffic_);
+  fetched_ = version_.fetch(seqs, Detail::id, cache_);
   first_fetched_ = position;
 }
 
@@ -24,7 +24,7 @@ const Match& MatchReader::at(std::size_t position) {
   if (!stored.exists()) throw_damaged();
   // Whatever matches has a value, so a record that came without one is large.
   if (detail_ == Detail::id || !stored.record.value.empty()) return match_ = {stored.record, hit.distance};
-  large_ = version_.fetch({&hit.ref, 1}, detail_, traffic_);
+  large_ = version_.fetch({&hit.ref, 1}, detail_, cache_);
   return match_ = {large_[0].record, hit.distance};
 }
 

@@ -13,9 +13,9 @@ namespace nearjoin {
 class MatchReader final : public MatchSource {
  public:
   // `newer` gives the records from the version's next seq on, counted from there.
-  MatchReader(const Version& version, std::span<const Hit> hits, Detail detail, Traffic traffic,
+  MatchReader(const Version& version, std::span<const Hit> hits, Detail detail, CachePolicy cache,
               std::function<Record(std::size_t)> newer = {})
-      : version_(version), hits_(hits), detail_(detail), traffic_(traffic), newer_(std::move(newer)) {}
+      : version_(version), hits_(hits), detail_(detail), cache_(cache), newer_(std::move(newer)) {}
 
   const Match& at(std::size_t position) override;
 
@@ -31,7 +31,7 @@ class MatchReader final : public MatchSource {
   const Version& version_;
   std::span<const Hit> hits_;
   Detail detail_;
-  Traffic traffic_;
+  CachePolicy cache_;
   std::function<Record(std::size_t)> newer_;
   std::size_t given_ = 0;
   std::size_t first_fetched_ = 0;

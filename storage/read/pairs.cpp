@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "index/search/distinct.h"
+#include "base/distinct.h"
 #include "index/search/hit_pool.h"
 #include "storage/directories.h"
 #include "storage/read/match_reader.h"
@@ -28,10 +28,10 @@ class PairWalk {
       if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
     }
     HitPool pool(most_hits);
-    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_, Traffic::bulk),
-                    partners_.reading(Traffic::bulk));
+    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_, CachePolicy::bulk),
+                    partners_.reading(CachePolicy::bulk));
     HitLists hits = pool.lists(values.size());
-    NodeMembers members(partners_, Traffic::bulk);
+    NodeMembers members(partners_, CachePolicy::bulk);
     members.load(hits.all());
 
     for (std::uint32_t i = 0; i < records.size() && !stopped_; ++i) {
@@ -55,7 +55,7 @@ class PairWalk {
 
  private:
   void report(std::span<const StoredRecord> records) {
-    MatchReader reader(partners_, pending_, Detail::id, Traffic::bulk);
+    MatchReader reader(partners_, pending_, Detail::id, CachePolicy::bulk);
     for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
       const Hit& pair = pending_[i];
       const StoredRecord& record = records[pair.query];

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <mutex>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 #include "index/search/hit_pool.h"
 #include "storage/directories.h"
 #include "storage/read/match_reader.h"
@@ -19,28 +19,28 @@ constexpr std::size_t kLargestBatch = 1 << 14;
 constexpr Distance kAnyDistance{~std::uint32_t{0}};
 
 // What is wanted of each query.
-struct Wish {
+struct SearchParams {
   Distance threshold;
   std::uint64_t kept = 0;
   bool counts_all = true;  // otherwise the search may narrow once it has enough
   Seq except = kNoSeq;
   std::size_t most_hits = 0;
-  Traffic traffic = Traffic::lookup;
+  CachePolicy cache = CachePolicy::lookup;
 };
 
 // Counts the records that some queries match and keeps the best, in memory that does not grow with the
 // others.
 class Nearest {
  public:
-  Nearest(const Version& version, const Wish& wish, ValueSpan queries, std::span<Effort> efforts)
-      : totals(queries.size()), version_(version), wish_(wish) {
+  Nearest(const Version& version, const SearchParams& params, ValueSpan queries, std::span<SearchStats> stats)
+      : totals(queries.size()), version_(version), params_(params) {
     version.index.search(
-        version.lookup_of(queries, wish.threshold, wish.traffic), version.reading(wish.traffic),
+        version.lookup_of(queries, params.threshold, params.cache), version.reading(params.cache),
         [&](std::span<const Hit> hits, std::span<Distance> limits) {
           nodes_.insert(nodes_.end(), hits.begin(), hits.end());
           if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);
         },
-        efforts);
+        stats);
     expand({});
     cut({});
   }
@@ -50,17 +50,17 @@ class Nearest {
 
  private:
   void expand(std::span<Distance> limits) {
-    NodeMembers of_nodes(version_, wish_.traffic);
+    NodeMembers of_nodes(version_, params_.cache);
     of_nodes.load(nodes_);
     for (const Hit& hit : nodes_) {
       const std::span<const Seq> members = of_nodes.of(hit.ref);
       const bool has_except =
-          wish_.except != kNoSeq && std::binary_search(members.begin(), members.end(), wish_.except);
+          params_.except != kNoSeq && std::binary_search(members.begin(), members.end(), params_.except);
       totals[hit.query] += members.size() - (has_except ? 1 : 0);
       if (!worst_.empty() && hit.distance > worst_[hit.query]) continue;
       std::uint64_t taken = 0;
-      for (auto member = members.begin(); member != members.end() && taken < wish_.kept; ++member) {
-        if (*member == wish_.except) continue;
+      for (auto member = members.begin(); member != members.end() && taken < params_.kept; ++member) {
+        if (*member == params_.except) continue;
         best.push_back({*member, hit.distance, hit.query});
         ++taken;
       }
@@ -76,22 +76,22 @@ class Nearest {
     for (std::size_t query = 0; query < totals.size(); ++query) {
       const std::span<Hit> hits = lists.of(query);
       if (hits.empty()) continue;
-      const std::span<Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), wish_.kept));
+      const std::span<Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), params_.kept));
       if (hits.size() > 1) {
         std::nth_element(hits.begin(), kept.end(), hits.end(), kNearerThenOlder);
         std::ranges::sort(kept, kNearerThenOlder);
       }
       for (const Hit& hit : kept) best.push_back(hit);
-      if (hits.size() < wish_.kept) continue;
+      if (hits.size() < params_.kept) continue;
       worst_[query] = best.back().distance;
-      if (!wish_.counts_all && !limits.empty()) limits[query] = worst_[query];
+      if (!params_.counts_all && !limits.empty()) limits[query] = worst_[query];
     }
-    if (best.size() > wish_.most_hits) throw TooManyHits{};
+    if (best.size() > params_.most_hits) throw TooManyHits{};
     next_cut_ = 2 * best.size() + totals.size() + kNodesExpandedAtOnce;
   }
 
   const Version& version_;
-  const Wish& wish_;
+  const SearchParams& params_;
   std::vector<Hit> nodes_;       // not yet expanded into records
   std::vector<Distance> worst_;  // that is still worth keeping
   std::size_t next_cut_ = totals.size() + kNodesExpandedAtOnce;
@@ -100,31 +100,31 @@ class Nearest {
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain, Traffic traffic, unsigned slices)
-      : traffic_(traffic), slices_(slices), lists_(count), totals_(count), efforts_(explain ? count : 0) {}
+  Answers(std::size_t count, bool explain, CachePolicy cache, unsigned slices)
+      : cache_(cache), slices_(slices), lists_(count), totals_(count), stats_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
-  void find(const Version& version, const Wish& wish, ValueSpan queries,
+  void find(const Version& version, const SearchParams& params, ValueSpan queries,
             std::span<const std::size_t> chosen) {
     std::mutex mutex;
     const auto find_slice = [&](std::size_t begin, std::size_t end) {
       std::vector<std::string_view> values(end - begin);
-      std::vector<Effort> efforts(efforts_.empty() ? 0 : values.size());
+      std::vector<SearchStats> stats(stats_.empty() ? 0 : values.size());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
-      for (std::size_t i = 0; i < efforts.size(); ++i) efforts[i] = efforts_[chosen[begin + i]];
-      Nearest nearest(version, wish, values, efforts);
+      for (std::size_t i = 0; i < stats.size(); ++i) stats[i] = stats_[chosen[begin + i]];
+      Nearest nearest(version, params, values, stats);
 
       const Hit* next = nearest.best.data();
       for (std::size_t i = 0; i < values.size(); ++i) {
         const std::size_t query = chosen[begin + i];
         totals_[query] = nearest.totals[i];
-        lists_[query] = {next, std::min(nearest.totals[i], wish.kept)};
+        lists_[query] = {next, std::min(nearest.totals[i], params.kept)};
         next += lists_[query].size();
-        if (!efforts.empty()) efforts_[query] = efforts[i];
+        if (!stats.empty()) stats_[query] = stats[i];
       }
       const std::scoped_lock lock(mutex);
       held_.push_back(std::move(nearest.best));
-      if (hits() > wish.most_hits) throw TooManyHits{};
+      if (hits() > params.most_hits) throw TooManyHits{};
     };
     for_each_slice(chosen.size(), find_slice, slices_);
   }
@@ -146,46 +146,46 @@ class Answers {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
       for (const Hit& hit : list) hits.push_back(hit);
     }
-    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, traffic_);
+    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, cache_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
       sink(first + query, reader.next_answer(lists_[query].size(), total),
-           efforts_.empty() ? Effort{} : efforts_[query]);
+           stats_.empty() ? SearchStats{} : stats_[query]);
     }
   }
 
  private:
-  Traffic traffic_;
+  CachePolicy cache_;
   unsigned slices_;  // for each thread
   std::vector<std::span<const Hit>> lists_;
   std::vector<std::uint64_t> totals_;
-  std::vector<Effort> efforts_;
+  std::vector<SearchStats> stats_;
   std::vector<std::vector<Hit>> held_;
 };
 
 // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
 Answers find_answers(const Version& version, ValueSpan queries, const SearchOptions& options, Seq except,
-                     std::size_t most_hits, Traffic traffic, unsigned slices = 1) {
+                     std::size_t most_hits, CachePolicy cache, unsigned slices = 1) {
   std::vector<std::size_t> chosen;
   chosen.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!queries[i].empty()) chosen.push_back(i);
   }
   const Distance indexed = version.settings().threshold;
-  Answers answers(queries.size(), options.explain, traffic, slices);
+  Answers answers(queries.size(), options.explain, cache, slices);
   if (!options.nearest) {
     answers.find(version,
-                 {options.threshold.value_or(indexed), options.limit, true, except, most_hits, traffic},
+                 {options.threshold.value_or(indexed), options.limit, true, except, most_hits, cache},
                  queries, chosen);
     return answers;
   }
   const Distance furthest = options.threshold.value_or(kAnyDistance);
-  Wish wish{std::min(furthest, indexed), *options.nearest, false, except, most_hits, traffic};
-  answers.find(version, wish, queries, chosen);
+  SearchParams params{std::min(furthest, indexed), *options.nearest, false, except, most_hits, cache};
+  answers.find(version, params, queries, chosen);
   if (furthest > indexed) {
-    std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= wish.kept; });
-    wish.threshold = furthest;
-    answers.find(version, wish, queries, chosen);
+    std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= params.kept; });
+    params.threshold = furthest;
+    answers.find(version, params, queries, chosen);
   }
   return answers;
 }
@@ -203,7 +203,7 @@ double seconds_for_each(std::size_t count, const Work& work) {
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
                       const QueryContext& context) const {
   const Lease lease = Lease::for_rows(*version_->budget, queries.size());
-  const Traffic traffic = traffic_of(queries.size(), Traffic::many_lookups);
+  const CachePolicy cache = cache_policy_for(queries.size(), CachePolicy::many_lookups);
   PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
   // One batch is reported while the next is searched. Where reporting takes a good part of the time, further
@@ -224,7 +224,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
       finding = seconds_for_each(batch.size(), [&] {
-        found = find_answers(*version_, batch, options, kNoSeq, most_hits, traffic, slices);
+        found = find_answers(*version_, batch, options, kNoSeq, most_hits, cache, slices);
       });
     };
     unreported ? run_beside(report, find) : find();
@@ -241,7 +241,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
   const FetchedRecords found = require_record(*version_, id);
   find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0},
-               Traffic::lookup)
+               CachePolicy::lookup)
       .report(*version_, options, 0, sink);
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "index/answers.h"
-#include "index/coding.h"
+#include "base/coding.h"
+#include "index/model/answers.h"
 #include "index/tables/run.h"
 
 namespace nearjoin {

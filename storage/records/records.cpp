@@ -54,10 +54,10 @@ void Records::extend_to(std::size_t number) {
 }
 
 StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                             Traffic traffic, FetchedRecords& held) const {
+                             CachePolicy cache, FetchedRecords& held) const {
   StoredRecord stored = decode_cell(cell, seq);
   if (detail != Detail::id && has_body_apart(cell)) {
-    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, traffic);
+    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, cache);
     if (!body) throw_damaged();
     if (detail == Detail::whole) {
       decode_body(hold(*body, held), stored.record);
@@ -70,15 +70,15 @@ StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, cons
   return stored;
 }
 
-FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic,
-                              std::size_t most_bytes) const {
+FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
+                              CachePolicy cache, std::size_t most_bytes) const {
   // Each pass prefetches for the next: a page's header leads to the cell.
   std::vector<std::string_view> cells(seqs.size());
   std::vector<std::pair<Seq, std::size_t>> cold;
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (seqs[i] / kRangeRecords >= ranges_.size()) continue;
     const RecordRange& range = ranges_[seqs[i] / kRangeRecords];
-    if (traffic == Traffic::lookup || (traffic == Traffic::many_lookups && i % kReadsForOneHeat == 0))
+    if (cache == CachePolicy::lookup || (cache == CachePolicy::many_lookups && i % kReadsForOneHeat == 0))
       range.heat->touch(1);
     if (range.replicated) {
       cells[i] = range.page(seqs[i] / kPageRecords);
@@ -104,7 +104,7 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
       starts.push_back(i);
     }
     starts.push_back(cold.size());
-    disk.get_many(record_pages_space(owner_), pages, traffic, [&](std::size_t number, std::string_view page) {
+    disk.get_many(record_pages_space(owner_), pages, cache, [&](std::size_t number, std::string_view page) {
       for (std::size_t i = starts[number]; i < starts[number + 1]; ++i) {
         const bool repeats = i > 0 && cold[i].first == cold[i - 1].first;
         cells[cold[i].second] =
@@ -120,7 +120,7 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
       __builtin_prefetch(&cells[next].back());
     }
     fetched.records.push_back(cells[i].empty() ? StoredRecord{}
-                                               : decode(cells[i], seqs[i], detail, disk, traffic, fetched));
+                                               : decode(cells[i], seqs[i], detail, disk, cache, fetched));
     if (fetched.disk_bytes > most_bytes) throw TooManyHits{};
   }
   return fetched;
@@ -134,7 +134,7 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
          ++seq) {
       const std::string_view cell = cell_of(page, seq);
       if (!cell.empty())
-        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, Traffic::bulk, fetched));
+        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, CachePolicy::bulk, fetched));
     }
   };
   for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {
@@ -222,10 +222,11 @@ RecordRange Records::with_replica(std::size_t number, const DiskView& disk, Memo
   RecordRange range = ranges_[number];
   range.page_starts = {};
   std::string pages;
-  disk.get_many(record_pages_space(owner_), wanted, Traffic::bulk, [&](std::size_t i, std::string_view page) {
-    pages.append(page);
-    range.page_starts[i + 1] = page.size();
-  });
+  disk.get_many(record_pages_space(owner_), wanted, CachePolicy::bulk,
+                [&](std::size_t i, std::string_view page) {
+                  pages.append(page);
+                  range.page_starts[i + 1] = page.size();
+                });
   std::partial_sum(range.page_starts.begin(), range.page_starts.end(), range.page_starts.begin());
   set_replica(range, pages, meter);
   return range;

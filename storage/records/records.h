@@ -58,7 +58,7 @@ class Records {
 
   // One for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if that takes
   // more than `most_bytes` from the disk.
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, Traffic traffic,
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, CachePolicy cache,
                        std::size_t most_bytes = ~std::size_t{0}) const;
 
   // The next records from `from` on, oldest first: up to `count`, fewer if they are large, none at the end.
@@ -78,7 +78,7 @@ class Records {
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, Traffic traffic,
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, CachePolicy cache,
                       FetchedRecords& held) const;
 
   Owner owner_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
 #include "storage/graph/index_graph.h"
@@ -72,7 +72,7 @@ class Audit {
     for (const StoredRecord& stored : records) {
       expected_[kIds].add({hash_bytes(ids.emplace_back(stored.record.id))}, stored.seq);
     }
-    const FetchedRecords found = find_by_id(version_, ids, Traffic::bulk);
+    const FetchedRecords found = find_by_id(version_, ids, CachePolicy::bulk);
     require(std::ranges::equal(records, found.records, {}, &StoredRecord::seq, &StoredRecord::seq),
             "an id does not lead to its record");
   }
@@ -80,7 +80,7 @@ class Audit {
   void take_values(std::span<const StoredRecord> records) {
     std::vector<Seq> nodes(records.size());
     std::ranges::transform(records, nodes.begin(), &StoredRecord::node);
-    NodeMembers members(version_, Traffic::bulk);
+    NodeMembers members(version_, CachePolicy::bulk);
     members.load(nodes);
     Postings postings;
     for (const StoredRecord& stored : records) {
@@ -90,7 +90,7 @@ class Audit {
         expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
       components_.join(stored.seq, stored.node);
       if (stored.seq != equal[0]) {
-        require(version_.fetch(equal.first(1), Detail::whole, Traffic::bulk)[0].record.value ==
+        require(version_.fetch(equal.first(1), Detail::whole, CachePolicy::bulk)[0].record.value ==
                     stored.record.value,
                 "records that are listed under one value differ");
       } else if (!stored.record.value.empty()) {
@@ -112,8 +112,8 @@ class Audit {
       index_[table].add(entries.sorted().run());
     }
     version_.index.search(
-        version_.lookup_of(values, version_.settings().threshold, Traffic::bulk),
-        version_.reading(Traffic::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+        version_.lookup_of(values, version_.settings().threshold, CachePolicy::bulk),
+        version_.reading(CachePolicy::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
           for (const Hit& hit : hits) {
             require(!hit.is_identical || hit.ref == nodes[hit.query], "a value is indexed twice");
             components_.join(nodes[hit.query], hit.ref);
@@ -122,7 +122,7 @@ class Audit {
   }
 
   void take_links(std::span<const Seq> seqs) {
-    const SeqLists lists = linked_to(version_, seqs, Traffic::bulk);
+    const SeqLists lists = linked_to(version_, seqs, CachePolicy::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       for (const Seq other : lists[i]) {
         expected_[kLinks].add({scatter(other)}, seqs[i]);
@@ -136,19 +136,20 @@ class Audit {
   void take_labels(std::span<const Seq> seqs) {
     constexpr std::string_view kSplit = "records that are connected are not in one group";
     const std::vector<Label> labels =
-        find_labels(version_.directories[kGroupOf], version_.reading(Traffic::bulk), seqs);
+        find_labels(version_.directories[kGroupOf], version_.reading(CachePolicy::bulk), seqs);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       const Seq root = components_.root_of(seqs[i]);
       if (labels[i] == kNoLabel) {
         // The root is the record itself, or a deleted record that names its value.
-        require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists() &&
+        require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, CachePolicy::bulk)[0].exists() &&
                                     groups_.try_emplace(root).second),
                 kSplit);
         continue;
       }
       const auto [group, is_new] = groups_.try_emplace(root, Group{labels[i]});
-      require(is_new ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, Traffic::bulk)[0].exists()
-                     : group->second.size > 0 && group->second.label == labels[i],
+      require(is_new
+                  ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, CachePolicy::bulk)[0].exists()
+                  : group->second.size > 0 && group->second.label == labels[i],
               kSplit);
       ++group->second.size;
       expected_[kGroupOf].add({scatter(seqs[i]), labels[i]}, seqs[i]);

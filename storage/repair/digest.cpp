@@ -1,6 +1,6 @@
 #include "storage/repair/digest.h"
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 
 namespace nearjoin {
 namespace {

@@ -27,10 +27,10 @@ Version with_all_records_on_disk(Version version) {
 
 void copy_whole_links(const Version& from, Collection& to) {
   from.for_each_batch([&](const FetchedRecords& batch) {
-    const SeqLists lists = linked_to(from, batch.seqs(), Traffic::bulk);
+    const SeqLists lists = linked_to(from, batch.seqs(), CachePolicy::bulk);
     Strings ends;
     for (std::size_t i = 0; i < lists.size(); ++i) {
-      const FetchedRecords others = from.fetch(lists[i], Detail::id, Traffic::bulk);
+      const FetchedRecords others = from.fetch(lists[i], Detail::id, CachePolicy::bulk);
       for (const StoredRecord& other : others.records) {
         if (!other.exists()) continue;
         ends.push_back(batch[i].record.id);

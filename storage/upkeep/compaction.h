@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "storage/collection_state.h"
 
 // When RocksDB's files are rewritten to give back the space of what was replaced, deleted or dropped.

@@ -196,7 +196,7 @@ void replay_journal(CollectionState& state) {
     state.journal_start = next.counters.commits;
     next.disk->scan(journal_space(next.owner()), 0, [&](std::uint64_t commit, std::string_view entry) {
       state.journal_start = std::min(state.journal_start.load(), commit);
-      bytes += 1 + JournalEntry::decode(entry).apply(next, Novelty::unknown);
+      bytes += 1 + JournalEntry::decode(entry).apply(next, InsertMode::unknown);
       return true;
     });
   });

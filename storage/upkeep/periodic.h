@@ -5,14 +5,14 @@
 #include <string>
 #include <thread>
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 
 namespace nearjoin {
 
 // Runs a chore on a thread of its own, with a pause between runs, until destroyed. Failures are logged.
 class Periodic {
  public:
-  // The Interrupt throws once the thread is to stop.
+  // The context throws once the thread is to stop.
   using Chore = std::function<void(const QueryContext&)>;
 
   Periodic(std::string name, std::chrono::milliseconds pause, Chore chore);

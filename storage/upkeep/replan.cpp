@@ -40,7 +40,7 @@ void fill_some(CollectionState& state, Filling& filling, Seq until) {
     }
     std::size_t bytes = 0;
     state.update(Sync::no, [&](Version& next, Batch&) {
-      bytes = next.next_index->apply({}, postings, Novelty::unknown);
+      bytes = next.next_index->apply({}, postings, InsertMode::unknown);
     });
     state.add_unflushed(bytes);
     filling = {batch[count - 1].seq + 1, std::min(2 * count, kStepRecords)};
@@ -104,7 +104,7 @@ bool is_mostly_stored(const Version& version, const Values& sample) {
   for (std::size_t i = 0; i < sample.size(); i += sample.size() / 16 + 1) some.push_back(sample[i]);
   std::size_t stored = 0;
   version.index.search(
-      version.lookup_of(some, {}, Traffic::bulk), version.reading(Traffic::bulk),
+      version.lookup_of(some, {}, CachePolicy::bulk), version.reading(CachePolicy::bulk),
       [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) { stored += hits.size(); });
   return 2 * stored > some.size();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "index/query_context.h"
-#include "index/rows/rows.h"
+#include "base/query_context.h"
+#include "formats/row/rows.h"
 #include "storage/collection_state.h"
 
 // A collection is planned again as it grows. The new index is built beside the old one while reads and writes

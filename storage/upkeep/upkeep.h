@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "storage/collection.h"
 #include "storage/collection_state.h"
 #include "storage/upkeep/periodic.h"

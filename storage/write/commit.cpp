@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "index/hashing.h"
-#include "index/search/distinct.h"
-#include "index/strings.h"
+#include "base/distinct.h"
+#include "base/hashing.h"
+#include "base/strings.h"
 #include "storage/directories.h"
 #include "storage/read/match_reader.h"
 #include "storage/write/links.h"
@@ -23,14 +23,14 @@ constexpr Seq kTakenBack = kNoSeq;  // as the node of a record that the commit h
 struct Step {
   std::uint32_t id = kNone;
   std::uint32_t value = kNone;  // none if it needs no join
-  Fate fate = Fate::stored;
+  WriteResult result = WriteResult::stored;
   bool replaces = false;
   std::uint32_t match_count = 0;
   std::uint64_t total = 0;
 };
 
 // An id, as the commit goes on.
-struct Holder {
+struct IdState {
   Seq seq = kNoSeq;  // of the record that it stands for
   std::uint32_t record =
       kNone;                    // that record's position in changes_.records if it is new, or else in edited_
@@ -53,7 +53,7 @@ class Commit {
   Commit(std::shared_ptr<const Version> version, std::span<const Operation> operations)
       : version_(std::move(version)),
         operations_(operations),
-        traffic_(operations.front().request->traffic),
+        cache_(operations.front().request->cache),
         changes_(*version_),
         steps_(operations.size()) {}
 
@@ -79,8 +79,8 @@ class Commit {
     nodes_->write_changes(changes_.directories, entry);
     counters_.nodes += entry.added.refs.size() - entry.erased.refs.size();
 
-    GroupEditor groups(*version_, traffic_, changes_.directories, counters_);
-    const std::vector<Link> cut = links_of(*version_, changes_.removed, traffic_);
+    GroupEditor groups(*version_, cache_, changes_.directories, counters_);
+    const std::vector<Link> cut = links_of(*version_, changes_.removed, cache_);
     cut_links(cut, changes_);
     if (!changes_.removed.empty()) groups.remove(changes_.removed, nodes_->gone_nodes(), cut);
     const std::vector<Link> kept = links_of_replacements(cut);
@@ -97,20 +97,20 @@ class Commit {
     const bool ids_only = std::all_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
       return operation.request->options.ids_only;
     });
-    MatchReader reader(*version_, matches_, ids_only ? Detail::id : Detail::whole, traffic_,
+    MatchReader reader(*version_, matches_, ids_only ? Detail::id : Detail::whole, cache_,
                        [&](std::size_t i) { return record_of(born_[i]); });
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
       const Step& step = steps_[i];
       WriteRequest& request = *operation.request;
       if (deletes(operation)) {
-        request.changed += step.fate == Fate::stored ? 1 : 0;
+        request.changed += step.result == WriteResult::stored ? 1 : 0;
         continue;
       }
       StoreCounts& counts = request.counts;
-      ++(step.fate == Fate::stored      ? counts.stored
-         : step.fate == Fate::unchanged ? counts.unchanged
-                                        : counts.skipped);
+      ++(step.result == WriteResult::stored      ? counts.stored
+         : step.result == WriteResult::unchanged ? counts.unchanged
+                                                 : counts.skipped);
       counts.replaced += step.replaces ? 1 : 0;
       counts.empty += operation.record.value.empty() ? 1 : 0;
       counts.matched += step.total > 0 ? 1 : 0;
@@ -118,8 +118,10 @@ class Commit {
           (request.options.report == Report::matched && step.total == 0)) {
         continue;
       }
-      const std::string_view id = step.fate == Fate::skipped ? operation.record.id : ids_->strings()[step.id];
-      const Outcome outcome{operation.line, id, step.fate, reader.next_answer(step.match_count, step.total)};
+      const std::string_view id =
+          step.result == WriteResult::skipped ? operation.record.id : ids_->strings()[step.id];
+      const Outcome outcome{operation.line, id, step.result,
+                            reader.next_answer(step.match_count, step.total)};
       try {
         if (!request.failure) (*request.sink)(outcome);
       } catch (...) {
@@ -156,15 +158,15 @@ class Commit {
     }
     id_hashes_.resize(holders_.size());
 
-    known_ = find_known_ids(*version_, ids_->strings(), id_hashes_, traffic_, bytes_for_hits(most_hits));
+    known_ = find_known_ids(*version_, ids_->strings(), id_hashes_, cache_, bytes_for_hits(most_hits));
     edited_ = known_.found.records;
     for (std::uint32_t i = 0; i < edited_.size(); ++i) {
-      Holder& holder = holders_[known_.positions[i]];
+      IdState& holder = holders_[known_.positions[i]];
       holder.seq = edited_[i].seq;
       holder.record = holder.known = i;
     }
     for (std::size_t i = 0; i < operations_.size() && !assigned_.empty(); ++i) {
-      const Holder& holder = holders_[steps_[i].id];
+      const IdState& holder = holders_[steps_[i].id];
       if (needs_an_id(operations_[i]) && (holder.is_repeated || holder.known != kNone)) return false;
     }
     return true;
@@ -176,7 +178,7 @@ class Commit {
     values.reserve(operations_.size());
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Record& record = operations_[i].record;
-      if (const Holder& holder = holders_[steps_[i].id]; holder.known != kNone) {
+      if (const IdState& holder = holders_[steps_[i].id]; holder.known != kNone) {
         const StoredRecord& before = known_.found[holder.known];
         if (!deletes(operations_[i]) && !holder.is_repeated && has_same_value(before, record)) continue;
         leaving.push_back(before);
@@ -188,7 +190,7 @@ class Commit {
     Distinct distinct(values.size());
     const std::vector<std::uint32_t> numbers = distinct.number_all(values, hash_each(values));
     for (Step& step : steps_) step.value = step.value == kNone ? kNone : numbers[step.value];
-    nodes_.emplace(*version_, distinct.strings(), leaving, traffic_, most_hits);
+    nodes_.emplace(*version_, distinct.strings(), leaving, cache_, most_hits);
   }
 
   // What an operation stores.
@@ -199,14 +201,14 @@ class Commit {
   }
 
   // Of a holder that has a record.
-  bool is_new(const Holder& holder) const {
+  bool is_new(const IdState& holder) const {
     return holder.known == kNone || holder.seq != edited_[holder.known].seq;
   }
-  StoredRecord& held_by(const Holder& holder) {
+  StoredRecord& held_by(const IdState& holder) {
     return (is_new(holder) ? changes_.records : edited_)[holder.record];
   }
 
-  std::uint32_t node_of(const Holder& holder) {
+  std::uint32_t node_of(const IdState& holder) {
     if (holder.seq == kNoSeq || held_by(holder).record.value.empty()) return kNone;
     return holder.node != kNone ? holder.node : nodes_->number_of(held_by(holder).node);
   }
@@ -214,10 +216,10 @@ class Commit {
   void take_row(std::size_t number) {
     const Operation& operation = operations_[number];
     Step& step = steps_[number];
-    Holder& holder = holders_[step.id];
+    IdState& holder = holders_[step.id];
     const StoreOptions& options = operation.request->options;
     if (holder.seq != kNoSeq && has_same_value(held_by(holder), operation.record)) {
-      step.fate = Fate::unchanged;
+      step.result = WriteResult::unchanged;
       if (!operation.record.meta.empty()) held_by(holder).record.meta = operation.record.meta;
       return;
     }
@@ -228,7 +230,7 @@ class Commit {
       step.match_count = matches_.size() - before;
     }
     if (options.skip_matching && step.total > 0) {
-      step.fate = Fate::skipped;
+      step.result = WriteResult::skipped;
       return;
     }
 
@@ -245,13 +247,13 @@ class Commit {
   }
 
   void take_delete(Step& step) {
-    Holder& holder = holders_[step.id];
-    step.fate = holder.seq != kNoSeq ? Fate::stored : Fate::unchanged;
+    IdState& holder = holders_[step.id];
+    step.result = holder.seq != kNoSeq ? WriteResult::stored : WriteResult::unchanged;
     holder.was_deleted = true;
     if (holder.seq != kNoSeq) remove(holder);
   }
 
-  void remove(Holder& holder) {
+  void remove(IdState& holder) {
     if (const std::uint32_t node = node_of(holder); node != kNone) nodes_->remove(node, holder.seq);
     // Nobody has seen a record of this same commit, so the feed need not take it back.
     if (!is_new(holder)) changes_.removals.push_back({take_seq(kNone), held_by(holder).record.id});
@@ -272,7 +274,7 @@ class Commit {
     Entries& ids = changes_.directories[kIds];
     ids.reserve_more(changes_.records.size());
     for (std::size_t id = 0; id < holders_.size(); ++id) {
-      const Holder& holder = holders_[id];
+      const IdState& holder = holders_[id];
       if (holder.known != kNone) {
         const StoredRecord& before = known_.found[holder.known];
         if (before.seq == holder.seq) {
@@ -296,7 +298,7 @@ class Commit {
   std::vector<Link> links_of_replacements(std::span<const Link> cut) const {
     if (cut.empty()) return {};
     boost::unordered_flat_map<Seq, Seq> heirs;
-    for (const Holder& holder : holders_) {
+    for (const IdState& holder : holders_) {
       if (holder.known != kNone)
         heirs.emplace(known_.found[holder.known].seq, holder.was_deleted ? kNoSeq : holder.seq);
     }
@@ -311,14 +313,14 @@ class Commit {
 
   std::shared_ptr<const Version> version_;
   std::span<const Operation> operations_;
-  Traffic traffic_;
+  CachePolicy cache_;
   CommitChanges changes_;
   Counters& counters_ = changes_.counters;
   std::vector<Step> steps_;
   Strings assigned_;
   std::optional<Distinct> ids_;
   std::vector<std::uint64_t> id_hashes_;  // for each id
-  std::vector<Holder> holders_;           // likewise
+  std::vector<IdState> holders_;          // likewise
   KnownIds known_;
   std::vector<StoredRecord> edited_;  // the known records, as the commit goes on
   std::optional<NodeTable> nodes_;

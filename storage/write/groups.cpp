@@ -6,10 +6,10 @@
 
 namespace nearjoin {
 
-GroupEditor::GroupEditor(const Version& version, Traffic traffic, DirectoryChanges& changes,
+GroupEditor::GroupEditor(const Version& version, CachePolicy cache, DirectoryChanges& changes,
                          Counters& counters)
     : version_(version),
-      reading_(version.reading(traffic)),
+      reading_(version.reading(cache)),
       changes_(changes),
       counters_(counters),
       tables_(version.directories) {}
@@ -49,7 +49,7 @@ void GroupEditor::set_size(Label label, std::uint64_t size) {
 void GroupEditor::show_changes() {
   for (const Directory directory : {kGroupOf, kGroupMembers, kGroupSizes}) {
     tables_[directory] = version_.directories[directory];
-    tables_[directory].apply(changes_[directory].sorted().run(), Novelty::unknown);
+    tables_[directory].apply(changes_[directory].sorted().run(), InsertMode::unknown);
   }
 }
 
@@ -66,8 +66,8 @@ void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode>
     --sizes[labels[i]];
   }
   Table links = version_.directories[kLinks];
-  links.apply(changes_[kLinks].sorted().run(), Novelty::unknown);
-  Remainder remainder(version_, reading_.traffic, removed, gone, std::move(links));
+  links.apply(changes_[kLinks].sorted().run(), InsertMode::unknown);
+  Remainder remainder(version_, reading_.cache, removed, gone, std::move(links));
   detach_parts(remainder, gone, std::span(affected).subspan(removed.size()), sizes);
 
   std::vector<Label> down_to_one;

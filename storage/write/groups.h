@@ -22,7 +22,7 @@ struct Joiner {
 class GroupEditor {
  public:
   // Adds to `changes` and `counters`; the version stays as it is.
-  GroupEditor(const Version& version, Traffic traffic, DirectoryChanges& changes, Counters& counters);
+  GroupEditor(const Version& version, CachePolicy cache, DirectoryChanges& changes, Counters& counters);
 
   // In this order, each at most once. The changes must already have the cut links, and not yet the new ones.
   void remove(std::span<const Seq> removed, std::span<const GoneNode> gone, std::span<const Link> cut);
@@ -46,7 +46,7 @@ class GroupEditor {
   void show_changes();
 
   const Version& version_;
-  Reading reading_;
+  ReadOptions reading_;
   DirectoryChanges& changes_;
   Counters& counters_;
   std::array<Table, kDirectoryCount> tables_;  // with the changes that have been shown

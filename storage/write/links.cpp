@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "index/hashing.h"
-#include "index/search/distinct.h"
+#include "base/distinct.h"
+#include "base/hashing.h"
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
 
@@ -26,21 +26,21 @@ std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool 
 }
 
 // Looks from the newer end, which tends to have fewer links. Its result is sorted.
-std::vector<Link> stored_among(const Version& version, std::span<const Link> links, Traffic traffic) {
+std::vector<Link> stored_among(const Version& version, std::span<const Link> links, CachePolicy cache) {
   std::vector<Seq> newer;
   for (const Link& link : links) {
     if (link.newer < version.counters.next_seq) newer.push_back(link.newer);
   }
   std::ranges::sort(newer);
   newer.erase(std::unique(newer.begin(), newer.end()), newer.end());
-  return links_of(version, newer, traffic);
+  return links_of(version, newer, cache);
 }
 
 }  // namespace
 
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, Traffic traffic) {
+std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
   std::vector<Link> links;
-  const SeqLists lists = linked_to(version, seqs, traffic);
+  const SeqLists lists = linked_to(version, seqs, cache);
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     for (const Seq other : lists[i]) links.push_back(Link::between(seqs[i], other));
   }
@@ -72,21 +72,21 @@ PacedBatches::Done commit_links(CollectionState& state, std::span<const Operatio
   const auto version = state.current();
   require_seqs(version->counters, 2 * operations.size());
   const bool adds = operations.front().action == Action::link;
-  const Traffic traffic = operations.front().request->traffic;
+  const CachePolicy cache = operations.front().request->cache;
   Distinct ids(2 * operations.size());
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;
   for (const Operation& operation : operations) {
     const std::uint32_t one = ids.number(operation.record.id);
     ends.emplace_back(one, ids.number(operation.other_id));
   }
-  const FetchedRecords found = find_by_id(*version, ids.strings(), traffic, bytes_for_hits(most_hits));
+  const FetchedRecords found = find_by_id(*version, ids.strings(), cache, bytes_for_hits(most_hits));
   CommitChanges changes(*version);
   const std::vector<Seq> seqs = seqs_of(ids, found, adds, changes);
 
   std::vector<Link> asked(ends.size());
   std::ranges::transform(ends, asked.begin(),
                          [&](auto end) { return Link::between(seqs[end.first], seqs[end.second]); });
-  const std::vector<Link> stored = stored_among(*version, asked, traffic);
+  const std::vector<Link> stored = stored_among(*version, asked, cache);
   std::vector<Link> changed;
   std::vector<WriteRequest*> served;
   boost::unordered_flat_set<std::pair<Seq, Seq>> seen;
@@ -98,7 +98,7 @@ PacedBatches::Done commit_links(CollectionState& state, std::span<const Operatio
   }
 
   if (!changed.empty()) {
-    GroupEditor groups(*version, traffic, changes.directories, changes.counters);
+    GroupEditor groups(*version, cache, changes.directories, changes.counters);
     if (adds) {
       add_links(changed, changes);
       groups.join({}, changed);

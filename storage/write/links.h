@@ -8,7 +8,7 @@
 namespace nearjoin {
 
 // The links of the records, each once.
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, Traffic traffic);
+std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, CachePolicy cache);
 
 // The links must be new, or must exist. The groups are for the caller to change.
 void add_links(std::span<const Link> links, CommitChanges& changes);

@@ -21,12 +21,12 @@ bool NodeTable::Node::has_newcomer() const {
 }
 
 NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const StoredRecord> leaving,
-                     Traffic traffic, std::size_t most_hits)
+                     CachePolicy cache, std::size_t most_hits)
     : value_count_(values.size()) {
   {
     HitPool pool(most_hits);
-    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold, traffic),
-                    version.reading(traffic));
+    pool.add_search(version.index, version.lookup_of(values, version.settings().threshold, cache),
+                    version.reading(cache));
     add_self_join(version.settings(), values, kFirstOwnValue, pool);
     hits_ = pool.lists(values.size());
     hit_count_ = pool.size();
@@ -39,7 +39,7 @@ NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const S
     if (stored.exists() && !stored.record.value.empty())
       nodes_[add_stored(stored.node)].value = stored.record.value;
   }
-  load_members(version, traffic);
+  load_members(version, cache);
 }
 
 std::uint32_t NodeTable::add_stored(Seq name) {
@@ -65,11 +65,11 @@ void NodeTable::number_hits(std::size_t values) {
   }
 }
 
-void NodeTable::load_members(const Version& version, Traffic traffic) {
+void NodeTable::load_members(const Version& version, CachePolicy cache) {
   std::vector<Seq> names;
   names.reserve(numbers_.size());
   for (const auto& [name, number] : numbers_) names.push_back(name);
-  NodeMembers members(version, traffic);
+  NodeMembers members(version, cache);
   members.load(names);
   for (Node& node : nodes_) {
     if (node.name == kNoSeq) continue;

@@ -15,8 +15,8 @@ class NodeTable {
  public:
   // Joins the values with the version and with each other. `leaving` are the records that may be removed.
   // Throws TooManyHits.
-  NodeTable(const Version& version, ValueSpan values, std::span<const StoredRecord> leaving, Traffic traffic,
-            std::size_t most_hits);
+  NodeTable(const Version& version, ValueSpan values, std::span<const StoredRecord> leaving,
+            CachePolicy cache, std::size_t most_hits);
 
   std::size_t hits() const { return hit_count_; }
   std::uint32_t number_of(Seq stored_node) const { return numbers_.at(stored_node); }
@@ -51,7 +51,7 @@ class NodeTable {
 
   std::uint32_t add_stored(Seq name);
   void number_hits(std::size_t values);
-  void load_members(const Version& version, Traffic traffic);
+  void load_members(const Version& version, CachePolicy cache);
 
   std::vector<Node> nodes_;
   boost::unordered_flat_map<Seq, std::uint32_t> numbers_;  // of stored nodes

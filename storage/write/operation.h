@@ -12,7 +12,7 @@ struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
   const Lease* lease = nullptr;
-  Traffic traffic = Traffic::bulk;
+  CachePolicy cache = CachePolicy::bulk;
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut
   std::exception_ptr failure;

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <mutex>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 
 namespace nearjoin {
 
-Remainder::Remainder(const Version& version, Traffic traffic, std::span<const Seq> removed,
+Remainder::Remainder(const Version& version, CachePolicy cache, std::span<const Seq> removed,
                      std::span<const GoneNode> gone, Table links)
     : version_(version),
-      traffic_(traffic),
+      cache_(cache),
       removed_(removed.begin(), removed.end()),
       links_(std::move(links)),
-      members_(version, traffic) {
+      members_(version, cache) {
   for (const GoneNode& node : gone) gone_.insert(node.name);
 }
 
@@ -21,8 +21,8 @@ void Remainder::nodes_near(ValueSpan values, const Visitor& visit) const {
   std::mutex mutex;
   for_each_slice(values.size(), [&](std::size_t begin, std::size_t end) {
     version_.index.search(
-        version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold, traffic_),
-        version_.reading(traffic_), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+        version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold, cache_),
+        version_.reading(cache_), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
           const std::scoped_lock lock(mutex);
           for (const Hit& hit : hits) {
             if (!gone_.contains(hit.ref)) visit(begin + hit.query, hit.ref);
@@ -32,7 +32,7 @@ void Remainder::nodes_near(ValueSpan values, const Visitor& visit) const {
 }
 
 void Remainder::nodes_of(std::span<const Seq> records, const Visitor& visit) {
-  const FetchedRecords fetched = version_.fetch(records, Detail::id, traffic_);
+  const FetchedRecords fetched = version_.fetch(records, Detail::id, cache_);
   std::vector<Seq> nodes(records.size());
   std::ranges::transform(fetched.records, nodes.begin(), &StoredRecord::node);
   members_.load(nodes);
@@ -46,7 +46,7 @@ void Remainder::neighbours(std::span<const Seq> nodes, const Visitor& visit) {
   members_.load(nodes);
   std::vector<Seq> seqs(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) seqs[i] = members_.of(nodes[i]).front();
-  const FetchedRecords holders = version_.fetch(seqs, Detail::value, traffic_);
+  const FetchedRecords holders = version_.fetch(seqs, Detail::value, cache_);
   std::vector<std::string_view> values;
   std::vector<std::size_t> askers;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -65,12 +65,12 @@ void Remainder::neighbours(std::span<const Seq> nodes, const Visitor& visit) {
   }
   std::vector<Seq> linked;
   std::vector<std::size_t> linked_by;
-  find_numbers(links_, version_.reading(traffic_), seqs,
+  find_numbers(links_, version_.reading(cache_), seqs,
                [&](std::size_t i, const std::uint64_t* /*words*/, Seq other) {
                  linked.push_back(other);
                  linked_by.push_back(askers[i]);
                });
-  const FetchedRecords others = version_.fetch(linked, Detail::id, traffic_);
+  const FetchedRecords others = version_.fetch(linked, Detail::id, cache_);
   for (std::size_t i = 0; i < linked.size(); ++i) visit(linked_by[i], others[i].node);
 }
 

@@ -28,7 +28,7 @@ class Remainder {
   using Visitor = std::function<void(std::size_t position, Seq node)>;
 
   // `links` is the version's directory, less the links that were cut.
-  Remainder(const Version& version, Traffic traffic, std::span<const Seq> removed,
+  Remainder(const Version& version, CachePolicy cache, std::span<const Seq> removed,
             std::span<const GoneNode> gone, Table links);
 
   // Each visits only nodes that remain, perhaps more than once.
@@ -41,7 +41,7 @@ class Remainder {
 
  private:
   const Version& version_;
-  Traffic traffic_;
+  CachePolicy cache_;
   boost::unordered_flat_set<Seq> removed_;
   boost::unordered_flat_set<Seq> gone_;
   Table links_;

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <span>
 
-#include "index/query_context.h"
+#include "base/query_context.h"
 #include "index/search/paced_batches.h"
 #include "storage/collection_state.h"
 #include "storage/write/operation.h"

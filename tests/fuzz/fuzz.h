@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "index/error.h"
+#include "base/error.h"
 
 // What the fuzzers share. Each defines `fuzz`, and any exception that leaves it is a finding.
 namespace nearjoin::fuzzing {

@@ -4,10 +4,10 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+#include "formats/input.h"
 #include "index/metrics/registry.h"
-#include "index/rows/input.h"
-#include "index/text/basics.h"
-#include "index/values.h"
+#include "index/model/values.h"
 #include "server/http/accept.h"
 #include "server/http/target.h"
 #include "storage/snapshot.h"

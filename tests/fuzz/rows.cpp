@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "index/codes.h"
+#include "base/codes.h"
+#include "base/text.h"
+#include "formats/bytes/charsets.h"
+#include "formats/link_list.h"
 #include "index/metrics/registry.h"
-#include "index/rows/decode.h"
-#include "index/rows/link_list.h"
-#include "index/text/basics.h"
-#include "index/values.h"
+#include "index/model/values.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nearjoin::fuzzing {

@@ -9,7 +9,7 @@
 #include <future>
 #include <random>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 #include "storage/database.h"
 #include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
@@ -37,7 +37,7 @@ Found search(const Snapshot& snapshot, std::uint64_t word) {
   Values queries;
   queries.push_back(code_of(word));
   Found found;
-  const AnswerSink keep = [&](std::size_t, const Answer& answer, const Effort&) {
+  const AnswerSink keep = [&](std::size_t, const Answer& answer, const SearchStats&) {
     for (const Match& match : answer.matches()) found.emplace_back(match.distance.numerator, match.record.id);
   };
   snapshot.search(queries, {.limit = kRecords}, keep, {});

@@ -96,7 +96,7 @@ class GraphModel {
                               traversal.counts.empty() ? 0 : traversal.counts[i]);
       EXPECT_EQ(std::exchange(found, {}), expected);
       EXPECT_EQ(answer.total, expected.size());
-      partitioned += answer.effort.partitions > 0 ? 1 : 0;
+      partitioned += answer.stats.partitions > 0 ? 1 : 0;
     };
     for (; starts > 0 && !live.empty(); --starts) {
       const std::size_t start = dice.pick(live);

@@ -128,12 +128,12 @@ TEST_F(GraphCase, ARecordThatIsDeletedAndStoredInOneCommitLosesItsLinks) {
 TEST_F(GraphCase, QueriesBringPartitionsWhichFollowChangesAndSurviveARestart) {
   open();
   link_a_ring(100);
-  EXPECT_EQ(neighbours("0", 3).effort.kind, PartitionKind::index);
-  EXPECT_TRUE(eventually([&] { return neighbours("0", 3).effort.kind == PartitionKind::primary; }));
+  EXPECT_EQ(neighbours("0", 3).stats.kind, PartitionKind::index);
+  EXPECT_TRUE(eventually([&] { return neighbours("0", 3).stats.kind == PartitionKind::primary; }));
   open();
-  EXPECT_EQ(neighbours("0", 3).effort.kind, PartitionKind::primary);
+  EXPECT_EQ(neighbours("0", 3).stats.kind, PartitionKind::primary);
   link_a_ring(200);
-  EXPECT_TRUE(eventually([&] { return neighbours("150", 3).effort.kind == PartitionKind::primary; }));
+  EXPECT_TRUE(eventually([&] { return neighbours("150", 3).stats.kind == PartitionKind::primary; }));
 }
 
 TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
@@ -144,14 +144,14 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
   std::string hot;
   for (int query = 0; query < 5000; ++query) {
     const std::string id = std::to_string(dice.below(2000));
-    if (neighbours(id, 20).effort.partitions > 1) hot = id;
+    if (neighbours(id, 20).stats.partitions > 1) hot = id;
   }
   EXPECT_EQ(partitions().size(), 8);
   EXPECT_TRUE(eventually([&] {
     for (int query = 0; query < 20; ++query) neighbours(hot, 20);
-    return neighbours(hot, 20).effort.partitions == 1;
+    return neighbours(hot, 20).stats.partitions == 1;
   }));
-  EXPECT_EQ(neighbours(hot, 20).effort.kind, PartitionKind::dynamic);
+  EXPECT_EQ(neighbours(hot, 20).stats.kind, PartitionKind::dynamic);
   EXPECT_LE(partitions().back().records, 2000 / 8);
   EXPECT_EQ(neighbours(hot, 600).total, 1200);
 
@@ -259,7 +259,7 @@ TEST_F(GraphCase, AGraphLargerThanTheWorkingMemoryIsCutARegionAtATime) {
   EXPECT_GT(partitions().size(), 4);
   const GraphAnswer walked = neighbours("20000", 1000);
   EXPECT_EQ(walked.total, 2000);
-  EXPECT_EQ(walked.effort.kind, PartitionKind::primary);
+  EXPECT_EQ(walked.stats.kind, PartitionKind::primary);
   const GraphQuery across{collection().snapshot(), "0", [](auto, auto) {}, {}};
   EXPECT_EQ(across.path_to("20000").total, 20'001);
 }

@@ -43,7 +43,7 @@ class Memory : public testing::Test {
     std::uint64_t probes = 0;
     database_->find(name)->snapshot().search(
         query, {.explain = true},
-        [&](std::size_t, const Answer&, const Effort& effort) { probes = effort.disk_probes; }, {});
+        [&](std::size_t, const Answer&, const SearchStats& stats) { probes = stats.disk_probes; }, {});
     return probes;
   }
 

@@ -44,14 +44,14 @@ Neighbours search_model(const Model& model, std::string_view value, const Search
 }
 
 AnswerSink write_answers(Transcript& out) {
-  return [&out](std::size_t query, const Answer& answer, const Effort&) {
+  return [&out](std::size_t query, const Answer& answer, const SearchStats&) {
     write_answer(out, fmt::format("query {}", query), answer);
   };
 }
 
-std::string outcome_label(std::uint64_t line, std::string_view id, Fate fate) {
+std::string outcome_label(std::uint64_t line, std::string_view id, WriteResult result) {
   constexpr const char* kFates[] = {"stored", "unchanged", "skipped"};
-  return fmt::format("line {}, {}, {},", line, id, kFates[static_cast<int>(fate)]);
+  return fmt::format("line {}, {}, {},", line, id, kFates[static_cast<int>(result)]);
 }
 
 std::string counts_text(const StoreCounts& counts) {
@@ -75,7 +75,7 @@ void expect_not_found(const std::function<void()>& call) {
 }
 
 struct ModelOutcome {
-  Fate fate;
+  WriteResult result;
   std::optional<std::size_t> record;  // the new one
   Neighbours matches;
   bool replaces = false;
@@ -85,12 +85,12 @@ ModelOutcome store_in_model(Model& model, const PlainRow& row, bool skip_matchin
   const auto known = row.id.empty() ? std::nullopt : model.find(row.id);
   if (known && model[*known].value == row.value) {
     if (!row.meta.empty()) model[*known].meta = row.meta;
-    return {Fate::unchanged, std::nullopt, {}};
+    return {WriteResult::unchanged, std::nullopt, {}};
   }
   Neighbours matches = model.search(row.value, std::nullopt, known);
-  if (skip_matching && !matches.empty()) return {Fate::skipped, std::nullopt, std::move(matches)};
+  if (skip_matching && !matches.empty()) return {WriteResult::skipped, std::nullopt, std::move(matches)};
   if (known) model.remove(*known);
-  return {Fate::stored, model.add(row), std::move(matches), known.has_value()};
+  return {WriteResult::stored, model.add(row), std::move(matches), known.has_value()};
 }
 
 void learn_assigned_ids(const Snapshot& snapshot, Model& model) {
@@ -113,10 +113,10 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
   StoreCounts expected_counts;
   for (const PlainRow& row : rows) {
     const ModelOutcome& outcome = outcomes.emplace_back(store_in_model(model, row, options.skip_matching));
-    expected_counts.stored += outcome.fate == Fate::stored ? 1 : 0;
+    expected_counts.stored += outcome.result == WriteResult::stored ? 1 : 0;
     expected_counts.replaced += outcome.replaces ? 1 : 0;
-    expected_counts.unchanged += outcome.fate == Fate::unchanged ? 1 : 0;
-    expected_counts.skipped += outcome.fate == Fate::skipped ? 1 : 0;
+    expected_counts.unchanged += outcome.result == WriteResult::unchanged ? 1 : 0;
+    expected_counts.skipped += outcome.result == WriteResult::skipped ? 1 : 0;
     expected_counts.empty += row.value.empty() ? 1 : 0;
     expected_counts.matched += outcome.matches.empty() ? 0 : 1;
   }
@@ -125,7 +125,7 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
 
   Transcript actual;
   const auto write_outcome = [&](const Outcome& outcome) {
-    write_answer(actual, outcome_label(outcome.line, outcome.id, outcome.fate), outcome.answer, with_meta);
+    write_answer(actual, outcome_label(outcome.line, outcome.id, outcome.result), outcome.answer, with_meta);
   };
   const StoreCounts counts = collection.store(row_set_of(rows), options, write_outcome, {});
   EXPECT_EQ(counts_text(counts), counts_text(expected_counts));
@@ -133,9 +133,9 @@ void check_store(Collection& collection, Model& model, const std::vector<PlainRo
 
   Transcript expected;
   for (std::size_t i = 0; i < rows.size() && options.report != Report::none; ++i) {
-    const auto& [fate, record, matches, replaces] = outcomes[i];
+    const auto& [result, record, matches, replaces] = outcomes[i];
     if (options.report == Report::matched && matches.empty()) continue;
-    const std::string label = outcome_label(i + 1, record ? model[*record].id : rows[i].id, fate);
+    const std::string label = outcome_label(i + 1, record ? model[*record].id : rows[i].id, result);
     write_answer(expected, label, model, matches, options.limit, with_meta);
   }
   EXPECT_TRUE(same(actual, expected)) << "in the outcomes";

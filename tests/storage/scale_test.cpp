@@ -48,7 +48,7 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     ASSERT_EQ(snapshot.record_count(), live_.size());
     Values queries;
     for (int i = 0; i < 40; ++i) queries.push_back(dice_.pick(live_).value);
-    const AnswerSink compare = [&](std::size_t query, const Answer& answer, const Effort&) {
+    const AnswerSink compare = [&](std::size_t query, const Answer& answer, const SearchStats&) {
       Transcript found;
       Transcript wanted;
       for (const Match& match : answer.matches())
@@ -115,10 +115,10 @@ TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
     remove_if([&] { return dice_.one_in(10); });
     check();
   }
-  Effort spent;
+  SearchStats spent;
   collection()->snapshot().search_id(
       live_.back().id, {.explain = true},
-      [&](std::size_t, const Answer&, const Effort& effort) { spent = effort; });
+      [&](std::size_t, const Answer&, const SearchStats& stats) { spent = stats; });
   // A page from disk has no fingerprints.
   EXPECT_GT(GetParam() == kAmpleMemory ? spent.fingerprints : spent.disk_probes, 0U);
 }

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "tests/support/scenario.h"
 
 namespace nearjoin {

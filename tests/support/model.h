@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "index/answers.h"
+#include "index/model/answers.h"
 #include "tests/support/row_set.h"
 
 namespace nearjoin {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "index/distance.h"
-#include "index/metrics/jaccard.h"
+#include "index/kernels/jaccard.h"
+#include "index/model/distance.h"
 
 // The distances by their definitions, sharing no code with the kernels.
 namespace nearjoin {

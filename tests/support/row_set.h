@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "index/error.h"
-#include "index/rows/rows.h"
+#include "base/error.h"
+#include "formats/row/rows.h"
 
 namespace nearjoin {
 

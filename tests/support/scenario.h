@@ -5,7 +5,7 @@
 #include <random>
 #include <string>
 
-#include "index/settings.h"
+#include "index/model/settings.h"
 #include "tests/support/model.h"
 
 namespace nearjoin {

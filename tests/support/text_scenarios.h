@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "index/metrics/jaccard.h"
+#include "index/kernels/jaccard.h"
 #include "index/metrics/registry.h"
 #include "tests/support/plain_distances.h"
 #include "tests/support/scenario.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "index/answers.h"
+#include "index/model/answers.h"
 
 // Answers written down as text, so that any two can be compared and their first difference shown.
 namespace nearjoin {

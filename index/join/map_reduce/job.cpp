@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/metrics/registry.h"
-#include "index/schemes/keyed/keyer.h"
+#include "index/schemes/keyed/key_generator.h"
 #include "index/schemes/planner.h"
 
 namespace nearjoin {

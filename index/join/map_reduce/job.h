@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "index/model/settings.h"
 #include "index/schemes/plan.h"
 #include "index/schemes/triangle.h"
-#include "index/settings.h"
 
 namespace nearjoin {
 

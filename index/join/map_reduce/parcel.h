@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/coding.h"
+#include "base/coding.h"
 
 namespace nearjoin {
 

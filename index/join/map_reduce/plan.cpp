@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "index/coding.h"
-#include "index/hashing.h"
+#include "base/coding.h"
+#include "base/distinct.h"
+#include "base/hashing.h"
 #include "index/join/map_reduce/keys.h"
 #include "index/join/map_reduce/steps.h"
-#include "index/metrics/hamming.h"
-#include "index/schemes/keyed/keyer.h"
+#include "index/kernels/hamming.h"
+#include "index/schemes/keyed/key_generator.h"
 #include "index/schemes/planner.h"
-#include "index/search/distinct.h"
 
 namespace nearjoin {
 namespace {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 #include "index/join/map_reduce/keys.h"
 #include "index/join/map_reduce/parcel.h"
 #include "index/join/map_reduce/steps.h"
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/keyed/pair_owner.h"
 #include "index/search/index.h"
 
@@ -180,7 +180,7 @@ class Reducer {
         kept.put(words.data(), ref);
       }
     });
-    table.apply(kept.sorted().run(), Novelty::all_new);
+    table.apply(kept.sorted().run(), InsertMode::all_new);
     return table;
   }
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "index/answers.h"
+#include "formats/row/rows.h"
 #include "index/join/map_reduce/job.h"
-#include "index/rows/rows.h"
+#include "index/model/answers.h"
 
 // The one-shot join as steps that an engine runs apart: sample each piece of the input, plan once, map each
 // piece, and reduce what the shuffle brings together. Each step is a pure function, so it can be repeated,

@@ -17,7 +17,7 @@ std::uint32_t home_of(Folded string) {
   return keyed::key_of(least);
 }
 
-class Anchors final : public keyed::Keyer {
+class Anchors final : public keyed::KeyGenerator {
  public:
   Anchors(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
 

@@ -5,7 +5,7 @@
 namespace nearjoin::edit {
 namespace {
 
-class Ball1 final : public keyed::Keyer {
+class Ball1 final : public keyed::KeyGenerator {
  public:
   Ball1(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
 

@@ -6,7 +6,7 @@
 namespace nearjoin::edit {
 namespace {
 
-class Ball2 final : public keyed::Keyer {
+class Ball2 final : public keyed::KeyGenerator {
  public:
   Ball2(EditModel model, std::uint32_t radius) : ball_(model), half_(radius - radius / 2) {}
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "index/metrics/edit_distance.h"
-#include "index/schemes/keyed/keyer.h"
+#include "index/kernels/edit_distance.h"
+#include "index/schemes/keyed/key_generator.h"
 
 // The verifier and the algorithms for edit distance, a file each.
 namespace nearjoin::edit {
 
-std::unique_ptr<keyed::Measure> verifier(EditModel model);
+std::unique_ptr<keyed::Verifier> verifier(EditModel model);
 
 SchemeFactory splitting(EditModel model);
 SchemeFactory subsequence(EditModel model);

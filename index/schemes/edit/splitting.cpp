@@ -13,14 +13,14 @@
 namespace nearjoin::edit {
 namespace {
 
-using keyed::Keyer;
+using keyed::KeyGenerator;
 using keyed::Query;
 using keyed::StoredKey;
 
 constexpr std::string_view kName = "splitting";
 constexpr double kBearableKeys = 1 << 14;
 
-class Splitting final : public Keyer {
+class Splitting final : public KeyGenerator {
  public:
   Splitting(EditModel model, std::uint32_t radius)
       : segments_(std::int64_t{radius} + 1), gap_(model.swaps ? 1 : 0) {}
@@ -91,7 +91,7 @@ class Splitting final : public Keyer {
 };
 
 // Keys made of keys: each string is stored by one of two algorithms, and a query asks both.
-class ByLength final : public Keyer {
+class ByLength final : public KeyGenerator {
  public:
   ByLength(ShortKeys for_short, std::uint32_t radius, std::uint32_t longest_short)
       : longest_short_(longest_short),
@@ -131,7 +131,7 @@ class ByLength final : public Keyer {
   }
 
   std::uint32_t longest_short_;
-  std::unique_ptr<Keyer> short_;
+  std::unique_ptr<KeyGenerator> short_;
   Splitting long_;
 };
 
@@ -142,7 +142,8 @@ void ShortStrings::load(const nlohmann::json& object) {
   read_whole(object.at("longest_short"), longest_short);
 }
 
-keyed::MakeKeyer ShortKeys::operator()(const Settings& settings, ShortStrings choices, Use /*use*/) const {
+keyed::MakeKeyGenerator ShortKeys::operator()(const Settings& settings, ShortStrings choices,
+                                              Use /*use*/) const {
   return [*this, radius = settings.threshold.numerator, choices] {
     return std::make_unique<ByLength>(*this, radius, choices.longest_short);
   };
@@ -150,7 +151,7 @@ keyed::MakeKeyer ShortKeys::operator()(const Settings& settings, ShortStrings ch
 
 ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest) const {
   const Distance threshold = settings.threshold;
-  const std::unique_ptr<Keyer> keys = make(model, threshold.numerator);
+  const std::unique_ptr<KeyGenerator> keys = make(model, threshold.numerator);
   const auto is_bearable = [&](std::uint32_t size) {
     const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + threshold.numerator);
     return keys->count_stored(size) <= kBearableKeys &&

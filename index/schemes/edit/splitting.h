@@ -17,17 +17,17 @@ struct ShortStrings {
 // An algorithm for short strings.
 struct ShortKeys {
   EditModel model;
-  std::unique_ptr<keyed::Keyer> (*make)(EditModel, std::uint32_t radius);
+  std::unique_ptr<keyed::KeyGenerator> (*make)(EditModel, std::uint32_t radius);
 
   template <typename Keys>
   static ShortKeys of(EditModel model) {
-    return {model, [](EditModel edits, std::uint32_t radius) -> std::unique_ptr<keyed::Keyer> {
+    return {model, [](EditModel edits, std::uint32_t radius) -> std::unique_ptr<keyed::KeyGenerator> {
               return std::make_unique<Keys>(edits, radius);
             }};
   }
 
   // Its keys for the short strings, and those of splitting for the rest.
-  keyed::MakeKeyer operator()(const Settings& settings, ShortStrings choices, Use use) const;
+  keyed::MakeKeyGenerator operator()(const Settings& settings, ShortStrings choices, Use use) const;
 
   // Goes as far towards `longest` as a string has a bearable number of keys.
   ShortStrings bearable(const Settings& settings, std::uint32_t longest) const;

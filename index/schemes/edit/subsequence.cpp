@@ -34,7 +34,7 @@ double count_subsequences(std::uint32_t size, Deletions deletions) {
   return ways < 1e300 ? total : ways;
 }
 
-class Subsequence final : public keyed::Keyer {
+class Subsequence final : public keyed::KeyGenerator {
  public:
   Subsequence(EditModel model, std::uint32_t radius) : radius_(radius), substitutes_(model.substitutes) {}
 

@@ -10,9 +10,9 @@ using keyed::Sketch;
 
 // Code points fall into 32 classes. A signature has one bit for each class that occurs, and another if it
 // occurs twice, so an insertion or a deletion flips at most one.
-class EditMeasure final : public keyed::Measure {
+class EditVerifier final : public keyed::Verifier {
  public:
-  explicit EditMeasure(EditModel model) : substitutes_(model.substitutes), pattern_(model) {}
+  explicit EditVerifier(EditModel model) : substitutes_(model.substitutes), pattern_(model) {}
 
   std::uint32_t size_of(std::string_view value) const override { return count_code_points(value); }
 
@@ -58,6 +58,6 @@ class EditMeasure final : public keyed::Measure {
 
 }  // namespace
 
-std::unique_ptr<keyed::Measure> verifier(EditModel model) { return std::make_unique<EditMeasure>(model); }
+std::unique_ptr<keyed::Verifier> verifier(EditModel model) { return std::make_unique<EditVerifier>(model); }
 
 }  // namespace nearjoin::edit

@@ -11,7 +11,7 @@
 #include "index/schemes/hamming/covering_code.h"
 #include "index/schemes/hamming/piece_planner.h"
 #include "index/schemes/hamming/pieces.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/scheme.h"
 
 namespace nearjoin::hamming {

@@ -5,7 +5,7 @@
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {

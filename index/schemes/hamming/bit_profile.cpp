@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/hamming/ball.h"
 
 namespace nearjoin::hamming {

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "base/strings.h"
+#include "index/model/settings.h"
 #include "index/schemes/hamming/piece_plan.h"
-#include "index/settings.h"
-#include "index/strings.h"
 
 namespace nearjoin::hamming {
 

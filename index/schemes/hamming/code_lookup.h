@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/scheme.h"
 
 namespace nearjoin::hamming {

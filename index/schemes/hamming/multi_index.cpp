@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "index/coding.h"
+#include "base/coding.h"
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/code_lookup.h"
@@ -11,7 +11,7 @@
 #include "index/schemes/hamming/piece_rule.h"
 #include "index/schemes/hamming/piece_sweep.h"
 #include "index/schemes/hamming/pieces.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {
@@ -44,9 +44,9 @@ class PieceLookup final : public CodeLookup {
     const std::uint64_t own = word & key_mask_;
     const std::uint64_t largest = spec_.first_own_ref ? own : ~std::uint64_t{0};
     const std::uint16_t wanted = fingerprint_of(word, rule_.of(piece_).bits);
-    for (auto [flip, sieve] : flips_) {
-      sieve.wanted = wanted;
-      out.push({own ^ flip, query, sieve}, (own ^ flip) <= largest);
+    for (auto [flip, filter] : flips_) {
+      filter.wanted = wanted;
+      out.push({own ^ flip, query, filter}, (own ^ flip) <= largest);
     }
   }
 
@@ -54,9 +54,9 @@ class PieceLookup final : public CodeLookup {
     if (flips_.size() > 1 || spec_.first_own_ref) return Lookup::add_probes_from(first, end, out);
     out.push_each(first, end,
                   [codes = code_of(0), words = layout_.words, mask = key_mask_, bits = rule_.of(piece_).bits,
-                   sieve = flips_[0].sieve](std::uint32_t query) {
+                   filter = flips_[0].filter](std::uint32_t query) {
                     const std::uint64_t word = codes[std::size_t{query} * words];
-                    return Probe{word & mask, query, {fingerprint_of(word, bits), sieve.bits, sieve.slack}};
+                    return Probe{word & mask, query, {fingerprint_of(word, bits), filter.bits, filter.slack}};
                   });
     return end;
   }
@@ -75,7 +75,7 @@ class PieceLookup final : public CodeLookup {
  private:
   struct Flip {
     std::uint64_t mask;
-    Sieve sieve;
+    FingerprintFilter filter;
   };
 
   PieceRule rule_;

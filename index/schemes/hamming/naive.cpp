@@ -4,7 +4,7 @@
 
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/code_lookup.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 #include "index/schemes/triangle.h"
 

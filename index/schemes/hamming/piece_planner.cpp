@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/bit_profile.h"
 #include "index/schemes/hamming/pieces.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
 namespace nearjoin::hamming {

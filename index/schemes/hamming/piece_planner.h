@@ -1,7 +1,7 @@
 #pragma once
 
 #include "index/schemes/hamming/piece_plan.h"
-#include "index/schemes/recipe.h"
+#include "index/schemes/scheme_factory.h"
 
 // The planning half of multi_index.
 namespace nearjoin::hamming {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "index/tables/sieve.h"
+#include "index/tables/fingerprint_filter.h"
 
 namespace nearjoin::hamming {
 namespace {

@@ -7,7 +7,7 @@
 #include <array>
 #include <numeric>
 
-#include "index/parallel.h"
+#include "base/parallel.h"
 
 namespace nearjoin::hamming {
 namespace {

@@ -2,7 +2,7 @@
 // share owns the pair. That is multi_index with no flips and the bits as they come.
 
 #include "index/schemes/hamming/piece_plan.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 
 namespace nearjoin::hamming {
 namespace {

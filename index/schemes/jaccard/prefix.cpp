@@ -7,7 +7,7 @@
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "index/metrics/jaccard.h"
+#include "index/kernels/jaccard.h"
 #include "index/schemes/jaccard/schemes.h"
 #include "index/schemes/keyed/sample.h"
 #include "index/schemes/stored_numbers.h"
@@ -41,13 +41,13 @@ class Ranks {
   std::vector<std::uint16_t> slots_;
 };
 
-class Prefix final : public keyed::Keyer {
+class Prefix final : public keyed::KeyGenerator {
  public:
   Prefix(Distance threshold, bool self_join_only, std::shared_ptr<const Ranks> ranks)
       : threshold_(threshold),
         self_join_only_(self_join_only),
         ranks_(std::move(ranks)),
-        measure_(verifier()) {}
+        verifier_(verifier()) {}
 
   // The detail is how far into the set the token lies, in 256ths, rounded down.
   void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
@@ -72,7 +72,7 @@ class Prefix final : public keyed::Keyer {
     return size - std::clamp(least_overlap(size, smallest_partner, threshold), 1U, size) + 1;
   }
   std::uint32_t stored_length(std::uint32_t size) const {
-    return length(size, self_join_only_ ? size : measure_->partners(size, threshold_).least, threshold_);
+    return length(size, self_join_only_ ? size : verifier_->partners(size, threshold_).least, threshold_);
   }
   static std::uint32_t probed_length(const Query& query) {
     return length(query.size, query.partners.least, query.threshold);
@@ -115,11 +115,11 @@ class Prefix final : public keyed::Keyer {
   Distance threshold_;
   bool self_join_only_;
   std::shared_ptr<const Ranks> ranks_;
-  std::unique_ptr<keyed::Measure> measure_;
+  std::unique_ptr<keyed::Verifier> verifier_;
   std::vector<std::uint64_t> common_;  // rank and key
 };
 
-keyed::MakeKeyer keyers(const Settings& settings, const TokenOrder& order, Use use) {
+keyed::MakeKeyGenerator generators(const Settings& settings, const TokenOrder& order, Use use) {
   const auto ranks = std::make_shared<Ranks>(order.common_tokens);
   return [threshold = settings.threshold, self_join_only = use != Use::stored, ranks] {
     return std::make_unique<Prefix>(threshold, self_join_only, ranks);
@@ -148,6 +148,6 @@ TokenOrder choose(const Planning& planning) {
 
 }  // namespace
 
-SchemeFactory prefix() { return keyed::factory("prefix", choose, keyers); }
+SchemeFactory prefix() { return keyed::factory("prefix", choose, generators); }
 
 }  // namespace nearjoin::jaccard

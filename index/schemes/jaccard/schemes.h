@@ -1,11 +1,11 @@
 #pragma once
 
-#include "index/schemes/keyed/keyer.h"
+#include "index/schemes/keyed/key_generator.h"
 
 // The verifier and the algorithms for Jaccard similarity, a file each.
 namespace nearjoin::jaccard {
 
-std::unique_ptr<keyed::Measure> verifier();
+std::unique_ptr<keyed::Verifier> verifier();
 
 SchemeFactory prefix();
 SchemeFactory splitting();

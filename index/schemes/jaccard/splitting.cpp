@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "index/metrics/jaccard.h"
+#include "index/kernels/jaccard.h"
 #include "index/schemes/jaccard/schemes.h"
 
 namespace nearjoin::jaccard {
@@ -16,7 +16,7 @@ using keyed::Query;
 // The largest size of a class names it. There are four classes to each doubling.
 std::uint32_t class_of(std::uint32_t size) { return size | ((std::bit_floor(size) - 1) >> 2); }
 
-class Splitting final : public keyed::Keyer {
+class Splitting final : public keyed::KeyGenerator {
  public:
   explicit Splitting(Distance threshold) : threshold_(threshold) {}
 
@@ -79,12 +79,12 @@ class Splitting final : public keyed::Keyer {
   std::vector<std::uint64_t> parts_;
 };
 
-keyed::MakeKeyer keyers(const Settings& settings, NoChoices /*choices*/, Use /*use*/) {
+keyed::MakeKeyGenerator generators(const Settings& settings, NoChoices /*choices*/, Use /*use*/) {
   return [threshold = settings.threshold] { return std::make_unique<Splitting>(threshold); };
 }
 
 }  // namespace
 
-SchemeFactory splitting() { return keyed::factory("splitting", choose_nothing, keyers); }
+SchemeFactory splitting() { return keyed::factory("splitting", choose_nothing, generators); }
 
 }  // namespace nearjoin::jaccard

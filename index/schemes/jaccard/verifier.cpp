@@ -1,4 +1,4 @@
-#include "index/metrics/jaccard.h"
+#include "index/kernels/jaccard.h"
 #include "index/schemes/jaccard/schemes.h"
 
 namespace nearjoin::jaccard {
@@ -9,7 +9,7 @@ using keyed::Sizes;
 using keyed::Sketch;
 
 // Each token flips one bit of the signature, so those that both sets have cancel.
-class JaccardMeasure final : public keyed::Measure {
+class JaccardVerifier final : public keyed::Verifier {
  public:
   std::uint32_t size_of(std::string_view value) const override { return token_count(value); }
 
@@ -61,6 +61,6 @@ class JaccardMeasure final : public keyed::Measure {
 
 }  // namespace
 
-std::unique_ptr<keyed::Measure> verifier() { return std::make_unique<JaccardMeasure>(); }
+std::unique_ptr<keyed::Verifier> verifier() { return std::make_unique<JaccardVerifier>(); }
 
 }  // namespace nearjoin::jaccard

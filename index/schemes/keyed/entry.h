@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/schemes/keyed/keyer.h"
+#include "index/schemes/keyed/key_generator.h"
 
 // An entry's first word is its key, the value's size and a detail, so a bucket is in order of size. The
 // second is the signature.
@@ -23,13 +23,13 @@ constexpr std::uint8_t detail_in(std::uint64_t word) { return word & 0xff; }
   for (std::size_t at = 0; at < value.size() + 63; at += 64) __builtin_prefetch(value.data() + at);
 }
 
-// A scheme has a table of keys, or a roster with one entry for each value, or both. A query that the keys do
-// not serve, or would serve slowly, scans the roster.
+// A scheme has a table of keys, or a scan table with one entry for each value, or both. A query that the keys
+// do not serve, or would serve slowly, scans the scan table.
 struct Tables {
   bool keys = true;
-  bool roster = true;
+  bool scan_table = true;
 
-  bool is_roster(unsigned table) const { return table > 0 || !keys; }
+  bool is_scan_table(unsigned table) const { return table > 0 || !keys; }
 };
 
 // All that a lookup needs of its scheme.
@@ -37,8 +37,8 @@ struct LookupParts {
   const Metric* metric;
   Distance planned;
   Tables tables;
-  bool ranks_by_size = true;     // in a self-join
-  std::unique_ptr<Keyer> keyer;  // if there is a table of keys
+  bool ranks_by_size = true;                // in a self-join
+  std::unique_ptr<KeyGenerator> generator;  // if there is a table of keys
 };
 
 std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec);

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 
 namespace nearjoin::keyed {
 
-KeyedScheme::KeyedScheme(const Settings& settings, Use use, MakeKeyer make_keyer)
+KeyedScheme::KeyedScheme(const Settings& settings, Use use, MakeKeyGenerator make_generator)
     : metric_(settings.metric),
       sizer_(metric_->verifier()),
       planned_(settings.threshold),
-      tables_{.keys = make_keyer != nullptr, .roster = !make_keyer || use == Use::stored},
-      make_keyer_(std::move(make_keyer)),
-      counter_(tables_.keys ? make_keyer_() : nullptr) {}
+      tables_{.keys = make_generator != nullptr, .scan_table = !make_generator || use == Use::stored},
+      make_generator_(std::move(make_generator)),
+      counter_(tables_.keys ? make_generator_() : nullptr) {}
 
 std::vector<TableShape> KeyedScheme::tables() const {
-  return std::vector(tables_.keys && tables_.roster ? 2 : 1, kShape);
+  return std::vector(tables_.keys && tables_.scan_table ? 2 : 1, kShape);
 }
 
 double KeyedScheme::count_entries(std::string_view value) const {
@@ -24,18 +24,18 @@ double KeyedScheme::count_entries(std::string_view value) const {
 
 void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const {
   if (values.empty()) return;
-  const std::unique_ptr<Measure> measure = metric_->verifier();
-  const std::unique_ptr<Keyer> keyer = tables_.is_roster(table) ? nullptr : make_keyer_();
+  const std::unique_ptr<Verifier> verifier = metric_->verifier();
+  const std::unique_ptr<KeyGenerator> generator = tables_.is_scan_table(table) ? nullptr : make_generator_();
   std::vector<StoredKey> keys;
   for (std::size_t i = 0; i < values.size(); ++i) {
     prefetch_ahead(values, i);
     keys.clear();
-    if (keyer) {
-      keyer->add_stored(values[i], keys);
+    if (generator) {
+      generator->add_stored(values[i], keys);
     } else {
       keys.push_back({key_of(hash_bytes(values[i]))});
     }
-    const Sketch sketch = measure->sketch(values[i]);
+    const Sketch sketch = verifier->sketch(values[i]);
     for (const auto [key, detail] : keys)
       out.put(first_word(key, sketch.size, detail), &sketch.signature, refs[i]);
   }
@@ -52,11 +52,12 @@ LookupParts KeyedScheme::lookup_parts() const {
   return {.metric = metric_,
           .planned = planned_,
           .tables = tables_,
-          .keyer = tables_.keys ? make_keyer_() : nullptr};
+          .generator = tables_.keys ? make_generator_() : nullptr};
 }
 
-std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use, MakeKeyer make_keyer) {
-  return std::make_unique<KeyedScheme>(settings, use, std::move(make_keyer));
+std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use,
+                                          MakeKeyGenerator make_generator) {
+  return std::make_unique<KeyedScheme>(settings, use, std::move(make_generator));
 }
 
 }  // namespace nearjoin::keyed

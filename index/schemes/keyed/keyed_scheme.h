@@ -4,11 +4,11 @@
 
 namespace nearjoin::keyed {
 
-// The one scheme for strings and sets; a Keyer makes it one algorithm or another. In a self-join a value
-// looks only for those before it, which are no larger.
+// The one scheme for strings and sets; a KeyGenerator makes it one algorithm or another. In a self-join a
+// value looks only for those before it, which are no larger.
 class KeyedScheme : public Scheme {
  public:
-  KeyedScheme(const Settings& settings, Use use, MakeKeyer make_keyer);
+  KeyedScheme(const Settings& settings, Use use, MakeKeyGenerator make_generator);
 
   std::vector<TableShape> tables() const override;
   double count_entries(std::string_view value) const override;
@@ -26,11 +26,11 @@ class KeyedScheme : public Scheme {
 
  private:
   const Metric* metric_;
-  std::unique_ptr<const Measure> sizer_;
+  std::unique_ptr<const Verifier> sizer_;
   Distance planned_;
   Tables tables_;
-  MakeKeyer make_keyer_;
-  std::unique_ptr<const Keyer> counter_;
+  MakeKeyGenerator make_generator_;
+  std::unique_ptr<const KeyGenerator> counter_;
 };
 
 }  // namespace nearjoin::keyed

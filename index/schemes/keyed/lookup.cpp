@@ -5,7 +5,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <numeric>
 
-#include "index/metrics/hamming.h"
+#include "index/kernels/hamming.h"
 #include "index/schemes/keyed/entry.h"
 
 namespace nearjoin::keyed {
@@ -39,25 +39,25 @@ Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
 class KeyedLookup final : public Lookup {
  public:
   KeyedLookup(LookupParts parts, const LookupSpec& spec)
-      : parts_(std::move(parts)), spec_(spec), measure_(parts_.metric->verifier()) {
+      : parts_(std::move(parts)), spec_(spec), verifier_(parts_.metric->verifier()) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
       prefetch_ahead(spec.queries, queries_.size());
-      const Sketch sketch = measure_->sketch(value);
-      Query query{value, sketch.size, spec.threshold, measure_->partners(sketch.size, spec.threshold)};
+      const Sketch sketch = verifier_->sketch(value);
+      Query query{value, sketch.size, spec.threshold, verifier_->partners(sketch.size, spec.threshold)};
       if (spec.first_own_ref && parts_.ranks_by_size) query.partners.most = query.size;
       queries_.push_back(query);
       signatures_.push_back(sketch.signature);
-      flips_.push_back({std::max(measure_->most_flips(query.size, query.size, spec.threshold),
-                                 measure_->most_flips(query.size, query.partners.most, spec.threshold))});
+      flips_.push_back({std::max(verifier_->most_flips(query.size, query.size, spec.threshold),
+                                 verifier_->most_flips(query.size, query.partners.most, spec.threshold))});
       scans_.push_back(should_scan(query));
     }
   }
 
   Access open(unsigned table) override {
-    in_roster_ = parts_.tables.is_roster(table);
-    if (std::find(scans_.begin(), scans_.end(), in_roster_) == scans_.end()) return Access::skip;
-    return in_roster_ ? Access::scan : Access::probe;
+    in_scan_table_ = parts_.tables.is_scan_table(table);
+    if (std::find(scans_.begin(), scans_.end(), in_scan_table_) == scans_.end()) return Access::skip;
+    return in_scan_table_ ? Access::scan : Access::probe;
   }
 
   bool scans(std::uint32_t query) const override { return scans_[query]; }
@@ -72,7 +72,7 @@ class KeyedLookup final : public Lookup {
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
              std::vector<Hit>& out) override {
     candidates_.clear();
-    if (!in_roster_) buckets = narrow(buckets, origins);
+    if (!in_scan_table_) buckets = narrow(buckets, origins);
     scan_(buckets, {kShape.width, 1}, signatures_.data(), flips_.data(), candidates_);
     refs_.clear();
     askers_.clear();
@@ -85,10 +85,10 @@ class KeyedLookup final : public Lookup {
       // An equal signature is mostly the query's own, which its ref tells sooner.
       if (candidate.distance != 0 && !fits()) continue;
       const std::optional<Ref> ref =
-          origins[in_roster_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
+          origins[in_scan_table_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
       if (!ref || (spec_.first_own_ref && *ref >= *spec_.first_own_ref + bucket.query)) continue;
       if (candidate.distance == 0 && !fits()) continue;
-      if (!in_roster_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
+      if (!in_scan_table_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
       refs_.push_back(*ref);
       askers_.push_back(bucket.query);
     }
@@ -110,21 +110,21 @@ class KeyedLookup final : public Lookup {
   void probe(const Query& asking, std::uint32_t query, ProbeQueue& out) {
     const auto [least, most] = asking.partners;
     if (asking.threshold >= Distance{kVastRadius} && least < most &&
-        parts_.keyer->count_probed(asking) > kKeysAtOnce) {
+        parts_.generator->count_probed(asking) > kKeysAtOnce) {
       const std::uint32_t middle = std::midpoint(least, most);
       for (const Sizes half : {Sizes{least, middle}, Sizes{middle + 1, most}})
         probe({asking.value, asking.size, asking.threshold, half}, query, out);
       return;
     }
     keys_.clear();
-    parts_.keyer->add_probed(asking, keys_);
+    parts_.generator->add_probed(asking, keys_);
     for (const std::uint32_t key : keys_) out.push(first_word(key), query);
   }
 
   bool should_scan(const Query& query) const {
-    if (!parts_.tables.keys || !parts_.tables.roster) return !parts_.tables.keys;
+    if (!parts_.tables.keys || !parts_.tables.scan_table) return !parts_.tables.keys;
     return query.threshold > parts_.planned ||
-           parts_.keyer->count_probed(query) >
+           parts_.generator->count_probed(query) >
                std::max(static_cast<double>(spec_.indexed) / kEntriesForAProbe, kProbesAlwaysMade);
   }
 
@@ -146,15 +146,15 @@ class KeyedLookup final : public Lookup {
   bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) const {
     const std::uint32_t size = size_in(word);
     if (size < query.partners.least || size > query.partners.most) return false;
-    if (!in_roster_ && !parts_.keyer->admits(query, size, detail_in(word))) return false;
-    return flips <= measure_->most_flips(query.size, size, limit);
+    if (!in_scan_table_ && !parts_.generator->admits(query, size, detail_in(word))) return false;
+    return flips <= verifier_->most_flips(query.size, size, limit);
   }
 
   void compare(const Distance* limits, std::vector<Hit>& out) {
     const auto visit = [&](std::size_t i, std::string_view value) {
       const std::uint32_t query = askers_[i];
-      if (std::exchange(prepared_, query) != query) measure_->set_query(queries_[query].value);
-      if (const auto distance = measure_->distance(value, limits[query]))
+      if (std::exchange(prepared_, query) != query) verifier_->set_query(queries_[query].value);
+      if (const auto distance = verifier_->distance(value, limits[query]))
         out.push_back({refs_[i], *distance, query, distance->is_zero() && value == queries_[query].value});
     };
     spec_.values(refs_, std::cref(visit));
@@ -162,7 +162,7 @@ class KeyedLookup final : public Lookup {
 
   LookupParts parts_;
   LookupSpec spec_;
-  std::unique_ptr<Measure> measure_;
+  std::unique_ptr<Verifier> verifier_;
   HammingScan* scan_ = hamming_kernels().front().scan;
 
   // For each query.
@@ -171,8 +171,8 @@ class KeyedLookup final : public Lookup {
   std::vector<Distance> flips_;
   std::vector<bool> scans_;
 
-  bool in_roster_ = false;
-  std::optional<std::uint32_t> prepared_;  // the measure's query
+  bool in_scan_table_ = false;
+  std::optional<std::uint32_t> prepared_;  // the verifier's query
   Pairs seen_;
   std::uint32_t queries_remembered_ = 0;
 

@@ -1,16 +1,16 @@
-// naive: compare with everything. A stored index is the roster alone. A join on several reducers takes the
-// values group by group, and each meets the earlier ones in its column of the triangle.
+// naive: compare with everything. A stored index is the scan table alone. A join on several reducers takes
+// the values group by group, and each meets the earlier ones in its column of the triangle.
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 #include "index/schemes/keyed/keyed_scheme.h"
 #include "index/schemes/triangle.h"
 
 namespace nearjoin::keyed {
 namespace {
 
-class TriangleKeyer final : public Keyer {
+class TriangleKeys final : public KeyGenerator {
  public:
-  explicit TriangleKeyer(Triangle triangle) : triangle_(triangle) {}
+  explicit TriangleKeys(Triangle triangle) : triangle_(triangle) {}
 
   void add_stored(std::string_view value, std::vector<StoredKey>& out) override {
     triangle_.for_each_stored(triangle_.group_of(hash_bytes(value)),
@@ -30,7 +30,7 @@ class TriangleKeyer final : public Keyer {
 class TriangleScheme final : public KeyedScheme {
  public:
   TriangleScheme(const Settings& settings, Triangle triangle)
-      : KeyedScheme(settings, Use::one_shot, [=] { return std::make_unique<TriangleKeyer>(triangle); }),
+      : KeyedScheme(settings, Use::one_shot, [=] { return std::make_unique<TriangleKeys>(triangle); }),
         triangle_(triangle) {}
 
   std::uint32_t rank_of(std::string_view value) const override {

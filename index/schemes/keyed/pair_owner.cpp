@@ -10,29 +10,29 @@ std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {
   const auto* keyed = dynamic_cast<const KeyedScheme*>(&scheme);
   if (keyed == nullptr) return std::nullopt;
   LookupParts parts = keyed->lookup_parts();
-  if (!parts.keyer) return std::nullopt;
+  if (!parts.generator) return std::nullopt;
   return PairOwner(std::move(parts));
 }
 
 void PairOwner::set_query(std::string_view value) {
-  const std::uint32_t size = measure_->size_of(value);
-  query_ = {value, size, parts_.planned, measure_->partners(size, parts_.planned)};
+  const std::uint32_t size = verifier_->size_of(value);
+  query_ = {value, size, parts_.planned, verifier_->partners(size, parts_.planned)};
   if (parts_.ranks_by_size) query_.partners.most = size;
   probed_.clear();
-  parts_.keyer->add_probed(query_, probed_);
+  parts_.generator->add_probed(query_, probed_);
   std::ranges::sort(probed_);
 }
 
-// A shared key at which the keyer turns the value away is no meeting: that bucket never sees the pair.
+// A shared key at which the generator turns the value away is no meeting: that bucket never sees the pair.
 std::uint64_t PairOwner::key_of_pair(std::string_view query, std::string_view stored) {
   if (query != query_.value) set_query(query);
   stored_.clear();
-  parts_.keyer->add_stored(stored, stored_);
-  const std::uint32_t size = measure_->size_of(stored);
+  parts_.generator->add_stored(stored, stored_);
+  const std::uint32_t size = verifier_->size_of(stored);
   std::uint32_t smallest = UINT32_MAX;
   for (const auto [key, detail] : stored_) {
     if (key < smallest && std::ranges::binary_search(probed_, key) &&
-        parts_.keyer->admits(query_, size, detail)) {
+        parts_.generator->admits(query_, size, detail)) {
       smallest = key;
     }
   }

@@ -18,12 +18,12 @@ class PairOwner {
   std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
 
  private:
-  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), measure_(parts_.metric->verifier()) {}
+  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), verifier_(parts_.metric->verifier()) {}
 
   void set_query(std::string_view value);
 
   LookupParts parts_;
-  std::unique_ptr<Measure> measure_;
+  std::unique_ptr<Verifier> verifier_;
   Query query_;
   std::vector<std::uint32_t> probed_;  // by the query, sorted
   std::vector<StoredKey> stored_;

@@ -4,25 +4,25 @@
 #include <cmath>
 #include <random>
 
-#include "index/hashing.h"
+#include "base/hashing.h"
 
 namespace nearjoin::keyed {
 namespace {
 
 // Values of 4 to 19 elements, drawn evenly.
-Values made_up(const Measure& measure) {
+Values made_up(const Verifier& verifier) {
   constexpr std::uint32_t kCount = 256;
   std::mt19937_64 random(kCount);
   Values values;
-  for (std::uint32_t i = 0; i < kCount; ++i) values.push_back(measure.example(4 + i % 16, random));
+  for (std::uint32_t i = 0; i < kCount; ++i) values.push_back(verifier.example(4 + i % 16, random));
   return values;
 }
 
 }  // namespace
 
 Sample::Sample(const Settings& settings, const Values& sample) {
-  const std::unique_ptr<Measure> measure = settings.metric->verifier();
-  const Values invented = sample.empty() ? made_up(*measure) : Values();
+  const std::unique_ptr<Verifier> verifier = settings.metric->verifier();
+  const Values invented = sample.empty() ? made_up(*verifier) : Values();
   std::vector<std::pair<std::uint64_t, std::string_view>> hashed;
   for (const std::string_view value : (sample.empty() ? invented : sample).views())
     hashed.emplace_back(hash_bytes(value), value);
@@ -30,7 +30,7 @@ Sample::Sample(const Settings& settings, const Values& sample) {
   hashed.erase(std::unique(hashed.begin(), hashed.end()), hashed.end());
   for (const auto& [hash, value] : hashed) {
     values_.push_back(value);
-    sketches_.push_back(measure->sketch(value));
+    sketches_.push_back(verifier->sketch(value));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "index/schemes/keyed/keyer.h"
+#include "index/schemes/keyed/key_generator.h"
 
 namespace nearjoin::keyed {
 

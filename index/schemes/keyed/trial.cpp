@@ -34,16 +34,16 @@ struct Counts {
 
 class Trial {
  public:
-  Trial(const Planning& planning, Keyer* keyer)
+  Trial(const Planning& planning, KeyGenerator* generator)
       : planning_(planning),
         sample_(planning.profile<Sample>()),
-        measure_(planning.settings.metric->verifier()),
-        keyer_(keyer) {}
+        verifier_(planning.settings.metric->verifier()),
+        generator_(generator) {}
 
   Query query(std::size_t i) const {
     const Distance threshold = planning_.settings.threshold;
     const std::uint32_t size = sample_.sketch(i).size;
-    Query query{sample_[i], size, threshold, measure_->partners(size, threshold)};
+    Query query{sample_[i], size, threshold, verifier_->partners(size, threshold)};
     if (planning_.use != Use::stored) query.partners.most = size;
     return query;
   }
@@ -73,11 +73,11 @@ class Trial {
 
   // A scan is like one key that every value has.
   void map(std::uint32_t value, std::vector<std::uint32_t>& probes) {
-    std::vector<StoredKey> stored(keyer_ == nullptr ? 1 : 0);
+    std::vector<StoredKey> stored(generator_ == nullptr ? 1 : 0);
     probes.resize(stored.size());
-    if (keyer_ != nullptr) {
-      keyer_->add_stored(sample_[value], stored);
-      keyer_->add_probed(query(value), probes);
+    if (generator_ != nullptr) {
+      generator_->add_stored(sample_[value], stored);
+      generator_->add_probed(query(value), probes);
     }
     std::sort(probes.begin(), probes.end());
     counts_.stored += static_cast<double>(stored.size());
@@ -106,11 +106,11 @@ class Trial {
     if (other.size < asking.partners.least || other.size > asking.partners.most) return;
     ++counts_.of_a_size;
     const std::uint32_t flips = std::popcount(other.signature ^ sample_.sketch(value).signature);
-    if (flips > measure_->most_flips(asking.size, other.size, asking.threshold)) return;
+    if (flips > verifier_->most_flips(asking.size, other.size, asking.threshold)) return;
     ++counts_.candidates;
-    if (keyer_ != nullptr && !keyer_->admits(asking, other.size, entry.detail)) return;
+    if (generator_ != nullptr && !generator_->admits(asking, other.size, entry.detail)) return;
     if (std::exchange(compared_with_[entry.value], value) == value) return;
-    counts_.comparing += measure_->rejection_time(other.size, asking.threshold);
+    counts_.comparing += verifier_->rejection_time(other.size, asking.threshold);
     if (planning_.use == Use::stored) counts_.comparing += fetch_time(sample_[entry.value].size());
   }
 
@@ -121,8 +121,8 @@ class Trial {
 
   const Planning& planning_;
   const Sample& sample_;
-  std::unique_ptr<Measure> measure_;
-  Keyer* keyer_;
+  std::unique_ptr<Verifier> verifier_;
+  KeyGenerator* generator_;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> compared_with_;  // for each value, the last query
   Counts counts_;
@@ -130,34 +130,35 @@ class Trial {
 
 // Runs a trial on as many values as take a small part of the time of the work that is planned. If hardly any
 // fit, there are so many keys that their number says enough.
-Counts count(const Planning& planning, Keyer* keyer) {
+Counts count(const Planning& planning, KeyGenerator* generator) {
   const auto& sample = planning.profile<Sample>();
   const std::size_t size = sample.trial_size(planning.values);
-  Trial trial(planning, keyer);
-  if (keyer == nullptr) return trial.run(size);
+  Trial trial(planning, generator);
+  if (generator == nullptr) return trial.run(size);
 
   Counts guessed{static_cast<double>(size)};
   double elements = 0;
   for (std::size_t i = 0; i < size; ++i) {
     elements += sample.sketch(i).size;
-    guessed.stored += keyer->count_stored(sample.sketch(i).size);
-    guessed.probed += keyer->count_probed(trial.query(i));
+    guessed.stored += generator->count_stored(sample.sketch(i).size);
+    guessed.probed += generator->count_probed(trial.query(i));
   }
   guessed.keys = guessed.stored + guessed.probed;
   guessed.distinct = guessed.stored;
   double room = std::min(1024 + planning.values * elements / guessed.values / 16, kMostKeys);
   std::size_t fitting = 0;
   for (; fitting < size; ++fitting) {
-    room -= keyer->count_stored(sample.sketch(fitting).size) + keyer->count_probed(trial.query(fitting));
+    room -=
+        generator->count_stored(sample.sketch(fitting).size) + generator->count_probed(trial.query(fitting));
     if (room < 0) break;
   }
   return fitting < std::min<std::size_t>(size, 8) ? guessed : trial.run(fitting);
 }
 
-void note_fallback(const Sample& sample, const Keyer& keyer, Cost& cost) {
+void note_fallback(const Sample& sample, const KeyGenerator& generator, Cost& cost) {
   std::size_t left = 0;
   for (std::size_t i = 0; i < sample.size(); ++i) {
-    const std::string_view fallback = keyer.fallback_for(sample.sketch(i).size);
+    const std::string_view fallback = generator.fallback_for(sample.sketch(i).size);
     if (fallback.empty()) continue;
     cost.fallback = fallback;
     ++left;
@@ -167,8 +168,8 @@ void note_fallback(const Sample& sample, const Keyer& keyer, Cost& cost) {
 
 }  // namespace
 
-Estimate estimate_keys(const Planning& planning, Keyer* keyer) {
-  const Counts counts = count(planning, keyer);
+Estimate estimate_keys(const Planning& planning, KeyGenerator* generator) {
+  const Counts counts = count(planning, generator);
   const double values = planning.values;
   const double each = 1 / counts.values;
   // From a total over the trial's pairs to one value's share among all.
@@ -180,13 +181,13 @@ Estimate estimate_keys(const Planning& planning, Keyer* keyer) {
             .comparisons = counts.meetings * scale * values,
             .reducers = counts.distinct * std::pow(values * each, growth)};
 
-  if (keyer != nullptr) note_fallback(planning.profile<Sample>(), *keyer, cost);
+  if (generator != nullptr) note_fallback(planning.profile<Sample>(), *generator, cost);
 
   const bool is_stored = planning.use == Use::stored;
   const double slices = is_stored ? 1 : 1 + stored * values / entries_in_a_slice(values) / 4;
-  const double entries = keyer == nullptr ? counts.meetings : counts.of_a_size;
+  const double entries = generator == nullptr ? counts.meetings : counts.of_a_size;
   return {cost,
-          (stored + (is_stored && keyer != nullptr ? 1 : 0)) * posting_time(planning.use, kShape.width) +
+          (stored + (is_stored && generator != nullptr ? 1 : 0)) * posting_time(planning.use, kShape.width) +
               counts.probed * each * slices * kProbeTime +
               (entries * kEntryTime + counts.candidates * kCandidateTime + counts.comparing) * scale,
           stored};

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "index/join/counted_cost.h"
-#include "index/schemes/hamming/recipes.h"
+#include "index/schemes/hamming/schemes.h"
 #include "index/schemes/planner.h"
 #include "tests/support/scenario.h"
 

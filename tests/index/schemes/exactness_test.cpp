@@ -68,7 +68,7 @@ TEST_P(WideValues, AJoinAndAnIndexAgreeWithBruteForce) {
     EXPECT_TRUE(finds_exactly(index, truth, {threshold, size, threshold == own ? 1U : 17U}));
   }
   const Ref erased = truth.size() / 3;
-  index.apply(truth.postings(0, erased), {}, Novelty::unknown);
+  index.apply(truth.postings(0, erased), {}, InsertMode::unknown);
   EXPECT_TRUE(finds_exactly(index, truth, {own, truth.size() - erased, 5, erased})) << "after erasing";
 }
 

@@ -90,16 +90,16 @@ TEST_P(LongBuckets, AreSiftedAndSweptExactly) {
   }
   EXPECT_TRUE(are_the_join(pairs, {radius}, truth));
 
-  index.apply({}, truth.postings(0, 333), Novelty::all_new);
-  index.apply({}, truth.postings(333, truth.size()), Novelty::all_new);
+  index.apply({}, truth.postings(0, 333), InsertMode::all_new);
+  index.apply({}, truth.postings(333, truth.size()), InsertMode::all_new);
   for (const unsigned asked : {0U, radius - 1, radius})
     EXPECT_TRUE(finds_exactly(index, truth, {{asked}, truth.size()}));
-  index.apply(truth.postings(0, 100), {}, Novelty::unknown);
+  index.apply(truth.postings(0, 100), {}, InsertMode::unknown);
   EXPECT_TRUE(finds_exactly(index, truth, {{radius}, truth.size(), 3, 100})) << "after erasing";
 
-  Effort effort;
-  index.search({truth.values().last(1), {radius}, truth.size()}, {}, [](auto...) {}, {&effort, 1});
-  EXPECT_GT(effort.fingerprints, 0U);
+  SearchStats stats;
+  index.search({truth.values().last(1), {radius}, truth.size()}, {}, [](auto...) {}, {&stats, 1});
+  EXPECT_GT(stats.fingerprints, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(

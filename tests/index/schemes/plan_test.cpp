@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 

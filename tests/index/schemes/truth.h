@@ -83,8 +83,8 @@ inline Index index_of(const Settings& settings, const Truth& truth) {
   Values sample;
   for (const std::string_view value : truth.values()) sample.push_back(value);
   Index index = Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, truth.size(), sample})));
-  index.apply({}, truth.postings(0, truth.size() / 2), Novelty::all_new);
-  index.apply({}, truth.postings(truth.size() / 2, truth.size()), Novelty::all_new);
+  index.apply({}, truth.postings(0, truth.size() / 2), InsertMode::all_new);
+  index.apply({}, truth.postings(truth.size() / 2, truth.size()), InsertMode::all_new);
   return index;
 }
 

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
 
@@ -47,7 +47,7 @@ TEST(Table, AgreesWithAMapAndLeavesItsCopiesAlone) {
           wanted[{words[0], ref}] = words[1];
         }
       }
-      table.apply(changes.sorted().run(), Novelty::unknown);
+      table.apply(changes.sorted().run(), InsertMode::unknown);
       ASSERT_EQ(find_all(table, keys), wanted);
       ASSERT_EQ(find_all(earlier, keys), wanted_earlier);
     }

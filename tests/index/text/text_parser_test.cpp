@@ -6,11 +6,11 @@
 #include <random>
 #include <set>
 
-#include "index/error.h"
-#include "index/metrics/jaccard.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "index/kernels/distinct_hashes.h"
+#include "index/kernels/jaccard.h"
 #include "index/metrics/registry.h"
-#include "index/strings.h"
-#include "index/text/distinct_hashes.h"
 #include "index/text/normalizer.h"
 #include "index/text/synonyms.h"
 

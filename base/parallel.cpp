@@ -1,0 +1,68 @@
+#include "base/parallel.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kLeastSlice = 8;
+constexpr std::size_t kLeastFurtherSlice = 128;
+
+std::atomic<unsigned> chosen_threads{0};
+
+}  // namespace
+
+void set_thread_count(unsigned threads) {
+  static std::optional<tbb::global_control> limit;
+  chosen_threads = threads;
+  limit.emplace(tbb::global_control::max_allowed_parallelism, thread_count());
+}
+
+unsigned thread_count() {
+  static const unsigned cores = tbb::info::default_concurrency();
+  const unsigned chosen = chosen_threads;
+  return chosen == 0 ? cores : chosen;
+}
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (count > 1 && thread_count() > 1) {
+    tbb::parallel_for(std::size_t{0}, count, body);
+    return;
+  }
+  for (std::size_t i = 0; i < count; ++i) body(i);
+}
+
+void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
+                    unsigned most_for_a_thread) {
+  const std::size_t threads = std::clamp<std::size_t>(count / kLeastSlice, 1, thread_count());
+  const std::size_t slices =
+      threads == 1
+          ? 1
+          : threads * std::clamp<std::size_t>(count / threads / kLeastFurtherSlice, 1, most_for_a_thread);
+  parallel_for(slices,
+               [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
+}
+
+void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
+  tbb::task_group group;
+  group.run(elsewhere);
+  try {
+    here();
+  } catch (...) {
+    try {
+      group.wait();
+    } catch (...) {  // the first failure is the one that counts
+    }
+    throw;
+  }
+  group.wait();
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,27 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace nearjoin {
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kShown = 40;
+  return fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
+void append_json_string(std::string& out, std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    out.append(1, '"').append(text).push_back('"');
+  } else {
+    out += nlohmann::json(text).dump();
+  }
+}
+
+}  // namespace nearjoin

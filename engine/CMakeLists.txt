@@ -1,0 +1,1 @@
+nearjoin_layer(engine BELOW nearjoin_index LIBRARIES simdjson::simdjson)

@@ -1,0 +1,94 @@
+#include "formats/hash/hash_doubts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/hash/hash_digits.h"
+
+namespace nearjoin {
+namespace {
+
+constexpr std::size_t kDigitsOf64Bits = 16;
+constexpr std::size_t kDigitsOf32Bits = 8;
+// So many random hex digits lack a letter once in 40 billion times.
+constexpr std::size_t kConvincingDigits = 48;
+
+bool is_decimal(std::string_view text) { return std::ranges::all_of(text, is_digit); }
+
+bool looks_like_a_hash(std::string_view word) {
+  if (word.starts_with('-')) word.remove_prefix(1);
+  HashNumber number;
+  return decode_hash(word, Encoding::hex, number) &&
+         number.digits >= (is_decimal(word) ? kDigitsOf64Bits : kDigitsOf32Bits);
+}
+
+}  // namespace
+
+HashDoubts::HashDoubts(std::optional<unsigned> bits, std::optional<Encoding> encoding, bool are_lines)
+    : may_be_decimal_(!encoding), may_be_second_(are_lines) {
+  if (bits) full_digits_ = digits_for(*bits, encoding.value_or(Encoding::hex));
+}
+
+void HashDoubts::weigh(const RawRow& row) {
+  const std::string_view text = trimmed(row.value.text);
+  if (row.value.kind != RawValue::Kind::text || text.empty()) return;
+  if (text.size() > longest_) {
+    longest_ = text.size();
+    longest_row_ = {row.line, excerpt(text)};
+  }
+
+  may_be_decimal_ &= is_decimal(text);
+  any_padded_ |= text.size() > 1 && text[0] == '0';
+  const std::string_view number = text.substr(std::min(text.find_first_not_of('0'), text.size()));
+  if (may_be_decimal_ && telling_digits_ < kConvincingDigits && number.size() > 1 &&
+      numbers_.emplace(number).second)
+    telling_digits_ += number.size() - std::ranges::count(number, '0');
+
+  const bool may_be_an_id = text.size() < (may_be_decimal_ ? kDigitsOf64Bits : kDigitsOf32Bits);
+  may_be_second_ &= may_be_an_id && text.size() != full_digits_;
+  if (!may_be_second_) return;
+  ++rows_;
+  const std::string_view later = hash_among(row.id.text);
+  if (later.size() > text.size() && rows_with_a_later_hash_++ == 0)
+    first_later_hash_ = {row.line, hash_comes_first(later)};
+}
+
+// A few hashes may lack letters by chance, but then they are padded with zeros or about as long as a hash.
+bool HashDoubts::seem_decimal() const {
+  if (!may_be_decimal_) return false;
+  if (telling_digits_ >= kConvincingDigits) return true;
+  if (!full_digits_)
+    return longest_ > kDigitsOf64Bits || (!any_padded_ && longest_ > 2 && longest_ < kDigitsOf64Bits);
+  return !any_padded_ && longest_ > 4 && longest_ + 1 < *full_digits_ && telling_digits_ > 1;
+}
+
+std::optional<RowError> HashDoubts::misreading() const {
+  if (may_be_second_ && 2 * rows_with_a_later_hash_ > rows_) return first_later_hash_;
+  if (!seem_decimal()) return std::nullopt;
+  return RowError{
+      longest_row_.line,
+      fmt::format("the hashes hold only decimal digits, as {} does; say how they are written with "
+                  "encoding=decimal, encoding=binary or encoding=hex",
+                  longest_row_.message)};
+}
+
+std::string_view hash_among(std::string_view words) {
+  while (!(words = trimmed(words)).empty()) {
+    const std::string_view word(words.begin(), std::ranges::find_if(words, is_space));
+    if (looks_like_a_hash(word)) return word;
+    words.remove_prefix(word.size());
+  }
+  return {};
+}
+
+std::string hash_comes_first(std::string_view hash) {
+  return fmt::format(
+      "{} looks like the hash, but on a line the hash comes first, before its id; swap them or, if tabs "
+      "divide "
+      "them, read a table with header=none, id_field=1 and value_field=2",
+      excerpt(hash));
+}
+
+}  // namespace nearjoin

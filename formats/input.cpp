@@ -1,0 +1,262 @@
+#include "formats/input.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/text.h"
+#include "formats/bytes/charsets.h"
+#include "formats/bytes/window.h"
+#include "formats/hash/hash_doubts.h"
+#include "formats/hash/hash_parser.h"
+#include "formats/json/json_row.h"
+#include "formats/layouts.h"
+#include "formats/reservoir.h"
+#include "formats/row/faults.h"
+
+namespace nearjoin {
+namespace {
+
+// A caller that asks for few rows has little memory, so large rows come fewer still.
+std::size_t batch_bytes(std::size_t batch_rows) {
+  return std::clamp<std::size_t>(batch_rows, 1 << 11, 1 << 17) * 128;
+}
+
+// All that it takes to read an input, with the same result every time.
+struct Reading {
+  ReadAt bytes;
+  InputOptions options;
+  Layout layout;
+  ValueFormat values;
+  MakeParser make_parser;
+  bool bits_known = true;  // if not, the first hash sets the width
+};
+
+// One pass over an input: a splitter, and the parser of its values.
+struct Pass {
+  explicit Pass(const Reading& reading)
+      : splitter(make_splitter(reading.bytes, reading.layout)),
+        hashes(reading.bits_known ? std::optional(reading.values.bits) : std::nullopt,
+               reading.options.encoding),
+        are_lines(reading.layout.format == Format::lines),
+        doubts(reading.options.infer_bits ? std::nullopt : std::optional(reading.values.bits),
+               reading.options.encoding, are_lines),
+        ids_from_lines(reading.options.ids_from_lines) {
+    if (!reading.values.is_hash())
+      texts = reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
+  }
+
+  // Moves to the next row, good or bad. Its value is yet to be read.
+  bool next() {
+    if (!splitter->next(row)) return false;
+    if (row.problem.empty()) check_id(row.id, row.problem);
+    if (ids_from_lines && row.id.text.empty()) {
+      row.id.text = {line_digits.begin(),
+                     std::to_chars(line_digits.begin(), line_digits.end(), row.line).ptr};
+    }
+    return true;
+  }
+
+  ParsedValue parse(const RawValue& value) {
+    return texts ? texts->parse(value, row.problem) : ParsedValue{hashes.parse(value, row.problem), {}};
+  }
+
+  // Finds the row's problem, and returns about how many bytes its value takes.
+  std::size_t check() {
+    if (texts) return texts->check(row.value, row.problem);
+    const std::size_t bytes = hashes.parse(row.value, row.problem).size();
+    if (row.problem.empty() || std::ranges::all_of(row.value.text, is_digit)) {
+      doubts.see(row);
+    } else if (const auto later = hash_among(row.id.text); are_lines && !later.empty()) {
+      row.problem += "; or " + hash_comes_first(later);
+    }
+    return bytes;
+  }
+
+  std::unique_ptr<Splitter> splitter;
+  HashParser hashes;
+  bool are_lines;
+  HashDoubts doubts;
+  std::unique_ptr<ValueParser> texts;  // in place of `hashes`
+  bool ids_from_lines;
+  RawRow row;
+  std::array<char, 20> line_digits{};
+};
+
+void read_batches(const Reading& reading, std::size_t batch_rows,
+                  const std::function<void(const Rows&)>& visit) {
+  Rows rows;
+  std::size_t bytes = 0;
+  Pass pass(reading);
+  while (pass.next()) {
+    const RawRow& row = pass.row;
+    if (!row.problem.empty()) continue;
+    const auto [value, original] = pass.parse(row.value);
+    if (!row.problem.empty()) continue;
+    const std::string_view source = reading.options.keep_sources ? row.source : std::string_view();
+    rows.lines.push_back(row.line);
+    rows.ids.push_back(row.id.text);
+    rows.values.push_back(value);
+    rows.originals.push_back(original);
+    rows.metas.push_back(row.meta);
+    rows.sources.push_back(source);
+    bytes += row.id.text.size() + value.size() + original.size() + row.meta.size() + source.size();
+    if (rows.size() < batch_rows && bytes < batch_bytes(batch_rows)) continue;
+    visit(rows);
+    rows.lines.clear();
+    for (Strings* column : {&rows.ids, &rows.values, &rows.originals, &rows.metas, &rows.sources})
+      column->clear();
+    bytes = 0;
+  }
+  if (rows.size() > 0) visit(rows);
+}
+
+// Whether the text holds what looks like another row's hash and the space after it.
+bool holds_a_hash(std::string_view id, std::size_t digits) {
+  constexpr std::size_t kLostZeros = 2;
+  std::size_t run = 0;
+  for (const unsigned char c : id) {
+    if ((c == ' ' || c == '\t') && run > 0 && run + kLostZeros >= digits) return true;
+    run = std::isxdigit(c) != 0 ? run + 1 : 0;
+  }
+  return false;
+}
+
+// Whether the input's only line may be many run together. Only for hashes can that be ruled out.
+bool may_be_many_lines(const Reading& reading, bool is_bad) {
+  if (!reading.values.is_hash()) return true;
+  const std::size_t digits =
+      digits_for(reading.values.bits, reading.options.encoding.value_or(Encoding::hex));
+  std::array<char, 1> next{};
+  if (is_bad && reading.bytes(digits, next) > 0) return true;
+  Pass pass(reading);
+  return pass.next() && holds_a_hash(pass.row.id.text, pass.row.value.text.size());
+}
+
+void refuse_if_flattened(const Reading& reading, const CheckedRows& input, const Faults& faults) {
+  if (!reading.options.form_encoded || is_json(reading.layout.format)) return;
+  if (input.rows.count + faults.count > 1 || !lacks_line_ends(reading.bytes)) return;
+  const bool is_blank = !reading.layout.header && input.rows.count + faults.count == 0;
+  if (is_blank) return;
+  if (reading.layout.header || reading.options.one_shot || may_be_many_lines(reading, faults.count > 0))
+    refuse_flattened(faults);
+}
+
+// False if the width that the pass assumed proves wrong.
+bool settle_bits(Reading& reading, const HashParser& hashes) {
+  reading.bits_known = true;
+  if (hashes.bits_needed() > 0) reading.values.bits = hashes.bits_needed();
+  return hashes.bits_needed() == hashes.bits();
+}
+
+// Text in UTF-16 or UTF-32 cannot be read without the mark that it came with.
+Framing in_charset(Framing framing, const Reading& reading) {
+  const std::string& charset = reading.options.charset;
+  if (charset.empty()) return framing;
+  framing.charset = charset;
+  framing.content_type.erase(std::min(framing.content_type.find(';'), framing.content_type.size()));
+  framing.content_type += "; charset=" + charset_label(charset);
+  if (starts_with_mark(reading.bytes) && !framing.opening.starts_with(kByteOrderMark))
+    framing.opening.insert(0, kByteOrderMark);
+  return framing;
+}
+
+Values sample_of(const Reservoir& reservoir, Pass& pass) {
+  Values sample;
+  for (const Reservoir::Kept& kept : reservoir.kept()) {
+    pass.row.problem.clear();
+    const std::string_view value = pass.parse({kept.kind, kept.text}).value;
+    if (!value.empty()) sample.push_back(value);
+  }
+  return sample;
+}
+
+// The first pass assumes a row a line, and that the first hash is as wide as any. If either proves wrong,
+// this corrects `reading` and returns nothing.
+std::optional<CheckedRows> try_check(Reading& reading) {
+  CheckedRows input;
+  Faults faults;
+  Reservoir reservoir;
+  Pass pass(reading);
+  while (pass.next()) {
+    if (pass.splitter->misnumbered()) {
+      reading.layout.row_a_line = false;
+      return std::nullopt;
+    }
+    const RawRow& row = pass.row;
+    const std::size_t bytes = row.problem.empty() ? pass.check() : 0;
+    if (!row.problem.empty()) {
+      faults.add(row);
+      continue;
+    }
+    ++input.rows.count;
+    input.rows.bytes += row.id.text.size() + bytes;
+    if (bytes > 0) reservoir.offer(row.value, std::max(bytes, row.value.text.size()));
+  }
+
+  refuse_if_flattened(reading, input, faults);
+  if (!reading.bits_known && !settle_bits(reading, pass.hashes)) return std::nullopt;
+  if (const auto doubt = pass.doubts.misreading()) refuse_line(doubt->line, doubt->message);
+  if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
+
+  input.bits = reading.values.bits;
+  input.rows.sample = sample_of(reservoir, pass);
+  input.failed = faults.count;
+  input.errors = std::move(faults.listed);
+  input.framing = in_charset(pass.splitter->framing(), reading);
+  return input;
+}
+
+}  // namespace
+
+CheckedRows check_rows(const ReadAt& bytes, ValueFormat format, MakeParser make_parser,
+                       const InputOptions& options) {
+  const bool infers_bits = format.is_hash() && options.infer_bits;
+  Reading reading{
+      bytes, options, layout_of(bytes, options, format.kind), format, std::move(make_parser), !infers_bits};
+  std::optional<CheckedRows> input;
+  while (!input) input = try_check(reading);
+  input->rows.read = std::bind_front(read_batches, std::move(reading));
+  return std::move(*input);
+}
+
+std::string read_value(std::string_view text, ValueFormat format, const MakeParser& make_parser,
+                       std::optional<Encoding> encoding) {
+  std::string problem;
+  std::string value;
+  if (format.is_hash()) {
+    const RawRow row{.line = 1, .value = {RawValue::Kind::text, text}};
+    value = HashParser(format.bits, encoding).parse(row.value, problem);
+    HashDoubts doubts(format.bits, encoding, /*are_lines=*/false);
+    doubts.see(row);
+    if (const auto doubt = doubts.misreading(); doubt && problem.empty()) problem = doubt->message;
+  } else if (!is_utf8(text)) {
+    problem = "the value is not valid UTF-8";
+  } else {
+    std::string array;
+    const bool is_array =
+        format.takes_arrays() && trimmed(text).starts_with('[') && read_json_container(trimmed(text), array);
+    const RawValue raw =
+        is_array ? RawValue{RawValue::Kind::other, array} : RawValue{RawValue::Kind::text, text};
+    value = make_parser(/*gives_originals=*/false)->parse(raw, problem).value;
+  }
+  if (!problem.empty()) throw Error(ErrorCode::bad_value, problem);
+  return value;
+}
+
+void append_value_json(std::string& out, std::string_view value, std::string_view original,
+                       ValueFormat format) {
+  if (!original.empty()) {
+    out += original;
+  } else if (value.empty()) {
+    out += "null";
+  } else if (!format.is_hash()) {
+    append_json_string(out, value);
+  } else {
+    out += '"';
+    append_hex(out, value, format.bits);
+    out += '"';
+  }
+}
+
+}  // namespace nearjoin

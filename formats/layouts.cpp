@@ -1,0 +1,89 @@
+#include "formats/layouts.h"
+
+#include "base/names.h"
+#include "base/text.h"
+#include "formats/bytes/window.h"
+#include "formats/json/json_splitter.h"
+#include "formats/json/keyed_object.h"
+#include "formats/table/table_header.h"
+
+namespace nearjoin {
+namespace {
+
+class BlankTable final : public Splitter {
+ public:
+  bool next(RawRow& /*row*/) override { return false; }
+  Framing framing() const override { return {.content_type = "text/csv; charset=utf-8"}; }
+};
+
+std::vector<std::string> listed_fields(std::string_view list) {
+  std::vector<std::string> fields;
+  for (std::size_t begin = 0; begin <= list.size();) {
+    const std::size_t end = std::min(list.find(',', begin), list.size());
+    fields.emplace_back(trimmed(list.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return fields;
+}
+
+}  // namespace
+
+bool starts_as_json(const ReadAt& bytes) {
+  Window window(bytes);
+  return window.skip_spaces() && (window.pending().starts_with('{') || window.pending().starts_with('['));
+}
+
+void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options) {
+  if (!is_table(format) && (options.header || options.escape)) {
+    throw Error(
+        ErrorCode::bad_request,
+        fmt::format("{} is for tables, but the rows are read as {}; leave it out, or set format=csv",
+                    options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
+  }
+  layout.format = format;
+  layout.header_line = options.header;
+  layout.escape = options.escape;
+  if (options.header == kNoHeader) layout.header_may_repeat = false;
+  if (is_table(format)) layout.header = find_header(bytes, layout);
+}
+
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind values) {
+  Layout layout;
+  if (options.id_field) layout.id_field = *options.id_field;
+  if (options.value_field) layout.value_field = *options.value_field;
+  if (layout.value_field.find(',') != std::string::npos)
+    layout.joined_fields = listed_fields(layout.value_field);
+  layout.id_field_required = options.id_field.has_value();
+  layout.ids_follow_values = values == ValueKind::hash;
+  layout.takes_arrays = ValueFormat{values}.takes_arrays();
+  layout.value_field_required = values != ValueKind::anything || options.value_field;
+  const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
+  layout.missing = options.missing;
+  if (values == ValueKind::anything && !options.missing) layout.missing.emplace();
+  const Format of_text = names_a_column || options.header ? Format::csv : Format::lines;
+  set_format(layout, bytes,
+             options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text),
+             options);
+  // One text that is stored may well be a row with a misnamed field, but one row alone is never joined.
+  const bool may_be_keyed = values == ValueKind::hash || options.one_shot || options.value_field;
+  layout.is_keyed =
+      is_json(layout.format) && may_be_keyed &&
+      is_keyed_object(
+          bytes, layout,
+          values == ValueKind::hash ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
+  // Any line passes for a text, so a table's rows would quietly become values.
+  if (!options.format && layout.format == Format::lines && options.id_field && values != ValueKind::hash) {
+    throw Error(ErrorCode::bad_request,
+                "id_field is given, but the body would be read as plain lines, which have no fields; for a "
+                "table, give value_field too");
+  }
+  return layout;
+}
+
+std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout) {
+  if (layout.header) return split_table(bytes, layout, *layout.header);
+  if (is_table(layout.format)) return std::make_unique<BlankTable>();
+  return is_json(layout.format) ? split_json(bytes, layout) : split_lines(bytes, layout);
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/row/splitter.h"
+
+// Decides how an input is cut, and makes its splitter.
+namespace nearjoin {
+
+bool starts_as_json(const ReadAt& bytes);
+
+// Completes a layout whose fields are named. Throws bad_value if a table lacks them.
+void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options);
+
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind values);
+
+// The arguments must outlive the splitter.
+std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);
+std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
+
+}  // namespace nearjoin

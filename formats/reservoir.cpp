@@ -1,0 +1,19 @@
+#include "formats/reservoir.h"
+
+#include <algorithm>
+
+namespace nearjoin {
+
+void Reservoir::keep(Kept value) {
+  bytes_ += value.bytes;
+  kept_.push_back(std::move(value));
+  std::ranges::push_heap(kept_, {}, &Kept::lot);
+  while (kept_.size() > kSampleSize || bytes_ - kept_.front().bytes >= kSampleBytes) {
+    cut_off_ = kept_.front().lot;
+    bytes_ -= kept_.front().bytes;
+    std::ranges::pop_heap(kept_, {}, &Kept::lot);
+    kept_.pop_back();
+  }
+}
+
+}  // namespace nearjoin

@@ -1,0 +1,86 @@
+#include "index/metrics/registry.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/names.h"
+#include "index/schemes/scheme_factory.h"
+
+namespace nearjoin {
+namespace {
+
+#define NEARJOIN_ADDRESS(metric) &(metric),
+constexpr std::array kMetrics{NEARJOIN_METRICS(NEARJOIN_ADDRESS)};
+#undef NEARJOIN_ADDRESS
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::bad_request, message); }
+
+std::string text_setting(const nlohmann::json& object, const char* name, std::string_view by_default) {
+  if (!object.contains(name)) return std::string(by_default);
+  if (!object[name].is_string()) refuse(fmt::format("{} must be a string", name));
+  return object[name].get<std::string>();
+}
+
+const Metric& metric_named(std::string_view name) {
+  std::array<std::string_view, kMetrics.size()> names;
+  std::ranges::transform(kMetrics, names.begin(), &Metric::name);
+  return *kMetrics.at(choice_named<std::size_t>("metric", names, name));
+}
+
+[[noreturn]] void refuse_setting(std::string_view setting, const Metric& metric) {
+  std::string taken = fmt::format("the metric {} takes: metric, ", metric.name);
+  for (const Setting* known : metric.settings) taken += fmt::format("{}, ", known->name);
+  taken += "algorithm";
+  std::vector<std::string_view> takers;
+  for (const Metric* other : kMetrics) {
+    if (other->takes(setting)) takers.push_back(other->name);
+  }
+  if (takers.empty()) refuse(fmt::format("unknown setting {}; {}", excerpt(setting), taken));
+  refuse(fmt::format("the setting {} is only for {}; {}", excerpt(setting), fmt::join(takers, ", "), taken));
+}
+
+}  // namespace
+
+const Metric* default_metric() { return kMetrics.front(); }
+
+std::span<const Metric* const> all_metrics() { return kMetrics; }
+
+std::vector<std::string_view> algorithms_of(const Metric& metric) {
+  std::vector names{kAutomatic};
+  if (!metric.compares_values()) return names;
+  for (const SchemeFactory& factory : metric.schemes()) names.push_back(factory.algorithm);
+  return names;
+}
+
+Settings settings_from_json(const nlohmann::json& object) {
+  if (!object.is_object()) refuse(R"(the settings must be a JSON object, such as {"radius": 3})");
+  const Metric& metric = metric_named(text_setting(object, "metric", default_metric()->name));
+  for (const auto& given : object.items()) {
+    if (given.key() != "metric" && given.key() != "algorithm" && !metric.takes(given.key()))
+      refuse_setting(given.key(), metric);
+  }
+
+  Settings settings{.metric = &metric, .algorithm = text_setting(object, "algorithm", kAutomatic)};
+  for (const Setting* setting : metric.settings) {
+    if (const auto value = object.find(setting->name); value != object.end()) {
+      setting->read(*value, settings);
+    } else if (!setting->if_absent.empty()) {
+      refuse(fmt::format("{} is required: {}", setting->name, setting->if_absent));
+    }
+  }
+  if (const auto fitting = algorithms_of(metric); std::ranges::count(fitting, settings.algorithm) == 0) {
+    refuse(fmt::format("the metric {} has no algorithm {}; choose one of: {}", metric.name,
+                       excerpt(settings.algorithm), fmt::join(fitting, ", ")));
+  }
+  return settings;
+}
+
+nlohmann::json settings_to_json(const Settings& settings) {
+  nlohmann::json object{{"metric", settings.metric->name}, {"algorithm", settings.algorithm}};
+  for (const Setting* setting : settings.metric->settings) object[setting->name] = setting->write(settings);
+  return object;
+}
+
+}  // namespace nearjoin
