@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 const bool checks_invariants = std::getenv("NEARJOIN_ASSERTIONS") != nullptr;
 
@@ -12,4 +12,4 @@ void fail_check(const char* condition, const char* file, int line) {
   std::abort();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

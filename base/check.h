@@ -7,10 +7,10 @@
   (!::nearjoin::checks_invariants || (condition) ? void() \
                                                  : ::nearjoin::fail_check(#condition, __FILE__, __LINE__))
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 extern const bool checks_invariants;
 
 [[noreturn]] void fail_check(const char* condition, const char* file, int line);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 // Stored values are made of varints and of byte strings that follow their length.
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 [[noreturn]] inline void throw_damaged() {
   throw Error(ErrorCode::internal, "stored data is damaged; restore the data folder from a backup");
@@ -53,4 +53,4 @@ class Decoder {
   std::string_view rest_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

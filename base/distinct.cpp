@@ -4,7 +4,7 @@
 
 #include "base/hashing.h"
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 Distinct::Distinct(std::size_t expected) : slots_(std::bit_ceil(expected + expected / 2 + 2)) {
   strings_.reserve(expected);
@@ -48,4 +48,4 @@ std::vector<std::uint32_t> Distinct::number_all(std::span<const std::string_view
   return numbers;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

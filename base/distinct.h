@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // Numbers strings in order of first sight. They must outlive it.
 class Distinct {
@@ -32,4 +32,4 @@ class Distinct {
   std::vector<std::string_view> strings_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

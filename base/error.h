@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 enum class ErrorCode : std::uint8_t {
   bad_request,
@@ -49,4 +49,4 @@ class Error : public std::runtime_error {
               {{line, std::string(message)}});
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -13,4 +13,4 @@ std::vector<std::uint64_t> hash_each(std::span<const std::string_view> list) {
   return hashes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // The numbers 0 to keys.size() - 1, listed by key and in order within each.
 class ListsByKey {
@@ -26,4 +26,4 @@ class ListsByKey {
   std::vector<std::uint32_t> items_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // The enumerator at the name's place in `names`. Throws bad_request, listing the choices.
 template <typename Enum>
@@ -23,4 +23,4 @@ Enum choice_named(std::string_view what, std::span<const std::string_view> names
   return static_cast<Enum>(found - names.begin());
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

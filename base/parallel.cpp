@@ -9,7 +9,7 @@
 #include <atomic>
 #include <optional>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 namespace {
 
 constexpr std::size_t kLeastSlice = 8;
@@ -65,4 +65,4 @@ void run_beside(const std::function<void()>& here, const std::function<void()>& 
   group.wait();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // Sets how many threads share one piece of searching, joining or indexing; 0 means all cores.
 void set_thread_count(unsigned threads);
@@ -21,4 +21,4 @@ void for_each_slice(std::size_t count, const std::function<void(std::size_t, std
 // threw.
 void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // What one piece of long work carries with it, from its caller down. The default never stops the work.
 struct QueryContext {
@@ -37,4 +37,4 @@ struct QueryContext {
   }
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

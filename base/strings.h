@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 // A list of byte strings in one buffer. Views last until the next change.
 class Strings {
@@ -45,4 +45,4 @@ using Values = Strings;
 // Of code points in a string, and of tokens in a set.
 inline constexpr std::size_t kMaxValueSize = (1 << 24) - 1;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

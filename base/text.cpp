@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kShown = 40;
@@ -24,4 +24,4 @@ void append_json_string(std::string& out, std::string_view text) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -54,4 +54,4 @@ constexpr std::string_view without_mark(std::string_view line) {
   return line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

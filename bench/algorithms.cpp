@@ -25,7 +25,7 @@ constexpr Seconds kShortestRace{2};
 constexpr Seconds kLeastForKey{3e-9};
 constexpr Seconds kLeastForComparison{0.05e-9};
 
-nlohmann::json figures_of(const Cost& cost) {
+nlohmann::json figures_of(const index::Cost& cost) {
   return {{"map", cost.map},
           {"communication", cost.communication},
           {"comparisons", cost.comparisons},
@@ -38,14 +38,15 @@ struct Lap {
 };
 
 // Empty if the join is refused or takes longer than the limit.
-std::optional<Lap> time_join(const Settings& settings, ValueSpan values, Seconds limit) {
+std::optional<Lap> time_join(const index::Settings& settings, index::ValueSpan values, Seconds limit) {
   const auto start = Clock::now();
   const QueryContext give_up{.cancellation = [&] {
     if (Clock::now() - start > limit) throw Error(ErrorCode::too_costly, "out of time");
   }};
   std::uint64_t pairs = 0;
   try {
-    self_join(settings, values, give_up, [&](std::span<const Hit> hits) { pairs += hits.size(); });
+    index::self_join(settings, values, give_up,
+                     [&](std::span<const index::Hit> hits) { pairs += hits.size(); });
   } catch (const Error& error) {
     if (error.code() != ErrorCode::too_costly || settings.algorithm == "auto") throw;
     return std::nullopt;
@@ -58,15 +59,15 @@ std::optional<Lap> time_join(const Settings& settings, ValueSpan values, Seconds
 }  // namespace
 
 nlohmann::json bench_costs(const nlohmann::json& plan) {
-  Settings settings = settings_from_json(plan.at("settings"));
+  index::Settings settings = index::settings_from_json(plan.at("settings"));
   settings.reducers = plan.at("reducers");
-  const RowSet rows = numbered_rows(read_codes(plan.at("values"), settings.bits));
-  const Forecast predicted = forecast(settings, {Use::one_shot, rows.count, Values{}});
+  const formats::RowSet rows = numbered_rows(read_codes(plan.at("values"), settings.bits));
+  const index::Forecast predicted = index::forecast(settings, {index::Use::one_shot, rows.count, Values{}});
 
   nlohmann::json results = nlohmann::json::array();
-  for (const Cost& cost : predicted.costs) {
+  for (const index::Cost& cost : predicted.costs) {
     settings.algorithm = cost.algorithm;
-    const CountedCost counted = count_cost(settings, rows, {});
+    const index::CountedCost counted = index::count_cost(settings, rows, {});
     results.push_back({{"algorithm", cost.algorithm},
                        {"predicted", figures_of(cost)},
                        {"counted", figures_of(counted.cost)},
@@ -77,17 +78,18 @@ nlohmann::json bench_costs(const nlohmann::json& plan) {
 
 nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   set_thread_count(1);
-  const Settings settings = settings_from_json(plan.at("settings"));
+  const index::Settings settings = index::settings_from_json(plan.at("settings"));
   const Values codes = read_codes(plan.at("values"), settings.bits);
   std::vector<std::string_view> values(codes.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = codes[i];
-  const Forecast predicted = forecast(settings, {Use::one_shot, values.size(), numbered_rows(codes).sample});
-  const std::string_view chosen = plan_self_join(settings, values).algorithm;
+  const index::Forecast predicted =
+      index::forecast(settings, {index::Use::one_shot, values.size(), numbered_rows(codes).sample});
+  const std::string_view chosen = index::plan_self_join(settings, values).algorithm;
 
   std::map<std::string_view, Seconds> fastest;
   std::optional<std::uint64_t> pairs;
   const auto run = [&](std::string_view algorithm, Seconds limit) {
-    Settings forced = settings;
+    index::Settings forced = settings;
     forced.algorithm = algorithm;
     const std::optional<Lap> lap = time_join(forced, values, limit);
     if (!lap) return;
@@ -105,7 +107,7 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   const auto start = Clock::now();
   for (int round = 0; round < plan.at("runs").get<int>() || Clock::now() - start < kShortestRace; ++round) {
     run("auto", Seconds::max());
-    for (const Cost& cost : predicted.costs) {
+    for (const index::Cost& cost : predicted.costs) {
       const Seconds least = cost.communication * kLeastForKey + cost.comparisons * kLeastForComparison;
       const bool has_hope = round == 0 ? least <= limit() : fastest.contains(cost.algorithm);
       if (has_hope || cost.algorithm == chosen) run(cost.algorithm, limit());

@@ -12,7 +12,7 @@ nlohmann::json bench_bandwidth(const nlohmann::json& /*plan*/) {
   constexpr std::size_t kLineWords = 8;
   constexpr std::size_t kLines = kBytes / sizeof(std::uint64_t) / kLineWords;
   constexpr std::size_t kAhead = 32;
-  const Buffer buffer = allocate_buffer(kBytes, nullptr);
+  const index::Buffer buffer = index::allocate_buffer(kBytes, nullptr);
   std::uint64_t* words = buffer.get();
   std::iota(words, words + kLines * kLineWords, 0);
 

@@ -18,7 +18,7 @@ inline Values read_codes(const std::string& path, unsigned bits) {
   return codes;
 }
 
-inline RowSet numbered_rows(const Values& codes) {
+inline formats::RowSet numbered_rows(const Values& codes) {
   std::vector<PlainRow> rows(codes.size());
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {std::to_string(i), std::string(codes[i]), ""};
   return row_set_of(std::move(rows));

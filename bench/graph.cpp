@@ -15,30 +15,31 @@ namespace {
 
 using Ids = std::vector<std::string>;
 
-Ids all_ids(const Snapshot& snapshot) {
+Ids all_ids(const storage::Snapshot& snapshot) {
   Ids ids;
-  snapshot.records([&](const Record& record) { ids.emplace_back(record.id); });
+  snapshot.records([&](const index::Record& record) { ids.emplace_back(record.id); });
   return ids;
 }
 
-GraphAnswer ask(const Snapshot& snapshot, std::string_view start, std::uint64_t hops, Ids* found = nullptr) {
+storage::GraphAnswer ask(const storage::Snapshot& snapshot, std::string_view start, std::uint64_t hops,
+                         Ids* found = nullptr) {
   const auto keep = [found](std::string_view id, std::uint64_t /*hops*/) {
     if (found != nullptr) found->emplace_back(id);
   };
-  return GraphQuery{snapshot, start, keep, {}, 1000}.neighbours(hops);
+  return storage::GraphQuery{snapshot, start, keep, {}, 1000}.neighbours(hops);
 }
 
 // Over all starts, from the depths: a query crosses unless its start lies deep enough in some set.
-std::vector<double> reseeded_shares(const Snapshot& snapshot, std::size_t sets, std::uint32_t partitions,
-                                    std::uint64_t hops) {
+std::vector<double> reseeded_shares(const storage::Snapshot& snapshot, std::size_t sets,
+                                    std::uint32_t partitions, std::uint64_t hops) {
   std::vector<double> shares(sets);
-  for_each_region(snapshot.version(), {}, [&](const Region& region) {
-    const RegionEdges edges(region);
-    Partitioner partitioner(edges, partitions, /*complements=*/false);
+  storage::for_each_region(snapshot.version(), {}, [&](const index::Region& region) {
+    const index::RegionEdges edges(region);
+    index::Partitioner partitioner(edges, partitions, /*complements=*/false);
     for (double& share : shares) {
       partitioner.next_set();
       const auto crossing =
-          std::ranges::count_if(partitioner.best_depths(), [&](Depth depth) { return depth < hops; });
+          std::ranges::count_if(partitioner.best_depths(), [&](index::Depth depth) { return depth < hops; });
       share += static_cast<double>(crossing) / static_cast<double>(snapshot.record_count());
     }
   });
@@ -46,7 +47,7 @@ std::vector<double> reseeded_shares(const Snapshot& snapshot, std::size_t sets, 
 }
 
 // The records around a few whose queries cross.
-Ids draw_hotspot(const Snapshot& snapshot, const Ids& ids, const nlohmann::json& plan,
+Ids draw_hotspot(const storage::Snapshot& snapshot, const Ids& ids, const nlohmann::json& plan,
                  std::mt19937_64& random) {
   Ids hot;
   for (std::size_t centres = plan.at("centres"), tries = ids.size(); centres > 0 && tries > 0; --tries) {
@@ -63,7 +64,7 @@ Ids draw_hotspot(const Snapshot& snapshot, const Ids& ids, const nlohmann::json&
 }  // namespace
 
 nlohmann::json bench_crossings(const nlohmann::json& plan) {
-  const Database database(
+  const storage::Database database(
       {.folder = plan.at("data").get<std::string>(), .rebalancing = {.makes_dynamic_partitions = false}});
   const auto collection = database.find("bench");
   const Ids ids = all_ids(collection->snapshot());
@@ -87,19 +88,19 @@ nlohmann::json bench_crossings(const nlohmann::json& plan) {
 nlohmann::json bench_hotspot(const nlohmann::json& plan) {
   using Clock = std::chrono::steady_clock;
   set_thread_count(1);
-  DatabaseOptions options{.folder = plan.at("data").get<std::string>(),
-                          .rebalancing = {.makes_dynamic_partitions = false}};
+  storage::DatabaseOptions options{.folder = plan.at("data").get<std::string>(),
+                                   .rebalancing = {.makes_dynamic_partitions = false}};
   std::mt19937_64 random(1);
   Ids ids;
   std::vector<Ids> hotspots(plan.at("steps").get<std::size_t>());
   double bytes = 0;
   {
-    const Database database(options);
+    const storage::Database database(options);
     const auto collection = database.find("bench");
     collection->repartition({1, plan.at("partitions")}, {});
-    const Snapshot snapshot = collection->snapshot();
+    const storage::Snapshot snapshot = collection->snapshot();
     snapshot.partitions(
-        [&](const PartitionReport& partition) { bytes += static_cast<double>(partition.bytes); });
+        [&](const storage::PartitionReport& partition) { bytes += static_cast<double>(partition.bytes); });
     ids = all_ids(snapshot);
     for (Ids& hot : hotspots) hot = draw_hotspot(snapshot, ids, plan, random);
   }
@@ -107,7 +108,7 @@ nlohmann::json bench_hotspot(const nlohmann::json& plan) {
   options.rebalancing = {
       .makes_dynamic_partitions = plan.at("dynamic"),
       .partition_memory = static_cast<std::uint64_t>(bytes * plan.at("room").get<double>())};
-  const Database database(options);
+  const storage::Database database(options);
   const auto collection = database.find("bench");
   const std::uint64_t hops = plan.at("hops");
   const std::chrono::duration<double> tick(plan.at("tick_seconds").get<double>());

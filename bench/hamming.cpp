@@ -15,15 +15,16 @@
 namespace nearjoin {
 
 nlohmann::json bench_hamming(const nlohmann::json& plan) {
-  const Settings settings = settings_from_json(plan.at("settings"));
+  const index::Settings settings = index::settings_from_json(plan.at("settings"));
   const Values records = read_codes(plan.at("records"), settings.bits);
   const Values queries = read_codes(plan.at("queries"), settings.bits);
   const TempFolder folder;
-  Database database({.folder = folder.path(), .memory = plan.at("memory")});
+  storage::Database database({.folder = folder.path(), .memory = plan.at("memory")});
   database.create("bench", settings);
   const auto collection = database.find("bench");
   // Storing is not timed here, so it may use every core.
-  collection->store(numbered_rows(records), {.report = Report::none}, [](const Outcome&) {}, {});
+  collection->store(numbered_rows(records), {.report = storage::Report::none}, [](const storage::Outcome&) {},
+                    {});
   std::this_thread::sleep_for(std::chrono::seconds(plan.at("settle_seconds").get<int>()));
 
   // What each of two copies of the work finds.
@@ -32,12 +33,13 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
     std::set<std::size_t> pair_counts;
   };
   std::array<Found, 2> found;
-  SearchStats total;
+  index::SearchStats total;
   const auto search = [&](int copy, bool explain) {
     auto& matches = found[copy].matches;
     matches.clear();
-    const AnswerSink keep = [&](std::size_t query, const Answer& answer, const SearchStats& stats) {
-      for (const Match& match : answer.matches())
+    const storage::AnswerSink keep = [&](std::size_t query, const index::Answer& answer,
+                                         const index::SearchStats& stats) {
+      for (const index::Match& match : answer.matches())
         matches.emplace_back(query, match.distance.numerator, match.record.id);
       if (!explain) return;
       total.probes += stats.probes;
@@ -63,7 +65,7 @@ nlohmann::json bench_hamming(const nlohmann::json& plan) {
       fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) { search(copy, /*explain=*/false); });
   result["join_scaling"] = fastest_on_one_and_two_threads(plan.at("turns"), [&](int copy) {
     std::size_t count = 0;
-    self_join(settings, joined, {}, [&](std::span<const Hit> pairs) { count += pairs.size(); });
+    index::self_join(settings, joined, {}, [&](std::span<const index::Hit> pairs) { count += pairs.size(); });
     found[copy].pair_counts.insert(count);
   });
   if (found[0].pair_counts.size() > 1)

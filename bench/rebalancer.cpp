@@ -17,7 +17,7 @@ constexpr std::size_t kBatch = 16;
 class Load {
  public:
   explicit Load(const nlohmann::json& plan)
-      : sample_(read_codes(plan.at("sample"), Settings{}.bits)),
+      : sample_(read_codes(plan.at("sample"), index::Settings{}.bits)),
         id_step_(plan.at("id_step")),
         hot_count_(plan.at("hot_count")),
         is_hot_(plan.at("hot_share").get<double>()),
@@ -25,16 +25,18 @@ class Load {
 
   void move_hot_set() { ++hot_first_; }
 
-  void look_up_batch(const Snapshot& snapshot) {
+  void look_up_batch(const storage::Snapshot& snapshot) {
     queries_.clear();
     for (std::size_t& pick : picks_) {
       pick = is_hot_(random_) ? hot_first_ + random_() % hot_count_ * (sample_.size() / hot_count_)
                               : random_() % sample_.size();
       queries_.push_back(sample_[pick]);
     }
-    const AnswerSink check = [&](std::size_t query, const Answer& answer, const SearchStats&) {
+    const storage::AnswerSink check = [&](std::size_t query, const index::Answer& answer,
+                                          const index::SearchStats&) {
       const std::string id = std::to_string(picks_[query] * id_step_);
-      if (std::ranges::none_of(answer.matches(), [&](const Match& match) { return match.record.id == id; }))
+      if (std::ranges::none_of(answer.matches(),
+                               [&](const index::Match& match) { return match.record.id == id; }))
         throw Error(ErrorCode::internal, "a lookup missed the record " + id);
     };
     snapshot.search(queries_, {.ids_only = true}, check, {});
@@ -57,9 +59,9 @@ nlohmann::json bench_rebalancer(const nlohmann::json& plan) {
   using Clock = std::chrono::steady_clock;
   Load load(plan);
   set_thread_count(1);
-  const Database database({.folder = plan.at("data").get<std::string>(),
-                           .memory = plan.at("memory"),
-                           .rebalancing = {.replicates = plan.at("replicates")}});
+  const storage::Database database({.folder = plan.at("data").get<std::string>(),
+                                    .memory = plan.at("memory"),
+                                    .rebalancing = {.replicates = plan.at("replicates")}});
   const auto collection = database.find("bench");
   const std::chrono::duration<double> tick(plan.at("tick_seconds").get<double>());
 
@@ -75,7 +77,7 @@ nlohmann::json bench_rebalancer(const nlohmann::json& plan) {
     for (const std::size_t count : lookups) rates.push_back(static_cast<double>(count) / tick.count());
     load.move_hot_set();
   }
-  const Statistics statistics = database.statistics();
+  const storage::Statistics statistics = database.statistics();
   return {{"phases", phases},
           {"replicas_made", statistics.replicas_made},
           {"replicas_dropped", statistics.replicas_dropped},

@@ -5,7 +5,7 @@
 
 #include "base/coding.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 namespace {
 
 struct LocatedId {
@@ -26,22 +26,22 @@ struct LocatedId {
   }
 };
 
-Record record_of(const Rows& rows, std::size_t row, std::string_view id) {
+index::Record record_of(const formats::Rows& rows, std::size_t row, std::string_view id) {
   return {.id = id, .value = rows.values[row], .original = rows.originals[row], .meta = rows.metas[row]};
 }
 
 // The input's rows, which are set aside as they are read.
 class RowsAside {
  public:
-  RowsAside(const Input& input, Include include, const Scratch& scratch)
+  RowsAside(const index::Input& input, Include include, const Scratch& scratch)
       : input_(input), include_(include), scratch_(scratch) {}
 
-  RowSet with_located_ids() {
+  formats::RowSet with_located_ids() {
     constexpr std::uint64_t kLocationBytes = 8;
-    RowSet set = input_.rows;
+    formats::RowSet set = input_.rows;
     set.bytes += set.count * kLocationBytes;
-    set.read = [this](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
-      input_.rows.read(batch_rows, [&](Rows rows) {
+    set.read = [this](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
+      input_.rows.read(batch_rows, [&](formats::Rows rows) {
         rows.ids = set_aside(rows);
         visit(rows);
       });
@@ -56,13 +56,13 @@ class RowsAside {
   }
 
  private:
-  Strings set_aside(const Rows& rows) {
+  Strings set_aside(const formats::Rows& rows) {
     Strings ids;
     std::string text;
-    OutputBuffer out([&](std::string_view bytes) { text += bytes; });
+    formats::OutputBuffer out([&](std::string_view bytes) { text += bytes; });
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const std::size_t start = text.size();
-      JsonWriter json(out);
+      formats::JsonWriter json(out);
       write_record(json.begin_object(), record_of(rows, row, rows.ids[row]), input_.settings, include_);
       json.end_object();
       out.drain();
@@ -73,7 +73,7 @@ class RowsAside {
     return ids;
   }
 
-  const Input& input_;
+  const index::Input& input_;
   Include include_;
   const Scratch& scratch_;
   std::uint64_t size_ = 0;
@@ -88,22 +88,22 @@ std::optional<Include> include_for(std::string_view output, const Parameters& pa
   return include_from(parameters);
 }
 
-std::uint64_t write_dropped_records(const Input& input, Include include, const MakeJoin& make_join,
-                                    const Scratch& scratch, RowOutput output) {
-  Columns columns{"line", "id"};
+std::uint64_t write_dropped_records(const index::Input& input, Include include, const MakeJoin& make_join,
+                                    const Scratch& scratch, formats::RowOutput output) {
+  formats::Columns columns{"line", "id"};
   if (include.value) columns.emplace_back("value");
   if (include.meta) columns.emplace_back("meta");
   columns.insert(columns.end(), {"duplicate_of", "kept"});
 
   RowsAside aside(input, include, scratch);
-  const RowSet located = aside.with_located_ids();
-  RowStream stream(output, with_distance(columns, input.settings.metric));
+  const formats::RowSet located = aside.with_located_ids();
+  formats::RowStream stream(output, with_distance(columns, input.settings.metric));
   std::uint64_t dropped = 0;
-  make_join(located)->dedup([&](const Rows& rows, std::size_t row,
-                                const std::optional<Duplicate>& duplicate) {
+  make_join(located)->dedup([&](const formats::Rows& rows, std::size_t row,
+                                const std::optional<index::Duplicate>& duplicate) {
     if (!duplicate) return;
     ++dropped;
-    JsonWriter& json = stream.begin_row().key("line").number(rows.lines[row]);
+    formats::JsonWriter& json = stream.begin_row().key("line").number(rows.lines[row]);
     write_record(json, record_of(rows, row, LocatedId::unpack(rows.ids[row]).id), input.settings, include);
     const LocatedId kept = LocatedId::unpack(duplicate->of);
     json.key("duplicate_of").text(kept.id).key("kept").json(aside.json_at(kept));
@@ -113,4 +113,4 @@ std::uint64_t write_dropped_records(const Input& input, Include include, const M
   return dropped;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

@@ -7,7 +7,7 @@
 #include "index/schemes/cost.h"
 
 // The fields that several answers share. Each function writes into an object that the caller has begun.
-namespace nearjoin {
+namespace nearjoin::engine {
 
 // What comes with a record besides its id.
 struct Include {
@@ -18,13 +18,15 @@ struct Include {
 // Reads `include`. Throws bad_request.
 Include include_from(const Parameters& parameters);
 
-void write_distance(JsonWriter& json, Distance distance, const Metric* metric);
-void write_pair(JsonWriter& json, std::string_view older, std::string_view newer, Distance distance,
-                const Metric* metric);
-void write_record(JsonWriter& json, const Record& record, const Settings& settings, Include include);
-void write_answer(JsonWriter& json, const Answer& answer, const Settings& settings, Include include);
+void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Metric* metric);
+void write_pair(formats::JsonWriter& json, std::string_view older, std::string_view newer,
+                index::Distance distance, const index::Metric* metric);
+void write_record(formats::JsonWriter& json, const index::Record& record, const index::Settings& settings,
+                  Include include);
+void write_answer(formats::JsonWriter& json, const index::Answer& answer, const index::Settings& settings,
+                  Include include);
 // Writes nothing unless the algorithm leaves some values to another.
-void write_fallback(JsonWriter& json, const Cost& cost);
-void write_cost(JsonWriter& json, const Cost& cost);
+void write_fallback(formats::JsonWriter& json, const index::Cost& cost);
+void write_cost(formats::JsonWriter& json, const index::Cost& cost);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

@@ -5,28 +5,31 @@
 #include "formats/layouts.h"
 #include "formats/table/cell_reader.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 
-bool rows_go_by_line(const Input& input) { return input.framing.content_type != "application/json"; }
+bool rows_go_by_line(const index::Input& input) { return input.framing.content_type != "application/json"; }
 
-nlohmann::json layout_of_pieces(const ReadAt& start, JoinInput reading) try {
-  const Input input = reading.check(start);
+nlohmann::json layout_of_pieces(const formats::ReadAt& start, JoinInput reading) try {
+  const index::Input input = reading.check(start);
   if (input.rows.count == 0 || !rows_go_by_line(input)) return nullptr;
-  const Layout layout = layout_of(start, reading.options, reading.settings.metric->values);
-  if (!layout.header) return {{"format", is_json(layout.format) ? "ndjson" : "lines"}, {"header", nullptr}};
+  const formats::Layout layout = formats::layout_of(start, reading.options, reading.settings.metric->values);
+  if (!layout.header)
+    return {{"format", formats::is_json(layout.format) ? "ndjson" : "lines"}, {"header", nullptr}};
 
   // Without a header the rows set the width, and a backslash may continue a cell below its line.
-  if (reading.options.header == kNoHeader || reading.options.escape == Escape::backslash) return nullptr;
+  if (reading.options.header == formats::kNoHeader || reading.options.escape == formats::Escape::backslash)
+    return nullptr;
   const char delimiter = layout.header->delimiter;
-  if (delimiter != kNoDelimiter && std::string_view(",;\t|").find(delimiter) == std::string_view::npos)
+  if (delimiter != formats::kNoDelimiter &&
+      std::string_view(",;\t|").find(delimiter) == std::string_view::npos)
     return nullptr;
   reading.options.header = layout.header->line;
-  const auto named = layout_of(start, reading.options, reading.settings.metric->values).header;
+  const auto named = formats::layout_of(start, reading.options, reading.settings.metric->values).header;
   if (!named || named->delimiter != delimiter) return nullptr;
-  return {{"format", layout.format == Format::tsv ? "tsv" : "csv"}, {"header", named->line}};
+  return {{"format", layout.format == formats::Format::tsv ? "tsv" : "csv"}, {"header", named->line}};
 } catch (const Error&) {
   // The start may end within a row. If a row is bad, reading the whole will say so.
   return nullptr;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

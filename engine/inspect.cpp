@@ -16,7 +16,7 @@
 #include "formats/row/faults.h"
 #include "formats/table/table_header.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -27,54 +27,57 @@ constexpr std::size_t kMostJsonColumns = 1000;
 constexpr std::size_t kHashesKept = std::size_t{1} << 20;  // by all columns together, to count distinct cells
 
 // Whether the first line starts with a hash, so that the rest of it is an id.
-bool starts_with_a_hash(const ReadAt& bytes) {
-  Window window(bytes);
+bool starts_with_a_hash(const formats::ReadAt& bytes) {
+  formats::Window window(bytes);
   window.skip_spaces();
   const std::string_view line = window.peek_line().text;
-  return !hash_among(std::string_view(line.begin(), std::ranges::find_if(line, is_space))).empty();
+  return !formats::hash_among(std::string_view(line.begin(), std::ranges::find_if(line, is_space))).empty();
 }
 
 // No column is named by a hash, and hardly a first one by a number.
 bool looks_like_data(const Strings& names) {
   return (!names[0].empty() && std::ranges::all_of(names[0], is_digit)) ||
-         std::ranges::any_of(names.views(), [](std::string_view name) { return !hash_among(name).empty(); });
+         std::ranges::any_of(names.views(),
+                             [](std::string_view name) { return !formats::hash_among(name).empty(); });
 }
 
-Layout layout_for(const ReadAt& bytes, const InputOptions& options) {
+formats::Layout layout_for(const formats::ReadAt& bytes, const formats::InputOptions& options) {
   const bool has_hashes = starts_with_a_hash(bytes);
   if (options.value_field)
-    return layout_of(bytes, options, has_hashes ? ValueKind::hash : ValueKind::text_or_array);
-  Layout layout{.escape = options.escape,
-                .missing = options.missing,
-                .names_fields = false,
-                .screens_cells = false,
-                .value_field_required = false,
-                .ids_follow_values = has_hashes};
+    return formats::layout_of(bytes, options,
+                              has_hashes ? formats::ValueKind::hash : formats::ValueKind::text_or_array);
+  formats::Layout layout{.escape = options.escape,
+                         .missing = options.missing,
+                         .names_fields = false,
+                         .screens_cells = false,
+                         .value_field_required = false,
+                         .ids_follow_values = has_hashes};
   const auto likeliest_format = [&] {
-    if (!options.header && starts_as_json(bytes)) return Format::json;
+    if (!options.header && formats::starts_as_json(bytes)) return formats::Format::json;
     const bool is_table =
-        options.header || options.id_field || (!has_hashes && looks_like_a_table(bytes, layout));
-    return is_table ? Format::csv : Format::lines;
+        options.header || options.id_field || (!has_hashes && formats::looks_like_a_table(bytes, layout));
+    return formats::is_table ? formats::Format::csv : formats::Format::lines;
   };
-  set_format(layout, bytes, options.format ? *options.format : likeliest_format(), options);
+  formats::set_format(layout, bytes, options.format ? *options.format : likeliest_format(), options);
   layout.is_keyed =
-      is_json(layout.format) && is_keyed_object(bytes, layout, options.encoding.value_or(Encoding::hex));
+      formats::is_json(layout.format) &&
+      formats::is_keyed_object(bytes, layout, options.encoding.value_or(formats::Encoding::hex));
   return layout;
 }
 
 // Takes rows of any format apart into named cells, and profiles each column.
 class Profiler {
  public:
-  explicit Profiler(const Layout& layout)
+  explicit Profiler(const formats::Layout& layout)
       : layout_(layout),
-        placeholders_(
-            layout.missing.value_or(layout.header ? usual_placeholders() : std::vector<std::string>())) {
+        placeholders_(layout.missing.value_or(layout.header ? formats::usual_placeholders()
+                                                            : std::vector<std::string>())) {
     if (!layout.header) return;
     for (const std::string_view name : layout.header->names.views())
       columns.push_back({.name = std::string(name)});
   }
 
-  void add(const RawRow& row) {
+  void add(const formats::RawRow& row) {
     if (++rows <= kSampleRows) sample.push_back(Json::object());
     if (layout_.header) {
       for (std::size_t i = 0; i < columns.size(); ++i)
@@ -85,12 +88,13 @@ class Profiler {
     if ((layout_.is_keyed || row.json.empty()) && !row.id.text.empty()) add_cell("id", row.id.text);
     if (!row.json.starts_with('{')) return;
     // The row lies in a Window, and its splitter has checked it.
-    simdjson::ondemand::document document = parser_.iterate(row.json, row.json.size() + Window::kPadding);
+    simdjson::ondemand::document document =
+        parser_.iterate(row.json, row.json.size() + formats::Window::kPadding);
     add_members(document.get_object(), "");
   }
 
   std::uint64_t rows = 0;
-  std::vector<ColumnProfile> columns;
+  std::vector<formats::ColumnProfile> columns;
   Json sample = Json::array();
 
  private:
@@ -104,8 +108,9 @@ class Profiler {
       } else if (token == "[") {
         add_cell(path, trimmed(simdjson::to_json_string(value).value()), /*is_list=*/true);
       } else {
-        add_cell(path, token.starts_with('"') ? value.get_string().value()
-                                              : json_literal(token).value_or(RawValue{}).text);
+        add_cell(path, token.starts_with('"')
+                           ? value.get_string().value()
+                           : formats::json_literal(token).value_or(formats::RawValue{}).text);
       }
     }
   }
@@ -119,13 +124,13 @@ class Profiler {
     add_cell(columns[places_[name]], cell, is_list);
   }
 
-  void add_cell(ColumnProfile& column, std::string_view cell, bool is_list = false) {
+  void add_cell(formats::ColumnProfile& column, std::string_view cell, bool is_list = false) {
     if (rows <= kSampleRows) sample.back().emplace(column.name, cell.substr(0, kSampleCellBytes));
-    if (!trimmed(cell).empty() && !is_among(placeholders_, cell))
+    if (!trimmed(cell).empty() && !formats::is_among(placeholders_, cell))
       column.add(cell, is_list, std::max<std::size_t>(kHashesKept / columns.size(), 16));
   }
 
-  const Layout& layout_;
+  const formats::Layout& layout_;
   std::vector<std::string> placeholders_;
   std::map<std::string, std::size_t> places_;
   simdjson::ondemand::parser parser_;
@@ -138,7 +143,7 @@ bool is_named_like_an_id(std::string_view name) {
 }
 
 // Hashes come first, and then the text that tells most rows apart.
-double promise_of(ColumnProfile& column) {
+double promise_of(formats::ColumnProfile& column) {
   constexpr double kEnoughBytes = 40;
   if (column.filled == 0 || column.name.empty()) return 0;
   if (is_named_like_an_id(column.name)) return 1e-9;
@@ -148,14 +153,14 @@ double promise_of(ColumnProfile& column) {
          (column.kind() == "number" ? 0.01 : 1);
 }
 
-Json settings_for(const ColumnProfile& column) {
+Json settings_for(const formats::ColumnProfile& column) {
   if (const auto encoding = column.hash_encoding()) {
-    const std::size_t bits = encoding == Encoding::hex      ? 4 * column.longest
-                             : encoding == Encoding::binary ? column.longest
-                                                            : 64;
+    const std::size_t bits = encoding == formats::Encoding::hex      ? 4 * column.longest
+                             : encoding == formats::Encoding::binary ? column.longest
+                                                                     : 64;
     return {{"metric", "hamming"},
             {"radius", bits >= 256 ? bits / 8 - 1 : bits / 16},
-            {"encoding", kEncodingNames[static_cast<std::size_t>(*encoding)]}};
+            {"encoding", formats::kEncodingNames[static_cast<std::size_t>(*encoding)]}};
   }
   const std::uint64_t words = column.words / std::max<std::uint64_t>(column.filled, 1);
   if (words < 4 && column.lists == 0) return {{"metric", "osa"}, {"radius", 1}, {"ignore", "case,spaces"}};
@@ -165,17 +170,17 @@ Json settings_for(const ColumnProfile& column) {
           {"ignore", "case"}};
 }
 
-Json suggestion(Profiler& profiler, const Layout& layout, const InputOptions& options) {
-  std::vector<ColumnProfile>& columns = profiler.columns;
+Json suggestion(Profiler& profiler, const formats::Layout& layout, const formats::InputOptions& options) {
+  std::vector<formats::ColumnProfile>& columns = profiler.columns;
   if (columns.empty()) return Json::object();
-  auto value = std::ranges::find(columns, options.value_field, &ColumnProfile::name);
+  auto value = std::ranges::find(columns, options.value_field, &formats::ColumnProfile::name);
   if (value == columns.end()) value = std::ranges::max_element(columns, {}, promise_of);
   Json settings = settings_for(*value);
-  if (layout.format == Format::lines) return settings;
+  if (layout.format == formats::Format::lines) return settings;
 
   if (layout.header || value->name != "value" || options.value_field)
     settings["value_field"] = options.value_field.value_or(value->name);
-  const auto id = std::ranges::find_if(columns, [&](const ColumnProfile& column) {
+  const auto id = std::ranges::find_if(columns, [&](const formats::ColumnProfile& column) {
     return is_named_like_an_id(column.name) && column.filled == profiler.rows &&
            !column.distinct.any_repeat();
   });
@@ -184,36 +189,37 @@ Json suggestion(Profiler& profiler, const Layout& layout, const InputOptions& op
   return settings;
 }
 
-std::string_view format_name(const Layout& layout, const Framing& framing) {
+std::string_view format_name(const formats::Layout& layout, const formats::Framing& framing) {
   if (layout.header) return layout.header->delimiter == '\t' ? "tsv" : "csv";
-  if (is_json(layout.format)) return framing.content_type == "application/json" ? "json" : "ndjson";
-  return kFormatNames[static_cast<std::size_t>(layout.format)];
+  if (formats::is_json(layout.format)) return framing.content_type == "application/json" ? "json" : "ndjson";
+  return formats::kFormatNames[static_cast<std::size_t>(layout.format)];
 }
 
 }  // namespace
 
-void inspect(const ReadAt& bytes, const InputOptions& options, OutputBuffer& out) {
-  const Layout layout = layout_for(bytes, options);
+void inspect(const formats::ReadAt& bytes, const formats::InputOptions& options, formats::OutputBuffer& out) {
+  const formats::Layout layout = layout_for(bytes, options);
   if (layout.header && !options.header && !options.value_field && looks_like_data(layout.header->names)) {
-    InputOptions headless = options;
-    headless.header = kNoHeader;
+    formats::InputOptions headless = options;
+    headless.header = formats::kNoHeader;
     return inspect(bytes, headless, out);
   }
-  if (options.form_encoded && !is_json(layout.format) && lacks_line_ends(bytes)) refuse_flattened({});
+  if (options.form_encoded && !formats::is_json(layout.format) && formats::lacks_line_ends(bytes))
+    formats::refuse_flattened({});
   Profiler profiler(layout);
-  Faults faults;
-  RawRow row;
-  const auto splitter = make_splitter(bytes, layout);
+  formats::Faults faults;
+  formats::RawRow row;
+  const auto splitter = formats::make_splitter(bytes, layout);
   while (splitter->next(row)) row.problem.empty() ? profiler.add(row) : faults.add(row);
   if (faults.count > 0) faults.refuse();
 
-  const bool has_header = layout.header && options.header != kNoHeader;
+  const bool has_header = layout.header && options.header != formats::kNoHeader;
   Json answer{{"format", splitter->misnumbered() ? "json" : format_name(layout, splitter->framing())},
               {"header", has_header ? Json(layout.header->line) : Json()},
               {"rows", profiler.rows},
               {"columns", Json::array()},
               {"sample", std::move(profiler.sample)}};
-  for (ColumnProfile& column : profiler.columns) {
+  for (formats::ColumnProfile& column : profiler.columns) {
     const std::uint64_t distinct = column.distinct.count();
     answer["columns"].push_back(
         {{"name", column.name},
@@ -228,4 +234,4 @@ void inspect(const ReadAt& bytes, const InputOptions& options, OutputBuffer& out
   out.push_back('\n');
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

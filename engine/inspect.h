@@ -3,10 +3,10 @@
 #include "formats/input.h"
 #include "formats/write/output_buffer.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 
 // Writes, as a JSON object, how the rows are read, what their columns hold, and settings that would suit
 // them. It needs no field to be named. Throws bad_value, as check_input does, if a row cannot be read.
-void inspect(const ReadAt& bytes, const InputOptions& options, OutputBuffer& out);
+void inspect(const formats::ReadAt& bytes, const formats::InputOptions& options, formats::OutputBuffer& out);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

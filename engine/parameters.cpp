@@ -11,7 +11,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 namespace {
 
 [[noreturn]] void refuse_value(std::string_view name, std::string_view value, std::string_view wanted) {
@@ -19,7 +19,7 @@ namespace {
 }
 
 std::optional<std::uint64_t> header_from(const Parameters& parameters) try {
-  return parameters.text("header") == "none" ? kNoHeader : parameters.count("header", 1);
+  return parameters.text("header") == "none" ? formats::kNoHeader : parameters.count("header", 1);
 } catch (const Error&) {
   refuse_value("header", parameters.required("header"), "the number of a line, counted from 1, or none");
 }
@@ -116,40 +116,40 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
   return given;
 }
 
-Settings settings_from(const Parameters& parameters, unsigned default_bits) {
-  if (parameters.text("metric") == kNoMetric.name) {
+index::Settings settings_from(const Parameters& parameters, unsigned default_bits) {
+  if (parameters.text("metric") == index::kNoMetric.name) {
     throw Error(ErrorCode::bad_request,
                 "the metric none compares no values, so there is nothing to join; it is for a collection "
                 "whose records are joined by links alone");
   }
-  Settings read = settings_from_json(settings_json_from(parameters));
+  index::Settings read = index::settings_from_json(settings_json_from(parameters));
   if (read.value_format().is_hash() && !parameters.text("bits")) read.bits = default_bits;
   read.reducers = parameters.count("reducers", 1).value_or(read.reducers);
   return read;
 }
 
-std::optional<Encoding> encoding_from(const Parameters& parameters) {
+std::optional<formats::Encoding> encoding_from(const Parameters& parameters) {
   const auto given = parameters.text("encoding");
   if (!given) return std::nullopt;
   try {
-    return choice_named<Encoding>("encoding", kEncodingNames, *given);
+    return choice_named<formats::Encoding>("encoding", formats::kEncodingNames, *given);
   } catch (const Error& unknown) {
     throw Error(unknown.code(),
                 fmt::format("{}. It is for hashes; that of a file's text goes in 'charset'", unknown.what()));
   }
 }
 
-InputOptions input_options_from(const Parameters& parameters) {
-  InputOptions options{.encoding = encoding_from(parameters),
-                       .id_field = parameters.text("id_field"),
-                       .value_field = parameters.text("value_field"),
-                       .header = header_from(parameters),
-                       .missing = parameters.list("missing")};
+formats::InputOptions input_options_from(const Parameters& parameters) {
+  formats::InputOptions options{.encoding = encoding_from(parameters),
+                                .id_field = parameters.text("id_field"),
+                                .value_field = parameters.text("value_field"),
+                                .header = header_from(parameters),
+                                .missing = parameters.list("missing")};
   if (const auto escape = parameters.text("escape"))
-    options.escape = choice_named<Escape>("escape", kEscapeNames, *escape);
+    options.escape = choice_named<formats::Escape>("escape", formats::kEscapeNames, *escape);
   if (const auto format = parameters.text("format"))
-    options.format = choice_named<Format>("format", kFormatNames, *format);
+    options.format = choice_named<formats::Format>("format", formats::kFormatNames, *format);
   return options;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

@@ -13,7 +13,7 @@
 
 // Choices that users write as text, in a URL's query or as a command's options. Every function here reports a
 // mistake by throwing bad_request.
-namespace nearjoin {
+namespace nearjoin::engine {
 
 // Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -44,9 +44,9 @@ class Parameters {
 nlohmann::json settings_json_from(const Parameters& parameters);
 
 // The settings of a join whose rows are not stored.
-Settings settings_from(const Parameters& parameters, unsigned default_bits);
+index::Settings settings_from(const Parameters& parameters, unsigned default_bits);
 
-std::optional<Encoding> encoding_from(const Parameters& parameters);
-InputOptions input_options_from(const Parameters& parameters);
+std::optional<formats::Encoding> encoding_from(const Parameters& parameters);
+formats::InputOptions input_options_from(const Parameters& parameters);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

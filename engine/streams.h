@@ -4,13 +4,13 @@
 #include "index/model/answers.h"
 #include "index/model/settings.h"
 
-namespace nearjoin {
+namespace nearjoin::engine {
 
 // Adds the fields that write_distance writes.
-Columns with_distance(Columns columns, const Metric* metric);
+formats::Columns with_distance(formats::Columns columns, const index::Metric* metric);
 
 // Each starts a stream, and returns the sink that writes a row of it for each pair or group.
-PairSink stream_pairs(RowOutput output, const Metric* metric);
-GroupSink stream_groups(RowOutput output);
+index::PairSink stream_pairs(formats::RowOutput output, const index::Metric* metric);
+index::GroupSink stream_groups(formats::RowOutput output);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::engine

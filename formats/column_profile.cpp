@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/hash/hash_digits.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 void DistinctCount::add(std::string_view text, std::size_t capacity) {
   const std::uint64_t hash = XXH3_64bits(text.data(), text.size());
@@ -75,4 +75,4 @@ std::string_view ColumnProfile::kind() const {
   return numbers == filled ? "number" : "text";
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 
 #include "formats/row/input_options.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Counts distinct texts in bounded memory: exactly up to `capacity`, and then from a sample of their hashes.
 class DistinctCount {
@@ -50,4 +50,4 @@ struct ColumnProfile {
   std::uint64_t binary = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -2,7 +2,7 @@
 #include "formats/input.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 Pick pick_id(RawRow& row, bool /*is_first*/) {
@@ -28,4 +28,4 @@ void read_ids(const ReadAt& bytes, const InputOptions& options,
   read_id_rows(bytes, options, layout, {.pick = pick_id}, visit);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

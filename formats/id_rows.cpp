@@ -3,7 +3,7 @@
 #include "formats/bytes/window.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::size_t kBatchRows = 16384;
@@ -75,4 +75,4 @@ void read_id_rows(const ReadAt& bytes, const InputOptions& options, const Layout
   if (!ids.empty()) visit(ids);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

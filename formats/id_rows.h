@@ -5,7 +5,7 @@
 #include "formats/layouts.h"
 
 // What lists of ids and lists of links share: rows that hold ids and nothing else.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // The format that the options name, else JSON if the text starts as JSON and not as a GUID, else `of_text`.
 Format format_of_ids(const ReadAt& bytes, const InputOptions& options, Format of_text);
@@ -28,4 +28,4 @@ struct IdRow {
 void read_id_rows(const ReadAt& bytes, const InputOptions& options, const Layout& layout, IdRow shape,
                   const std::function<void(const Strings&)>& visit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

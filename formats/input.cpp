@@ -14,7 +14,7 @@
 #include "formats/reservoir.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 // A caller that asks for few rows has little memory, so large rows come fewer still.
@@ -259,4 +259,4 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -13,7 +13,7 @@
 #include "formats/row/value_parser.h"
 
 // The way in for users' text: a body or a file, in UTF-8 (see decode.h), becomes checked rows.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 struct CheckedRows {
   RowSet rows;        // the good ones
@@ -42,4 +42,4 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
 void read_ids(const ReadAt& bytes, const InputOptions& options,
               const std::function<void(const Strings&)>& visit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 #include "formats/json/keyed_object.h"
 #include "formats/table/table_header.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 class BlankTable final : public Splitter {
@@ -86,4 +86,4 @@ std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layou
   return is_json(layout.format) ? split_json(bytes, layout) : split_lines(bytes, layout);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

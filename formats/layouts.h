@@ -3,7 +3,7 @@
 #include "formats/row/splitter.h"
 
 // Decides how an input is cut, and makes its splitter.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 bool starts_as_json(const ReadAt& bytes);
 
@@ -16,4 +16,4 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind val
 std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,7 +4,7 @@
 #include "formats/layouts.h"
 #include "formats/row/cell_screen.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 std::size_t find_space(std::string_view text) {
@@ -56,4 +56,4 @@ std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout)
   return std::make_unique<LineSplitter>(bytes, layout);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "formats/id_rows.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::string_view kIfTable =
@@ -99,4 +99,4 @@ void read_links(const ReadAt& bytes, const InputOptions& options,
   read_id_rows(bytes, options, layout, {.pick = pick, .has_two = true}, visit);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,7 +4,7 @@
 
 #include "formats/input.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Reads links: JSON rows or a table with the fields a and b, or lines of two ids. Hands them over in batches
 // of up to 16,384, where link i joins ends[2 * i] and ends[2 * i + 1]; repeats and links to self are left in.
@@ -12,4 +12,4 @@ namespace nearjoin {
 void read_links(const ReadAt& bytes, const InputOptions& options,
                 const std::function<void(const Strings& ends)>& visit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 void Reservoir::keep(Kept value) {
   bytes_ += value.bytes;
@@ -16,4 +16,4 @@ void Reservoir::keep(Kept value) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "formats/row/rows.h"
 #include "formats/row/value_parser.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // A uniform sample of values: each draws a lot, and the lowest lots stay, as many as it takes to reach
 // kSampleSize values or kSampleBytes. The same values in the same order give the same sample.
@@ -39,4 +39,4 @@ class Reservoir {
   std::vector<Kept> kept_;  // a heap, the highest lot first
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,7 +4,7 @@
 #include <string_view>
 
 // Texts that the build puts into the program.
-namespace nearjoin {
+namespace nearjoin::server {
 
 std::string_view program_version();
 std::string_view openapi_yaml();
@@ -17,4 +17,4 @@ struct EmbeddedFile {
 // Those of server/console.
 std::span<const EmbeddedFile> console_files();
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -7,7 +7,7 @@
 #include "server/embedded.h"
 #include "server/machine.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::uint64_t kLeastMemory = std::uint64_t{16} << 20;
@@ -138,4 +138,4 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   return flags;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

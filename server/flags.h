@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // How nearjoind was asked to run.
 struct Flags {
@@ -29,4 +29,4 @@ struct Flags {
 // throws if a flag is wrong. No message repeats a key.
 std::optional<Flags> parse_flags(int argc, char** argv);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <string>
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 // Lowers `bytes` to the limit that `file` gives for the group, or for any group above it.
@@ -47,4 +47,4 @@ std::uint64_t raise_open_file_limit() {
   return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -14,7 +14,7 @@
 #include "server/routes/route_table.h"
 #include "storage/database.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 // Call before any thread starts: threads inherit the mask, which leaves these signals to sigwait.
@@ -30,7 +30,7 @@ sigset_t block_signals() {
 
 // Opening may derive whole collections anew, and is safe to cut anywhere. So a signal to stop does not wait
 // for it.
-Database open_unless_stopped(const DatabaseOptions& options, sigset_t signals) {
+storage::Database open_unless_stopped(const storage::DatabaseOptions& options, sigset_t signals) {
   const std::jthread watcher([&signals](const std::stop_token& is_open) {
     constexpr timespec kTurn{.tv_nsec = 2'000'000};
     sigdelset(&signals, SIGHUP);
@@ -38,7 +38,7 @@ Database open_unless_stopped(const DatabaseOptions& options, sigset_t signals) {
       if (sigtimedwait(&signals, nullptr, &kTurn) > 0) std::_Exit(0);
     }
   });
-  return Database(options);
+  return storage::Database(options);
 }
 
 void check_exposure(const Flags& flags, const Address& address) {
@@ -82,7 +82,7 @@ void serve(const Flags& flags, std::uint64_t descriptors) {
   check_exposure(flags, address);
   const auto certificate =
       flags.tls_cert.empty() ? nullptr : std::make_shared<Certificate>(flags.tls_cert, flags.tls_key);
-  Database database = open_unless_stopped({.folder = flags.data, .memory = flags.memory}, signals);
+  storage::Database database = open_unless_stopped({.folder = flags.data, .memory = flags.memory}, signals);
   const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
                               .max_body = flags.max_body,
                               .max_long_polls = flags.max_requests / 2};
@@ -107,11 +107,11 @@ void run(const Flags& flags) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::server
 
 int main(int argc, char** argv) {
   try {
-    if (const auto flags = nearjoin::parse_flags(argc, argv)) nearjoin::run(*flags);
+    if (const auto flags = nearjoin::server::parse_flags(argc, argv)) nearjoin::server::run(*flags);
     return 0;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "nearjoind: %s\n", failure.what());

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Counts the uses of something scarce. Thread-safe.
 class Quota {
@@ -33,4 +33,4 @@ class Quota {
   std::atomic<std::size_t> used_{0};
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -4,10 +4,10 @@
 
 #include "storage/repair/repair.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
-void print(const CollectionReport& report, std::string_view outcome) {
+void print(const storage::CollectionReport& report, std::string_view outcome) {
   fmt::print("{}: {} records, {} links: {}\n", report.name, report.records, report.links, outcome);
   std::fflush(stdout);
 }
@@ -15,12 +15,13 @@ void print(const CollectionReport& report, std::string_view outcome) {
 }  // namespace
 
 void maintain(const Flags& flags) {
-  const DatabaseOptions options{.folder = flags.data, .memory = flags.memory};
+  const storage::DatabaseOptions options{.folder = flags.data, .memory = flags.memory};
   if (flags.reindex)
-    reindex_folder(options, [](const CollectionReport& report) { print(report, "reindexed"); });
+    storage::reindex_folder(options,
+                            [](const storage::CollectionReport& report) { print(report, "reindexed"); });
   if (!flags.check) return;
   bool is_sound = true;
-  check_folder(options, [&](const CollectionReport& report) {
+  storage::check_folder(options, [&](const storage::CollectionReport& report) {
     is_sound &= report.faults.empty();
     print(report, report.faults.empty() ? "ok" : fmt::format("{}", fmt::join(report.faults, "; ")));
   });
@@ -29,4 +30,4 @@ void maintain(const Flags& flags) {
   fmt::print("{} is sound\n", flags.data);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

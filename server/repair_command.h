@@ -2,10 +2,10 @@
 
 #include "server/flags.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Carries out --reindex, then --check, as far as they are given. Prints a line for each collection, and
 // throws if the folder is not sound.
 void maintain(const Flags& flags);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -13,7 +13,7 @@
 #include "storage/disk/disk.h"
 #include "storage/disk/folder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -126,4 +126,4 @@ void Backups::remove(const std::string& name) {
   fs::remove_all(failure ? path : unfinished(path));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 class DataFolder;
 class Disk;
@@ -38,4 +38,4 @@ class Backups {
   mutable std::mutex listing_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

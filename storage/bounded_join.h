@@ -8,14 +8,16 @@
 #include "storage/budget.h"
 #include "storage/collection.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Makes an empty collection, planned for the rows, that is not durable and goes when its last owner does.
-using MakeScratch = std::function<std::shared_ptr<Collection>(const Settings&, const RowSet&)>;
+using MakeScratch =
+    std::function<std::shared_ptr<Collection>(const index::Settings&, const formats::RowSet&)>;
 
 // A one-shot join within the budget. If the rows do not fit in working memory they go into a scratch
 // collection, whose key ranges spill to disk like any other's.
-std::unique_ptr<OneShot> bounded_join(Budget& budget, MakeScratch make_scratch, const Settings& settings,
-                                      const RowSet& rows, QueryContext context);
+std::unique_ptr<index::OneShot> bounded_join(Budget& budget, MakeScratch make_scratch,
+                                             const index::Settings& settings, const formats::RowSet& rows,
+                                             QueryContext context);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kMiB = 1 << 20;
@@ -52,4 +52,4 @@ std::size_t Lease::most_hits() const {
   return std::clamp((bytes_ - std::min(bytes_, batch_rows() * kRowBytes)) / kHitBytes, kLeastHits, kMostHits);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

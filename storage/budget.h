@@ -8,7 +8,7 @@
 #include "index/tables/prober.h"
 #include "storage/disk/disk.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // How a database's memory is shared out, and how much of each share is in use.
 struct Budget {
@@ -16,7 +16,7 @@ struct Budget {
 
   // Whether a replica that a write changes is made anew, rather than dropped. A hot one may overdraw a
   // little, until the rebalancer drops a colder one.
-  bool keeps_replica(const Heat& heat) const {
+  bool keeps_replica(const index::Heat& heat) const {
     return replicas + range_tables < (heat.value() > 0 ? overdraft_limit() : replica_limit);
   }
   std::uint64_t overdraft_limit() const { return replica_limit + replica_limit / 8; }
@@ -31,14 +31,14 @@ struct Budget {
   std::uint64_t work_limit;     // of all leases together
   std::uint64_t replica_limit;  // for the replicas, and the tables that list all ranges
 
-  MemoryMeter replicas{0};
-  MemoryMeter range_tables{0};
-  MemoryMeter deltas{0};
-  MemoryMeter work{0};
+  index::MemoryMeter replicas{0};
+  index::MemoryMeter range_tables{0};
+  index::MemoryMeter deltas{0};
+  index::MemoryMeter work{0};
 
   std::atomic<std::uint64_t> replicas_made{0};
   std::atomic<std::uint64_t> replicas_dropped{0};
-  ProbeCounts probes;
+  index::ProbeCounts probes;
 };
 
 // What a batch takes for each hit.
@@ -67,4 +67,4 @@ class Lease {
   std::uint64_t bytes_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -6,7 +6,7 @@
 #include "index/schemes/planner.h"
 #include "index/text/text_version.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::array kCounterFields{&Counters::commits,      &Counters::next_seq, &Counters::records,
@@ -14,8 +14,8 @@ constexpr std::array kCounterFields{&Counters::commits,      &Counters::next_seq
                                     &Counters::assigned_ids, &Counters::removals, &Counters::feed_start,
                                     &Counters::links};
 
-void load_ranges(Table& table, const DiskView& disk) {
-  std::vector<KeyRange> ranges;
+void load_ranges(index::Table& table, const DiskView& disk) {
+  std::vector<index::KeyRange> ranges;
   disk.scan(ranges_space(table.id()), 0, [&](std::uint64_t start, std::string_view value) {
     Decoder decoder(value);
     const std::uint64_t depth = decoder.number();
@@ -24,7 +24,7 @@ void load_ranges(Table& table, const DiskView& disk) {
                       .depth = static_cast<std::uint8_t>(depth),
                       .start = start,
                       .stored = decoder.number(),
-                      .heat = std::make_shared<Heat>()});
+                      .heat = std::make_shared<index::Heat>()});
     return true;
   });
   if (ranges.empty()) return;
@@ -32,26 +32,26 @@ void load_ranges(Table& table, const DiskView& disk) {
   table.replace(std::move(ranges));
 }
 
-nlohmann::json text_version() { return {{"rules", kTextRulesVersion}, {"icu", icu_version()}}; }
+nlohmann::json text_version() { return {{"rules", index::kTextRulesVersion}, {"icu", index::icu_version()}}; }
 
 // Synonyms are not checked again, since newer text rules may refuse what older ones took.
-Settings stored_settings(nlohmann::json json) {
+index::Settings stored_settings(nlohmann::json json) {
   const nlohmann::json synonyms = json.value("synonyms", nlohmann::json::object());
   json.erase("synonyms");
-  Settings settings = settings_from_json(json);
+  index::Settings settings = index::settings_from_json(json);
   for (const auto& synonym : synonyms.items())
     settings.text.synonyms.emplace_back(synonym.key(), synonym.value());
   return settings;
 }
 
 Definition definition_from(Owner owner, const nlohmann::json& json) {
-  const Settings settings = stored_settings(json.at("settings"));
+  const index::Settings settings = stored_settings(json.at("settings"));
   return {.name = json.at("name"),
           .owner = owner,
           .uid = json.at("uid"),
           .settings = settings,
           .index_owner = json.at("index_owner"),
-          .plan = plan_from_json(settings, json.at("plan")),
+          .plan = index::plan_from_json(settings, json.at("plan")),
           .planned_for = json.at("planned_for"),
           .graph_owner = json.value("graph_owner", Owner{0})};
 }
@@ -61,9 +61,9 @@ Definition definition_from(Owner owner, const nlohmann::json& json) {
 void save_definition(const Definition& definition, Batch& batch) {
   nlohmann::json json{{"name", definition.name},
                       {"uid", definition.uid},
-                      {"settings", settings_to_json(definition.settings)},
+                      {"settings", index::settings_to_json(definition.settings)},
                       {"index_owner", definition.index_owner},
-                      {"plan", plan_to_json(definition.settings, definition.plan)},
+                      {"plan", index::plan_to_json(definition.settings, definition.plan)},
                       {"planned_for", definition.planned_for},
                       {"graph_owner", definition.graph_owner}};
   if (definition.settings.metric->reads_text()) json["text_version"] = text_version();
@@ -95,7 +95,7 @@ std::uint64_t load_uncompacted(Owner owner, const DiskView& disk) {
   return value ? Decoder(*value).number() : std::uint64_t{1} << 62;
 }
 
-void save_range(const Table& table, const KeyRange& range, Batch& batch) {
+void save_range(const index::Table& table, const index::KeyRange& range, Batch& batch) {
   std::string value;
   put_number(value, range.depth);
   put_number(value, range.stored);
@@ -130,9 +130,9 @@ Version load_version(const Definition& definition, const DiskView& disk, Budget&
     for (const auto field : kCounterFields) version.counters.*field = decoder.done() ? 0 : decoder.number();
   }
   version.records = Records::load(definition.owner, disk);
-  for (Table& table : version.directories) load_ranges(table, disk);
-  for (Table& table : version.index.tables) load_ranges(table, disk);
+  for (index::Table& table : version.directories) load_ranges(table, disk);
+  for (index::Table& table : version.index.tables) load_ranges(table, disk);
   return version;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

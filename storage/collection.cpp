@@ -7,14 +7,15 @@
 #include "storage/upkeep/replan.h"
 #include "storage/write/write_queue.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // A bulk load often comes in requests of some hundreds of rows, so those heat only a little.
-CachePolicy cache_policy_for_write(std::size_t rows) {
+index::CachePolicy cache_policy_for_write(std::size_t rows) {
   constexpr std::size_t kFewRows = 64;
-  if (cache_policy_for(rows, CachePolicy::bulk) == CachePolicy::bulk) return CachePolicy::bulk;
-  return rows <= kFewRows ? CachePolicy::lookup : CachePolicy::many_lookups;
+  if (index::cache_policy_for(rows, index::CachePolicy::bulk) == index::CachePolicy::bulk)
+    return index::CachePolicy::bulk;
+  return rows <= kFewRows ? index::CachePolicy::lookup : index::CachePolicy::many_lookups;
 }
 
 // Takes an id for each record, or two for each link. Returns how many of those changed.
@@ -54,15 +55,15 @@ Snapshot Collection::snapshot_to_stream() const {
   return Snapshot(std::make_shared<Version>(without_replicas(*state_->current())));
 }
 
-StoreCounts Collection::store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
-                              const QueryContext& context) {
+StoreCounts Collection::store(const formats::RowSet& rows, const StoreOptions& options,
+                              const OutcomeSink& sink, const QueryContext& context) {
   if (rows.count > kFirstPlanValues && !options.lines_are_seqs)
-    refuse_if_hopeless(snapshot().settings(), {Use::stored, rows.count, rows.sample});
+    index::refuse_if_hopeless(snapshot().settings(), {index::Use::stored, rows.count, rows.sample});
   replan_for_arrival(*state_, rows, context);
   const Lease lease = Lease::for_rows(state_->shared.budget, rows.count);
   WriteRequest request{options, &sink, &lease, cache_policy_for_write(rows.count)};
   std::vector<Operation> operations;
-  rows.read(lease.batch_rows(), [&](const Rows& batch) {
+  rows.read(lease.batch_rows(), [&](const formats::Rows& batch) {
     if (!operations.empty()) context.check();
     operations.resize(batch.size(), {.request = &request});
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -89,11 +90,11 @@ std::uint64_t Collection::unlink(const Strings& ends) {
 }
 
 void Collection::repartition(const PartitionOptions& options, const QueryContext& context) {
-  nearjoin::repartition(*state_, options, context);
+  nearjoin::storage::repartition(*state_, options, context);
 }
 
 bool Collection::wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const {
   return state_->wait_for_seq(seen, timeout);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 #include "storage/snapshot.h"
 #include "storage/writes.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct SharedResources;
 class CollectionState;
@@ -32,7 +32,7 @@ class Collection {
   // that it pins no memory that the hot ranges need.
   Snapshot snapshot_to_stream() const;
 
-  StoreCounts store(const RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
+  StoreCounts store(const formats::RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                     const QueryContext& context);
 
   // Returns how many of the ids were deleted; the rest are unknown, or repeats.
@@ -59,4 +59,4 @@ class Collection {
   std::unique_ptr<WriteQueue> queue_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

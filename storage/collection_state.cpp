@@ -1,6 +1,6 @@
 #include "storage/collection_state.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 CollectionState::CollectionState(SharedResources& database, Version version) : shared(database) {
   version.disk = std::make_shared<DiskView>(shared.disk);
@@ -66,4 +66,4 @@ void CollectionState::remove_unflushed(std::uint64_t bytes) {
   shared.budget.deltas -= bytes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

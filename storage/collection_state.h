@@ -10,7 +10,7 @@
 #include "storage/shared_resources.h"
 #include "storage/version.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A collection's current version, and the one way to a new one. Locks are taken in the order in which they
 // are declared; readers take only the last, for a moment.
@@ -67,4 +67,4 @@ class CollectionState {
   std::atomic<std::uint64_t> unflushed_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,7 +8,7 @@
 #include "storage/read/sample.h"
 #include "storage/rederiver.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kLinksAtOnce = 1 << 14;
@@ -17,16 +17,16 @@ constexpr std::size_t kLinksAtOnce = 1 << 14;
 constexpr std::uint64_t kUidStep = std::uint64_t{1} << 32;
 
 // Each row's line is its seq. Reading the rows sets `has_new_values` if one differs from its record.
-RowSet rows_of(const Version& version, bool& has_new_values) {
-  RowSet set{.count = version.counters.records};
-  add_stored_sample(version, kSampleSize, set.sample);
-  set.read = [&](std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
+formats::RowSet rows_of(const Version& version, bool& has_new_values) {
+  formats::RowSet set{.count = version.counters.records};
+  add_stored_sample(version, formats::kSampleSize, set.sample);
+  set.read = [&](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
     const bool is_text = version.settings().metric->reads_text();
     Rederiver rederiver(version.settings());
     const auto as_rows = [&](const FetchedRecords& batch) {
-      Rows rows;
+      formats::Rows rows;
       for (const auto& [stored, seq, node] : batch.records) {
-        const Record record = is_text ? rederiver.rederive(stored) : stored;
+        const index::Record record = is_text ? rederiver.rederive(stored) : stored;
         has_new_values |= record.value != stored.value;
         if (!rederiver.problem().empty()) {
           spdlog::warn("the record {} of the collection {} is kept, but matches nothing: {}",
@@ -84,4 +84,4 @@ void copy_collection(const Snapshot& from, Collection& to) {
   copy_feed(from.version(), from.version().definition->uid + (has_new_values ? kUidStep : 0), to.state());
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

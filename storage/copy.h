@@ -2,10 +2,10 @@
 
 #include "storage/collection.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Copies the records, the links and the feed into an empty collection, which derives the rest anew.
 // Text gets its values by today's rules. If that changes any, pairs may change too, so cursors expire.
 void copy_collection(const Snapshot& from, Collection& to);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

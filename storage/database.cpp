@@ -23,7 +23,7 @@
 #include "storage/upkeep/replan.h"
 #include "storage/upkeep/upkeep.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 void check_name(const std::string& name) {
@@ -37,10 +37,10 @@ void check_name(const std::string& name) {
 }
 
 // The planning thread notices a new algorithm, and builds its index.
-void change_settings(CollectionState& state, const Settings& settings) {
+void change_settings(CollectionState& state, const index::Settings& settings) {
   const auto definition = state.current()->definition;
   if (definition->settings == settings) return;
-  Settings allowed = definition->settings;
+  index::Settings allowed = definition->settings;
   allowed.algorithm = settings.algorithm;
   if (allowed != settings) {
     throw Error(
@@ -48,10 +48,10 @@ void change_settings(CollectionState& state, const Settings& settings) {
         fmt::format(
             "the collection {} exists with the settings {}, of which only algorithm may change; delete "
             "it first, or choose another name",
-            definition->name, settings_to_json(definition->settings).dump()));
+            definition->name, index::settings_to_json(definition->settings).dump()));
   }
-  refuse_if_hopeless(settings,
-                     {Use::stored, std::max(state.current()->counters.nodes, kFirstPlanValues), {}});
+  index::refuse_if_hopeless(
+      settings, {index::Use::stored, std::max(state.current()->counters.nodes, kFirstPlanValues), {}});
   state.update(Sync::yes, [&](Version& next, Batch& batch) {
     redefine(next, batch, [&](Definition& changed) {
       changed.settings = settings;
@@ -112,18 +112,20 @@ struct Database::Parts {
     return found == collections.end() ? nullptr : found->second;
   }
 
-  std::shared_ptr<Collection> make(const std::string& name, const Settings& settings,
-                                   const Workload& workload) {
-    refuse_if_hopeless(settings, workload);
+  std::shared_ptr<Collection> make(const std::string& name, const index::Settings& settings,
+                                   const index::Workload& workload) {
+    index::refuse_if_hopeless(settings, workload);
     const Owner owner = shared.next_owner.fetch_add(2);
-    const Definition definition{
-        name, owner, random_uid(), settings, owner + 1, choose_plan(settings, workload), workload.values};
+    const Definition definition{name,           owner,     random_uid(),
+                                settings,       owner + 1, index::choose_plan(settings, workload),
+                                workload.values};
     return std::make_shared<Collection>(shared, empty_version(definition, shared.budget));
   }
 
   // It has no name, so its definition is never saved, and after a crash opening clears it away.
-  std::shared_ptr<Collection> make_scratch(const Settings& settings, const RowSet& rows) {
-    const auto made = make("", settings, {Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
+  std::shared_ptr<Collection> make_scratch(const index::Settings& settings, const formats::RowSet& rows) {
+    const auto made =
+        make("", settings, {index::Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
     made->state().durability = Sync::no;
     {
       const std::scoped_lock lock(listing);
@@ -177,7 +179,7 @@ Database::~Database() {
   }
 }
 
-bool Database::create(const std::string& name, const Settings& settings) {
+bool Database::create(const std::string& name, const index::Settings& settings) {
   check_name(name);
   const std::scoped_lock defining(parts_->defining);
   if (const auto existing = parts_->find(name)) {
@@ -190,7 +192,7 @@ bool Database::create(const std::string& name, const Settings& settings) {
         fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
   }
 
-  auto collection = parts_->make(name, settings, {Use::stored, kFirstPlanValues, {}});
+  auto collection = parts_->make(name, settings, {index::Use::stored, kFirstPlanValues, {}});
   collection->state().update(Sync::yes,
                              [](Version& next, Batch& batch) { save_definition(*next.definition, batch); });
   const std::scoped_lock listing(parts_->listing);
@@ -221,8 +223,8 @@ std::vector<std::shared_ptr<Collection>> Database::list() const {
   return all;
 }
 
-std::unique_ptr<OneShot> Database::one_shot(const Settings& settings, const RowSet& rows,
-                                            QueryContext context) {
+std::unique_ptr<index::OneShot> Database::one_shot(const index::Settings& settings,
+                                                   const formats::RowSet& rows, QueryContext context) {
   return bounded_join(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
                       rows, std::move(context));
 }
@@ -246,4 +248,4 @@ Backups& Database::backups() { return parts_->backups; }
 
 std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -15,7 +15,7 @@ namespace rocksdb {
 class Env;
 }
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 class Backups;
 
@@ -38,7 +38,7 @@ class Database {
 
   // True if the collection is new. Throws bad_request for a bad name, and conflict if the collection exists
   // with other settings than its algorithm, which may change, or if there are too many.
-  bool create(const std::string& name, const Settings& settings);
+  bool create(const std::string& name, const index::Settings& settings);
 
   // Both throw not_found. Finding never waits.
   std::shared_ptr<Collection> find(const std::string& name) const;
@@ -54,7 +54,8 @@ class Database {
   Backups& backups();
 
   // Runs in memory if there is room, and otherwise through a temporary collection.
-  std::unique_ptr<OneShot> one_shot(const Settings& settings, const RowSet& rows, QueryContext context);
+  std::unique_ptr<index::OneShot> one_shot(const index::Settings& settings, const formats::RowSet& rows,
+                                           QueryContext context);
 
   // An existing folder on the same disk for temporary files, emptied on opening.
   std::filesystem::path scratch_folder() const;
@@ -64,4 +65,4 @@ class Database {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,28 +5,29 @@
 
 #include "base/hashing.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
-std::vector<std::uint64_t> second_words(const Table& directory, ReadOptions reading,
+std::vector<std::uint64_t> second_words(const index::Table& directory, index::ReadOptions reading,
                                         std::span<const std::uint64_t> numbers, std::uint64_t if_absent) {
   std::vector<std::uint64_t> found(numbers.size(), if_absent);
   find_numbers(directory, reading, numbers,
-               [&](std::size_t i, const std::uint64_t* words, Ref /*ref*/) { found[i] = words[1]; });
+               [&](std::size_t i, const std::uint64_t* words, index::Ref /*ref*/) { found[i] = words[1]; });
   return found;
 }
 
 }  // namespace
 
 KnownIds find_known_ids(const Version& version, std::span<const std::string_view> ids,
-                        std::span<const std::uint64_t> hashes, CachePolicy cache, std::size_t most_bytes) {
+                        std::span<const std::uint64_t> hashes, index::CachePolicy cache,
+                        std::size_t most_bytes) {
   std::vector<Seq> seqs;
   std::vector<std::uint32_t> asked_by;
-  find_entries(version.directories[kIds], version.reading(cache), hashes,
-               [&](std::size_t query, const std::uint64_t* /*words*/, Seq seq) {
-                 seqs.push_back(seq);
-                 asked_by.push_back(query);
-               });
+  index::find_entries(version.directories[kIds], version.reading(cache), hashes,
+                      [&](std::size_t query, const std::uint64_t* /*words*/, Seq seq) {
+                        seqs.push_back(seq);
+                        asked_by.push_back(query);
+                      });
 
   // Two ids may share a hash, so the record has the last word.
   KnownIds known{version.records.fetch(seqs, Detail::whole, *version.disk, cache, most_bytes)};
@@ -40,8 +41,8 @@ KnownIds find_known_ids(const Version& version, std::span<const std::string_view
   return known;
 }
 
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, CachePolicy cache,
-                          std::size_t most_bytes) {
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids,
+                          index::CachePolicy cache, std::size_t most_bytes) {
   auto [found, positions] = find_known_ids(version, ids, hash_each(ids), cache, most_bytes);
   std::vector<StoredRecord> for_each_id(ids.size());
   for (std::size_t i = 0; i < positions.size(); ++i) for_each_id[positions[i]] = found[i];
@@ -50,7 +51,7 @@ FetchedRecords find_by_id(const Version& version, std::span<const std::string_vi
 }
 
 FetchedRecords require_record(const Version& version, std::string_view id) {
-  FetchedRecords found = find_by_id(version, {&id, 1}, CachePolicy::lookup);
+  FetchedRecords found = find_by_id(version, {&id, 1}, index::CachePolicy::lookup);
   if (!found[0].exists()) {
     throw Error(ErrorCode::not_found, "the collection " + version.definition->name +
                                           " has no record with the id \"" + std::string(id) + '"');
@@ -58,24 +59,25 @@ FetchedRecords require_record(const Version& version, std::string_view id) {
   return found;
 }
 
-void find_numbers(const Table& directory, ReadOptions reading, std::span<const std::uint64_t> numbers,
-                  const EntryVisitor& visit) {
+void find_numbers(const index::Table& directory, index::ReadOptions reading,
+                  std::span<const std::uint64_t> numbers, const index::EntryVisitor& visit) {
   std::vector<std::uint64_t> keys(numbers.size());
   std::transform(numbers.begin(), numbers.end(), keys.begin(), scatter);
-  find_entries(directory, reading, keys, visit);
+  index::find_entries(directory, reading, keys, visit);
 }
 
-std::vector<Label> find_labels(const Table& group_of, ReadOptions reading, std::span<const Seq> seqs) {
+std::vector<Label> find_labels(const index::Table& group_of, index::ReadOptions reading,
+                               std::span<const Seq> seqs) {
   return second_words(group_of, reading, seqs, kNoLabel);
 }
 
-std::vector<std::uint64_t> find_sizes(const Table& group_sizes, ReadOptions reading,
+std::vector<std::uint64_t> find_sizes(const index::Table& group_sizes, index::ReadOptions reading,
                                       std::span<const Label> labels) {
   return second_words(group_sizes, reading, labels, 0);
 }
 
-void read_values(const Version& version, std::span<const Seq> nodes, CachePolicy cache,
-                 const ValueVisitor& visit) {
+void read_values(const Version& version, std::span<const Seq> nodes, index::CachePolicy cache,
+                 const index::ValueVisitor& visit) {
   const FetchedRecords namers = version.fetch(nodes, Detail::id, cache);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!namers[i].record.value.empty()) {
@@ -111,10 +113,10 @@ void NodeMembers::load(std::span<const Seq> nodes) {
   }
 }
 
-void NodeMembers::load(std::span<const Hit> hits) {
+void NodeMembers::load(std::span<const index::Hit> hits) {
   std::vector<Seq> nodes(hits.size());
-  std::transform(hits.begin(), hits.end(), nodes.begin(), [](const Hit& hit) { return hit.ref; });
+  std::transform(hits.begin(), hits.end(), nodes.begin(), [](const index::Hit& hit) { return hit.ref; });
   load(nodes);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

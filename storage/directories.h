@@ -7,7 +7,7 @@
 #include "storage/version.h"
 
 // Reading a version's directories, a batch at a time.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // The records that have any of some ids, and for each the position of its id.
 struct KnownIds {
@@ -16,40 +16,42 @@ struct KnownIds {
 };
 // `hashes` are those of the ids, by hash_each. `most_bytes` is as for Records::fetch.
 KnownIds find_known_ids(const Version& version, std::span<const std::string_view> ids,
-                        std::span<const std::uint64_t> hashes, CachePolicy cache, std::size_t most_bytes);
+                        std::span<const std::uint64_t> hashes, index::CachePolicy cache,
+                        std::size_t most_bytes);
 
 // One for each id; an unknown one does not exist().
-FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids, CachePolicy cache,
-                          std::size_t most_bytes = ~std::size_t{0});
+FetchedRecords find_by_id(const Version& version, std::span<const std::string_view> ids,
+                          index::CachePolicy cache, std::size_t most_bytes = ~std::size_t{0});
 
 // The one record. Throws not_found.
 FetchedRecords require_record(const Version& version, std::string_view id);
 
 // Visits the entries that a directory has for each of the numbers, in no order.
-void find_numbers(const Table& directory, ReadOptions reading, std::span<const std::uint64_t> numbers,
-                  const EntryVisitor& visit);
+void find_numbers(const index::Table& directory, index::ReadOptions reading,
+                  std::span<const std::uint64_t> numbers, const index::EntryVisitor& visit);
 
 // Names a group inside the directories.
 using Label = std::uint64_t;
-inline constexpr Label kNoLabel = kMaxRef;
+inline constexpr Label kNoLabel = index::kMaxRef;
 
 // From the directories kGroupOf and kGroupSizes, one for each. A record in no group has kNoLabel, of size 0.
-std::vector<Label> find_labels(const Table& group_of, ReadOptions reading, std::span<const Seq> seqs);
-std::vector<std::uint64_t> find_sizes(const Table& group_sizes, ReadOptions reading,
+std::vector<Label> find_labels(const index::Table& group_of, index::ReadOptions reading,
+                               std::span<const Seq> seqs);
+std::vector<std::uint64_t> find_sizes(const index::Table& group_sizes, index::ReadOptions reading,
                                       std::span<const Label> labels);
 
 // Visits the value of each node, with one large value in memory at a time.
-void read_values(const Version& version, std::span<const Seq> nodes, CachePolicy cache,
-                 const ValueVisitor& visit);
+void read_values(const Version& version, std::span<const Seq> nodes, index::CachePolicy cache,
+                 const index::ValueVisitor& visit);
 
 // The records that share each node's value.
 class NodeMembers {
  public:
-  NodeMembers(const Version& version, CachePolicy cache) : version_(version), cache_(cache) {}
+  NodeMembers(const Version& version, index::CachePolicy cache) : version_(version), cache_(cache) {}
 
   // Nodes may repeat, within a call and between calls.
   void load(std::span<const Seq> nodes);
-  void load(std::span<const Hit> hits);
+  void load(std::span<const index::Hit> hits);
 
   // Oldest first, of a node that was loaded. The span may be of `node` itself.
   std::span<const Seq> of(const Seq& node) const {
@@ -60,8 +62,8 @@ class NodeMembers {
 
  private:
   const Version& version_;
-  CachePolicy cache_;
+  index::CachePolicy cache_;
   boost::unordered_flat_map<Seq, std::vector<Seq>> listed_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,6 +1,6 @@
 #include "storage/fair_mutex.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void FairMutex::lock() {
   std::unique_lock lock(mutex_);
@@ -14,4 +14,4 @@ void FairMutex::unlock() {
   turn_.notify_all();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

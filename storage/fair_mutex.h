@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Serves its waiters in order, so that a run of commits cannot starve upkeep, nor upkeep them.
 class FairMutex {
@@ -19,4 +19,4 @@ class FairMutex {
   std::uint64_t serving_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,9 +1,9 @@
 #include "storage/journal.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
-void encode_postings(const Postings& postings, std::string& out) {
+void encode_postings(const index::Postings& postings, std::string& out) {
   put_number(out, postings.refs.size());
   for (std::size_t i = 0; i < postings.refs.size(); ++i) {
     put_number(out, postings.refs[i]);
@@ -11,10 +11,10 @@ void encode_postings(const Postings& postings, std::string& out) {
   }
 }
 
-Postings decode_postings(Decoder& decoder) {
-  Postings postings;
+index::Postings decode_postings(Decoder& decoder) {
+  index::Postings postings;
   for (std::uint64_t left = decoder.number(); left > 0; --left) {
-    const Ref ref = decoder.number();
+    const index::Ref ref = decoder.number();
     postings.add(decoder.bytes(), ref);
   }
   return postings;
@@ -23,7 +23,7 @@ Postings decode_postings(Decoder& decoder) {
 }  // namespace
 
 DirectoryChanges::DirectoryChanges() {
-  for (unsigned i = 0; i < kDirectoryCount; ++i) entries[i] = Entries(kDirectoryWidths[i]);
+  for (unsigned i = 0; i < kDirectoryCount; ++i) entries[i] = index::Entries(kDirectoryWidths[i]);
 }
 
 void JournalEntry::set_directories(const DirectoryChanges& changes) {
@@ -33,14 +33,14 @@ void JournalEntry::set_directories(const DirectoryChanges& changes) {
 std::string JournalEntry::encode() const {
   constexpr std::size_t kNumberBytes = 10;  // of a ref and a size together, at most
   std::size_t bytes = kNumberBytes * (3 + 2 * directories.size());
-  for (const RunBuffer& run : directories) bytes += run.words.size() + run.tags.size();
-  for (const Postings* postings : {&erased, &added}) {
+  for (const index::RunBuffer& run : directories) bytes += run.words.size() + run.tags.size();
+  for (const index::Postings* postings : {&erased, &added}) {
     for (const std::string_view value : postings->values) bytes += kNumberBytes + value.size();
   }
   std::string out;
   out.reserve(bytes);
   put_number(out, directories.size());
-  for (const RunBuffer& run : directories) {
+  for (const index::RunBuffer& run : directories) {
     put_bytes(out, run.words);
     put_bytes(out, run.tags);
   }
@@ -55,28 +55,28 @@ JournalEntry JournalEntry::decode(std::string_view bytes) {
   const std::uint64_t count = decoder.number();
   if (count > kDirectoryCount) throw_damaged();
   for (unsigned i = 0; i < count; ++i) {
-    RunBuffer& run = entry.directories[i];
+    index::RunBuffer& run = entry.directories[i];
     run.width = kDirectoryWidths[i];
     run.words = decoder.bytes();
     run.tags = decoder.bytes();
-    if (run.words.size() * kTagBytes != run.tags.size() * run.width * 8) throw_damaged();
+    if (run.words.size() * index::kTagBytes != run.tags.size() * run.width * 8) throw_damaged();
   }
   entry.erased = decode_postings(decoder);
   entry.added = decode_postings(decoder);
   return entry;
 }
 
-std::size_t JournalEntry::apply(Version& version, InsertMode mode) const {
+std::size_t JournalEntry::apply(Version& version, index::InsertMode mode) const {
   std::size_t bytes = 0;
   for (unsigned i = 0; i < kDirectoryCount; ++i) {
     // Only ids are never put twice: labels and sizes change in place.
-    Table& table = version.directories[i];
-    table.apply(directories[i].run(), i == kIds ? mode : InsertMode::unknown);
-    bytes += Block::bytes_for(directories[i].run().count, table.shape(), 0);
+    index::Table& table = version.directories[i];
+    table.apply(directories[i].run(), i == kIds ? mode : index::InsertMode::unknown);
+    bytes += index::Block::bytes_for(directories[i].run().count, table.shape(), 0);
   }
   bytes += version.index.apply(erased, added, mode);
-  if (version.next_index) bytes += version.next_index->apply(erased, added, InsertMode::unknown);
+  if (version.next_index) bytes += version.next_index->apply(erased, added, index::InsertMode::unknown);
   return bytes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

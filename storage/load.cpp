@@ -5,7 +5,7 @@
 #include "storage/upkeep/flush.h"
 #include "storage/upkeep/repartition.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 std::shared_ptr<Collection> load_collection(const Definition& definition, SharedResources& shared) {
   const DiskView disk(shared.disk);
@@ -26,4 +26,4 @@ std::vector<std::shared_ptr<Collection>> load_collections(SharedResources& share
   return collections;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

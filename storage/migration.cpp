@@ -10,7 +10,7 @@
 #include "storage/rederiver.h"
 #include "storage/upkeep/flush.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // A smaller copy is not worth the wait for a compaction.
@@ -94,4 +94,4 @@ void migrate_text(SharedResources& shared) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -2,14 +2,14 @@
 
 #include "storage/graph/partitions.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 std::vector<RangeStatus> list_ranges(const Version& version) {
   std::vector<RangeStatus> ranges;
-  for (const Table* table : version.tables()) {
+  for (const index::Table* table : version.tables()) {
     for (std::size_t number = 0; number < table->ranges().size(); ++number) {
-      const KeyRange& range = table->ranges()[number];
-      const std::size_t bytes = Block::bytes_for(range.stored, table->shape(), range.depth);
+      const index::KeyRange& range = table->ranges()[number];
+      const std::size_t bytes = index::Block::bytes_for(range.stored, table->shape(), range.depth);
       ranges.push_back(
           {table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
     }
@@ -37,11 +37,11 @@ Version without_replicas(Version version) {
   version.partitions.reset();
   for (const RangeStatus& listed : list_ranges(version)) {
     if (!listed.replicated || listed.bytes == 0) continue;
-    Table* table = version.find_table(listed.space);
+    index::Table* table = version.find_table(listed.space);
     table != nullptr ? drop_replica(table->edit_range(listed.number))
                      : drop_replica(version.records.edit_range(listed.number));
   }
   return version;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

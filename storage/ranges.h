@@ -5,7 +5,7 @@
 #include "storage/version.h"
 
 // All that can have a replica: key ranges, record ranges and the graph's partitions.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct RangeStatus {
   Space space;
@@ -14,7 +14,7 @@ struct RangeStatus {
   std::uint64_t bytes;  // that its replica takes, or would
   std::uint32_t generation;
   bool replicated;
-  Heat* heat;  // lasts as long as the version
+  index::Heat* heat;  // lasts as long as the version
   bool is_partition = false;
 };
 
@@ -32,4 +32,4 @@ void drop_replica(auto& range) {
 // The same collection, read from disk.
 Version without_replicas(Version version);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

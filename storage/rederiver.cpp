@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
-RawValue Rederiver::as_sent(const Record& record) {
-  using Kind = RawValue::Kind;
+formats::RawValue Rederiver::as_sent(const index::Record& record) {
+  using Kind = formats::RawValue::Kind;
   if (record.original.empty()) return {record.value.empty() ? Kind::absent : Kind::text, record.value};
   if (record.original.starts_with('[')) return {Kind::other, record.original};
   if (!record.original.starts_with('"')) return {Kind::real, record.original};
@@ -15,9 +15,9 @@ RawValue Rederiver::as_sent(const Record& record) {
   return {Kind::text, text_};
 }
 
-Record Rederiver::rederive(Record record) {
+index::Record Rederiver::rederive(index::Record record) {
   problem_.clear();
-  const ParsedValue parsed = parser_->parse(as_sent(record), problem_);
+  const formats::ParsedValue parsed = parser_->parse(as_sent(record), problem_);
   if (problem_.empty()) {
     record.original = parsed.original;
   } else if (record.original.empty()) {
@@ -29,4 +29,4 @@ Record Rederiver::rederive(Record record) {
   return record;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/graph/partitions.h"
 #include "storage/ranges.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Not through update(): heat changes no version. If the collection has just been dropped, opening clears the
 // row away.
@@ -30,7 +30,7 @@ void load_heat(const Version& version) {
     const Space space = decoder.number();
     const std::uint64_t start = decoder.number();
     const auto heat = std::bit_cast<float>(static_cast<std::uint32_t>(decoder.number()));
-    if (const Table* table = version.find_table(space)) {
+    if (const index::Table* table = version.find_table(space)) {
       table->range_of(start).heat->set(heat);
     } else if (space == record_pages_space(version.owner()) && start < version.records.ranges().size()) {
       version.records.ranges()[start].heat->set(heat);
@@ -41,4 +41,4 @@ void load_heat(const Version& version) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,6 +1,6 @@
 #include "storage/shared_resources.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void SharedResources::note_erased(Owner owner) {
   const std::scoped_lock lock(mutex_);
@@ -23,4 +23,4 @@ void SharedResources::erase(Owner owner) {
   note_erased(owner);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,7 +8,7 @@
 #include "storage/budget.h"
 #include "storage/disk/disk.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // What a database's collections share.
 struct SharedResources {
@@ -31,4 +31,4 @@ struct SharedResources {
   std::multimap<std::uint64_t, Owner> erased_;  // by the moment on disk
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -14,7 +14,7 @@
 #include "storage/read/pairs.h"
 #include "storage/read/sample.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 std::string name_of(const RangeStatus& range, const Definition& definition) {
@@ -29,13 +29,13 @@ std::string name_of(const RangeStatus& range, const Definition& definition) {
 }
 
 void require_comparable(const Definition& one, const Definition& other) {
-  Settings alike = other.settings;
+  index::Settings alike = other.settings;
   alike.threshold = one.settings.threshold;
   alike.similarity = one.settings.similarity;
   alike.algorithm = one.settings.algorithm;
   if (alike == one.settings) return;
-  const nlohmann::json ours = settings_to_json(one.settings);
-  const nlohmann::json theirs = settings_to_json(alike);
+  const nlohmann::json ours = index::settings_to_json(one.settings);
+  const nlohmann::json theirs = index::settings_to_json(alike);
   std::string name = "metric";
   for (auto setting = ours.begin(); ours[name] == theirs.value(name, nlohmann::json()); ++setting)
     name = setting.key();
@@ -47,18 +47,18 @@ void require_comparable(const Definition& one, const Definition& other) {
 
 }  // namespace
 
-const Settings& Snapshot::settings() const { return version_->settings(); }
+const index::Settings& Snapshot::settings() const { return version_->settings(); }
 std::string_view Snapshot::algorithm() const { return version_->definition->plan.algorithm; }
 std::uint64_t Snapshot::record_count() const { return version_->counters.records; }
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
 std::uint64_t Snapshot::link_count() const { return version_->counters.links; }
 std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 
-Forecast Snapshot::forecast() const {
+index::Forecast Snapshot::forecast() const {
   Values sample;
-  add_stored_sample(*version_, kSampleSize, sample);
-  return nearjoin::forecast(settings(), {Use::stored, version_->counters.nodes, sample},
-                            &version_->definition->plan);
+  add_stored_sample(*version_, formats::kSampleSize, sample);
+  return nearjoin::index::forecast(settings(), {index::Use::stored, version_->counters.nodes, sample},
+                                   &version_->definition->plan);
 }
 
 void Snapshot::ranges(const RangeSink& sink) const {
@@ -80,31 +80,31 @@ void Snapshot::partitions(const PartitionSink& sink) const {
   }
 }
 
-void Snapshot::records(const RecordSink& sink) const {
+void Snapshot::records(const index::RecordSink& sink) const {
   version_->for_each_batch([&](const FetchedRecords& batch) {
     for (const StoredRecord& stored : batch.records) sink(stored.record);
   });
 }
 
-void Snapshot::pairs(std::optional<Distance> threshold, const PairSink& sink,
+void Snapshot::pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
                      const QueryContext& context) const {
   const PairVisitor visit = [&](PairPosition, std::string_view newer, std::string_view older,
-                                Distance distance) {
+                                index::Distance distance) {
     sink(older, newer, distance);
     return true;
   };
   walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, context);
 }
 
-void Snapshot::pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
-                          const QueryContext& context) const {
+void Snapshot::pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
+                          const index::PairSink& sink, const QueryContext& context) const {
   require_comparable(*version_->definition, *other.version_->definition);
   const PairVisitor visit = [&](PairPosition, std::string_view ours, std::string_view theirs,
-                                Distance distance) {
+                                index::Distance distance) {
     sink(ours, theirs, distance);
     return true;
   };
   walk_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), {}, visit, context);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

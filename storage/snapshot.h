@@ -11,12 +11,12 @@
 #include "index/schemes/cost.h"
 #include "storage/statistics.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct Version;
 
 struct SearchOptions {
-  std::optional<Distance> threshold;  // the collection's, if not given
+  std::optional<index::Distance> threshold;  // the collection's, if not given
   std::uint64_t limit = 100;
   std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
   bool ids_only = false;                 // matches may come without their value and meta
@@ -24,11 +24,11 @@ struct SearchOptions {
 };
 
 // Called once for each query, in order.
-using AnswerSink = std::function<void(std::size_t query, const Answer&, const SearchStats&)>;
+using AnswerSink = std::function<void(std::size_t query, const index::Answer&, const index::SearchStats&)>;
 
 // Where the feed reports to. Removing an id ends all its pairs.
 struct ChangeSink {
-  PairSink pair;
+  index::PairSink pair;
   std::function<void(std::string_view id)> remove;
 };
 
@@ -45,7 +45,7 @@ class Snapshot {
  public:
   explicit Snapshot(std::shared_ptr<const Version> version) : version_(std::move(version)) {}
 
-  const Settings& settings() const;
+  const index::Settings& settings() const;
   std::string_view algorithm() const;  // of the index's plan; never auto
   std::uint64_t record_count() const;
   std::uint64_t group_count() const;
@@ -53,14 +53,15 @@ class Snapshot {
   std::uint64_t feed_end() const;
 
   // What each algorithm would cost on these records; the chosen one is the one in use.
-  Forecast forecast() const;
+  index::Forecast forecast() const;
 
   void ranges(const RangeSink& sink) const;
   void partitions(const PartitionSink& sink) const;
 
   // Gives the record and the name of its group, if it has one. Throws not_found.
-  void get(std::string_view id,
-           const std::function<void(const Record&, std::optional<std::string_view> group)>& sink) const;
+  void get(
+      std::string_view id,
+      const std::function<void(const index::Record&, std::optional<std::string_view> group)>& sink) const;
 
   void search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
               const QueryContext& context) const;
@@ -68,15 +69,16 @@ class Snapshot {
   void search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const;
 
   // Oldest first.
-  void records(const RecordSink& sink) const;
-  void groups(const GroupSink& sink, const QueryContext& context = {}) const;
+  void records(const index::RecordSink& sink) const;
+  void groups(const index::GroupSink& sink, const QueryContext& context = {}) const;
   // Both in order of the newer record, then the older.
   void links(const LinkSink& sink, const QueryContext& context) const;
-  void pairs(std::optional<Distance> threshold, const PairSink& sink, const QueryContext& context) const;
+  void pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
+             const QueryContext& context) const;
   // The sink gets a record of this collection, then one of the other. Before reporting any, throws
   // bad_request if their values cannot be compared.
-  void pairs_with(const Snapshot& other, std::optional<Distance> threshold, const PairSink& sink,
-                  const QueryContext& context) const;
+  void pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
+                  const index::PairSink& sink, const QueryContext& context) const;
 
   // Up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any, throws
   // bad_request for text that is no cursor, and cursor_expired for one that no longer holds.
@@ -89,4 +91,4 @@ class Snapshot {
   std::shared_ptr<const Version> version_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

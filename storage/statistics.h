@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // In bytes.
 struct MemoryUse {
@@ -52,4 +52,4 @@ struct PartitionReport {
 };
 using PartitionSink = std::function<void(const PartitionReport&)>;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,13 +3,14 @@
 #include "index/schemes/planner.h"
 #include "storage/directories.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
-LookupSpec Version::lookup_of(ValueSpan queries, Distance threshold, CachePolicy cache) const {
+index::LookupSpec Version::lookup_of(index::ValueSpan queries, index::Distance threshold,
+                                     index::CachePolicy cache) const {
   return {.queries = queries,
           .threshold = threshold,
           .indexed = counters.nodes,
-          .values = [this, cache](std::span<const Seq> nodes, const ValueVisitor& visit) {
+          .values = [this, cache](std::span<const Seq> nodes, const index::ValueVisitor& visit) {
             read_values(*this, nodes, cache, visit);
           }};
 }
@@ -24,29 +25,29 @@ void Version::for_each_batch(const std::function<void(const FetchedRecords&)>& v
   }
 }
 
-std::vector<const Table*> Version::tables() const {
-  std::vector<const Table*> all;
-  for (const Table& table : directories) all.push_back(&table);
-  for (const Table& table : index.tables) all.push_back(&table);
+std::vector<const index::Table*> Version::tables() const {
+  std::vector<const index::Table*> all;
+  for (const index::Table& table : directories) all.push_back(&table);
+  for (const index::Table& table : index.tables) all.push_back(&table);
   if (next_index) {
-    for (const Table& table : next_index->tables) all.push_back(&table);
+    for (const index::Table& table : next_index->tables) all.push_back(&table);
   }
   return all;
 }
 
-const Table* Version::find_table(Space id) const {
-  const auto among = [&](std::span<const Table> tables) {
+const index::Table* Version::find_table(Space id) const {
+  const auto among = [&](std::span<const index::Table> tables) {
     const bool holds = !tables.empty() && id >= tables.front().id() && id <= tables.back().id();
     return holds ? &tables[id - tables.front().id()] : nullptr;
   };
-  if (const Table* table = among(directories)) return table;
-  if (const Table* table = among(index.tables)) return table;
+  if (const index::Table* table = among(directories)) return table;
+  if (const index::Table* table = among(index.tables)) return table;
   return next_index ? among(next_index->tables) : nullptr;
 }
 
-Index empty_index(const Settings& settings, const Plan& plan, Owner owner) {
-  return Index::of(make_scheme(settings, plan),
-                   space_of(owner, plan.algorithm == "anchors" ? Family::anchors : Family::pieces));
+index::Index empty_index(const index::Settings& settings, const index::Plan& plan, Owner owner) {
+  return index::Index::of(index::make_scheme(settings, plan),
+                          space_of(owner, plan.algorithm == "anchors" ? Family::anchors : Family::pieces));
 }
 
 Version empty_version(const Definition& definition, Budget& budget) {
@@ -55,9 +56,10 @@ Version empty_version(const Definition& definition, Budget& budget) {
                   .index = empty_index(definition.settings, definition.plan, definition.index_owner),
                   .budget = &budget};
   for (unsigned i = 0; i < kDirectoryCount; ++i) {
-    version.directories[i] = Table({64, kDirectoryWidths[i]}, space_of(definition.owner, Family::lookups, i));
+    version.directories[i] =
+        index::Table({64, kDirectoryWidths[i]}, space_of(definition.owner, Family::lookups, i));
   }
   return version;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -9,7 +9,7 @@
 #include "storage/disk/disk.h"
 #include "storage/records/records.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 class ChangeMarks;
 class Partitions;
@@ -19,9 +19,9 @@ struct Definition {
   std::string name;  // empty for a one-shot join's scratch collection
   Owner owner = 0;
   std::uint64_t uid = 0;  // random: tells this collection from an earlier one of its name
-  Settings settings;
+  index::Settings settings;
   Owner index_owner = 0;
-  Plan plan;
+  index::Plan plan;
   std::uint64_t planned_for = 0;  // distinct values; 0 asks for a new plan
   Owner graph_owner = 0;          // 0 if there are no partitions
 };
@@ -63,20 +63,21 @@ struct Version {
   Counters counters;
   std::shared_ptr<const DiskView> disk;
   Records records;
-  std::array<Table, kDirectoryCount> directories;
-  Index index;
-  std::optional<Index> next_index;          // being built; commits reach it too
+  std::array<index::Table, kDirectoryCount> directories;
+  index::Index index;
+  std::optional<index::Index> next_index;   // being built; commits reach it too
   std::shared_ptr<Partitions> partitions;   // of the graph, if it has any
   std::shared_ptr<ChangeMarks> next_marks;  // of those that are being built
   std::shared_ptr<std::atomic<bool>> graph_is_queried = std::make_shared<std::atomic<bool>>();  // since then
   Budget* budget = nullptr;
 
   Owner owner() const { return definition->owner; }
-  const Settings& settings() const { return definition->settings; }
-  ReadOptions reading(CachePolicy cache) const { return {disk.get(), cache, &budget->probes}; }
+  const index::Settings& settings() const { return definition->settings; }
+  index::ReadOptions reading(index::CachePolicy cache) const { return {disk.get(), cache, &budget->probes}; }
   // Must not outlive the version.
-  LookupSpec lookup_of(ValueSpan queries, Distance threshold, CachePolicy cache) const;
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, CachePolicy cache) const {
+  index::LookupSpec lookup_of(index::ValueSpan queries, index::Distance threshold,
+                              index::CachePolicy cache) const;
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, index::CachePolicy cache) const {
     return records.fetch(seqs, detail, *disk, cache);
   }
 
@@ -84,18 +85,20 @@ struct Version {
   void for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
                       std::size_t count = kRangeRecords) const;
 
-  std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const {
+  std::size_t batch_limit(std::size_t count, const index::ValueAt& value_at) const {
     return index.batch_limit(next_index ? next_index->batch_limit(count, value_at) : count, value_at);
   }
 
   // The directories, then the tables of both indexes.
-  std::vector<const Table*> tables() const;
+  std::vector<const index::Table*> tables() const;
   // Null if the table has been dropped.
-  const Table* find_table(Space id) const;
-  Table* find_table(Space id) { return const_cast<Table*>(std::as_const(*this).find_table(id)); }
+  const index::Table* find_table(Space id) const;
+  index::Table* find_table(Space id) {
+    return const_cast<index::Table*>(std::as_const(*this).find_table(id));
+  }
 };
 
-Index empty_index(const Settings& settings, const Plan& plan, Owner owner);
+index::Index empty_index(const index::Settings& settings, const index::Plan& plan, Owner owner);
 Version empty_version(const Definition& definition, Budget& budget);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

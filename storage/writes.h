@@ -6,7 +6,7 @@
 
 #include "index/model/answers.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Which rows' outcomes the caller wants.
 enum class Report : std::uint8_t { matched, all, none };
@@ -25,7 +25,7 @@ struct Outcome {
   std::uint64_t line = 0;
   std::string_view id;  // empty for a skipped row that came without one
   WriteResult result = WriteResult::stored;
-  Answer answer;
+  index::Answer answer;
 };
 
 // Called in row order once the row is durable, perhaps on another writer's thread, which it holds up: it
@@ -41,4 +41,4 @@ struct StoreCounts {
   std::uint64_t matched = 0;  // rows with at least one match, whatever their fate
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -11,9 +11,9 @@ namespace nearjoin::cli {
 namespace {
 
 void create(const Arguments& arguments) {
-  const Settings settings = settings_from_json(settings_json_from(arguments.options));
+  const index::Settings settings = index::settings_from_json(engine::settings_json_from(arguments.options));
   client::Request request = request_to(arguments, "PUT");
-  request.body = client::Body::text(settings_to_json(settings).dump());
+  request.body = client::Body::text(index::settings_to_json(settings).dump());
   relay(arguments, request);
 }
 

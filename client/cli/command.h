@@ -35,7 +35,7 @@ struct Operand {
 
 struct Arguments {
   std::vector<std::string> operands;
-  Parameters options;  // those that were given
+  engine::Parameters options;  // those that were given
 };
 
 struct Command {

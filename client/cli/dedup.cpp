@@ -10,8 +10,8 @@
 namespace nearjoin::cli {
 namespace {
 
-std::string write_groups(OneShot& join, RowOutput output) {
-  const GroupSink write = stream_groups(output);
+std::string write_groups(index::OneShot& join, formats::RowOutput output) {
+  const index::GroupSink write = engine::stream_groups(output);
   std::uint64_t groups = 0;
   std::uint64_t members = 0;
   join.groups([&](std::string_view id, std::uint64_t position, std::uint64_t size) {
@@ -22,7 +22,7 @@ std::string write_groups(OneShot& join, RowOutput output) {
   return fmt::format("{} with {}", counted(groups, "group"), counted(members, "row"));
 }
 
-Scratch scratch_in_memory() {
+engine::Scratch scratch_in_memory() {
   const auto held = std::make_shared<std::string>();
   return {[held](std::string_view bytes) { held->append(bytes); },
           [held](std::uint64_t offset, std::span<char> out) {
@@ -31,31 +31,31 @@ Scratch scratch_in_memory() {
 }
 
 void dedup(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
+  const engine::Parameters& options = arguments.options;
   const std::string_view wanted = options.choice("output", {"kept", "dropped", "groups"});
   const bool csv = options.is_true("csv");
-  const std::optional<Include> include = include_for(wanted, options);
-  JoinInput reading(options, input_options_from(options));
+  const std::optional<engine::Include> include = engine::include_for(wanted, options);
+  engine::JoinInput reading(options, engine::input_options_from(options));
   reading.options.keep_sources = wanted == "kept";
   reading.options.keep_originals = include.has_value();
 
   Terminal terminal;
-  Input input = InputFile(arguments.operands[0], options, terminal).check(reading);
+  index::Input input = InputFile(arguments.operands[0], options, terminal).check(reading);
   // A terminal shows UTF-8, and only in that can control characters be told from text.
   if (terminal.prints_to_screen()) input.framing.charset.clear();
   if (csv && wanted == "kept" && !input.framing.content_type.starts_with("text/csv"))
     refuse_usage("kept rows come out as they went in, so --csv is for --output dropped and --output groups");
 
   terminal.stage("comparing");
-  const MakeJoin join_of = [&](const RowSet& rows) {
-    return join_in_memory(input.settings, rows,
-                          {.progress = std::bind_front(&Terminal::progress, &terminal)});
+  const engine::MakeJoin join_of = [&](const formats::RowSet& rows) {
+    return index::join_in_memory(input.settings, rows,
+                                 {.progress = std::bind_front(&Terminal::progress, &terminal)});
   };
-  const RowOutput output{terminal.out(), csv};
+  const formats::RowOutput output{terminal.out(), csv};
   const auto write_rows = [&] {
-    if (wanted == "kept") return write_kept(*join_of(input.rows), input.framing, terminal.out());
-    if (include) return write_dropped_records(input, *include, join_of, scratch_in_memory(), output);
-    return write_dropped(*join_of(input.rows), input.settings.metric, output);
+    if (wanted == "kept") return engine::write_kept(*join_of(input.rows), input.framing, terminal.out());
+    if (include) return engine::write_dropped_records(input, *include, join_of, scratch_in_memory(), output);
+    return engine::write_dropped(*join_of(input.rows), input.settings.metric, output);
   };
   std::string found;
   if (wanted == "groups") {

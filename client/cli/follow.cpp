@@ -11,7 +11,7 @@ constexpr Option kWait{"wait", "SECONDS", "End once nothing has changed for so l
 void follow(const Arguments& arguments) {
   // Shorter than the silence that proxies commonly allow.
   constexpr std::string_view kPollSeconds = "25";
-  const Parameters& options = arguments.options;
+  const engine::Parameters& options = arguments.options;
   const bool ends = options.non_negative_number("wait").has_value();
   // Pages without room would never catch up.
   options.count("limit", 1);

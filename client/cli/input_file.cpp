@@ -87,7 +87,7 @@ std::shared_ptr<OpenFile> copy_of(const OpenFile& file) {
   return copy;
 }
 
-ReadAt with_progress(ReadAt bytes, std::uint64_t size, Terminal& terminal) {
+formats::ReadAt with_progress(formats::ReadAt bytes, std::uint64_t size, Terminal& terminal) {
   return [bytes = std::move(bytes), size, &terminal](std::uint64_t offset, std::span<char> out) {
     const std::size_t count = bytes(offset, out);
     if (size > 0) terminal.progress(static_cast<double>(offset + count) / static_cast<double>(size));
@@ -97,18 +97,18 @@ ReadAt with_progress(ReadAt bytes, std::uint64_t size, Terminal& terminal) {
 
 }  // namespace
 
-std::optional<Format> format_of(const std::string& path, const InputOptions& options) {
+std::optional<formats::Format> format_of(const std::string& path, const formats::InputOptions& options) {
   if (options.format) return options.format;
-  static_assert(kFormatNames == client::kFormatNames);
+  static_assert(formats::kFormatNames == client::kFormatNames);
   const auto format =
       client::format_of(path, options.value_field || options.id_field || options.header || options.escape);
-  return format ? std::optional(static_cast<Format>(*format)) : std::nullopt;
+  return format ? std::optional(static_cast<formats::Format>(*format)) : std::nullopt;
 }
 
-InputFile::InputFile(const std::string& path, const Parameters& options, Terminal& terminal)
+InputFile::InputFile(const std::string& path, const engine::Parameters& options, Terminal& terminal)
     : terminal_(terminal),
       name_(path == "-" ? "standard input" : path),
-      format_(format_of(path, input_options_from(options))),
+      format_(format_of(path, engine::input_options_from(options))),
       charset_(options.text("charset").value_or("")) {
   auto file = std::make_shared<OpenFile>(
       path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC), name_);
@@ -126,14 +126,14 @@ bool InputFile::is_gzip() const {
 
 void InputFile::unpack() {
   std::shared_ptr<OpenFile> file;
-  OutputBuffer text([&](std::string_view part) {
+  formats::OutputBuffer text([&](std::string_view part) {
     if (!file) file = temporary_file();
     file->append(part);
   });
   terminal_.stage("unpacking");
-  const Packing packing{.gzip = is_gzip(), .charset = charset_};
-  const auto found = decode(with_progress(bytes_, size_, terminal_), packing,
-                            [&](std::string_view part) { text.append(part); });
+  const formats::Packing packing{.gzip = is_gzip(), .charset = charset_};
+  const auto found = formats::decode(with_progress(bytes_, size_, terminal_), packing,
+                                     [&](std::string_view part) { text.append(part); });
   charset_ = found.value_or("");
   if (found) {
     text.drain();
@@ -143,14 +143,14 @@ void InputFile::unpack() {
   is_unpacked_ = true;
 }
 
-Input InputFile::check(JoinInput reading) try {
+index::Input InputFile::check(engine::JoinInput reading) try {
   if (!is_unpacked_) unpack();
   reading.options.format = format_;
   reading.options.charset = charset_;
   terminal_.stage("checking");
   // The rows are read again during the work, which reports its own progress.
-  const auto source = std::make_shared<ReadAt>(with_progress(bytes_, size_, terminal_));
-  Input input =
+  const auto source = std::make_shared<formats::ReadAt>(with_progress(bytes_, size_, terminal_));
+  index::Input input =
       reading.check([source](std::uint64_t offset, std::span<char> out) { return (*source)(offset, out); });
   *source = bytes_;
   return input;
@@ -158,12 +158,12 @@ Input InputFile::check(JoinInput reading) try {
   refuse(error);
 }
 
-void InputFile::inspect(InputOptions options) try {
+void InputFile::inspect(formats::InputOptions options) try {
   if (!is_unpacked_) unpack();
   // A .txt file may hold a table, whose columns are yet to be named.
-  if (format_ != Format::lines || starts_as_json(bytes_)) options.format = format_;
+  if (format_ != formats::Format::lines || formats::starts_as_json(bytes_)) options.format = format_;
   terminal_.stage("inspecting");
-  nearjoin::inspect(with_progress(bytes_, size_, terminal_), options, terminal_.out());
+  nearjoin::engine::inspect(with_progress(bytes_, size_, terminal_), options, terminal_.out());
 } catch (const Error& error) {
   refuse(error);
 }

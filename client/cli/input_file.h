@@ -9,24 +9,24 @@
 namespace nearjoin::cli {
 
 // As given, or as the name's extension says. If empty, the text will have to tell.
-std::optional<Format> format_of(const std::string& path, const InputOptions& options);
+std::optional<formats::Format> format_of(const std::string& path, const formats::InputOptions& options);
 
 // A file that the user named, or standard input for "-". What can be read only once, such as a pipe, is
 // copied to a temporary file.
 class InputFile {
  public:
   // Takes the format and the charset from the options. The terminal must outlive the file.
-  InputFile(const std::string& path, const Parameters& options, Terminal& terminal);
+  InputFile(const std::string& path, const engine::Parameters& options, Terminal& terminal);
 
   // As they are in the file, until check() has run.
-  const ReadAt& bytes() const { return bytes_; }
+  const formats::ReadAt& bytes() const { return bytes_; }
   std::uint64_t size() const { return size_; }
   bool is_gzip() const;
-  std::optional<Format> format() const { return format_; }
+  std::optional<formats::Format> format() const { return format_; }
 
   // Both unpack the text first, and name the file in a failure. The second prints how the rows are read.
-  Input check(JoinInput reading);
-  void inspect(InputOptions options);
+  index::Input check(engine::JoinInput reading);
+  void inspect(formats::InputOptions options);
 
  private:
   void unpack();
@@ -34,9 +34,9 @@ class InputFile {
 
   Terminal& terminal_;
   std::string name_;
-  std::optional<Format> format_;
+  std::optional<formats::Format> format_;
   std::string charset_;  // as given, and once unpacked as found
-  ReadAt bytes_;
+  formats::ReadAt bytes_;
   std::uint64_t size_ = 0;
   bool is_unpacked_ = false;
 };

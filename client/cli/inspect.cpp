@@ -8,7 +8,7 @@ namespace {
 void inspect_file(const Arguments& arguments) {
   Terminal terminal;
   InputFile(arguments.operands[0], arguments.options, terminal)
-      .inspect(input_options_from(arguments.options));
+      .inspect(engine::input_options_from(arguments.options));
   terminal.out().drain();
 }
 

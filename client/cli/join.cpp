@@ -26,8 +26,8 @@ Options other_options() {
   };
 }
 
-Parameters row_parameters_of_other(const Parameters& options) {
-  Parameters chosen;
+engine::Parameters row_parameters_of_other(const engine::Parameters& options) {
+  engine::Parameters chosen;
   for (const Option& option : row_options()) {
     const auto own = options.text(fmt::format("other_{}", option.name));
     if (const auto value = own ? own : options.text(option.name))
@@ -37,12 +37,12 @@ Parameters row_parameters_of_other(const Parameters& options) {
 }
 
 // The rows of each file, all read at the width of the widest hash.
-std::vector<Input> read_inputs(const Arguments& arguments, Terminal& terminal) {
+std::vector<index::Input> read_inputs(const Arguments& arguments, Terminal& terminal) {
   const std::array parameters{arguments.options, row_parameters_of_other(arguments.options)};
-  std::array readings{JoinInput(arguments.options, input_options_from(parameters[0])),
-                      JoinInput(arguments.options, input_options_from(parameters[1]))};
+  std::array readings{engine::JoinInput(arguments.options, engine::input_options_from(parameters[0])),
+                      engine::JoinInput(arguments.options, engine::input_options_from(parameters[1]))};
   std::vector<InputFile> files;
-  std::vector<Input> inputs;
+  std::vector<index::Input> inputs;
   unsigned widest = 0;
   for (std::size_t i = 0; i < arguments.operands.size(); ++i) {
     inputs.push_back(files.emplace_back(arguments.operands[i], parameters[i], terminal).check(readings[i]));
@@ -57,25 +57,25 @@ std::vector<Input> read_inputs(const Arguments& arguments, Terminal& terminal) {
   return inputs;
 }
 
-std::uint64_t write_pairs(const std::vector<Input>& inputs, bool csv, Terminal& terminal) {
-  const Settings& settings = inputs[0].settings;
-  const PairSink write = stream_pairs({terminal.out(), csv}, settings.metric);
+std::uint64_t write_pairs(const std::vector<index::Input>& inputs, bool csv, Terminal& terminal) {
+  const index::Settings& settings = inputs[0].settings;
+  const index::PairSink write = engine::stream_pairs({terminal.out(), csv}, settings.metric);
   std::uint64_t pairs = 0;
-  const PairSink sink = [&](std::string_view a, std::string_view b, Distance distance) {
+  const index::PairSink sink = [&](std::string_view a, std::string_view b, index::Distance distance) {
     write(a, b, distance);
     ++pairs;
   };
   const QueryContext context{.progress = std::bind_front(&Terminal::progress, &terminal)};
   if (inputs.size() == 1) {
-    join_in_memory(settings, inputs[0].rows, context)->pairs(sink);
+    index::join_in_memory(settings, inputs[0].rows, context)->pairs(sink);
   } else {
-    cross_join(settings, inputs[0].rows, inputs[1].rows, sink, context);
+    index::cross_join(settings, inputs[0].rows, inputs[1].rows, sink, context);
   }
   return pairs;
 }
 
 void join(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
+  const engine::Parameters& options = arguments.options;
   const bool wants_cost = options.choice("output", {"pairs", "cost"}) == "cost";
   const bool csv = options.is_true("csv");
   if (wants_cost && (csv || arguments.operands.size() > 1))
@@ -88,14 +88,14 @@ void join(const Arguments& arguments) {
   }
 
   Terminal terminal;
-  const std::vector<Input> inputs = read_inputs(arguments, terminal);
+  const std::vector<index::Input> inputs = read_inputs(arguments, terminal);
   std::string rows = counted(inputs[0].rows.count, "row");
   if (inputs.size() > 1) rows += " against " + counted(inputs[1].rows.count, "row");
 
   terminal.stage("comparing");
   if (wants_cost) {
-    const CountedCost cost = count_cost(inputs[0].settings, inputs[0].rows, {});
-    write_counted_cost(cost, terminal.out());
+    const index::CountedCost cost = index::count_cost(inputs[0].settings, inputs[0].rows, {});
+    engine::write_counted_cost(cost, terminal.out());
     terminal.finish(fmt::format("{}: {} of distinct values", rows, counted(cost.pairs, "pair")));
   } else {
     terminal.finish(fmt::format("{}: {}", rows, counted(write_pairs(inputs, csv, terminal), "pair")));

@@ -27,7 +27,7 @@ struct ParcelHead {
   std::uint64_t bytes;
 };
 
-std::uint64_t required_count(const Parameters& options, std::string_view name) {
+std::uint64_t required_count(const engine::Parameters& options, std::string_view name) {
   const std::optional<std::uint64_t> count = options.count(name);
   if (!count) refuse_usage(fmt::format("--{} is required", name));
   return *count;
@@ -40,33 +40,33 @@ std::string contents_of(const std::string& path, Terminal& terminal) {
   return bytes;
 }
 
-Job job_from(const Parameters& options, Terminal& terminal) {
+index::Job job_from(const engine::Parameters& options, Terminal& terminal) {
   const std::optional<std::string> path = options.text("job");
   if (!path) refuse_usage("--job is required");
-  return job_from_json(contents_of(*path, terminal));
+  return index::job_from_json(contents_of(*path, terminal));
 }
 
 // The options for a piece of the file that --name names.
-InputOptions piece_options(const Parameters& options) {
-  InputOptions reading = input_options_from(options);
+formats::InputOptions piece_options(const engine::Parameters& options) {
+  formats::InputOptions reading = engine::input_options_from(options);
   reading.format = format_of(options.text("name").value_or(""), reading);
   return reading;
 }
 
 // Standard input. An engine cuts a file at the byte of LF, which only plain UTF-8 is sure to bear.
-ReadAt read_piece(Terminal& terminal) {
+formats::ReadAt read_piece(Terminal& terminal) {
   const InputFile piece("-", {}, terminal);
   if (piece.is_gzip()) throw Error(ErrorCode::bad_value, "the file is gzipped, so its name must end in .gz");
-  decode(piece.bytes(), {},
-         [](std::string_view) { throw Error(ErrorCode::bad_value, std::string(kOnlyUtf8)); });
+  formats::decode(piece.bytes(), {},
+                  [](std::string_view) { throw Error(ErrorCode::bad_value, std::string(kOnlyUtf8)); });
   return piece.bytes();
 }
 
 // A bad row is named by its line in the whole, of which standard input is a piece.
-Input check_piece(const Settings& settings, const InputOptions& reading, const Parameters& options,
-                  Terminal& terminal) try {
-  Input input = check_input(read_piece(terminal), settings, reading);
-  if (options.is_true("part") && !rows_go_by_line(input))
+index::Input check_piece(const index::Settings& settings, const formats::InputOptions& reading,
+                         const engine::Parameters& options, Terminal& terminal) try {
+  index::Input input = index::check_input(read_piece(terminal), settings, reading);
+  if (options.is_true("part") && !engine::rows_go_by_line(input))
     throw Error(ErrorCode::bad_value,
                 "JSON in several files or pieces must have a row a line; jq -c writes that");
   return input;
@@ -79,49 +79,51 @@ Input check_piece(const Settings& settings, const InputOptions& reading, const P
 }
 
 void layout(const Arguments& arguments) {
-  const JoinInput reading(arguments.options, piece_options(arguments.options));
+  const engine::JoinInput reading(arguments.options, piece_options(arguments.options));
   Terminal terminal;
-  terminal.write(layout_of_pieces(InputFile("-", {}, terminal).bytes(), reading).dump() + "\n");
+  terminal.write(engine::layout_of_pieces(InputFile("-", {}, terminal).bytes(), reading).dump() + "\n");
 }
 
 void sample(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
-  const JoinInput reading(options, piece_options(options));
+  const engine::Parameters& options = arguments.options;
+  const engine::JoinInput reading(options, piece_options(options));
   const std::uint64_t every = options.count("every", 1).value_or(1);
   Terminal terminal;
-  const Input input = check_piece(reading.settings, reading.options, options, terminal);
-  terminal.write(sample_rows(input.settings, input.rows, every));
+  const index::Input input = check_piece(reading.settings, reading.options, options, terminal);
+  terminal.write(index::sample_rows(input.settings, input.rows, every));
 }
 
 void plan(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
-  const Settings settings = settings_from(options, Settings{}.bits);
+  const engine::Parameters& options = arguments.options;
+  const index::Settings settings = engine::settings_from(options, index::Settings{}.bits);
   const std::uint64_t reducers = std::min(options.count("least_reducers", 1).value_or(1), kMostReducers);
-  const JobOptions wanted{.rows = required_count(options, "rows"),
-                          .across = options.choice("inputs", {"1", "2"}) == "2",
-                          .least_classes = static_cast<std::uint32_t>(reducers),
-                          .hot_rows = options.count("hot_rows", 1).value_or(JobOptions{}.hot_rows)};
+  const index::JobOptions wanted{
+      .rows = required_count(options, "rows"),
+      .across = options.choice("inputs", {"1", "2"}) == "2",
+      .least_classes = static_cast<std::uint32_t>(reducers),
+      .hot_rows = options.count("hot_rows", 1).value_or(index::JobOptions{}.hot_rows)};
   Terminal terminal;
-  terminal.write(job_to_json(plan_job(settings, contents_of("-", terminal), wanted)) + "\n");
+  terminal.write(index::job_to_json(index::plan_job(settings, contents_of("-", terminal), wanted)) + "\n");
 }
 
 void map(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
-  const PieceStart start{options.count("lines_before").value_or(0),
-                         options.choice("input", {"1", "2"}) == "2"};
+  const engine::Parameters& options = arguments.options;
+  const index::PieceStart start{options.count("lines_before").value_or(0),
+                                options.choice("input", {"1", "2"}) == "2"};
   Terminal terminal;
-  const Job job = job_from(options, terminal);
+  const index::Job job = job_from(options, terminal);
   if (start.in_second_input && !job.across) refuse_usage("the job was planned for one input");
-  InputOptions reading = piece_options(options);
+  formats::InputOptions reading = piece_options(options);
   reading.one_shot = true;
   // The sample step has raised any doubt about the hashes' digits.
-  reading.encoding = reading.encoding.value_or(Encoding::hex);
-  const Input input = check_piece(job.settings, reading, options, terminal);
-  map_rows(job, input.rows, start, [&](std::uint32_t reducer, std::uint32_t rows, std::string_view parcel) {
-    const ParcelHead head{reducer, rows, parcel.size()};
-    terminal.out().append({reinterpret_cast<const char*>(&head), sizeof head});
-    terminal.out().append(parcel);
-  });
+  reading.encoding = reading.encoding.value_or(formats::Encoding::hex);
+  const index::Input input = check_piece(job.settings, reading, options, terminal);
+  index::map_rows(job, input.rows, start,
+                  [&](std::uint32_t reducer, std::uint32_t rows, std::string_view parcel) {
+                    const ParcelHead head{reducer, rows, parcel.size()};
+                    terminal.out().append({reinterpret_cast<const char*>(&head), sizeof head});
+                    terminal.out().append(parcel);
+                  });
   terminal.out().drain();
 }
 
@@ -129,9 +131,9 @@ void reduce(const Arguments& arguments) {
   const std::uint64_t reducer =
       std::min<std::uint64_t>(required_count(arguments.options, "reducer"), UINT32_MAX);
   Terminal terminal;
-  const Job job = job_from(arguments.options, terminal);
-  reduce_rows(job, reducer, contents_of("-", terminal),
-              stream_pairs({terminal.out(), /*csv=*/false}, job.settings.metric));
+  const index::Job job = job_from(arguments.options, terminal);
+  index::reduce_rows(job, reducer, contents_of("-", terminal),
+                     engine::stream_pairs({terminal.out(), /*csv=*/false}, job.settings.metric));
   terminal.out().drain();
 }
 

@@ -7,11 +7,11 @@
 namespace nearjoin::cli {
 namespace {
 
-void write_table(const Forecast& predicted, OutputBuffer& out) {
-  RowStream stream({out, /*csv=*/true},
-                   {"algorithm", "map", "communication", "comparisons", "reducers", "skyline", "chosen"});
-  for (const Cost& cost : predicted.costs) {
-    write_cost(stream.begin_row(), cost);
+void write_table(const index::Forecast& predicted, formats::OutputBuffer& out) {
+  formats::RowStream stream({out, /*csv=*/true}, {"algorithm", "map", "communication", "comparisons",
+                                                  "reducers", "skyline", "chosen"});
+  for (const index::Cost& cost : predicted.costs) {
+    engine::write_cost(stream.begin_row(), cost);
     stream.row()
         .key("skyline")
         .boolean(cost.skyline)
@@ -22,9 +22,9 @@ void write_table(const Forecast& predicted, OutputBuffer& out) {
 }
 
 void plan(const Arguments& arguments) {
-  const Forecast predicted = forecast_from(arguments.options);
+  const index::Forecast predicted = engine::forecast_from(arguments.options);
   Terminal terminal;
-  (arguments.options.is_true("csv") ? write_table : write_forecast)(predicted, terminal.out());
+  (arguments.options.is_true("csv") ? write_table : engine::write_forecast)(predicted, terminal.out());
   terminal.out().drain();
 }
 

@@ -9,7 +9,7 @@
 namespace nearjoin::cli {
 namespace {
 
-client::Client client_of(const Parameters& options) try {
+client::Client client_of(const engine::Parameters& options) try {
   constexpr double kLongestTimeout = 1e9;
   const std::chrono::duration<double> timeout(
       std::min(options.non_negative_number("timeout").value_or(0), kLongestTimeout));
@@ -67,11 +67,12 @@ client::Request request_to(const Arguments& arguments, std::string method,
   return request;
 }
 
-void attach_file(client::Request& request, const std::string& path, const Parameters& options,
+void attach_file(client::Request& request, const std::string& path, const engine::Parameters& options,
                  Terminal& terminal) {
   const InputFile file(path, options, terminal);
   if (file.format() && !options.text("format"))
-    request.parameters.emplace_back("format", kFormatNames.at(static_cast<std::size_t>(*file.format())));
+    request.parameters.emplace_back("format",
+                                    formats::kFormatNames.at(static_cast<std::size_t>(*file.format())));
   const auto write = [file, &terminal](const client::ByteSink& sink) {
     terminal.stage("sending");
     std::string part(std::size_t{64} << 10, 0);
@@ -85,7 +86,7 @@ void attach_file(client::Request& request, const std::string& path, const Parame
   request.body = {.write = write, .repeatable = true, .size = file.size(), .gzip = file.is_gzip()};
 }
 
-Remote::Remote(const Parameters& options) : client_(client_of(options)) {}
+Remote::Remote(const engine::Parameters& options) : client_(client_of(options)) {}
 
 std::string Remote::fetch(const client::Request& request) const try {
   return client_.send(request);

@@ -21,13 +21,13 @@ client::Request request_to(const Arguments& arguments, std::string method,
 
 // Makes the file the request's body, in the format that its extension says. The terminal must outlive the
 // request.
-void attach_file(client::Request& request, const std::string& path, const Parameters& options,
+void attach_file(client::Request& request, const std::string& path, const engine::Parameters& options,
                  Terminal& terminal);
 
 // The server that the options name. Its failures are thrown as this program's own Error.
 class Remote {
  public:
-  explicit Remote(const Parameters& options);
+  explicit Remote(const engine::Parameters& options);
 
   std::string fetch(const client::Request& request) const;
   // Prints the answer as it arrives, and shows each part to `watch` too.

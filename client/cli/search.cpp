@@ -21,7 +21,7 @@ Options parameters() {
 }
 
 void search(const Arguments& arguments) {
-  const Parameters& options = arguments.options;
+  const engine::Parameters& options = arguments.options;
   const auto value = arguments.operands.size() > 1 ? std::optional(arguments.operands[1]) : std::nullopt;
   const std::array ways{value, options.text("value"), options.text("id"), options.text("file")};
   if (std::ranges::count(ways, true, &std::optional<std::string>::has_value) != 1)

@@ -23,7 +23,7 @@ class Terminal {
 
   bool prints_to_screen() const { return prints_to_screen_; }
 
-  OutputBuffer& out() { return out_; }
+  formats::OutputBuffer& out() { return out_; }
   // Writes past the buffer. Throws if standard output fails.
   void write(std::string_view bytes);
 
@@ -42,7 +42,7 @@ class Terminal {
   void end_bar();
   double seconds() const;
 
-  OutputBuffer out_;
+  formats::OutputBuffer out_;
   const Clock::time_point start_ = Clock::now();
   const bool is_watched_;
   const bool prints_to_screen_;

@@ -7,7 +7,7 @@
 #include <string_view>
 
 // Searches eight bytes at a time. On texts as short as a hash or an id, a call to memchr costs more.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 inline constexpr std::uint64_t kEachByte = 0x0101010101010101;
 inline constexpr std::uint64_t kHighBits = kEachByte * 0x80;
@@ -34,4 +34,4 @@ std::size_t find_marked(std::string_view text, std::size_t at, const Mark& mark)
   return text.size();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

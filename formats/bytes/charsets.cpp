@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "formats/bytes/gunzip.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -168,4 +168,4 @@ std::string charset_label(const std::string& charset) {
   return charset;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "formats/bytes/read_at.h"
 
 // What comes before the rows are read: a file's bytes become UTF-8 text.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // How a text is packed into bytes.
 struct Packing {
@@ -30,4 +30,4 @@ ByteSink encoder(const std::string& charset, ByteSink sink);
 // Its name for a Content-Type.
 std::string charset_label(const std::string& charset);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr unsigned kPartBytes = 64 << 10;
@@ -70,4 +70,4 @@ void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink) 
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,10 +4,10 @@
 
 #include "formats/bytes/charsets.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Decompresses one gzip member after another. Throws bad_request if they are broken, and too_large if they
 // hold more than `max_bytes`.
 void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/bytes/byte_search.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::size_t kMaxCapacity = kMaxRowBytes + 4096;
@@ -84,4 +84,4 @@ bool Window::skip_spaces(std::string* kept) {
   return false;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

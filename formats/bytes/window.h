@@ -7,7 +7,7 @@
 
 #include "formats/bytes/read_at.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 inline constexpr std::size_t kMaxRowBytes = std::size_t{16} << 20;
 inline constexpr std::string_view kRowTooLong = "the row is longer than 16 MiB";
@@ -60,4 +60,4 @@ class Window {
   bool exhausted_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

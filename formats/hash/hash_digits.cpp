@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr auto kDigitValues = [] {
@@ -112,4 +112,4 @@ std::size_t digits_for(unsigned bits, Encoding encoding) {
   return static_cast<std::size_t>(std::ceil(bits * std::log10(2.0)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

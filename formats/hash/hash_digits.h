@@ -7,7 +7,7 @@
 #include "base/codes.h"
 #include "formats/row/input_options.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // A hash as the number that its digits spell.
 struct HashNumber {
@@ -24,4 +24,4 @@ bool decode_hash(std::string_view text, Encoding encoding, HashNumber& number);
 // How many digits the largest hash of this width has.
 std::size_t digits_for(unsigned bits, Encoding encoding);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/hash/hash_digits.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::size_t kDigitsOf64Bits = 16;
@@ -91,4 +91,4 @@ std::string hash_comes_first(std::string_view hash) {
       excerpt(hash));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

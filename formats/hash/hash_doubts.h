@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Some misreadings of hashes show in no single row, since row numbers and decimal numbers are valid hex too.
 // This watches all rows of an input for them. Real hashes clear both doubts with their first row.
@@ -49,4 +49,4 @@ std::string_view hash_among(std::string_view words);
 // Advice for a line whose hash is not its first word.
 std::string hash_comes_first(std::string_view hash);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

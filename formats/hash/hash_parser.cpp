@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using Kind = RawValue::Kind;
@@ -101,4 +101,4 @@ void append_hex(std::string& out, std::string_view code, unsigned bits) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

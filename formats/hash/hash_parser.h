@@ -7,7 +7,7 @@
 #include "formats/hash/hash_digits.h"
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Turns hashes, however they are written, into Hamming codes of one width.
 class HashParser {
@@ -34,4 +34,4 @@ class HashParser {
 // Appends a code as full-width lower-case hex.
 void append_hex(std::string& out, std::string_view code, unsigned bits);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

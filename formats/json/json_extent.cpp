@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/bytes/byte_search.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using End = JsonExtent::End;
@@ -61,4 +61,4 @@ JsonExtent json_extent(std::string_view text) {
   return {End::cut_short, text.size(), line_ends};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // How far the JSON value at the start of a text reaches, going by quotes and brackets alone.
 struct JsonExtent {
@@ -18,4 +18,4 @@ struct JsonExtent {
 // cut short.
 JsonExtent json_extent(std::string_view text);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

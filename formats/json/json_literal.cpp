@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using Kind = RawValue::Kind;
@@ -49,4 +49,4 @@ std::optional<RawValue> json_literal(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

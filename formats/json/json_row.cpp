@@ -14,7 +14,7 @@
 #include "formats/json/json_literal.h"
 #include "formats/row/cell_screen.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 namespace json = simdjson::ondemand;
@@ -399,4 +399,4 @@ bool read_json_container(std::string_view text, std::string& compact) {
   return true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

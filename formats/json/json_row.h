@@ -6,7 +6,7 @@
 
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Takes one JSON row apart into its id, value and meta.
 class JsonRowParser {
@@ -30,4 +30,4 @@ class JsonRowParser {
 // whitespace.
 bool read_json_container(std::string_view text, std::string& compact);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "formats/json/json_row.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using End = JsonExtent::End;
@@ -247,4 +247,4 @@ std::unique_ptr<Splitter> split_json(const ReadAt& bytes, const Layout& layout) 
   return std::make_unique<SequenceSplitter>(std::move(window), layout);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "formats/hash/hash_digits.h"
 #include "formats/json/json_extent.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 // Consumes the next JSON value, which lasts until the window moves. Empty if there is none, or it is broken.
@@ -79,4 +79,4 @@ bool is_keyed_object(const ReadAt& bytes, const Layout& layout, std::optional<En
   return members > kMostFields || (!any_field && (members > 1 || (any_id && hashes)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,10 +4,10 @@
 
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Whether the text is one JSON object with a row under each id, as in {"cat.jpg": "9c1e44d07b3a52f6"}, and
 // not itself a row. `hashes` is the values' encoding, if they are hashes.
 bool is_keyed_object(const ReadAt& bytes, const Layout& layout, std::optional<Encoding> hashes);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 bool is_rounded(std::string_view text) {
@@ -43,4 +43,4 @@ void check_not_rounded(std::string_view text, std::string& problem) {
       excerpt(text));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -5,7 +5,7 @@
 
 // A CSV answer puts an apostrophe before a text that would not be taken for text, and reading that answer
 // takes it off again. A text that looks guarded already gets a guard too, so that every text comes back.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 inline constexpr char kGuard = '\'';
 
@@ -21,4 +21,4 @@ constexpr std::string_view without_guard(std::string_view cell, bool is_value) {
   return cell.substr(cell.starts_with(kGuard) && needs_guard(cell, is_value) ? 1 : 0);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/bytes/window.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 void Faults::add(const RawRow& row) {
   constexpr std::size_t kMaxListed = 100;
@@ -46,4 +46,4 @@ void refuse_flattened(Faults faults) {
   faults.refuse();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 inline constexpr std::size_t kMaxIdBytes = 512;
 inline constexpr std::string_view kNewlinesLost =
@@ -34,4 +34,4 @@ bool lacks_line_ends(const ReadAt& bytes);
 // Throws bad_value, with the advice to keep the line ends.
 [[noreturn]] void refuse_flattened(Faults faults);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
 enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
@@ -43,4 +43,4 @@ struct InputOptions {
   bool keep_originals = false;  // which a one-shot join otherwise does without
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

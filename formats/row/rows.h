@@ -6,7 +6,7 @@
 
 #include "base/strings.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // A batch of parsed rows, by column. Every column has an element for every row.
 struct Rows {
@@ -32,4 +32,4 @@ struct RowSet {
 inline constexpr std::size_t kSampleSize = 2048;
 inline constexpr std::size_t kSampleBytes = std::size_t{4} << 20;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -11,7 +11,7 @@
 #include "formats/row/value_parser.h"
 
 // A splitter cuts the bytes of one format into rows, and knows nothing of what their values mean.
-namespace nearjoin {
+namespace nearjoin::formats {
 
 struct RawRow {
   std::uint64_t line = 0;
@@ -86,4 +86,4 @@ inline std::string remedy_by(std::string_view parameter) {
   return parameter.empty() ? "rename" : "set " + std::string(parameter) + " to";
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

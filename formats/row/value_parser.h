@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // A value as it stands in a row.
 struct RawValue {
@@ -47,4 +47,4 @@ class ValueParser {
 // A parser that need not give originals may leave them empty.
 using MakeParser = std::function<std::unique_ptr<ValueParser>(bool gives_originals)>;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/row/faults.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::size_t kMaxCells = 65536;
@@ -179,4 +179,4 @@ void CellReader::read_misquoted(std::string_view text) {
   row_ended_ = true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

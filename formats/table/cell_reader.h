@@ -10,7 +10,7 @@
 #include "formats/bytes/window.h"
 #include "formats/row/input_options.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // A byte that UTF-8 lacks: the delimiter of a table with one column.
 inline constexpr char kNoDelimiter = '\xFE';
@@ -65,4 +65,4 @@ class CellReader {
   bool row_ended_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

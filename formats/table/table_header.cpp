@@ -10,7 +10,7 @@
 #include "formats/row/splitter.h"
 #include "formats/table/table_outline.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 4096;
@@ -261,4 +261,4 @@ bool looks_like_a_table(const ReadAt& bytes, const Layout& layout) {
   return Search(bytes, layout).looks_like_a_table();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -7,7 +7,7 @@
 
 #include "formats/row/splitter.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Finds the delimiter, and the header with the layout's columns in it. Returns nothing if the text is blank.
 // Throws bad_value, listing the columns found, if taking any row for the header might lose another.
@@ -19,4 +19,4 @@ bool looks_like_a_table(const ReadAt& bytes, const Layout& layout);
 // The arguments must outlive the splitter.
 std::unique_ptr<Splitter> split_table(const ReadAt& bytes, const Layout& layout, const TableHeader& header);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

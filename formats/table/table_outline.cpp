@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 using Row = TableOutline::Row;
@@ -99,4 +99,4 @@ std::size_t TableOutline::likeliest_header() const {
   return 0;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "formats/table/cell_reader.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // The shape of a text's first rows under one delimiter. It tells titles from headers, and a delimiter that
 // fits from one that does not.
@@ -49,4 +49,4 @@ struct TableOutline {
   std::uint64_t not_text_line = UINT64_MAX;  // the first with invalid bytes
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

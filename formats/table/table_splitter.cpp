@@ -11,7 +11,7 @@
 #include "formats/table/cell_reader.h"
 #include "formats/table/table_header.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 struct MetaColumn {
@@ -220,4 +220,4 @@ std::unique_ptr<Splitter> split_table(const ReadAt& bytes, const Layout& layout,
   return std::make_unique<TableSplitter>(bytes, layout, header);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

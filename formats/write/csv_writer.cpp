@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/row/export_guard.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 namespace {
 
 constexpr std::string_view kRowEnd = "\r\n";
@@ -92,4 +92,4 @@ void CsvWriter::write_text(std::string_view text) {
   if (quoted) out_.push_back('"');
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

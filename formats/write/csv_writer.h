@@ -6,7 +6,7 @@
 
 #include "formats/write/output_buffer.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Turns the NDJSON that a JsonWriter makes into CSV, a cell for each field. Arrays and objects pass through
 // as JSON text, so they may be of any size.
@@ -32,4 +32,4 @@ class CsvWriter {
   bool escaped_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 JsonWriter& JsonWriter::text(std::string_view text) {
   char* at = start(text.size() + 2);
@@ -54,4 +54,4 @@ JsonWriter& JsonWriter::figure(double non_negative) {
   return json(fmt::format("{:.4g}", std::fmin(non_negative, 1e308)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

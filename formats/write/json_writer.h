@@ -6,7 +6,7 @@
 
 #include "formats/write/output_buffer.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Writes JSON piece by piece, in bounded memory. It places the commas; the caller balances the brackets.
 class JsonWriter {
@@ -81,4 +81,4 @@ class JsonWriter {
   bool follows_value_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

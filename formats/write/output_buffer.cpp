@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 void OutputBuffer::replace(std::string_view bytes) {
   end_ = bytes_.get();
@@ -25,4 +25,4 @@ void OutputBuffer::grow_for(std::size_t bytes) {
   bytes_ = std::move(larger);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 // Gathers small writes into large ones. What has not been drained at the end is left in view().
 class OutputBuffer {
@@ -43,4 +43,4 @@ class OutputBuffer {
   char* limit_ = nullptr;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

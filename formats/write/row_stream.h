@@ -6,7 +6,7 @@
 #include "formats/write/csv_writer.h"
 #include "formats/write/json_writer.h"
 
-namespace nearjoin {
+namespace nearjoin::formats {
 
 using Columns = std::vector<std::string_view>;
 
@@ -36,4 +36,4 @@ class RowStream {
   JsonWriter json_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::formats

@@ -4,7 +4,7 @@
 
 #include "index/graph/traversals.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kVisitsBetweenNotes = 4096;  // within one list, such as a hub's
@@ -91,4 +91,4 @@ Traversal shortest_path(Graph& graph, Vertex from, Vertex to) {
   return path;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

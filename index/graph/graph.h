@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 using Vertex = std::uint64_t;
 
@@ -27,4 +27,4 @@ class Graph {
   virtual void note_visited(std::size_t /*vertices*/) {}
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // The test is run for every partition many times a second, so chance must hardly ever pass it.
@@ -114,4 +114,4 @@ EnvelopeCollection collect_envelopes(std::span<const Envelope> envelopes,
   return collection;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

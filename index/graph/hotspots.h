@@ -7,7 +7,7 @@
 #include "index/graph/partitioner.h"
 
 // Finding where queries crowd on a boundary, and what a partition of their own should hold.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // How a partition's vertices are spread over the depths.
 struct DepthCounts {
@@ -49,4 +49,4 @@ EnvelopeCollection collect_envelopes(std::span<const Envelope> envelopes,
                                      const std::function<std::size_t(Colour)>& vertices_of,
                                      std::size_t most_vertices);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 
 #include "base/coding.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 std::string pack_partition(const Region& region, std::vector<std::uint32_t> members,
                            std::span<const Depth> depths, std::span<const Colour> colours) {
@@ -57,4 +57,4 @@ void PackedPartition::read_neighbours(Slot slot, std::vector<Vertex>& out) const
     out.push_back(neighbour += gaps.number());
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/graph/partitioner.h"
 #include "index/tables/memory.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Packs those vertices of the region whose numbers are `members`. The other lists have an element for each
 // vertex of the region. docs/storage.md describes the bytes.
@@ -47,4 +47,4 @@ class PackedPartition {
   std::string_view lists_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::int32_t kWeightOfACut = 4;
@@ -109,4 +109,4 @@ Colour colour_partition(const RegionEdges& edges, std::span<const std::int32_t> 
   return next;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include "index/graph/region.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 inline constexpr unsigned kMaxPartitionSets = 8;
 // So that the weights of all edges add up within 31 bits.
@@ -51,4 +51,4 @@ inline constexpr Colour kNoColour = ~Colour{0};
 Colour colour_partition(const RegionEdges& edges, std::span<const std::int32_t> part_of,
                         std::span<const std::uint32_t> members, Colour next, std::span<Colour> colours);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leaving(region.size()) {
   boost::unordered_flat_map<Vertex, std::uint32_t> numbers(region.size());
@@ -62,4 +62,4 @@ std::vector<Depth> RegionEdges::depths(std::span<const std::int32_t> part_of) co
   return depth;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

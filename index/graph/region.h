@@ -4,7 +4,7 @@
 
 #include "index/graph/graph.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Some of a graph's vertices, numbered as they are added, with their neighbours, which may lie outside it.
 class Region {
@@ -55,4 +55,4 @@ struct RegionEdges {
   std::vector<std::uint32_t> leaving;  // each vertex's edges out of the region
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

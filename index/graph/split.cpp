@@ -5,7 +5,7 @@
 
 #include "index/graph/union_find.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kLargestQuota = 1024;
@@ -101,4 +101,4 @@ std::vector<DetachedPart> find_detached_parts(std::span<const std::vector<Vertex
   return Splitter(seeds).run(adjacency);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

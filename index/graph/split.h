@@ -7,7 +7,7 @@
 
 #include "index/graph/graph.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Calls visit(i, n) for each neighbour n of each vertices[i].
 using Adjacency = std::function<void(std::span<const Vertex> vertices,
@@ -24,4 +24,4 @@ struct DetachedPart {
 std::vector<DetachedPart> find_detached_parts(std::span<const std::vector<Vertex>> seeds,
                                               const Adjacency& adjacency);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

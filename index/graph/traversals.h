@@ -5,7 +5,7 @@
 #include "index/graph/graph.h"
 
 // The graph queries. No answer depends on how a Graph divides a vertex's neighbours between its two lists.
-namespace nearjoin {
+namespace nearjoin::index {
 
 struct Traversal {
   std::vector<Vertex> vertices;
@@ -27,4 +27,4 @@ Traversal random_walk(Graph& graph, Vertex start, std::uint32_t steps, std::uint
 Traversal walk_with_restart(Graph& graph, Vertex start, double restart, std::uint32_t steps,
                             std::uint64_t seed);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Disjoint sets of 0 to size - 1, each named by its smallest member.
 class UnionFind {
@@ -26,4 +26,4 @@ class UnionFind {
   std::vector<std::uint32_t> parents_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include "index/graph/traversals.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // The neighbour that so many smaller ones precede.
@@ -99,4 +99,4 @@ Traversal walk_with_restart(Graph& graph, Vertex start, double restart, std::uin
   return visited;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

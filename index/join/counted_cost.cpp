@@ -7,7 +7,7 @@
 #include "index/join/self_join.h"
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // A value is sent to each key under which it is stored or which it probes, once even if both. There a probe
@@ -75,7 +75,7 @@ void for_each_share(const Scheme& scheme, ValueSpan values, const QueryContext& 
 
 }  // namespace
 
-CountedCost count_cost(const Settings& settings, const RowSet& rows, const QueryContext& context) {
+CountedCost count_cost(const Settings& settings, const formats::RowSet& rows, const QueryContext& context) {
   const LoadedRows loaded(rows, context);
   std::vector<std::string_view> values = loaded.values;
   const Plan plan = plan_self_join(settings, values);
@@ -99,4 +99,4 @@ CountedCost count_cost(const Settings& settings, const RowSet& rows, const Query
   return counted;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

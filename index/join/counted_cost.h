@@ -5,7 +5,7 @@
 #include "index/model/settings.h"
 #include "index/schemes/cost.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 struct CountedCost {
   Cost cost;
@@ -13,6 +13,6 @@ struct CountedCost {
 };
 
 // Joins the rows' distinct values in memory, and counts what that takes.
-CountedCost count_cost(const Settings& settings, const RowSet& rows, const QueryContext& context);
+CountedCost count_cost(const Settings& settings, const formats::RowSet& rows, const QueryContext& context);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 17;
@@ -31,14 +31,14 @@ Index index_of(const Settings& settings, ValueSpan values, const Values& sample)
 
 class IndexedRows {
  public:
-  IndexedRows(const Settings& settings, const RowSet& rows)
+  IndexedRows(const Settings& settings, const formats::RowSet& rows)
       : threshold_(settings.threshold),
         loaded_(rows, {}),
         rows_with_(loaded_.value_of, loaded_.values.size()),
         index_(index_of(settings, loaded_.values, rows.sample)) {}
 
   // Reports the pairs that a stretch of other rows makes with these. Returns how many hits that took.
-  std::size_t pair_with(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits,
+  std::size_t pair_with(const formats::Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits,
                         const PairSink& sink) const {
     Distinct values(end - begin);
     std::vector<std::pair<std::size_t, std::uint32_t>> asking;  // a row and its value
@@ -72,12 +72,12 @@ class IndexedRows {
 
 }  // namespace
 
-void cross_join(const Settings& settings, const RowSet& left, const RowSet& right, const PairSink& sink,
-                const QueryContext& context) {
+void cross_join(const Settings& settings, const formats::RowSet& left, const formats::RowSet& right,
+                const PairSink& sink, const QueryContext& context) {
   const IndexedRows indexed(settings, left);
   PacedBatches batches(kFirstBatch, kMostHitsOfAJoin);
   double done = 0;
-  right.read(kBatchRows, [&](const Rows& batch) {
+  right.read(kBatchRows, [&](const formats::Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       const std::size_t hits = indexed.pair_with(batch, begin, end, most_hits, sink);
       done += static_cast<double>(end - begin);
@@ -88,4 +88,4 @@ void cross_join(const Settings& settings, const RowSet& left, const RowSet& righ
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

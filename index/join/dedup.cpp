@@ -12,7 +12,7 @@
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 17;
@@ -20,14 +20,15 @@ constexpr Ref kNotKept = kMaxRef;
 
 class Deduplicator {
  public:
-  Deduplicator(const Settings& settings, const RowSet& rows, const VerdictSink& sink)
+  Deduplicator(const Settings& settings, const formats::RowSet& rows, const VerdictSink& sink)
       : settings_(settings),
         sink_(sink),
         kept_(
             Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {
   }
 
-  PacedBatches::Done judge(const Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits) {
+  PacedBatches::Done judge(const formats::Rows& rows, std::size_t begin, std::size_t end,
+                           std::size_t most_hits) {
     end = begin + kept_.batch_limit(end - begin, [&](std::size_t i) { return rows.values[begin + i]; });
     Distinct values(end - begin);
     std::vector<std::uint32_t> value_of(end - begin);
@@ -80,13 +81,13 @@ class Deduplicator {
 
 }  // namespace
 
-void dedup_in_memory(const Settings& settings, const RowSet& rows, const QueryContext& context,
+void dedup_in_memory(const Settings& settings, const formats::RowSet& rows, const QueryContext& context,
                      const VerdictSink& sink) {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   Deduplicator deduplicator(settings, rows, sink);
   PacedBatches batches(kBatchRows / 8, kMostHitsOfAJoin);
   std::uint64_t before = 0;
-  rows.read(kBatchRows, [&](const Rows& batch) {
+  rows.read(kBatchRows, [&](const formats::Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       context.check();
       context.report(static_cast<double>(before + begin) / static_cast<double>(rows.count));
@@ -96,7 +97,7 @@ void dedup_in_memory(const Settings& settings, const RowSet& rows, const QueryCo
   });
 }
 
-std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows) {
+std::uint64_t memory_to_dedup(const Settings& settings, const formats::RowSet& rows) {
   constexpr std::uint64_t kBatchRowBytes = 400;
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
   const auto scheme = make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample}));
@@ -112,4 +113,4 @@ std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows) {
   return bytes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,13 +5,13 @@
 #include "base/distinct.h"
 #include "base/hashing.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
-LoadedRows::LoadedRows(const RowSet& rows, const QueryContext& context) {
+LoadedRows::LoadedRows(const formats::RowSet& rows, const QueryContext& context) {
   constexpr std::size_t kBatchRows = 1 << 11;  // so that they are numbered while in cache
   Distinct distinct(rows.count);
   value_of.reserve(rows.count);
-  rows.read(kBatchRows, [&](const Rows& batch) {
+  rows.read(kBatchRows, [&](const formats::Rows& batch) {
     context.check();
     const Values& kept = batches_.emplace_back(batch.values);
     std::vector<std::string_view> filled;
@@ -26,4 +26,4 @@ LoadedRows::LoadedRows(const RowSet& rows, const QueryContext& context) {
   values = distinct.strings();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

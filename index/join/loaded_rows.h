@@ -6,12 +6,12 @@
 #include "base/query_context.h"
 #include "formats/row/rows.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // All the rows of a one-shot join, but for those with an empty value, which match nothing.
 class LoadedRows {
  public:
-  LoadedRows(const RowSet& rows, const QueryContext& context);
+  LoadedRows(const formats::RowSet& rows, const QueryContext& context);
   LoadedRows(const LoadedRows&) = delete;
   LoadedRows& operator=(const LoadedRows&) = delete;
 
@@ -23,4 +23,4 @@ class LoadedRows {
   std::deque<Values> batches_;  // in which the values lie
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Up to this many pairs come out in order of the newer row, then the older; more come in sorted stretches.
@@ -76,7 +76,7 @@ class RowPairs {
 
 class InMemoryJoin final : public OneShot {
  public:
-  InMemoryJoin(const Settings& settings, const RowSet& rows, QueryContext context)
+  InMemoryJoin(const Settings& settings, const formats::RowSet& rows, QueryContext context)
       : settings_(settings), rows_(rows), context_(std::move(context)) {}
 
   void pairs(const PairSink& sink) override {
@@ -110,17 +110,18 @@ class InMemoryJoin final : public OneShot {
 
  private:
   Settings settings_;
-  const RowSet& rows_;
+  const formats::RowSet& rows_;
   QueryContext context_;
 };
 
 }  // namespace
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, QueryContext context) {
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const formats::RowSet& rows,
+                                        QueryContext context) {
   return std::make_unique<InMemoryJoin>(settings, rows, std::move(context));
 }
 
-std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
+std::uint64_t memory_to_join(const Settings& settings, const formats::RowSet& rows) {
   constexpr std::uint64_t kRowBytes = 200;
   constexpr std::uint64_t kPairBytes = 32;
   constexpr std::uint64_t kEntryBytes = 64;
@@ -132,4 +133,4 @@ std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows) {
          std::min<std::uint64_t>(rows.count * rows.count, kPairsSortedAtOnce) * kPairBytes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/model/answers.h"
 #include "index/model/settings.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The kept row that a dropped row repeats: the nearest, then the oldest.
 struct Duplicate {
@@ -17,8 +17,8 @@ struct Duplicate {
 };
 
 // Called for every row in order. The row is kept if `duplicate` is empty.
-using VerdictSink =
-    std::function<void(const Rows& rows, std::size_t row, const std::optional<Duplicate>& duplicate)>;
+using VerdictSink = std::function<void(const formats::Rows& rows, std::size_t row,
+                                       const std::optional<Duplicate>& duplicate)>;
 
 // A join over rows that are not stored. Every row must have an id, and rows that share one stay separate.
 // Call one method, once. The RowSet must outlive the join.
@@ -31,10 +31,11 @@ class OneShot {
   virtual void dedup(const VerdictSink& sink) = 0;
 };
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const RowSet& rows, QueryContext context);
+std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const formats::RowSet& rows,
+                                        QueryContext context);
 
 // About how many bytes join_in_memory takes: for pairs or groups, and for dedup.
-std::uint64_t memory_to_join(const Settings& settings, const RowSet& rows);
-std::uint64_t memory_to_dedup(const Settings& settings, const RowSet& rows);
+std::uint64_t memory_to_join(const Settings& settings, const formats::RowSet& rows);
+std::uint64_t memory_to_dedup(const Settings& settings, const formats::RowSet& rows);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

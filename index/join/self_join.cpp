@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "formats/row/rows.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using Progress = std::function<void(double done)>;
@@ -18,10 +18,10 @@ constexpr unsigned kSlicesForAThread = 8;
 
 // Drawn at random, but the same each time.
 Values sample_of(ValueSpan values) {
-  const std::size_t count = std::min(values.size(), kSampleSize);
+  const std::size_t count = std::min(values.size(), formats::kSampleSize);
   std::minstd_rand random(count + 1);
   Values sample;
-  for (std::size_t i = 0; i < count && sample.bytes() < kSampleBytes; ++i) {
+  for (std::size_t i = 0; i < count && sample.bytes() < formats::kSampleBytes; ++i) {
     const std::size_t begin = i * values.size() / count;
     sample.push_back(values[begin + random() % ((i + 1) * values.size() / count - begin)]);
   }
@@ -205,4 +205,4 @@ void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& 
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Gets pairs a few at a time, on the caller's thread, as hits whose query and ref are positions among the
 // values, in either order.
@@ -29,4 +29,4 @@ Plan plan_self_join(const Settings& settings, ValueSpan values);
 // Sorts the values by rank. Returns where each one was, or nothing if none moved.
 std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

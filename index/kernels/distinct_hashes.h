@@ -10,7 +10,7 @@
 
 #include "index/kernels/jaccard.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Gathers hashes, to give each once and in order.
 template <typename Hash>
@@ -98,4 +98,4 @@ class DistinctHashes {
   std::vector<Hash> dealt_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 // The table of distances between prefixes has a row for each code point of one string and a column for each
 // of the other. Neighbouring cells differ by one at most, so 64 rows of a column fit in a word or two, and a
 // few operations give the next column. A new column rises by one in every row, as the table's first does.
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 // What a strip of 64 rows hands, in one column, to the strip below. The default is the table's top row.
 struct Carry {
@@ -74,4 +74,4 @@ class IndelColumn {
   std::uint64_t rises_ = ~std::uint64_t{0};
 };
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

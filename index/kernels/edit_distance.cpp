@@ -5,7 +5,7 @@
 
 #include "index/text/code_points.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::uint64_t kFar = std::numeric_limits<std::uint64_t>::max();
@@ -98,4 +98,4 @@ std::uint64_t EditPattern::measure_in_band(std::uint64_t limit) {
   return diagonal;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/kernels/edit_columns.h"
 #include "index/kernels/match_masks.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // What counts as one edit, beside inserting or deleting a code point.
 struct EditModel {
@@ -53,4 +53,4 @@ class EditPattern {
   std::vector<edit::Carry> carries_;  // by column
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

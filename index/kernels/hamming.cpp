@@ -2,7 +2,7 @@
 
 #include "index/kernels/hamming_scan.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 [[gnu::flatten]] void scan_portable(std::span<const Bucket> buckets, CodeLayout layout,
@@ -42,4 +42,4 @@ std::span<const HammingKernel> hamming_kernels() {
   return kernels;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -9,7 +9,7 @@
 #include "index/model/distance.h"
 #include "index/tables/bucket.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Where the code lies in an entry of `stride` words: it is the last `words` of them.
 struct CodeLayout {
@@ -30,4 +30,4 @@ struct HammingKernel {
 // The kernels that this processor can run, fastest first. The last is portable.
 std::span<const HammingKernel> hamming_kernels();
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 
 #define NEARJOIN_AVX2 [[gnu::target("avx2,popcnt")]]
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kLanes = 4;
@@ -93,6 +93,6 @@ NEARJOIN_AVX2 std::uint32_t wide_distance(const std::uint64_t* a, const std::uin
   scan<Avx2Filter, wide_distance>(buckets, layout, queries, radii, out);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming
 
 #endif

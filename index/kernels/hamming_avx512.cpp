@@ -14,7 +14,7 @@
 #define NEARJOIN_AVX512 [[gnu::target("avx512bw,bmi2,popcnt")]]
 #define NEARJOIN_VPOPCNT [[gnu::target("avx512bw,avx512vpopcntdq,bmi2,popcnt")]]
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kLanes = 8;
@@ -142,6 +142,6 @@ NEARJOIN_AVX512 std::uint32_t wide_distance(const std::uint64_t* a, const std::u
   scan<LaneFilter, wide_distance<ByLanes>>(buckets, layout, queries, radii, out);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming
 
 #endif

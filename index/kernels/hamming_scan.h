@@ -9,7 +9,7 @@
 
 // The loops that all Hamming kernels share. A kernel's entry point names its instruction set and is
 // flattened, which compiles these loops for that set.
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 #if defined(__x86_64__)
 HammingScan scan_vpopcnt;
@@ -199,4 +199,4 @@ void scan(std::span<const Bucket> buckets, CodeLayout layout, const std::uint64_
   }
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -1,6 +1,6 @@
 #include "index/kernels/jaccard.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // With similarity t, the overlap is at least t / (1 + t) of the two sizes together.
 std::uint32_t least_overlap(std::uint32_t size, std::uint32_t other_size, Distance limit) {
@@ -30,4 +30,4 @@ std::optional<Distance> jaccard_distance(std::string_view set, std::string_view 
   return Distance{size + other_size - 2 * overlap, size + other_size - overlap};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -10,7 +10,7 @@
 
 // A set is its tokens' hashes, each once, in ascending order. Its distance from another is the share of
 // their union that only one of them has.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // XXH3-128 of a token's normalised UTF-8. Stored as it lies in memory, so it can never change.
 struct TokenHash {
@@ -34,4 +34,4 @@ std::uint32_t least_overlap(std::uint32_t size, std::uint32_t other_size, Distan
 // Nothing if it is past the limit. Neither set is empty.
 std::optional<Distance> jaccard_distance(std::string_view set, std::string_view other, Distance limit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

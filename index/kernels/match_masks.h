@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Where each code point occurs in a string of at most 64, as a bit for each position.
 class MatchMasks {
@@ -48,4 +48,4 @@ class MatchMasks {
   unsigned size_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 std::uint64_t simhash(std::span<const std::uint64_t> hashes) {
   constexpr std::uint64_t kLowBits = 0x0101010101010101;
@@ -21,4 +21,4 @@ std::uint64_t simhash(std::span<const std::uint64_t> hashes) {
   return code;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -10,7 +10,7 @@
 #include "base/codes.h"
 #include "base/names.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::array<std::string_view, 3> kUnitNames{"words", "whitespace", "chars"};
@@ -116,4 +116,4 @@ constexpr Setting kTokensSetting{"tokens", read_tokens, write_tokens};
 constexpr Setting kIgnoreSetting{"ignore", read_ignore, write_ignore};
 constexpr Setting kSynonymsSetting{"synonyms", read_synonyms, write_synonyms};
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

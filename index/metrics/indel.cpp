@@ -1,7 +1,7 @@
 #include "index/metrics/common.h"
 #include "index/schemes/edit/schemes.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr EditModel kEdits{.substitutes = false};
@@ -12,10 +12,10 @@ const Metric kIndel{
     .name = "indel",
     .summary = "short texts, by insertions and deletions",
     .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
-    .values = ValueKind::text,
+    .values = formats::ValueKind::text,
     .parser = text_parser<StringParser>,
     .verifier = [] { return edit::verifier(kEdits); },
     .schemes = [] { return edit::schemes(kEdits); },
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 #include "index/metrics/common.h"
 #include "index/schemes/jaccard/schemes.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Makes a set, as index/kernels/jaccard.h lays it out.
@@ -33,10 +33,10 @@ const Metric kJaccard{
     .name = "jaccard",
     .summary = "sets and documents, by the share of tokens in common",
     .settings = {&kSimilaritySetting, &kTokensSetting, &kIgnoreSetting, &kSynonymsSetting},
-    .values = ValueKind::text_or_array,
+    .values = formats::ValueKind::text_or_array,
     .parser = text_parser<TokenParser<TokenSet>>,
     .verifier = jaccard::verifier,
     .schemes = jaccard::schemes,
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

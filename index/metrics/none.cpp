@@ -1,7 +1,7 @@
 #include "index/metrics/common.h"
 #include "index/schemes/edit/schemes.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Keeps what was sent, and gives the empty value, which matches nothing.
@@ -9,8 +9,10 @@ class Keeper final : public StringParser {
  public:
   using StringParser::StringParser;
 
-  ParsedValue parse(RawValue raw, std::string& /*problem*/) override { return {.original = as_sent(raw)}; }
-  std::size_t check(RawValue /*raw*/, std::string& /*problem*/) override { return 0; }
+  formats::ParsedValue parse(formats::RawValue raw, std::string& /*problem*/) override {
+    return {.original = as_sent(raw)};
+  }
+  std::size_t check(formats::RawValue /*raw*/, std::string& /*problem*/) override { return 0; }
 };
 
 }  // namespace
@@ -19,10 +21,10 @@ class Keeper final : public StringParser {
 const Metric kNoMetric{
     .name = "none",
     .summary = "no values, for records that only links join",
-    .values = ValueKind::anything,
+    .values = formats::ValueKind::anything,
     .parser = text_parser<Keeper>,
     .verifier = [] { return edit::verifier({}); },
     .schemes = [] { return std::vector{keyed::naive()}; },
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

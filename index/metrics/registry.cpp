@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "index/schemes/scheme_factory.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 #define NEARJOIN_ADDRESS(metric) &(metric),
@@ -83,4 +83,4 @@ nlohmann::json settings_to_json(const Settings& settings) {
   return object;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -14,7 +14,7 @@
   METRIC(kSimhash)               \
   METRIC(kNoMetric)
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 #define NEARJOIN_DECLARE(metric) extern const Metric metric;
 NEARJOIN_METRICS(NEARJOIN_DECLARE)
@@ -31,4 +31,4 @@ Settings settings_from_json(const nlohmann::json& object);
 // Every setting that applies to the metric, defaults included; settings_from_json reads it back.
 nlohmann::json settings_to_json(const Settings& settings);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -7,7 +7,7 @@
 #include "index/metrics/common.h"
 #include "index/schemes/hamming/schemes.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Makes a 64-bit code of the distinct tokens.
@@ -35,9 +35,9 @@ const Metric kSimhash{
     .name = "simhash",
     .summary = "long documents, by the bits that differ in a code of their tokens",
     .settings = {&kRadiusSetting, &kTokensSetting, &kIgnoreSetting, &kSynonymsSetting},
-    .values = ValueKind::text_or_array,
+    .values = formats::ValueKind::text_or_array,
     .parser = text_parser<TokenParser<TokenCode>>,
     .schemes = hamming::schemes,
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

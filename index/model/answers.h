@@ -10,7 +10,7 @@
 
 // What searches and joins give back. Sinks run one at a time, their views last only for the call, and a
 // sink stops the work by throwing.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The fields mean what those of Rows mean.
 struct Record {
@@ -62,4 +62,4 @@ using PairSink = std::function<void(std::string_view older, std::string_view new
 // A group comes a member at a time, oldest first: `position` runs from 0 to `size` - 1.
 using GroupSink = std::function<void(std::string_view id, std::uint64_t position, std::uint64_t size)>;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -3,7 +3,7 @@
 #include <compare>
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A distance or an inclusive threshold, as an exact fraction. Metrics that count bits or edits leave the
 // denominator at 1.
@@ -19,4 +19,4 @@ struct Distance {
   friend bool operator==(Distance a, Distance b) { return std::is_eq(a <=> b); }
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -9,7 +9,7 @@
 
 #include "formats/row/value_parser.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 struct SchemeFactory;
 struct Settings;
@@ -36,9 +36,9 @@ struct Metric {
   std::string_view summary;  // a few words, for the command's help and the console
   std::initializer_list<const Setting*> settings;
 
-  ValueKind values = ValueKind::text;
+  formats::ValueKind values = formats::ValueKind::text;
   // Hashes need none.
-  std::unique_ptr<ValueParser> (*parser)(const Settings&, bool gives_originals) = nullptr;
+  std::unique_ptr<formats::ValueParser> (*parser)(const Settings&, bool gives_originals) = nullptr;
 
   // Without one, values are codes of `bits` bits. The index then holds them whole, and scores them by
   // Hamming distance as it reads them.
@@ -54,12 +54,14 @@ struct Metric {
   // If so, its answers carry a similarity, which is 1 minus the distance.
   bool has_similarity() const { return takes("similarity"); }
   // If not, every value counts as empty, and only links join records.
-  bool compares_values() const { return values != ValueKind::anything; }
+  bool compares_values() const { return values != formats::ValueKind::anything; }
   // If so, its values depend on our text rules and on the version of ICU.
-  bool reads_text() const { return values == ValueKind::text || values == ValueKind::text_or_array; }
+  bool reads_text() const {
+    return values == formats::ValueKind::text || values == formats::ValueKind::text_or_array;
+  }
 };
 
 // The first in the registry.
 const Metric* default_metric();
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/model/metric.h"
 #include "index/text/rules.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The algorithm that lets the planner choose, and the one that every metric has.
 inline constexpr std::string_view kAutomatic = "auto";
@@ -24,7 +24,7 @@ struct Settings {
   std::string algorithm{kAutomatic};
   std::uint64_t reducers = 1;  // of a one-shot naive join; no part of the JSON
 
-  ValueFormat value_format() const { return {metric->values, bits}; }
+  formats::ValueFormat value_format() const { return {metric->values, bits}; }
   bool operator==(const Settings&) const = default;
 };
 
@@ -32,4 +32,4 @@ struct Settings {
 // decimal, so 28/35 meets 0.8. Throws bad_request unless it is in (0, 1].
 Distance threshold_of_similarity(double similarity);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

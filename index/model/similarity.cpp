@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "index/model/settings.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 struct Fraction {
@@ -60,4 +60,4 @@ Distance threshold_of_similarity(double similarity) {
           static_cast<std::uint32_t>(least.denominator)};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,28 +4,29 @@
 #include "index/model/settings.h"
 
 // Reads rows and single values with the parser of the settings' metric. formats/input.h has the contracts.
-namespace nearjoin {
+namespace nearjoin::index {
 
-struct Input : CheckedRows {
+struct Input : formats::CheckedRows {
   Settings settings;  // as given, with the inferred width
 };
 
-inline MakeParser parser_for(const Settings& settings) {
+inline formats::MakeParser parser_for(const Settings& settings) {
   return [settings](bool gives_originals) { return settings.metric->parser(settings, gives_originals); };
 }
 
-inline Input check_input(const ReadAt& bytes, const Settings& settings, const InputOptions& options) {
-  Input input{check_rows(bytes, settings.value_format(), parser_for(settings), options), settings};
+inline Input check_input(const formats::ReadAt& bytes, const Settings& settings,
+                         const formats::InputOptions& options) {
+  Input input{formats::check_rows(bytes, settings.value_format(), parser_for(settings), options), settings};
   input.settings.bits = input.bits;
   return input;
 }
 
 inline std::string parse_value(std::string_view text, const Settings& settings,
-                               std::optional<Encoding> encoding) {
+                               std::optional<formats::Encoding> encoding) {
   const auto parser = [&](bool gives_originals) {
     return settings.metric->parser(settings, gives_originals);
   };
-  return read_value(text, settings.value_format(), parser, encoding);
+  return formats::read_value(text, settings.value_format(), parser, encoding);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

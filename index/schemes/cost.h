@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The cost of joining distinct values with each other in one map, shuffle and reduce.
 struct Cost {
@@ -26,4 +26,4 @@ struct Forecast {
   std::vector<Cost> costs;  // of each algorithm that fits the metric
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

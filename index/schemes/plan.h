@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // What an index is for. Both a one-shot join and a map-reduce job are self-joins, in which a value looks only
 // for those that are no larger, but only the first can sweep.
@@ -17,4 +17,4 @@ struct Plan {
   Use use = Use::stored;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

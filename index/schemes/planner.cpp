@@ -10,7 +10,7 @@
 #include "base/coding.h"
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Work that the naive scheme finishes in this time is not worth planning.
@@ -134,4 +134,4 @@ Forecast forecast(const Settings& settings, const Workload& workload, const Plan
   return predicted;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include "index/schemes/cost.h"
 #include "index/schemes/scheme_factory.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The plan that is predicted to be fastest, among those of the algorithm that the settings ask for.
 Plan choose_plan(const Settings& settings, const Workload& workload);
@@ -27,4 +27,4 @@ std::unique_ptr<Scheme> make_scheme(const Settings& settings, const Plan& plan);
 Plan plan_from_json(const Settings& settings, const nlohmann::json& object);
 nlohmann::json plan_to_json(const Settings& settings, const Plan& plan);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

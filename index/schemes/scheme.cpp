@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Stretch stretch,
                      KeyShare share) {
@@ -13,4 +13,4 @@ RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Str
   return entries.sorted();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -14,7 +14,7 @@
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // None of them empty.
 using ValueSpan = std::span<const std::string_view>;
@@ -139,4 +139,4 @@ class Scheme {
 RunBuffer entries_of(const Scheme& scheme, unsigned table, ValueSpan values, Stretch stretch,
                      KeyShare share = {});
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

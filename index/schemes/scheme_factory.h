@@ -8,7 +8,7 @@
 #include "index/schemes/cost.h"
 #include "index/schemes/scheme.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A one-shot join holds the entries of a slice of its values at a time, about so many in a table.
 inline double entries_in_a_slice(double values) { return std::max<double>(4 * values, 1 << 20); }
@@ -100,4 +100,4 @@ inline double posting_time(Use use, unsigned width) {
 // How many of `keys` keys get at least one of `entries` entries.
 double occupied_keys(double keys, double entries);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

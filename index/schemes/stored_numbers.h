@@ -7,7 +7,7 @@
 #include "base/coding.h"
 
 // Reads the integers of a stored plan. The JSON library's own conversion would cut any number to fit.
-namespace nearjoin {
+namespace nearjoin::index {
 
 template <typename Whole>
 void read_whole(const nlohmann::json& json, Whole& out) {
@@ -21,4 +21,4 @@ void read_wholes(const nlohmann::json& json, std::vector<Whole>& out) {
     read_whole(item, out.emplace_back());
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

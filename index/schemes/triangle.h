@@ -5,7 +5,7 @@
 
 #include "index/schemes/scheme_factory.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The naive join's reducers. A value of group g is stored along row g, at (g, j) for each j >= g, and probes
 // column g, at (i, g) for each i <= g. So two groups meet at exactly one reducer.
@@ -56,4 +56,4 @@ inline Triangle plan_triangle(const Planning& planning) {
   return {planning.use == Use::stored ? 1 : static_cast<unsigned>((std::sqrt(8 * reducers + 1) - 1) / 2)};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kSharesPages = 1024;  // queries
@@ -55,4 +55,4 @@ void HitPool::add_search(const Index& index, const LookupSpec& spec, ReadOptions
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/search/paced_batches.h"
 
 // All the hits of a batch of queries, held at once. Dense data can have too many, so batches adapt.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // For the joins that hold everything in memory.
 inline constexpr std::size_t kMostHitsOfAJoin = 1 << 19;
@@ -57,4 +57,4 @@ class HitPool {
   std::vector<std::vector<Hit>> parts_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

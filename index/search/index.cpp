@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr double kEntriesInABatch = 1 << 18;  // in one table
@@ -100,4 +100,4 @@ void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

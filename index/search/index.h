@@ -6,7 +6,7 @@
 
 #include "index/schemes/scheme.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Distinct values, each with the ref that hits on it carry.
 struct Postings {
@@ -46,4 +46,4 @@ struct Index {
 void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions reading,
                   std::span<Distance> limits, const HitSink& sink, std::span<SearchStats> stats);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

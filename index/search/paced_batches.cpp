@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Between batches, other writers get their turn and a client that has left is noticed. But a batch that reads
@@ -48,4 +48,4 @@ std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Thrown to give up a batch; PacedBatches then tries a smaller one.
 struct TooManyHits {};
@@ -37,4 +37,4 @@ class PacedBatches {
   double item_seconds_before_growing_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

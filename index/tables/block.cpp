@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::uint32_t kSmallPositions = 0xffffff;
@@ -94,4 +94,4 @@ void Block::index_entries(unsigned key_bits) {
   slots[slot_count] = count_;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -7,7 +7,7 @@
 #include "index/tables/memory.h"
 #include "index/tables/run.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 struct TableShape {
   unsigned key_bits = 64;  // an entry's key is this many top bits of its first word
@@ -72,4 +72,4 @@ class Block {
   std::uint8_t shift_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Kernels may read this many bytes past a bucket's last entry.
 inline constexpr unsigned kBucketSlack = 64;
@@ -23,4 +23,4 @@ struct Candidate {
   bool operator==(const Candidate&) const = default;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

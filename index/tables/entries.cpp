@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 namespace {
 
@@ -137,4 +137,4 @@ RunBuffer Entries::sorted() const {
   return width_ == 1 ? sort_entries<true>(words_, tags_, 1) : sort_entries<false>(words_, tags_, width_);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 
 #include "index/tables/run.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // One of `count` even shares of all keys.
 struct KeyShare {
@@ -63,4 +63,4 @@ class Entries {
   std::vector<std::uint64_t> tags_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

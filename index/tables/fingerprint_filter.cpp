@@ -9,7 +9,7 @@
 
 #include "index/tables/bucket.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 static_assert(kPassageEntries * sizeof(std::uint16_t) <= kBucketSlack);
@@ -105,4 +105,4 @@ std::span<const SieveKernel> sieve_kernels() {
   return kernels;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

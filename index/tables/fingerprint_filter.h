@@ -6,7 +6,7 @@
 
 // An entry's fingerprint is the 16 bits that follow its key. Fingerprints lie side by side, so a probe that
 // knows roughly what they must be rules out a long bucket without reading its entries.
-namespace nearjoin {
+namespace nearjoin::index {
 
 inline constexpr unsigned kFingerprintBits = 16;
 
@@ -53,4 +53,4 @@ struct SieveKernel {
 // The kernels that this processor can run, fastest first. The last is portable.
 std::span<const SieveKernel> sieve_kernels();
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // How much a key range is read. One Heat is shared by all versions of its range.
 class Heat {
@@ -41,4 +41,4 @@ constexpr CachePolicy cache_policy_for(std::size_t rows, CachePolicy if_many) {
   return rows <= 1024 ? CachePolicy::lookup : if_many;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

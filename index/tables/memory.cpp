@@ -8,7 +8,7 @@
 #include <new>
 #include <set>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
@@ -104,4 +104,4 @@ Buffer allocate_buffer(std::size_t bytes, MemoryMeter* meter) {
 
 void release_free_pages() { heap().release(); }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

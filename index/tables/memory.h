@@ -6,7 +6,7 @@
 
 // Memory for what is read at random. It comes in huge pages, which make a probe much cheaper, and which a
 // general allocator would split as it gives memory back.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The bytes held by the buffers that were charged to it, wherever they are still in use.
 using MemoryMeter = std::atomic<std::uint64_t>;
@@ -19,4 +19,4 @@ Buffer allocate_buffer(std::size_t bytes, MemoryMeter* meter);
 // Gives the huge pages that no buffer uses back to the system.
 void release_free_pages();
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <utility>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kMostWaiting = 1 << 18;  // probes
@@ -244,4 +244,4 @@ void find_entries(const Table& table, ReadOptions reading, std::span<const std::
   prober.finish();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -10,7 +10,7 @@
 #include "index/model/answers.h"
 #include "index/tables/table.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A query's wish to see the entries under a key. The bits below the table's key bits are zero.
 struct Probe {
@@ -131,4 +131,4 @@ using EntryVisitor = std::function<void(std::size_t query, const std::uint64_t* 
 void find_entries(const Table& table, ReadOptions reading, std::span<const std::uint64_t> keys,
                   const EntryVisitor& visit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // The number of leading positions below `count` at which `before` holds.
@@ -111,4 +111,4 @@ Run decode_run(std::string_view bytes) {
   return {bytes.data(), bytes.data() + count * width * 8, count, width};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

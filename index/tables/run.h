@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 static_assert(std::endian::native == std::endian::little, "packed words are stored as they lie in memory");
 
@@ -76,4 +76,4 @@ std::size_t merge_runs(Run older, Run newer, Tombstones tombstones, RunSpace out
 void encode_run(Run run, std::string& out);
 Run decode_run(std::string_view bytes);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

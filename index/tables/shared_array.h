@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // An array whose copies share all that neither has changed. Copies may be read on any thread.
 template <typename T>
@@ -44,4 +44,4 @@ class SharedArray {
   std::size_t size_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -1,6 +1,6 @@
 #include "index/tables/table.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 Table::Table(TableShape shape, std::uint64_t id)
     : shape_(shape), id_(id), directory_(std::make_shared<std::vector<std::uint32_t>>(2, 0)) {
@@ -62,4 +62,4 @@ RunBuffer PageSource::read_primary(const Table& table, const KeyRange& range) co
   return primary;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -11,7 +11,7 @@
 #include "index/tables/heat.h"
 #include "index/tables/shared_array.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // The keys that share their top `depth` bits with `start`. Its entries are the primary's, as changed by the
 // delta. The primary lies in pages on disk; a replica is a copy of exactly those pages, so it cannot be
@@ -95,4 +95,4 @@ class PageSource {
   RunBuffer read_primary(const Table& table, const KeyRange& range) const;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include <vector>
 
 // All of these take valid UTF-8.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Returns the code point that starts at `position`, and moves past it.
 inline UChar32 next_code_point(std::string_view utf8, std::size_t& position) {
@@ -40,4 +40,4 @@ inline void decode_utf8(std::string_view utf8, std::vector<char32_t>& out) {
   for (std::size_t position = 0; position < utf8.size();) out.push_back(next_code_point(utf8, position));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

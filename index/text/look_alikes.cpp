@@ -4,7 +4,7 @@
 
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Quotation marks, primes, modifier letters and lone accents, all of which people type for an apostrophe.
@@ -85,4 +85,4 @@ std::string_view unify_look_alikes(std::string_view text, std::string& out) {
   return out;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

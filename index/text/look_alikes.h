@@ -4,7 +4,7 @@
 #include <string_view>
 
 // The differences between texts that a reader cannot see, or does not mind.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Whether the text is ASCII that unify_look_alikes would leave as it is.
 bool is_plain_ascii(std::string_view text);
@@ -19,4 +19,4 @@ bool is_look_alike(char32_t c);
 // hyphen, slash and no-break space as the ASCII one. The result is the argument, or lies in `out`.
 std::string_view unify_look_alikes(std::string_view text, std::string& out);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -12,7 +12,7 @@
 #include "index/text/punctuation.h"
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr char kDeleted = '\xff';
@@ -242,4 +242,4 @@ std::string_view Normalizer::filter(std::string_view decomposed) {
   return {out, size};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 
 #include "index/text/rules.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Putting a run of combining marks in order takes quadratic time. No language comes near this many.
 inline constexpr std::size_t kMaxMarksInARow = 1000;
@@ -55,4 +55,4 @@ class Normalizer {
   std::string normal_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

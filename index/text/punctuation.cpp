@@ -4,7 +4,7 @@
 
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // These two step over a character with its marks, and return the character. Beyond the text lies a space.
@@ -49,4 +49,4 @@ std::size_t count_ending_signs(std::string_view text, std::size_t at) {
   return count == 1 && needs_spaces(code_point_at(text, at + 1)) ? 0 : count;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 
 // The punctuation that is part of a word. All other punctuation stands between words. Each function takes a
 // text and the position of a character in it.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // As in `3.14`.
 bool is_decimal_point(std::string_view text, std::size_t at);
@@ -17,4 +17,4 @@ bool joins_letters(std::string_view text, std::size_t at);
 // to the next word, as in `salt+pepper`, only divides the two.
 std::size_t count_ending_signs(std::string_view text, std::size_t at);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

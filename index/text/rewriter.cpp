@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "index/text/words.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 Rewriter::Rewriter(const TextRules& rules, Cut cut)
     : normalizer_(rules, cut),
@@ -32,4 +32,4 @@ Rewriter::Result Rewriter::rewrite(std::string_view& text) {
   return Result::done;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -9,7 +9,7 @@
 #include "index/text/normalizer.h"
 #include "index/text/synonyms.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Applies `ignore` and `synonyms` in their order: punctuation goes last. For one thread at a time.
 class Rewriter {
@@ -33,4 +33,4 @@ class Rewriter {
   std::string replaced_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

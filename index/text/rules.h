@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 enum class TokenUnit : std::uint8_t { words, whitespace, chars };
 
@@ -22,4 +22,4 @@ struct TextRules {
   bool operator==(const TextRules&) const = default;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

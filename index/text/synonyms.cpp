@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kMaxPhraseBytes = kMaxMarksInARow;  // so a Normalizer accepts any
@@ -171,4 +171,4 @@ bool Synonyms::replace(std::string_view text, std::span<const std::string_view> 
   return true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -11,7 +11,7 @@
 
 #include "index/text/normalizer.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Throws bad_request for synonyms that are too long, can never apply, or contradict each other.
 void check_synonyms(const TextRules& rules);
@@ -40,4 +40,4 @@ class Synonyms {
   std::bitset<256> first_bytes_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

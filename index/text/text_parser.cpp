@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
-using Kind = RawValue::Kind;
+using Kind = formats::RawValue::Kind;
 
-ParsedValue StringParser::parse(RawValue raw, std::string& problem) {
+formats::ParsedValue StringParser::parse(formats::RawValue raw, std::string& problem) {
   if (raw.kind == Kind::absent) return {};
   if (raw.kind == Kind::other) {
     problem = fmt::format("this metric's value is a string, not {}{}", excerpt(raw.text),
@@ -26,12 +26,12 @@ ParsedValue StringParser::parse(RawValue raw, std::string& problem) {
   return {value, is_as_sent ? "" : as_sent(raw)};
 }
 
-std::size_t StringParser::check(RawValue raw, std::string& problem) {
+std::size_t StringParser::check(formats::RawValue raw, std::string& problem) {
   return raw.kind != Kind::other && is_plainly_within_limits(raw) ? raw.text.size()
                                                                   : parse(raw, problem).value.size();
 }
 
-bool StringParser::is_plainly_within_limits(RawValue raw) const {
+bool StringParser::is_plainly_within_limits(formats::RawValue raw) const {
   if (raw.text.size() > kMaxValueSize / kMaxGrowth) return false;
   const bool may_hide_marks = raw.kind == Kind::other && raw.text.find("\\u") != std::string_view::npos;
   return !may_hide_marks && rewriter_.surely_accepts(raw.text);
@@ -56,7 +56,7 @@ bool StringParser::make_comparable(std::string_view& text, Rewriter& rewriter, s
   return false;
 }
 
-std::string_view StringParser::as_sent(RawValue raw) {
+std::string_view StringParser::as_sent(formats::RawValue raw) {
   if (raw.kind != Kind::text) return raw.text;
   original_.clear();
   if (gives_originals_) append_json_string(original_, raw.text);
@@ -100,4 +100,4 @@ bool ArrayReader::for_each_element(std::string_view json, std::string& problem,
   return true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

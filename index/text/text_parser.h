@@ -9,24 +9,24 @@
 #include "index/text/tokenizer.h"
 
 // The parsers that metrics for text are made from. Every method that returns false has set `problem`.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Applies `ignore` and `synonyms`. By itself, it gives that string as the value.
-class StringParser : public ValueParser {
+class StringParser : public formats::ValueParser {
  public:
   StringParser(const TextRules& rules, bool gives_originals, Cut cut = Cut::none)
       : rewriter_(rules, cut), gives_originals_(gives_originals) {}
 
-  ParsedValue parse(RawValue raw, std::string& problem) override;
-  std::size_t check(RawValue raw, std::string& problem) override;
+  formats::ParsedValue parse(formats::RawValue raw, std::string& problem) override;
+  std::size_t check(formats::RawValue raw, std::string& problem) override;
 
  protected:
   // Whether parsing is sure to stay within the limits, so that checking need not parse.
-  bool is_plainly_within_limits(RawValue raw) const;
+  bool is_plainly_within_limits(formats::RawValue raw) const;
   // Blank text becomes empty. `room` is how many code points the value has left.
   static bool make_comparable(std::string_view& text, Rewriter& rewriter, std::size_t& room,
                               std::string& problem);
-  std::string_view as_sent(RawValue raw);
+  std::string_view as_sent(formats::RawValue raw);
 
   Rewriter rewriter_;
 
@@ -62,11 +62,11 @@ class TokenParser final : public StringParser {
     if (rules.unit == TokenUnit::words) of_elements_.emplace(rules, Cut::none);
   }
 
-  ParsedValue parse(RawValue raw, std::string& problem) override {
-    if (raw.kind == RawValue::Kind::absent) return {};
+  formats::ParsedValue parse(formats::RawValue raw, std::string& problem) override {
+    if (raw.kind == formats::RawValue::Kind::absent) return {};
     tokens_.clear();
     std::size_t room = kMaxValueSize;
-    if (raw.kind == RawValue::Kind::other) {
+    if (raw.kind == formats::RawValue::Kind::other) {
       const bool was_read = arrays_.for_each_element(raw.text, problem, [&](std::string_view token) {
         if (!make_comparable(token, of_elements_ ? *of_elements_ : rewriter_, room, problem)) return false;
         if (!token.empty()) tokens_.add(token);
@@ -81,10 +81,10 @@ class TokenParser final : public StringParser {
     return {tokens_.value(), as_sent(raw)};
   }
 
-  std::size_t check(RawValue raw, std::string& problem) override {
-    if (raw.kind == RawValue::Kind::absent) return 0;
+  std::size_t check(formats::RawValue raw, std::string& problem) override {
+    if (raw.kind == formats::RawValue::Kind::absent) return 0;
     if (!is_plainly_within_limits(raw)) return parse(raw, problem).value.size();
-    if (raw.kind != RawValue::Kind::other)
+    if (raw.kind != formats::RawValue::Kind::other)
       return Tokens::bytes_for((raw.text.size() + bytes_a_token_ - 1) / bytes_a_token_);
     std::size_t count = 0;
     arrays_.for_each_element(raw.text, problem, [&](std::string_view) { return ++count > 0; });
@@ -101,4 +101,4 @@ class TokenParser final : public StringParser {
   Tokens tokens_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 std::string icu_version() {
   std::array<std::uint8_t, U_MAX_VERSION_LENGTH> version{};
@@ -14,4 +14,4 @@ std::string icu_version() {
   return text.data();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -2,7 +2,7 @@
 
 #include "index/text/words.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 void Tokenizer::split(std::string_view text) {
   if (unit_ == TokenUnit::words) {
@@ -21,4 +21,4 @@ void Tokenizer::split(std::string_view text) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "index/text/rules.h"
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Applies `tokens` to normalised text. The words of a shingle are joined by one space.
 class Tokenizer {
@@ -50,4 +50,4 @@ class Tokenizer {
   std::string joined_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

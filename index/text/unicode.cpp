@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 bool is_ascii(std::string_view text) {
   char all = 0;
@@ -32,4 +32,4 @@ void require_success(UErrorCode status) {
   if (U_FAILURE(status)) throw Error(ErrorCode::internal, std::string("ICU failed: ") + u_errorName(status));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

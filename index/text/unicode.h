@@ -7,7 +7,7 @@
 #include "index/text/code_points.h"
 
 // What kind a character or a text is. Text must be valid UTF-8.
-namespace nearjoin {
+namespace nearjoin::index {
 
 constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 bool is_ascii(std::string_view text);
@@ -35,4 +35,4 @@ bool is_blank(std::string_view text);
 // Throws `internal` if ICU failed, which it does only for want of memory or of its data.
 void require_success(UErrorCode status);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -10,7 +10,7 @@
 #include "index/text/punctuation.h"
 #include "index/text/unicode.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // ICU's word breaks in one text, which must outlive this. A thread has one at a time.
@@ -117,4 +117,4 @@ void split_at_whitespace(std::string_view text, std::vector<std::string_view>& w
   if (begin < text.size()) words.push_back(text.substr(begin));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

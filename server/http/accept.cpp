@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "server/http/target.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 double preference(std::string_view accept, std::string_view media_type) {
-  for (const std::string_view range : split(accept, ',')) {
-    const std::vector<std::string_view> parts = split(range, ';');
+  for (const std::string_view range : engine::split(accept, ',')) {
+    const std::vector<std::string_view> parts = engine::split(range, ';');
     if (!boost::iequals(trimmed(parts.front()), media_type)) continue;
     double weight = 1;
     for (const std::string_view part : parts) {
@@ -24,4 +24,4 @@ double preference(std::string_view accept, std::string_view media_type) {
   return 0;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

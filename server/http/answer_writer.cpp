@@ -6,7 +6,7 @@
 #include <ctime>
 #include <iterator>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 void AnswerWriter::add_head(const Response& response, bool speaks_1_1, bool keep_alive, BodyEnd end) {
   namespace http = boost::beast::http;
@@ -38,4 +38,4 @@ void AnswerWriter::finish() {
   if (end_ == BodyEnd::last_chunk) unsent_ += "0\r\n\r\n";
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

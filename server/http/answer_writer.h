@@ -6,7 +6,7 @@
 
 #include "server/http/response.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // How the client can tell where an answer's body ends.
 enum class BodyEnd : std::uint8_t {
@@ -34,4 +34,4 @@ class AnswerWriter {
   BodyEnd end_ = BodyEnd::untold;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

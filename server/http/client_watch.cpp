@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::chrono::seconds kPatience{1};
@@ -45,4 +45,4 @@ void ClientWatch::check() {
   next_check_ = now + kCheckInterval;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

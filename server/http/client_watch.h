@@ -4,7 +4,7 @@
 #include <chrono>
 #include <functional>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Decides when a running request is no longer worth finishing. Thread-safe once started.
 //
@@ -32,4 +32,4 @@ class ClientWatch {
   std::atomic<Clock::time_point> next_check_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

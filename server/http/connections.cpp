@@ -17,7 +17,7 @@
 #include "server/http/request_parser.h"
 #include "server/http/transport.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 namespace asio = boost::asio;
 namespace beast = boost::beast;
@@ -86,7 +86,7 @@ class Exchange {
         watch_(connection.stream.socket().native_handle(), service_.stopping),
         body_(service_.options.scratch_folder),
         request_{.header = [this](std::string_view name) { return parser_.header(name); }, .body = body_},
-        response_{.body = OutputBuffer([this](std::string_view part) { stream_from_handler(part); }),
+        response_{.body = formats::OutputBuffer([this](std::string_view part) { stream_from_handler(part); }),
                   .context = [this] { interrupt_handler(); }} {}
 
   // Returns whether the connection can carry another request.
@@ -352,4 +352,4 @@ void Connections::end_all() {
   for (Connection* connection : open_) connection->stream.close();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

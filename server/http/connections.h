@@ -8,7 +8,7 @@
 #include "server/http/worker_pool.h"
 #include "server/quota.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // What all connections share.
 struct Service {
@@ -39,4 +39,4 @@ class Connections {
   std::unordered_set<Connection*> open_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -4,7 +4,7 @@
 
 #include <new>
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::size_t kLoggedBytes = 500;  // of each text that a client can lengthen
@@ -64,8 +64,8 @@ void answer_with(Response& response, const Error& error) {
 
   // An error is never streamed, however long it is.
   std::string drained;
-  OutputBuffer out([&](std::string_view bytes) { drained.append(bytes); });
-  JsonWriter json(out);
+  formats::OutputBuffer out([&](std::string_view bytes) { drained.append(bytes); });
+  formats::JsonWriter json(out);
   json.begin_object().key("error").begin_object();
   json.key("code").text(kind.name).key("message").text(error.what());
   if (!error.rows().empty()) write_row_errors(json.key("rows"), error.rows());
@@ -84,7 +84,7 @@ void log_failure(const Request& request, unsigned status, const Error& error) {
               target.substr(0, kLoggedBytes), std::string_view(error.what()).substr(0, kLoggedBytes));
 }
 
-void write_row_errors(JsonWriter& json, std::span<const RowError> errors) {
+void write_row_errors(formats::JsonWriter& json, std::span<const RowError> errors) {
   json.begin_array();
   for (const RowError& error : errors) {
     json.begin_object().key("line").number(error.line).key("message").text(error.message).end_object();
@@ -92,4 +92,4 @@ void write_row_errors(JsonWriter& json, std::span<const RowError> errors) {
   json.end_array();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

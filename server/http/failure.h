@@ -7,7 +7,7 @@
 #include "formats/write/json_writer.h"
 #include "server/http/response.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // An exception of any other type counts as internal.
 Error to_error(const std::exception& exception);
@@ -17,6 +17,6 @@ void answer_with(Response& response, const Error& error);
 
 void log_failure(const Request& request, unsigned status, const Error& error);
 
-void write_row_errors(JsonWriter& json, std::span<const RowError> errors);
+void write_row_errors(formats::JsonWriter& json, std::span<const RowError> errors);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 std::string_view without_suffix(std::string_view text, std::string_view suffix) {
@@ -98,4 +98,4 @@ void Guard::check_key(const Request& request, Permission needed, Response& respo
                    : "this route needs a key; send the header 'Authorization: Bearer KEY'");
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

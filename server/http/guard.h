@@ -7,7 +7,7 @@
 
 #include "server/http/response.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Who may call a route: anyone, the holder of either key, or the holder of the API key.
 enum class Permission : std::uint8_t { open, read, write };
@@ -34,4 +34,4 @@ class Guard {
   bool on_loopback_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

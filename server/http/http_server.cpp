@@ -13,7 +13,7 @@
 
 #include "server/http/connections.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 namespace asio = boost::asio;
@@ -163,4 +163,4 @@ HttpServer::~HttpServer() = default;
 
 const std::string& HttpServer::url() const { return listener_->url(); }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -9,7 +9,7 @@
 #include "server/http/response.h"
 #include "server/http/tls.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 struct Address {
   std::string ip;
@@ -45,4 +45,4 @@ class HttpServer {
   std::unique_ptr<Listener> listener_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

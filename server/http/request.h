@@ -5,7 +5,7 @@
 
 #include "server/http/spool.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // What a client asked. It lasts, with all that it points to, until the answer has been sent.
 struct Request {
@@ -15,4 +15,4 @@ struct Request {
   const Spool& body;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 namespace http = boost::beast::http;
@@ -152,4 +152,4 @@ std::size_t RequestParser::on_body_impl(string_view bytes, Failure&) {
   return bytes.size();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // The one refusal of a request's form for which RFC 9112 wants the status 501.
 struct UnknownCoding : Error {
@@ -76,4 +76,4 @@ class RequestParser : private boost::beast::http::basic_parser<true> {
   bool wants_keep_alive_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

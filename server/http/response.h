@@ -10,7 +10,7 @@
 #include "formats/write/output_buffer.h"
 #include "server/http/request.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 inline constexpr std::string_view kJsonType = "application/json";
 
@@ -21,7 +21,7 @@ struct Response {
   unsigned status = 200;
   std::string content_type{kJsonType};
   std::vector<std::pair<std::string, std::string>> headers;
-  OutputBuffer body;
+  formats::OutputBuffer body;
   QueryContext context;           // throws once the client has gone or the server is shutting down
   std::function<void()> on_made;  // if set, called once the answer is made or has failed; must not wait
   bool changes_data = false;      // such work is finished even for a client that has closed its connection
@@ -35,4 +35,4 @@ using Handler = std::function<void()>;
 // network thread, so it must not wait.
 using Router = std::function<Handler(const Request&, Response&)>;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
@@ -91,4 +91,4 @@ std::size_t Spool::read_at(std::uint64_t offset, std::span<char> out) const {
   return done;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

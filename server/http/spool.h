@@ -9,7 +9,7 @@
 
 #include "server/quota.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Bytes set aside for later: in memory while they are few and other spools leave room, then in an unlinked
 // file. Reads may run side by side, but not beside a change.
@@ -48,4 +48,4 @@ class Spool {
   std::string tail_;  // what follows the file's bytes
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 // What comes before the first separator, and what comes after it.
@@ -33,14 +33,14 @@ std::string decode(std::string_view text, bool plus_is_space) {
 
 std::vector<std::string> path_segments(std::string_view target) {
   std::vector<std::string> segments;
-  for (const std::string_view segment : split(cut(target, '?').first, '/')) {
+  for (const std::string_view segment : engine::split(cut(target, '?').first, '/')) {
     segments.push_back(decode(segment, /*plus_is_space=*/false));
   }
   return segments;
 }
 
 Query::Query(std::string_view target, std::span<const std::string_view> accepted) {
-  for (const std::string_view parameter : split(cut(target, '?').second, '&')) {
+  for (const std::string_view parameter : engine::split(cut(target, '?').second, '&')) {
     if (parameter.empty()) continue;
     const auto [encoded_name, encoded_value] = cut(parameter, '=');
     std::string name = decode(encoded_name, /*plus_is_space=*/true);
@@ -53,4 +53,4 @@ Query::Query(std::string_view target, std::span<const std::string_view> accepted
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

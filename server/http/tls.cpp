@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 namespace ssl = boost::asio::ssl;
@@ -52,4 +52,4 @@ TlsContext Certificate::context() const {
   return context_;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

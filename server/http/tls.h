@@ -8,7 +8,7 @@ namespace boost::asio::ssl {
 class context;  // NOLINT(readability-identifier-naming): the name is Asio's
 }
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 using TlsContext = std::shared_ptr<boost::asio::ssl::context>;
 
@@ -30,4 +30,4 @@ class Certificate {
   TlsContext context_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

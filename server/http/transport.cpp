@@ -6,7 +6,7 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 namespace asio = boost::asio;
 using asio::awaitable;
@@ -63,4 +63,4 @@ void Transport::shut_down(Socket::shutdown_type direction) {
   socket().shutdown(direction, already_closed);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

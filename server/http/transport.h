@@ -10,7 +10,7 @@
 
 #include "server/http/tls.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // The bytes of one connection, plain or in TLS. To be used on its network thread alone.
 class Transport {
@@ -49,4 +49,4 @@ class Transport {
   std::optional<boost::asio::ssl::stream<boost::beast::tcp_stream&>> tls_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::chrono::seconds kIdleLife{30};
@@ -63,4 +63,4 @@ void WorkerPool::work(Threads::iterator self) {
   ended_.splice(ended_.end(), threads_, self);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Gives every task a thread at once, so that none waits behind a slow one. Threads that stay idle end.
 class WorkerPool {
@@ -35,4 +35,4 @@ class WorkerPool {
   Threads ended_;  // yet to be joined
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

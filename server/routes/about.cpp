@@ -2,10 +2,10 @@
 #include "server/embedded.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 void get_health(const Call& call) {
-  JsonWriter json(call.response.body);
+  formats::JsonWriter json(call.response.body);
   json.begin_object().key("status");
   try {
     call.database.check_writable();
@@ -24,4 +24,4 @@ void get_openapi(const Call& call) {
   call.response.body.append(openapi_yaml());
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

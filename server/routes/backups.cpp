@@ -3,10 +3,10 @@
 #include "formats/write/json_writer.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
-JsonWriter& write_backup(JsonWriter& json, const Backup& backup) {
+formats::JsonWriter& write_backup(formats::JsonWriter& json, const storage::Backup& backup) {
   json.begin_object().key("name").text(backup.name).key("path").text(backup.path.string());
   return json.key("bytes").number(backup.bytes).end_object();
 }
@@ -14,15 +14,15 @@ JsonWriter& write_backup(JsonWriter& json, const Backup& backup) {
 }  // namespace
 
 void make_backup(const Call& call) {
-  JsonWriter json(call.response.body);
+  formats::JsonWriter json(call.response.body);
   write_backup(json, call.database.backups().make()).end_line();
   call.response.status = 201;
 }
 
 void list_backups(const Call& call) {
-  JsonWriter json(call.response.body);
+  formats::JsonWriter json(call.response.body);
   json.begin_object().key("backups").begin_array();
-  for (const Backup& backup : call.database.backups().list()) write_backup(json, backup);
+  for (const storage::Backup& backup : call.database.backups().list()) write_backup(json, backup);
   json.end_array().end_object().end_line();
 }
 
@@ -31,4 +31,4 @@ void delete_backup(const Call& call) {
   call.response.status = 204;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

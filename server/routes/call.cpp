@@ -7,9 +7,9 @@
 
 #include "server/http/accept.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
-RowOutput Call::row_output() const {
+formats::RowOutput Call::row_output() const {
   constexpr std::string_view kNdjsonType = "application/x-ndjson";
   const std::string_view accept = request.header("Accept");
   const bool csv = preference(accept, "text/csv") > preference(accept, kNdjsonType);
@@ -18,7 +18,7 @@ RowOutput Call::row_output() const {
   return {response.body, csv};
 }
 
-std::optional<Distance> Call::threshold(const Settings& settings) const {
+std::optional<index::Distance> Call::threshold(const index::Settings& settings) const {
   for (const char* const given : {"radius", "similarity"}) {
     if (!settings.metric->compares_values() && query.text(given)) {
       throw Error(
@@ -33,12 +33,12 @@ std::optional<Distance> Call::threshold(const Settings& settings) const {
                 fmt::format("'{}' does not apply to the metric {}; give '{}'", other, settings.metric->name,
                             of_sets ? "similarity" : "radius"));
   }
-  if (const auto similarity = query.number("similarity")) return threshold_of_similarity(*similarity);
+  if (const auto similarity = query.number("similarity")) return index::threshold_of_similarity(*similarity);
   const auto radius = query.count("radius");
   if (!radius) return std::nullopt;
   const std::uint64_t farthest =
       settings.metric->has_codes() ? settings.bits : std::numeric_limits<std::int32_t>::max();
-  return Distance{static_cast<std::uint32_t>(std::min(*radius, farthest))};
+  return index::Distance{static_cast<std::uint32_t>(std::min(*radius, farthest))};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

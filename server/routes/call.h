@@ -13,11 +13,11 @@ namespace prometheus {
 class Registry;
 }
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // A request that has found its route, and the readings of it that routes share.
 struct Call {
-  Database& database;
+  storage::Database& database;
   std::uint64_t max_body;  // after decompression
   Quota& long_polls;
   const prometheus::Registry& request_metrics;
@@ -27,22 +27,22 @@ struct Call {
   std::string name;  // {name} in the route's pattern
   std::string id;    // {id}
 
-  std::shared_ptr<Collection> collection() const { return database.find(name); }
-  Snapshot snapshot() const { return collection()->snapshot(); }
+  std::shared_ptr<storage::Collection> collection() const { return database.find(name); }
+  storage::Snapshot snapshot() const { return collection()->snapshot(); }
 
   // The body as UTF-8. `charset` is told what it was decoded from, as InputOptions has it.
-  ReadAt body(std::string* charset = nullptr) const;
+  formats::ReadAt body(std::string* charset = nullptr) const;
   // A small body of settings. Throws bad_request, with the example, unless it is a JSON object.
   nlohmann::json json_object(std::string_view example) const;
 
   // What the parameters and headers say about the rows in the body.
-  InputOptions input_options() const;
+  formats::InputOptions input_options() const;
 
   // Makes the answer a stream of rows, in the form that the client prefers.
-  RowOutput row_output() const;
+  formats::RowOutput row_output() const;
 
   // The threshold that overrides the collection's, if one is given.
-  std::optional<Distance> threshold(const Settings& settings) const;
+  std::optional<index::Distance> threshold(const index::Settings& settings) const;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -4,7 +4,7 @@
 #include "engine/fields.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -15,7 +15,7 @@ constexpr double kLongestWaitSeconds = 86400;
 constexpr milliseconds kWaitSlice{100};
 
 // Returns false at the deadline.
-bool await_change(const Collection& collection, std::uint64_t seen, Clock::time_point deadline,
+bool await_change(const storage::Collection& collection, std::uint64_t seen, Clock::time_point deadline,
                   const Call& call, Quota::Share& place) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     if (!place) place = call.long_polls.take();
@@ -40,29 +40,29 @@ void get_changes(const Call& call) {
       std::min(call.query.non_negative_number("wait").value_or(0), kLongestWaitSeconds));
   const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
 
-  JsonWriter json(call.response.body);
-  const Metric* metric{};
+  formats::JsonWriter json(call.response.body);
+  const index::Metric* metric{};
   bool reported = false;
-  const auto begin_change = [&](std::string_view op) -> JsonWriter& {
+  const auto begin_change = [&](std::string_view op) -> formats::JsonWriter& {
     reported = true;
     return json.begin_object().key("op").text(op);
   };
-  const ChangeSink sink{
+  const storage::ChangeSink sink{
       .pair =
-          [&](std::string_view older, std::string_view newer, Distance distance) {
-            write_pair(begin_change("pair"), older, newer, distance, metric);
+          [&](std::string_view older, std::string_view newer, index::Distance distance) {
+            engine::write_pair(begin_change("pair"), older, newer, distance, metric);
             json.end_object();
           },
       .remove = [&](std::string_view id) { begin_change("remove").key("id").text(id).end_object(); }};
 
   // The feed also moves for records that match nothing, which is no reason to end the wait.
   json.begin_object().key("changes").begin_array();
-  FeedPage page{.cursor = call.query.text("after").value_or("")};
+  storage::FeedPage page{.cursor = call.query.text("after").value_or("")};
   Quota::Share place;
   for (bool waiting = true; waiting;) {
     const auto collection = call.collection();
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
-    std::optional<Snapshot> snapshot = collection->snapshot();
+    std::optional<storage::Snapshot> snapshot = collection->snapshot();
     metric = snapshot->settings().metric;
     page = snapshot->changes(page.cursor, limit, sink, call.response.context);
     const std::uint64_t seen = snapshot->feed_end();
@@ -72,4 +72,4 @@ void get_changes(const Call& call) {
   json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -4,7 +4,7 @@
 #include "server/embedded.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 // The page may load and call only this server, be framed by nobody, and never turn a string into markup.
@@ -36,4 +36,4 @@ void get_console(const Call& call) { send_file("index.html", call.response); }
 
 void get_console_file(const Call& call) { send_file(call.name, call.response); }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -5,7 +5,7 @@
 #include "server/routes/handlers.h"
 #include "storage/graph/queries.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 // An answer that begins with a list of records.
@@ -21,14 +21,15 @@ class GraphCall {
   }
 
   // Each record becomes its id.
-  GraphQuery listing_ids() {
+  storage::GraphQuery listing_ids() {
     return {snapshot_, start_, [this](std::string_view id, std::uint64_t) { list().text(id); },
             call_.response.context};
   }
 
   // Each record becomes an object, which `write_count` completes.
-  GraphQuery listing_records(std::uint64_t default_limit,
-                             const std::function<void(JsonWriter&, std::uint64_t)>& write_count) {
+  storage::GraphQuery listing_records(
+      std::uint64_t default_limit,
+      const std::function<void(formats::JsonWriter&, std::uint64_t)>& write_count) {
     list();
     const auto sink = [this, write_count](std::string_view id, std::uint64_t count) {
       write_count(json_.begin_object().key("id").text(id), count);
@@ -39,7 +40,7 @@ class GraphCall {
             call_.query.count("limit").value_or(default_limit)};
   }
 
-  void finish(const GraphAnswer& answer) {
+  void finish(const storage::GraphAnswer& answer) {
     has_list_ ? json_.end_array() : json_.null();
     if (has_total_) json_.key("total").number(answer.total);
     if (explain_) {
@@ -51,13 +52,13 @@ class GraphCall {
   }
 
  private:
-  JsonWriter& list() { return std::exchange(has_list_, true) ? json_ : json_.begin_array(); }
+  formats::JsonWriter& list() { return std::exchange(has_list_, true) ? json_ : json_.begin_array(); }
 
   const Call& call_;
-  Snapshot snapshot_;
+  storage::Snapshot snapshot_;
   std::string start_;
   bool explain_;
-  JsonWriter json_;
+  formats::JsonWriter json_;
   bool has_list_ = false;
   bool has_total_ = false;
 };
@@ -66,8 +67,8 @@ class GraphCall {
 
 void get_neighbours(const Call& call) {
   GraphCall graph(call, "id", "records");
-  const GraphQuery query = graph.listing_records(
-      1000, [](JsonWriter& json, std::uint64_t hops) { json.key("hops").number(hops); });
+  const storage::GraphQuery query = graph.listing_records(
+      1000, [](formats::JsonWriter& json, std::uint64_t hops) { json.key("hops").number(hops); });
   graph.finish(query.neighbours(call.query.count("hops").value_or(1)));
 }
 
@@ -88,9 +89,11 @@ void get_related(const Call& call) {
   if (restart < 0 || restart > 1) throw Error(ErrorCode::bad_request, "'restart' is a chance, from 0 to 1");
   const std::uint64_t steps = call.query.count("steps").value_or(100'000);
   GraphCall graph(call, "id", "records");
-  const GraphQuery query = graph.listing_records(
-      100, [&](JsonWriter& json, std::uint64_t visits) { json.key("score").quotient(visits, steps + 1); });
+  const storage::GraphQuery query =
+      graph.listing_records(100, [&](formats::JsonWriter& json, std::uint64_t visits) {
+        json.key("score").quotient(visits, steps + 1);
+      });
   graph.finish(query.related(restart, steps, call.query.count("seed").value_or(0)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -3,7 +3,7 @@
 #include "server/routes/call.h"
 
 // A function for each route, grouped by the file that holds it. openapi.yaml says what each one answers.
-namespace nearjoin {
+namespace nearjoin::server {
 
 // service.cpp
 void get_health(const Call& call);
@@ -70,4 +70,4 @@ void inspect_rows(const Call& call);
 void plan_join(const Call& call);
 void plan_collection(const Call& call);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -2,15 +2,15 @@
 
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 void inspect_rows(const Call& call) {
-  const ReadAt text = call.body();
-  const ReadAt interruptible = [&](std::uint64_t offset, std::span<char> out) {
+  const formats::ReadAt text = call.body();
+  const formats::ReadAt interruptible = [&](std::uint64_t offset, std::span<char> out) {
     call.response.context.check();
     return text(offset, out);
   };
-  inspect(interruptible, call.input_options(), call.response.body);
+  engine::inspect(interruptible, call.input_options(), call.response.body);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -4,21 +4,21 @@
 #include "formats/write/row_stream.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 void store_links(const Call& call) {
   const auto collection = call.collection();
   std::uint64_t linked = 0;
-  read_links(call.body(), call.input_options(), [&](const Strings& ends) {
+  formats::read_links(call.body(), call.input_options(), [&](const Strings& ends) {
     call.response.context.check();
     linked += collection->link(ends);
   });
-  JsonWriter(call.response.body).begin_object().key("linked").number(linked).end_object().end_line();
+  formats::JsonWriter(call.response.body).begin_object().key("linked").number(linked).end_object().end_line();
 }
 
 void export_links(const Call& call) {
-  const Snapshot snapshot = call.collection()->snapshot_to_stream();
-  RowStream stream(call.row_output(), {"a", "b"});
+  const storage::Snapshot snapshot = call.collection()->snapshot_to_stream();
+  formats::RowStream stream(call.row_output(), {"a", "b"});
   snapshot.links(
       [&](std::string_view older, std::string_view newer) {
         stream.begin_row().key("a").text(older).key("b").text(newer);
@@ -37,4 +37,4 @@ void delete_link(const Call& call) {
   call.response.status = 204;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

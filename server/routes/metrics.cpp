@@ -5,7 +5,7 @@
 
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr unsigned kOk = 200;
@@ -38,16 +38,16 @@ class Readings {
   prometheus::Registry registry_;
 };
 
-void read_collections(const Database& database, Readings& readings) {
+void read_collections(const storage::Database& database, Readings& readings) {
   for (const auto& collection : database.list()) {
-    const Snapshot snapshot = collection->snapshot();
+    const storage::Snapshot snapshot = collection->snapshot();
     const prometheus::Labels labels{{"collection", collection->name()}};
     readings.gauge("nearjoin_records", "Records stored.", snapshot.record_count(), labels);
     readings.gauge("nearjoin_groups", "Groups of two or more records.", snapshot.group_count(), labels);
   }
 }
 
-void read_memory(const MemoryUse& memory, Readings& readings) {
+void read_memory(const storage::MemoryUse& memory, Readings& readings) {
   readings.gauge("nearjoin_memory_budget_bytes", "The value of --memory.", memory.budget);
   readings.gauge("nearjoin_memory_leased_bytes", "Working memory set aside for running requests.",
                  memory.leased);
@@ -60,7 +60,7 @@ void read_memory(const MemoryUse& memory, Readings& readings) {
   }
 }
 
-void read_storage(const Statistics& statistics, Readings& readings) {
+void read_storage(const storage::Statistics& statistics, Readings& readings) {
   for (const auto& [source, probes] :
        {std::pair{"memory", statistics.memory_probes}, {"disk", statistics.disk_probes}}) {
     readings.counter("nearjoin_probes_total", "Index keys read.", probes, {{"source", source}});
@@ -95,7 +95,7 @@ prometheus::Counter& RouteMeter::counter_for(unsigned status) const {
 }
 
 void get_metrics(const Call& call) {
-  const Statistics statistics = call.database.statistics();
+  const storage::Statistics statistics = call.database.statistics();
   Readings readings;
   read_collections(call.database, readings);
   read_memory(statistics.memory, readings);
@@ -106,4 +106,4 @@ void get_metrics(const Call& call) {
     call.response.body.append(prometheus::TextSerializer().Serialize(registry->Collect()));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <string_view>
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 // Counts and times the requests to one route. Thread-safe; the registry must outlive it.
 class RouteMeter {
@@ -25,4 +25,4 @@ class RouteMeter {
   prometheus::Histogram& seconds_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

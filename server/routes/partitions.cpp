@@ -7,11 +7,11 @@
 #include "index/graph/partitioner.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
-PartitionOptions options_in_body(const Call& call) {
-  PartitionOptions options;
+storage::PartitionOptions options_in_body(const Call& call) {
+  storage::PartitionOptions options;
   if (call.request.body.size() == 0) return options;
   const nlohmann::json body = call.json_object(R"({"sets": 2, "partitions": 16})");
   for (const auto& [name, value] : body.items()) {
@@ -19,7 +19,7 @@ PartitionOptions options_in_body(const Call& call) {
       throw Error(ErrorCode::bad_request,
                   fmt::format("unknown setting {}; give sets, partitions or both", excerpt(name)));
     }
-    const std::uint64_t most = name == "sets" ? kMaxPartitionSets : kMaxPartitions;
+    const std::uint64_t most = name == "sets" ? index::kMaxPartitionSets : storage::kMaxPartitions;
     if (!value.is_number_unsigned() || value == 0 || value > most)
       throw Error(ErrorCode::bad_request, fmt::format("{} must be an integer from 1 to {}", name, most));
     (name == "sets" ? options.sets : options.partitions) = value;
@@ -30,9 +30,9 @@ PartitionOptions options_in_body(const Call& call) {
 }  // namespace
 
 void get_partitions(const Call& call) {
-  JsonWriter json(call.response.body);
+  formats::JsonWriter json(call.response.body);
   json.begin_object().key("partitions").begin_array();
-  call.snapshot().partitions([&](const PartitionReport& partition) {
+  call.snapshot().partitions([&](const storage::PartitionReport& partition) {
     json.begin_object().key("partition").number(partition.number);
     json.key("kind").text(partition.set ? "primary" : "dynamic").key("set");
     partition.set ? json.number(*partition.set) : json.null();
@@ -50,4 +50,4 @@ void make_partitions(const Call& call) {
   get_partitions(call);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

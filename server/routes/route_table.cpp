@@ -7,7 +7,7 @@
 #include "server/routes/handlers.h"
 #include "server/routes/metrics.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 using Names = std::vector<std::string_view>;
@@ -128,14 +128,14 @@ std::span<const Route> route_table() {
   return table;
 }
 
-Router make_router(Database& database, const RouterOptions& options) {
+Router make_router(storage::Database& database, const RouterOptions& options) {
   const auto long_polls = std::make_shared<Quota>(options.max_long_polls);
   const auto registry = std::make_shared<prometheus::Registry>();
   const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
   for (const Route& route : route_table())
     matchers.push_back(
-        {&route, split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
+        {&route, engine::split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
 
   return [&database, options, long_polls, registry, unrouted, matchers](const Request& request,
                                                                         Response& response) -> Handler {
@@ -167,4 +167,4 @@ Router make_router(Database& database, const RouterOptions& options) {
   };
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

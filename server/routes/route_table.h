@@ -7,7 +7,7 @@
 #include "server/http/guard.h"
 #include "storage/database.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 struct Call;
 
@@ -29,6 +29,6 @@ struct RouterOptions {
 };
 
 // Answers by the table. The database must outlive the router.
-Router make_router(Database& database, const RouterOptions& options);
+Router make_router(storage::Database& database, const RouterOptions& options);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

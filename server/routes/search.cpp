@@ -3,14 +3,14 @@
 #include "index/model/values.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::size_t kBatchRows = 16384;
 
 // What the two routes share: where to search, how, and what to say of each answer.
 struct Search {
-  explicit Search(const Call& call) : snapshot(call.snapshot()), include(include_from(call.query)) {
+  explicit Search(const Call& call) : snapshot(call.snapshot()), include(engine::include_from(call.query)) {
     options.threshold = call.threshold(snapshot.settings());
     options.nearest = call.query.count("k", 1);
     options.limit = call.query.count("limit").value_or(options.nearest.value_or(options.limit));
@@ -18,19 +18,19 @@ struct Search {
     options.explain = call.query.is_true("explain");
   }
 
-  void write(JsonWriter& json, const Answer& answer, const SearchStats& stats) const {
-    write_answer(json, answer, snapshot.settings(), include);
+  void write(formats::JsonWriter& json, const index::Answer& answer, const index::SearchStats& stats) const {
+    engine::write_answer(json, answer, snapshot.settings(), include);
     if (!options.explain) return;
     json.key("explain").begin_object();
     const std::string_view planned = stats.fallback.empty() ? snapshot.algorithm() : stats.fallback;
-    json.key("algorithm").text(stats.scanned ? kNaive : planned);
+    json.key("algorithm").text(stats.scanned ? index::kNaive : planned);
     json.key("probes").number(stats.probes).key("disk_probes").number(stats.disk_probes);
     json.key("candidates").number(stats.candidates).end_object();
   }
 
-  Snapshot snapshot;
-  Include include;
-  SearchOptions options;
+  storage::Snapshot snapshot;
+  engine::Include include;
+  storage::SearchOptions options;
 };
 
 }  // namespace
@@ -43,14 +43,16 @@ void search_one(const Call& call) {
     throw Error(ErrorCode::bad_request, "give either 'value' or 'id' to search for, and not both");
   }
 
-  JsonWriter json(call.response.body);
-  const AnswerSink sink = [&](std::size_t, const Answer& answer, const SearchStats& stats) {
+  formats::JsonWriter json(call.response.body);
+  const storage::AnswerSink sink = [&](std::size_t, const index::Answer& answer,
+                                       const index::SearchStats& stats) {
     search.write(json.begin_object(), answer, stats);
     json.end_object().end_line();
   };
   if (value) {
     Values queries;
-    queries.push_back(parse_value(*value, search.snapshot.settings(), encoding_from(call.query)));
+    queries.push_back(
+        index::parse_value(*value, search.snapshot.settings(), engine::encoding_from(call.query)));
     search.snapshot.search(queries, search.options, sink, call.response.context);
   } else if (id) {
     search.snapshot.search_id(*id, search.options, sink);
@@ -59,15 +61,16 @@ void search_one(const Call& call) {
 
 void search_many(const Call& call) {
   const Search search(call);
-  InputOptions input_options = call.input_options();
+  formats::InputOptions input_options = call.input_options();
   input_options.ids_from_lines = true;
-  const Input input = check_input(call.body(), search.snapshot.settings(), input_options);
+  const index::Input input = index::check_input(call.body(), search.snapshot.settings(), input_options);
 
-  Columns columns{"line", "id", "matches", "total"};
+  formats::Columns columns{"line", "id", "matches", "total"};
   if (search.options.explain) columns.emplace_back("explain");
-  RowStream stream(call.row_output(), columns);
-  input.rows.read(kBatchRows, [&](const Rows& rows) {
-    const AnswerSink sink = [&](std::size_t row, const Answer& answer, const SearchStats& stats) {
+  formats::RowStream stream(call.row_output(), columns);
+  input.rows.read(kBatchRows, [&](const formats::Rows& rows) {
+    const storage::AnswerSink sink = [&](std::size_t row, const index::Answer& answer,
+                                         const index::SearchStats& stats) {
       search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),
                    answer, stats);
       stream.end_row();
@@ -76,4 +79,4 @@ void search_many(const Call& call) {
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

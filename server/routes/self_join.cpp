@@ -1,12 +1,12 @@
 #include "formats/write/row_stream.h"
 #include "server/routes/handlers.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 
 void get_pairs(const Call& call) {
-  const Snapshot snapshot = call.collection()->snapshot_to_stream();
+  const storage::Snapshot snapshot = call.collection()->snapshot_to_stream();
   const auto threshold = call.threshold(snapshot.settings());
-  const PairSink sink = stream_pairs(call.row_output(), snapshot.settings().metric);
+  const index::PairSink sink = engine::stream_pairs(call.row_output(), snapshot.settings().metric);
   if (const auto other = call.query.text("with")) {
     snapshot.pairs_with(call.database.find(*other)->snapshot_to_stream(), threshold, sink,
                         call.response.context);
@@ -16,7 +16,8 @@ void get_pairs(const Call& call) {
 }
 
 void get_groups(const Call& call) {
-  call.collection()->snapshot_to_stream().groups(stream_groups(call.row_output()), call.response.context);
+  call.collection()->snapshot_to_stream().groups(engine::stream_groups(call.row_output()),
+                                                 call.response.context);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

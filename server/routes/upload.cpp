@@ -10,7 +10,7 @@
 #include "formats/bytes/charsets.h"
 #include "server/routes/call.h"
 
-namespace nearjoin {
+namespace nearjoin::server {
 namespace {
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kFormatOfMediaType{{
@@ -51,17 +51,18 @@ bool is_gzip(std::string_view content_encoding) {
 
 }  // namespace
 
-ReadAt Call::body(std::string* charset) const {
-  const Packing packing{.gzip = is_gzip(request.header("Content-Encoding")),
-                        .charset = query.text("charset").value_or(charset_in(request.header("Content-Type"))),
-                        .max_bytes = max_body};
-  ReadAt sent = std::bind_front(&Spool::read_at, &request.body);
+formats::ReadAt Call::body(std::string* charset) const {
+  const formats::Packing packing{
+      .gzip = is_gzip(request.header("Content-Encoding")),
+      .charset = query.text("charset").value_or(charset_in(request.header("Content-Type"))),
+      .max_bytes = max_body};
+  formats::ReadAt sent = std::bind_front(&Spool::read_at, &request.body);
   const auto decoded = std::make_shared<Spool>(request.body.folder());
   const auto keep = [&](std::string_view text) {
     response.context.check();
     decoded->append(text);
   };
-  const auto found = decode(sent, packing, keep);
+  const auto found = formats::decode(sent, packing, keep);
   if (!found) return sent;
   if (charset != nullptr) *charset = *found;
   return std::bind_front(&Spool::read_at, decoded);
@@ -93,20 +94,20 @@ nlohmann::json Call::json_object(std::string_view example) const {
   }
 }
 
-InputOptions Call::input_options() const {
+formats::InputOptions Call::input_options() const {
   const std::string media_type = bare_value(request.header("Content-Type"));
   if (media_type == "multipart/form-data") {
     throw Error(
         ErrorCode::bad_request,
         "the body is a multipart form; send the file itself, with curl --data-binary @FILE and not -F");
   }
-  InputOptions options = input_options_from(query);
+  formats::InputOptions options = engine::input_options_from(query);
   options.form_encoded = media_type == "application/x-www-form-urlencoded";
   for (const auto& [type, format] : kFormatOfMediaType) {
     if (!options.format && type == media_type)
-      options.format = choice_named<Format>("format", kFormatNames, format);
+      options.format = choice_named<formats::Format>("format", formats::kFormatNames, format);
   }
   return options;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::server

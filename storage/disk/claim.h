@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // What a write is for, which decides how much of the reserve it may use on a full disk.
 enum class Claim : std::uint8_t {
@@ -11,4 +11,4 @@ enum class Claim : std::uint8_t {
   drop,    // nearly all
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

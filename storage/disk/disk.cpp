@@ -13,7 +13,7 @@
 #include "storage/disk/rocks.h"
 #include "storage/disk/write_gate.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // With less room than this, each write first sees to it that RocksDB's needs are small and known.
@@ -208,4 +208,4 @@ DiskUse Disk::use() const {
   return use;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

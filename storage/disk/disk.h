@@ -22,7 +22,7 @@ class WriteBatch;
 }  // namespace rocksdb
 
 // RocksDB, as the rest of storage sees it: spaces of numbered values. Failures are thrown as Error.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct DiskOptions {
   std::uint64_t block_cache = 0;
@@ -81,7 +81,7 @@ class Batch {
 };
 
 // The database as it stood at one moment. Thread-safe.
-class DiskView final : public PageSource {
+class DiskView final : public index::PageSource {
  public:
   explicit DiskView(const Disk& disk);
   ~DiskView() override;
@@ -89,17 +89,17 @@ class DiskView final : public PageSource {
   DiskView& operator=(const DiskView&) = delete;
 
   std::optional<std::string> get(Space space, std::uint64_t position,
-                                 CachePolicy cache = CachePolicy::lookup) const;
+                                 index::CachePolicy cache = index::CachePolicy::lookup) const;
 
   // Visits, in order, those of the ascending positions that exist, each with its place in the list.
-  void get_many(Space space, std::span<const std::uint64_t> positions, CachePolicy cache,
+  void get_many(Space space, std::span<const std::uint64_t> positions, index::CachePolicy cache,
                 const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   // Visits the positions from `from` on, until the visitor returns false.
   void scan(Space space, std::uint64_t from,
             const std::function<bool(std::uint64_t, std::string_view)>& visit) const;
 
-  void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
+  void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, index::CachePolicy cache,
                   const Visitor& visit) const override;
 
   // Every owner that has a key, in order.
@@ -168,4 +168,4 @@ class Disk {
   std::optional<SyncMark> sync_mark_;  // unless it is read only
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

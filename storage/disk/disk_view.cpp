@@ -5,16 +5,16 @@
 #include "storage/disk/disk.h"
 #include "storage/disk/rocks.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // From this many positions on, an iterator beats single reads.
 constexpr std::size_t kWorthAnIterator = 24;
 
-rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot, CachePolicy cache) {
+rocksdb::ReadOptions read_options(const rocksdb::Snapshot* snapshot, index::CachePolicy cache) {
   rocksdb::ReadOptions options;
   options.snapshot = snapshot;
-  options.fill_cache = cache == CachePolicy::lookup;
+  options.fill_cache = cache == index::CachePolicy::lookup;
   return options;
 }
 
@@ -45,13 +45,14 @@ class Cursor {
 DiskView::DiskView(const Disk& disk) : disk_(disk), snapshot_(disk.db_->GetSnapshot()) {}
 DiskView::~DiskView() { disk_.db_->ReleaseSnapshot(snapshot_); }
 
-std::optional<std::string> DiskView::get(Space space, std::uint64_t position, CachePolicy cache) const {
+std::optional<std::string> DiskView::get(Space space, std::uint64_t position,
+                                         index::CachePolicy cache) const {
   std::optional<std::string> found;
   get_many(space, {&position, 1}, cache, [&](std::size_t, std::string_view value) { found = value; });
   return found;
 }
 
-void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, CachePolicy cache,
+void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, index::CachePolicy cache,
                         const std::function<void(std::size_t, std::string_view)>& visit) const {
   rocksdb::ColumnFamilyHandle* family = disk_.handle(family_of(space));
   const rocksdb::ReadOptions options = read_options(snapshot_, cache);
@@ -89,21 +90,22 @@ void DiskView::get_many(Space space, std::span<const std::uint64_t> positions, C
 
 void DiskView::scan(Space space, std::uint64_t from,
                     const std::function<bool(std::uint64_t, std::string_view)>& visit) const {
-  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, CachePolicy::bulk),
+  Cursor cursor(*disk_.db_, disk_.handle(family_of(space)), read_options(snapshot_, index::CachePolicy::bulk),
                 Key(space + 1, 0));
   cursor->Seek(Key(space, from).bytes());
   while (cursor.valid() && visit(cursor.position(), cursor->value().ToStringView())) cursor->Next();
 }
 
-void DiskView::read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
-                          const Visitor& visit) const {
-  get_many(table_id, pages, cache, [&](std::size_t i, std::string_view page) { visit(i, decode_run(page)); });
+void DiskView::read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages,
+                          index::CachePolicy cache, const Visitor& visit) const {
+  get_many(table_id, pages, cache,
+           [&](std::size_t i, std::string_view page) { visit(i, index::decode_run(page)); });
 }
 
 std::vector<Owner> DiskView::owners() const {
   std::set<Owner> owners;
   for (rocksdb::ColumnFamilyHandle* family : disk_.handles_) {
-    Cursor cursor(*disk_.db_, family, read_options(snapshot_, CachePolicy::bulk), Key(~Space{0}, 0));
+    Cursor cursor(*disk_.db_, family, read_options(snapshot_, index::CachePolicy::bulk), Key(~Space{0}, 0));
     for (cursor->SeekToFirst(); cursor.valid();) {
       const Owner owner = owner_of(Key::space_in(cursor->key().data()));
       owners.insert(owner);
@@ -113,4 +115,4 @@ std::vector<Owner> DiskView::owners() const {
   return {owners.begin(), owners.end()};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,6 +1,6 @@
 #include "storage/disk/empty_tables.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using rocksdb::IODebugContext;
@@ -87,4 +87,4 @@ std::shared_ptr<rocksdb::FileSystem> forgiving_empty_tables(
   return std::make_shared<Files>(base);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

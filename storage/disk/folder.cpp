@@ -15,7 +15,7 @@
 
 #include "base/error.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -163,4 +163,4 @@ void sync_folder(const fs::path& folder) {
   ::close(descriptor);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 inline constexpr unsigned kFormatVersion = 2;
 
@@ -65,4 +65,4 @@ void make_private_folder(const std::filesystem::path& folder);
 // Makes its list of files durable.
 void sync_folder(const std::filesystem::path& folder);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

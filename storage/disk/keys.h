@@ -6,7 +6,7 @@
 #include <string_view>
 
 // Every key in RocksDB. docs/storage.md describes the values.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 enum class Family : std::uint8_t { catalog, journal, records, lookups, pieces, anchors };
 inline constexpr std::array kFamilyNames{"default", "journal", "records", "lookups", "pieces", "anchors"};
@@ -67,4 +67,4 @@ class Key {
   std::array<unsigned char, 16> bytes_{};
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

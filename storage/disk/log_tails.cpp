@@ -8,7 +8,7 @@
 #include <boost/endian/conversion.hpp>
 #include <fstream>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -100,4 +100,4 @@ std::unique_ptr<rocksdb::Env> hiding_tails(const rocksdb::Env& base, FileLengths
   return rocksdb::NewCompositeEnv(std::make_shared<Files>(base, std::move(lengths)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

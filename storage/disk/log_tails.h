@@ -8,7 +8,7 @@
 
 // RocksDB's logs and its manifest are runs of records with checksums. A power cut can leave anything after
 // the last one that was synced, and RocksDB refuses some of it as damage.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // The length of the file up to its first record that is torn or fails its checksum.
 std::uint64_t intact_bytes(const std::filesystem::path& file);
@@ -21,4 +21,4 @@ FileLengths intact_logs(const std::filesystem::path& rocksdb);
 // Shows RocksDB these files as if they were so short.
 std::unique_ptr<rocksdb::Env> hiding_tails(const rocksdb::Env& base, FileLengths lengths);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <mutex>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -52,4 +52,4 @@ void ManifestMark::write_for_copy(const fs::path& rocksdb) {
 
 void ManifestMark::wait() { const std::scoped_lock lock(writing); }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Keeps a file with the name and the synced size of RocksDB's manifest. RocksDB takes a manifest that was cut
 // short for one that a crash interrupted, and deletes the tables that it no longer lists; this tells the two
@@ -32,4 +32,4 @@ class ManifestMark final : public rocksdb::EventListener {
   void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo& /*info*/) override { write(*db); }
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 #include "storage/disk/manifest_mark.h"
 #include "storage/disk/rocks.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -114,4 +114,4 @@ void OpenDatabase::close() {
   db.reset();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -4,7 +4,7 @@
 
 #include "storage/disk/disk.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // RocksDB, open, with a handle for each of its families.
 class OpenDatabase {
@@ -30,4 +30,4 @@ class OpenDatabase {
   std::unique_ptr<rocksdb::Env> shortened_files_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using namespace std::chrono_literals;
@@ -159,4 +159,4 @@ bool Reserve::shrink(std::uint64_t bytes) {
   return true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 
 #include "storage/disk/claim.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Room on the disk that no other program can take, held as a file beside RocksDB's. New data is admitted only
 // while the reserve is whole. When the disk is full, RocksDB's files draw on it, so that deletes, flushes and
@@ -77,4 +77,4 @@ class Reserve {
 // The size of the disk that holds the folder. It is vast if the file system does not say.
 std::uint64_t disk_capacity(const std::filesystem::path& folder);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

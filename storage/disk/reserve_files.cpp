@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using rocksdb::IODebugContext;
@@ -99,4 +99,4 @@ std::shared_ptr<rocksdb::FileSystem> drawing_on_reserves(const std::shared_ptr<r
   return std::make_shared<Files>(base);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

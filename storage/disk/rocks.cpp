@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "storage/disk/empty_tables.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // As much again may be on its way to disk. Smaller buffers would only make RocksDB thrash.
@@ -49,35 +49,35 @@ class RunMerger final : public rocksdb::MergeOperator {
   const char* Name() const override { return "nearjoin.runs"; }
 
   bool FullMergeV2(const MergeOperationInput& input, MergeOperationOutput* output) const override {
-    return merge(input.existing_value, input.operand_list, Tombstones::drop, output->new_value);
+    return merge(input.existing_value, input.operand_list, index::Tombstones::drop, output->new_value);
   }
 
   bool PartialMergeMulti(const rocksdb::Slice& /*key*/, const std::deque<rocksdb::Slice>& operands,
                          std::string* merged, rocksdb::Logger* /*logger*/) const override {
-    return merge(nullptr, {operands.begin(), operands.end()}, Tombstones::keep, *merged);
+    return merge(nullptr, {operands.begin(), operands.end()}, index::Tombstones::keep, *merged);
   }
 
  private:
   // Newer runs are the smaller, so they are merged first. RocksDB must not see an exception.
   static bool merge(const rocksdb::Slice* page, const std::vector<rocksdb::Slice>& operands,
-                    Tombstones tombstones, std::string& out) try {
-    std::array<RunBuffer, 2> buffers;
-    Run merged = decode_run(operands.back().ToStringView());
-    const auto lay_over = [&](Run older, Tombstones rule, RunBuffer& into) {
+                    index::Tombstones tombstones, std::string& out) try {
+    std::array<index::RunBuffer, 2> buffers;
+    index::Run merged = index::decode_run(operands.back().ToStringView());
+    const auto lay_over = [&](index::Run older, index::Tombstones rule, index::RunBuffer& into) {
       if (older.width != merged.width) throw Error(ErrorCode::internal, "runs of two widths");
-      merge_runs(older, merged, rule, into);
+      index::merge_runs(older, merged, rule, into);
       merged = into.run();
     };
     for (std::size_t i = operands.size() - 1; i > 0; --i) {
-      lay_over(decode_run(operands[i - 1].ToStringView()), Tombstones::keep, buffers[i % 2]);
+      lay_over(index::decode_run(operands[i - 1].ToStringView()), index::Tombstones::keep, buffers[i % 2]);
     }
     if (page != nullptr) {
-      lay_over(decode_run(page->ToStringView()), tombstones, buffers[0]);
-    } else if (tombstones == Tombstones::drop && merged.tombstones() > 0) {
+      lay_over(index::decode_run(page->ToStringView()), tombstones, buffers[0]);
+    } else if (tombstones == index::Tombstones::drop && merged.tombstones() > 0) {
       lay_over({.width = merged.width}, tombstones, buffers[0]);
     }
     out.clear();
-    encode_run(merged, out);
+    index::encode_run(merged, out);
     return true;
   } catch (const Error&) {
     return false;
@@ -150,4 +150,4 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   return families;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -6,7 +6,7 @@
 #include "storage/disk/disk.h"
 
 // What the files of this folder share about RocksDB itself.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 [[noreturn]] void throw_disk_full();
 
@@ -18,4 +18,4 @@ rocksdb::DBOptions database_options(const DiskOptions& options, std::uint64_t ca
 // One for each Family.
 std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& options, std::uint64_t capacity);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

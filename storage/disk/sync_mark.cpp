@@ -7,7 +7,7 @@
 #include <array>
 #include <fstream>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr const char* kName = "SYNCED";
@@ -46,4 +46,4 @@ void SyncMark::write() const {
   [[maybe_unused]] const ssize_t or_the_old_mark_stays = ::pwrite(file_, words.data(), sizeof words, 0);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A file with a sequence number that RocksDB has synced. RocksDB takes a log that was cut short for one that
 // a crash interrupted; this tells the two apart. The file is synced only when it is made: an older number
@@ -31,4 +31,4 @@ class SyncMark {
   int file_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

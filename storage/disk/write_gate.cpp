@@ -12,7 +12,7 @@
 #include "storage/disk/reserve_files.h"
 #include "storage/disk/rocks.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::chrono::milliseconds kBetweenRecoveries{50};
@@ -190,4 +190,4 @@ void WriteGate::OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, 
   *automatic = false;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 
 #include "storage/disk/reserve.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // All writes pass through here, so that they can go on after RocksDB has met a full disk and stopped writing.
 // The reserve prevents that, except where a file system reports the lack of room only when a file is synced.
@@ -68,4 +68,4 @@ class WriteGate final : public rocksdb::EventListener {
   rocksdb::Status failure_;  // the latest
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

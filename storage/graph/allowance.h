@@ -5,7 +5,7 @@
 
 #include "storage/budget.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Working memory for work that cannot tell in advance how much it needs: leases, taken as it grows.
 class Allowance {
@@ -37,4 +37,4 @@ class Allowance {
   std::uint64_t left_ = 3 * kStep;  // what any request may take without a lease
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

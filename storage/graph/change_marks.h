@@ -7,7 +7,7 @@
 
 #include "storage/records/record_page.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // What has happened to the records since partitions were built from them. Commits mark before they publish,
 // and a mark is never taken back. One too many only sends a query to the index, so all versions share the
@@ -53,4 +53,4 @@ class ChangeMarks {
   std::atomic<std::uint64_t> count_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

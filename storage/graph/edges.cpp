@@ -4,9 +4,9 @@
 
 #include "storage/directories.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
-SeqLists linked_to(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
+SeqLists linked_to(const Version& version, std::span<const Seq> seqs, index::CachePolicy cache) {
   SeqLists lists(seqs.size());
   if (version.counters.links == 0) return lists;
   find_numbers(version.directories[kLinks], version.reading(cache), seqs,
@@ -15,12 +15,13 @@ SeqLists linked_to(const Version& version, std::span<const Seq> seqs, CachePolic
   return lists;
 }
 
-SeqLists records_near(const Version& version, ValueSpan values, std::size_t most, CachePolicy cache) {
-  std::vector<Hit> kept;
+SeqLists records_near(const Version& version, index::ValueSpan values, std::size_t most,
+                      index::CachePolicy cache) {
+  std::vector<index::Hit> kept;
   std::vector<std::size_t> counts(values.size());
   version.index.search(version.lookup_of(values, version.settings().threshold, cache), version.reading(cache),
-                       [&](std::span<const Hit> hits, std::span<Distance> limits) {
-                         for (const Hit& hit : hits) {
+                       [&](std::span<const index::Hit> hits, std::span<index::Distance> limits) {
+                         for (const index::Hit& hit : hits) {
                            if (counts[hit.query]++ <= most) {
                              kept.push_back(hit);
                            } else {
@@ -31,7 +32,7 @@ SeqLists records_near(const Version& version, ValueSpan values, std::size_t most
   NodeMembers members(version, cache);
   members.load(kept);
   SeqLists lists(values.size());
-  for (const Hit& hit : kept) {
+  for (const index::Hit& hit : kept) {
     std::vector<Seq>& list = lists[hit.query];
     for (const Seq seq : members.of(hit.ref)) {
       if (list.size() > most) break;
@@ -42,4 +43,4 @@ SeqLists records_near(const Version& version, ValueSpan values, std::size_t most
   return lists;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kMaxNeighboursRead = 100'000'000;
@@ -13,15 +13,15 @@ constexpr std::uint64_t kMostBytes = 32 << 20;
 constexpr std::uint64_t kBytesForARecord = 192;  // besides the elements of its lists
 
 // What it takes for a moment to look a number up. One key's entries lie on one page, however many they are.
-std::uint64_t bytes_to_look_up(const Table& directory, std::uint64_t number) {
+std::uint64_t bytes_to_look_up(const index::Table& directory, std::uint64_t number) {
   constexpr std::uint64_t kBytesForAnEntry = 32;  // as stored, decoded and indexed
-  const KeyRange& range = directory.range_of(scatter(number));
+  const index::KeyRange& range = directory.range_of(scatter(number));
   return range.replicated ? 0 : range.stored * kBytesForAnEntry;
 }
 
 }  // namespace
 
-Neighbours IndexGraph::neighbours(Vertex vertex) {
+index::Neighbours IndexGraph::neighbours(index::Vertex vertex) {
   latest_ = kNoSeq;
   const auto found = records_.find(vertex);
   const Known& known = found != records_.end() ? found->second : read(vertex);
@@ -56,7 +56,7 @@ void IndexGraph::forget() {
 const IndexGraph::Known& IndexGraph::read(Seq seq) {
   context_.check();
   if (bytes_ > kMostBytes) forget();
-  const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, CachePolicy::lookup);
+  const FetchedRecords fetched = version_.fetch({&seq, 1}, Detail::whole, index::CachePolicy::lookup);
   const StoredRecord& stored = fetched[0];
   if (!stored.exists()) throw_damaged();
   const std::uint64_t passing_bytes =
@@ -79,7 +79,7 @@ const IndexGraph::Known& IndexGraph::read(Seq seq) {
 std::vector<Seq> IndexGraph::read_links(Seq seq) {
   std::vector<Seq> links;
   if (version_.counters.links == 0) return links;
-  find_numbers(version_.directories[kLinks], version_.reading(CachePolicy::lookup), {&seq, 1},
+  find_numbers(version_.directories[kLinks], version_.reading(index::CachePolicy::lookup), {&seq, 1},
                [&](std::size_t /*i*/, const std::uint64_t* /*words*/, Seq other) {
                  if (const std::size_t size = links.size(); size == links.capacity()) {
                    take_memory((2 * size + 2) * sizeof(Seq));
@@ -95,7 +95,7 @@ std::vector<Seq> IndexGraph::read_links(Seq seq) {
 
 const std::vector<Seq>& IndexGraph::near_to(const StoredRecord& stored) {
   if (const auto found = near_.find(stored.node); found != near_.end()) return found->second;
-  SeqLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, CachePolicy::lookup);
+  SeqLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, index::CachePolicy::lookup);
   count_read(lists[0].size());
   const std::uint64_t bytes = lists[0].capacity() * sizeof(Seq);
   take_memory(bytes);
@@ -112,4 +112,4 @@ void IndexGraph::count_read(std::size_t neighbours) {
                           kMaxNeighboursRead));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

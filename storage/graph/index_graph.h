@@ -7,17 +7,17 @@
 #include "storage/graph/allowance.h"
 #include "storage/version.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A version's graph, read from its index and its links. A vertex is a seq, and a family the records that have
 // one value. It remembers what it has read, as far as the allowance lets it. For one query.
-class IndexGraph final : public Graph {
+class IndexGraph final : public index::Graph {
  public:
   IndexGraph(const Version& version, Allowance& allowance, const QueryContext& context)
       : version_(version), allowance_(allowance), context_(context) {}
 
   // Throws too_costly once the query has read too many, and overloaded if there is no memory for the lists.
-  Neighbours neighbours(Vertex vertex) override;
+  index::Neighbours neighbours(index::Vertex vertex) override;
 
   // From the allowance, if need be by forgetting lists. Throws overloaded if that is not enough.
   void take_memory(std::uint64_t bytes);
@@ -44,4 +44,4 @@ class IndexGraph final : public Graph {
   Seq latest_ = kNoSeq;      // whose lists were last handed out
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,6 +1,6 @@
 #include "storage/graph/manifest.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::array kFields{&PartitionFacts::set, &PartitionFacts::records, &PartitionFacts::bytes,
@@ -21,7 +21,7 @@ std::string Manifest::encode() const {
 Manifest Manifest::decode(std::string_view bytes) {
   Decoder decoder(bytes);
   Manifest manifest{{decoder.number(), decoder.number()}, decoder.number(), decoder.number()};
-  if (manifest.options.sets == 0 || manifest.options.sets > kMaxPartitionSets) throw_damaged();
+  if (manifest.options.sets == 0 || manifest.options.sets > index::kMaxPartitionSets) throw_damaged();
   while (!decoder.done()) {
     PartitionFacts& facts = manifest.partitions.emplace_back();
     for (const auto field : kFields) facts.*field = decoder.number();
@@ -31,4 +31,4 @@ Manifest Manifest::decode(std::string_view bytes) {
   return manifest;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -9,7 +9,7 @@
 #include "storage/records/record_page.h"
 
 // What one build of a collection's primary partitions consists of. docs/storage.md describes the bytes.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct PartitionFacts {
   std::uint64_t set = 0;
@@ -17,7 +17,7 @@ struct PartitionFacts {
   std::uint64_t bytes = 0;
   std::uint64_t cut_edges = 0;
   std::uint64_t first_colour = 0;  // colours rise with the partitions' numbers
-  DepthCounts best_depths;         // in set 0: of its records, each in the set where it lies deepest
+  index::DepthCounts best_depths;  // in set 0: of its records, each in the set where it lies deepest
 };
 
 struct Manifest {
@@ -39,4 +39,4 @@ struct Place {
 // A page of fitness lists has those of so many seqs, in order.
 inline constexpr std::size_t kPagePlaces = 64;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 inline constexpr std::uint64_t kMaxPartitions = 1 << 16;
 
@@ -11,4 +11,4 @@ struct PartitionOptions {
   std::uint64_t partitions = 0;  // in each set; 0 leaves it to the number of records
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kVisitedAtOnce = 1 << 13;
@@ -15,7 +15,7 @@ constexpr std::size_t kPartitionsTriedFirst = 4;  // a search in one costs less 
 constexpr std::size_t kMostColoursTraced = 1024;
 constexpr std::uint32_t kCallsBetweenInterrupts = 4096;
 
-void make_distinct(std::vector<Colour>& colours) {
+void make_distinct(std::vector<index::Colour>& colours) {
   std::ranges::sort(colours);
   colours.erase(std::unique(colours.begin(), colours.end()), colours.end());
 }
@@ -32,7 +32,8 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
   if (!*version.graph_is_queried) *version.graph_is_queried = true;
   if (partitions_ == nullptr || partitions_->marks().has_changed(start)) return;
   const std::span<const Place> fitness = fitness_of(start);
-  auto [number, replica] = partitions_->choose(start, fitness, std::min<std::uint32_t>(hops, kDeepest));
+  auto [number, replica] =
+      partitions_->choose(start, fitness, std::min<std::uint32_t>(hops, index::kDeepest));
   query_ = {.home = fitness[0].partition, .started = number};
   // A dynamic partition points to primaries: those of the set that would have served without it.
   set_ =
@@ -42,13 +43,13 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
   hold(number, std::move(replica));
 }
 
-Neighbours PartitionedGraph::neighbours(Vertex vertex) {
+index::Neighbours PartitionedGraph::neighbours(index::Vertex vertex) {
   if (++calls_ % kCallsBetweenInterrupts == 0) context_.check();
   if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return read_index(vertex);
-  const std::optional<PackedPartition::Slot> slot = locate(vertex);
+  const std::optional<index::PackedPartition::Slot> slot = locate(vertex);
   ++held_.front().reads;
   if (!slot) return read_index(vertex);
-  const PackedPartition& partition = held_.front().partition;
+  const index::PackedPartition& partition = held_.front().partition;
   trace(partition.colour(*slot));
   if (partition.is_dense(*slot)) return read_index(vertex);
   partition.read_neighbours(*slot, list_);
@@ -85,7 +86,7 @@ GraphEffort PartitionedGraph::finish(std::uint32_t reach) {
   return {held_.size(), started_in_dynamic ? PartitionKind::dynamic : PartitionKind::primary};
 }
 
-Neighbours PartitionedGraph::read_index(Vertex vertex) {
+index::Neighbours PartitionedGraph::read_index(index::Vertex vertex) {
   if (query_ && held_.size() == 1) query_->is_foreseeable = false;
   return index_.neighbours(vertex);
 }
@@ -98,7 +99,7 @@ std::span<const Place> PartitionedGraph::fitness_of(Seq seq) {
   return std::span(page).subspan(seq % kPagePlaces * sets, sets);
 }
 
-std::optional<PackedPartition::Slot> PartitionedGraph::locate(Vertex vertex) {
+std::optional<index::PackedPartition::Slot> PartitionedGraph::locate(index::Vertex vertex) {
   const auto to_front = [&](auto held) { std::rotate(held_.begin(), held, held + 1); };
   for (std::size_t i = 0; i < std::min(held_.size(), kPartitionsTriedFirst); ++i) {
     if (const auto slot = held_[i].partition.find(vertex)) {
@@ -115,7 +116,7 @@ std::optional<PackedPartition::Slot> PartitionedGraph::locate(Vertex vertex) {
   return held_.front().partition.find(vertex);
 }
 
-void PartitionedGraph::hold(PartitionNumber number, PackedPartition replica) {
+void PartitionedGraph::hold(PartitionNumber number, index::PackedPartition replica) {
   if (!replica.exists()) {
     const std::uint64_t bytes = partitions_->manifest().partitions[number].bytes;
     if (loaded_bytes_ + bytes <= kMostLoadedBytes && allowance_.take(bytes)) {
@@ -126,7 +127,7 @@ void PartitionedGraph::hold(PartitionNumber number, PackedPartition replica) {
   held_.insert(held_.begin(), {number, std::move(replica)});
 }
 
-void PartitionedGraph::trace(Colour colour) {
+void PartitionedGraph::trace(index::Colour colour) {
   if (!traces_ || (!colours_.empty() && colours_.back() == colour)) return;
   colours_.push_back(colour);
   if (colours_.size() < 2 * kMostColoursTraced) return;
@@ -134,4 +135,4 @@ void PartitionedGraph::trace(Colour colour) {
   traces_ = colours_.size() <= kMostColoursTraced;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,16 +8,16 @@
 #include "storage/graph/partitions.h"
 #include "storage/graph/queries.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A version's graph as one query reads it: from the partitions of the set that suits its start, and from the
 // index where they are out of date or there are none.
-class PartitionedGraph final : public Graph {
+class PartitionedGraph final : public index::Graph {
  public:
   // The query expects to read lists up to `hops` - 1 hops from its start.
   PartitionedGraph(const Version& version, Seq start, std::uint32_t hops, const QueryContext& context);
 
-  Neighbours neighbours(Vertex vertex) override;
+  index::Neighbours neighbours(index::Vertex vertex) override;
   // Throws too_costly past the limit, and overloaded if there is no memory for them.
   void note_visited(std::size_t vertices) override;
 
@@ -27,16 +27,16 @@ class PartitionedGraph final : public Graph {
  private:
   struct Held {
     PartitionNumber number = 0;
-    PackedPartition partition;  // does not exist() if there was no memory for it
+    index::PackedPartition partition;  // does not exist() if there was no memory for it
     std::uint32_t reads = 0;
   };
 
-  Neighbours read_index(Vertex vertex);
+  index::Neighbours read_index(index::Vertex vertex);
   std::span<const Place> fitness_of(Seq seq);
   // Moves the partition that has the vertex to the front.
-  std::optional<PackedPartition::Slot> locate(Vertex vertex);
-  void hold(PartitionNumber number, PackedPartition replica);
-  void trace(Colour colour);
+  std::optional<index::PackedPartition::Slot> locate(index::Vertex vertex);
+  void hold(PartitionNumber number, index::PackedPartition replica);
+  void trace(index::Colour colour);
 
   const Version& version_;
   const QueryContext& context_;
@@ -49,11 +49,11 @@ class PartitionedGraph final : public Graph {
   boost::container::small_vector<Held, 4> held_;                         // the latest first
   boost::unordered_flat_map<std::uint64_t, std::vector<Place>> places_;  // by page
   std::uint64_t loaded_bytes_ = 0;
-  std::vector<Colour> colours_;
+  std::vector<index::Colour> colours_;
   bool traces_ = true;
-  std::vector<Vertex> list_;
+  std::vector<index::Vertex> list_;
   std::size_t room_for_visited_ = 0;
   std::uint32_t calls_ = 0;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

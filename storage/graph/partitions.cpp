@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kMostDynamic = 32;
@@ -12,7 +12,7 @@ constexpr std::chrono::duration<double> kHalfLifeOfEvidence{8};
 constexpr std::size_t kMostTracedBytes = 256 << 10;
 
 std::size_t bytes_of(const Partitions::Query& query) {
-  return sizeof(query) + query.envelope.size() * sizeof(Colour);
+  return sizeof(query) + query.envelope.size() * sizeof(index::Colour);
 }
 
 }  // namespace
@@ -34,7 +34,8 @@ std::vector<PartitionStatus> Partitions::list() const {
     all.push_back(
         {number, dynamic,
          dynamic ? dynamic_[number - manifest_.partitions.size()].facts : manifest_.partitions[number],
-         slot.internal_queries, slot.crossing_queries, slot.replica.exists(), const_cast<Heat*>(&slot.heat)});
+         slot.internal_queries, slot.crossing_queries, slot.replica.exists(),
+         const_cast<index::Heat*>(&slot.heat)});
   }
   return all;
 }
@@ -54,30 +55,31 @@ std::vector<Place> Partitions::read_places(const DiskView& disk, Seq seq) const 
 }
 
 // Past the block cache, which a few partitions would flush: replicas are their cache.
-PackedPartition Partitions::read_primary(const DiskView& disk, PartitionNumber number,
-                                         MemoryMeter* meter) const {
-  PackedPartition partition;
-  disk.get_many(partitions_space(owner_), std::array{std::uint64_t{number}}, CachePolicy::bulk,
-                [&](std::size_t, std::string_view bytes) { partition = PackedPartition(bytes, meter); });
+index::PackedPartition Partitions::read_primary(const DiskView& disk, PartitionNumber number,
+                                                index::MemoryMeter* meter) const {
+  index::PackedPartition partition;
+  disk.get_many(
+      partitions_space(owner_), std::array{std::uint64_t{number}}, index::CachePolicy::bulk,
+      [&](std::size_t, std::string_view bytes) { partition = index::PackedPartition(bytes, meter); });
   if (!partition.exists()) throw_damaged();
   return partition;
 }
 
-PackedPartition Partitions::replica(PartitionNumber number) const {
+index::PackedPartition Partitions::replica(PartitionNumber number) const {
   const std::scoped_lock lock(mutex_);
   return slots_[number].replica;
 }
 
-void Partitions::set_replica(PartitionNumber number, PackedPartition replica) {
+void Partitions::set_replica(PartitionNumber number, index::PackedPartition replica) {
   const std::scoped_lock lock(mutex_);
   std::swap(slots_[number].replica, replica);
 }
 
-Partitions::Choice Partitions::choose(Seq start, std::span<const Place> fitness, Depth needed) const {
+Partitions::Choice Partitions::choose(Seq start, std::span<const Place> fitness, index::Depth needed) const {
   const std::scoped_lock lock(mutex_);
   PartitionNumber best = 0;
   int best_score = -1;
-  const auto consider = [&](PartitionNumber number, Depth depth) {
+  const auto consider = [&](PartitionNumber number, index::Depth depth) {
     const int score = 2 * std::min(depth, needed) + (slots_[number].replica.exists() ? 1 : 0);
     if (score > best_score) best = number;
     best_score = std::max(best_score, score);
@@ -85,7 +87,7 @@ Partitions::Choice Partitions::choose(Seq start, std::span<const Place> fitness,
   for (const Place place : fitness) consider(place.partition, place.depth);
   for (PartitionNumber number = manifest_.partitions.size();
        number < slots_.size() && best_score <= 2 * needed; ++number) {
-    const PackedPartition& dynamic = slots_[number].replica;
+    const index::PackedPartition& dynamic = slots_[number].replica;
     if (const auto slot = dynamic.find(start)) consider(number, dynamic.depth(*slot));
   }
   return {best, slots_[best].replica};
@@ -107,12 +109,12 @@ void Partitions::count(Query query) {
   for (; traced_bytes_ > kMostTracedBytes; traced_.pop_front()) traced_bytes_ -= bytes_of(traced_.front());
 }
 
-std::vector<Envelope> Partitions::review_workload(Clock::time_point now) {
+std::vector<index::Envelope> Partitions::review_workload(Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < dynamic_.size(); ++i) {
     if (now - dynamic_[i].last_used > kUnusedUntilCold) slots_[manifest_.partitions.size() + i].replica = {};
   }
-  std::vector<Envelope> envelopes;
+  std::vector<index::Envelope> envelopes;
   for (Query& query : traced_) {
     if (!slots_[query.home].test.is_hot()) continue;
     traced_bytes_ -= bytes_of(query);
@@ -124,7 +126,7 @@ std::vector<Envelope> Partitions::review_workload(Clock::time_point now) {
   return envelopes;
 }
 
-void Partitions::add_dynamic(PackedPartition partition, const PartitionFacts& facts, float heat) {
+void Partitions::add_dynamic(index::PackedPartition partition, const PartitionFacts& facts, float heat) {
   const std::scoped_lock lock(mutex_);
   const auto slots = std::span(slots_).last(kMostDynamic);
   const auto slot = std::ranges::min_element(
@@ -135,4 +137,4 @@ void Partitions::add_dynamic(PackedPartition partition, const PartitionFacts& fa
   dynamic_[slot - slots.begin()] = {facts, Clock::now()};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

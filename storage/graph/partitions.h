@@ -9,7 +9,7 @@
 #include "storage/graph/change_marks.h"
 #include "storage/graph/manifest.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Primary partitions are numbered from 0, and the dynamic ones after them.
 using PartitionNumber = std::uint32_t;
@@ -21,7 +21,7 @@ struct PartitionStatus {
   std::uint64_t internal_queries = 0;
   std::uint64_t crossing_queries = 0;
   bool replicated = false;
-  Heat* heat = nullptr;  // lasts as long as the Partitions
+  index::Heat* heat = nullptr;  // lasts as long as the Partitions
 };
 
 // One build of a collection's partitions: the primaries on disk, the replicas and dynamic partitions in
@@ -43,20 +43,21 @@ class Partitions {
 
   // The fitness lists of the page that has this seq, one after another.
   std::vector<Place> read_places(const DiskView& disk, Seq seq) const;
-  PackedPartition read_primary(const DiskView& disk, PartitionNumber number, MemoryMeter* meter) const;
+  index::PackedPartition read_primary(const DiskView& disk, PartitionNumber number,
+                                      index::MemoryMeter* meter) const;
 
   // One that does not exist() stands for none.
-  PackedPartition replica(PartitionNumber number) const;
-  void set_replica(PartitionNumber number, PackedPartition replica);
-  Heat& heat(PartitionNumber number) { return slots_[number].heat; }
+  index::PackedPartition replica(PartitionNumber number) const;
+  void set_replica(PartitionNumber number, index::PackedPartition replica);
+  index::Heat& heat(PartitionNumber number) { return slots_[number].heat; }
 
   struct Choice {
     PartitionNumber number = 0;
-    PackedPartition replica;
+    index::PackedPartition replica;
   };
   // Where a query starts: the partition in which the record lies deepest, up to the depth that the query
   // needs. Of equals, one that is in memory.
-  Choice choose(Seq start, std::span<const Place> fitness, Depth needed) const;
+  Choice choose(Seq start, std::span<const Place> fitness, index::Depth needed) const;
 
   struct Query {
     PartitionNumber home = 0;     // of its start, in set 0
@@ -65,23 +66,23 @@ class Partitions {
     bool crossed = false;
     // False if it read a list from the index before it crossed: the depths know nothing of those edges.
     bool is_foreseeable = true;
-    Envelope envelope;  // if it crossed, and is small enough to trace
+    index::Envelope envelope;  // if it crossed, and is small enough to trace
   };
   void count(Query query);
 
   // For the rebalancer. Ages the workload, drops the dynamic partitions that have gone cold, and returns the
   // envelopes of the hotspots that have shown since the last call.
-  std::vector<Envelope> review_workload(Clock::time_point now);
+  std::vector<index::Envelope> review_workload(Clock::time_point now);
   // Replaces the coldest one if there are too many.
-  void add_dynamic(PackedPartition partition, const PartitionFacts& facts, float heat);
+  void add_dynamic(index::PackedPartition partition, const PartitionFacts& facts, float heat);
 
  private:
   struct Slot {
-    PackedPartition replica;
-    Heat heat;
+    index::PackedPartition replica;
+    index::Heat heat;
     std::uint64_t internal_queries = 0;
     std::uint64_t crossing_queries = 0;
-    CrossingTest test;  // of the queries whose home it is
+    index::CrossingTest test;  // of the queries whose home it is
   };
   struct Dynamic {
     PartitionFacts facts;
@@ -100,4 +101,4 @@ class Partitions {
   Clock::time_point last_review_ = Clock::now();
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

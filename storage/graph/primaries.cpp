@@ -7,7 +7,7 @@
 #include "index/graph/packed_partition.h"
 #include "storage/graph/regions.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kRecordsInAPartition = 4096;
@@ -21,27 +21,27 @@ class PrimaryWriter {
         owner_(owner),
         disk_(disk) {}
 
-  void add(const Region& region, const QueryContext& context) {
-    const RegionEdges edges(region);
-    Partitioner partitioner(edges, partitions_for(region.size()));
+  void add(const index::Region& region, const QueryContext& context) {
+    const index::RegionEdges edges(region);
+    index::Partitioner partitioner(edges, partitions_for(region.size()));
     const std::size_t sets = manifest_.options.sets;
     std::vector<Place> places(region.size() * sets);
     for (std::size_t set = 0; set < sets; ++set) {
       context.check();
-      const PartitionSet cut = partitioner.next_set();
+      const index::PartitionSet cut = partitioner.next_set();
       std::vector<std::vector<std::uint32_t>> members(partitioner.partitions());
       for (std::uint32_t i = 0; i < region.size(); ++i) members[cut.part_of[i]].push_back(i);
       std::erase(members, std::vector<std::uint32_t>());
-      std::vector<Colour> colours(region.size(), kNoColour);
+      std::vector<index::Colour> colours(region.size(), index::kNoColour);
       for (const std::vector<std::uint32_t>& part : members) {
         const std::uint32_t number = manifest_.partitions.size();
         PartitionFacts facts{.set = set, .records = part.size(), .first_colour = next_colour_};
-        next_colour_ = colour_partition(edges, cut.part_of, part, next_colour_, colours);
+        next_colour_ = index::colour_partition(edges, cut.part_of, part, next_colour_, colours);
         for (const std::uint32_t i : part) {
           places[i * sets + set] = {number, cut.depths[i]};
           facts.cut_edges += edges.cut_edges(i, cut.part_of);
         }
-        const std::string bytes = pack_partition(region, part, cut.depths, colours);
+        const std::string bytes = index::pack_partition(region, part, cut.depths, colours);
         facts.bytes = bytes.size();
         put(partitions_space(owner_), number, bytes);
         manifest_.partitions.push_back(facts);
@@ -67,7 +67,7 @@ class PrimaryWriter {
   }
 
   // Earlier regions may have records on the same pages.
-  void write_places(const Region& region, std::span<const Place> places) {
+  void write_places(const index::Region& region, std::span<const Place> places) {
     std::vector<std::uint32_t> by_seq(region.size());
     std::iota(by_seq.begin(), by_seq.end(), 0);
     std::ranges::sort(by_seq, {}, [&](std::uint32_t i) { return region.vertex(i); });
@@ -95,7 +95,7 @@ class PrimaryWriter {
   Manifest manifest_;
   std::uint64_t records_;
   std::uint64_t records_done_ = 0;
-  Colour next_colour_ = 0;
+  index::Colour next_colour_ = 0;
   Owner owner_;
   Disk& disk_;
   std::optional<Batch> batch_{disk_};
@@ -106,8 +106,8 @@ class PrimaryWriter {
 Manifest write_primaries(const Version& version, const PartitionOptions& options, Owner owner, Disk& disk,
                          const QueryContext& context) {
   PrimaryWriter writer(version, options, owner, disk);
-  for_each_region(version, context, [&](const Region& region) { writer.add(region, context); });
+  for_each_region(version, context, [&](const index::Region& region) { writer.add(region, context); });
   return writer.finish();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

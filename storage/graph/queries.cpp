@@ -7,7 +7,7 @@
 #include "storage/graph/partitioned_graph.h"
 #include "storage/read/match_reader.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 void check_limit(std::string_view name, std::uint64_t value, std::uint64_t most) {
@@ -20,18 +20,18 @@ Seq seq_of(const GraphQuery& query, std::string_view id) {
 }
 
 GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
-                const std::function<Traversal(Graph&, Seq)>& traverse) {
+                const std::function<index::Traversal(index::Graph&, Seq)>& traverse) {
   const Version& version = query.snapshot.version();
   const Seq start = seq_of(query, query.start);
   PartitionedGraph graph(version, start, hops, query.context);
-  const Traversal found = traverse(graph, start);
+  const index::Traversal found = traverse(graph, start);
   const GraphAnswer answer{found.vertices.size(), graph.finish(found.reach)};
 
   const std::size_t listed = std::min(answer.total, query.limit);
   for (std::size_t at = 0; at < listed;) {
     const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
     const FetchedRecords fetched =
-        version.fetch(seqs, Detail::id, cache_policy_for(listed, CachePolicy::many_lookups));
+        version.fetch(seqs, Detail::id, index::cache_policy_for(listed, index::CachePolicy::many_lookups));
     for (const StoredRecord& stored : fetched.records) {
       query.sink(stored.record.id, found.counts.empty() ? 0 : found.counts[at]);
       ++at;
@@ -44,23 +44,27 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
 
 GraphAnswer GraphQuery::neighbours(std::uint64_t hops) const {
   check_limit("hops", hops, kMaxHops);
-  return run(*this, hops, [&](Graph& graph, Seq from) { return within_hops(graph, from, hops); });
+  return run(*this, hops,
+             [&](index::Graph& graph, Seq from) { return index::within_hops(graph, from, hops); });
 }
 
 GraphAnswer GraphQuery::path_to(std::string_view goal) const {
-  return run(*this, kDeepest,
-             [&](Graph& graph, Seq from) { return shortest_path(graph, from, seq_of(*this, goal)); });
+  return run(*this, index::kDeepest, [&](index::Graph& graph, Seq from) {
+    return index::shortest_path(graph, from, seq_of(*this, goal));
+  });
 }
 
 GraphAnswer GraphQuery::walk(std::uint64_t steps, std::uint64_t seed) const {
   check_limit("steps", steps, kMaxWalkSteps);
-  return run(*this, steps, [&](Graph& graph, Seq from) { return random_walk(graph, from, steps, seed); });
+  return run(*this, steps,
+             [&](index::Graph& graph, Seq from) { return index::random_walk(graph, from, steps, seed); });
 }
 
 GraphAnswer GraphQuery::related(double restart, std::uint64_t steps, std::uint64_t seed) const {
   check_limit("steps", steps, kMaxRelatedSteps);
-  return run(*this, steps,
-             [&](Graph& graph, Seq from) { return walk_with_restart(graph, from, restart, steps, seed); });
+  return run(*this, steps, [&](index::Graph& graph, Seq from) {
+    return index::walk_with_restart(graph, from, restart, steps, seed);
+  });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

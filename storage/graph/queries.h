@@ -5,7 +5,7 @@
 
 // Questions to a snapshot's graph, whose vertices are its records and whose edges are its pairs and links.
 // Each throws not_found for an unknown id, and too_costly past a limit, before it reports anything.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 inline constexpr std::uint64_t kMaxHops = 1000;
 inline constexpr std::uint64_t kMaxWalkSteps = 1'000'000;
@@ -39,4 +39,4 @@ struct GraphQuery {
   GraphAnswer related(double restart, std::uint64_t steps, std::uint64_t seed) const;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 #include "storage/graph/edges.h"
 #include "storage/read/match_reader.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // A record with more of either is dense. A clique's pairs would take room by the square.
@@ -36,7 +36,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
   if (version.counters.nodes == 0) return lists;
   std::vector<std::size_t> places;
   std::vector<Seq> grouped;
-  find_numbers(version.directories[kGroupOf], version.reading(CachePolicy::bulk), seqs,
+  find_numbers(version.directories[kGroupOf], version.reading(index::CachePolicy::bulk), seqs,
                [&](std::size_t i, const std::uint64_t* /*words*/, Seq seq) {
                  places.push_back(i);
                  grouped.push_back(seq);
@@ -44,7 +44,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
   for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::value)) {
     const FetchedRecords fetched = version.fetch(
         std::span(grouped).subspan(at, std::min(fetch_size(Detail::value), grouped.size() - at)),
-        Detail::value, CachePolicy::bulk);
+        Detail::value, index::CachePolicy::bulk);
     std::vector<std::string_view> values;
     std::vector<std::size_t> askers;
     for (std::size_t i = 0; i < fetched.records.size(); ++i) {
@@ -56,7 +56,7 @@ SeqLists pairs_of(const Version& version, std::span<const Seq> seqs, DenseNodes&
       values.push_back(fetched[i].record.value);
       askers.push_back(i);
     }
-    SeqLists near = records_near(version, values, kMostPairsListed, CachePolicy::bulk);
+    SeqLists near = records_near(version, values, kMostPairsListed, index::CachePolicy::bulk);
     if (dense.size() > kMostDenseNodesKept) dense.clear();
     for (std::size_t i = 0; i < askers.size(); ++i) {
       if (near[i].size() > kMostPairsListed) dense.try_emplace(fetched[askers[i]].node, near[i]);
@@ -72,8 +72,8 @@ class RegionReader {
       : version_(version), context_(context), taken_(version.counters.next_seq) {}
 
   // Empty after the last.
-  Region read(Allowance& allowance) {
-    Region region;
+  index::Region read(Allowance& allowance) {
+    index::Region region;
     std::size_t neighbours = 0;
     for (std::uint64_t bytes = 0; !queue_.empty() || find_seeds();) {
       context_.check();
@@ -85,7 +85,7 @@ class RegionReader {
       bytes += more;
       if (bytes > version_.budget->work_limit / 4 * 3 || !allowance.take(more) ||
           region.size() >= kMostRegionRecords ||
-          neighbours + kBatchRecords * (kMostPairsListed + kMostLinksListed) > kMaxRegionNeighbours) {
+          neighbours + kBatchRecords * (kMostPairsListed + kMostLinksListed) > index::kMaxRegionNeighbours) {
         break;
       }
     }
@@ -151,10 +151,10 @@ class RegionReader {
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
     }
-    const ReadOptions reading = version_.reading(CachePolicy::bulk);
+    const index::ReadOptions reading = version_.reading(index::CachePolicy::bulk);
     const std::vector<Label> labels = find_labels(version_.directories[kGroupOf], reading, seqs);
     const std::vector<std::uint64_t> sizes = find_sizes(version_.directories[kGroupSizes], reading, labels);
-    const FetchedRecords fetched = version_.fetch(seqs, Detail::id, CachePolicy::bulk);
+    const FetchedRecords fetched = version_.fetch(seqs, Detail::id, index::CachePolicy::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       if (labels[i] != kNoLabel) {
         seeds_.push_back({seqs[i], labels[i], sizes[i]});
@@ -165,11 +165,11 @@ class RegionReader {
   }
 
   // Returns how many neighbours it listed.
-  std::size_t read_batch(Region& region) {
+  std::size_t read_batch(index::Region& region) {
     const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(queue_.size(), kBatchRecords));
     const std::vector<Seq> seqs(queue_.begin(), end);
     queue_.erase(queue_.begin(), end);
-    const SeqLists links = linked_to(version_, seqs, CachePolicy::bulk);
+    const SeqLists links = linked_to(version_, seqs, index::CachePolicy::bulk);
     const SeqLists pairs = pairs_of(version_, seqs, dense_);
     std::size_t listed = 0;
     std::vector<Seq> list;
@@ -201,15 +201,15 @@ class RegionReader {
 }  // namespace
 
 void for_each_region(const Version& version, const QueryContext& context,
-                     const std::function<void(const Region&)>& visit) {
+                     const std::function<void(const index::Region&)>& visit) {
   const Lease for_the_reader(*version.budget, version.counters.next_seq / 8);
   RegionReader reader(version, context);
   while (true) {
     Allowance allowance(*version.budget);
-    const Region region = reader.read(allowance);
+    const index::Region region = reader.read(allowance);
     if (region.size() == 0) return;
     visit(region);
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

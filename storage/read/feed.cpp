@@ -8,7 +8,7 @@
 #include "storage/records/removals.h"
 #include "storage/snapshot.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 struct Cursor {
@@ -58,7 +58,7 @@ class FeedReader {
   // True if it reached the end.
   bool read(const QueryContext& context) {
     const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older,
-                                  Distance distance) {
+                                  index::Distance distance) {
       if (!report_removals_before(at.record) || !make_room(at)) return false;
       sink_.pair(older, newer, distance);
       return true;
@@ -113,4 +113,4 @@ FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const Ch
   return {cursor.text(), !ended};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

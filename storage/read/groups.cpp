@@ -7,7 +7,7 @@
 #include "storage/read/match_reader.h"
 #include "storage/snapshot.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // Whoever reports a group this large remembers it, so as not to read it again for each of its members'
@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint64_t kLargeGroup = 1 << 14;
 
 // The labels of the groups that the records are in, once each.
-std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
+std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> seqs,
+                                   index::CachePolicy cache) {
   std::vector<Label> labels = find_labels(version.directories[kGroupOf], version.reading(cache), seqs);
   std::erase(labels, kNoLabel);
   std::sort(labels.begin(), labels.end());
@@ -24,7 +25,7 @@ std::vector<Label> distinct_labels(const Version& version, std::span<const Seq> 
 }
 
 std::vector<Seq> oldest_members(const Version& version, std::span<const std::uint64_t> labels,
-                                CachePolicy cache) {
+                                index::CachePolicy cache) {
   std::vector<Seq> oldest(labels.size(), kNoSeq);
   find_numbers(version.directories[kGroupMembers], version.reading(cache), labels,
                [&](std::size_t i, const std::uint64_t*, Seq seq) { oldest[i] = std::min(oldest[i], seq); });
@@ -34,9 +35,9 @@ std::vector<Seq> oldest_members(const Version& version, std::span<const std::uin
 // The groups whose oldest member is among the seqs, which are ascending. Oldest first.
 std::vector<Label> groups_that_start(const Version& version, std::span<const Seq> seqs,
                                      const std::set<Label>& known) {
-  std::vector<Label> touched = distinct_labels(version, seqs, CachePolicy::bulk);
+  std::vector<Label> touched = distinct_labels(version, seqs, index::CachePolicy::bulk);
   std::erase_if(touched, [&](Label label) { return known.contains(label); });
-  const std::vector<Seq> oldest = oldest_members(version, touched, CachePolicy::bulk);
+  const std::vector<Seq> oldest = oldest_members(version, touched, index::CachePolicy::bulk);
   std::vector<std::pair<Seq, Label>> by_age;
   for (std::size_t i = 0; i < touched.size(); ++i) {
     if (oldest[i] >= seqs.front()) by_age.emplace_back(oldest[i], touched[i]);
@@ -47,17 +48,18 @@ std::vector<Label> groups_that_start(const Version& version, std::span<const Seq
   return labels;
 }
 
-void report_groups(const Version& version, std::span<const Label> labels, const GroupSink& sink) {
-  std::vector<Hit> members;
+void report_groups(const Version& version, std::span<const Label> labels, const index::GroupSink& sink) {
+  std::vector<index::Hit> members;
   std::vector<std::uint64_t> sizes(labels.size());
-  find_numbers(version.directories[kGroupMembers], version.reading(CachePolicy::bulk), labels,
+  find_numbers(version.directories[kGroupMembers], version.reading(index::CachePolicy::bulk), labels,
                [&](std::size_t group, const std::uint64_t*, Seq seq) {
                  members.push_back({.ref = seq, .query = static_cast<std::uint32_t>(group)});
                  ++sizes[group];
                });
-  std::sort(members.begin(), members.end(),
-            [](const Hit& a, const Hit& b) { return std::tie(a.query, a.ref) < std::tie(b.query, b.ref); });
-  MatchReader reader(version, members, Detail::id, CachePolicy::bulk);
+  std::sort(members.begin(), members.end(), [](const index::Hit& a, const index::Hit& b) {
+    return std::tie(a.query, a.ref) < std::tie(b.query, b.ref);
+  });
+  MatchReader reader(version, members, Detail::id, index::CachePolicy::bulk);
   for (const std::uint64_t size : sizes) {
     for (std::uint64_t position = 0; position < size; ++position)
       sink(reader.next().record.id, position, size);
@@ -66,9 +68,9 @@ void report_groups(const Version& version, std::span<const Label> labels, const 
 
 }  // namespace
 
-void Snapshot::groups(const GroupSink& sink, const QueryContext& context) const {
+void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
   if (group_count() == 0) return;
-  const SharedArray<RecordRange>& ranges = version_->records.ranges();
+  const index::SharedArray<RecordRange>& ranges = version_->records.ranges();
   const Lease lease = Lease::for_rows(*version_->budget, record_count());
   std::set<Label> large;
   std::vector<Seq> seqs;
@@ -79,7 +81,7 @@ void Snapshot::groups(const GroupSink& sink, const QueryContext& context) const 
     context.check();
     const std::vector<Label> labels = groups_that_start(*version_, seqs, large);
     const std::vector<std::uint64_t> sizes =
-        find_sizes(version_->directories[kGroupSizes], version_->reading(CachePolicy::bulk), labels);
+        find_sizes(version_->directories[kGroupSizes], version_->reading(index::CachePolicy::bulk), labels);
     for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
       for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
         members += sizes[last];
@@ -91,13 +93,15 @@ void Snapshot::groups(const GroupSink& sink, const QueryContext& context) const 
   }
 }
 
-void Snapshot::get(std::string_view id,
-                   const std::function<void(const Record&, std::optional<std::string_view>)>& sink) const {
+void Snapshot::get(
+    std::string_view id,
+    const std::function<void(const index::Record&, std::optional<std::string_view>)>& sink) const {
   const FetchedRecords found = require_record(*version_, id);
-  const std::vector<Seq> oldest = oldest_members(
-      *version_, distinct_labels(*version_, {&found[0].seq, 1}, CachePolicy::lookup), CachePolicy::lookup);
-  const FetchedRecords name = version_->fetch(oldest, Detail::id, CachePolicy::lookup);
+  const std::vector<Seq> oldest =
+      oldest_members(*version_, distinct_labels(*version_, {&found[0].seq, 1}, index::CachePolicy::lookup),
+                     index::CachePolicy::lookup);
+  const FetchedRecords name = version_->fetch(oldest, Detail::id, index::CachePolicy::lookup);
   sink(found[0].record, oldest.empty() ? std::nullopt : std::optional(name[0].record.id));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

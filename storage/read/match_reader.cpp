@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void MatchReader::fetch_from(std::size_t position) {
   std::vector<Seq> seqs(std::min(hits_.size() - position, fetch_size(Detail::id)));
@@ -14,8 +14,8 @@ void MatchReader::fetch_from(std::size_t position) {
   first_fetched_ = position;
 }
 
-const Match& MatchReader::at(std::size_t position) {
-  const Hit& hit = hits_[position];
+const index::Match& MatchReader::at(std::size_t position) {
+  const index::Hit& hit = hits_[position];
   const Seq first_newer = version_.counters.next_seq;
   if (hit.ref >= first_newer) return match_ = {newer_(hit.ref - first_newer), hit.distance};
 
@@ -28,4 +28,4 @@ const Match& MatchReader::at(std::size_t position) {
   return match_ = {large_[0].record, hit.distance};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -6,22 +6,22 @@
 
 #include "storage/version.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Turns a list of hits on records into matches, fetching the records a batch at a time, and large ones
 // singly.
-class MatchReader final : public MatchSource {
+class MatchReader final : public index::MatchSource {
  public:
   // `newer` gives the records from the version's next seq on, counted from there.
-  MatchReader(const Version& version, std::span<const Hit> hits, Detail detail, CachePolicy cache,
-              std::function<Record(std::size_t)> newer = {})
+  MatchReader(const Version& version, std::span<const index::Hit> hits, Detail detail,
+              index::CachePolicy cache, std::function<index::Record(std::size_t)> newer = {})
       : version_(version), hits_(hits), detail_(detail), cache_(cache), newer_(std::move(newer)) {}
 
-  const Match& at(std::size_t position) override;
+  const index::Match& at(std::size_t position) override;
 
   // These two go through the list in order.
-  const Match& next() { return at(given_++); }
-  Answer next_answer(std::size_t listed, std::uint64_t total) {
+  const index::Match& next() { return at(given_++); }
+  index::Answer next_answer(std::size_t listed, std::uint64_t total) {
     return {*this, std::exchange(given_, given_ + listed), listed, total};
   }
 
@@ -29,18 +29,18 @@ class MatchReader final : public MatchSource {
   void fetch_from(std::size_t position);
 
   const Version& version_;
-  std::span<const Hit> hits_;
+  std::span<const index::Hit> hits_;
   Detail detail_;
-  CachePolicy cache_;
-  std::function<Record(std::size_t)> newer_;
+  index::CachePolicy cache_;
+  std::function<index::Record(std::size_t)> newer_;
   std::size_t given_ = 0;
   std::size_t first_fetched_ = 0;
   FetchedRecords fetched_;
   FetchedRecords large_;
-  Match match_;
+  index::Match match_;
 };
 
 // How many records to fetch at once: many ids, so that cold pages are shared, but few of what may be large.
 constexpr std::size_t fetch_size(Detail detail) { return detail == Detail::id ? 4096 : 128; }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "storage/directories.h"
 #include "storage/read/match_reader.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // A page of the feed may want only a few pairs, so batches start small.
@@ -15,23 +15,24 @@ constexpr std::size_t kFirstBatch = 256;
 
 class PairWalk {
  public:
-  PairWalk(const Version& partners, bool only_older, Distance threshold, PairPosition from,
+  PairWalk(const Version& partners, bool only_older, index::Distance threshold, PairPosition from,
            const PairVisitor& visit)
       : partners_(partners), only_older_(only_older), threshold_(threshold), from_(from), visit_(visit) {}
 
   bool stopped() const { return stopped_; }
 
-  PacedBatches::Done join(std::span<const StoredRecord> records, std::size_t most_hits) {
+  index::PacedBatches::Done join(std::span<const StoredRecord> records, std::size_t most_hits) {
     Distinct values(records.size());
     std::vector<std::uint32_t> value_of(records.size());
     for (std::size_t i = 0; i < records.size(); ++i) {
       if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
     }
-    HitPool pool(most_hits);
-    pool.add_search(partners_.index, partners_.lookup_of(values.strings(), threshold_, CachePolicy::bulk),
-                    partners_.reading(CachePolicy::bulk));
-    HitLists hits = pool.lists(values.size());
-    NodeMembers members(partners_, CachePolicy::bulk);
+    index::HitPool pool(most_hits);
+    pool.add_search(partners_.index,
+                    partners_.lookup_of(values.strings(), threshold_, index::CachePolicy::bulk),
+                    partners_.reading(index::CachePolicy::bulk));
+    index::HitLists hits = pool.lists(values.size());
+    NodeMembers members(partners_, index::CachePolicy::bulk);
     members.load(hits.all());
 
     for (std::uint32_t i = 0; i < records.size() && !stopped_; ++i) {
@@ -39,14 +40,14 @@ class PairWalk {
       const Seq first = records[i].seq == from_.record ? from_.partner : 0;
       const Seq end = only_older_ ? records[i].seq : kNoSeq;
       const auto before = static_cast<std::ptrdiff_t>(pending_.size());
-      for (const Hit& hit : hits.of(value_of[i])) {
+      for (const index::Hit& hit : hits.of(value_of[i])) {
         for (const Seq partner : members.of(hit.ref)) {
           if (partner >= end) break;
           if (partner >= first) pending_.push_back({partner, hit.distance, i});
         }
       }
       std::sort(pending_.begin() + before, pending_.end(),
-                [](const Hit& a, const Hit& b) { return a.ref < b.ref; });
+                [](const index::Hit& a, const index::Hit& b) { return a.ref < b.ref; });
       if (pending_.size() >= fetch_size(Detail::id)) report(records);
     }
     report(records);
@@ -55,9 +56,9 @@ class PairWalk {
 
  private:
   void report(std::span<const StoredRecord> records) {
-    MatchReader reader(partners_, pending_, Detail::id, CachePolicy::bulk);
+    MatchReader reader(partners_, pending_, Detail::id, index::CachePolicy::bulk);
     for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
-      const Hit& pair = pending_[i];
+      const index::Hit& pair = pending_[i];
       const StoredRecord& record = records[pair.query];
       stopped_ = !visit_({record.seq, pair.ref}, record.record.id, reader.next().record.id, pair.distance);
     }
@@ -66,20 +67,20 @@ class PairWalk {
 
   const Version& partners_;
   bool only_older_;
-  Distance threshold_;
+  index::Distance threshold_;
   PairPosition from_;
   const PairVisitor& visit_;
-  std::vector<Hit> pending_;  // the partner as ref, the record's place in its batch as query
+  std::vector<index::Hit> pending_;  // the partner as ref, the record's place in its batch as query
   bool stopped_ = false;
 };
 
 }  // namespace
 
-bool walk_pairs(const Version& version, const Version* other, Distance threshold, PairPosition from,
+bool walk_pairs(const Version& version, const Version* other, index::Distance threshold, PairPosition from,
                 const PairVisitor& visit, const QueryContext& context) {
   PairWalk walk(other != nullptr ? *other : version, other == nullptr, threshold, from, visit);
   const Lease lease = Lease::for_rows(*version.budget, version.counters.next_seq - from.record);
-  PacedBatches pace(kFirstBatch, lease.most_hits());
+  index::PacedBatches pace(kFirstBatch, lease.most_hits());
   for (Seq next = from.record; !walk.stopped();) {
     const FetchedRecords batch =
         version.records.read_from(next, std::min(pace.size(), lease.batch_rows()), *version.disk);
@@ -94,4 +95,4 @@ bool walk_pairs(const Version& version, const Version* other, Distance threshold
   return false;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
   constexpr std::size_t kMostBytesDrawn = 16 << 20;
@@ -16,11 +16,11 @@ void add_stored_sample(const Version& version, std::size_t count, Values& sample
   for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
   for (std::size_t at = 0; at < draws && sample.bytes() < kMostBytesDrawn; at += 64) {
     const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
-    const FetchedRecords fetched = version.fetch(some, Detail::value, CachePolicy::bulk);
+    const FetchedRecords fetched = version.fetch(some, Detail::value, index::CachePolicy::bulk);
     for (const StoredRecord& stored : fetched.records) {
       if (!stored.record.value.empty()) sample.push_back(stored.record.value);
     }
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,33 +10,34 @@
 #include "storage/read/match_reader.h"
 #include "storage/snapshot.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kNodesExpandedAtOnce = 4096;
 constexpr std::size_t kFirstBatch = 64;
 constexpr std::size_t kLargestBatch = 1 << 14;
-constexpr Distance kAnyDistance{~std::uint32_t{0}};
+constexpr index::Distance kAnyDistance{~std::uint32_t{0}};
 
 // What is wanted of each query.
 struct SearchParams {
-  Distance threshold;
+  index::Distance threshold;
   std::uint64_t kept = 0;
   bool counts_all = true;  // otherwise the search may narrow once it has enough
   Seq except = kNoSeq;
   std::size_t most_hits = 0;
-  CachePolicy cache = CachePolicy::lookup;
+  index::CachePolicy cache = index::CachePolicy::lookup;
 };
 
 // Counts the records that some queries match and keeps the best, in memory that does not grow with the
 // others.
 class Nearest {
  public:
-  Nearest(const Version& version, const SearchParams& params, ValueSpan queries, std::span<SearchStats> stats)
+  Nearest(const Version& version, const SearchParams& params, index::ValueSpan queries,
+          std::span<index::SearchStats> stats)
       : totals(queries.size()), version_(version), params_(params) {
     version.index.search(
         version.lookup_of(queries, params.threshold, params.cache), version.reading(params.cache),
-        [&](std::span<const Hit> hits, std::span<Distance> limits) {
+        [&](std::span<const index::Hit> hits, std::span<index::Distance> limits) {
           nodes_.insert(nodes_.end(), hits.begin(), hits.end());
           if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);
         },
@@ -45,14 +46,14 @@ class Nearest {
     cut({});
   }
 
-  std::vector<Hit> best;  // by query, then nearest and oldest first
+  std::vector<index::Hit> best;  // by query, then nearest and oldest first
   std::vector<std::uint64_t> totals;
 
  private:
-  void expand(std::span<Distance> limits) {
+  void expand(std::span<index::Distance> limits) {
     NodeMembers of_nodes(version_, params_.cache);
     of_nodes.load(nodes_);
-    for (const Hit& hit : nodes_) {
+    for (const index::Hit& hit : nodes_) {
       const std::span<const Seq> members = of_nodes.of(hit.ref);
       const bool has_except =
           params_.except != kNoSeq && std::binary_search(members.begin(), members.end(), params_.except);
@@ -69,52 +70,52 @@ class Nearest {
     nodes_.clear();
   }
 
-  void cut(std::span<Distance> limits) {
-    HitLists lists(totals.size(), {&best, 1});
+  void cut(std::span<index::Distance> limits) {
+    index::HitLists lists(totals.size(), {&best, 1});
     best.clear();
     worst_.resize(totals.size(), kAnyDistance);
     for (std::size_t query = 0; query < totals.size(); ++query) {
-      const std::span<Hit> hits = lists.of(query);
+      const std::span<index::Hit> hits = lists.of(query);
       if (hits.empty()) continue;
-      const std::span<Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), params_.kept));
+      const std::span<index::Hit> kept = hits.first(std::min<std::uint64_t>(hits.size(), params_.kept));
       if (hits.size() > 1) {
-        std::nth_element(hits.begin(), kept.end(), hits.end(), kNearerThenOlder);
-        std::ranges::sort(kept, kNearerThenOlder);
+        std::nth_element(hits.begin(), kept.end(), hits.end(), index::kNearerThenOlder);
+        std::ranges::sort(kept, index::kNearerThenOlder);
       }
-      for (const Hit& hit : kept) best.push_back(hit);
+      for (const index::Hit& hit : kept) best.push_back(hit);
       if (hits.size() < params_.kept) continue;
       worst_[query] = best.back().distance;
       if (!params_.counts_all && !limits.empty()) limits[query] = worst_[query];
     }
-    if (best.size() > params_.most_hits) throw TooManyHits{};
+    if (best.size() > params_.most_hits) throw index::TooManyHits{};
     next_cut_ = 2 * best.size() + totals.size() + kNodesExpandedAtOnce;
   }
 
   const Version& version_;
   const SearchParams& params_;
-  std::vector<Hit> nodes_;       // not yet expanded into records
-  std::vector<Distance> worst_;  // that is still worth keeping
+  std::vector<index::Hit> nodes_;       // not yet expanded into records
+  std::vector<index::Distance> worst_;  // that is still worth keeping
   std::size_t next_cut_ = totals.size() + kNodesExpandedAtOnce;
 };
 
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain, CachePolicy cache, unsigned slices)
+  Answers(std::size_t count, bool explain, index::CachePolicy cache, unsigned slices)
       : cache_(cache), slices_(slices), lists_(count), totals_(count), stats_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
-  void find(const Version& version, const SearchParams& params, ValueSpan queries,
+  void find(const Version& version, const SearchParams& params, index::ValueSpan queries,
             std::span<const std::size_t> chosen) {
     std::mutex mutex;
     const auto find_slice = [&](std::size_t begin, std::size_t end) {
       std::vector<std::string_view> values(end - begin);
-      std::vector<SearchStats> stats(stats_.empty() ? 0 : values.size());
+      std::vector<index::SearchStats> stats(stats_.empty() ? 0 : values.size());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
       for (std::size_t i = 0; i < stats.size(); ++i) stats[i] = stats_[chosen[begin + i]];
       Nearest nearest(version, params, values, stats);
 
-      const Hit* next = nearest.best.data();
+      const index::Hit* next = nearest.best.data();
       for (std::size_t i = 0; i < values.size(); ++i) {
         const std::size_t query = chosen[begin + i];
         totals_[query] = nearest.totals[i];
@@ -124,7 +125,7 @@ class Answers {
       }
       const std::scoped_lock lock(mutex);
       held_.push_back(std::move(nearest.best));
-      if (hits() > params.most_hits) throw TooManyHits{};
+      if (hits() > params.most_hits) throw index::TooManyHits{};
     };
     for_each_slice(chosen.size(), find_slice, slices_);
   }
@@ -134,44 +135,44 @@ class Answers {
 
   std::size_t hits() const {
     std::size_t count = 0;
-    for (const std::vector<Hit>& slice : held_) count += slice.size();
+    for (const std::vector<index::Hit>& slice : held_) count += slice.size();
     return count;
   }
 
   void report(const Version& version, const SearchOptions& options, std::size_t first,
               const AnswerSink& sink) {
-    std::vector<Hit> hits;
+    std::vector<index::Hit> hits;
     hits.reserve(this->hits());
-    for (std::span<const Hit>& list : lists_) {
+    for (std::span<const index::Hit>& list : lists_) {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
-      for (const Hit& hit : list) hits.push_back(hit);
+      for (const index::Hit& hit : list) hits.push_back(hit);
     }
     MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, cache_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
       sink(first + query, reader.next_answer(lists_[query].size(), total),
-           stats_.empty() ? SearchStats{} : stats_[query]);
+           stats_.empty() ? index::SearchStats{} : stats_[query]);
     }
   }
 
  private:
-  CachePolicy cache_;
+  index::CachePolicy cache_;
   unsigned slices_;  // for each thread
-  std::vector<std::span<const Hit>> lists_;
+  std::vector<std::span<const index::Hit>> lists_;
   std::vector<std::uint64_t> totals_;
-  std::vector<SearchStats> stats_;
-  std::vector<std::vector<Hit>> held_;
+  std::vector<index::SearchStats> stats_;
+  std::vector<std::vector<index::Hit>> held_;
 };
 
 // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
-Answers find_answers(const Version& version, ValueSpan queries, const SearchOptions& options, Seq except,
-                     std::size_t most_hits, CachePolicy cache, unsigned slices = 1) {
+Answers find_answers(const Version& version, index::ValueSpan queries, const SearchOptions& options,
+                     Seq except, std::size_t most_hits, index::CachePolicy cache, unsigned slices = 1) {
   std::vector<std::size_t> chosen;
   chosen.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!queries[i].empty()) chosen.push_back(i);
   }
-  const Distance indexed = version.settings().threshold;
+  const index::Distance indexed = version.settings().threshold;
   Answers answers(queries.size(), options.explain, cache, slices);
   if (!options.nearest) {
     answers.find(version,
@@ -179,7 +180,7 @@ Answers find_answers(const Version& version, ValueSpan queries, const SearchOpti
                  queries, chosen);
     return answers;
   }
-  const Distance furthest = options.threshold.value_or(kAnyDistance);
+  const index::Distance furthest = options.threshold.value_or(kAnyDistance);
   SearchParams params{std::min(furthest, indexed), *options.nearest, false, except, most_hits, cache};
   answers.find(version, params, queries, chosen);
   if (furthest > indexed) {
@@ -203,8 +204,8 @@ double seconds_for_each(std::size_t count, const Work& work) {
 void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
                       const QueryContext& context) const {
   const Lease lease = Lease::for_rows(*version_->budget, queries.size());
-  const CachePolicy cache = cache_policy_for(queries.size(), CachePolicy::many_lookups);
-  PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
+  const index::CachePolicy cache = index::cache_policy_for(queries.size(), index::CachePolicy::many_lookups);
+  index::PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
   // One batch is reported while the next is searched. Where reporting takes a good part of the time, further
   // slices let its thread take less of the search; elsewhere they would only share fewer reads.
@@ -229,7 +230,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
     };
     unreported ? run_beside(report, find) : find();
     first_unreported = begin;
-    return PacedBatches::Done{end - begin, unreported.emplace(std::move(*found)).hits()};
+    return index::PacedBatches::Done{end - begin, unreported.emplace(std::move(*found)).hits()};
   };
   for (std::size_t at = 0; at < queries.size();) {
     if (at > 0) context.check();
@@ -241,8 +242,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
   const FetchedRecords found = require_record(*version_, id);
   find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0},
-               CachePolicy::lookup)
+               index::CachePolicy::lookup)
       .report(*version_, options, 0, sink);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -1,12 +1,12 @@
 #include "storage/records/record_page.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // 64 cells of this size, or of the longest id alone, still end within two bytes.
 constexpr std::size_t kLargestInlineRecord = 768;
 
-void encode_body(const Record& record, std::string& out) {
+void encode_body(const index::Record& record, std::string& out) {
   put_bytes(out, record.value);
   put_bytes(out, record.original);
   out.append(record.meta);
@@ -15,7 +15,7 @@ void encode_body(const Record& record, std::string& out) {
 }  // namespace
 
 std::string PageWriter::write_cell(const StoredRecord& stored) {
-  const Record& record = stored.record;
+  const index::Record& record = stored.record;
   const bool apart = record.id.size() + record.value.size() + record.original.size() + record.meta.size() >
                      kLargestInlineRecord;
   put_number(out_, (stored.seq - stored.node) << 1 | (apart ? 1 : 0));
@@ -44,11 +44,11 @@ StoredRecord decode_cell(std::string_view cell, Seq seq) {
   return stored;
 }
 
-void decode_body(std::string_view body, Record& record) {
+void decode_body(std::string_view body, index::Record& record) {
   Decoder decoder(body);
   record.value = decoder.bytes();
   record.original = decoder.bytes();
   record.meta = decoder.rest();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,15 +10,15 @@
 #include "index/model/answers.h"
 #include "index/tables/run.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A place in a collection's history. Each stored record and each removal takes the next one, so a smaller seq
 // is older. A distinct value, a node, is named by the seq of the first record that had it.
-using Seq = Ref;
-inline constexpr Seq kNoSeq = kMaxRef;
+using Seq = index::Ref;
+inline constexpr Seq kNoSeq = index::kMaxRef;
 
 struct StoredRecord {
-  Record record;
+  index::Record record;
   Seq seq = kNoSeq;
   Seq node = kNoSeq;
 
@@ -69,6 +69,6 @@ inline bool has_body_apart(std::string_view cell) { return (cell[0] & 1) != 0; }
 
 // Leaves the value, original and meta empty if the body is stored apart.
 StoredRecord decode_cell(std::string_view cell, Seq seq);
-void decode_body(std::string_view body, Record& record);
+void decode_body(std::string_view body, index::Record& record);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,15 +5,15 @@
 
 #include "index/search/paced_batches.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kPrefetchAhead = 16;
 constexpr std::size_t kMostBytesRead = 4 << 20;
 
-void set_replica(RecordRange& range, std::string_view pages, MemoryMeter& meter) {
+void set_replica(RecordRange& range, std::string_view pages, index::MemoryMeter& meter) {
   range.replicated = true;
-  range.replica = pages.empty() ? nullptr : allocate_buffer(pages.size(), &meter);
+  range.replica = pages.empty() ? nullptr : index::allocate_buffer(pages.size(), &meter);
   if (!pages.empty()) std::memcpy(range.replica.get(), pages.data(), pages.size());
 }
 
@@ -50,11 +50,11 @@ Records Records::load(Owner owner, const DiskView& disk) {
 }
 
 void Records::extend_to(std::size_t number) {
-  while (ranges_.size() <= number) ranges_.push_back({.heat = std::make_shared<Heat>()});
+  while (ranges_.size() <= number) ranges_.push_back({.heat = std::make_shared<index::Heat>()});
 }
 
 StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                             CachePolicy cache, FetchedRecords& held) const {
+                             index::CachePolicy cache, FetchedRecords& held) const {
   StoredRecord stored = decode_cell(cell, seq);
   if (detail != Detail::id && has_body_apart(cell)) {
     const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, cache);
@@ -62,7 +62,7 @@ StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, cons
     if (detail == Detail::whole) {
       decode_body(hold(*body, held), stored.record);
     } else {
-      Record whole;
+      index::Record whole;
       decode_body(*body, whole);
       stored.record.value = hold(whole.value, held);
     }
@@ -71,14 +71,15 @@ StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, cons
 }
 
 FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
-                              CachePolicy cache, std::size_t most_bytes) const {
+                              index::CachePolicy cache, std::size_t most_bytes) const {
   // Each pass prefetches for the next: a page's header leads to the cell.
   std::vector<std::string_view> cells(seqs.size());
   std::vector<std::pair<Seq, std::size_t>> cold;
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (seqs[i] / kRangeRecords >= ranges_.size()) continue;
     const RecordRange& range = ranges_[seqs[i] / kRangeRecords];
-    if (cache == CachePolicy::lookup || (cache == CachePolicy::many_lookups && i % kReadsForOneHeat == 0))
+    if (cache == index::CachePolicy::lookup ||
+        (cache == index::CachePolicy::many_lookups && i % index::kReadsForOneHeat == 0))
       range.heat->touch(1);
     if (range.replicated) {
       cells[i] = range.page(seqs[i] / kPageRecords);
@@ -121,7 +122,7 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
     }
     fetched.records.push_back(cells[i].empty() ? StoredRecord{}
                                                : decode(cells[i], seqs[i], detail, disk, cache, fetched));
-    if (fetched.disk_bytes > most_bytes) throw TooManyHits{};
+    if (fetched.disk_bytes > most_bytes) throw index::TooManyHits{};
   }
   return fetched;
 }
@@ -134,7 +135,7 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
          ++seq) {
       const std::string_view cell = cell_of(page, seq);
       if (!cell.empty())
-        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, CachePolicy::bulk, fetched));
+        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, index::CachePolicy::bulk, fetched));
     }
   };
   for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {
@@ -216,13 +217,13 @@ std::string_view Records::rewrite_page(std::string_view old_page, std::span<cons
   return writer.finish();
 }
 
-RecordRange Records::with_replica(std::size_t number, const DiskView& disk, MemoryMeter& meter) const {
+RecordRange Records::with_replica(std::size_t number, const DiskView& disk, index::MemoryMeter& meter) const {
   std::array<std::uint64_t, kRangePages> wanted{};
   std::iota(wanted.begin(), wanted.end(), number * kRangePages);
   RecordRange range = ranges_[number];
   range.page_starts = {};
   std::string pages;
-  disk.get_many(record_pages_space(owner_), wanted, CachePolicy::bulk,
+  disk.get_many(record_pages_space(owner_), wanted, index::CachePolicy::bulk,
                 [&](std::size_t i, std::string_view page) {
                   pages.append(page);
                   range.page_starts[i + 1] = page.size();
@@ -232,4 +233,4 @@ RecordRange Records::with_replica(std::size_t number, const DiskView& disk, Memo
   return range;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -13,19 +13,19 @@
 #include "storage/disk/disk.h"
 #include "storage/records/record_page.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 inline constexpr std::size_t kRangePages = 32;
 inline constexpr std::size_t kRangeRecords = kRangePages * kPageRecords;
 
 // A run of record pages that is replicated as one. Commits write through to the replica.
 struct RecordRange {
-  Buffer replica;
+  index::Buffer replica;
   std::array<std::uint32_t, kRangePages + 1> page_starts{};  // in the replica
   bool replicated = true;
   std::uint32_t generation = 0;  // counts changes
   std::uint64_t bytes = 0;       // of its pages
-  std::shared_ptr<Heat> heat;
+  std::shared_ptr<index::Heat> heat;
 
   std::string_view page(std::size_t number) const {
     const std::size_t at = number % kRangePages;
@@ -58,8 +58,8 @@ class Records {
 
   // One for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if that takes
   // more than `most_bytes` from the disk.
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, CachePolicy cache,
-                       std::size_t most_bytes = ~std::size_t{0}) const;
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
+                       index::CachePolicy cache, std::size_t most_bytes = ~std::size_t{0}) const;
 
   // The next records from `from` on, oldest first: up to `count`, fewer if they are large, none at the end.
   FetchedRecords read_from(Seq from, std::size_t count, const DiskView& disk) const;
@@ -67,22 +67,22 @@ class Records {
   // Changes are in order of seq. One without a node erases its seq's record.
   void write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
 
-  const SharedArray<RecordRange>& ranges() const { return ranges_; }
+  const index::SharedArray<RecordRange>& ranges() const { return ranges_; }
   RecordRange& edit_range(std::size_t number) { return ranges_.edit(number); }
   // Adds empty ranges until there is one with this number.
   void extend_to(std::size_t number);
   // The range as it would be with a replica.
-  RecordRange with_replica(std::size_t number, const DiskView& disk, MemoryMeter& meter) const;
+  RecordRange with_replica(std::size_t number, const DiskView& disk, index::MemoryMeter& meter) const;
 
  private:
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, CachePolicy cache,
-                      FetchedRecords& held) const;
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
+                      index::CachePolicy cache, FetchedRecords& held) const;
 
   Owner owner_;
-  SharedArray<RecordRange> ranges_;
+  index::SharedArray<RecordRange> ranges_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kRemovalsInARow = 256;
@@ -53,4 +53,4 @@ void scan_removals(const Version& version, Seq from, const std::function<bool(co
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -6,7 +6,7 @@
 #include "storage/version.h"
 
 // The feed's record of deletes and replacements. Pairs need none: they are found again by probing.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 inline constexpr std::uint64_t kLeastRemovalsKept = 250'000;
 
@@ -21,4 +21,4 @@ void log_removals(std::span<const Removal> removals, Version& version, Batch& ba
 // Visits the removals from `from` on, in order, until the visitor returns false.
 void scan_removals(const Version& version, Seq from, const std::function<bool(const Removal&)>& visit);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

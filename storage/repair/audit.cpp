@@ -12,7 +12,7 @@
 #include "storage/graph/partitions.h"
 #include "storage/repair/digest.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // Connected components of seqs. Only those that have been joined take room.
@@ -72,7 +72,7 @@ class Audit {
     for (const StoredRecord& stored : records) {
       expected_[kIds].add({hash_bytes(ids.emplace_back(stored.record.id))}, stored.seq);
     }
-    const FetchedRecords found = find_by_id(version_, ids, CachePolicy::bulk);
+    const FetchedRecords found = find_by_id(version_, ids, index::CachePolicy::bulk);
     require(std::ranges::equal(records, found.records, {}, &StoredRecord::seq, &StoredRecord::seq),
             "an id does not lead to its record");
   }
@@ -80,9 +80,9 @@ class Audit {
   void take_values(std::span<const StoredRecord> records) {
     std::vector<Seq> nodes(records.size());
     std::ranges::transform(records, nodes.begin(), &StoredRecord::node);
-    NodeMembers members(version_, CachePolicy::bulk);
+    NodeMembers members(version_, index::CachePolicy::bulk);
     members.load(nodes);
-    Postings postings;
+    index::Postings postings;
     for (const StoredRecord& stored : records) {
       const std::span<const Seq> equal = members.of(stored.node);
       require(std::ranges::binary_search(equal, stored.seq), "a record is not listed under its value");
@@ -90,7 +90,7 @@ class Audit {
         expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
       components_.join(stored.seq, stored.node);
       if (stored.seq != equal[0]) {
-        require(version_.fetch(equal.first(1), Detail::whole, CachePolicy::bulk)[0].record.value ==
+        require(version_.fetch(equal.first(1), Detail::whole, index::CachePolicy::bulk)[0].record.value ==
                     stored.record.value,
                 "records that are listed under one value differ");
       } else if (!stored.record.value.empty()) {
@@ -104,25 +104,26 @@ class Audit {
     }
   }
 
-  void take_nodes(ValueSpan values, std::span<const Seq> nodes) {
+  void take_nodes(index::ValueSpan values, std::span<const Seq> nodes) {
     nodes_ += nodes.size();
     for (unsigned table = 0; table < index_.size(); ++table) {
-      Entries entries(version_.index.tables[table].shape().width);
+      index::Entries entries(version_.index.tables[table].shape().width);
       version_.index.scheme->post(table, values, nodes, entries);
       index_[table].add(entries.sorted().run());
     }
-    version_.index.search(
-        version_.lookup_of(values, version_.settings().threshold, CachePolicy::bulk),
-        version_.reading(CachePolicy::bulk), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
-          for (const Hit& hit : hits) {
-            require(!hit.is_identical || hit.ref == nodes[hit.query], "a value is indexed twice");
-            components_.join(nodes[hit.query], hit.ref);
-          }
-        });
+    version_.index.search(version_.lookup_of(values, version_.settings().threshold, index::CachePolicy::bulk),
+                          version_.reading(index::CachePolicy::bulk),
+                          [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
+                            for (const index::Hit& hit : hits) {
+                              require(!hit.is_identical || hit.ref == nodes[hit.query],
+                                      "a value is indexed twice");
+                              components_.join(nodes[hit.query], hit.ref);
+                            }
+                          });
   }
 
   void take_links(std::span<const Seq> seqs) {
-    const SeqLists lists = linked_to(version_, seqs, CachePolicy::bulk);
+    const SeqLists lists = linked_to(version_, seqs, index::CachePolicy::bulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       for (const Seq other : lists[i]) {
         expected_[kLinks].add({scatter(other)}, seqs[i]);
@@ -136,20 +137,21 @@ class Audit {
   void take_labels(std::span<const Seq> seqs) {
     constexpr std::string_view kSplit = "records that are connected are not in one group";
     const std::vector<Label> labels =
-        find_labels(version_.directories[kGroupOf], version_.reading(CachePolicy::bulk), seqs);
+        find_labels(version_.directories[kGroupOf], version_.reading(index::CachePolicy::bulk), seqs);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       const Seq root = components_.root_of(seqs[i]);
       if (labels[i] == kNoLabel) {
         // The root is the record itself, or a deleted record that names its value.
-        require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, CachePolicy::bulk)[0].exists() &&
-                                    groups_.try_emplace(root).second),
+        require(root == seqs[i] ||
+                    (!version_.fetch({&root, 1}, Detail::id, index::CachePolicy::bulk)[0].exists() &&
+                     groups_.try_emplace(root).second),
                 kSplit);
         continue;
       }
       const auto [group, is_new] = groups_.try_emplace(root, Group{labels[i]});
-      require(is_new
-                  ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, CachePolicy::bulk)[0].exists()
-                  : group->second.size > 0 && group->second.label == labels[i],
+      require(is_new ? root == seqs[i] ||
+                           !version_.fetch({&root, 1}, Detail::id, index::CachePolicy::bulk)[0].exists()
+                     : group->second.size > 0 && group->second.label == labels[i],
               kSplit);
       ++group->second.size;
       expected_[kGroupOf].add({scatter(seqs[i]), labels[i]}, seqs[i]);
@@ -183,12 +185,12 @@ class Audit {
     const Partitions& partitions = *version_.partitions;
     std::vector<Seq> listed;
     for (PartitionNumber number = 0; !partitions.is_dynamic(number); ++number) {
-      const PackedPartition partition = partitions.read_primary(*version_.disk, number, nullptr);
+      const index::PackedPartition partition = partitions.read_primary(*version_.disk, number, nullptr);
       Allowance allowance(*version_.budget);
       IndexGraph graph(version_, allowance, never);
-      for (PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
+      for (index::PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
         if (partition.is_dense(slot)) continue;
-        const Neighbours neighbours = graph.neighbours(partition.vertex(slot));
+        const index::Neighbours neighbours = graph.neighbours(partition.vertex(slot));
         std::vector<Seq> all;
         std::ranges::merge(neighbours.own, neighbours.shared, std::back_inserter(all));
         std::erase(all, partition.vertex(slot));
@@ -219,4 +221,4 @@ std::vector<std::string> audit(const Version& version) {
   return {audit.faults.begin(), audit.faults.end()};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,7 +3,7 @@
 #include "storage/repair/audit.h"
 #include "storage/repair/repair.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void check_folder(const DatabaseOptions& options, const CollectionSink& sink) {
   const DataFolder folder = DataFolder::existing(options.folder, FolderUse::read);
@@ -16,4 +16,4 @@ void check_folder(const DatabaseOptions& options, const CollectionSink& sink) {
   shared.disk.verify_checksums();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

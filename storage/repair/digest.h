@@ -2,12 +2,12 @@
 
 #include "storage/version.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Stands for a set of entries, in whatever order they come.
 struct Digest {
-  void add(Run run);
-  void add(std::initializer_list<std::uint64_t> words, Ref ref);
+  void add(index::Run run);
+  void add(std::initializer_list<std::uint64_t> words, index::Ref ref);
 
   bool operator==(const Digest&) const = default;
 
@@ -16,6 +16,6 @@ struct Digest {
 };
 
 // Of the primaries on disk, as changed by the deltas.
-Digest digest_of(const Table& table, const DiskView& disk);
+Digest digest_of(const index::Table& table, const DiskView& disk);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

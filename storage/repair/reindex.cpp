@@ -8,7 +8,7 @@
 #include "storage/repair/repair.h"
 #include "storage/repair/salvage.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // What follows the damage in its log exists nowhere else.
@@ -52,4 +52,4 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
   std::filesystem::remove_all(anew.folder);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "storage/database.h"
 
 // Work on a data folder that no server has open. Both throw if they cannot open it.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct CollectionReport {
   std::string name;
@@ -26,4 +26,4 @@ void check_folder(const DatabaseOptions& options, const CollectionSink& sink);
 // the old database aside.
 void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/copy.h"
 #include "storage/graph/edges.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 Version with_all_records_on_disk(Version version) {
@@ -27,10 +27,10 @@ Version with_all_records_on_disk(Version version) {
 
 void copy_whole_links(const Version& from, Collection& to) {
   from.for_each_batch([&](const FetchedRecords& batch) {
-    const SeqLists lists = linked_to(from, batch.seqs(), CachePolicy::bulk);
+    const SeqLists lists = linked_to(from, batch.seqs(), index::CachePolicy::bulk);
     Strings ends;
     for (std::size_t i = 0; i < lists.size(); ++i) {
-      const FetchedRecords others = from.fetch(lists[i], Detail::id, CachePolicy::bulk);
+      const FetchedRecords others = from.fetch(lists[i], Detail::id, index::CachePolicy::bulk);
       for (const StoredRecord& other : others.records) {
         if (!other.exists()) continue;
         ends.push_back(batch[i].record.id);
@@ -51,4 +51,4 @@ void salvage_collection(const Snapshot& from, Collection& to) {
   copy_whole_links(*version, to);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

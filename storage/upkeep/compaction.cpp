@@ -6,7 +6,7 @@
 #include "storage/ranges.h"
 #include "storage/upkeep/flush.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using namespace std::chrono_literals;
@@ -114,4 +114,4 @@ void make_room_if_deletes_need_it(CollectionState& state) {
   if (is_needed()) compact_as_room_allows(state);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

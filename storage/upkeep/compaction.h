@@ -4,7 +4,7 @@
 #include "storage/collection_state.h"
 
 // When RocksDB's files are rewritten to give back the space of what was replaced, deleted or dropped.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Frees the owners that were erased and that no view of the disk has any more.
 void compact_erased(SharedResources& shared);
@@ -18,4 +18,4 @@ void make_room(CollectionState& state);
 // Deletes take room before they give any, so on a full disk they have to pause for a compaction now and then.
 void make_room_if_deletes_need_it(CollectionState& state);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/catalog.h"
 #include "storage/journal.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kLargestRangeBytes = 96 << 10;
@@ -14,7 +14,7 @@ constexpr std::size_t kStepBytes = 2 << 20;
 // Flushes ranges of one table, within one update.
 class RangeFlusher {
  public:
-  RangeFlusher(Table& table, const DiskView& disk, Budget& budget, Batch& batch)
+  RangeFlusher(index::Table& table, const DiskView& disk, Budget& budget, Batch& batch)
       : table_(table), disk_(disk), budget_(budget), batch_(batch) {
     // Skewed keys may go deeper than even ones would, but not so deep that the table's directory explodes.
     std::size_t entries = 0;
@@ -26,29 +26,30 @@ class RangeFlusher {
   }
 
   // Returns the bytes that it handled.
-  std::size_t flush(const KeyRange range) {
-    const Run delta = range.delta.run();
+  std::size_t flush(const index::KeyRange range) {
+    const index::Run delta = range.delta.run();
     const std::size_t tombstones = delta.tombstones();
     const std::size_t estimate = std::max(range.stored + delta.count, 2 * tombstones) - 2 * tombstones;
     const bool rewrites = should_split(estimate, range.depth) || tombstones > estimate / 2;
-    KeyRange flushed{.replicated = false,
-                     .depth = range.depth,
-                     .generation = range.generation + 1,
-                     .start = range.start,
-                     .stored = estimate,
-                     .heat = range.heat};
+    index::KeyRange flushed{.replicated = false,
+                            .depth = range.depth,
+                            .generation = range.generation + 1,
+                            .start = range.start,
+                            .stored = estimate,
+                            .heat = range.heat};
     if (range.replicated || rewrites) {
-      const RunBuffer read = range.replicated ? RunBuffer{} : disk_.read_primary(table_, range);
-      merge_runs(range.replicated ? range.replica.run() : read.run(), delta, Tombstones::drop, merged_);
+      const index::RunBuffer read = range.replicated ? index::RunBuffer{} : disk_.read_primary(table_, range);
+      index::merge_runs(range.replicated ? range.replica.run() : read.run(), delta, index::Tombstones::drop,
+                        merged_);
       flushed.stored = merged_.run().count;
     }
 
-    std::vector<KeyRange> parts;
+    std::vector<index::KeyRange> parts;
     flushed.replicated = range.replicated;
     if (rewrites) {
       rewrite(flushed, merged_.run(), /*had_pages=*/!range.replicated || range.stored > 0, parts);
     } else {
-      write_pages(flushed, delta, [&](std::uint64_t page, Run run) {
+      write_pages(flushed, delta, [&](std::uint64_t page, index::Run run) {
         if (run.count > 0) batch_.merge(table_.id(), page, encoded(run));
       });
       parts.push_back(finished(flushed, merged_.run()));
@@ -58,26 +59,29 @@ class RangeFlusher {
   }
 
  private:
-  std::size_t bytes_of(std::size_t entries) const { return entries * entry_bytes(table_.shape().width); }
+  std::size_t bytes_of(std::size_t entries) const {
+    return entries * index::entry_bytes(table_.shape().width);
+  }
   bool should_split(std::size_t entries, unsigned depth) const {
     return bytes_of(entries) > kLargestRangeBytes && depth < deepest_;
   }
 
   // A page of the range starts where one of its parts' pages does, so writing those replaces them all.
-  void rewrite(KeyRange range, Run entries, bool had_pages, std::vector<KeyRange>& parts) {
+  void rewrite(index::KeyRange range, index::Run entries, bool had_pages,
+               std::vector<index::KeyRange>& parts) {
     if (should_split(entries.count, range.depth)) {
       ++range.depth;
-      KeyRange upper = range;
+      index::KeyRange upper = range;
       upper.start = range.last() + 1;
-      upper.heat = std::make_shared<Heat>();
+      upper.heat = std::make_shared<index::Heat>();
       upper.heat->set(range.heat->value() / 2);
       range.heat->set(upper.heat->value());
-      const Run lower = entries.take_through(range.last());
+      const index::Run lower = entries.take_through(range.last());
       rewrite(range, lower, had_pages, parts);
       rewrite(upper, entries, had_pages, parts);
       return;
     }
-    write_pages(range, entries, [&](std::uint64_t page, Run run) {
+    write_pages(range, entries, [&](std::uint64_t page, index::Run run) {
       if (run.count > 0) {
         batch_.put(table_.id(), page, encoded(run));
       } else if (had_pages) {
@@ -89,40 +93,41 @@ class RangeFlusher {
   }
 
   template <typename Write>
-  void write_pages(const KeyRange& range, Run entries, Write write) {
-    const std::uint64_t within_page = ~top_mask(table_.page_depth(range));
+  void write_pages(const index::KeyRange& range, index::Run entries, Write write) {
+    const std::uint64_t within_page = ~index::top_mask(table_.page_depth(range));
     for (const std::uint64_t page : table_.pages_of(range))
       write(page, entries.take_through(page | within_page));
   }
 
-  std::string_view encoded(Run run) {
+  std::string_view encoded(index::Run run) {
     page_.clear();
-    encode_run(run, page_);
+    index::encode_run(run, page_);
     return page_;
   }
 
   // `entries` are all of the range's, if it is replicated.
-  KeyRange finished(KeyRange range, Run entries) {
+  index::KeyRange finished(index::KeyRange range, index::Run entries) {
     if (range.replicated && entries.count > 0 && !budget_.keeps_replica(*range.heat)) {
       range.replicated = false;
       ++budget_.replicas_dropped;
     }
-    if (range.replicated) range.replica = Block(entries, table_.shape(), range.depth, &budget_.replicas);
+    if (range.replicated)
+      range.replica = index::Block(entries, table_.shape(), range.depth, &budget_.replicas);
     save_range(table_, range, batch_);
     return range;
   }
 
-  Table& table_;
+  index::Table& table_;
   const DiskView& disk_;
   Budget& budget_;
   Batch& batch_;
   unsigned deepest_;
-  RunBuffer merged_;
+  index::RunBuffer merged_;
   std::string page_;
 };
 
 // The first range from `number` on that has a delta, or the number of ranges.
-std::size_t next_with_delta(const Table& table, std::size_t number) {
+std::size_t next_with_delta(const index::Table& table, std::size_t number) {
   while (number < table.ranges().size() && table.ranges()[number].delta.empty()) ++number;
   return number;
 }
@@ -133,7 +138,7 @@ void flush_table(CollectionState& state, Space id) {
   for (std::size_t number = 0; more;) {
     state.update(Sync::no, [&](Version& next, Batch& batch) {
       batch.claim = Claim::upkeep;
-      Table* table = next.find_table(id);
+      index::Table* table = next.find_table(id);
       more = false;
       if (table == nullptr) return;
       RangeFlusher flusher(*table, *next.disk, state.shared.budget, batch);
@@ -155,7 +160,7 @@ void flush_locked(CollectionState& state) {
   {
     const auto version = state.current();
     commits = version->counters.commits;
-    for (const Table* table : version->tables()) {
+    for (const index::Table* table : version->tables()) {
       if (next_with_delta(*table, 0) < table->ranges().size()) ids.push_back(table->id());
     }
   }
@@ -196,11 +201,11 @@ void replay_journal(CollectionState& state) {
     state.journal_start = next.counters.commits;
     next.disk->scan(journal_space(next.owner()), 0, [&](std::uint64_t commit, std::string_view entry) {
       state.journal_start = std::min(state.journal_start.load(), commit);
-      bytes += 1 + JournalEntry::decode(entry).apply(next, InsertMode::unknown);
+      bytes += 1 + JournalEntry::decode(entry).apply(next, index::InsertMode::unknown);
       return true;
     });
   });
   state.add_unflushed(bytes);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

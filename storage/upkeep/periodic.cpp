@@ -4,7 +4,7 @@
 
 #include <condition_variable>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::chrono::milliseconds kPauseAfterFailure{5000};
@@ -35,4 +35,4 @@ Periodic::Periodic(std::string name, std::chrono::milliseconds pause, Chore chor
         }
       }) {}
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

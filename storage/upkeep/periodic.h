@@ -7,7 +7,7 @@
 
 #include "base/query_context.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Runs a chore on a thread of its own, with a pause between runs, until destroyed. Failures are logged.
 class Periodic {
@@ -23,4 +23,4 @@ class Periodic {
   std::jthread thread_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,7 +8,7 @@
 #include "storage/upkeep/replica_policy.h"
 #include "storage/upkeep/replicas.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::chrono::duration<double> kHalfLife{1};
@@ -126,4 +126,4 @@ bool Rebalancer::step(std::span<CollectionState* const> states) {
   return made > kStepBytes / 2;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/collection_state.h"
 #include "storage/upkeep/rebalancer_options.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Keeps replicas and dynamic partitions where the load is, across all collections. For one thread.
 class Rebalancer {
@@ -23,4 +23,4 @@ class Rebalancer {
   bool has_unsaved_heat_ = false;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // The server uses the defaults. The others show what each part of the rebalancer is worth.
 struct RebalancerOptions {
@@ -14,4 +14,4 @@ struct RebalancerOptions {
   std::optional<std::uint64_t> partition_memory;  // sets so much of the replicas' memory aside for the graph
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

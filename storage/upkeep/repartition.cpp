@@ -4,7 +4,7 @@
 #include "storage/graph/partitions.h"
 #include "storage/graph/primaries.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // A build waits for a pause in the writes, unless this share of the records has changed. Either way building
@@ -89,4 +89,4 @@ std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskVi
   return std::make_shared<Partitions>(owner, std::move(manifest), std::move(marks));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/graph/partition_options.h"
 
 // Building a collection's primary partitions. Reads and writes go on meanwhile.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 void repartition(CollectionState& state, const PartitionOptions& options, const QueryContext& context);
 
@@ -15,4 +15,4 @@ void repartition_if_due(CollectionState& state, const QueryContext& context);
 // Null if there are none. If commits have followed their build, they are all out of date.
 std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskView& disk);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

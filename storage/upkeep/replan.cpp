@@ -5,7 +5,7 @@
 #include "storage/read/sample.h"
 #include "storage/upkeep/flush.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kStepRecords = 1 << 15;
@@ -34,13 +34,13 @@ void fill_some(CollectionState& state, Filling& filling, Seq until) {
     }
     const std::size_t count = version->next_index->batch_limit(
         batch.records.size(), [&](std::size_t i) { return batch[i].record.value; });
-    Postings postings;
+    index::Postings postings;
     for (const StoredRecord& stored : std::span(batch.records).first(count)) {
       if (!stored.record.value.empty()) postings.add(stored.record.value, stored.node);
     }
     std::size_t bytes = 0;
     state.update(Sync::no, [&](Version& next, Batch&) {
-      bytes = next.next_index->apply({}, postings, InsertMode::unknown);
+      bytes = next.next_index->apply({}, postings, index::InsertMode::unknown);
     });
     state.add_unflushed(bytes);
     filling = {batch[count - 1].seq + 1, std::min(2 * count, kStepRecords)};
@@ -63,12 +63,12 @@ void fill_next_index(CollectionState& state, const QueryContext& context) {
 }
 
 // If the algorithm was changed meanwhile, the call for a new plan stands.
-void note_planned(Definition& definition, const Settings& planned_with, std::uint64_t values) {
+void note_planned(Definition& definition, const index::Settings& planned_with, std::uint64_t values) {
   if (definition.settings == planned_with) definition.planned_for = values;
 }
 
-void rebuild(CollectionState& state, const Settings& settings, const Plan& plan, std::uint64_t values,
-             const QueryContext& context) {
+void rebuild(CollectionState& state, const index::Settings& settings, const index::Plan& plan,
+             std::uint64_t values, const QueryContext& context) {
   state.shared.disk.check_writable();
   const Owner owner = state.shared.next_owner++;
   state.update(Sync::no,
@@ -103,28 +103,30 @@ bool is_mostly_stored(const Version& version, const Values& sample) {
   std::vector<std::string_view> some;
   for (std::size_t i = 0; i < sample.size(); i += sample.size() / 16 + 1) some.push_back(sample[i]);
   std::size_t stored = 0;
-  version.index.search(
-      version.lookup_of(some, {}, CachePolicy::bulk), version.reading(CachePolicy::bulk),
-      [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) { stored += hits.size(); });
+  version.index.search(version.lookup_of(some, {}, index::CachePolicy::bulk),
+                       version.reading(index::CachePolicy::bulk),
+                       [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
+                         stored += hits.size();
+                       });
   return 2 * stored > some.size();
 }
 
 // The caller holds `state.planning`.
-void plan_for(CollectionState& state, const RowSet& arriving, const QueryContext& context) {
+void plan_for(CollectionState& state, const formats::RowSet& arriving, const QueryContext& context) {
   auto version = state.current();
   const auto definition = version->definition;
   const std::uint64_t total = version->counters.nodes + arriving.count;
   Values sample = arriving.sample;
-  add_stored_sample(*version, kSampleSize * version->counters.nodes / std::max<std::uint64_t>(total, 1),
-                    sample);
+  add_stored_sample(
+      *version, formats::kSampleSize * version->counters.nodes / std::max<std::uint64_t>(total, 1), sample);
   version.reset();
 
-  const Settings& settings = definition->settings;
-  const Workload workload{Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
-  const Plan plan = choose_plan(settings, workload);
+  const index::Settings& settings = definition->settings;
+  const index::Workload workload{index::Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
+  const index::Plan plan = index::choose_plan(settings, workload);
   const bool is_allowed =
-      settings.algorithm == kAutomatic || settings.algorithm == definition->plan.algorithm;
-  if (!is_allowed || is_worth_rebuilding(settings, workload, definition->plan, plan)) {
+      settings.algorithm == index::kAutomatic || settings.algorithm == definition->plan.algorithm;
+  if (!is_allowed || index::is_worth_rebuilding(settings, workload, definition->plan, plan)) {
     try {
       return rebuild(state, settings, plan, workload.values, context);
     } catch (const Superseded&) {
@@ -142,7 +144,7 @@ bool needs_replanning(const Version& version) {
   const Definition& definition = *version.definition;
   const std::string& wanted = definition.settings.algorithm;
   return definition.planned_for == 0 || outgrows(definition, version.counters.nodes) ||
-         (wanted != kAutomatic && wanted != definition.plan.algorithm);
+         (wanted != index::kAutomatic && wanted != definition.plan.algorithm);
 }
 
 void replan(CollectionState& state, const QueryContext& context) {
@@ -150,7 +152,7 @@ void replan(CollectionState& state, const QueryContext& context) {
   if (lock.owns_lock() && needs_replanning(*state.current())) plan_for(state, {}, context);
 }
 
-void replan_for_arrival(CollectionState& state, const RowSet& rows, const QueryContext& context) {
+void replan_for_arrival(CollectionState& state, const formats::RowSet& rows, const QueryContext& context) {
   const auto is_due = [&] {
     const auto version = state.current();
     return rows.count >= version->counters.nodes / 2 &&
@@ -162,4 +164,4 @@ void replan_for_arrival(CollectionState& state, const RowSet& rows, const QueryC
   if (is_due()) plan_for(state, rows, context);
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

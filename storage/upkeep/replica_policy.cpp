@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // The hysteresis. A range must beat a replica by this factor, and by a few reads, which chance alone would
@@ -53,4 +53,4 @@ ReplicaMoves choose_moves(std::span<const RangeLoad> ranges, std::int64_t room, 
   return moves;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Which ranges deserve a replica. A pure function: it knows nothing of what a range holds.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct RangeLoad {
   std::uint64_t bytes = 0;
@@ -25,4 +25,4 @@ struct ReplicaMoves {
 // `most_bytes`.
 ReplicaMoves choose_moves(std::span<const RangeLoad> ranges, std::int64_t room, std::uint64_t most_bytes);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -2,23 +2,23 @@
 
 #include "storage/graph/partitions.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 std::uint64_t make_replicas(CollectionState& state, std::span<const RangeStatus> ranges) {
   const auto version = state.current();
-  MemoryMeter& meter = state.shared.budget.replicas;
-  std::vector<Block> blocks(ranges.size());
+  index::MemoryMeter& meter = state.shared.budget.replicas;
+  std::vector<index::Block> blocks(ranges.size());
   std::vector<RecordRange> record_ranges(ranges.size());
-  std::vector<PackedPartition> packed(ranges.size());
+  std::vector<index::PackedPartition> packed(ranges.size());
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (const Partitions* partitions = partitions_in(*version, ranges[i].space)) {
       packed[i] = partitions->read_primary(*version->disk, ranges[i].number, &meter);
     } else if (ranges[i].space == record_pages_space(version->owner())) {
       record_ranges[i] = version->records.with_replica(ranges[i].number, *version->disk, meter);
-    } else if (const Table* table = version->find_table(ranges[i].space)) {
-      const KeyRange& range = table->ranges()[ranges[i].number];
+    } else if (const index::Table* table = version->find_table(ranges[i].space)) {
+      const index::KeyRange& range = table->ranges()[ranges[i].number];
       blocks[i] =
-          Block(version->disk->read_primary(*table, range).run(), table->shape(), range.depth, &meter);
+          index::Block(version->disk->read_primary(*table, range).run(), table->shape(), range.depth, &meter);
     }
   }
 
@@ -33,9 +33,9 @@ std::uint64_t make_replicas(CollectionState& state, std::span<const RangeStatus>
         if (next.records.ranges()[listed.number].generation != listed.generation) continue;
         next.records.edit_range(listed.number) = std::move(record_ranges[i]);
       } else {
-        Table* table = next.find_table(listed.space);
+        index::Table* table = next.find_table(listed.space);
         if (table == nullptr || table->ranges()[listed.number].generation != listed.generation) continue;
-        KeyRange& range = table->edit_range(listed.number);
+        index::KeyRange& range = table->edit_range(listed.number);
         range.stored = blocks[i].run().count;
         range.replica = std::move(blocks[i]);
         range.replicated = true;
@@ -59,11 +59,11 @@ void drop_replicas(CollectionState& state, std::span<const RangeStatus> ranges) 
         ++state.shared.budget.replicas_dropped;
       } else if (listed.space == record_pages_space(next.owner())) {
         drop(next.records.edit_range(listed.number));
-      } else if (Table* table = next.find_table(listed.space)) {
+      } else if (index::Table* table = next.find_table(listed.space)) {
         drop(table->edit_range(listed.number));
       }
     }
   });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

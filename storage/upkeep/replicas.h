@@ -6,7 +6,7 @@
 #include "storage/ranges.h"
 
 // Making and dropping replicas, of key ranges, record ranges and the graph's partitions alike.
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Reads the primaries without holding anything up. A range that is written meanwhile is left for next time.
 // Returns the bytes that it made.
@@ -14,4 +14,4 @@ std::uint64_t make_replicas(CollectionState& state, std::span<const RangeStatus>
 
 void drop_replicas(CollectionState& state, std::span<const RangeStatus> ranges);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

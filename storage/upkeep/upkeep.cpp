@@ -5,7 +5,7 @@
 #include "storage/upkeep/repartition.h"
 #include "storage/upkeep/replan.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using namespace std::chrono_literals;
@@ -30,7 +30,7 @@ Upkeep::Upkeep(SharedResources& shared, ListCollections collections, const Rebal
                         [this](const QueryContext& context) { rebalance(context); });
   threads_.emplace_back("releasing memory", 1s, [&budget = shared.budget](const QueryContext&) {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
-    if (budget.deltas == 0 || budget.is_short()) release_free_pages();
+    if (budget.deltas == 0 || budget.is_short()) index::release_free_pages();
   });
   threads_.emplace_back("planning", 100ms, [this](const QueryContext& context) {
     for_each_state([&](CollectionState& state) { replan(state, context); });
@@ -93,4 +93,4 @@ void Upkeep::rebalance(const QueryContext& context) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

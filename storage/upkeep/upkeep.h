@@ -10,7 +10,7 @@
 #include "storage/upkeep/periodic.h"
 #include "storage/upkeep/rebalancer.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 using ListCollections = std::function<std::vector<std::shared_ptr<Collection>>()>;
 
@@ -33,4 +33,4 @@ class Upkeep {
   std::vector<Periodic> threads_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -13,7 +13,7 @@
 #include "storage/write/links.h"
 #include "storage/write/node_table.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
@@ -44,7 +44,7 @@ bool deletes(const Operation& operation) { return operation.action == Action::re
 
 bool needs_an_id(const Operation& operation) { return operation.record.id.empty() && !deletes(operation); }
 
-bool has_same_value(const StoredRecord& stored, const Record& record) {
+bool has_same_value(const StoredRecord& stored, const index::Record& record) {
   return stored.record.value == record.value && stored.record.original == record.original;
 }
 
@@ -57,7 +57,7 @@ class Commit {
         changes_(*version_),
         steps_(operations.size()) {}
 
-  PacedBatches::Done decide(std::size_t most_hits) {
+  index::PacedBatches::Done decide(std::size_t most_hits) {
     require_seqs(counters_, 2 * operations_.size());
     while (!look_up_ids(most_hits)) {
     }
@@ -177,7 +177,7 @@ class Commit {
     std::vector<StoredRecord> leaving;
     values.reserve(operations_.size());
     for (std::size_t i = 0; i < operations_.size(); ++i) {
-      const Record& record = operations_[i].record;
+      const index::Record& record = operations_[i].record;
       if (const IdState& holder = holders_[steps_[i].id]; holder.known != kNone) {
         const StoredRecord& before = known_.found[holder.known];
         if (!deletes(operations_[i]) && !holder.is_repeated && has_same_value(before, record)) continue;
@@ -194,8 +194,8 @@ class Commit {
   }
 
   // What an operation stores.
-  Record record_of(std::size_t operation) const {
-    Record record = operations_[operation].record;
+  index::Record record_of(std::size_t operation) const {
+    index::Record record = operations_[operation].record;
     if (record.id.empty()) record.id = ids_->strings()[steps_[operation].id];
     return record;
   }
@@ -271,7 +271,7 @@ class Commit {
   // The net change to each id, in order of seq.
   void note_record_changes() {
     std::vector<StoredRecord> to_known;
-    Entries& ids = changes_.directories[kIds];
+    index::Entries& ids = changes_.directories[kIds];
     ids.reserve_more(changes_.records.size());
     for (std::size_t id = 0; id < holders_.size(); ++id) {
       const IdState& holder = holders_[id];
@@ -313,7 +313,7 @@ class Commit {
 
   std::shared_ptr<const Version> version_;
   std::span<const Operation> operations_;
-  CachePolicy cache_;
+  index::CachePolicy cache_;
   CommitChanges changes_;
   Counters& counters_ = changes_.counters;
   std::vector<Step> steps_;
@@ -326,18 +326,18 @@ class Commit {
   std::optional<NodeTable> nodes_;
   std::vector<std::uint32_t> born_;  // for each seq taken, the operation that stored a record under it
   bool takes_back_own_ = false;      // a record that this commit has stored
-  std::vector<Hit> matches_;         // of one step after another
+  std::vector<index::Hit> matches_;  // of one step after another
 };
 
 }  // namespace
 
-PacedBatches::Done commit(CollectionState& state, std::span<const Operation> operations,
-                          std::size_t most_hits, Sync sync) {
+index::PacedBatches::Done commit(CollectionState& state, std::span<const Operation> operations,
+                                 std::size_t most_hits, Sync sync) {
   Commit commit(state.current(), operations);
-  const PacedBatches::Done done = commit.decide(most_hits);
+  const index::PacedBatches::Done done = commit.decide(most_hits);
   commit.write(state, sync);
   commit.report();
   return done;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

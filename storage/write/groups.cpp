@@ -4,9 +4,9 @@
 
 #include "index/graph/split.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
-GroupEditor::GroupEditor(const Version& version, CachePolicy cache, DirectoryChanges& changes,
+GroupEditor::GroupEditor(const Version& version, index::CachePolicy cache, DirectoryChanges& changes,
                          Counters& counters)
     : version_(version),
       reading_(version.reading(cache)),
@@ -49,7 +49,7 @@ void GroupEditor::set_size(Label label, std::uint64_t size) {
 void GroupEditor::show_changes() {
   for (const Directory directory : {kGroupOf, kGroupMembers, kGroupSizes}) {
     tables_[directory] = version_.directories[directory];
-    tables_[directory].apply(changes_[directory].sorted().run(), InsertMode::unknown);
+    tables_[directory].apply(changes_[directory].sorted().run(), index::InsertMode::unknown);
   }
 }
 
@@ -65,8 +65,8 @@ void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneNode>
     leave(removed[i], labels[i]);
     --sizes[labels[i]];
   }
-  Table links = version_.directories[kLinks];
-  links.apply(changes_[kLinks].sorted().run(), InsertMode::unknown);
+  index::Table links = version_.directories[kLinks];
+  links.apply(changes_[kLinks].sorted().run(), index::InsertMode::unknown);
   Remainder remainder(version_, reading_.cache, removed, gone, std::move(links));
   detach_parts(remainder, gone, std::span(affected).subspan(removed.size()), sizes);
 
@@ -87,7 +87,7 @@ void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneNode> g
                                std::span<const Seq> loose_ends, Sizes& sizes) {
   boost::unordered_flat_map<Label, std::size_t> component_numbers;
   std::vector<Label> component_labels;
-  std::vector<std::vector<Vertex>> seeds;
+  std::vector<std::vector<index::Vertex>> seeds;
   boost::unordered_flat_set<Seq> seeded;
   const auto seed = [&](Label label, Seq node) {
     if (!seeded.insert(node).second) return;
@@ -113,8 +113,8 @@ void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneNode> g
   labels = labels_of(loose_ends);
   remainder.nodes_of(loose_ends, [&](std::size_t i, Seq node) { seed(labels[i], node); });
 
-  for (const DetachedPart& part :
-       find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
+  for (const index::DetachedPart& part :
+       index::find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
     const std::vector<Seq> seqs = remainder.records_of(part.vertices);
     const Label old_label = component_labels[part.component];
     sizes[old_label] -= seqs.size();
@@ -127,14 +127,14 @@ void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneNode> g
 }
 
 // Makes the ends of the links joiners, unless they are already.
-UnionFind GroupEditor::clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const {
+index::UnionFind GroupEditor::clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const {
   std::uint32_t count = 0;
   boost::unordered_flat_map<Seq, std::uint32_t> clusters;
   for (const Joiner& joiner : joiners) {
     count = std::max(count, joiner.cluster + 1);
     if (!links.empty()) clusters.emplace(joiner.seq, joiner.cluster);
   }
-  UnionFind merged(count + 2 * links.size());
+  index::UnionFind merged(count + 2 * links.size());
   for (const auto [older, newer] : links) {
     for (const Seq end : {older, newer}) {
       if (clusters.try_emplace(end, count).second)
@@ -146,7 +146,7 @@ UnionFind GroupEditor::clusters_with(std::span<const Link> links, std::vector<Jo
 }
 
 void GroupEditor::join(std::vector<Joiner> joiners, std::span<const Link> links) {
-  UnionFind merged = clusters_with(links, joiners);
+  index::UnionFind merged = clusters_with(links, joiners);
   std::vector<Seq> stored;
   for (const Joiner& joiner : joiners) {
     if (!joiner.is_new) stored.push_back(joiner.seq);
@@ -200,4 +200,4 @@ void GroupEditor::join(std::vector<Joiner> joiners, std::span<const Link> links)
                });
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,7 +8,7 @@
 #include "storage/journal.h"
 #include "storage/write/remainder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A record that must end up in one group with the others of its cluster.
 struct Joiner {
@@ -22,7 +22,8 @@ struct Joiner {
 class GroupEditor {
  public:
   // Adds to `changes` and `counters`; the version stays as it is.
-  GroupEditor(const Version& version, CachePolicy cache, DirectoryChanges& changes, Counters& counters);
+  GroupEditor(const Version& version, index::CachePolicy cache, DirectoryChanges& changes,
+              Counters& counters);
 
   // In this order, each at most once. The changes must already have the cut links, and not yet the new ones.
   void remove(std::span<const Seq> removed, std::span<const GoneNode> gone, std::span<const Link> cut);
@@ -37,7 +38,7 @@ class GroupEditor {
   Sizes sizes_of(std::span<const Label> labels) const;
   void detach_parts(Remainder& remainder, std::span<const GoneNode> gone, std::span<const Seq> loose_ends,
                     Sizes& sizes);
-  UnionFind clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const;
+  index::UnionFind clusters_with(std::span<const Link> links, std::vector<Joiner>& joiners) const;
 
   Label new_group();
   void enter(Seq seq, Label label);
@@ -46,10 +47,10 @@ class GroupEditor {
   void show_changes();
 
   const Version& version_;
-  ReadOptions reading_;
+  index::ReadOptions reading_;
   DirectoryChanges& changes_;
   Counters& counters_;
-  std::array<Table, kDirectoryCount> tables_;  // with the changes that have been shown
+  std::array<index::Table, kDirectoryCount> tables_;  // with the changes that have been shown
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "storage/directories.h"
 #include "storage/graph/edges.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 // Each id's seq. An unknown id becomes a record without a value if `creates`, and is kNoSeq otherwise.
@@ -26,7 +26,8 @@ std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool 
 }
 
 // Looks from the newer end, which tends to have fewer links. Its result is sorted.
-std::vector<Link> stored_among(const Version& version, std::span<const Link> links, CachePolicy cache) {
+std::vector<Link> stored_among(const Version& version, std::span<const Link> links,
+                               index::CachePolicy cache) {
   std::vector<Seq> newer;
   for (const Link& link : links) {
     if (link.newer < version.counters.next_seq) newer.push_back(link.newer);
@@ -38,7 +39,7 @@ std::vector<Link> stored_among(const Version& version, std::span<const Link> lin
 
 }  // namespace
 
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, CachePolicy cache) {
+std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, index::CachePolicy cache) {
   std::vector<Link> links;
   const SeqLists lists = linked_to(version, seqs, cache);
   for (std::size_t i = 0; i < seqs.size(); ++i) {
@@ -67,12 +68,12 @@ void cut_links(std::span<const Link> links, CommitChanges& changes) {
   changes.counters.links -= links.size();
 }
 
-PacedBatches::Done commit_links(CollectionState& state, std::span<const Operation> operations,
-                                std::size_t most_hits, Sync sync) {
+index::PacedBatches::Done commit_links(CollectionState& state, std::span<const Operation> operations,
+                                       std::size_t most_hits, Sync sync) {
   const auto version = state.current();
   require_seqs(version->counters, 2 * operations.size());
   const bool adds = operations.front().action == Action::link;
-  const CachePolicy cache = operations.front().request->cache;
+  const index::CachePolicy cache = operations.front().request->cache;
   Distinct ids(2 * operations.size());
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;
   for (const Operation& operation : operations) {
@@ -112,4 +113,4 @@ PacedBatches::Done commit_links(CollectionState& state, std::span<const Operatio
   return {operations.size(), std::max(stored.size(), found.disk_bytes / kHitBytes)};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

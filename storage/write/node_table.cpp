@@ -6,11 +6,11 @@
 #include "index/join/self_join.h"
 #include "storage/directories.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr Seq kRemoved = Seq{1} << 63;
-constexpr Ref kFirstOwnValue = kMaxRef + 1;
+constexpr index::Ref kFirstOwnValue = index::kMaxRef + 1;
 
 bool is_live(Seq member) { return (member & kRemoved) == 0; }
 
@@ -20,14 +20,14 @@ bool NodeTable::Node::has_newcomer() const {
   return std::any_of(members.begin() + stored, members.end(), is_live);
 }
 
-NodeTable::NodeTable(const Version& version, ValueSpan values, std::span<const StoredRecord> leaving,
-                     CachePolicy cache, std::size_t most_hits)
+NodeTable::NodeTable(const Version& version, index::ValueSpan values, std::span<const StoredRecord> leaving,
+                     index::CachePolicy cache, std::size_t most_hits)
     : value_count_(values.size()) {
   {
-    HitPool pool(most_hits);
+    index::HitPool pool(most_hits);
     pool.add_search(version.index, version.lookup_of(values, version.settings().threshold, cache),
                     version.reading(cache));
-    add_self_join(version.settings(), values, kFirstOwnValue, pool);
+    index::add_self_join(version.settings(), values, kFirstOwnValue, pool);
     hits_ = pool.lists(values.size());
     hit_count_ = pool.size();
   }
@@ -51,12 +51,12 @@ std::uint32_t NodeTable::add_stored(Seq name) {
 // A value that is stored already was hit twice by its neighbours, and once by itself. Those extra hits are
 // pointed at the node after the values, which never has a member.
 void NodeTable::number_hits(std::size_t values) {
-  for (const Hit& hit : hits_.all()) {
+  for (const index::Hit& hit : hits_.all()) {
     if (!hit.is_identical) continue;
     nodes_[hit.query].name = hit.ref;
     numbers_.emplace(hit.ref, hit.query);
   }
-  for (Hit& hit : hits_.all()) {
+  for (index::Hit& hit : hits_.all()) {
     if (hit.ref < kFirstOwnValue) {
       hit.ref = hit.is_identical ? values : add_stored(hit.ref);
     } else {
@@ -65,7 +65,7 @@ void NodeTable::number_hits(std::size_t values) {
   }
 }
 
-void NodeTable::load_members(const Version& version, CachePolicy cache) {
+void NodeTable::load_members(const Version& version, index::CachePolicy cache) {
   std::vector<Seq> names;
   names.reserve(numbers_.size());
   for (const auto& [name, number] : numbers_) names.push_back(name);
@@ -80,27 +80,27 @@ void NodeTable::load_members(const Version& version, CachePolicy cache) {
 }
 
 std::uint64_t NodeTable::match(std::uint32_t value, Seq except, std::uint32_t except_node,
-                               std::uint64_t limit, std::vector<Hit>& out) {
+                               std::uint64_t limit, std::vector<index::Hit>& out) {
   const auto first = static_cast<std::ptrdiff_t>(out.size());
   std::uint64_t total = 0;
-  const auto visit = [&](std::uint32_t number, Distance distance) {
+  const auto visit = [&](std::uint32_t number, index::Distance distance) {
     const Node& node = nodes_[number];
     total += node.live - (except != kNoSeq && number == except_node ? 1 : 0);
     for (std::size_t i = node.first_live; i < node.members.size() && limit > 0; ++i) {
-      const Hit hit{node.members[i], distance};
+      const index::Hit hit{node.members[i], distance};
       if (!is_live(hit.ref) || hit.ref == except) continue;
       if (out.size() - first == limit) {
-        if (!kNearerThenOlder(hit, out[first])) return;
-        std::pop_heap(out.begin() + first, out.end(), kNearerThenOlder);
+        if (!index::kNearerThenOlder(hit, out[first])) return;
+        std::pop_heap(out.begin() + first, out.end(), index::kNearerThenOlder);
         out.pop_back();
       }
       out.push_back(hit);
-      std::push_heap(out.begin() + first, out.end(), kNearerThenOlder);
+      std::push_heap(out.begin() + first, out.end(), index::kNearerThenOlder);
     }
   };
   visit(value, {});
-  for (const Hit& hit : hits_.of(value)) visit(hit.ref, hit.distance);
-  std::sort_heap(out.begin() + first, out.end(), kNearerThenOlder);
+  for (const index::Hit& hit : hits_.of(value)) visit(hit.ref, hit.distance);
+  std::sort_heap(out.begin() + first, out.end(), index::kNearerThenOlder);
   return total;
 }
 
@@ -152,12 +152,12 @@ std::vector<GoneNode> NodeTable::gone_nodes() const {
 }
 
 std::vector<Joiner> NodeTable::joiners(std::vector<Seq>* gainers) {
-  UnionFind clusters(nodes_.size());
+  index::UnionFind clusters(nodes_.size());
   std::vector<bool> joins(nodes_.size());
   for (std::uint32_t value = 0; value < value_count_; ++value) {
     if (!nodes_[value].has_newcomer()) continue;
     if (nodes_[value].live > 1) joins[value] = true;
-    for (const Hit& hit : hits_.of(value)) {
+    for (const index::Hit& hit : hits_.of(value)) {
       if (nodes_[hit.ref].live == 0) continue;
       clusters.unite(value, hit.ref);
       joins[value] = joins[hit.ref] = true;
@@ -180,4 +180,4 @@ std::vector<Joiner> NodeTable::joiners(std::vector<Seq>* gainers) {
   return joiners;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

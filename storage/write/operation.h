@@ -5,14 +5,14 @@
 #include "storage/budget.h"
 #include "storage/writes.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // One caller's wishes, and what has come of them so far.
 struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
   const Lease* lease = nullptr;
-  CachePolicy cache = CachePolicy::bulk;
+  index::CachePolicy cache = index::CachePolicy::bulk;
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut
   std::exception_ptr failure;
@@ -24,7 +24,7 @@ constexpr bool is_on_links(Action action) { return action == Action::link || act
 constexpr bool share_a_commit(Action a, Action b) { return a == b || (!is_on_links(a) && !is_on_links(b)); }
 
 struct Operation {
-  Record record;  // only its id, unless it is to be stored
+  index::Record record;  // only its id, unless it is to be stored
   std::uint64_t line = 0;
   WriteRequest* request = nullptr;
   Action action = Action::store;
@@ -36,4 +36,4 @@ constexpr std::size_t bytes_for_hits(std::size_t hits) {
   return std::min(hits, ~std::size_t{0} / kHitBytes) * kHitBytes;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,7 +5,7 @@
 #include "storage/catalog.h"
 #include "storage/graph/partitions.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 void mark(const CommitChanges& changes, ChangeMarks& marks) {
@@ -38,7 +38,7 @@ void publish(CollectionState& state, CommitChanges& changes, Sync sync) {
     log_removals(changes.removals, next, batch);
     batch.put(journal_space(next.owner()), next.counters.commits++, changes.entry.encode());
     save_counters(next.owner(), next.counters, batch);
-    unflushed = 1 + changes.entry.apply(next, InsertMode::all_new);
+    unflushed = 1 + changes.entry.apply(next, index::InsertMode::all_new);
     batch.bytes_to_follow = state.shared.budget.deltas + unflushed;
     if (deletes) {
       batch.claim = Claim::upkeep;
@@ -53,4 +53,4 @@ void publish(CollectionState& state, CommitChanges& changes, Sync sync) {
   state.last_commit = CollectionState::Clock::now();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -4,7 +4,7 @@
 #include "storage/journal.h"
 #include "storage/records/removals.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // All that a commit has decided.
 struct CommitChanges {
@@ -27,4 +27,4 @@ void require_seqs(const Counters& counters, std::uint64_t count);
 // Writes the changes in one batch, and makes them the current version. The caller holds `state.writing`.
 void publish(CollectionState& state, CommitChanges& changes, Sync sync);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -5,10 +5,10 @@
 
 #include "base/parallel.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
-Remainder::Remainder(const Version& version, CachePolicy cache, std::span<const Seq> removed,
-                     std::span<const GoneNode> gone, Table links)
+Remainder::Remainder(const Version& version, index::CachePolicy cache, std::span<const Seq> removed,
+                     std::span<const GoneNode> gone, index::Table links)
     : version_(version),
       cache_(cache),
       removed_(removed.begin(), removed.end()),
@@ -17,14 +17,15 @@ Remainder::Remainder(const Version& version, CachePolicy cache, std::span<const 
   for (const GoneNode& node : gone) gone_.insert(node.name);
 }
 
-void Remainder::nodes_near(ValueSpan values, const Visitor& visit) const {
+void Remainder::nodes_near(index::ValueSpan values, const Visitor& visit) const {
   std::mutex mutex;
   for_each_slice(values.size(), [&](std::size_t begin, std::size_t end) {
     version_.index.search(
         version_.lookup_of(values.subspan(begin, end - begin), version_.settings().threshold, cache_),
-        version_.reading(cache_), [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
+        version_.reading(cache_),
+        [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
           const std::scoped_lock lock(mutex);
-          for (const Hit& hit : hits) {
+          for (const index::Hit& hit : hits) {
             if (!gone_.contains(hit.ref)) visit(begin + hit.query, hit.ref);
           }
         });
@@ -83,4 +84,4 @@ std::vector<Seq> Remainder::records_of(std::span<const Seq> nodes) const {
   return seqs;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -4,7 +4,7 @@
 
 #include "storage/directories.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 struct Link {
   Seq older;
@@ -28,11 +28,11 @@ class Remainder {
   using Visitor = std::function<void(std::size_t position, Seq node)>;
 
   // `links` is the version's directory, less the links that were cut.
-  Remainder(const Version& version, CachePolicy cache, std::span<const Seq> removed,
-            std::span<const GoneNode> gone, Table links);
+  Remainder(const Version& version, index::CachePolicy cache, std::span<const Seq> removed,
+            std::span<const GoneNode> gone, index::Table links);
 
   // Each visits only nodes that remain, perhaps more than once.
-  void nodes_near(ValueSpan values, const Visitor& visit) const;
+  void nodes_near(index::ValueSpan values, const Visitor& visit) const;
   void nodes_of(std::span<const Seq> records, const Visitor& visit);
   void neighbours(std::span<const Seq> nodes, const Visitor& visit);
 
@@ -41,11 +41,11 @@ class Remainder {
 
  private:
   const Version& version_;
-  CachePolicy cache_;
+  index::CachePolicy cache_;
   boost::unordered_flat_set<Seq> removed_;
   boost::unordered_flat_set<Seq> gone_;
-  Table links_;
+  index::Table links_;
   NodeMembers members_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -8,7 +8,7 @@
 #include "storage/write/commit.h"
 #include "storage/write/links.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 constexpr std::size_t kFirstCommitRows = 1 << 15;
 
@@ -100,4 +100,4 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock) {
   if (!waiting_.empty()) waiting_.front()->wake.notify_one();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 #include "storage/collection_state.h"
 #include "storage/write/operation.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // Lets concurrent writers share a commit and its fsync: whoever finds no commit under way leads the next one,
 // for all who wait.
@@ -35,7 +35,7 @@ class WriteQueue {
   CollectionState& state_;
   std::mutex mutex_;
   std::deque<Waiter*> waiting_;  // the first one leads
-  PacedBatches pace_;            // the leader's
+  index::PacedBatches pace_;     // the leader's
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "base/hashing.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::inline base {
 namespace {
 
 TEST(Distinct, NumbersInOrderOfFirstSightHoweverManyWereExpected) {
@@ -28,4 +28,4 @@ TEST(Distinct, NumbersInOrderOfFirstSightHoweverManyWereExpected) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::inline base

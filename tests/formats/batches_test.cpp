@@ -4,12 +4,12 @@
 #include "index/model/values.h"
 #include "tests/formats/reading.h"
 
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 // The file made of the rows whose line passes the filter.
 std::string rebuilt(const std::string& text, bool (*keep)(std::uint64_t)) {
-  const Input input = check(text, {.keep_sources = true});
+  const index::Input input = check(text, {.keep_sources = true});
   std::string out = input.framing.opening;
   bool first = true;
   input.rows.read(2, [&](const Rows& rows) {
@@ -95,4 +95,4 @@ TEST(Samples, AreEvenAndRepeatable) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

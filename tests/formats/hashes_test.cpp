@@ -5,7 +5,7 @@
 #include "index/model/values.h"
 #include "tests/formats/reading.h"
 
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using testing::ElementsAre;
@@ -14,14 +14,14 @@ using testing::HasSubstr;
 // The hash in hex, or why it is refused.
 std::string parsed(const std::string& text, unsigned bits, std::optional<Encoding> encoding = {}) {
   try {
-    return hex_of(parse_value(text, {.bits = bits}, encoding), {.bits = bits});
+    return hex_of(index::parse_value(text, {.bits = bits}, encoding), {.bits = bits});
   } catch (const Error& error) {
     return error.what();
   }
 }
 
 TEST(Hashes, ACodeIsLittleEndianWords) {
-  EXPECT_EQ(parse_value("0x030000000000000201", {.bits = 72}, {}),
+  EXPECT_EQ(index::parse_value("0x030000000000000201", {.bits = 72}, {}),
             std::string("\1\2\0\0\0\0\0\0\3\0\0\0\0\0\0\0", 16));
 }
 
@@ -42,7 +42,8 @@ TEST(Hashes, BinaryAndHexAgreeAtEveryWidth) {
     while (binary.size() < bits) binary += "01"[random() % 2];
     const std::string hex = parsed(binary, bits, Encoding::binary);
     ASSERT_EQ(hex.size(), (bits + 3) / 4);
-    EXPECT_EQ(parse_value(hex, {.bits = bits}, {}), parse_value(binary, {.bits = bits}, Encoding::binary));
+    EXPECT_EQ(index::parse_value(hex, {.bits = bits}, {}),
+              index::parse_value(binary, {.bits = bits}, Encoding::binary));
     EXPECT_THAT(parsed(binary + '0', bits, Encoding::binary), HasSubstr(std::to_string(bits) + " bits"));
   }
 }
@@ -88,7 +89,7 @@ TEST(Hashes, TheLongestSetsTheWidth) {
   EXPECT_THAT(shown(check("0\n00f\n3f\n", infer)), ElementsAre("1||000|", "2||00f|", "3||03f|"));
   EXPECT_EQ(check("[1,-1]", infer).settings.bits, 64);
   EXPECT_EQ(check("[1,256]", infer).settings.bits, 9);
-  const Input wide = check(std::string(16, 'f') + '\n' + std::string(18, 'f'), infer);
+  const index::Input wide = check(std::string(16, 'f') + '\n' + std::string(18, 'f'), infer);
   EXPECT_THAT(
       (std::vector{hex_of(wide.rows.sample[0], wide.settings), hex_of(wide.rows.sample[1], wide.settings)}),
       testing::UnorderedElementsAre("00" + std::string(16, 'f'), std::string(18, 'f')));
@@ -104,4 +105,4 @@ TEST(Hashes, LongDecimalsNeedAnEncoding) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

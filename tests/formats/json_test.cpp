@@ -4,7 +4,7 @@
 #include "index/model/values.h"
 #include "tests/formats/reading.h"
 
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using testing::AllOf;
@@ -63,7 +63,7 @@ TEST(JsonRows, NestingIsLimited) {
 }
 
 TEST(JsonRows, EmptyValuesAreKept) {
-  const Input input = check(R"([{"value":null},{"value":" "},{"id":"a"},"",null])");
+  const index::Input input = check(R"([{"value":null},{"value":" "},{"id":"a"},"",null])");
   EXPECT_THAT(shown(input), ElementsAre("1||null|", "2||null|", "3|a|null|", "4||null|", "5||null|"));
   EXPECT_TRUE(input.rows.sample.empty());
 }
@@ -84,7 +84,7 @@ TEST(JsonRows, ABrokenLineLosesOnlyItself) {
         R"({"value":1},)", R"({"value":01})", R"({"value":1,"a":tru})", R"({"value":1,"a":[1,]})", "nonsense",
         "12", "]", R"({"value":1,"a":"\x"})", R"({"value":1,"a":"\ud800"})", "{\"value\":1,\"a\":\"\xFF\"}",
         R"({"a":"\)"}) {
-    const Input input =
+    const index::Input input =
         check("{\"value\":1}\n" + broken + "\n{\"value\":3}\n{\"value\":4}\n", {.skip_errors = true});
     EXPECT_THAT(shown(input), ElementsAre("1||01|", "3||03|", "4||04|")) << broken;
     ASSERT_EQ(input.failed, 1) << broken;
@@ -106,7 +106,7 @@ TEST(JsonRows, ARowMayHaveSixteenMebibytes) {
     return R"({"value":1,"a":")" + std::string(size - 18, 'x') + "\"}\n";
   };
   EXPECT_EQ(check(row(16 << 20)).rows.count, 1);
-  const Input input = check(row((16 << 20) + 1) + row(20), {.skip_errors = true});
+  const index::Input input = check(row((16 << 20) + 1) + row(20), {.skip_errors = true});
   EXPECT_THAT(shown(input), ElementsAre(R"(2||01|{"a":"xx"})"));
   EXPECT_THAT(input.errors.at(0).message, HasSubstr("16 MiB"));
 }
@@ -137,4 +137,4 @@ TEST(JsonRows, DamagedRowsAreTakenExactlyWhenAnotherParserTakesThem) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

@@ -1,7 +1,7 @@
 #include "index/model/values.h"
 #include "tests/formats/reading.h"
 
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using testing::AllOf;
@@ -43,7 +43,7 @@ TEST(Lines, BadRowsAreCountedAndTheFirstHundredListed) {
   std::string text;
   for (int i = 0; i < 150; ++i) text += "01\nxyz\n";
   EXPECT_THAT(refusal(text), AllOf(HasSubstr("line 2"), HasSubstr("xyz"), HasSubstr("150")));
-  const Input input = check(text, {.skip_errors = true});
+  const index::Input input = check(text, {.skip_errors = true});
   EXPECT_EQ(shown(input).size(), 150);
   EXPECT_EQ(input.failed, 150);
   ASSERT_EQ(input.errors.size(), 100);
@@ -51,7 +51,7 @@ TEST(Lines, BadRowsAreCountedAndTheFirstHundredListed) {
 }
 
 TEST(Lines, AnOverlongLineLosesOnlyItself) {
-  const Input input = check("01\n" + std::string(17 << 20, 'f') + "\r\n02\n", {.skip_errors = true});
+  const index::Input input = check("01\n" + std::string(17 << 20, 'f') + "\r\n02\n", {.skip_errors = true});
   EXPECT_THAT(shown(input), ElementsAre("1||01|", "3||02|"));
   EXPECT_THAT(input.errors.at(0).message, HasSubstr("16 MiB"));
 }
@@ -106,4 +106,4 @@ TEST(IdLists, ComeAsLinesOrJson) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

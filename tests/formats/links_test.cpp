@@ -3,7 +3,7 @@
 #include "index/model/values.h"
 #include "tests/formats/reading.h"
 
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using testing::AllOf;
@@ -86,7 +86,7 @@ TEST(Links, ComeInBatchesOnceAllAreChecked) {
 
 // Each record of the metric none as "id|value|meta".
 std::vector<std::string> records_in(const std::string& text, const InputOptions& options = {}) {
-  const Input input = check_input(bytes_of(text), {.metric = &kNoMetric}, options);
+  const index::Input input = index::check_input(bytes_of(text), {.metric = &index::kNoMetric}, options);
   std::vector<std::string> all;
   input.rows.read(10, [&](const Rows& rows) {
     EXPECT_EQ(rows.values.bytes(), 0);
@@ -115,4 +115,4 @@ TEST(MetricNone, KeepsAValueAsSent) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

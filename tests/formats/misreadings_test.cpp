@@ -8,7 +8,7 @@
 #include "tests/formats/reading.h"
 
 // Files that are easy to misread. Each must be read rightly, or be refused with its cause.
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using nlohmann::json;
@@ -18,8 +18,9 @@ using testing::HasSubstr;
 using Rows = std::vector<std::string>;
 
 // Each row as "id|value|meta", with the value as users get it back.
-Rows records(const std::string& text, const InputOptions& options, const Metric* metric = &kLevenshtein) {
-  const Input input = check_input(bytes_of(text), {.metric = metric}, options);
+Rows records(const std::string& text, const InputOptions& options,
+             const index::Metric* metric = &index::kLevenshtein) {
+  const index::Input input = index::check_input(bytes_of(text), {.metric = metric}, options);
   Rows all;
   input.rows.read(10, [&](const auto& rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -31,7 +32,8 @@ Rows records(const std::string& text, const InputOptions& options, const Metric*
   return all;
 }
 
-std::string why(const std::string& text, const InputOptions& options, const Metric* metric = &kLevenshtein) {
+std::string why(const std::string& text, const InputOptions& options,
+                const index::Metric* metric = &index::kLevenshtein) {
   return refusal_of([&] { records(text, options, metric); });
 }
 
@@ -71,10 +73,11 @@ TEST(Placeholders, AreEmptyInTablesAlone) {
   EXPECT_THAT(records(table, {.value_field = "a,b"}), ElementsAre(R"(|"x"|)", R"(2|"na"|)"));
   EXPECT_THAT(records(table, {.value_field = "a", .missing = Rows{}}),
               ElementsAre(R"(NULL|"N/A"|{"b":"x"})", R"(2|"na"|{"b":"-"})"));
-  EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, &kHamming), ElementsAre("|null|"));
+  EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, &index::kHamming), ElementsAre("|null|"));
   for (const char* text : {"N/A\n", R"(["N/A"])", R"({"value":"N/A"})"}) {
     EXPECT_THAT(records(text, {}), ElementsAre(R"(|"N/A"|)"));
-    EXPECT_TRUE(check_input(bytes_of(text), {.metric = &kOsa}, {.missing = Rows{"N/A"}}).rows.sample.empty());
+    EXPECT_TRUE(index::check_input(bytes_of(text), {.metric = &index::kOsa}, {.missing = Rows{"N/A"}})
+                    .rows.sample.empty());
   }
 }
 
@@ -129,7 +132,7 @@ TEST(HashLines, DecimalsNeedAnEncoding) {
       EXPECT_GT(check(text, {.encoding = Encoding::decimal, .infer_bits = infer}, 64).rows.count, 0);
     }
   }
-  EXPECT_THAT(refusal_of([] { parse_value("4294967295", {}, {}); }), HasSubstr("encoding=decimal"));
+  EXPECT_THAT(refusal_of([] { index::parse_value("4294967295", {}, {}); }), HasSubstr("encoding=decimal"));
   for (const char* text :
        {"8000000000000000\n", "0000000000000001\n", "2000000000\n20000000a0\n", "0\n7\n10\n"})
     EXPECT_GT(check(text, {}, 64).rows.count, 0);
@@ -169,8 +172,8 @@ TEST(Exports, ComeBackWhole) {
        {"-5", "=a", "'=x", "''@", "'c", " a ", "\u00A0a", "\uFEFFa", "\tb", "N/A", "[1]", "{}", "4E+12"}) {
     const std::string quoted = json(text).dump();
     const std::string row = R"({"id":)" + quoted + R"(,"value":)" + quoted + R"(,"meta":{"k":"-1"}})";
-    EXPECT_EQ(records(as_csv({"id", "value", "meta"}, row), {.format = Format::csv}, &kJaccard),
-              records(row, {}, &kJaccard));
+    EXPECT_EQ(records(as_csv({"id", "value", "meta"}, row), {.format = Format::csv}, &index::kJaccard),
+              records(row, {}, &index::kJaccard));
     EXPECT_THAT(links_in(as_csv({"a", "b"}, R"({"a":)" + quoted + R"(,"b":"x"})"), {.format = Format::csv}),
                 ElementsAre(text, "x"));
   }
@@ -212,7 +215,7 @@ TEST(KeyedObjects, HaveARowUnderEachId) {
 
 json inspected(const std::string& text, const InputOptions& options = {}) {
   OutputBuffer out(nullptr);
-  inspect(bytes_of(text), options, out);
+  engine::inspect(bytes_of(text), options, out);
   return json::parse(out.view());
 }
 
@@ -246,4 +249,4 @@ TEST(Inspect, KnowsHashesInEveryFormat) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

@@ -11,7 +11,7 @@
 #include "index/model/values.h"
 
 // What the tests of the row readers share.
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 
 inline ReadAt bytes_of(std::string text) {
   return
@@ -20,11 +20,11 @@ inline ReadAt bytes_of(std::string text) {
       };
 }
 
-inline Input check(std::string text, const InputOptions& options = {}, unsigned bits = 8) {
-  return check_input(bytes_of(std::move(text)), {.bits = bits}, options);
+inline index::Input check(std::string text, const InputOptions& options = {}, unsigned bits = 8) {
+  return index::check_input(bytes_of(std::move(text)), {.bits = bits}, options);
 }
 
-inline std::string hex_of(std::string_view value, const Settings& settings) {
+inline std::string hex_of(std::string_view value, const index::Settings& settings) {
   std::string json;
   append_value_json(json, value, {}, settings.value_format());
   std::erase(json, '"');
@@ -32,7 +32,7 @@ inline std::string hex_of(std::string_view value, const Settings& settings) {
 }
 
 // Each row as "line|id|value|meta".
-inline std::vector<std::string> shown(const Input& input) {
+inline std::vector<std::string> shown(const index::Input& input) {
   std::vector<std::string> out;
   input.rows.read(1000, [&](const Rows& rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -58,4 +58,4 @@ inline std::string refusal(const std::string& text, const InputOptions& options 
   return refusal_of([&] { check(text, options, bits); });
 }
 
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

@@ -4,7 +4,7 @@
 #include "tests/formats/reading.h"
 
 // Tables, text values and charsets.
-namespace nearjoin::reading {
+namespace nearjoin::formats::reading {
 namespace {
 
 using namespace std::string_literals;
@@ -13,11 +13,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const Settings kStrings{.metric = &kLevenshtein};
-const Settings kSets{.metric = &kJaccard};
+const index::Settings kStrings{.metric = &index::kLevenshtein};
+const index::Settings kSets{.metric = &index::kJaccard};
 
-Input strings(const std::string& text, const InputOptions& options = {.value_field = "name"}) {
-  return check_input(bytes_of(text), kStrings, options);
+index::Input strings(const std::string& text, const InputOptions& options = {.value_field = "name"}) {
+  return index::check_input(bytes_of(text), kStrings, options);
 }
 
 std::string why(const std::string& text, const InputOptions& options = {.value_field = "name"}) {
@@ -25,7 +25,7 @@ std::string why(const std::string& text, const InputOptions& options = {.value_f
 }
 
 // The rows without their lines.
-std::vector<std::string> records(const Input& input) {
+std::vector<std::string> records(const index::Input& input) {
   std::vector<std::string> rows = shown(input);
   for (std::string& row : rows) row.erase(0, row.find('|') + 1);
   return rows;
@@ -49,7 +49,7 @@ TEST(Tables, EveryWayOfSavingGivesTheSameRows) {
 
 TEST(Tables, LinesArePhysicalAndSourcesWhole) {
   const std::string rows = "1,\"a\r\n\r\nb\"\r\n2,c";
-  const Input input =
+  const index::Input input =
       strings("Title\r\n\r\nid,name\r\n" + rows, {.value_field = "name", .keep_sources = true});
   EXPECT_THAT(shown(input), ElementsAre(R"(4|1|a\r\n\r\nb|)", "7|2|c|"));
   std::string kept = input.framing.opening;
@@ -112,7 +112,7 @@ TEST(Tables, QuotesNeverSwallowRows) {
 }
 
 TEST(Tables, ABadRowCostsOnlyItself) {
-  const Input input =
+  const index::Input input =
       strings("id,name\n1,Ray, Zoë\n2,\"b\" c\n3,\xE9\n4,d\n", {.value_field = "name", .skip_errors = true});
   EXPECT_THAT(shown(input), ElementsAre("5|4|d|"));
   ASSERT_EQ(input.errors.size(), 3);
@@ -130,10 +130,10 @@ TEST(Tables, RoundedHashesAndLostNewlinesAreNamed) {
 }
 
 TEST(Tables, AnExportComesBackWithItsJson) {
-  const Input input = check_input(bytes_of(R"(id,value,meta
+  const index::Input input = index::check_input(bytes_of(R"(id,value,meta
 a,"[""x"",2]","{""k"":[1]}"
 )"),
-                                  kSets, {.format = Format::csv});
+                                                kSets, {.format = Format::csv});
   input.rows.read(1, [](const Rows& rows) {
     EXPECT_EQ(rows.originals[0], R"(["x",2])");
     EXPECT_EQ(rows.metas[0], R"({"k":[1]})");
@@ -160,15 +160,15 @@ TEST(TextValues, AMissingParameterIsNamed) {
 }
 
 TEST(TextValues, AQueryMayBeAnArray) {
-  EXPECT_EQ(parse_value(R"( ["b", 1] )", kSets, {}), parse_value("1 b", kSets, {}));
-  EXPECT_NE(parse_value(R"(["a b"])", kSets, {}), parse_value("a b", kSets, {}));
-  EXPECT_EQ(parse_value("[a b]", kSets, {}), parse_value("a b", kSets, {}));
-  EXPECT_EQ(parse_value("[1]", kStrings, {}), "[1]");
-  EXPECT_THAT(refusal_of([] { parse_value("\xE9", kStrings, {}); }), HasSubstr("UTF-8"));
+  EXPECT_EQ(index::parse_value(R"( ["b", 1] )", kSets, {}), index::parse_value("1 b", kSets, {}));
+  EXPECT_NE(index::parse_value(R"(["a b"])", kSets, {}), index::parse_value("a b", kSets, {}));
+  EXPECT_EQ(index::parse_value("[a b]", kSets, {}), index::parse_value("a b", kSets, {}));
+  EXPECT_EQ(index::parse_value("[1]", kStrings, {}), "[1]");
+  EXPECT_THAT(refusal_of([] { index::parse_value("\xE9", kStrings, {}); }), HasSubstr("UTF-8"));
 }
 
 TEST(TextValues, AnArrayALineGetsAdviceThatFits) {
-  EXPECT_THAT(refusal_of([] { check_input(bytes_of("[1, 2]\n[3]\n"), kSets, {}); }),
+  EXPECT_THAT(refusal_of([] { index::check_input(bytes_of("[1, 2]\n[3]\n"), kSets, {}); }),
               HasSubstr(R"({"value": [...]})"));
 }
 
@@ -219,4 +219,4 @@ TEST(Charsets, NothingIsGuessed) {
 }
 
 }  // namespace
-}  // namespace nearjoin::reading
+}  // namespace nearjoin::formats::reading

@@ -23,19 +23,19 @@ bool decodes(const auto& action) {
   return !error;
 }
 
-std::string encoded(Run run) {
+std::string encoded(index::Run run) {
   std::string bytes;
-  encode_run(run, bytes);
+  index::encode_run(run, bytes);
   return bytes;
 }
 
-void check_block(Run run, unsigned key_bits, bool is_sorted) {
-  const Block block(run, {key_bits, run.width}, 0);
+void check_block(index::Run run, unsigned key_bits, bool is_sorted) {
+  const index::Block block(run, {key_bits, run.width}, 0);
   if (block.empty()) return;
   require(encoded(block.run()) == encoded(run), "a block holds its run");
   for (std::size_t i = 0; i < run.count; ++i) {
-    const std::uint64_t key = run.first_word(i) & top_mask(key_bits);
-    const Bucket bucket = block.bucket_at(block.slot_of(key), key, 0);
+    const std::uint64_t key = run.first_word(i) & index::top_mask(key_bits);
+    const index::Bucket bucket = block.bucket_at(block.slot_of(key), key, 0);
     const std::size_t begin = (bucket.entries - block.entries()) / run.width;
     require(begin <= run.count && bucket.count <= run.count - begin, "a bucket lies within its block");
     if (!is_sorted) continue;
@@ -44,8 +44,8 @@ void check_block(Run run, unsigned key_bits, bool is_sorted) {
   }
 }
 
-RunBuffer sorted(Run run) {
-  Entries entries(run.width);
+index::RunBuffer sorted(index::Run run) {
+  index::Entries entries(run.width);
   for (std::size_t i = 0; i < run.count; ++i) {
     if (run.is_tombstone(i)) {
       entries.erase(run.first_word(i), run.ref(i));
@@ -58,40 +58,40 @@ RunBuffer sorted(Run run) {
 
 void fuzz_run(Choices input) {
   const unsigned key_bits = 64 - input.below(64);
-  Run run;
-  if (!decodes([&] { run = decode_run(input.rest()); })) return;
+  index::Run run;
+  if (!decodes([&] { run = index::decode_run(input.rest()); })) return;
   require(encoded(run) == input.rest(), "a run is encoded as it was");
-  const Run older = run.slice(0, run.count / 2);
-  const Run newer = run.slice(run.count / 2, run.count);
-  RunBuffer merged;
-  merge_runs(older, newer, Tombstones::drop, merged);
+  const index::Run older = run.slice(0, run.count / 2);
+  const index::Run newer = run.slice(run.count / 2, run.count);
+  index::RunBuffer merged;
+  index::merge_runs(older, newer, index::Tombstones::drop, merged);
   check_block(run, key_bits, /*is_sorted=*/false);
 
-  merge_runs(sorted(older).run(), sorted(newer).run(), Tombstones::keep, merged);
+  index::merge_runs(sorted(older).run(), sorted(newer).run(), index::Tombstones::keep, merged);
   require(encoded(merged.run()) == encoded(sorted(run).run()), "merging two halves sorts the whole");
   check_block(merged.run(), key_bits, /*is_sorted=*/true);
 }
 
-auto fields_of(const StoredRecord& stored) {
-  const Record& record = stored.record;
+auto fields_of(const storage::StoredRecord& stored) {
+  const index::Record& record = stored.record;
   return std::tuple(stored.seq, stored.node, record.id, record.value, record.original, record.meta);
 }
 
 void fuzz_record_page(Choices input) {
-  constexpr Seq kFirst = 1000 * kPageRecords;
-  std::array<StoredRecord, kPageRecords> records;
+  constexpr storage::Seq kFirst = 1000 * storage::kPageRecords;
+  std::array<storage::StoredRecord, storage::kPageRecords> records;
   if (!decodes([&] {
-        for (std::size_t i = 0; i < kPageRecords; ++i) {
-          const std::string_view cell = cell_of(input.rest(), kFirst + i);
-          if (!cell.empty()) records[i] = decode_cell(cell, kFirst + i);
+        for (std::size_t i = 0; i < storage::kPageRecords; ++i) {
+          const std::string_view cell = storage::cell_of(input.rest(), kFirst + i);
+          if (!cell.empty()) records[i] = storage::decode_cell(cell, kFirst + i);
         }
       }))
     return;
 
   std::string bytes;
-  PageWriter writer(bytes);
-  std::array<std::string, kPageRecords> bodies;
-  for (std::size_t i = 0; i < kPageRecords; ++i) {
+  storage::PageWriter writer(bytes);
+  std::array<std::string, storage::kPageRecords> bodies;
+  for (std::size_t i = 0; i < storage::kPageRecords; ++i) {
     if (records[i].exists()) {
       bodies[i] = writer.write_cell(records[i]);
     } else {
@@ -99,26 +99,27 @@ void fuzz_record_page(Choices input) {
     }
   }
   const std::string_view page = writer.finish();
-  for (std::size_t i = 0; i < kPageRecords; ++i) {
-    const std::string_view cell = cell_of(page, kFirst + i);
-    StoredRecord again = cell.empty() ? StoredRecord{} : decode_cell(cell, kFirst + i);
-    if (!cell.empty() && has_body_apart(cell)) decode_body(bodies[i], again.record);
+  for (std::size_t i = 0; i < storage::kPageRecords; ++i) {
+    const std::string_view cell = storage::cell_of(page, kFirst + i);
+    storage::StoredRecord again =
+        cell.empty() ? storage::StoredRecord{} : storage::decode_cell(cell, kFirst + i);
+    if (!cell.empty() && storage::has_body_apart(cell)) storage::decode_body(bodies[i], again.record);
     require(fields_of(again) == fields_of(records[i]), "a page gives its records back");
   }
 }
 
 void fuzz_journal_entry(Choices input) {
-  JournalEntry entry;
-  if (!decodes([&] { entry = JournalEntry::decode(input.rest()); })) return;
+  storage::JournalEntry entry;
+  if (!decodes([&] { entry = storage::JournalEntry::decode(input.rest()); })) return;
   const std::string bytes = entry.encode();
-  const JournalEntry again = JournalEntry::decode(bytes);
-  for (unsigned i = 0; i < kDirectoryCount; ++i) {
-    const RunBuffer& run = entry.directories[i];
+  const storage::JournalEntry again = storage::JournalEntry::decode(bytes);
+  for (unsigned i = 0; i < storage::kDirectoryCount; ++i) {
+    const index::RunBuffer& run = entry.directories[i];
     require(run.words == again.directories[i].words && run.tags == again.directories[i].tags,
             "a journal entry gives its runs back");
     check_block(run.run(), 64, /*is_sorted=*/false);
   }
-  for (const auto list : {&JournalEntry::erased, &JournalEntry::added}) {
+  for (const auto list : {&storage::JournalEntry::erased, &storage::JournalEntry::added}) {
     require((entry.*list).refs == (again.*list).refs && (entry.*list).values == (again.*list).values,
             "a journal entry gives its postings back");
   }
@@ -126,11 +127,12 @@ void fuzz_journal_entry(Choices input) {
 
 void fuzz_plan(Choices input) {
   const auto json = nlohmann::json::parse(input.rest(), nullptr, /*allow_exceptions=*/false);
-  for (const Metric* metric : all_metrics()) {
-    const Settings settings{.metric = metric};
+  for (const index::Metric* metric : index::all_metrics()) {
+    const index::Settings settings{.metric = metric};
     nlohmann::json saved;
-    if (!decodes([&] { saved = plan_to_json(settings, plan_from_json(settings, json)); })) continue;
-    require(plan_to_json(settings, plan_from_json(settings, saved)) == saved,
+    if (!decodes([&] { saved = index::plan_to_json(settings, index::plan_from_json(settings, json)); }))
+      continue;
+    require(index::plan_to_json(settings, index::plan_from_json(settings, saved)) == saved,
             "a plan is read back as it is stored");
     require(!saved.contains("bit_order") || saved.at("bit_order") == json.at("bit_order"),
             "a plan's numbers are not cut to fit");
@@ -138,15 +140,15 @@ void fuzz_plan(Choices input) {
 }
 
 void fuzz_partition(Choices input) {
-  PackedPartition partition;
-  Region region;
-  std::vector<Depth> depths;
-  std::vector<Colour> colours;
-  std::vector<Vertex> neighbours;
+  index::PackedPartition partition;
+  index::Region region;
+  std::vector<index::Depth> depths;
+  std::vector<index::Colour> colours;
+  std::vector<index::Vertex> neighbours;
   bool ascends = true;
   if (!decodes([&] {
-        partition = PackedPartition(input.rest(), nullptr);
-        for (PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
+        partition = index::PackedPartition(input.rest(), nullptr);
+        for (index::PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
           const auto found = partition.find(partition.vertex(slot));
           require(!found || partition.vertex(*found) == partition.vertex(slot), "find gives what was sought");
           ascends &= slot == 0 || partition.vertex(slot - 1) < partition.vertex(slot);
@@ -162,7 +164,7 @@ void fuzz_partition(Choices input) {
 
   std::vector<std::uint32_t> members(region.size());
   std::iota(members.begin(), members.end(), 0);
-  const PackedPartition again(pack_partition(region, members, depths, colours), nullptr);
+  const index::PackedPartition again(index::pack_partition(region, members, depths, colours), nullptr);
   require(again.size() == region.size(), "a partition keeps its size");
   for (const std::uint32_t slot : members) {
     again.read_neighbours(slot, neighbours);
@@ -174,11 +176,11 @@ void fuzz_partition(Choices input) {
 }
 
 void fuzz_manifest(Choices input) {
-  Manifest manifest;
-  if (!decodes([&] { manifest = Manifest::decode(input.rest()); })) return;
+  storage::Manifest manifest;
+  if (!decodes([&] { manifest = storage::Manifest::decode(input.rest()); })) return;
   const std::string bytes = manifest.encode();
-  require(Manifest::decode(bytes).encode() == bytes, "a manifest is read back as it is stored");
-  for (const PartitionFacts& facts : manifest.partitions)
+  require(storage::Manifest::decode(bytes).encode() == bytes, "a manifest is read back as it is stored");
+  for (const storage::PartitionFacts& facts : manifest.partitions)
     require(facts.set < manifest.options.sets, "a partition belongs to one of the sets");
 }
 

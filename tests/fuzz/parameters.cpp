@@ -24,7 +24,7 @@ std::string percent_encoded(std::string_view text) {
   return out;
 }
 
-void check_parameter(const Query& query, std::string_view name) {
+void check_parameter(const server::Query& query, std::string_view name) {
   const std::optional<std::string> text = query.text(name);
   require(accepts([&] { query.required(name); }) == text.has_value(), "only what is missing is asked for");
   accepts([&] {
@@ -39,32 +39,33 @@ void check_parameter(const Query& query, std::string_view name) {
 
 void fuzz_target(std::string_view target) {
   static constexpr std::array<std::string_view, 3> kNames{"id", "k", "limit"};
-  accepts([&] { require(!path_segments(target).empty(), "a path has a segment"); });
+  accepts([&] { require(!server::path_segments(target).empty(), "a path has a segment"); });
   accepts([&] {
-    const Query query(target, kNames);
+    const server::Query query(target, kNames);
     for (const std::string_view name : kNames) check_parameter(query, name);
   });
 
   const std::string encoded = '/' + percent_encoded(target) + "?id=" + percent_encoded(target);
-  require(path_segments(encoded) == std::vector<std::string>{"", std::string(target)} &&
-              Query(encoded, kNames).text("id") == target,
+  require(server::path_segments(encoded) == std::vector<std::string>{"", std::string(target)} &&
+              server::Query(encoded, kNames).text("id") == target,
           "percent-encoding carries any bytes");
 }
 
 void fuzz_accept(std::string_view header) {
-  const double weight = preference(header, "text/csv");
+  const double weight = server::preference(header, "text/csv");
   require(weight >= 0 && weight <= 1, "a weight is from 0 to 1");
 }
 
-void check_value(std::string_view text, const Settings& settings, std::optional<Encoding> encoding) {
+void check_value(std::string_view text, const index::Settings& settings,
+                 std::optional<formats::Encoding> encoding) {
   std::string value;
-  if (!accepts([&] { value = parse_value(text, settings, encoding); })) return;
-  require(value == parse_value(text, settings, encoding), "a value read twice agrees");
-  require(settings.metric->values != ValueKind::text || is_utf8(value), "a string is UTF-8");
-  if (settings.metric != &kHamming || value.empty()) return;
+  if (!accepts([&] { value = index::parse_value(text, settings, encoding); })) return;
+  require(value == index::parse_value(text, settings, encoding), "a value read twice agrees");
+  require(settings.metric->values != formats::ValueKind::text || is_utf8(value), "a string is UTF-8");
+  if (settings.metric != &index::kHamming || value.empty()) return;
   std::string json;
-  append_value_json(json, value, {}, settings.value_format());
-  require(parse_value(json.substr(1, json.size() - 2), settings, Encoding::hex) == value,
+  formats::append_value_json(json, value, {}, settings.value_format());
+  require(index::parse_value(json.substr(1, json.size() - 2), settings, formats::Encoding::hex) == value,
           "a hash is read back as it is written");
 }
 
@@ -72,20 +73,22 @@ void check_value(std::string_view text, const Settings& settings, std::optional<
 void fuzz_settings(std::string_view text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   const auto json = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-  Settings settings;
-  if (!accepts([&] { settings = settings_from_json(json); })) return;
-  require(settings_from_json(nlohmann::json::parse(settings_to_json(settings).dump())) == settings,
-          "settings are read back as they are stored");
+  index::Settings settings;
+  if (!accepts([&] { settings = index::settings_from_json(json); })) return;
+  require(
+      index::settings_from_json(nlohmann::json::parse(index::settings_to_json(settings).dump())) == settings,
+      "settings are read back as they are stored");
 
   const std::string_view value = text.substr(std::min(line.size() + 1, text.size()));
   check_value(value, settings, std::nullopt);
-  if (settings.metric != &kHamming) return;
-  for (const Encoding encoding : {Encoding::hex, Encoding::decimal, Encoding::binary, Encoding::base64})
+  if (settings.metric != &index::kHamming) return;
+  for (const formats::Encoding encoding : {formats::Encoding::hex, formats::Encoding::decimal,
+                                           formats::Encoding::binary, formats::Encoding::base64})
     check_value(value, settings, encoding);
 }
 
 bool is_cursor(std::string_view text) {
-  const std::vector<std::string_view> fields = split(text, '-');
+  const std::vector<std::string_view> fields = engine::split(text, '-');
   return fields.size() == 4 && std::ranges::all_of(fields, [](std::string_view field) {
            return !field.empty() && field.size() <= 16 && (field == "0" || field[0] != '0') &&
                   field.find_first_not_of("0123456789abcdef") == std::string_view::npos;
@@ -93,15 +96,15 @@ bool is_cursor(std::string_view text) {
 }
 
 // Its feed is trimmed past its end, so no cursor leads to the disk.
-Snapshot snapshot_without_disk() {
-  const auto version = std::make_shared<Version>();
-  version->definition = std::make_shared<Definition>(Definition{.uid = 0xabc});
+storage::Snapshot snapshot_without_disk() {
+  const auto version = std::make_shared<storage::Version>();
+  version->definition = std::make_shared<storage::Definition>(storage::Definition{.uid = 0xabc});
   version->counters = {.next_seq = 100, .feed_start = 101};
-  return Snapshot(version);
+  return storage::Snapshot(version);
 }
 
 void fuzz_cursor(std::string_view text) {
-  static const Snapshot snapshot = snapshot_without_disk();
+  static const storage::Snapshot snapshot = snapshot_without_disk();
   if (text.empty()) return;
   const std::optional<Error> error = refusal_of([&] { snapshot.changes(text, 1, {}, {}); });
   require(error && error->code() == (is_cursor(text) ? ErrorCode::cursor_expired : ErrorCode::bad_request),

@@ -30,38 +30,40 @@ struct Row {
 };
 
 // The text must outlive the result.
-ReadAt bytes_of(std::string_view text) {
+formats::ReadAt bytes_of(std::string_view text) {
   return [text](std::uint64_t offset, std::span<char> out) {
     return text.copy(out.data(), out.size(), std::min<std::size_t>(offset, text.size()));
   };
 }
 
-Settings choose_settings(Choices& input) {
-  static const TextRules lenient{.shingle = 2,
-                                 .ignore_case = true,
-                                 .ignore_accents = true,
-                                 .ignore_punctuation = true,
-                                 .synonyms = {{"bob", "robert"}}};
-  static const std::vector<Settings> all{
+index::Settings choose_settings(Choices& input) {
+  static const index::TextRules lenient{.shingle = 2,
+                                        .ignore_case = true,
+                                        .ignore_accents = true,
+                                        .ignore_punctuation = true,
+                                        .synonyms = {{"bob", "robert"}}};
+  static const std::vector<index::Settings> all{
       {.bits = 64},
       {.bits = 13},
       {.bits = 256},
-      {.metric = &kLevenshtein},
-      {.metric = &kOsa, .text = lenient},
-      {.metric = &kJaccard},
-      {.metric = &kJaccard, .text = lenient},
-      {.metric = &kJaccard, .text = {.unit = TokenUnit::chars, .shingle = 3, .ignore_spaces = true}},
-      {.metric = &kSimhash, .text = {.unit = TokenUnit::whitespace}},
-      {.metric = &kNoMetric},
-      {.metric = &kIndel, .text = {.ignore_spaces = true}},
+      {.metric = &index::kLevenshtein},
+      {.metric = &index::kOsa, .text = lenient},
+      {.metric = &index::kJaccard},
+      {.metric = &index::kJaccard, .text = lenient},
+      {.metric = &index::kJaccard,
+       .text = {.unit = index::TokenUnit::chars, .shingle = 3, .ignore_spaces = true}},
+      {.metric = &index::kSimhash, .text = {.unit = index::TokenUnit::whitespace}},
+      {.metric = &index::kNoMetric},
+      {.metric = &index::kIndel, .text = {.ignore_spaces = true}},
       {.bits = kMaxBits}};
   return input.among(all);
 }
 
-InputOptions choose_options(Choices& input) {
-  InputOptions options;
-  if (const unsigned format = input.below(6)) options.format = static_cast<Format>(format - 1);
-  if (const unsigned encoding = input.below(5)) options.encoding = static_cast<Encoding>(encoding - 1);
+formats::InputOptions choose_options(Choices& input) {
+  formats::InputOptions options;
+  if (const unsigned format = input.below(6)) options.format = static_cast<formats::Format>(format - 1);
+  if (const unsigned encoding = input.below(5))
+    options.encoding = static_cast<formats::Encoding>(encoding - 1);
   const unsigned fields = input.below(6);
   if (fields % 2 == 1) options.id_field = "k";
   if (fields >= 2) options.value_field = fields < 4 ? "a" : "a,b";
@@ -88,11 +90,11 @@ std::string gzipped(std::string_view text) {
   return out;
 }
 
-std::optional<std::string> decoded(std::string_view sent, const Packing& packing) {
+std::optional<std::string> decoded(std::string_view sent, const formats::Packing& packing) {
   std::string text;
   const auto keep = [&](std::string_view part) { text += part; };
   if (!accepts([&] {
-        if (!decode(bytes_of(sent), packing, keep)) text = sent;
+        if (!formats::decode(bytes_of(sent), packing, keep)) text = sent;
       }))
     return std::nullopt;
   return text;
@@ -102,7 +104,7 @@ std::optional<std::string> choose_text(Choices& input) {
   static constexpr std::array kCharsets{"",          "windows-1252", "utf-16le",    "utf-16",
                                         "shift_jis", "utf-32be",     "iso-2022-jp", "gb18030"};
   constexpr std::size_t kFirstRead = 64 << 10;
-  Packing packing{.charset = input.among(kCharsets), .max_bytes = 1 << 14};
+  formats::Packing packing{.charset = input.among(kCharsets), .max_bytes = 1 << 14};
   const auto gzip = static_cast<Gzip>(input.below(3));
   const unsigned place = input.below(256);
 
@@ -120,9 +122,9 @@ std::optional<std::string> choose_text(Choices& input) {
   return text;
 }
 
-std::vector<Row> read_all(const Input& input, std::size_t batch_rows) {
+std::vector<Row> read_all(const index::Input& input, std::size_t batch_rows) {
   std::vector<Row> all;
-  input.rows.read(batch_rows, [&](const Rows& rows) {
+  input.rows.read(batch_rows, [&](const formats::Rows& rows) {
     require(rows.size() > 0 && rows.size() <= batch_rows, "a batch has the size asked for");
     for (std::size_t i = 0; i < rows.size(); ++i) {
       all.push_back({rows.lines[i], std::string(rows.ids[i]), std::string(rows.values[i]),
@@ -135,18 +137,18 @@ std::vector<Row> read_all(const Input& input, std::size_t batch_rows) {
 }
 
 // Writes the rows as GET C/records does, and reads them back.
-void check_export(const std::vector<Row>& rows, const Settings& settings) {
+void check_export(const std::vector<Row>& rows, const index::Settings& settings) {
   const auto meta_of = [](const Row& row) { return row.meta.empty() ? "{}" : row.meta; };
   const auto id_of = [](const Row& row) { return row.id.empty() ? "assigned" : row.id; };
   std::string text;
   for (const Row& row : rows) {
     append_json_string(text += R"({"id":)", id_of(row));
-    append_value_json(text += R"(,"value":)", row.value, row.original, settings.value_format());
+    formats::append_value_json(text += R"(,"value":)", row.value, row.original, settings.value_format());
     text += R"(,"meta":)" + meta_of(row) + "}\n";
   }
   require(is_utf8(text), "an export is UTF-8");
-  const InputOptions options{.format = Format::ndjson, .encoding = Encoding::hex};
-  const std::vector<Row> restored = read_all(check_input(bytes_of(text), settings, options), 1000);
+  const formats::InputOptions options{.format = formats::Format::ndjson, .encoding = formats::Encoding::hex};
+  const std::vector<Row> restored = read_all(index::check_input(bytes_of(text), settings, options), 1000);
   require(std::ranges::equal(rows, restored,
                              [&](const Row& a, const Row& b) {
                                return id_of(a) == b.id && a.value == b.value && meta_of(a) == meta_of(b);
@@ -154,11 +156,11 @@ void check_export(const std::vector<Row>& rows, const Settings& settings) {
           "an export restores the rows");
 }
 
-void fuzz_rows(const ReadAt& bytes, const Settings& settings, InputOptions options) {
-  const bool all_good = accepts([&] { check_input(bytes, settings, options); });
+void fuzz_rows(const formats::ReadAt& bytes, const index::Settings& settings, formats::InputOptions options) {
+  const bool all_good = accepts([&] { index::check_input(bytes, settings, options); });
   options.skip_errors = true;
-  Input input;
-  if (!accepts([&] { input = check_input(bytes, settings, options); })) {
+  index::Input input;
+  if (!accepts([&] { input = index::check_input(bytes, settings, options); })) {
     require(!all_good, "skipping errors refuses no more");
     return;
   }
@@ -180,8 +182,8 @@ void fuzz_rows(const ReadAt& bytes, const Settings& settings, InputOptions optio
   check_export(rows, input.settings);
 }
 
-void fuzz_ids(const ReadAt& bytes, const InputOptions& options, Reader reader) {
-  const auto read = reader == Reader::ids ? read_ids : read_links;
+void fuzz_ids(const formats::ReadAt& bytes, const formats::InputOptions& options, Reader reader) {
+  const auto read = reader == Reader::ids ? formats::read_ids : formats::read_links;
   std::vector<std::string> ids;
   const auto keep = [&](const Strings& batch) {
     require(reader == Reader::ids || batch.size() % 2 == 0, "a link has two ends");
@@ -200,7 +202,7 @@ void fuzz_ids(const ReadAt& bytes, const InputOptions& options, Reader reader) {
     if (reader == Reader::ids || !opens) text += "}\n";
   }
   const std::vector<std::string> first = std::exchange(ids, {});
-  read(bytes_of(text), {.format = Format::ndjson}, keep);
+  read(bytes_of(text), {.format = formats::Format::ndjson}, keep);
   require(ids == first, "ids written as JSON are read back");
 }
 
@@ -208,8 +210,8 @@ void fuzz_ids(const ReadAt& bytes, const InputOptions& options, Reader reader) {
 
 void fuzz(Choices input) {
   const auto reader = static_cast<Reader>(input.below(3));
-  const Settings settings = choose_settings(input);
-  const InputOptions options = choose_options(input);
+  const index::Settings settings = choose_settings(input);
+  const formats::InputOptions options = choose_options(input);
   const std::optional<std::string> text = choose_text(input);
   if (!text) return;
   if (reader == Reader::rows) {

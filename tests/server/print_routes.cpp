@@ -6,7 +6,7 @@
 
 int main() {
   constexpr std::array kAccess{"open", "read", "write"};
-  for (const nearjoin::Route& route : nearjoin::route_table()) {
+  for (const nearjoin::server::Route& route : nearjoin::server::route_table()) {
     fmt::print("{} {} {} {}\n", kAccess.at(static_cast<std::size_t>(route.permission)), route.method,
                route.pattern, fmt::join(route.parameters, " "));
   }

@@ -14,7 +14,7 @@
 #include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kRecords = 30'000;
@@ -37,8 +37,9 @@ Found search(const Snapshot& snapshot, std::uint64_t word) {
   Values queries;
   queries.push_back(code_of(word));
   Found found;
-  const AnswerSink keep = [&](std::size_t, const Answer& answer, const SearchStats&) {
-    for (const Match& match : answer.matches()) found.emplace_back(match.distance.numerator, match.record.id);
+  const AnswerSink keep = [&](std::size_t, const index::Answer& answer, const index::SearchStats&) {
+    for (const index::Match& match : answer.matches())
+      found.emplace_back(match.distance.numerator, match.record.id);
   };
   snapshot.search(queries, {.limit = kRecords}, keep, {});
   return found;
@@ -51,7 +52,7 @@ bool holds(const Snapshot& snapshot, const std::string& id, std::uint64_t word) 
 class BruteForce {
  public:
   explicit BruteForce(const Snapshot& snapshot) {
-    snapshot.records([&](const Record& record) {
+    snapshot.records([&](const index::Record& record) {
       ids_.push_back(record.id);
       std::memcpy(&words_.emplace_back(), record.value.data(), sizeof(std::uint64_t));
     });
@@ -182,4 +183,4 @@ TEST_F(Concurrency, AnswersStayExactWhileReplicasComeAndGo) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "tests/support/row_set.h"
 #include "tests/support/transcript.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A client of the feed, which keeps the pairs that the changes add up to.
 class Follower {
@@ -15,7 +15,7 @@ class Follower {
   // Returns whether more is waiting.
   bool read_page(const Snapshot& snapshot, std::uint64_t limit) {
     std::uint64_t changes = 0;
-    const auto add = [&](std::string_view older, std::string_view newer, Distance distance) {
+    const auto add = [&](std::string_view older, std::string_view newer, index::Distance distance) {
       ++changes;
       const std::string text = pair_text(older, newer, distance);
       EXPECT_TRUE(pairs_[std::string(older)].emplace(newer, text).second) << text << " came twice";
@@ -57,4 +57,4 @@ class Follower {
   std::map<std::string, std::map<std::string, std::string>> pairs_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

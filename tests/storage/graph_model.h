@@ -8,7 +8,7 @@
 #include "tests/support/plain_graph.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 using IdPair = std::pair<std::string, std::string>;
 
@@ -50,10 +50,11 @@ class GraphModel {
 
   PlainGraph graph() const {
     PlainGraph graph;
-    std::map<std::string_view, Vertex> numbers;
+    std::map<std::string_view, index::Vertex> numbers;
     for (const std::size_t record : records_.records()) graph.add(numbers[records_[record].id] = record);
-    records_.pairs(
-        {}, [&](std::string_view a, std::string_view b, Distance) { graph.connect(numbers[a], numbers[b]); });
+    records_.pairs({}, [&](std::string_view a, std::string_view b, index::Distance) {
+      graph.connect(numbers[a], numbers[b]);
+    });
     for (const auto& [a, b] : links_) graph.connect(numbers.at(a), numbers.at(b));
     return graph;
   }
@@ -65,7 +66,7 @@ class GraphModel {
     EXPECT_EQ(snapshot.link_count(), links_.size());
 
     std::vector<std::vector<std::string>> expected;
-    std::set<Vertex> seen;
+    std::set<index::Vertex> seen;
     const PlainGraph plain = graph();
     for (const auto& [vertex, list] : plain.lists) {
       if (list.empty() || seen.contains(vertex)) continue;
@@ -89,7 +90,7 @@ class GraphModel {
     const std::vector<std::size_t> live = records_.records();
     std::vector<std::pair<std::string, std::uint64_t>> found;
     int partitioned = 0;
-    const auto expect = [&](const GraphAnswer& answer, const Traversal& traversal) {
+    const auto expect = [&](const GraphAnswer& answer, const index::Traversal& traversal) {
       decltype(found) expected;
       for (std::size_t i = 0; i < traversal.vertices.size(); ++i)
         expected.emplace_back(records_[traversal.vertices[i]].id,
@@ -106,10 +107,10 @@ class GraphModel {
                              records_[start].id,
                              [&](std::string_view id, std::uint64_t count) { found.emplace_back(id, count); },
                              {}};
-      expect(query.neighbours(hops), within_hops(plain, start, hops));
-      expect(query.path_to(records_[goal].id), shortest_path(plain, start, goal));
-      expect(query.walk(30, goal), random_walk(plain, start, 30, goal));
-      expect(query.related(0.2, 200, goal), walk_with_restart(plain, start, 0.2, 200, goal));
+      expect(query.neighbours(hops), index::within_hops(plain, start, hops));
+      expect(query.path_to(records_[goal].id), index::shortest_path(plain, start, goal));
+      expect(query.walk(30, goal), index::random_walk(plain, start, 30, goal));
+      expect(query.related(0.2, 200, goal), index::walk_with_restart(plain, start, 0.2, 200, goal));
     }
     return partitioned;
   }
@@ -119,4 +120,4 @@ class GraphModel {
   std::set<IdPair> links_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

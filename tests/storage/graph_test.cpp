@@ -11,7 +11,7 @@
 #include "tests/support/temp_folder.h"
 #include "tests/support/text_scenarios.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kAmpleMemory = std::uint64_t{1} << 30;
@@ -19,7 +19,7 @@ constexpr std::uint64_t kTinyMemory = 64 << 10;
 
 class GraphCase : public testing::Test {
  protected:
-  void open(const Settings& settings = {.threshold = {3}}, std::uint64_t memory = kAmpleMemory) {
+  void open(const index::Settings& settings = {.threshold = {3}}, std::uint64_t memory = kAmpleMemory) {
     database_.reset();
     database_.emplace(DatabaseOptions{folder_.path(), memory, {.every = std::chrono::milliseconds(2)}});
     database_->create("c", settings);
@@ -265,4 +265,4 @@ TEST_F(GraphCase, AGraphLargerThanTheWorkingMemoryIsCutARegionAtATime) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 TEST(Manifest, APartitionOutsideItsSetsIsDamage) {
@@ -13,4 +13,4 @@ TEST(Manifest, APartitionOutsideItsSetsIsDamage) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -12,7 +12,7 @@
 #include "tests/support/temp_folder.h"
 #include "tests/support/transcript.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using namespace std::chrono_literals;
@@ -43,7 +43,10 @@ class Memory : public testing::Test {
     std::uint64_t probes = 0;
     database_->find(name)->snapshot().search(
         query, {.explain = true},
-        [&](std::size_t, const Answer&, const SearchStats& stats) { probes = stats.disk_probes; }, {});
+        [&](std::size_t, const index::Answer&, const index::SearchStats& stats) {
+          probes = stats.disk_probes;
+        },
+        {});
     return probes;
   }
 
@@ -75,7 +78,7 @@ TEST_F(Memory, TheHotSetOutlastsScansLoadsAndARestart) {
   ASSERT_TRUE(eventually([&] { return hot_replicas("c").size() == 4; }));
   const std::set<std::string> before = hot_replicas("c");
 
-  database_->find("c")->snapshot().records([](const Record&) {});
+  database_->find("c")->snapshot().records([](const index::Record&) {});
   database_->find("c")->snapshot().pairs({}, [](auto...) {}, {});
   Values everywhere;
   for (int i = 0; i < 20'000; ++i) everywhere.push_back(scenario_.fresh_value(dice_));
@@ -160,7 +163,7 @@ TEST_F(Memory, ASlowStreamBesideWritesPinsNoReplicas) {
   for (int i = 0; i < 3; ++i) store("c", 2000);
   EXPECT_TRUE(eventually([&] { return disk_probes("c", hot) == 0; }));
   std::size_t records = 0;
-  stream.records([&](const Record&) { ++records; });
+  stream.records([&](const index::Record&) { ++records; });
   EXPECT_EQ(records, 100'000U);
   Transcript after;
   stream.pairs({}, write_pairs(after), {});
@@ -247,14 +250,15 @@ TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
   ValueSource values(scenario_, dice_);
   std::vector<PlainRow> plain(3000);
   for (PlainRow& row : plain) row = {std::to_string(dice_.below(2000)), values.next(), ""};
-  const RowSet rows = row_set_of(plain);
-  const auto answers = [&](const std::function<std::unique_ptr<OneShot>()>& join) {
+  const formats::RowSet rows = row_set_of(plain);
+  const auto answers = [&](const std::function<std::unique_ptr<index::OneShot>()>& join) {
     Transcript lines;
     join()->pairs(write_pairs(lines));
     join()->groups(write_groups(lines));
-    join()->dedup([&](const Rows& batch, std::size_t row, const std::optional<Duplicate>& duplicate) {
-      lines.push_back(duplicate ? pair_text(duplicate->of, batch.ids[row], duplicate->distance) : "kept");
-    });
+    join()->dedup(
+        [&](const formats::Rows& batch, std::size_t row, const std::optional<index::Duplicate>& duplicate) {
+          lines.push_back(duplicate ? pair_text(duplicate->of, batch.ids[row], duplicate->distance) : "kept");
+        });
     return lines;
   };
 
@@ -262,9 +266,9 @@ TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
   const Lease most(budget, budget.work_limit);
   const Lease more(budget, budget.work_limit);
   EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, {}); }),
-                   answers([&] { return join_in_memory(scenario_.settings, rows, {}); })));
+                   answers([&] { return index::join_in_memory(scenario_.settings, rows, {}); })));
   EXPECT_GT(database_->find("c")->state().shared.next_owner, 8U) << "each of the three should have spilled";
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

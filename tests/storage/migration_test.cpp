@@ -15,7 +15,7 @@
 #include "tests/storage/faults/watched_files.h"
 #include "tests/support/temp_folder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using testing::ElementsAre;
@@ -32,9 +32,9 @@ std::string too_many_marks() {
 }
 
 // Stores the records as they are, without deriving their values.
-void store(Collection& collection, const std::vector<Record>& records) {
-  Rows rows;
-  for (const Record& record : records) {
+void store(Collection& collection, const std::vector<index::Record>& records) {
+  formats::Rows rows;
+  for (const index::Record& record : records) {
     rows.lines.push_back(rows.size() + 1);
     rows.ids.push_back(record.id);
     rows.values.push_back(record.value);
@@ -70,14 +70,15 @@ Lines records_of(const Snapshot& snapshot) {
 Lines pairs_of(const Snapshot& snapshot) {
   Lines lines;
   snapshot.pairs(
-      {}, [&](auto older, auto newer, Distance) { lines.push_back(fmt::format("{}-{}", older, newer)); },
+      {},
+      [&](auto older, auto newer, index::Distance) { lines.push_back(fmt::format("{}-{}", older, newer)); },
       kNever);
   return lines;
 }
 
 std::string follow(const Snapshot& snapshot, std::string_view cursor) {
   try {
-    return snapshot.changes(cursor, 100, {[](auto, auto, Distance) {}, [](auto) {}}, kNever).cursor;
+    return snapshot.changes(cursor, 100, {[](auto, auto, index::Distance) {}, [](auto) {}}, kNever).cursor;
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), ErrorCode::cursor_expired);
     return "expired";
@@ -150,8 +151,8 @@ class Migration : public testing::Test {
   }
 
   // Today's rules refuse both the invisible phrase and the two that differ only in their apostrophe.
-  const Settings kSettings{.metric = &kLevenshtein,
-                           .text = {.synonyms = {{"o'b", "x"}, {"o’b", "y"}, {"\u200b", ""}}}};
+  const index::Settings kSettings{.metric = &index::kLevenshtein,
+                                  .text = {.synonyms = {{"o'b", "x"}, {"o’b", "y"}, {"\u200b", ""}}}};
   TempFolder folder_;
   std::atomic<bool> is_watching_ = false;
   std::function<rocksdb::IOStatus(const WatchedFiles&)> before_each_change_;
@@ -175,7 +176,7 @@ TEST_F(Migration, FollowsAnotherIcu) {
 }
 
 TEST_F(Migration, FollowsOtherRules) {
-  set_text_version({{"rules", kTextRulesVersion + 1}});
+  set_text_version({{"rules", index::kTextRulesVersion + 1}});
   expect_migrated(folder_.path());
 }
 
@@ -219,4 +220,4 @@ TEST_F(Migration, SurvivesAPowerCutAtEveryWrite) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -3,14 +3,14 @@
 #include <limits>
 #include <set>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using Neighbours = std::vector<Model::Neighbour>;
 
-Record record_of(const PlainRow& row) { return {.id = row.id, .value = row.value, .meta = row.meta}; }
+index::Record record_of(const PlainRow& row) { return {.id = row.id, .value = row.value, .meta = row.meta}; }
 
-std::string record_text(const Record& record, bool with_meta = true) {
+std::string record_text(const index::Record& record, bool with_meta = true) {
   return fmt::format("{} = {} with {}", record.id, record.value, with_meta ? record.meta : "any meta");
 }
 
@@ -18,9 +18,10 @@ void write_total(Transcript& out, const std::string& label, std::uint64_t total)
   out.push_back(fmt::format("{} has {} matches", label, total));
 }
 
-void write_answer(Transcript& out, const std::string& label, const Answer& answer, bool with_meta = true) {
+void write_answer(Transcript& out, const std::string& label, const index::Answer& answer,
+                  bool with_meta = true) {
   write_total(out, label, answer.total);
-  for (const Match& match : answer.matches()) {
+  for (const index::Match& match : answer.matches()) {
     out.push_back(pair_text(label, record_text(match.record, with_meta), match.distance));
   }
 }
@@ -37,14 +38,14 @@ void write_answer(Transcript& out, const std::string& label, const Model& model,
 Neighbours search_model(const Model& model, std::string_view value, const SearchOptions& options,
                         std::optional<std::size_t> except = {}) {
   if (!options.nearest) return model.search(value, options.threshold, except);
-  constexpr Distance kAnyDistance{std::numeric_limits<std::uint32_t>::max()};
+  constexpr index::Distance kAnyDistance{std::numeric_limits<std::uint32_t>::max()};
   Neighbours found = model.search(value, options.threshold.value_or(kAnyDistance), except);
   found.resize(std::min<std::uint64_t>(found.size(), *options.nearest));
   return found;
 }
 
 AnswerSink write_answers(Transcript& out) {
-  return [&out](std::size_t query, const Answer& answer, const SearchStats&) {
+  return [&out](std::size_t query, const index::Answer& answer, const index::SearchStats&) {
     write_answer(out, fmt::format("query {}", query), answer);
   };
 }
@@ -97,7 +98,7 @@ void learn_assigned_ids(const Snapshot& snapshot, Model& model) {
   const std::vector<std::size_t> records = model.records();
   std::set<std::string_view> ids;
   std::size_t position = 0;
-  snapshot.records([&](const Record& stored) {
+  snapshot.records([&](const index::Record& stored) {
     if (position == records.size()) return;
     std::string& id = model[records[position++]].id;
     if (id.empty()) id = stored.id;
@@ -155,7 +156,7 @@ void check_remove(Collection& collection, Model& model, const std::vector<std::s
 void check_records(const Snapshot& snapshot, const Model& model) {
   Transcript actual;
   Transcript expected;
-  snapshot.records([&](const Record& record) { actual.push_back(record_text(record)); });
+  snapshot.records([&](const index::Record& record) { actual.push_back(record_text(record)); });
   for (const std::size_t record : model.records()) expected.push_back(record_text(record_of(model[record])));
   EXPECT_TRUE(same(actual, expected)) << "in the records";
   EXPECT_EQ(snapshot.record_count(), expected.size());
@@ -170,7 +171,7 @@ void check_groups(const Snapshot& snapshot, const Model& model) {
   EXPECT_EQ(snapshot.group_count(), expected.size());
 }
 
-void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<Distance> threshold) {
+void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<index::Distance> threshold) {
   Transcript actual;
   Transcript expected;
   snapshot.pairs(threshold, write_pairs(actual), {});
@@ -179,7 +180,7 @@ void check_pairs(const Snapshot& snapshot, const Model& model, std::optional<Dis
 }
 
 void check_pairs_with(const Snapshot& snapshot, const Model& model, const Snapshot& other,
-                      const Model& other_model, std::optional<Distance> threshold) {
+                      const Model& other_model, std::optional<index::Distance> threshold) {
   Transcript actual;
   Transcript expected;
   snapshot.pairs_with(other, threshold, write_pairs(actual), {});
@@ -213,7 +214,7 @@ void check_ids(const Snapshot& snapshot, const Model& model, const std::vector<s
   for (const std::string& id : ids) {
     Transcript actual;
     const auto get = [&] {
-      snapshot.get(id, [&](const Record& record, std::optional<std::string_view> group) {
+      snapshot.get(id, [&](const index::Record& record, std::optional<std::string_view> group) {
         actual.push_back(record_text(record));
         if (group) actual.push_back(fmt::format("in the group {}", *group));
       });
@@ -241,4 +242,4 @@ Transcript pairs_of(const Model& model) {
   return sorted(std::move(pairs));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -10,7 +10,7 @@
 #include "tests/support/temp_folder.h"
 #include "tests/support/text_scenarios.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kAmpleMemory = std::uint64_t{1} << 30;
@@ -102,7 +102,8 @@ class CollectionModel : public testing::TestWithParam<std::tuple<Scenario, std::
     SearchOptions options{.limit = dice_.pick<std::uint64_t>({0, 1, 3, 100, kNoLimit}),
                           .explain = dice_.one_in(2)};
     if (dice_.one_in(2))
-      options.threshold = dice_.pick({Distance{}, scenario_.tighter, scenario_.looser, scenario_.loosest});
+      options.threshold =
+          dice_.pick({index::Distance{}, scenario_.tighter, scenario_.looser, scenario_.loosest});
     if (dice_.one_in(3)) options.nearest = dice_.pick<std::uint64_t>({1, 2, 7, 150});
     return options;
   }
@@ -196,8 +197,8 @@ TEST_P(OneScenarioModel, StartsAfreshOnceAllIsDeleted) {
 
 TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
   store(scenario_.rows);
-  Settings settings = scenario_.settings;
-  const char* own = settings.metric == &kJaccard ? "prefix" : "anchors";
+  index::Settings settings = scenario_.settings;
+  const char* own = settings.metric == &index::kJaccard ? "prefix" : "anchors";
   for (const std::string algorithm : {"naive", "splitting", own, "auto"}) {
     settings.algorithm = algorithm;
     EXPECT_FALSE(database_->create("model", settings));
@@ -210,13 +211,13 @@ TEST_P(OneScenarioModel, AnotherAlgorithmGivesTheSameAnswers) {
 }
 
 TEST_P(OneScenarioModel, JoinsWithAnotherCollection) {
-  Settings settings = scenario_.settings;
+  index::Settings settings = scenario_.settings;
   settings.threshold = scenario_.tighter;
   settings.algorithm = "splitting";
   database_->create("other", settings);
   const auto other = database_->find("other");
   Model other_model(scenario_.distance, settings.threshold);
-  const auto check_both_ways = [&](std::optional<Distance> threshold) {
+  const auto check_both_ways = [&](std::optional<index::Distance> threshold) {
     check_pairs_with(collection()->snapshot(), model_, other->snapshot(), other_model, threshold);
     check_pairs_with(other->snapshot(), other_model, collection()->snapshot(), model_, threshold);
   };
@@ -227,13 +228,13 @@ TEST_P(OneScenarioModel, JoinsWithAnotherCollection) {
   check_remove(*other, other_model, random_ids(50));
   remove(50);
   check_both_ways(std::nullopt);
-  check_both_ways(Distance{});
+  check_both_ways(index::Distance{});
   check_both_ways(scenario_.looser);
 }
 
 TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {
   constexpr std::size_t kWriters = 4;
-  std::vector<std::vector<RowSet>> requests(kWriters);
+  std::vector<std::vector<formats::RowSet>> requests(kWriters);
   for (std::size_t request = 0; request < 15 * kWriters; ++request) {
     std::vector<PlainRow> rows(dice_.pick<std::size_t>({1, 3, 30}));
     for (PlainRow& row : rows) row = {new_id(), values_.next(), ""};
@@ -247,11 +248,11 @@ TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {
   for (std::size_t writer = 0; writer < kWriters; ++writer) {
     writers.emplace_back([&, writer] {
       const auto note = [&](const Outcome& outcome) {
-        for (const Match& match : outcome.answer.matches()) {
+        for (const index::Match& match : outcome.answer.matches()) {
           reported[writer].push_back(pair_text(match.record.id, outcome.id, match.distance));
         }
       };
-      for (const RowSet& rows : requests[writer]) {
+      for (const formats::RowSet& rows : requests[writer]) {
         stored += collection()->store(rows, {.limit = kNoLimit}, note, {}).stored;
       }
     });
@@ -262,8 +263,9 @@ TEST_P(OneScenarioModel, ConcurrentWritersReportEveryPairOnce) {
 
   // The order in which the writers took turns is known only now.
   const Snapshot snapshot = collection()->snapshot();
-  snapshot.records(
-      [&](const Record& record) { model_.add({std::string(record.id), std::string(record.value), ""}); });
+  snapshot.records([&](const index::Record& record) {
+    model_.add({std::string(record.id), std::string(record.value), ""});
+  });
   EXPECT_EQ(stored, next_id_);
   EXPECT_EQ(model_.records().size(), next_id_);
   Transcript all;
@@ -289,11 +291,11 @@ INSTANTIATE_TEST_SUITE_P(Hamming, OneScenarioModel,
 INSTANTIATE_TEST_SUITE_P(Text, CollectionModel,
                          testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
 INSTANTIATE_TEST_SUITE_P(Text, OneScenarioModel,
-                         testing::Combine(testing::Values(edit_scenario(&kOsa, 1, "subsequence", kScripts, 14,
-                                                                        150),
+                         testing::Combine(testing::Values(edit_scenario(&index::kOsa, 1, "subsequence",
+                                                                        kScripts, 14, 150),
                                                           set_scenario(70, "splitting", 3000, 70, 150)),
                                           testing::Values(kTinyMemory)),
                          case_name);
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

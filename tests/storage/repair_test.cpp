@@ -12,7 +12,7 @@
 #include "tests/storage/model_checks.h"
 #include "tests/support/temp_folder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 class Repair : public testing::Test {
@@ -31,7 +31,7 @@ class Repair : public testing::Test {
       const auto grouped = std::ranges::find_if(all.records, [&](const StoredRecord& stored) {
         bool has_group = false;
         Snapshot(version).get(stored.record.id,
-                              [&](const Record&, auto group) { has_group = group.has_value(); });
+                              [&](const index::Record&, auto group) { has_group = group.has_value(); });
         return has_group && !stored.record.value.empty();
       });
       CommitChanges changes(*version);
@@ -134,4 +134,4 @@ TEST_F(Repair, TablesThatAreAheadOfADamagedLog) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

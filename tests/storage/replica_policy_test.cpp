@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using testing::ElementsAre;
@@ -64,4 +64,4 @@ TEST(ReplicaPolicy, StaysWithinItsRoomAndComesToRest) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

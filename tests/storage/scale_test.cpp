@@ -12,7 +12,7 @@
 #include "tests/support/temp_folder.h"
 #include "tests/support/transcript.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 constexpr std::uint64_t kAmpleMemory = 1 << 30;
@@ -48,13 +48,14 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     ASSERT_EQ(snapshot.record_count(), live_.size());
     Values queries;
     for (int i = 0; i < 40; ++i) queries.push_back(dice_.pick(live_).value);
-    const AnswerSink compare = [&](std::size_t query, const Answer& answer, const SearchStats&) {
+    const AnswerSink compare = [&](std::size_t query, const index::Answer& answer,
+                                   const index::SearchStats&) {
       Transcript found;
       Transcript wanted;
-      for (const Match& match : answer.matches())
+      for (const index::Match& match : answer.matches())
         found.push_back(pair_text(match.record.id, "", match.distance));
       for (const PlainRow& row : live_) {
-        const Distance distance = plain_hamming_distance(row.value, queries[query]);
+        const index::Distance distance = plain_hamming_distance(row.value, queries[query]);
         if (distance <= settings_.threshold) wanted.push_back(pair_text(row.id, "", distance));
       }
       EXPECT_TRUE(same(sorted(found), sorted(wanted)));
@@ -64,13 +65,13 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     Transcript stored;
     Transcript joined;
     snapshot.groups(write_groups(stored));
-    const RowSet rows = row_set_of(live_);
-    join_in_memory(settings_, rows, {})->groups(write_groups(joined));
+    const formats::RowSet rows = row_set_of(live_);
+    index::join_in_memory(settings_, rows, {})->groups(write_groups(joined));
     EXPECT_TRUE(same(stored, joined));
     EXPECT_EQ(snapshot.group_count(), joined.size());
   }
 
-  Settings settings_{.threshold = {3}};
+  index::Settings settings_{.threshold = {3}};
   Dice dice_{7};
   std::vector<PlainRow> live_;
   std::size_t next_id_ = 0;
@@ -115,10 +116,10 @@ TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
     remove_if([&] { return dice_.one_in(10); });
     check();
   }
-  SearchStats spent;
+  index::SearchStats spent;
   collection()->snapshot().search_id(
       live_.back().id, {.explain = true},
-      [&](std::size_t, const Answer&, const SearchStats& stats) { spent = stats; });
+      [&](std::size_t, const index::Answer&, const index::SearchStats& stats) { spent = stats; });
   // A page from disk has no fingerprints.
   EXPECT_GT(GetParam() == kAmpleMemory ? spent.fingerprints : spent.disk_probes, 0U);
 }
@@ -157,7 +158,7 @@ TEST_P(Scale, AnAlgorithmChosenDuringARebuildIsNotForgotten) {
   std::vector<std::string> values(20'000);
   for (std::string& value : values) value = code_of(dice_.word());
   store(values);
-  Settings naive = settings_;
+  index::Settings naive = settings_;
   naive.algorithm = "naive";
   database_->create("c", naive);
   replan(collection()->state(), {.cancellation = [&] { database_->create("c", settings_); }});
@@ -190,4 +191,4 @@ TEST_P(Scale, AFollowerThatFallsFarBehindIsToldSo) {
 INSTANTIATE_TEST_SUITE_P(Memory, Scale, testing::Values(kAmpleMemory, 64 << 10));
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

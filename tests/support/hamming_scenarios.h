@@ -16,8 +16,8 @@ enum class Spread : std::uint8_t {
   biased,     // the low third of the bits are zero, and the rest mostly so
 };
 
-inline Distance plain_hamming_distance(std::string_view a, std::string_view b) {
-  Distance distance;
+inline index::Distance plain_hamming_distance(std::string_view a, std::string_view b) {
+  index::Distance distance;
   for (std::size_t at = 0; at < a.size(); at += sizeof(std::uint64_t)) {
     std::uint64_t x = 0;
     std::uint64_t y = 0;

@@ -11,20 +11,20 @@
 
 namespace nearjoin {
 
-using DistanceFunction = Distance (*)(std::string_view, std::string_view);
+using DistanceFunction = index::Distance (*)(std::string_view, std::string_view);
 
 // Records in a list, searched and joined by brute force. A record is known by its number, which gives its age
 // and is never used again.
 class Model {
  public:
   struct Neighbour {
-    Distance distance;
+    index::Distance distance;
     std::size_t record;
 
     auto operator<=>(const Neighbour&) const = default;
   };
 
-  Model(DistanceFunction distance, Distance threshold) : distance_(distance), threshold_(threshold) {}
+  Model(DistanceFunction distance, index::Distance threshold) : distance_(distance), threshold_(threshold) {}
 
   std::size_t add(const PlainRow& row) {
     entries_.push_back({row, within(row.value, threshold_, entries_.size())});
@@ -53,7 +53,7 @@ class Model {
   }
 
   // Nearest first, then oldest.
-  std::vector<Neighbour> search(std::string_view value, std::optional<Distance> threshold = {},
+  std::vector<Neighbour> search(std::string_view value, std::optional<index::Distance> threshold = {},
                                 std::optional<std::size_t> except = {}) const {
     std::vector<Neighbour> found = within(value, threshold.value_or(threshold_), entries_.size());
     std::erase_if(found, [&](const Neighbour& neighbour) { return neighbour.record == except; });
@@ -62,7 +62,7 @@ class Model {
   }
 
   // In order of the newer record, then the older.
-  void pairs(std::optional<Distance> threshold, const PairSink& sink) const {
+  void pairs(std::optional<index::Distance> threshold, const index::PairSink& sink) const {
     for (const std::size_t newer : records()) {
       const Entry& entry = entries_[newer];
       for (const auto [distance, older] :
@@ -94,7 +94,7 @@ class Model {
     return found;
   }
 
-  void groups(const GroupSink& sink) const {
+  void groups(const index::GroupSink& sink) const {
     for (const auto& members : groups()) {
       for (std::size_t i = 0; i < members.size(); ++i) sink(entries_[members[i]].row.id, i, members.size());
     }
@@ -108,19 +108,19 @@ class Model {
   };
 
   // Among the records before `end`, oldest first.
-  std::vector<Neighbour> within(std::string_view value, Distance threshold, std::size_t end) const {
+  std::vector<Neighbour> within(std::string_view value, index::Distance threshold, std::size_t end) const {
     std::vector<Neighbour> found;
     for (std::size_t record = 0; record < end && !value.empty(); ++record) {
       const Entry& entry = entries_[record];
       if (!entry.live || entry.row.value.empty()) continue;
-      const Distance distance = distance_(value, entry.row.value);
+      const index::Distance distance = distance_(value, entry.row.value);
       if (distance <= threshold) found.push_back({distance, record});
     }
     return found;
   }
 
   DistanceFunction distance_;
-  Distance threshold_;
+  index::Distance threshold_;
   std::vector<Entry> entries_;
 };
 

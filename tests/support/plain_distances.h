@@ -25,8 +25,8 @@ inline std::u32string plain_code_points(std::string_view utf8) {
 }
 
 // Fills the whole table, keeping its last three rows. Every other edit costs 1.
-inline Distance plain_edits(std::string_view utf8, std::string_view other_utf8,
-                            std::uint32_t substitution_cost, bool swaps) {
+inline index::Distance plain_edits(std::string_view utf8, std::string_view other_utf8,
+                                   std::uint32_t substitution_cost, bool swaps) {
   const std::u32string a = plain_code_points(utf8);
   const std::u32string b = plain_code_points(other_utf8);
   const std::size_t width = b.size() + 1;
@@ -51,15 +51,19 @@ inline Distance plain_edits(std::string_view utf8, std::string_view other_utf8,
   return {row[b.size()]};
 }
 
-inline Distance plain_levenshtein(std::string_view a, std::string_view b) {
+inline index::Distance plain_levenshtein(std::string_view a, std::string_view b) {
   return plain_edits(a, b, 1, false);
 }
-inline Distance plain_osa(std::string_view a, std::string_view b) { return plain_edits(a, b, 1, true); }
-inline Distance plain_indel(std::string_view a, std::string_view b) { return plain_edits(a, b, 2, false); }
+inline index::Distance plain_osa(std::string_view a, std::string_view b) {
+  return plain_edits(a, b, 1, true);
+}
+inline index::Distance plain_indel(std::string_view a, std::string_view b) {
+  return plain_edits(a, b, 2, false);
+}
 
 // Neither set is empty.
-inline Distance plain_jaccard(std::string_view a, std::string_view b) {
-  constexpr std::size_t kToken = sizeof(TokenHash);
+inline index::Distance plain_jaccard(std::string_view a, std::string_view b) {
+  constexpr std::size_t kToken = sizeof(index::TokenHash);
   std::uint32_t shared = 0;
   for (std::size_t i = 0; i < a.size(); i += kToken) {
     for (std::size_t j = 0; j < b.size(); j += kToken) {

@@ -17,18 +17,18 @@ struct PlainRow {
 };
 
 // The rows' lines count from 1.
-inline RowSet row_set_of(std::vector<PlainRow> plain) {
-  RowSet set;
+inline formats::RowSet row_set_of(std::vector<PlainRow> plain) {
+  formats::RowSet set;
   set.count = plain.size();
-  const std::size_t sample_step = plain.size() / kSampleSize + 1;
+  const std::size_t sample_step = plain.size() / formats::kSampleSize + 1;
   for (std::size_t i = 0; i < plain.size(); ++i) {
     set.bytes += plain[i].id.size() + plain[i].value.size();
     if (i % sample_step == 0 && !plain[i].value.empty()) set.sample.push_back(plain[i].value);
   }
   set.read = [all = std::make_shared<const std::vector<PlainRow>>(std::move(plain))](
-                 std::size_t batch_rows, const std::function<void(const Rows&)>& visit) {
+                 std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
     for (std::size_t next = 0; next < all->size();) {
-      Rows rows;
+      formats::Rows rows;
       while (next < all->size() && rows.size() < batch_rows) {
         const PlainRow& row = (*all)[next++];
         rows.lines.push_back(next);

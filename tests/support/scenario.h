@@ -35,14 +35,14 @@ class Dice {
 // All that a random test needs to know about a metric, its settings and a kind of data.
 struct Scenario {
   std::string name;
-  Settings settings;
+  index::Settings settings;
   std::size_t rows = 0;  // in a large batch: few where most values match, for pairs grow with the square
   DistanceFunction distance = nullptr;
   std::function<std::string(Dice&)> fresh_value;
   std::function<std::string(Dice&, std::string)> value_near;  // on either side of the threshold
-  Distance tighter;                                           // thresholds other than that of the settings
-  Distance looser;
-  Distance loosest;
+  index::Distance tighter;                                    // thresholds other than that of the settings
+  index::Distance looser;
+  index::Distance loosest;
 };
 
 inline void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.name; }

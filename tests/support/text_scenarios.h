@@ -17,15 +17,15 @@ inline const Alphabet kBases{"A", "C", "G", "T"};
 inline const Alphabet kSkewed{"e", "e", "e", "e", "t", "t", "a", "é", "ж", "E"};
 inline const Alphabet kScripts{"a", "b", "c", "d", "x", "y", " ", "ß", "é", "ж", "λ", "中", "文", "😀", "𝄞"};
 
-inline DistanceFunction plain_distance(const Metric* metric) {
-  return metric == &kLevenshtein ? plain_levenshtein
-         : metric == &kOsa       ? plain_osa
-         : metric == &kIndel     ? plain_indel
-                                 : plain_jaccard;
+inline DistanceFunction plain_distance(const index::Metric* metric) {
+  return metric == &index::kLevenshtein ? plain_levenshtein
+         : metric == &index::kOsa       ? plain_osa
+         : metric == &index::kIndel     ? plain_indel
+                                        : plain_jaccard;
 }
 
 // Strings of 1 to `longest` code points.
-inline Scenario edit_scenario(const Metric* metric, unsigned radius, std::string algorithm,
+inline Scenario edit_scenario(const index::Metric* metric, unsigned radius, std::string algorithm,
                               const Alphabet& alphabet, std::size_t longest, std::size_t rows) {
   const auto fresh = [=](Dice& dice) {
     std::string text;
@@ -56,13 +56,14 @@ inline Scenario edit_scenario(const Metric* metric, unsigned radius, std::string
           .loosest = {static_cast<std::uint32_t>(4 * longest)}};
 }
 
-inline TokenHash numbered_token(std::uint64_t number) {
+inline index::TokenHash numbered_token(std::uint64_t number) {
   return {(number + 1) * 0x9e3779b97f4a7c15, (number + 1) * 0xd6e8feb86659fd93 >> 20};
 }
 
-inline std::string set_of(const std::set<TokenHash>& tokens) {
+inline std::string set_of(const std::set<index::TokenHash>& tokens) {
   std::string set;
-  for (const TokenHash& token : tokens) set.append(reinterpret_cast<const char*>(&token), sizeof token);
+  for (const index::TokenHash& token : tokens)
+    set.append(reinterpret_cast<const char*>(&token), sizeof token);
   return set;
 }
 
@@ -71,12 +72,12 @@ inline Scenario set_scenario(unsigned percent, std::string algorithm, std::size_
                              std::size_t largest, std::size_t rows) {
   const auto draw = [=](Dice& dice) { return numbered_token(dice.below(1 + dice.below(universe))); };
   const auto fresh = [=](Dice& dice) {
-    std::set<TokenHash> tokens;
+    std::set<index::TokenHash> tokens;
     for (std::size_t left = 1 + dice.below(largest); left > 0; --left) tokens.insert(draw(dice));
     return set_of(tokens);
   };
   const auto near = [=](Dice& dice, const std::string& set) {
-    std::vector<TokenHash> tokens(token_count(set));
+    std::vector<index::TokenHash> tokens(index::token_count(set));
     std::memcpy(tokens.data(), set.data(), set.size());
     const std::size_t allowed = tokens.size() * (100 - percent) / 100;
     const std::size_t adds_one_in = dice.pick({1, 2, 1000});
@@ -91,8 +92,8 @@ inline Scenario set_scenario(unsigned percent, std::string algorithm, std::size_
   };
   const double similarity = percent / 100.0;
   return {.name = fmt::format("jaccard{}_{}_{}of{}", percent, algorithm, largest, universe),
-          .settings = {.metric = &kJaccard,
-                       .threshold = threshold_of_similarity(similarity),
+          .settings = {.metric = &index::kJaccard,
+                       .threshold = index::threshold_of_similarity(similarity),
                        .similarity = similarity,
                        .algorithm = algorithm},
           .rows = rows,
@@ -106,11 +107,11 @@ inline Scenario set_scenario(unsigned percent, std::string algorithm, std::size_
 
 inline std::vector<Scenario> text_scenarios() {
   return {
-      edit_scenario(&kLevenshtein, 2, "auto", kScripts, 16, 250),
-      edit_scenario(&kOsa, 1, "subsequence", kSkewed, 12, 150),
-      edit_scenario(&kIndel, 3, "splitting", kScripts, 24, 100),
-      edit_scenario(&kLevenshtein, 1, "anchors", kBases, 14, 100),
-      edit_scenario(&kOsa, 2, "naive", kSkewed, 20, 60),
+      edit_scenario(&index::kLevenshtein, 2, "auto", kScripts, 16, 250),
+      edit_scenario(&index::kOsa, 1, "subsequence", kSkewed, 12, 150),
+      edit_scenario(&index::kIndel, 3, "splitting", kScripts, 24, 100),
+      edit_scenario(&index::kLevenshtein, 1, "anchors", kBases, 14, 100),
+      edit_scenario(&index::kOsa, 2, "naive", kSkewed, 20, 60),
       set_scenario(80, "auto", 400, 20, 300),
       set_scenario(50, "prefix", 2000, 12, 150),
       set_scenario(75, "splitting", 5000, 90, 100),  // the larger ones are stored apart from their ids

@@ -14,18 +14,18 @@ namespace nearjoin {
 
 using Transcript = std::vector<std::string>;
 
-inline std::string pair_text(std::string_view older, std::string_view newer, Distance distance) {
+inline std::string pair_text(std::string_view older, std::string_view newer, index::Distance distance) {
   return fmt::format("{} and {} at {}", older, newer, 1.0 * distance.numerator / distance.denominator);
 }
 
-inline PairSink write_pairs(Transcript& out) {
-  return [&out](std::string_view older, std::string_view newer, Distance distance) {
+inline index::PairSink write_pairs(Transcript& out) {
+  return [&out](std::string_view older, std::string_view newer, index::Distance distance) {
     out.push_back(pair_text(older, newer, distance));
   };
 }
 
 // Writes a line for each group.
-inline GroupSink write_groups(Transcript& out) {
+inline index::GroupSink write_groups(Transcript& out) {
   return [&out](std::string_view id, std::uint64_t position, std::uint64_t size) {
     if (position == 0 || out.empty()) out.emplace_back();
     out.back() += fmt::format("{} is {} of {}; ", id, position, size);

@@ -8,7 +8,7 @@
 #include "index/schemes/keyed/key_generator.h"
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 Job read_job(const nlohmann::json& json) {
@@ -87,4 +87,4 @@ std::optional<Routing::Crossing> Routing::crossing_of(std::uint32_t reducer) con
   return Crossing{{hot_keys_[first - first_cells_.begin()].groups}, column};
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

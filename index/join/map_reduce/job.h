@@ -11,7 +11,7 @@
 #include "index/schemes/plan.h"
 #include "index/schemes/triangle.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A table that is scanned has the one key 0.
 struct TableKey {
@@ -71,4 +71,4 @@ class Routing {
   std::vector<std::uint32_t> first_cells_;  // of each hot key, and then the end
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 JobScheme::JobScheme(const Job& job)
     : scheme_(make_scheme(job.settings, job.plan)),
@@ -43,4 +43,4 @@ void for_each_few(ValueSpan values, const std::function<void(std::size_t, ValueS
     body(first, values.subspan(first, std::min(kFew, values.size() - first)));
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include "index/join/map_reduce/job.h"
 #include "index/schemes/scheme.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A job's scheme, used in the same way by every task: as in a self-join of all the job's rows.
 class JobScheme {
@@ -38,4 +38,4 @@ class JobScheme {
 // Calls body(first position, values) on stretches that count as few, since a value may have very many keys.
 void for_each_few(ValueSpan values, const std::function<void(std::size_t, ValueSpan)>& body);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

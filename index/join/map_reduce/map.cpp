@@ -5,7 +5,7 @@
 #include "index/join/map_reduce/parcel.h"
 #include "index/join/map_reduce/steps.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 14;
@@ -49,7 +49,7 @@ class Parcels {
 
 }  // namespace
 
-void map_rows(const Job& job, const RowSet& rows, PieceStart start, const ParcelSink& sink) {
+void map_rows(const Job& job, const formats::RowSet& rows, PieceStart start, const ParcelSink& sink) {
   const JobScheme scheme(job);
   const Routing routing(job);
   Parcels parcels(routing.reducers(), sink);
@@ -72,7 +72,7 @@ void map_rows(const Job& job, const RowSet& rows, PieceStart start, const Parcel
     }
   };
 
-  rows.read(kBatchRows, [&](const Rows& batch) {
+  rows.read(kBatchRows, [&](const formats::Rows& batch) {
     std::vector<ShuffledRow> kept;
     std::vector<std::string_view> values;
     for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -88,4 +88,4 @@ void map_rows(const Job& job, const RowSet& rows, PieceStart start, const Parcel
   parcels.send_all();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

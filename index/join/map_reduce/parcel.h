@@ -2,7 +2,7 @@
 
 #include "base/coding.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // A row as it is shuffled.
 struct ShuffledRow {
@@ -28,4 +28,4 @@ struct ShuffledRow {
   }
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

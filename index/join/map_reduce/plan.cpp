@@ -12,7 +12,7 @@
 #include "index/schemes/keyed/key_generator.h"
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kBatchRows = 1 << 14;
@@ -53,7 +53,8 @@ Values unpack(std::string_view samples, Settings& settings) try {
 
 void choose_scheme(Job& job, const Values& sample) {
   Distinct distinct;
-  for (std::size_t i = 0; i < sample.size() && distinct.size() < kSampleSize; ++i) distinct.number(sample[i]);
+  for (std::size_t i = 0; i < sample.size() && distinct.size() < formats::kSampleSize; ++i)
+    distinct.number(sample[i]);
   Values few;
   for (const std::string_view value : distinct.strings()) few.push_back(value);
 
@@ -114,10 +115,10 @@ std::vector<HotKey> find_hot_keys(const Job& job, const KeyCensus& census, doubl
 
 }  // namespace
 
-std::string sample_rows(const Settings& settings, const RowSet& rows, std::uint64_t every) {
+std::string sample_rows(const Settings& settings, const formats::RowSet& rows, std::uint64_t every) {
   std::string values;
   bool has_values = false;
-  rows.read(kBatchRows, [&](const Rows& batch) {
+  rows.read(kBatchRows, [&](const formats::Rows& batch) {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       const std::string_view value = batch.values[row];
       if (value.empty()) continue;
@@ -158,4 +159,4 @@ Job plan_job(Settings settings, std::string_view samples, const JobOptions& opti
   return job;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -14,7 +14,7 @@
 #include "index/schemes/keyed/pair_owner.h"
 #include "index/search/index.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::size_t kQueriesAtOnce = 1 << 12;
@@ -241,4 +241,4 @@ void reduce_rows(const Job& job, std::uint32_t reducer, std::string_view parcels
   Reducer(job, reducer, parcels, sink).run();
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

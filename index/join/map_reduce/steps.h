@@ -9,10 +9,10 @@
 // The one-shot join as steps that an engine runs apart: sample each piece of the input, plan once, map each
 // piece, and reduce what the shuffle brings together. Each step is a pure function, so it can be repeated,
 // and each pair comes out of exactly one reducer.
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Packs about one row in `every` for plan_job. The settings are those with which the rows were read.
-std::string sample_rows(const Settings& settings, const RowSet& rows, std::uint64_t every);
+std::string sample_rows(const Settings& settings, const formats::RowSet& rows, std::uint64_t every);
 
 struct JobOptions {
   std::uint64_t rows = 0;  // about how many there are
@@ -34,10 +34,10 @@ struct PieceStart {
 using ParcelSink = std::function<void(std::uint32_t reducer, std::uint32_t rows, std::string_view parcel)>;
 
 // Sends each row once to each reducer that has one of its keys.
-void map_rows(const Job& job, const RowSet& rows, PieceStart start, const ParcelSink& sink);
+void map_rows(const Job& job, const formats::RowSet& rows, PieceStart start, const ParcelSink& sink);
 
 // Finds the pairs that this reducer owns, on the caller's thread. A pair starts with its row in the first
 // input, or else on the earlier line.
 void reduce_rows(const Job& job, std::uint32_t reducer, std::string_view parcels, const PairSink& sink);
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

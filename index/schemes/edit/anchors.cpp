@@ -6,7 +6,7 @@
 
 #include "index/schemes/edit/ball.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 // The smallest keys would crowd into few key ranges, so they are spread once more.
@@ -44,4 +44,4 @@ class Anchors final : public keyed::KeyGenerator {
 
 SchemeFactory anchors(EditModel model) { return ball_factory("anchors", ShortKeys::of<Anchors>(model)); }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 Folded fold(std::string_view utf8) {
   constexpr std::array<Folded, 8> kSymbols{1, 0, 2, 1, 3, 3, 0, 2};
@@ -66,4 +66,4 @@ SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys) {
   return keyed::factory(algorithm, choose, keys);
 }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

@@ -6,7 +6,7 @@
 
 // The schemes that list a string's neighbours work on four symbols. Any code point folds to one of them, A,
 // C, G and T in either case each to its own. Folding never moves two strings apart, so it loses no pair.
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 // Two bits a symbol, the last one lowest, below a single set bit.
 using Folded = std::uint64_t;
@@ -39,4 +39,4 @@ class Ball {
 // An algorithm that lists balls, whose strings must fit a word.
 SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys);
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

@@ -2,7 +2,7 @@
 
 #include "index/schemes/edit/ball.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 class Ball1 final : public keyed::KeyGenerator {
@@ -29,4 +29,4 @@ class Ball1 final : public keyed::KeyGenerator {
 
 SchemeFactory ball1(EditModel model) { return ball_factory("ball1", ShortKeys::of<Ball1>(model)); }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

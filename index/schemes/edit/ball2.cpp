@@ -3,7 +3,7 @@
 
 #include "index/schemes/edit/ball.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 class Ball2 final : public keyed::KeyGenerator {
@@ -38,4 +38,4 @@ class Ball2 final : public keyed::KeyGenerator {
 
 SchemeFactory ball2(EditModel model) { return ball_factory("ball2", ShortKeys::of<Ball2>(model)); }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

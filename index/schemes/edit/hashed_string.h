@@ -6,7 +6,7 @@
 
 #include "index/text/code_points.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 // A string whose every stretch can be hashed in constant time, as a polynomial of its code points.
 class HashedString {
@@ -34,4 +34,4 @@ class HashedString {
   std::vector<std::uint64_t> powers_{1};
 };
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

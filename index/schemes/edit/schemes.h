@@ -4,7 +4,7 @@
 #include "index/schemes/keyed/key_generator.h"
 
 // The verifier and the algorithms for edit distance, a file each.
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 std::unique_ptr<keyed::Verifier> verifier(EditModel model);
 
@@ -18,4 +18,4 @@ inline std::vector<SchemeFactory> schemes(EditModel model) {
   return {keyed::naive(), splitting(model), subsequence(model), ball1(model), ball2(model), anchors(model)};
 }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

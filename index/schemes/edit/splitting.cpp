@@ -10,7 +10,7 @@
 #include "index/schemes/edit/hashed_string.h"
 #include "index/schemes/stored_numbers.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 using keyed::KeyGenerator;
@@ -169,4 +169,4 @@ SchemeFactory splitting(EditModel model) {
   });
 }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

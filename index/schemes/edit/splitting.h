@@ -4,7 +4,7 @@
 
 // The other algorithms for edit distance have more keys the longer a string is. Each serves strings up to the
 // plan's `longest_short`, and leaves the rest to splitting.
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 
 // The choices of those algorithms.
 struct ShortStrings {
@@ -33,4 +33,4 @@ struct ShortKeys {
   ShortStrings bearable(const Settings& settings, std::uint32_t longest) const;
 };
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

@@ -9,7 +9,7 @@
 #include "index/schemes/edit/hashed_string.h"
 #include "index/schemes/edit/splitting.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 using keyed::Query;
@@ -123,4 +123,4 @@ SchemeFactory subsequence(EditModel model) {
   return keyed::factory(kName, std::bind_front(choose, keys), keys);
 }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

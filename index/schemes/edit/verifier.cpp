@@ -1,7 +1,7 @@
 #include "index/schemes/edit/schemes.h"
 #include "index/text/code_points.h"
 
-namespace nearjoin::edit {
+namespace nearjoin::index::edit {
 namespace {
 
 using keyed::as_size;
@@ -60,4 +60,4 @@ class EditVerifier final : public keyed::Verifier {
 
 std::unique_ptr<keyed::Verifier> verifier(EditModel model) { return std::make_unique<EditVerifier>(model); }
 
-}  // namespace nearjoin::edit
+}  // namespace nearjoin::index::edit

@@ -14,7 +14,7 @@
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kWidestPiece = 31;
@@ -171,4 +171,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, const PiecePlan& plan, Us
 
 SchemeFactory anchors() { return scheme_factory("anchors", plan, estimate, make); }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -5,7 +5,7 @@
 
 #include "base/coding.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kMostTabulatedWords = 4;
@@ -77,4 +77,4 @@ void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsig
   for (std::size_t at = 0; at < codes.size(); at += words) rotate_code(&codes[at], words, offset, &out[at]);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

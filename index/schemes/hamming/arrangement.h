@@ -7,7 +7,7 @@
 #include "index/kernels/hamming.h"
 #include "index/schemes/scheme.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // Reorders the bits of codes, which keeps their distances. An arranged code reads from the top of its first
 // word to the bottom of its last, and ends in zeros.
@@ -51,4 +51,4 @@ inline void rotate_code(const std::uint64_t* code, unsigned words, unsigned offs
 void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset,
                   std::vector<std::uint64_t>& out);
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 // Sizes stop growing here, far past anything that can be run, so that their products stay finite.
@@ -46,4 +46,4 @@ std::vector<std::uint64_t> flip_masks(unsigned bits, unsigned radius) {
   return masks;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // How many strings of `bits` bits lie at exactly, and within, `radius` of one.
 double sphere_size(unsigned bits, unsigned radius);
@@ -36,4 +36,4 @@ inline bool has_at_most(std::uint64_t word, unsigned most) {
   return word == 0;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -3,7 +3,7 @@
 
 #include "index/schemes/hamming/ball_scheme.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 class Ball1Lookup final : public CodeLookup {
@@ -44,4 +44,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, NoChoices /*choices*/, Us
 
 SchemeFactory ball1() { return scheme_factory("ball1", choose_nothing, estimate, make); }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -6,7 +6,7 @@
 
 #include "index/schemes/hamming/ball_scheme.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 unsigned stored_radius(const Settings& settings) { return (radius_of(settings) + 1) / 2; }
@@ -78,4 +78,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, NoChoices /*choices*/, Us
 
 SchemeFactory ball2() { return scheme_factory("ball2", choose_nothing, estimate, make); }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

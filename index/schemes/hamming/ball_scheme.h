@@ -8,7 +8,7 @@
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // A string's key. The strings of a ball are alike, so they are scattered, one to one, or they would crowd a
 // few slots.
@@ -76,4 +76,4 @@ inline Estimate estimate_balls(const Planning& planning, double stored, double p
           stored};
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

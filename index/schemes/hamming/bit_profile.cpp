@@ -9,7 +9,7 @@
 #include "index/kernels/hamming.h"
 #include "index/schemes/hamming/ball.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr std::size_t kLeastSample = 64;
@@ -168,4 +168,4 @@ PiecePlan BitProfile::appraise(PiecePlan plan) const {
   return plan;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -7,7 +7,7 @@
 #include "index/model/settings.h"
 #include "index/schemes/hamming/piece_plan.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // A piece that is probed with flips stops growing at this mean bucket size: more bits would add probes and
 // save few candidates. One that is probed exactly costs nothing to widen.
@@ -45,4 +45,4 @@ class BitProfile {
   std::vector<float> independence_;  // of each two bits: 1 - their squared correlation; empty if all are 1
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -5,7 +5,7 @@
 #include "index/kernels/hamming.h"
 #include "index/schemes/scheme.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // What the lookups of all Hamming schemes share: entries carry their code, so the kernel verifies them.
 class CodeLookup : public Lookup {
@@ -117,4 +117,4 @@ class ScanLookup final : public CodeLookup {
   std::vector<Bucket> smaller_;
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

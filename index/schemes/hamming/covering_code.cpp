@@ -5,7 +5,7 @@
 #include "index/schemes/hamming/ball.h"
 #include "index/tables/run.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kGolayBits = 23;
@@ -67,4 +67,4 @@ std::uint64_t CoveringCode::anchor(std::uint64_t id) const {
   return id | std::uint64_t{syndrome_of(id)} << (64 - bits_);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // A set of anchors that leaves no string of `bits` bits further than radius() from one. It is a perfect
 // linear code (Golay's, or Hamming's, of which the shortest repeats one bit three times) on as many bits as
@@ -50,4 +50,4 @@ class CoveringCode {
   std::vector<std::vector<std::uint64_t>> errors_;  // for each syndrome, lightest first
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

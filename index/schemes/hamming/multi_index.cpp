@@ -14,7 +14,7 @@
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 class PieceLookup final : public CodeLookup {
@@ -148,4 +148,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, const PiecePlan& plan, Us
 
 SchemeFactory multi_index() { return scheme_factory("multi_index", plan_pieces, estimate_pieces, make); }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -8,7 +8,7 @@
 #include "index/schemes/hamming/timing.h"
 #include "index/schemes/triangle.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 class Scan final : public Scheme {
@@ -103,4 +103,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, Triangle triangle, Use /*
 
 SchemeFactory naive() { return scheme_factory(kNaive, plan_triangle, estimate, make); }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

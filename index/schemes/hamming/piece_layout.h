@@ -5,7 +5,7 @@
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/piece_plan.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // Where the pieces lie in an arranged code.
 struct PieceLayout {
@@ -17,4 +17,4 @@ struct PieceLayout {
   unsigned words() const { return arrangement.words(); }
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -2,7 +2,7 @@
 
 #include "index/schemes/stored_numbers.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 void PiecePlan::save(nlohmann::json& object) const {
   object["bit_order"] = bit_order;
@@ -17,4 +17,4 @@ void PiecePlan::load(const nlohmann::json& object) {
   if (pieces.empty()) throw_damaged();
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // A stretch of an arranged code that serves as a key.
 struct Piece {
@@ -21,4 +21,4 @@ struct PiecePlan {
   void load(const nlohmann::json& object);
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

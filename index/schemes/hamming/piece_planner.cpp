@@ -9,7 +9,7 @@
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr unsigned kMostPieces = 64;
@@ -104,4 +104,4 @@ PiecePlan plan_pieces(const Planning& planning) {
   return best;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -4,7 +4,7 @@
 #include "index/schemes/scheme_factory.h"
 
 // The planning half of multi_index.
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // Picks how many pieces there are, and which bits each gets.
 PiecePlan plan_pieces(const Planning& planning);
@@ -14,4 +14,4 @@ std::vector<Piece> appraise_pieces(const Planning& planning, const PiecePlan& pl
 
 Estimate estimate_pieces(const Planning& planning, const PiecePlan& plan);
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

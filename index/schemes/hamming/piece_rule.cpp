@@ -5,7 +5,7 @@
 
 #include "index/tables/fingerprint_filter.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 // If more of a bucket's entries pass, most of its cache lines are read anyway.
@@ -41,4 +41,4 @@ PieceRule::PieceRule(const PieceLayout& layout, std::span<const unsigned> reache
   }
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -7,7 +7,7 @@
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/piece_layout.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // Which piece owns a pair of near codes: the first that it fits.
 //
@@ -50,4 +50,4 @@ class PieceRule {
   std::vector<Fit> fits_;
 };
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -9,7 +9,7 @@
 
 #include "base/parallel.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 constexpr std::size_t kBucketsAtOnce = 256;
@@ -195,4 +195,4 @@ SweepMaker sweeps_of_pieces(const PieceLayout& layout, PieceRule rule, ValueSpan
   };
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

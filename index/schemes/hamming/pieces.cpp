@@ -7,7 +7,7 @@
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/timing.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 std::vector<unsigned> even_reaches(unsigned pieces, unsigned radius) {
   std::vector<unsigned> reaches(pieces);
@@ -35,4 +35,4 @@ Reaches share_radius(std::span<const Piece> pieces, unsigned radius, double inde
   return reaches;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

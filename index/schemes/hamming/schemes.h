@@ -3,7 +3,7 @@
 #include "index/schemes/scheme_factory.h"
 
 // The algorithms for Hamming distance, a file each.
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 SchemeFactory naive();
 SchemeFactory ball1();
@@ -21,4 +21,4 @@ inline unsigned radius_of(const Settings& settings) {
   return std::min(settings.threshold.numerator, settings.bits);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -4,7 +4,7 @@
 #include "index/schemes/hamming/piece_plan.h"
 #include "index/schemes/hamming/schemes.h"
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 // If the radius is the whole width, the last piece is empty, and all codes share it.
@@ -27,4 +27,4 @@ SchemeFactory splitting() {
   return factory;
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -5,7 +5,7 @@
 #include "index/schemes/scheme.h"
 
 // Predicted nanoseconds. Only their ratios matter to the planner.
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 
 // For entries of `width` words. A scan compares a stretch of the table with many queries while it is in
 // cache.
@@ -31,4 +31,4 @@ inline bool should_scan(const LookupSpec& spec, Distance planned, double probing
   return spec.threshold > planned && probing > std::max(scanning, 50'000.0);
 }
 
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

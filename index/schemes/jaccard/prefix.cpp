@@ -12,7 +12,7 @@
 #include "index/schemes/keyed/sample.h"
 #include "index/schemes/stored_numbers.h"
 
-namespace nearjoin::jaccard {
+namespace nearjoin::index::jaccard {
 namespace {
 
 using keyed::Query;
@@ -150,4 +150,4 @@ TokenOrder choose(const Planning& planning) {
 
 SchemeFactory prefix() { return keyed::factory("prefix", choose, generators); }
 
-}  // namespace nearjoin::jaccard
+}  // namespace nearjoin::index::jaccard

@@ -3,7 +3,7 @@
 #include "index/schemes/keyed/key_generator.h"
 
 // The verifier and the algorithms for Jaccard similarity, a file each.
-namespace nearjoin::jaccard {
+namespace nearjoin::index::jaccard {
 
 std::unique_ptr<keyed::Verifier> verifier();
 
@@ -12,4 +12,4 @@ SchemeFactory splitting();
 
 inline std::vector<SchemeFactory> schemes() { return {keyed::naive(), prefix(), splitting()}; }
 
-}  // namespace nearjoin::jaccard
+}  // namespace nearjoin::index::jaccard

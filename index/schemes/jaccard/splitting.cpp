@@ -8,7 +8,7 @@
 #include "index/kernels/jaccard.h"
 #include "index/schemes/jaccard/schemes.h"
 
-namespace nearjoin::jaccard {
+namespace nearjoin::index::jaccard {
 namespace {
 
 using keyed::Query;
@@ -87,4 +87,4 @@ keyed::MakeKeyGenerator generators(const Settings& settings, NoChoices /*choices
 
 SchemeFactory splitting() { return keyed::factory("splitting", choose_nothing, generators); }
 
-}  // namespace nearjoin::jaccard
+}  // namespace nearjoin::index::jaccard

@@ -1,7 +1,7 @@
 #include "index/kernels/jaccard.h"
 #include "index/schemes/jaccard/schemes.h"
 
-namespace nearjoin::jaccard {
+namespace nearjoin::index::jaccard {
 namespace {
 
 using keyed::as_size;
@@ -63,4 +63,4 @@ class JaccardVerifier final : public keyed::Verifier {
 
 std::unique_ptr<keyed::Verifier> verifier() { return std::make_unique<JaccardVerifier>(); }
 
-}  // namespace nearjoin::jaccard
+}  // namespace nearjoin::index::jaccard

@@ -4,7 +4,7 @@
 
 // An entry's first word is its key, the value's size and a detail, so a bucket is in order of size. The
 // second is the signature.
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 inline constexpr TableShape kShape{32, 2};
 
@@ -43,4 +43,4 @@ struct LookupParts {
 
 std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec);
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -7,7 +7,7 @@
 #include "index/schemes/keyed/verifier.h"
 #include "index/schemes/scheme_factory.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 // Spreads the bits of a number over a key. Keys are stored, so it can never change.
 constexpr std::uint32_t key_of(std::uint64_t number) {
@@ -75,4 +75,4 @@ SchemeFactory factory(std::string_view algorithm, Choose choose, Keys keys) {
 // Compares each query with every value, so it is exact for any verifier.
 SchemeFactory naive();
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -4,7 +4,7 @@
 
 #include "base/hashing.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 KeyedScheme::KeyedScheme(const Settings& settings, Use use, MakeKeyGenerator make_generator)
     : metric_(settings.metric),
@@ -60,4 +60,4 @@ std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use,
   return std::make_unique<KeyedScheme>(settings, use, std::move(make_generator));
 }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

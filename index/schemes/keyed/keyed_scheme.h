@@ -2,7 +2,7 @@
 
 #include "index/schemes/keyed/entry.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 // The one scheme for strings and sets; a KeyGenerator makes it one algorithm or another. In a self-join a
 // value looks only for those before it, which are no larger.
@@ -33,4 +33,4 @@ class KeyedScheme : public Scheme {
   std::unique_ptr<const KeyGenerator> counter_;
 };
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -8,7 +8,7 @@
 #include "index/kernels/hamming.h"
 #include "index/schemes/keyed/entry.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 namespace {
 
 constexpr std::size_t kPairsRemembered = 1 << 13;
@@ -190,4 +190,4 @@ std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& s
   return std::make_unique<KeyedLookup>(std::move(parts), spec);
 }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -5,7 +5,7 @@
 #include "index/schemes/keyed/keyed_scheme.h"
 #include "index/schemes/triangle.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 namespace {
 
 class TriangleKeys final : public KeyGenerator {
@@ -62,4 +62,4 @@ std::unique_ptr<Scheme> make(const Settings& settings, Triangle triangle, Use us
 
 SchemeFactory naive() { return scheme_factory(kNaive, plan_triangle, estimate, make); }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -4,7 +4,7 @@
 
 #include "index/schemes/keyed/keyed_scheme.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {
   const auto* keyed = dynamic_cast<const KeyedScheme*>(&scheme);
@@ -39,4 +39,4 @@ std::uint64_t PairOwner::key_of_pair(std::string_view query, std::string_view st
   return first_word(smallest);
 }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

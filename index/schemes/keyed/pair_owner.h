@@ -4,7 +4,7 @@
 
 #include "index/schemes/keyed/entry.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 // A lookup gives a pair to the first bucket in which it sees it, which buckets on separate machines cannot
 // know. This rule needs only the two values: of the keys at which they meet, the smallest owns the pair. Not
@@ -29,4 +29,4 @@ class PairOwner {
   std::vector<StoredKey> stored_;
 };
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

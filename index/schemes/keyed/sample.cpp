@@ -6,7 +6,7 @@
 
 #include "base/hashing.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 namespace {
 
 // Values of 4 to 19 elements, drawn evenly.
@@ -38,4 +38,4 @@ std::size_t Sample::trial_size(double values) const {
   return std::min(size(), static_cast<std::size_t>(3 * std::sqrt(values)) + 1);
 }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

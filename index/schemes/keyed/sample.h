@@ -4,7 +4,7 @@
 
 #include "index/schemes/keyed/key_generator.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 // The values that plans are made from: the sample's distinct ones in random order, or made-up ones if it has
 // none.
@@ -24,4 +24,4 @@ class Sample {
   std::vector<Sketch> sketches_;
 };
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -7,7 +7,7 @@
 #include "index/schemes/keyed/entry.h"
 #include "index/schemes/keyed/sample.h"
 
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 namespace {
 
 // Predicted nanoseconds.
@@ -193,4 +193,4 @@ Estimate estimate_keys(const Planning& planning, KeyGenerator* generator) {
           stored};
 }
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

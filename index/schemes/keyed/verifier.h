@@ -12,7 +12,7 @@
 
 // Strings and sets vary in size, so an entry cannot hold one. It holds a sketch, which rules most pairs out;
 // for the rest the value is fetched and compared.
-namespace nearjoin::keyed {
+namespace nearjoin::index::keyed {
 
 struct Sketch {
   std::uint32_t size = 0;       // in code points or tokens
@@ -57,4 +57,4 @@ class Verifier {
   }
 };
 
-}  // namespace nearjoin::keyed
+}  // namespace nearjoin::index::keyed

@@ -5,7 +5,7 @@
 #include "tests/support/plain_graph.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using testing::ElementsAre;
@@ -107,4 +107,4 @@ TEST(Hotspots, ClustersAreTakenByQueriesForEachVertexWhileTheyFit) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

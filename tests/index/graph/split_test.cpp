@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // A path of a million vertices from which vertex 10 has gone.
@@ -38,4 +38,4 @@ TEST(Split, ACliqueIsSettledByOneVertex) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -7,7 +7,7 @@
 #include "tests/support/plain_graph.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr Vertex kVertices = 120;
@@ -134,4 +134,4 @@ TEST(Traversals, VisitsAreNotedWhileAHubsListIsRead) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using Inputs = std::vector<std::vector<PlainRow>>;
@@ -21,7 +21,7 @@ struct Outcome {
 
 // Does an engine's part. The job travels as JSON, and the parcels arrive out of order.
 Outcome run_job(const Settings& settings, const Inputs& inputs, JobOptions options) {
-  std::vector<std::pair<RowSet, PieceStart>> pieces;
+  std::vector<std::pair<formats::RowSet, PieceStart>> pieces;
   std::string samples;
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     const std::span<const PlainRow> rows = inputs[input];
@@ -176,4 +176,4 @@ TEST(MapReduceSteps, RefuseWhatTheStepBeforeDidNotWrite) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -5,7 +5,7 @@
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 class OneShotJoin : public testing::TestWithParam<Scenario> {
@@ -23,7 +23,7 @@ class OneShotJoin : public testing::TestWithParam<Scenario> {
 
   static std::vector<std::size_t> sizes() { return {0, 1, 2, 30, GetParam().rows}; }
   static Model empty_model() { return {GetParam().distance, GetParam().settings.threshold}; }
-  static std::unique_ptr<OneShot> join(const RowSet& rows) {
+  static std::unique_ptr<OneShot> join(const formats::RowSet& rows) {
     return join_in_memory(GetParam().settings, rows, {});
   }
 };
@@ -32,7 +32,7 @@ TEST_P(OneShotJoin, PairsAndGroupsAgreeWithBruteForce) {
   for (const std::size_t size : sizes()) {
     SCOPED_TRACE(fmt::format("{} rows", size));
     const std::vector<PlainRow> rows = random_rows(size);
-    const RowSet set = row_set_of(rows);
+    const formats::RowSet set = row_set_of(rows);
     Model model = empty_model();
     for (const PlainRow& row : rows) model.add(row);
 
@@ -63,12 +63,13 @@ TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
           matches.empty() ? row.id : pair_text(kept[matches[0].record].id, row.id, matches[0].distance));
     }
 
-    const RowSet set = row_set_of(rows);
+    const formats::RowSet set = row_set_of(rows);
     Transcript verdicts;
-    join(set)->dedup([&](const Rows& batch, std::size_t row, const std::optional<Duplicate>& duplicate) {
-      const std::string id(batch.ids[row]);
-      verdicts.push_back(duplicate ? pair_text(duplicate->of, id, duplicate->distance) : id);
-    });
+    join(set)->dedup(
+        [&](const formats::Rows& batch, std::size_t row, const std::optional<Duplicate>& duplicate) {
+          const std::string id(batch.ids[row]);
+          verdicts.push_back(duplicate ? pair_text(duplicate->of, id, duplicate->distance) : id);
+        });
     EXPECT_TRUE(same(verdicts, expected));
   }
 }
@@ -76,7 +77,7 @@ TEST_P(OneShotJoin, DedupDropsOnlyRowsThatMatchAKeptOne) {
 Transcript pairs_of(const Settings& settings, const std::vector<std::string>& values) {
   std::vector<PlainRow> rows;
   for (const std::string& value : values) rows.push_back({std::to_string(rows.size()), value, ""});
-  const RowSet set = row_set_of(rows);
+  const formats::RowSet set = row_set_of(rows);
   Transcript pairs;
   join_in_memory(settings, set, {})->pairs(write_pairs(pairs));
   return sorted(pairs);
@@ -98,7 +99,7 @@ TEST(ForcedJoin, ListsTheKeysOfAVastRadiusInParts) {
 }
 
 TEST(ForcedJoin, RefusesToStoreOneValueUnderBillionsOfKeys) {
-  const RowSet rows = row_set_of({{"only", code_of(1), ""}});
+  const formats::RowSet rows = row_set_of({{"only", code_of(1), ""}});
   const auto join = join_in_memory({.threshold = {20}, .algorithm = "ball2"}, rows, {});
   EXPECT_THROW(join->dedup([](auto&&...) {}), Error);
 }
@@ -109,4 +110,4 @@ INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()),
                          testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -9,7 +9,7 @@
 #include "index/text/code_points.h"
 #include "tests/support/plain_distances.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 constexpr std::uint32_t kNoLimit = std::numeric_limits<std::uint32_t>::max();
@@ -173,4 +173,4 @@ TEST(CodePoints, AreCountedAndDecoded) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -7,7 +7,7 @@
 
 #include "index/model/settings.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using Words = std::vector<std::uint64_t>;
@@ -127,4 +127,4 @@ TEST(HammingKernels, AgreeOnLongSparseAndDenseScans) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

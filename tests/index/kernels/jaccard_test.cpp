@@ -6,7 +6,7 @@
 
 #include "tests/support/plain_distances.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Tokens ascend with their numbers. Some share a high word and some a low one, and both words use their top
@@ -82,4 +82,4 @@ TEST(Jaccard, LeastOverlapIsTheFirstThatMeetsTheLimit) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "index/metrics/registry.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 Settings parsed(const char* text) { return settings_from_json(nlohmann::json::parse(text)); }
@@ -129,4 +129,4 @@ TEST(Similarity, ALongDecimalAdmitsTheSamePairs) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -3,7 +3,7 @@
 #include "index/schemes/planner.h"
 #include "index/search/index.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 TEST(Ball2, AProbeDoesNotWadeThroughTheRestOfABall) {
@@ -17,4 +17,4 @@ TEST(Ball2, AProbeDoesNotWadeThroughTheRestOfABall) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,10 +8,10 @@
 #include "index/schemes/planner.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
-RowSet distinct_uniform_rows(std::size_t count, unsigned bits) {
+formats::RowSet distinct_uniform_rows(std::size_t count, unsigned bits) {
   Dice dice(count);
   std::set<std::uint64_t> seen;
   std::vector<PlainRow> rows;
@@ -26,7 +26,7 @@ RowSet distinct_uniform_rows(std::size_t count, unsigned bits) {
 TEST(Forecast, IsWithinAQuarterOfTheCountOnUniformValues) {
   for (const unsigned radius : {3U, 4U}) {
     Settings settings{.threshold = {radius}, .bits = 16, .reducers = 100};
-    const RowSet rows = distinct_uniform_rows(1000, settings.bits);
+    const formats::RowSet rows = distinct_uniform_rows(1000, settings.bits);
     const Forecast predicted = forecast(settings, {Use::one_shot, rows.count, Values{}});
     ASSERT_EQ(predicted.costs.size(), 6U);
 
@@ -92,4 +92,4 @@ TEST(Forecast, TheSkylineHoldsWhatNoOtherBeats) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-namespace nearjoin::hamming {
+namespace nearjoin::index::hamming {
 namespace {
 
 // All strings up to 16 bits, and a sample of the wider ones.
@@ -40,4 +40,4 @@ TEST(CoveringCode, ListsExactlyTheAnchorsWithinARadius) {
 }
 
 }  // namespace
-}  // namespace nearjoin::hamming
+}  // namespace nearjoin::index::hamming

@@ -3,7 +3,7 @@
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/text_scenarios.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 void for_each_small_case(std::string algorithm,
@@ -201,4 +201,4 @@ TEST(LargeJoin, FindsPairsAcrossItsSlices) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -8,7 +8,7 @@
 #include "tests/index/schemes/truth.h"
 #include "tests/support/hamming_scenarios.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 // Pieces that are worth nothing have long buckets, as far as the rule knows.
@@ -111,4 +111,4 @@ INSTANTIATE_TEST_SUITE_P(
                     Cut{256, 11, {8, 16, 8, 16, 8, 16, 8, 16}, Spread::clustered}));
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -6,7 +6,7 @@
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using nlohmann::json;
@@ -76,4 +76,4 @@ TEST(Forecast, NamesTheAlgorithmThatRuns) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

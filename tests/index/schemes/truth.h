@@ -9,7 +9,7 @@
 #include "index/search/index.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 
 // Distinct values, and the distance of every pair by brute force. A value's ref is its position.
 class Truth {
@@ -113,4 +113,4 @@ inline testing::AssertionResult finds_exactly(const Index& index, const Truth& t
 // An index that knew how small it is would scan, and leave its keys untested.
 inline constexpr std::uint64_t kClaimedSize = 1 << 30;
 
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -4,7 +4,7 @@
 
 #include "index/schemes/planner.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 TEST(Index, ABatchOfWideCodesIsBoundedOverAllTables) {
@@ -21,4 +21,4 @@ TEST(Index, ABatchOfWideCodesIsBoundedOverAllTables) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

@@ -2,7 +2,7 @@
 
 #include "index/search/paced_batches.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 std::size_t size_reached(double fixed_seconds, double item_seconds) {
@@ -20,4 +20,4 @@ TEST(PacedBatches, GrowWhereEachReadsTheWholeIndex) { EXPECT_GE(size_reached(8, 
 TEST(PacedBatches, StayShortWhereTimeGoesByTheItem) { EXPECT_LE(size_reached(0, 1e-3), 4096U); }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

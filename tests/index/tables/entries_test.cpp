@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 TEST(Entries, ComeSortedWithTheLastChangeToEach) {
@@ -28,7 +28,7 @@ TEST(Entries, ComeSortedWithTheLastChangeToEach) {
       }
 
       const RunBuffer sorted = entries.sorted();
-      const nearjoin::Run run = sorted.run();
+      const nearjoin::index::Run run = sorted.run();
       std::vector<std::pair<Key, Change>> found;
       for (std::size_t i = 0; i < run.count; ++i) {
         std::uint64_t last_word = 0;
@@ -41,4 +41,4 @@ TEST(Entries, ComeSortedWithTheLastChangeToEach) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

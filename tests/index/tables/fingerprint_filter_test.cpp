@@ -7,7 +7,7 @@
 #include "index/tables/bucket.h"
 #include "tests/support/scenario.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 std::vector<Passage> plain_sift(std::span<const Sifting> siftings) {
@@ -49,4 +49,4 @@ TEST(FingerprintFilter, EveryKernelAgreesWithCountingBits) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

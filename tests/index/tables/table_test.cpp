@@ -10,7 +10,7 @@
 #include "index/tables/entries.h"
 #include "index/tables/prober.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using Contents = std::map<std::pair<std::uint64_t, Ref>, std::uint64_t>;  // to the second word
@@ -59,7 +59,7 @@ TEST(Run, SurvivesEncodingAndRefusesDamage) {
   for (std::uint64_t i = 0; i < 5; ++i) entries.put(std::array{9 - i, i, i}.data(), i);
   std::string bytes;
   encode_run(entries.sorted().run(), bytes);
-  const nearjoin::Run run = decode_run(bytes);
+  const nearjoin::index::Run run = decode_run(bytes);
   EXPECT_EQ(run.count, 5U);
   EXPECT_TRUE(run.contains(5, 4));
   EXPECT_FALSE(run.contains(5, 3));
@@ -68,4 +68,4 @@ TEST(Run, SurvivesEncodingAndRefusesDamage) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

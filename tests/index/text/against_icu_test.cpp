@@ -10,7 +10,7 @@
 #include "index/text/words.h"
 
 // The shortcuts for ASCII, beside ICU on the whole text.
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -110,4 +110,4 @@ TEST(AgainstIcu, Normalizing) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

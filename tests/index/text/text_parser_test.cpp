@@ -14,10 +14,10 @@
 #include "index/text/normalizer.h"
 #include "index/text/synonyms.h"
 
-namespace nearjoin {
+namespace nearjoin::index {
 namespace {
 
-using Kind = RawValue::Kind;
+using Kind = formats::RawValue::Kind;
 
 const Metric* const kEdit = &kLevenshtein;
 
@@ -27,10 +27,10 @@ struct Read {
   std::string problem;
 };
 
-Read read(const Metric* metric, RawValue raw, const TextRules& rules = {}) {
+Read read(const Metric* metric, formats::RawValue raw, const TextRules& rules = {}) {
   const auto parser = metric->parser({.metric = metric, .text = rules}, /*gives_originals=*/true);
   Read result;
-  const ParsedValue parsed = parser->parse(raw, result.problem);
+  const formats::ParsedValue parsed = parser->parse(raw, result.problem);
   result.value = parsed.value;
   result.original = parsed.original;
   std::string checked;
@@ -39,8 +39,8 @@ Read read(const Metric* metric, RawValue raw, const TextRules& rules = {}) {
   return result;
 }
 
-RawValue text(std::string_view text) { return {Kind::text, text}; }
-RawValue json(std::string_view text) { return {Kind::other, text}; }
+formats::RawValue text(std::string_view text) { return {Kind::text, text}; }
+formats::RawValue json(std::string_view text) { return {Kind::other, text}; }
 
 std::string normal(std::string_view sent, const TextRules& rules = {}) {
   return read(kEdit, text(sent), rules).value;
@@ -318,7 +318,7 @@ TEST(TextValues, HaveALimit) {
 }
 
 TEST(TextValues, HaveALimitOnMarksInARow) {
-  const auto problem = [](RawValue raw) {
+  const auto problem = [](formats::RawValue raw) {
     return read(&kJaccard, raw, {.ignore_punctuation = true}).problem;
   };
   EXPECT_EQ(problem(text(repeated("a" + repeated("\u0301", kMaxMarksInARow), 2))), "");
@@ -332,9 +332,10 @@ TEST(TextValues, OweNothingToTheOneBefore) {
   const TextRules rules{.shingle = 2, .ignore_case = true, .synonyms = {{"bob", "robert"}}};
   for (const Metric* metric : {kEdit, &kJaccard, &kSimhash}) {
     const auto parser = metric->parser({.metric = metric, .text = rules}, /*gives_originals=*/true);
-    for (const RawValue raw : {text("Bob É x y"), json(R"(["a",null])"), json("[7]"), text("z"), text("")}) {
+    for (const formats::RawValue raw :
+         {text("Bob É x y"), json(R"(["a",null])"), json("[7]"), text("z"), text("")}) {
       std::string problem;
-      const ParsedValue parsed = parser->parse(raw, problem);
+      const formats::ParsedValue parsed = parser->parse(raw, problem);
       const Read fresh = read(metric, raw, rules);
       EXPECT_EQ(parsed.value, fresh.value);
       EXPECT_EQ(parsed.original, fresh.original);
@@ -372,4 +373,4 @@ TEST(StoredFormat, Simhash) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::index

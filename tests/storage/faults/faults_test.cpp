@@ -7,7 +7,7 @@
 #include "tests/support/eventually.h"
 #include "tests/support/temp_folder.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 using rocksdb::IOStatus;
@@ -120,4 +120,4 @@ TEST_F(Faults, WritesResumeAfterAFullDisk) {
 }
 
 }  // namespace
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

@@ -7,7 +7,7 @@
 #include "tests/storage/model_checks.h"
 #include "tests/support/hamming_scenarios.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 bool has_the_truth_of(const Snapshot& snapshot, const Model& records, const GraphModel& graph) {
@@ -15,7 +15,7 @@ bool has_the_truth_of(const Snapshot& snapshot, const Model& records, const Grap
   for (const std::size_t record : records.records())
     expected.emplace_back(records[record].id, records[record].value);
   std::vector<IdPair> stored;
-  snapshot.records([&](const Record& record) { stored.emplace_back(record.id, record.value); });
+  snapshot.records([&](const index::Record& record) { stored.emplace_back(record.id, record.value); });
   return stored == expected && snapshot.link_count() == graph.links().size();
 }
 
@@ -53,7 +53,7 @@ void History::take_step(std::size_t step, const DatabaseOptions& options, std::o
   state.durability = syncs ? Sync::yes : Sync::no;
   Strings ids;
   for (const PlainRow& row : rows) ids.push_back(row.id);
-  Settings replanned = scenario_.settings;
+  index::Settings replanned = scenario_.settings;
   replanned.algorithm = "anchors";
 
   if (kind == Kind::store) collection.store(row_set_of(rows), {.report = Report::none}, {}, {});
@@ -107,4 +107,4 @@ bool History::is_kept_in(const std::filesystem::path& folder, std::size_t acknow
   return true;
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

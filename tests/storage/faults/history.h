@@ -3,7 +3,7 @@
 #include "storage/database.h"
 #include "tests/storage/graph_model.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A fixed run of small writes, each one commit, with every kind of upkeep in between.
 class History {
@@ -45,4 +45,4 @@ class History {
   std::vector<Step> steps_;
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

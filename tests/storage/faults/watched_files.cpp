@@ -4,7 +4,7 @@
 
 #include "storage/disk/reserve.h"
 
-namespace nearjoin {
+namespace nearjoin::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -132,4 +132,4 @@ void WatchedFiles::note_listed(const fs::path& folder) {
   }
 }
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage

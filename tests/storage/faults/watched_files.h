@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 
-namespace nearjoin {
+namespace nearjoin::storage {
 
 // A file system for RocksDB that knows what has been synced, and lets a test step in before each change.
 // Nothing is really synced.
@@ -54,4 +54,4 @@ class WatchedFiles final : public rocksdb::FileSystemWrapper {
   std::map<std::uint64_t, Durable> files_;  // by inode, which a file keeps when its folder moves
 };
 
-}  // namespace nearjoin
+}  // namespace nearjoin::storage
