@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/wording.h"
+
 namespace nearjoin::inline base {
 
 enum class ErrorCode : std::uint8_t {
@@ -26,20 +28,23 @@ enum class ErrorCode : std::uint8_t {
 
 struct RowError {
   std::uint64_t line = 0;
-  std::string message;
+  std::string message;  // a draft
 };
 
-// Every layer reports failure by throwing this. The message says what was wrong and what to do.
+// Every layer reports failure by throwing this. The message says what was wrong and what to do. It is given
+// as a draft (see wording.h), and what() has it in the core's own words.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message, std::vector<RowError> rows = {})
-      : std::runtime_error(message), code_(code), rows_(std::move(rows)) {}
+  Error(ErrorCode code, const std::string& draft, std::vector<RowError> rows = {})
+      : std::runtime_error(worded(draft)), code_(code), draft_(draft), rows_(std::move(rows)) {}
 
   ErrorCode code() const { return code_; }
+  const std::string& draft() const { return draft_; }
   const std::vector<RowError>& rows() const { return rows_; }
 
  private:
   ErrorCode code_;
+  std::string draft_;
   std::vector<RowError> rows_;
 };
 

@@ -4,13 +4,17 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 namespace nearjoin::inline base {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kShown = 40;
-  return fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
+  std::string shown = fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
+  // A user's text must not open a blank in the draft of a message.
+  boost::replace_all(shown, "⟦", "\\u27e6");
+  return shown;
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }

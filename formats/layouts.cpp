@@ -13,7 +13,7 @@ namespace {
 class BlankTable final : public Splitter {
  public:
   bool next(RawRow& /*row*/) override { return false; }
-  Framing framing() const override { return {.content_type = "text/csv; charset=utf-8"}; }
+  Framing framing() const override { return {.content_type = "text/csv; ⟦charset=utf-8⟧"}; }
 };
 
 std::vector<std::string> listed_fields(std::string_view list) {
@@ -37,7 +37,7 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputO
   if (!is_table(format) && (options.header || options.escape)) {
     throw Error(
         ErrorCode::bad_request,
-        fmt::format("{} is for tables, but the rows are read as {}; leave it out, or set format=csv",
+        fmt::format("⟦{}⟧ is for tables, but the rows are read as {}; leave it out, or set ⟦format=csv⟧",
                     options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
   }
   layout.format = format;
@@ -73,9 +73,10 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind val
           values == ValueKind::hash ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
   // Any line passes for a text, so a table's rows would quietly become values.
   if (!options.format && layout.format == Format::lines && options.id_field && values != ValueKind::hash) {
-    throw Error(ErrorCode::bad_request,
-                "id_field is given, but the body would be read as plain lines, which have no fields; for a "
-                "table, give value_field too");
+    throw Error(
+        ErrorCode::bad_request,
+        "⟦id_field⟧ is given, but the input would be read as plain lines, which have no fields; for a "
+        "table, give ⟦value_field⟧ too");
   }
   return layout;
 }

@@ -11,8 +11,7 @@
 namespace nearjoin::formats {
 namespace {
 
-constexpr std::string_view kIfTable =
-    "for a table, start with the header a,b and set format=csv or the Content-Type text/csv";
+constexpr std::string_view kIfTable = "for a table, start with the header a,b and set ⟦format=csv⟧";
 
 void check_end(const RawValue& end, std::string_view field, std::string& problem) {
   if (problem.empty()) check_id(end, problem);

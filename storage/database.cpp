@@ -204,7 +204,7 @@ std::shared_ptr<Collection> Database::find(const std::string& name) const {
   if (auto collection = parts_->find(name)) return collection;
   check_name(name);
   throw Error(ErrorCode::not_found,
-              fmt::format("there is no collection named {}; create it with PUT first", name));
+              fmt::format("there is no collection named {}; {}", name, remedy(Remedy::create_collection)));
 }
 
 void Database::drop(const std::string& name) {

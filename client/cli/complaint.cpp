@@ -54,7 +54,7 @@ void list_rows(const std::vector<RowError>& rows) {
   constexpr std::size_t kListed = 5;
   // The message has named the first.
   for (std::size_t i = 1; i < std::min(rows.size(), kListed); ++i)
-    complain(fmt::format("line {}: {}", rows[i].line, rows[i].message));
+    complain(fmt::format("line {}: {}", rows[i].line, worded(rows[i].message)));
 }
 
 }  // namespace

@@ -37,8 +37,7 @@ std::string_view charset_named(const std::string& name) {
 // The charset of a text that starts so.
 std::string_view charset_of(std::string_view start, std::string_view given) {
   if (start.starts_with("\x1F\x8B")) {
-    refuse_line(1,
-                "the bytes are compressed with gzip; send them with Content-Encoding: gzip, compressed once");
+    refuse_line(1, "the bytes are compressed with gzip; " + remedy(Remedy::unpack_gzip));
   }
   if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
     refuse_line(1,
@@ -52,10 +51,10 @@ std::string_view charset_of(std::string_view start, std::string_view given) {
     if (marked != nullptr && name == marked) return name;
   }
   if (!start.empty() && (given == "UTF-16" || given == "UTF-32")) {
-    refuse_line(1, fmt::format("the text has no byte-order mark; set charset to {0}LE or {0}BE", given));
+    refuse_line(1, fmt::format("the text has no byte-order mark; set ⟦charset⟧ to {0}LE or {0}BE", given));
   }
   if (given == kUtf8 && start.substr(0, 2).find('\0') != std::string_view::npos) {
-    refuse_line(1, "the text has zero bytes, as UTF-16 has; set charset, for example to utf-16le");
+    refuse_line(1, "the text has zero bytes, as UTF-16 has; set ⟦charset⟧, for example to utf-16le");
   }
   return given;
 }

@@ -16,12 +16,11 @@ constexpr int kGzipOnly = 16 + MAX_WBITS;
 
 [[noreturn]] void refuse_broken(const z_stream& stream, std::uint64_t at) {
   if (at <= 2) {
-    throw Error(ErrorCode::bad_request,
-                "the bytes are not gzip; compress them, or leave out Content-Encoding: gzip");
+    throw Error(ErrorCode::bad_request, "the bytes are not gzip; " + remedy(Remedy::compress_with_gzip));
   }
-  throw Error(ErrorCode::bad_request,
-              fmt::format("the gzip data is corrupt near byte {} ({}); if curl sent it, use --data-binary",
-                          at, stream.msg != nullptr ? stream.msg : "no cause given"));
+  throw Error(ErrorCode::bad_request, fmt::format("the gzip data is corrupt near byte {} ({}); {}", at,
+                                                  stream.msg != nullptr ? stream.msg : "no cause given",
+                                                  remedy(Remedy::send_bytes_unchanged)));
 }
 
 }  // namespace
@@ -55,18 +54,16 @@ void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink) 
     if (status != Z_OK && status != Z_STREAM_END) refuse_broken(stream, offset - stream.avail_in);
     total += kPartBytes - stream.avail_out;
     if (total > max_bytes) {
-      throw Error(ErrorCode::too_large,
-                  fmt::format("decompressed, the body is larger than {} bytes; send it in parts, or raise "
-                              "--max-body",
-                              max_bytes));
+      throw Error(ErrorCode::too_large, fmt::format("decompressed, the input is larger than {} bytes; {}",
+                                                    max_bytes, remedy(Remedy::allow_larger_input)));
     }
     sink({out.data(), kPartBytes - stream.avail_out});
     within_member = status == Z_OK;
     if (!within_member) inflateReset(&stream);
   }
   if (within_member) {
-    throw Error(ErrorCode::bad_request,
-                "the gzip data is truncated; send the whole file, and if curl sends it, use --data-binary");
+    throw Error(ErrorCode::bad_request, "the gzip data is truncated; give the whole file, and " +
+                                            remedy(Remedy::send_bytes_unchanged));
   }
 }
 

@@ -70,7 +70,7 @@ std::optional<RowError> HashDoubts::misreading() const {
   return RowError{
       longest_row_.line,
       fmt::format("the hashes hold only decimal digits, as {} does; say how they are written with "
-                  "encoding=decimal, encoding=binary or encoding=hex",
+                  "⟦encoding=decimal⟧, ⟦encoding=binary⟧ or ⟦encoding=hex⟧",
                   longest_row_.message)};
 }
 
@@ -87,7 +87,7 @@ std::string hash_comes_first(std::string_view hash) {
   return fmt::format(
       "{} looks like the hash, but on a line the hash comes first, before its id; swap them or, if tabs "
       "divide "
-      "them, read a table with header=none, id_field=1 and value_field=2",
+      "them, read a table with ⟦header=none⟧, ⟦id_field=1⟧ and ⟦value_field=2⟧",
       excerpt(hash));
 }
 

@@ -31,12 +31,13 @@ std::string why_unreadable(Kind kind, std::string_view text, Encoding encoding) 
   }
   if (text.find_first_of(",;") != std::string_view::npos) {
     return excerpt(text) +
-           " is not a hash; for a table, name the column with value_field; on a line, a space or a tab comes "
+           " is not a hash; for a table, name the column with ⟦value_field⟧; on a line, a space or a tab "
+           "comes "
            "between the hash and its id";
   }
   return fmt::format(
-      "{} is not {}; if hashes are written another way, set encoding to one of: {}; to compare text, set "
-      "metric",
+      "{} is not {}; if hashes are written another way, set ⟦encoding⟧ to one of: {}; to compare text, set "
+      "⟦metric⟧",
       excerpt(text), kEncodingNames[static_cast<std::size_t>(encoding)], fmt::join(kEncodingNames, ", "));
 }
 
@@ -73,7 +74,7 @@ std::string_view HashParser::parse(const RawValue& value, std::string& problem) 
     return {};
   }
   if (!fit_to_width()) {
-    problem = fmt::format("{} does not fit in {} bits; check bits and encoding", excerpt(text), bits_);
+    problem = fmt::format("{} does not fit in {} bits; check ⟦bits⟧ and ⟦encoding⟧", excerpt(text), bits_);
     return {};
   }
   return {reinterpret_cast<const char*>(number_.words.data()), words_for(bits_) * sizeof(std::uint64_t)};

@@ -16,7 +16,7 @@ using End = JsonExtent::End;
 // Room after a row in which to find the end of its line.
 constexpr std::size_t kLookAhead = 1024;
 
-constexpr std::string_view kIfLines = " (if the text is not JSON, set format=lines or format=csv)";
+constexpr std::string_view kIfLines = " (if the text is not JSON, set ⟦format=lines⟧ or ⟦format=csv⟧)";
 
 // What an array of rows and a sequence of rows have in common.
 class JsonSplitter : public Splitter {

@@ -37,7 +37,7 @@ bool lacks_line_ends(const ReadAt& bytes) {
 }
 
 void refuse_flattened(Faults faults) {
-  const std::string advice(kNewlinesLost);
+  const std::string advice = newlines_lost();
   if (faults.listed.empty()) {
     faults.listed.push_back({1, advice});
   } else {

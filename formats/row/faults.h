@@ -10,9 +10,8 @@
 namespace nearjoin::formats {
 
 inline constexpr std::size_t kMaxIdBytes = 512;
-inline constexpr std::string_view kNewlinesLost =
-    "the body has no newline, and curl -d strips them: send the file with --data-binary, and end a single "
-    "line with a newline";
+
+inline std::string newlines_lost() { return "the input has no newline; " + remedy(Remedy::keep_newlines); }
 
 // The bad rows of one input.
 struct Faults {

@@ -83,7 +83,7 @@ class Splitter {
 
 // How to supply a field that this parameter names: the words before "one of the fields seen".
 inline std::string remedy_by(std::string_view parameter) {
-  return parameter.empty() ? "rename" : "set " + std::string(parameter) + " to";
+  return parameter.empty() ? "rename" : "set ⟦" + std::string(parameter) + "⟧ to";
 }
 
 }  // namespace nearjoin::formats

@@ -18,7 +18,7 @@ constexpr std::string_view kQuoting =
     "put the whole cell in quotes, and write a quote within it twice; or, if no cell is quoted, set "
     "escape=none";
 constexpr std::string_view kBackslashes =
-    "a backslash stands before a quote, as MySQL writes it; to read that, set escape=backslash";
+    "a backslash stands before a quote, as MySQL writes it; to read that, set ⟦escape=backslash⟧";
 
 // libcsv knows no backslashes. So an escaped character that means something to it goes through it as a mask,
 // which is a byte that UTF-8 lacks.

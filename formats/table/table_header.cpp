@@ -166,7 +166,7 @@ class Search {
 
   static void require_row_on(std::uint64_t line, const TableOutline& outline) {
     if (outline.rows.empty() ? !outline.fault : outline.rows[0].line != line)
-      refuse_line(line, "header names this line, but no row starts on it; lines are counted from 1");
+      refuse_line(line, "⟦header⟧ names this line, but no row starts on it; lines are counted from 1");
   }
 
   // The fullest row that has the columns and can be the header. A title may have a column's name too.
@@ -217,7 +217,7 @@ class Search {
         missing ? fmt::format("the header has no column {}; {} one of the columns found: {}",
                               excerpt(missing->first), remedy_by(missing->second), listed(header.names))
                 : fmt::format("it is unclear whether this row is the header: {}", listed(header.names));
-    if (!layout_.header_line) message += "; or set header to the line that holds the header, or to none";
+    if (!layout_.header_line) message += "; or set ⟦header⟧ to the line that holds the header, or to none";
     // A header that a quote has broken is no row at all, or else passes for one cell.
     for (const TableOutline& other : outlines_) {
       if (!other.fault || other.fault->line > header.line || (&other != &outline && header.names.size() > 1))
@@ -225,7 +225,7 @@ class Search {
       message += fmt::format("; or mend line {}: {}", other.fault->line, other.fault->message);
       break;
     }
-    if (lacks_line_ends(bytes_)) message += fmt::format("; {}", kNewlinesLost);
+    if (lacks_line_ends(bytes_)) message += fmt::format("; {}", newlines_lost());
     refuse_line(header.line, message);
   }
 

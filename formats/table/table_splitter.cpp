@@ -86,8 +86,8 @@ class TableSplitter final : public Splitter {
   }
 
   Framing framing() const override {
-    return {.content_type = header_.delimiter == '\t' ? "text/tab-separated-values; charset=utf-8"
-                                                      : "text/csv; charset=utf-8",
+    return {.content_type = header_.delimiter == '\t' ? "text/tab-separated-values; ⟦charset=utf-8⟧"
+                                                      : "text/csv; ⟦charset=utf-8⟧",
             .opening = header_.source};
   }
 
@@ -141,7 +141,7 @@ class TableSplitter final : public Splitter {
     refuse_line(
         row.line,
         "a quote opens a cell, and what follows up to the next quote looks like further cells or rows; "
-        "set escape=none if quotes are plain text, or escape=quote if all that is one cell");
+        "set ⟦escape=none⟧ if quotes are plain text, or ⟦escape=quote⟧ if all that is one cell");
   }
 
   // The text of a cell that is an id or a value.

@@ -29,12 +29,12 @@ std::uint32_t integer_in(const nlohmann::json& value, const char* name, std::uin
   // An unsigned number past the signed range turns negative here, and is refused with the others.
   const std::int64_t number = value.is_number_integer() ? value.get<std::int64_t>() : -1;
   if (number < least || number > most)
-    refuse(fmt::format("{} must be an integer from {} to {}", name, least, most));
+    refuse(fmt::format("⟦{}⟧ must be an integer from {} to {}", name, least, most));
   return static_cast<std::uint32_t>(number);
 }
 
 void read_tokens(const nlohmann::json& value, Settings& settings) {
-  if (!value.is_string()) refuse("tokens must be a string");
+  if (!value.is_string()) refuse("⟦tokens⟧ must be a string");
   const std::string_view text = value.get_ref<const std::string&>();
   TextRules& rules = settings.text;
   const std::string_view unit = text.substr(0, text.find(':'));
@@ -46,7 +46,7 @@ void read_tokens(const nlohmann::json& value, Settings& settings) {
     if (read_to == end && failure == std::errc{} && rules.shingle >= 1 && rules.shingle <= kMaxShingle)
       return;
   }
-  refuse(fmt::format("tokens must be words, whitespace, words:N or chars:N, with N from 1 to {}, not {}",
+  refuse(fmt::format("⟦tokens⟧ must be words, whitespace, words:N or chars:N, with N from 1 to {}, not {}",
                      kMaxShingle, excerpt(text)));
 }
 
@@ -59,7 +59,7 @@ nlohmann::json write_tokens(const Settings& settings) {
 
 void read_ignore(const nlohmann::json& list, Settings& settings) {
   if (!list.is_array() || !std::ranges::all_of(list, &nlohmann::json::is_string))
-    refuse(R"(ignore must be an array of strings, such as ["case", "accents"])");
+    refuse(R"(⟦ignore⟧ must be an array of strings, such as ["case", "accents"])");
   for (const nlohmann::json& name : list)
     settings.text.*kIgnorables.at(choice_named<std::size_t>("thing to ignore", kIgnorableNames,
                                                             name.get<std::string>())) = true;
@@ -75,7 +75,7 @@ nlohmann::json write_ignore(const Settings& settings) {
 
 void read_synonyms(const nlohmann::json& object, Settings& settings) {
   if (!object.is_object() || !std::ranges::all_of(object, &nlohmann::json::is_string))
-    refuse(R"(synonyms must be an object that gives each word its replacement, such as {"bob": "robert"})");
+    refuse(R"(⟦synonyms⟧ must be an object that gives each word its replacement, such as {"bob": "robert"})");
   for (const auto& synonym : object.items())
     settings.text.synonyms.emplace_back(synonym.key(), synonym.value());
   check_synonyms(settings.text);

@@ -19,7 +19,7 @@ constexpr std::array kMetrics{NEARJOIN_METRICS(NEARJOIN_ADDRESS)};
 
 std::string text_setting(const nlohmann::json& object, const char* name, std::string_view by_default) {
   if (!object.contains(name)) return std::string(by_default);
-  if (!object[name].is_string()) refuse(fmt::format("{} must be a string", name));
+  if (!object[name].is_string()) refuse(fmt::format("⟦{}⟧ must be a string", name));
   return object[name].get<std::string>();
 }
 
@@ -67,7 +67,7 @@ Settings settings_from_json(const nlohmann::json& object) {
     if (const auto value = object.find(setting->name); value != object.end()) {
       setting->read(*value, settings);
     } else if (!setting->if_absent.empty()) {
-      refuse(fmt::format("{} is required: {}", setting->name, setting->if_absent));
+      refuse(fmt::format("⟦{}⟧ is required: {}", setting->name, setting->if_absent));
     }
   }
   if (const auto fitting = algorithms_of(metric); std::ranges::count(fitting, settings.algorithm) == 0) {

@@ -109,7 +109,7 @@ void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
   throw Error(ErrorCode::too_costly,
               fmt::format("{} cannot finish: joining {} values with it is predicted to take {:.3g} keys and "
                           "{:.3g} comparisons; "
-                          "leave algorithm at auto, which would use {}, for {:.3g} and {:.3g}",
+                          "leave ⟦algorithm⟧ at auto, which would use {}, for {:.3g} and {:.3g}",
                           settings.algorithm, workload.values, forced.cost.communication,
                           std::round(forced.cost.comparisons), best.cost.algorithm_that_runs(),
                           best.cost.communication, std::round(best.cost.comparisons)));

@@ -16,7 +16,7 @@ formats::ParsedValue StringParser::parse(formats::RawValue raw, std::string& pro
   if (raw.kind == Kind::absent) return {};
   if (raw.kind == Kind::other) {
     problem = fmt::format("this metric's value is a string, not {}{}", excerpt(raw.text),
-                          raw.text.starts_with('[') ? "; to compare arrays, use metric=jaccard" : "");
+                          raw.text.starts_with('[') ? "; to compare arrays, use ⟦metric=jaccard⟧" : "");
     return {};
   }
   std::string_view value = raw.text;

@@ -48,6 +48,30 @@ Kind kind_of(ErrorCode code) {
 
 }  // namespace
 
+std::string step_over_http(Remedy step) {
+  switch (step) {
+    case Remedy::keep_newlines:
+      return "curl -d strips them, so send a file with --data-binary, and end a single line with a newline";
+    case Remedy::send_bytes_unchanged:
+      return "if curl sends it, use --data-binary";
+    case Remedy::unpack_gzip:
+      return "send them with Content-Encoding: gzip, compressed once";
+    case Remedy::compress_with_gzip:
+      return "compress them, or leave out Content-Encoding: gzip";
+    case Remedy::allow_larger_input:
+      return "send it in parts, or raise --max-body";
+    case Remedy::allow_more_memory:
+      return "raise --memory";
+    case Remedy::create_collection:
+      return "create it with PUT first";
+    case Remedy::reindex:
+      return "try nearjoind --reindex";
+  }
+  return {};
+}
+
+std::string over_http(std::string_view draft) { return worded(draft, {.step = step_over_http}); }
+
 Error to_error(const std::exception& exception) {
   if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
   if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) {
@@ -67,7 +91,7 @@ void answer_with(Response& response, const Error& error) {
   formats::OutputBuffer out([&](std::string_view bytes) { drained.append(bytes); });
   formats::JsonWriter json(out);
   json.begin_object().key("error").begin_object();
-  json.key("code").text(kind.name).key("message").text(error.what());
+  json.key("code").text(kind.name).key("message").text(over_http(error.draft()));
   if (!error.rows().empty()) write_row_errors(json.key("rows"), error.rows());
   json.end_object().end_object().end_line();
   drained += out.view();
@@ -87,7 +111,12 @@ void log_failure(const Request& request, unsigned status, const Error& error) {
 void write_row_errors(formats::JsonWriter& json, std::span<const RowError> errors) {
   json.begin_array();
   for (const RowError& error : errors) {
-    json.begin_object().key("line").number(error.line).key("message").text(error.message).end_object();
+    json.begin_object()
+        .key("line")
+        .number(error.line)
+        .key("message")
+        .text(over_http(error.message))
+        .end_object();
   }
   json.end_array();
 }

@@ -95,9 +95,8 @@ void check(const rocksdb::Status& status) {
   if (status.ok()) return;
   if (status.IsNoSpace()) throw_disk_full();
   if (status.IsCorruption()) {
-    throw Error(ErrorCode::internal,
-                "stored data is damaged; restore a backup, or try nearjoind --reindex. RocksDB says: " +
-                    status.ToString());
+    throw Error(ErrorCode::internal, "stored data is damaged; restore a backup, or " +
+                                         remedy(Remedy::reindex) + ". RocksDB says: " + status.ToString());
   }
   throw Error(ErrorCode::internal, "RocksDB failed: " + status.ToString());
 }

@@ -35,8 +35,8 @@ void IndexGraph::take_memory(std::uint64_t bytes) {
   forget();
   if (allowance_.take(bytes)) return;
   throw Error(ErrorCode::overloaded,
-              "there is too little working memory left for so large a query; try again shortly, or raise "
-              "--memory");
+              "there is too little working memory left for so large a query; try again shortly, or " +
+                  remedy(Remedy::allow_more_memory));
 }
 
 // All but the latest lists, which are in use. Moving a vector leaves its elements where they are.

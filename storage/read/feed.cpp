@@ -33,7 +33,7 @@ Cursor parse_cursor(std::string_view text, const Version& version) {
   }
   if (cursor.text() != text) {
     throw Error(ErrorCode::bad_request,
-                "after is not a cursor; pass the cursor of an earlier answer, or leave it out");
+                "⟦after⟧ is not a cursor; pass the cursor of an earlier answer, or leave it out");
   }
   const Seq known_until = std::max(cursor.position.record, cursor.began);
   if (cursor.uid != version.definition->uid || known_until > version.counters.next_seq) {

@@ -64,7 +64,7 @@ TEST(Lines, OtherKindsOfLineGetAdviceThatFits) {
 }
 
 TEST(Lines, NewlinesLostToCurlAreNamed) {
-  const auto advice = HasSubstr("--data-binary");
+  const auto advice = HasSubstr("no newline");
   EXPECT_THAT(refusal("010203", {.form_encoded = true}), advice);
   EXPECT_THAT(refusal("01 a.jpg0123abcd b.jpg", {.form_encoded = true}), advice);
   EXPECT_THAT(refusal("010203", {.form_encoded = true, .skip_errors = true}), advice);

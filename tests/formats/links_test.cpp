@@ -69,9 +69,9 @@ TEST(Links, OtherFieldsGetAdviceThatFits) {
 TEST(Links, LostNewlinesAreNoticed) {
   EXPECT_THAT(links_in("1 2", {.form_encoded = true}), ElementsAre("1|2"));
   for (const char* text : {"1 23 4", "# roads1 23 4"})
-    EXPECT_THAT(refusal_of_links(text, {.form_encoded = true}), HasSubstr("--data-binary")) << text;
+    EXPECT_THAT(refusal_of_links(text, {.form_encoded = true}), HasSubstr("no newline")) << text;
   EXPECT_THAT(refusal_of_links("a,b1,2", {.format = Format::csv, .form_encoded = true}),
-              HasSubstr("--data-binary"));
+              HasSubstr("no newline"));
 }
 
 TEST(Links, ComeInBatchesOnceAllAreChecked) {

@@ -154,11 +154,11 @@ TEST(Hashtags, AreNoComments) {
 }
 
 TEST(LostNewlines, AreNoticedInTextsAndIds) {
-  EXPECT_THAT(why("red foxblue jay", {.form_encoded = true}), HasSubstr("--data-binary"));
-  EXPECT_THAT(refusal("abcd a.jpg1234 b.jpg", {.form_encoded = true}, 16), HasSubstr("--data-binary"));
+  EXPECT_THAT(why("red foxblue jay", {.form_encoded = true}), HasSubstr("no newline"));
+  EXPECT_THAT(refusal("abcd a.jpg1234 b.jpg", {.form_encoded = true}, 16), HasSubstr("no newline"));
   EXPECT_EQ(check("ffd8a1c03e5b7742 my cat.jpg", {.form_encoded = true}, 64).rows.count, 1);
   EXPECT_THAT(refusal_of([] { read_ids(bytes_of("12"), {.form_encoded = true}, {}); }),
-              HasSubstr("--data-binary"));
+              HasSubstr("no newline"));
 }
 
 std::string as_csv(const std::vector<std::string_view>& columns, const std::string& ndjson) {

@@ -126,7 +126,7 @@ TEST(Tables, RoundedHashesAndLostNewlinesAreNamed) {
     EXPECT_THAT(refusal(text, {.format = Format::csv}, 64),
                 AllOf(HasSubstr("line 2"), HasSubstr("spreadsheet")));
   for (const char* text : {"id,name1,a2,b", "name,id1,a2,b"})
-    EXPECT_THAT(why(text, {.value_field = "name", .form_encoded = true}), HasSubstr("--data-binary"));
+    EXPECT_THAT(why(text, {.value_field = "name", .form_encoded = true}), HasSubstr("no newline"));
 }
 
 TEST(Tables, AnExportComesBackWithItsJson) {
