@@ -15,6 +15,7 @@
 #include "formats/row/cell_screen.h"
 #include "formats/row/faults.h"
 #include "formats/table/table_header.h"
+#include "formats/table/table_outline.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -32,13 +33,6 @@ bool starts_with_a_hash(const formats::ReadAt& bytes) {
   window.skip_spaces();
   const std::string_view line = window.peek_line().text;
   return !formats::hash_among(std::string_view(line.begin(), std::ranges::find_if(line, is_space))).empty();
-}
-
-// No column is named by a hash, and hardly a first one by a number.
-bool looks_like_data(const Strings& names) {
-  return (!names[0].empty() && std::ranges::all_of(names[0], is_digit)) ||
-         std::ranges::any_of(names.views(),
-                             [](std::string_view name) { return !formats::hash_among(name).empty(); });
 }
 
 formats::Layout layout_for(const formats::ReadAt& bytes, const formats::InputOptions& options) {
@@ -174,7 +168,11 @@ Json suggestion(Profiler& profiler, const formats::Layout& layout, const formats
   std::vector<formats::ColumnProfile>& columns = profiler.columns;
   if (columns.empty()) return Json::object();
   auto value = std::ranges::find(columns, options.value_field, &formats::ColumnProfile::name);
-  if (value == columns.end()) value = std::ranges::max_element(columns, {}, promise_of);
+  const auto promise = [&](formats::ColumnProfile& column) {
+    return std::ranges::count(columns, column.name, &formats::ColumnProfile::name) > 1 ? 0
+                                                                                       : promise_of(column);
+  };
+  if (value == columns.end()) value = std::ranges::max_element(columns, {}, promise);
   Json settings = settings_for(*value);
   if (layout.format == formats::Format::lines) return settings;
 
@@ -199,7 +197,8 @@ std::string_view format_name(const formats::Layout& layout, const formats::Frami
 
 void inspect(const formats::ReadAt& bytes, const formats::InputOptions& options, formats::OutputBuffer& out) {
   const formats::Layout layout = layout_for(bytes, options);
-  if (layout.header && !options.header && !options.value_field && looks_like_data(layout.header->names)) {
+  if (layout.header && !options.header && !options.value_field &&
+      std::ranges::any_of(layout.header->names.views(), formats::looks_like_data)) {
     formats::InputOptions headless = options;
     headless.header = formats::kNoHeader;
     return inspect(bytes, headless, out);

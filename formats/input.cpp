@@ -134,7 +134,9 @@ bool may_be_many_lines(const Reading& reading, bool is_bad) {
 }
 
 void refuse_if_flattened(const Reading& reading, const CheckedRows& input, const Faults& faults) {
-  if (!reading.options.form_encoded || is_json(reading.layout.format)) return;
+  // A header alone is suspect whatever it was sent as.
+  const bool is_bare_header = reading.layout.header && input.rows.count + faults.count == 0;
+  if ((!reading.options.form_encoded && !is_bare_header) || is_json(reading.layout.format)) return;
   if (input.rows.count + faults.count > 1 || !lacks_line_ends(reading.bytes)) return;
   const bool is_blank = !reading.layout.header && input.rows.count + faults.count == 0;
   if (is_blank) return;

@@ -26,6 +26,10 @@ std::vector<std::string> listed_fields(std::string_view list) {
   return fields;
 }
 
+bool starts_as_export(const ReadAt& bytes) {
+  return trimmed(Window(bytes).peek_line().text) == "id,value,meta";
+}
+
 }  // namespace
 
 bool starts_as_json(const ReadAt& bytes) {
@@ -60,7 +64,8 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind val
   const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;
   if (values == ValueKind::anything && !options.missing) layout.missing.emplace();
-  const Format of_text = names_a_column || options.header ? Format::csv : Format::lines;
+  const Format of_text =
+      names_a_column || options.header || starts_as_export(bytes) ? Format::csv : Format::lines;
   set_format(layout, bytes,
              options.format.value_or(!options.header && starts_as_json(bytes) ? Format::json : of_text),
              options);

@@ -40,15 +40,23 @@ std::size_t cut_line(std::string_view line, bool at_tabs, RawRow& row) {
 
 constexpr bool is_comment_mark(char c) { return c == '#' || c == '%'; }
 
-// An id may start with a comment's mark, as a hashtag does, but no space or second mark follows it then.
-bool is_plainly_a_comment(std::string_view line) {
-  return is_comment_mark(line[0]) && (line.size() == 1 || is_space(line[1]) || is_comment_mark(line[1]));
+// An id may start with a comment's mark, as a hashtag does, but no space follows the mark then.
+bool is_plainly_a_comment(std::string_view line, bool is_first) {
+  const std::size_t text = line.find_first_not_of("#%");
+  if (text == 0) return false;
+  if (text == std::string_view::npos || line[text] == ' ') return true;
+  const std::string lower = ascii_lower(line.substr(text));
+  const auto names_ends = [&](const char* from, const char* to) {
+    return lower.starts_with(from) && lower.find(to) != std::string::npos;
+  };
+  return is_first &&
+         (names_ends("from", "\tto") || names_ends("source", "\ttarget") || names_ends("src", "\tdst"));
 }
 
 Pick pick_from_line(RawRow& row, bool is_first) {
   if (!row.problem.empty() && row.problem != kNotUtf8) return Pick::ids;
   const std::string_view line = row.value.text;
-  if (is_plainly_a_comment(line)) return Pick::comment;
+  if (is_plainly_a_comment(line, is_first)) return Pick::comment;
   if (!row.problem.empty()) return Pick::ids;
 
   const bool at_tabs = row.source.find('\t') != std::string_view::npos;

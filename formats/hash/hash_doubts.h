@@ -41,10 +41,14 @@ class HashDoubts {
   std::uint64_t rows_ = 0;
   std::uint64_t rows_with_a_later_hash_ = 0;
   RowError first_later_hash_;
+  bool counts_rows_ = true;  // the first words are numbers that rise
+  std::uint64_t last_count_ = 0;
+  std::uint64_t rows_with_a_short_hash_ = 0;
+  RowError first_short_hash_;
 };
 
 // The first word of the text that looks like a hash; empty if there is none.
-std::string_view hash_among(std::string_view words);
+std::string_view hash_among(std::string_view words, bool may_be_short = false);
 
 // Advice for a line whose hash is not its first word.
 std::string hash_comes_first(std::string_view hash);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.h"
 #include "formats/bytes/window.h"
@@ -29,10 +30,6 @@ bool skip(Window& window, char sign) {
   return found;
 }
 
-bool may_be_a_file_or_number(std::string_view name) {
-  return name.find_first_of("./0123456789") != std::string_view::npos;
-}
-
 bool names_a_field(std::string_view name, const Layout& layout) {
   const auto leads_to = [&](std::string_view field) {
     return field.starts_with(name) && (field.size() == name.size() || field[name.size()] == '.');
@@ -42,10 +39,16 @@ bool names_a_field(std::string_view name, const Layout& layout) {
     return true;
   if (leads_to(layout.id_field) || name == "meta") return true;
   // A row whose field is misnamed must be refused, and not be stored under the field's name.
-  constexpr std::array kFieldWords{"hash", "value", "file", "name", "path", "text", "title", "url", "pdq"};
+  constexpr std::array kFieldNames{"id", "value", "file", "filename", "name", "path", "text", "title", "url"};
   const std::string lower = ascii_lower(name);
-  return !may_be_a_file_or_number(name) &&
-         std::ranges::any_of(kFieldWords, [&](const char* word) { return lower.ends_with(word); });
+  return std::ranges::count(kFieldNames, lower) > 0 ||
+         (lower.find("hash") != std::string::npos && lower.find('.') == std::string::npos);
+}
+
+// What a value is like. Those under ids are all of one sort, and a row's fields seldom are.
+std::size_t sort_of(std::string_view json, bool are_hashes) {
+  if (json[0] == '"') return are_hashes ? '"' + 256 * ((json.size() + 1) / 8) : '"';
+  return is_digit(json.back()) ? '0' + 256 * (json.size() >= 8 ? 1 : 0) : json[0];
 }
 
 bool may_be_a_row(std::string_view json, const Layout& layout, std::optional<Encoding> hashes) {
@@ -64,19 +67,22 @@ bool is_keyed_object(const ReadAt& bytes, const Layout& layout, std::optional<En
   if (!skip(window, '{')) return false;
   std::size_t members = 0;
   bool any_field = false;
-  bool any_id = false;
+  bool any_file = false;
+  std::set<std::size_t> sorts;
   do {
     const std::string_view quoted = next_value(window);
     if (!quoted.starts_with('"')) return false;
     const std::string_view name = quoted.substr(1, quoted.size() - 2);
     if (layout.names_fields && name == layout.value_field) return false;
     any_field |= names_a_field(name, layout);
-    any_id |= may_be_a_file_or_number(name);
+    any_file |= name.find_first_of("./") != std::string_view::npos;
     const std::string_view value = skip(window, ':') ? next_value(window) : "";
     if (value.empty() || (++members == 1 && !may_be_a_row(value, layout, hashes))) return false;
+    if (members <= kMostFields && value != "null") sorts.insert(sort_of(value, hashes.has_value()));
   } while (skip(window, ','));
   if (!skip(window, '}') || window.skip_spaces()) return false;
-  return members > kMostFields || (!any_field && (members > 1 || (any_id && hashes)));
+  return members > kMostFields ||
+         (!any_field && ((any_file && hashes) || (members > 1 && sorts.size() == 1)));
 }
 
 }  // namespace nearjoin::formats

@@ -13,13 +13,14 @@ bool is_rounded(std::string_view text) {
   constexpr std::size_t kLongest = 24;
   constexpr std::size_t kLeastExponent = 7;  // that of the shortest barcode
   if (text.size() > kLongest || text.empty() || !is_digit(text.back())) return false;
-  const std::size_t plus = text.rfind('+');
-  if (plus == std::string_view::npos || plus < 2 || (text[plus - 1] | 0x20) != 'e') return false;
+  const std::size_t e = text.find_first_of("eE");
+  // Without a point or a sign, as in 4E12, it may well be a code in hex.
+  if (e == std::string_view::npos || text.find_first_of(".,+") == std::string_view::npos) return false;
+  const char* const end = text.data() + text.size();
   std::size_t exponent = 0;
-  if (std::from_chars(&text[plus + 1], text.data() + text.size(), exponent).ptr != text.data() + text.size())
-    return false;
+  if (std::from_chars(&text[e + (text[e + 1] == '+' ? 2 : 1)], end, exponent).ptr != end) return false;
 
-  std::string digits(text.substr(0, plus - 1));
+  std::string digits(text.substr(0, e));
   if (digits.starts_with('-')) digits.erase(0, 1);
   if (digits.size() > 1 && digits[1] != '.' && digits[1] != ',') return false;
   if (digits.size() > 1) digits.erase(1, 1);

@@ -166,8 +166,9 @@ void CellReader::restart() {
 // Many writers of tab-separated text quote nothing, so there a cell may just start with a quotation.
 void CellReader::read_misquoted(std::string_view text) {
   const std::size_t column = row_.cells.size() + 1;
+  const std::string_view advice =
+      backslash_advice({reinterpret_cast<const char*>(parser_.entry_buf), parser_.entry_pos});
   restart();
-  const std::string_view advice = backslash_advice(text);
   if (dialect_.delimiter == '\t' && !dialect_.escape && advice.empty()) {
     csv_set_quote(&parser_, kNoQuote);
     feed_line(text);

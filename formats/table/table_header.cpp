@@ -1,3 +1,7 @@
+// Finds a table's delimiter and header. The first rows are outlined under each delimiter. A row may be the
+// header if it is the first, or if all above it are titles and it does not look like data itself. Of those
+// rows, the fullest that has the wanted columns is taken. If there is none, nothing is guessed.
+
 #include "formats/table/table_header.h"
 
 #include <fmt/format.h>
@@ -186,13 +190,12 @@ class Search {
     const auto& [outline, row] = place;
     if (!place.shape().has_columns) return false;
     if (layout_.header_line) return row == 0;
-    if (outline->is_padded_title(row)) return false;
-    if (row == 0) return true;
+    if (row == 0)
+      return place.shape().filled > 1 || std::ranges::none_of(outlines_, &TableOutline::starts_with_title);
     // Under a wrong delimiter, the rows above a data row pass for titles.
     const bool is_last_under_a_header = row + 1 == outline->rows.size() && outline->rows[0].has_columns;
     const bool another_fits = !outline->is_even() && std::ranges::any_of(outlines_, &TableOutline::is_even);
-    return outline->has_only_titles_above(row) && outline->divides_rows_below(row) && !another_fits &&
-           !is_last_under_a_header;
+    return place.shape().may_be_header && !another_fits && !is_last_under_a_header;
   }
 
   TableHeader header_at(const Place& place) const {

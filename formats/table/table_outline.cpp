@@ -27,16 +27,31 @@ Row shape_of(const TableRow& row, char delimiter) {
     return {.line = row.line, .cells = cells, .filled = cells};
   }
   Row shape{.line = row.line, .cells = row.cells.size(), .starts_blank = row.cells[0].empty()};
-  for (std::size_t i = 0; i < row.cells.size(); ++i) shape.filled += row.cells[i].empty() ? 0 : 1;
+  for (const std::string_view cell : row.cells.views()) {
+    shape.filled += cell.empty() ? 0 : 1;
+    shape.looks_like_data |= looks_like_data(cell);
+  }
   return shape;
 }
 
-// Data frames are saved with no name over their first column, which holds the rows' numbers.
-bool names_all_but_the_first(const Row& row, std::size_t width) {
-  return row.starts_blank && row.cells == width && row.filled + 1 == width;
+// Whether a row above the header might as well be a row of the table: it is as wide, and mostly filled. Data
+// frames are saved with no name over their first columns, so a row that starts blank is doubtful too.
+bool is_doubtful_title(const Row& title, const Row& header) {
+  return title.cells >= header.cells &&
+         (title.starts_blank || (title.filled > 1 && 2 * title.filled > header.filled));
 }
 
 }  // namespace
+
+bool looks_like_data(std::string_view cell) {
+  if (cell.find('@', 1) != std::string_view::npos) return true;
+  if (cell.empty() || std::ranges::none_of(cell, is_digit)) return false;
+  const bool is_year = (cell.starts_with("19") || cell.starts_with("20")) &&
+                       (cell.size() == 4 || (cell.size() > 4 && cell[4] == '-'));
+  const bool is_hash =
+      cell.size() >= 8 && cell.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  return is_hash || (!is_year && cell.find_first_not_of("0123456789.,+- ") == std::string_view::npos);
+}
 
 TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t first_line,
                            const std::function<bool(const Strings&)>& has_columns)
@@ -51,7 +66,8 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
       if (row->problem == kNotUtf8) not_text_line = std::min(not_text_line, row->line);
       if (!row->problem.empty() && !fault) fault = {row->line, row->problem};
       // Only a row that is fuller than all above it can be the header.
-      shape.has_columns = row->problem.empty() && shape.filled > most_filled && has_columns(row->cells);
+      shape.may_be_header = shape.filled > most_filled;
+      shape.has_columns = shape.may_be_header && row->problem.empty() && has_columns(row->cells);
       most_filled = std::max(most_filled, shape.filled);
       bytes_read += row->source.size();
       if (row->line >= first_line + kMostLines || (bytes_read > kMostBytes && rows.size() >= kFewestRows))
@@ -63,6 +79,12 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
     if (!fault) fault = error.rows().front();
   }
 
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    Row& row = rows[i];
+    row.may_be_header =
+        row.may_be_header && !row.looks_like_data && divides_rows_below(i) && has_only_titles_above(i);
+  }
+
   std::map<std::size_t, std::size_t> rows_by_cells;
   for (const Row& row : rows) ++rows_by_cells[row.cells];
   for (const auto& [cells, count] : rows_by_cells) {
@@ -72,17 +94,29 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
   }
 }
 
+// Doubtful titles must be few, and emptier than most rows of data.
 bool TableOutline::has_only_titles_above(std::size_t row) const {
-  const Row& header = rows[row];
-  return std::ranges::all_of(std::span(rows).first(row), [&](const Row& above) {
-    return above.filled < header.filled && !names_all_but_the_first(above, header.cells);
-  });
+  constexpr std::size_t kMostDoubtful = 3;
+  const auto below = std::span(rows).subspan(row + 1);
+  std::size_t doubtful = 0;
+  for (const Row& title : std::span(rows).first(row)) {
+    if (!is_doubtful_title(title, rows[row])) continue;
+    const auto fuller =
+        std::ranges::count_if(below, [&](const Row& data) { return data.filled > title.filled; });
+    if (++doubtful > kMostDoubtful || 2 * fuller <= std::ssize(below)) return false;
+  }
+  return true;
 }
 
-bool TableOutline::is_padded_title(std::size_t row) const {
-  const Row& title = rows[row];
-  return title.filled == 1 && title.cells > 1 && !names_all_but_the_first(title, title.cells) &&
-         row + 1 < rows.size() && rows[row + 1].filled == title.cells;
+// Under a table of one column, a comma or two may be part of the values.
+bool TableOutline::starts_with_title() const {
+  if (rows.empty() || rows[0].filled > 1 || rows[0].starts_blank) return false;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    const bool is_plainly_divided =
+        rows[0].cells > 1 || (i + 1 < rows.size() && (delimiter != ',' || rows[i].filled > 2));
+    if (rows[i].may_be_header && is_plainly_divided) return true;
+  }
+  return false;
 }
 
 bool TableOutline::divides_rows_below(std::size_t row) const {
@@ -93,8 +127,8 @@ bool TableOutline::divides_rows_below(std::size_t row) const {
 
 std::size_t TableOutline::likeliest_header() const {
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const bool is_full = 2 * rows[i].filled > width || names_all_but_the_first(rows[i], width);
-    if (is_full && rows[i].cells >= width) return has_only_titles_above(i) ? i : 0;
+    const bool is_full = 2 * rows[i].filled > width || (rows[i].starts_blank && rows[i].filled + 1 == width);
+    if (rows[i].may_be_header && is_full && rows[i].cells >= width) return i;
   }
   return 0;
 }

@@ -10,25 +10,29 @@
 
 namespace nearjoin::formats {
 
+// Whether the cell holds what no column is named: a number other than a year, a hash or an e-mail address.
+bool looks_like_data(std::string_view cell);
+
 // The shape of a text's first rows under one delimiter. It tells titles from headers, and a delimiter that
 // fits from one that does not.
-struct TableOutline {
+class TableOutline {
+ public:
   struct Row {
     std::uint64_t line = 0;
     std::size_t cells = 0;
     std::size_t filled = 0;
     bool starts_blank = false;
-    bool has_columns = false;  // its cells include the names that are looked for
+    bool looks_like_data = false;  // it holds a number, a hash or an e-mail address
+    bool may_be_header = false;    // taking it for that would lose nothing but titles
+    bool has_columns = false;      // its cells include the names that are looked for
   };
 
   // Reads up to 1,000 lines from `first_line` on.
   TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t first_line,
                const std::function<bool(const Strings& cells)>& has_columns);
 
-  // Whether all rows above this one are titles, so that nothing is lost if it is the header.
-  bool has_only_titles_above(std::size_t row) const;
-  // Whether the row is a single text, padded with blanks to the width of the row below it.
-  bool is_padded_title(std::size_t row) const;
+  // Whether the first row is one text, with a row below it that may be the header.
+  bool starts_with_title() const;
   // Whether the delimiter divides at least half of the rows below this one.
   bool divides_rows_below(std::size_t row) const;
   // Whether it cuts every row into the same two or more cells.
@@ -47,6 +51,9 @@ struct TableOutline {
   std::size_t rows_of_width = 0;
   std::optional<RowError> fault;             // the first
   std::uint64_t not_text_line = UINT64_MAX;  // the first with invalid bytes
+
+ private:
+  bool has_only_titles_above(std::size_t row) const;
 };
 
 }  // namespace nearjoin::formats

@@ -39,12 +39,18 @@ std::vector<MetaColumn> meta_columns(const TableHeader& header) {
   return columns;
 }
 
-// Whether the header is that of one of our own CSV answers: records, links, pairs or dropped rows.
-bool is_export(const TableHeader& header, const Layout& layout) {
+// Whether the table is one of our own CSV answers: records or, where only ids are read, links, pairs or
+// dropped rows. A table of users' own may have the header of records too, but then hardly JSON for its meta.
+bool is_export(const ReadAt& bytes, const TableHeader& header, const Layout& layout) {
   if (header.names.size() > 5 || layout.header_line == kNoHeader) return false;
-  const std::string names = fmt::format("{}", fmt::join(header.names.views(), ","));
-  return names == "id,value,meta" || (!layout.screens_cells && names == "a,b") ||
-         names.starts_with("a,b,distance") || names.starts_with("line,id,duplicate_of,distance");
+  const std::string names = fmt::format("{},", fmt::join(header.names.views(), ","));
+  if (names != "id,value,meta,") {
+    return !layout.screens_cells && (names == "a,b," || names.starts_with("a,b,distance,") ||
+                                     names.starts_with("line,id,duplicate_of,"));
+  }
+  CellReader reader(bytes, {header.delimiter, layout.escape}, header.line + 1);
+  const TableRow* first = reader.next();
+  return first != nullptr && first->cells.size() == 3 && first->cells[2].starts_with('{');
 }
 
 class TableSplitter final : public Splitter {
@@ -52,7 +58,7 @@ class TableSplitter final : public Splitter {
   TableSplitter(const ReadAt& bytes, const Layout& layout, const TableHeader& header)
       : layout_(layout),
         header_(header),
-        is_export_(is_export(header, layout)),
+        is_export_(is_export(bytes, header, layout)),
         holds_records_(is_export_ && header.names[0] == "id" && header.id_column == 0 &&
                        header.value_columns == std::vector<std::size_t>{1}),
         reader_(bytes, {header.delimiter, layout.escape, /*trims=*/!is_export_}, header.line),
@@ -135,7 +141,7 @@ class TableSplitter final : public Splitter {
       const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));
       const auto cells = static_cast<std::size_t>(std::ranges::count(line, header_.delimiter)) + 1;
-      if (!line.empty()) lead += cells > 1 && cells <= header_.names.size() ? 1 : -1;
+      if (cells > 1) lead += cells <= header_.names.size() ? 1 : -1;
     }
     if (lead <= 0 && !is_one_column) return;
     refuse_line(
@@ -152,6 +158,8 @@ class TableSplitter final : public Splitter {
     } else if (layout_.screens_cells) {
       check_not_rounded(text, row.problem);
     }
+    // As an id, NA is more often Namibia or North America than nothing.
+    if (place == header_.id_column && !layout_.missing && text == "NA") return text;
     return is_among(placeholders_, text) ? "" : text;
   }
 

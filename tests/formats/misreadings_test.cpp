@@ -43,10 +43,15 @@ TEST(Headers, ADataRowIsNone) {
   for (const char* text :
        {"Name,E-mail,Via\nIvo,i@x,post\nMara,m@x,email\nTess,t@x,post\n",
         ",E-mail,Via\n0,m@x,email\n1,t@x,post\n", "E-mail,Via\nm@x,post;email\nt@x,post;fax\n",
-        "E-mail\ni@x\nemail\nt@x\n", "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
+        "E-mail\ni@x\nemail\nt@x\n", "Name,E-mail,Via,\nAnn,a,phone,\nBob,b,email,call\nCy,c,phone,\n",
+        "E-mail,,Via\nAnn,a@x,email\nBob,b@x,post\n", "Email;;\nExported today;;\nName;E-mail;City\na;b;c\n",
+        "Email;;;\nName;E-mail;City;\na;b;c;\n", "Email\nName;E-mail;City\na;b;c\n",
+        "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
     EXPECT_THAT(why(text, kEmail), AllOf(HasSubstr("\"E-mail\""), HasSubstr("set header"))) << text;
   }
   EXPECT_EQ(records("email\nIvo\npost, email\nMara\nTess\n", kEmail).size(), 4);
+  for (const char* text : {",,email\n0,1,a@x\n", "email,\na@x,note\n", "email,,via\na,b,c\n"})
+    EXPECT_EQ(records(text, kEmail).size(), 1) << text;
   EXPECT_EQ(records(",email\n0,i@x\n1,email\n", kEmail).size(), 2);
 }
 
@@ -73,6 +78,7 @@ TEST(Placeholders, AreEmptyInTablesAlone) {
   EXPECT_THAT(records(table, {.value_field = "a,b"}), ElementsAre(R"(|"x"|)", R"(2|"na"|)"));
   EXPECT_THAT(records(table, {.value_field = "a", .missing = Rows{}}),
               ElementsAre(R"(NULL|"N/A"|{"b":"x"})", R"(2|"na"|{"b":"-"})"));
+  EXPECT_THAT(records("id,value,meta\nNA,N/A,x\n", {}), ElementsAre(R"(NA|""|{"meta":"x"})"));
   EXPECT_THAT(records("value\nN/A\n", {.format = Format::csv}, &index::kHamming), ElementsAre("|null|"));
   for (const char* text : {"N/A\n", R"(["N/A"])", R"({"value":"N/A"})"}) {
     EXPECT_THAT(records(text, {}), ElementsAre(R"(|"N/A"|)"));
@@ -85,14 +91,16 @@ TEST(RoundedCodes, AreRefusedAsValuesAndIds) {
   for (const char* text : {"id;ean\n1;4.00638E+12\n", "id;ean\n1;4,00638E+12\n", "id;ean\n4E+12;a\n"})
     EXPECT_THAT(why(text, {.value_field = "ean"}), AllOf(HasSubstr("line 2"), HasSubstr("spreadsheet")))
         << text;
-  EXPECT_THAT(why("4.00638e+12\n", {}), HasSubstr("spreadsheet"));
+  for (const char* text : {"4.00638e+12\n", "4.00638E12\n"})
+    EXPECT_THAT(why(text, {}), HasSubstr("spreadsheet"));
   EXPECT_EQ(records("4.006381333931E+12\n1.5E+03\nE+12\nType 4E+12\n", {}).size(), 4);
 }
 
 TEST(Quotes, ALoneOneHidesNoRow) {
   for (const char* text :
        {"id\tvalue\n1\t\"Heroes\n2\tLow\n3\tBlue 12\"\n", "id|value\n1|\"Heroes\n2|Low\n3|Blue 12\"\n",
-        "id\tvalue\tsize\n1\t\"Heroes\t12\"\n", "value\n\"Heroes\nLow\nBlue 12\"\n"}) {
+        "id\tvalue\n1\t\"Heroes\n2\n3\n4\t12\"\n", "id\tvalue\tsize\n1\t\"Heroes\t12\"\n",
+        "value\n\"Heroes\nLow\nBlue 12\"\n"}) {
     EXPECT_THAT(why(text, {.format = Format::tsv}), AllOf(HasSubstr("line 2"), HasSubstr("escape=none")))
         << text;
     EXPECT_THAT(records(text, {.format = Format::tsv, .escape = Escape::none})[0],
@@ -115,7 +123,8 @@ TEST(Quotes, MayFollowABackslash) {
 
 TEST(HashLines, ARowNumberIsNoHash) {
   for (const char* text : {"1\tffd8a1c03e5b7742\n2\t0a47e19b6c2d83f5\n", "a 0xffd8a1c0\nb 0x0a47e19b\n",
-                           "cat.jpg ffd8a1c03e5b7742\n", "100000001 cat.jpg ffd8a1c03e5b7742\n"}) {
+                           "cat.jpg ffd8a1c03e5b7742\n", "1\t2000000000\n2\t1999999999\n", "1 ffd8\n2 0a1b\n",
+                           "100000001 cat.jpg ffd8a1c03e5b7742\n"}) {
     for (const bool infer : {false, true})
       EXPECT_THAT(refusal(text, {.infer_bits = infer}, 64), HasSubstr("comes first")) << text;
   }
@@ -132,7 +141,7 @@ TEST(HashLines, DecimalsNeedAnEncoding) {
       EXPECT_GT(check(text, {.encoding = Encoding::decimal, .infer_bits = infer}, 64).rows.count, 0);
     }
   }
-  EXPECT_THAT(refusal_of([] { index::parse_value("4294967295", {}, {}); }), HasSubstr("encoding=decimal"));
+  EXPECT_THAT(refusal_of([] { index::parse_value("2000000000", {}, {}); }), HasSubstr("encoding=decimal"));
   for (const char* text :
        {"8000000000000000\n", "0000000000000001\n", "2000000000\n20000000a0\n", "0\n7\n10\n"})
     EXPECT_GT(check(text, {}, 64).rows.count, 0);
@@ -147,8 +156,9 @@ Rows links_in(const std::string& text, const InputOptions& options = {}) {
 }
 
 TEST(Hashtags, AreNoComments) {
-  EXPECT_THAT(links_in("%%Graph\n#made by a tool\n# From\tTo\n#cats\t#dogs\n#a #b\n%c d\n"),
-              ElementsAre("#cats", "#dogs", "#a", "#b", "%c", "d"));
+  EXPECT_THAT(links_in("%%Graph\n#made by a tool\n# From\tTo\n#FromNodeId\tToNodeId\n#cats\t#dogs\n#a #b\n%c "
+                       "d\n####\n##e\tf\n"),
+              ElementsAre("#cats", "#dogs", "#a", "#b", "%c", "d", "##e", "f"));
   for (const char* text : {"#cats #dogs 3\n", "a b\n#cats\n", "#made today\n1 2\n"})
     EXPECT_THAT(refusal_of([&] { links_in(text); }), HasSubstr("space after the #")) << text;
 }
@@ -178,7 +188,7 @@ TEST(Exports, ComeBackWhole) {
                 ElementsAre(text, "x"));
   }
   const std::string blanks = R"({"id":"a","value":null,"meta":{}}{"id":"b","value":"","meta":{}})";
-  EXPECT_EQ(records(as_csv({"id", "value", "meta"}, blanks), {.format = Format::csv}), records(blanks, {}));
+  EXPECT_EQ(records(as_csv({"id", "value", "meta"}, blanks), {}), records(blanks, {}));
   EXPECT_THAT(records("id,value\n'-5,a\n", {.format = Format::csv}), ElementsAre(R"('-5|"a"|)"));
 }
 
@@ -209,7 +219,8 @@ TEST(KeyedObjects, HaveARowUnderEachId) {
   EXPECT_THAT(shown(check(R"({"a":{"h":1,"n":2},"b":{"h":3}})", {.value_field = "h"})),
               ElementsAre(R"(1|a|01|{"n":2})", "2|b|03|"));
   EXPECT_THAT(records(R"({"a":"x","b":"y"})", {.one_shot = true}), ElementsAre(R"(a|"x"|)", R"(b|"y"|)"));
-  for (const char* row : {R"({"phash":"0a"})", R"({"phash":"0a","dhash":"0b"})", R"({"a":"0a"}{"b":"0b"})"})
+  for (const char* row : {R"({"phash":"0a"})", R"({"md5":"0a"})", R"({"sku":123,"print":"0a"})",
+                          R"({"phash":"0a","dhash":"0b"})", R"({"a":"0a"}{"b":"0b"})"})
     EXPECT_THAT(refusal(row), HasSubstr("no row has the field")) << row;
 }
 
