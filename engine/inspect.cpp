@@ -50,7 +50,7 @@ formats::Layout layout_for(const formats::ReadAt& bytes, const formats::InputOpt
     if (!options.header && formats::starts_as_json(bytes)) return formats::Format::json;
     const bool is_table =
         options.header || options.id_field || (!has_hashes && formats::looks_like_a_table(bytes, layout));
-    return formats::is_table ? formats::Format::csv : formats::Format::lines;
+    return is_table ? formats::Format::csv : formats::Format::lines;
   };
   formats::set_format(layout, bytes, options.format ? *options.format : likeliest_format(), options);
   layout.is_keyed =
