@@ -1,4 +1,4 @@
-"""The configuration in docs/http.md, with nginx on loopback."""
+"""The configuration in docs/security.md, with nginx on loopback."""
 
 import copy
 import http.client
@@ -18,7 +18,7 @@ TEMPORARY_PATHS = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
 
 
 def documented_site(replacements):
-    site = re.search(r"(?s)```nginx\n(.*?)```", (reference.ROOT / "docs/http.md").read_text())[1]
+    site = re.search(r"(?s)```nginx\n(.*?)```", (reference.ROOT / "docs/security.md").read_text())[1]
     for documented, local in replacements.items():
         assert documented in site, documented
         site = site.replace(documented, local)
