@@ -260,7 +260,7 @@ Error refusal_of(unsigned status, std::string_view body) try {
   const auto* const known = std::ranges::find(kErrorNames, code);
   return {known == kErrorNames.end() ? ErrorCode::bad_answer
                                      : static_cast<ErrorCode>(known - kErrorNames.begin()),
-          message, status, rows};
+          message, status, rows, answer.at("error").dump()};
 } catch (const Json::exception&) {
   return {ErrorCode::bad_answer,
           "the answer has status " + std::to_string(status) + " and is not one of nearjoind's; check the URL",

@@ -62,6 +62,12 @@ TEST(Transport, GivesUpAfterItsRetries) {
   EXPECT_EQ(scene.requests(), 4);
 }
 
+TEST(Transport, KeepsTheServersErrorObject) {
+  const std::string error = R"({"code":"conflict","message":"no","more":[1]})";
+  Scene scene({{answer("409 No", R"({"error":)" + error + "}")}});
+  EXPECT_EQ(failure_of([&] { scene.client.health(); }).value().body(), error);
+}
+
 TEST(Transport, NeverRepeatsAWriteThatWasSent) {
   const std::vector<std::function<void(const Client&)>> writes{
       [](const Client& client) { client.add("c", Rows::of({{"a", "ff"}})); },

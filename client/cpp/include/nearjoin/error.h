@@ -39,18 +39,26 @@ struct RowError {
 
 class Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message, unsigned status = 0, std::vector<RowError> rows = {})
-      : std::runtime_error(message), code_(code), status_(status), rows_(std::move(rows)) {}
+  Error(ErrorCode code, const std::string& message, unsigned status = 0, std::vector<RowError> rows = {},
+        std::string body = {})
+      : std::runtime_error(message),
+        code_(code),
+        status_(status),
+        rows_(std::move(rows)),
+        body_(std::move(body)) {}
 
   ErrorCode code() const { return code_; }
-  // HTTP's, if the failure was an answer; otherwise 0.
+  // The HTTP status, or 0 if the failure was not an answer.
   unsigned status() const { return status_; }
   const std::vector<RowError>& rows() const { return rows_; }
+  // The server's error object as JSON text, {"code": ..., "message": ...}, or empty if it sent none.
+  const std::string& body() const { return body_; }
 
  private:
   ErrorCode code_;
   unsigned status_;
   std::vector<RowError> rows_;
+  std::string body_;
 };
 
 }  // namespace nearjoin::client
