@@ -197,7 +197,7 @@ TEST_F(GraphCase, HubsCliquesAndSmallGroupsAreReadInBatchesAndCutEvenly) {
   for (int i = 0; i < kEach; i += 2) links.emplace_back(std::to_string(i), std::to_string(i + 1));
   const auto check_build = [&](std::uint64_t records) {
     int steps = 0;
-    collection().repartition({.sets = 2, .partitions = 5}, [&] { ++steps; });
+    collection().repartition({.sets = 2, .partitions = 5}, {.cancellation = [&] { ++steps; }});
     EXPECT_LT(steps, 200);
     std::uint64_t placed = 0;
     for (const PartitionReport& partition : partitions()) {
