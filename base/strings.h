@@ -37,7 +37,7 @@ class Strings {
   std::vector<std::size_t> ends_;
 };
 
-// Values in the form that their metric compares: equal bytes if and only if the distance is zero. A Hamming
+// Values in the form that their metric compares. Equal bytes are the same value. A Hamming
 // code is the number in little-endian 64-bit words, unused bits zero; a string is normalised UTF-8; a set is
 // as index/kernels/jaccard.h says. The empty value matches nothing.
 using Values = Strings;

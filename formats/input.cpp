@@ -1,9 +1,15 @@
+// An input is read at least twice. The first pass checks every row and draws a sample, so that a bad row is
+// found before anything is stored, and the planner has values to look at. It starts again if it finds that it
+// assumed too narrow a hash, or a row a line where there is none. Each later pass hands the good rows over in
+// batches.
+
 #include "formats/input.h"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
@@ -102,6 +108,7 @@ void read_batches(const Reading& reading, std::size_t batch_rows,
     rows.sources.push_back(source);
     bytes += row.id.text.size() + value.size() + original.size() + row.meta.size() + source.size();
     if (rows.size() < batch_rows && bytes < batch_bytes(batch_rows)) continue;
+    DCHECK(rows.ids.size() == rows.size() && rows.values.size() == rows.size());
     visit(rows);
     rows.lines.clear();
     for (Strings* column : {&rows.ids, &rows.values, &rows.originals, &rows.metas, &rows.sources})

@@ -1,3 +1,7 @@
+// Walks one JSON row with simdjson's on-demand parser, which can visit each value only once. So a single walk
+// does everything: it takes the fields that make the id and the value, follows paths into nested objects, and
+// copies all that is left, as it was written, into meta.
+
 #include "formats/json/json_row.h"
 
 #include <fmt/format.h>

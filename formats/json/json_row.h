@@ -14,8 +14,8 @@ class JsonRowParser {
   explicit JsonRowParser(const Layout& layout);
   ~JsonRowParser();
 
-  // `text` lies in a Window, and its brackets and quotes are closed. False if its syntax is broken; any
-  // other fault becomes the row's `problem`.
+  // `text` lies in a Window, and its brackets and quotes are closed. Returns false if its syntax is broken;
+  // any other fault becomes the row's `problem`.
   bool parse(std::string_view text, RawRow& row);
 
   // Throws bad_value, listing the fields seen, if there were rows and none had a field that is needed.

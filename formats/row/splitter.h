@@ -70,14 +70,14 @@ class Splitter {
  public:
   virtual ~Splitter() = default;
 
-  // False after the last row. The views last until the thread next calls a splitter. Throws bad_value for
-  // a fault that is not one row's alone.
+  // Returns false after the last row. The views last until the thread next calls a splitter. Throws bad_value
+  // for a fault that is not one row's alone.
   virtual bool next(RawRow& row) = 0;
 
   // Whether the rows so far belie the layout's `row_a_line`, so that they must be numbered anew.
   virtual bool misnumbered() const { return false; }
 
-  // Complete after the last row.
+  // The framing is complete only after the last row.
   virtual Framing framing() const = 0;
 };
 

@@ -1,3 +1,6 @@
+// libcsv cuts the cells. It is fed a physical line at a time, so that every row knows its line and its
+// source, and so that a broken quote costs no more than its own row where that can be told.
+
 #include "formats/table/cell_reader.h"
 
 #include <fmt/format.h>
@@ -116,7 +119,7 @@ bool CellReader::read_row() {
   return true;
 }
 
-// False if text follows a closing quote.
+// Returns false if text follows a closing quote.
 bool CellReader::feed(std::string_view text) {
   const auto end_cell = [](void* cell, std::size_t size, void* self) {
     static_cast<CellReader*>(self)->add_cell({static_cast<const char*>(cell), size});

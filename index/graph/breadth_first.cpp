@@ -40,7 +40,7 @@ class Ripple {
   std::size_t size() const { return parents_.size(); }
   bool has_reached(Vertex vertex) const { return parents_.contains(vertex); }
 
-  // Without the vertex itself.
+  // The vertex is not counted as its own neighbour.
   void append_way_back(Vertex vertex, std::vector<Vertex>& out) const {
     for (Vertex parent = 0; (parent = parents_.at(vertex)) != vertex; vertex = parent) out.push_back(parent);
   }

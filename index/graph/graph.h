@@ -7,8 +7,9 @@ namespace nearjoin::index {
 
 using Vertex = std::uint64_t;
 
-// A vertex's neighbours, in two ascending lists that have none in common. The vertices of a family share one
-// list, in which they stand themselves, so that a clique is listed once.
+// A vertex's neighbours, in two ascending lists that have none in common. Vertices that are all neighbours of
+// each other, such as records with equal values, may form a family. They then share one list, which includes
+// themselves, so that the clique is listed once.
 struct Neighbours {
   std::span<const Vertex> own;
   std::span<const Vertex> shared;  // empty if the vertex has no family
@@ -23,7 +24,7 @@ class Graph {
   // The lists last until it is called again.
   virtual Neighbours neighbours(Vertex vertex) = 0;
 
-  // Told how many vertices the query remembers, whenever that may have grown.
+  // The graph is told how many vertices the query remembers, whenever that may have grown.
   virtual void note_visited(std::size_t /*vertices*/) {}
 };
 

@@ -1,3 +1,8 @@
+// Dynamic partitioning as in Sedge (Yang and others, SIGMOD 2012). A partition is a hotspot if its queries
+// cross its boundary more often than evenly spread ones would. Each crossing query leaves an envelope, which
+// is the set of small connected blocks of vertices that it read. Similar envelopes are clustered, and the
+// clusters that serve most queries for their size become a new partition.
+
 #include "index/graph/hotspots.h"
 
 #include <algorithm>
@@ -15,7 +20,7 @@ constexpr double kLeastExcess = 5;  // where so few are expected that the normal
 
 constexpr double kLeastBenefit = 1.0 / 8;  // of a cluster, against that of those already taken
 
-// Two envelopes share it with the chance of their Jaccard similarity to the fourth.
+// The chance that two envelopes have the same signature is the fourth power of their Jaccard similarity.
 using MinHash = std::array<std::uint64_t, 4>;
 
 MinHash min_hash(const Envelope& envelope) {

@@ -7,7 +7,7 @@
 namespace nearjoin::index {
 
 inline constexpr unsigned kMaxPartitionSets = 8;
-// So that the weights of all edges add up within 31 bits.
+// This bound keeps the sum of all edges' weights within 31 bits.
 inline constexpr std::size_t kMaxRegionNeighbours = 1 << 22;
 
 // One way to cut a region. Both lists have an element for each vertex.
@@ -26,9 +26,9 @@ class Partitioner {
 
   PartitionSet next_set();
 
-  // As asked for, unless the region is too small.
+  // There are as many as were asked for, unless the region is too small.
   std::uint32_t partitions() const { return partitions_; }
-  // Of each vertex, in the set where it lies deepest.
+  // The depth of each vertex, in the set where it lies deepest.
   const std::vector<Depth>& best_depths() const { return best_depths_; }
 
  private:

@@ -45,7 +45,7 @@ struct RegionEdges {
     return {targets.data() + starts[number], targets.data() + starts[number + 1]};
   }
 
-  // Of each vertex, given its partition.
+  // Gives the depth of each vertex, from the partition that each lies in.
   std::vector<Depth> depths(std::span<const std::int32_t> part_of) const;
   // Edges from the vertex to other partitions and out of the region.
   std::uint32_t cut_edges(std::uint32_t number, std::span<const std::int32_t> part_of) const;

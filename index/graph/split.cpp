@@ -1,3 +1,7 @@
+// When vertices leave a component, it may fall apart. A search starts from each of their former neighbours,
+// and all of them take turns. Searches that meet are merged, and one that runs out has found a whole part.
+// The last one need not finish, so the largest part is never explored.
+
 #include "index/graph/split.h"
 
 #include <algorithm>

@@ -7,7 +7,7 @@
 namespace nearjoin::index {
 namespace {
 
-// The neighbour that so many smaller ones precede.
+// Gives the neighbour at this position, were all of them in ascending order.
 Vertex neighbour_ranked(const Neighbours& neighbours, Vertex vertex, std::size_t rank) {
   const auto [own, shared, family] = neighbours;
   if (shared.empty()) return own[rank];
@@ -38,7 +38,7 @@ class Walker {
 
   void restart() { arrive(start_, 0); }
 
-  // False at a vertex without neighbours.
+  // Returns false at a vertex without neighbours.
   bool step() {
     const Neighbours neighbours = graph_.neighbours(at_);
     reach_ = std::max(reach_, hops_ + 1);

@@ -1,3 +1,11 @@
+// The one-shot self-join. It goes through a scheme's tables a few at a time, so that only those are in
+// memory.
+//
+// A scheme may offer a Sweep, which joins one table with itself directly. Otherwise the values are sorted by
+// rank, which is mostly their size, and taken in slices: a slice is posted in a table, and then looked up by
+// just those values that can match one in it. Either way the work goes in batches that shrink when they find
+// more pairs than fit in memory.
+
 #include "index/join/self_join.h"
 
 #include <algorithm>

@@ -24,7 +24,7 @@ unsigned tables_at_once();
 // About the most that the join's tables take, for so many values of so many bytes in all.
 std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes);
 
-// The first steps of a join, for those who want to watch.
+// These are the first steps of a join, which counting its cost must repeat.
 Plan plan_self_join(const Settings& settings, ValueSpan values);
 // Sorts the values by rank. Returns where each one was, or nothing if none moved.
 std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values);

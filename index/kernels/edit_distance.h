@@ -25,7 +25,8 @@ class EditPattern {
   // The text must outlive the calls of `distance` that follow.
   void assign(std::string_view utf8);
 
-  // Nothing if it is past the limit. Takes about length * (1 + min(distance, limit) / 64) steps.
+  // Returns nothing if the distance is past the limit. Takes about length * (1 + min(distance, limit) / 64)
+  // steps.
   std::optional<std::uint32_t> distance(std::string_view utf8, std::uint32_t limit) {
     const std::uint64_t found = measure(utf8, limit);
     if (found > limit) return std::nullopt;

@@ -31,7 +31,7 @@ inline TokenHash token_at(std::string_view set, std::size_t position) {
 // How many tokens two sets of these sizes must share to lie within the limit.
 std::uint32_t least_overlap(std::uint32_t size, std::uint32_t other_size, Distance limit);
 
-// Nothing if it is past the limit. Neither set is empty.
+// Returns nothing if the distance is past the limit. Neither set may be empty.
 std::optional<Distance> jaccard_distance(std::string_view set, std::string_view other, Distance limit);
 
 }  // namespace nearjoin::index

@@ -10,7 +10,7 @@ class MatchMasks {
  public:
   static constexpr unsigned kCapacity = 64;
 
-  // Takes as long as the string was.
+  // Its time is in proportion to the length of the string that it forgets.
   void clear() {
     for (unsigned i = 0; i < size_; ++i) masks_[slots_[i]] = 0;
     size_ = 0;

@@ -25,7 +25,7 @@ struct Match {
   Distance distance;
 };
 
-// The work behind one lookup.
+// Counts the work behind one lookup.
 struct SearchStats {
   std::uint64_t probes = 0;
   std::uint64_t disk_probes = 0;

@@ -1,3 +1,6 @@
+// Each of a metric's algorithms makes its best choices for the workload and predicts its time, and the
+// fastest wins. The planner knows no algorithm and no metric by name.
+
 #include "index/schemes/planner.h"
 
 #include <fmt/format.h>
@@ -7,6 +10,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/check.h"
 #include "base/coding.h"
 #include "base/error.h"
 
@@ -50,6 +54,7 @@ Estimate estimate_of(const Plan& plan, const Planning& planning) {
 
 Choice fastest(const Planning& planning) {
   const std::vector<SchemeFactory> factories = planning.settings.metric->schemes();
+  DCHECK(factories.front().algorithm == kNaive);
   Choice best = planned_by(factories.front(), planning);
   if (best.estimate.nanoseconds * planning.values < kTrivialNanoseconds) return best;
   for (const SchemeFactory& factory : std::span(factories).subspan(1)) {

@@ -16,7 +16,7 @@
 
 namespace nearjoin::index {
 
-// None of them empty.
+// Values as their metric compares them. None of them is empty.
 using ValueSpan = std::span<const std::string_view>;
 
 // An indexed value that lies within a query's limit. Its distance is a score and no more: values that differ
@@ -37,7 +37,7 @@ inline constexpr std::size_t kEntriesAtOnce = 1 << 15;
 using ValueVisitor = std::function<void(std::size_t position, std::string_view value)>;
 using ValueStore = std::function<void(std::span<const Ref>, const ValueVisitor&)>;
 
-// For refs that are positions in `values`, which must outlive the store.
+// Makes a store whose refs are positions in `values`, which must outlive it.
 template <typename List>
 ValueStore store_of(const List& values) {
   return [&values](std::span<const Ref> refs, const ValueVisitor& visit) {
@@ -65,12 +65,13 @@ class Lookup {
   // Moves to a table, and says how the queries read it.
   virtual Access open(unsigned table) = 0;
 
-  // Of a table that is scanned: whether this query takes part.
+  // Tells whether this query takes part in the scan of the open table.
   virtual bool scans(std::uint32_t /*query*/) const { return true; }
 
   // Appends one query's probes of the open table.
   virtual void add_probes(std::uint32_t query, ProbeQueue& out) = 0;
-  // Those of the queries from `first` on, up to `end` or until it is full. Returns the next query.
+  // Appends the probes of the queries from `first` on, up to `end` or until the lookup is full. Returns the
+  // next query.
   virtual std::uint32_t add_probes_from(std::uint32_t first, std::uint32_t end, ProbeQueue& out) {
     do {
       add_probes(first++, out);
@@ -126,12 +127,13 @@ class Scheme {
   // up. It must not outlive the scheme or the values.
   virtual SweepMaker sweeps(ValueSpan /*values*/, Distance /*threshold*/) const { return nullptr; }
 
-  // A self-join takes its values in order of rank. Of values in that order, only the visitors can hit those
-  // that are `posted`.
+  // A self-join takes its values in order of rank. Once they are in that order, visitors() gives the only
+  // ones that can hit those that are `posted`.
   virtual std::uint32_t rank_of(std::string_view /*value*/) const { return 0; }
   virtual Stretch visitors(ValueSpan values, Stretch /*posted*/) const { return {0, values.size()}; }
 
-  // Exact at any threshold, unless the plan is for a self-join only. The queries must outlive the lookup.
+  // The lookup is exact at any threshold, unless the plan is for a self-join. The queries must outlive the
+  // lookup.
   virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;
 };
 

@@ -50,7 +50,8 @@ class Routing {
 
   std::uint32_t reducers() const { return first_cells_.back(); }
 
-  // Under a hot key, `place` picks the row's group. So the rows of one value are spread too.
+  // Appends the reducers that get a row under this key. Under a hot key, `place` picks the row's group, so
+  // that even the rows of one value are spread.
   void add_reducers(TableKey key, std::uint64_t place, std::vector<std::uint32_t>& out) const;
 
   // Whether the reducer is the key's class, or one of its cells.

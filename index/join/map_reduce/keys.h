@@ -15,7 +15,7 @@ class JobScheme {
 
   const Scheme& scheme() const { return *scheme_; }
 
-  // For a stretch of the values, whose refs are their positions.
+  // Prepares the lookup of a stretch of the values, whose refs are their positions.
   std::unique_ptr<Lookup> prepare(ValueSpan values, Stretch queries) const;
 
   enum class Role : std::uint8_t { stored, probed };
@@ -35,7 +35,7 @@ class JobScheme {
   std::uint64_t rows_;
 };
 
-// Calls body(first position, values) on stretches that count as few, since a value may have very many keys.
+// Calls body(first position, values) on short stretches of the values, since a value may have very many keys.
 void for_each_few(ValueSpan values, const std::function<void(std::size_t, ValueSpan)>& body);
 
 }  // namespace nearjoin::index

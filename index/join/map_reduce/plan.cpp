@@ -30,7 +30,7 @@ struct SampledValue {
   auto operator<=>(const SampledValue&) const = default;
 };
 
-// In random order, whatever the order of the pieces.
+// Returns the sampled values in a random order that does not depend on the order of the pieces.
 Values unpack(std::string_view samples, Settings& settings) try {
   std::vector<SampledValue> sampled;
   unsigned bits = 0;

@@ -17,31 +17,10 @@ std::uint32_t home_of(Folded string) {
   return keyed::key_of(least);
 }
 
-class Anchors final : public keyed::KeyGenerator {
- public:
-  Anchors(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
-
-  void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
-    out.push_back({home_of(fold(value))});
-  }
-  void add_probed(const keyed::Query& query, std::vector<std::uint32_t>& out) override {
-    const auto first = static_cast<std::ptrdiff_t>(out.size());
-    for (const Folded string : ball_.around(fold(query.value), query.threshold.numerator, query.partners))
-      out.push_back(home_of(string));
-    std::sort(out.begin() + first, out.end());
-    out.erase(std::unique(out.begin() + first, out.end()), out.end());
-  }
-  double count_stored(std::uint32_t /*size*/) const override { return 1; }
-  double count_probed(const keyed::Query& query) const override {
-    return ball_.count(query.size, query.threshold.numerator);
-  }
-
- private:
-  Ball ball_;
-};
-
 }  // namespace
 
-SchemeFactory anchors(EditModel model) { return ball_factory("anchors", ShortKeys::of<Anchors>(model)); }
+SchemeFactory anchors(EditModel model) {
+  return ball_factory("anchors", ShortKeys::of<OneKeyEach<home_of>>(model));
+}
 
 }  // namespace nearjoin::index::edit

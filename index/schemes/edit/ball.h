@@ -14,7 +14,7 @@ using Folded = std::uint64_t;
 Folded fold(std::string_view utf8);
 inline unsigned size_of(Folded string) { return (std::bit_width(string) - 1) / 2; }
 
-// Without the symbol that has `after` others after it.
+// Deletes the symbol that has `after` others after it.
 inline Folded without(Folded string, unsigned after) {
   const Folded low = (Folded{1} << 2 * after) - 1;
   return (string >> 2 & ~low) | (string & low);
@@ -26,7 +26,7 @@ class Ball {
 
   // The strings of these sizes within the radius, each once. They last until the next call.
   std::span<const Folded> around(Folded centre, std::uint32_t radius, keyed::Sizes sizes);
-  // About how many there are of all sizes.
+  // Predicts how many strings of any size lie within the radius.
   double count(std::uint32_t size, std::uint32_t radius) const;
 
  private:
@@ -34,6 +34,32 @@ class Ball {
 
   EditModel model_;
   std::vector<Folded> strings_;
+};
+
+// Stores a string under one key, which `KeyOf` gives, and probes that key of every string within the radius.
+template <std::uint32_t (*KeyOf)(Folded)>
+class OneKeyEach final : public keyed::KeyGenerator {
+ public:
+  OneKeyEach(EditModel model, std::uint32_t /*radius*/) : ball_(model) {}
+
+  void add_stored(std::string_view value, std::vector<keyed::StoredKey>& out) override {
+    out.push_back({KeyOf(fold(value))});
+  }
+  void add_probed(const keyed::Query& query, std::vector<std::uint32_t>& out) override {
+    const auto first = static_cast<std::ptrdiff_t>(out.size());
+    for (const Folded string : ball_.around(fold(query.value), query.threshold.numerator, query.partners))
+      out.push_back(KeyOf(string));
+    if (KeyOf == keyed::key_of) return;  // then hardly any key comes twice
+    std::sort(out.begin() + first, out.end());
+    out.erase(std::unique(out.begin() + first, out.end()), out.end());
+  }
+  double count_stored(std::uint32_t /*size*/) const override { return 1; }
+  double count_probed(const keyed::Query& query) const override {
+    return ball_.count(query.size, query.threshold.numerator);
+  }
+
+ private:
+  Ball ball_;
 };
 
 // An algorithm that lists balls, whose strings must fit a word.

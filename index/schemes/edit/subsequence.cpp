@@ -18,7 +18,7 @@ constexpr std::string_view kName = "subsequence";
 // Deletions are counted in a byte.
 constexpr std::uint32_t kLongest = 255;
 
-// Inclusive.
+// A range of numbers of deletions, with both ends included.
 struct Deletions {
   std::uint32_t least;
   std::uint32_t most;
@@ -66,7 +66,7 @@ class Subsequence final : public keyed::KeyGenerator {
   }
 
  private:
-  // Those that `admits` can ask of the query.
+  // Gives the numbers of deletions that `admits` can ask of the query.
   Deletions deletions_of(const Query& query) const {
     const std::int64_t radius = query.threshold.numerator;
     const std::int64_t longer_by = std::int64_t{query.size} - query.partners.most;

@@ -18,7 +18,7 @@ class Arrangement {
 
   unsigned words() const { return words_; }
 
-  // words() words a value.
+  // Gives the arranged codes one after another, each of words() words.
   std::vector<std::uint64_t> arrange(ValueSpan values) const;
   void arrange(ValueSpan values, std::uint64_t* codes) const;
 

@@ -12,7 +12,7 @@ double ball_size(unsigned bits, unsigned radius);
 // Every word that has up to `radius` of its top `bits` bits set, and no other. Zero comes first.
 std::vector<std::uint64_t> flip_masks(unsigned bits, unsigned radius);
 
-// Visits those same strings around a centre, without listing them. `from` is for its own use.
+// Visits those same strings around a centre, without listing them. Callers leave `from` at its default.
 template <typename Visit>
 void for_each_in_ball(std::uint64_t centre, unsigned bits, unsigned radius, const Visit& visit,
                       unsigned from = 0) {

@@ -64,7 +64,7 @@ class BallScheme final : public Scheme {
   Distance planned_;
 };
 
-// For a ball scheme that stores and probes so many keys for each value.
+// Predicts the cost of a ball scheme that stores and probes so many keys for each value.
 inline Estimate estimate_balls(const Planning& planning, double stored, double probed) {
   const unsigned words = words_for(planning.settings.bits);
   const double keys = std::exp2(std::min(planning.settings.bits, 64U));

@@ -47,7 +47,7 @@ BitProfile::BitProfile(const Settings& settings, const Values& sample)
     return static_cast<double>(both) / static_cast<double>(count);
   };
 
-  // What a sample of fair, independent bits would show by chance is not held against them.
+  // Even fair, independent bits show some bias and correlation in a sample, so that much is taken off.
   const double noise = 4.0 / static_cast<double>(count);
   std::vector<double> ones(bits);
   for (unsigned bit = 0; bit < bits; ++bit) {
@@ -118,7 +118,7 @@ void BitProfile::deal(std::span<const unsigned> reaches, double indexed, double 
   for (unsigned i = 0; i < bits_; ++i) left[i] = bits_ - 1 - i;
 
   while (!left.empty()) {
-    // The neediest piece picks; of equally needy ones, the shortest.
+    // The piece that gains most from another bit picks next, and the shortest wins a tie.
     const auto hand = std::max_element(hands.begin(), hands.end(), [](const Hand& a, const Hand& b) {
       return std::pair(a.candidates, b.bits.size()) < std::pair(b.candidates, a.bits.size());
     });

@@ -1,3 +1,7 @@
+// Fewer pieces mean more bits flipped in each, and so more probes. More pieces mean shorter keys, and so
+// fuller buckets. The planner prices every number of pieces as if the bits were uniform, and then, if the job
+// is large enough, deals the sample's real bits to the best few and prices those again.
+
 #include "index/schemes/hamming/piece_planner.h"
 
 #include <cmath>
@@ -53,7 +57,8 @@ Estimate estimate_with(const Planning& planning, const PiecePlan& plan, std::spa
   return estimate;
 }
 
-// For uniform bits. A piece that is probed with flips is no wider than its buckets need.
+// Plans pieces of even width, as suit uniform bits. A piece that is probed with flips is no wider than its
+// buckets need.
 PiecePlan even_plan(const Planning& planning, unsigned count) {
   const unsigned bits = planning.settings.bits;
   const auto sparse =

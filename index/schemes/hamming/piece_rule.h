@@ -5,9 +5,19 @@
 
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
-#include "index/schemes/hamming/piece_layout.h"
+#include "index/schemes/hamming/piece_plan.h"
 
 namespace nearjoin::index::hamming {
+
+// Where the pieces lie in an arranged code.
+struct PieceLayout {
+  unsigned bits;
+  Arrangement arrangement;
+  std::vector<Piece> pieces;
+  std::vector<unsigned> offsets;
+
+  unsigned words() const { return arrangement.words(); }
+};
 
 // Which piece owns a pair of near codes: the first that it fits.
 //
@@ -25,7 +35,7 @@ class PieceRule {
     unsigned reach_with_window = 0;
   };
 
-  // For `indexed` codes. The same arguments give the same rule.
+  // Makes the rule for a table of `indexed` codes. The same arguments give the same rule.
   PieceRule(const PieceLayout& layout, std::span<const unsigned> reaches, double indexed);
 
   const Fit& of(unsigned piece) const { return fits_[piece]; }

@@ -7,15 +7,15 @@
 // Predicted nanoseconds. Only their ratios matter to the planner.
 namespace nearjoin::index::hamming {
 
-// For entries of `width` words. A scan compares a stretch of the table with many queries while it is in
-// cache.
+// These are the times to compare entries of `width` words. A scan compares a stretch of the table with many
+// queries while it is in cache.
 inline double scan_time(double entries, unsigned width) { return 0.15 * entries * width; }
 inline double bucket_time(double entries, unsigned width) { return 0.5 * entries * width; }
 inline double probe_time(double bucket_size, unsigned width) {
   return 15 + 14 * std::min(bucket_size, 1.0) + 0.7 * bucket_size * width;
 }
-// For each code, to join one table of pieces with itself. The first probe is of its own bucket, which is at
-// hand.
+// This is the time for each code to join one table of pieces with itself. The first probe is of its own
+// bucket, which is at hand.
 inline double sweep_time(double probes, double bucket_size, unsigned width) {
   const double comparing = 0.25 * bucket_size * width;
   return 8 + 8 * width + comparing / 2 +

@@ -33,10 +33,11 @@ class KeyGenerator {
  public:
   virtual ~KeyGenerator() = default;
 
+  // These append the keys under which a value is stored, and those that a query probes.
   virtual void add_stored(std::string_view value, std::vector<StoredKey>& out) = 0;
   virtual void add_probed(const Query& query, std::vector<std::uint32_t>& out) = 0;
 
-  // About how many keys those give, without making them.
+  // These predict how many keys the two methods above give, without making them.
   virtual double count_stored(std::uint32_t size) const = 0;
   virtual double count_probed(const Query& query) const = 0;
 
@@ -52,7 +53,7 @@ class KeyGenerator {
 
 using MakeKeyGenerator = std::function<std::unique_ptr<KeyGenerator>()>;
 
-// A scheme with these keys. Without any it scans.
+// Makes a scheme with these keys. Without a generator, the scheme scans.
 std::unique_ptr<Scheme> make_keyed_scheme(const Settings& settings, Use use, MakeKeyGenerator make_generator);
 
 // Predicts from a trial on the sample. `generator` is null for a scan.

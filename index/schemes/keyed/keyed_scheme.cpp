@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/hashing.h"
 
 namespace nearjoin::index::keyed {
@@ -36,6 +37,7 @@ void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> re
       keys.push_back({key_of(hash_bytes(values[i]))});
     }
     const Sketch sketch = verifier->sketch(values[i]);
+    DCHECK(!keys.empty() && sketch.size == sizer_->size_of(values[i]) && sketch.size <= kMaxValueSize);
     for (const auto [key, detail] : keys)
       out.put(first_word(key, sketch.size, detail), &sketch.signature, refs[i]);
   }

@@ -1,10 +1,16 @@
-// A bucket is narrowed to the sizes that can match, then filtered by signature with the Hamming kernel. The
-// first bucket in which a pair gets that far owns it: there its value is fetched and compared.
+// The lookup of all keyed schemes. An entry holds only a value's size and signature, so each bucket goes
+// through ever dearer filters: it is narrowed to the sizes that can match, its signatures are compared by the
+// Hamming kernel, and the key generator may turn an entry away. Only then is the value fetched and verified.
+//
+// A pair may meet under many keys. The first bucket in which it passes the filters owns it, so the lookup
+// remembers the pairs that it has seen. A query that the keys do not serve, or would serve slowly, reads the
+// scan table instead.
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <numeric>
 
+#include "base/check.h"
 #include "index/kernels/hamming.h"
 #include "index/schemes/keyed/entry.h"
 
@@ -46,6 +52,7 @@ class KeyedLookup final : public Lookup {
       const Sketch sketch = verifier_->sketch(value);
       Query query{value, sketch.size, spec.threshold, verifier_->partners(sketch.size, spec.threshold)};
       if (spec.first_own_ref && parts_.ranks_by_size) query.partners.most = query.size;
+      DCHECK(!value.empty());
       queries_.push_back(query);
       signatures_.push_back(sketch.signature);
       flips_.push_back({std::max(verifier_->most_flips(query.size, query.size, spec.threshold),

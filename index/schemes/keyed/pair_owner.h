@@ -11,10 +11,11 @@ namespace nearjoin::index::keyed {
 // thread-safe.
 class PairOwner {
  public:
-  // Nothing unless the scheme is keyed, and probes. Other schemes' buckets know which pairs they own.
+  // Returns nothing unless the scheme is keyed, and probes. Other schemes' buckets know which pairs they own.
   static std::optional<PairOwner> of(const Scheme& scheme);
 
-  // The key, as probed, for a hit of a self-join. The query must stay in place until the next call.
+  // Gives the key that owns a hit of a self-join, in the form in which it was probed. The query must stay in
+  // place until the next call.
   std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
 
  private:

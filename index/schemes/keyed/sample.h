@@ -12,7 +12,7 @@ class Sample {
  public:
   Sample(const Settings& settings, const Values& sample);
 
-  // So many that each of `values` values has a few pairs among them to stand for its own.
+  // How many of them a trial takes: enough that it has a few pairs for each of the job's `values` values.
   std::size_t trial_size(double values) const;
 
   std::size_t size() const { return values_.size(); }

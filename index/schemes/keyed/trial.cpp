@@ -1,4 +1,6 @@
-// What keys cost on real text follows no formula, so the sample is joined with itself and the counts scaled.
+// Predicts what a key generator costs. On real text that follows no formula, so a part of the sample is
+// joined with itself, the keys, meetings and comparisons are counted, and the counts are scaled up to the
+// whole job.
 
 #include <algorithm>
 #include <bit>

@@ -19,7 +19,7 @@ struct Sketch {
   std::uint64_t signature = 0;  // near values differ in few of its bits
 };
 
-// Inclusive.
+// A range of sizes, with both ends included.
 struct Sizes {
   std::uint32_t least = 0;
   std::uint32_t most = 0;
@@ -33,9 +33,10 @@ class Verifier {
  public:
   virtual ~Verifier() = default;
 
+  // A value's size is at most kMaxValueSize, and its sketch has the same.
   virtual std::uint32_t size_of(std::string_view value) const = 0;
   virtual Sketch sketch(std::string_view value) = 0;
-  // Of the values that can lie within the limit of one of this size.
+  // Gives the sizes of the values that can lie within the limit of one of this size.
   virtual Sizes partners(std::uint32_t size, Distance limit) const = 0;
   // The most bits in which the signatures of two values within the limit differ, up to 64. It is largest for
   // the same size or for the largest partner.
@@ -43,7 +44,7 @@ class Verifier {
 
   // The query must outlive its use.
   virtual void set_query(std::string_view query) = 0;
-  // From the query; nothing if it is past the limit.
+  // Measures a value's distance from the query. Returns nothing if that is past the limit.
   virtual std::optional<Distance> distance(std::string_view value, Distance limit) = 0;
 
   // Predicted nanoseconds to find that two values of about this size are too far apart.
