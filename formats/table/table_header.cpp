@@ -215,6 +215,14 @@ class Search {
 
   // Says why the row that looks most like the header is not taken, or what it lacks.
   [[noreturn]] void refuse(const TableHeader& header, const TableOutline& outline) const {
+    if (!layout_.header_line && outline.rows[0].has_columns && outline.rows[0].line < header.line) {
+      refuse_line(
+          outline.rows[0].line,
+          fmt::format(
+              "this line names the column, but looks like a title above the header {}; set ⟦header⟧ to "
+              "the line that holds the header, {} or {}",
+              listed(header.names), outline.rows[0].line, header.line));
+    }
     const auto missing = Columns(header.names).missing(layout_);
     std::string message =
         missing ? fmt::format("the header has no column {}; {} one of the columns found: {}",

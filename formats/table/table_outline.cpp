@@ -34,6 +34,14 @@ Row shape_of(const TableRow& row, char delimiter) {
   return shape;
 }
 
+// A header that is repeated shares all of its cells.
+bool share_some_cells(const Strings& row, const Strings& other) {
+  bool any = false;
+  for (std::size_t i = 0; i < std::min(row.size(), other.size()); ++i)
+    any |= !row[i].empty() && row[i] == other[i];
+  return any && row.views() != other.views();
+}
+
 // Whether a row above the header might as well be a row of the table: it is as wide, and mostly filled. Data
 // frames are saved with no name over their first columns, so a row that starts blank is doubtful too.
 bool is_doubtful_title(const Row& title, const Row& header) {
@@ -59,6 +67,8 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
   CellReader reader(bytes, dialect, first_line);
   std::size_t bytes_read = 0;
   std::size_t most_filled = 0;
+  std::size_t fullest = 0;
+  Strings fullest_cells;
   try {
     while (const TableRow* row = reader.next()) {
       if (is_blank_row(row->source) && row->problem.empty()) continue;
@@ -68,7 +78,13 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
       // Only a row that is fuller than all above it can be the header.
       shape.may_be_header = shape.filled > most_filled;
       shape.has_columns = shape.may_be_header && row->problem.empty() && has_columns(row->cells);
-      most_filled = std::max(most_filled, shape.filled);
+      if (shape.may_be_header) {
+        most_filled = shape.filled;
+        fullest = rows.size() - 1;
+        fullest_cells = row->cells;
+      } else {
+        rows[fullest].recurs |= share_some_cells(fullest_cells, row->cells);
+      }
       bytes_read += row->source.size();
       if (row->line >= first_line + kMostLines || (bytes_read > kMostBytes && rows.size() >= kFewestRows))
         break;
@@ -94,7 +110,7 @@ TableOutline::TableOutline(const ReadAt& bytes, Dialect dialect, std::uint64_t f
   }
 }
 
-// Doubtful titles must be few, and emptier than most rows of data.
+// Doubtful titles must be few, and emptier than most rows of data, and the header unlike those rows.
 bool TableOutline::has_only_titles_above(std::size_t row) const {
   constexpr std::size_t kMostDoubtful = 3;
   const auto below = std::span(rows).subspan(row + 1);
@@ -103,7 +119,7 @@ bool TableOutline::has_only_titles_above(std::size_t row) const {
     if (!is_doubtful_title(title, rows[row])) continue;
     const auto fuller =
         std::ranges::count_if(below, [&](const Row& data) { return data.filled > title.filled; });
-    if (++doubtful > kMostDoubtful || 2 * fuller <= std::ssize(below)) return false;
+    if (++doubtful > kMostDoubtful || rows[row].recurs || 2 * fuller <= std::ssize(below)) return false;
   }
   return true;
 }

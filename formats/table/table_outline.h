@@ -23,6 +23,7 @@ class TableOutline {
     std::size_t filled = 0;
     bool starts_blank = false;
     bool looks_like_data = false;  // it holds a number, a hash or an e-mail address
+    bool recurs = false;           // one of its cells stands in the same column of another row too
     bool may_be_header = false;    // taking it for that would lose nothing but titles
     bool has_columns = false;      // its cells include the names that are looked for
   };
