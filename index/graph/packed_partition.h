@@ -11,7 +11,7 @@
 namespace nearjoin::index {
 
 // Packs those vertices of the region whose numbers are `members`. The other lists have an element for each
-// vertex of the region. docs/storage.md describes the bytes.
+// vertex of the region. docs/internals/storage.md describes the bytes.
 std::string pack_partition(const Region& region, std::vector<std::uint32_t> members,
                            std::span<const Depth> depths, std::span<const Colour> colours);
 
