@@ -13,7 +13,7 @@ namespace {
 class BlankTable final : public Splitter {
  public:
   bool next(RawRow& /*row*/) override { return false; }
-  Framing framing() const override { return {.content_type = "text/csv; ⟦charset=utf-8⟧"}; }
+  Framing framing() const override { return {.content_type = "text/csv; charset=utf-8"}; }
 };
 
 std::vector<std::string> listed_fields(std::string_view list) {

@@ -43,7 +43,7 @@ class LineSplitter final : public Splitter {
     }
   }
 
-  Framing framing() const override { return {.content_type = "text/plain; ⟦charset=utf-8⟧"}; }
+  Framing framing() const override { return {.content_type = "text/plain; charset=utf-8"}; }
 
  private:
   Window window_;

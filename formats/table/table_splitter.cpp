@@ -92,8 +92,8 @@ class TableSplitter final : public Splitter {
   }
 
   Framing framing() const override {
-    return {.content_type = header_.delimiter == '\t' ? "text/tab-separated-values; ⟦charset=utf-8⟧"
-                                                      : "text/csv; ⟦charset=utf-8⟧",
+    return {.content_type = header_.delimiter == '\t' ? "text/tab-separated-values; charset=utf-8"
+                                                      : "text/csv; charset=utf-8",
             .opening = header_.source};
   }
 
