@@ -1,6 +1,6 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(CLI11 REQUIRED)
-find_package(OpenSSL REQUIRED)
+find_package(CURL 7.84 REQUIRED)
 
 # The library's code. The command holds a copy, so it runs wherever it is put.
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
@@ -8,9 +8,10 @@ add_library(nearjoin_client_code OBJECT ${sources})
 set_target_properties(nearjoin_client_code PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(nearjoin_client_code PRIVATE -O1)
-target_include_directories(nearjoin_client_code PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(nearjoin_client_code PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR} ${CURL_INCLUDE_DIRS})
+# libcurl is not linked, but loaded when it is first needed; see cpp/libcurl.h.
 target_link_libraries(nearjoin_client_code
-  PRIVATE nearjoin_warnings Boost::url nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
+  PRIVATE nearjoin_warnings Boost::url nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Shared, and exporting only its own names, so that a program needs none of its dependencies and may have others.
 add_library(nearjoin_client SHARED)

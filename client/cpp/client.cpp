@@ -1,10 +1,10 @@
 #include "nearjoin/client.h"
 
 #include <array>
+#include <boost/algorithm/string/join.hpp>
 #include <charconv>
 
 #include "client/cpp/compose.h"
-#include "client/cpp/names.h"
 #include "client/cpp/parse.h"
 #include "client/cpp/path_name.h"
 #include "client/cpp/transport.h"
@@ -14,17 +14,17 @@ namespace {
 
 using Segments = std::vector<std::string>;
 
-std::string with_commas(const std::vector<std::string>& items) {
-  std::string list;
-  for (const std::string& item : items) list += item + ',';
-  if (!list.empty()) list.pop_back();
-  return list;
+std::string metric_of(const Settings& settings) {
+  if (settings.metric_name) return *settings.metric_name;
+  if (settings.metric == kOtherMetric)
+    throw Error(ErrorCode::bad_request, "kOtherMetric needs a metric_name");
+  return std::string(name_of(settings.metric));
 }
 
-// A request in the making. A parameter that is not set is left out.
+// Builds a request. Each `with` adds parameters, and leaves out those that are unset, false or an empty list.
 struct Call : Request {
   Call(const char* verb, Segments segments) : Request{.method = verb, .path = std::move(segments)} {}
-  // To a collection, or to what is under it.
+  // This form addresses a collection, or a route under it.
   Call(const char* verb, const std::string& name, const Segments& rest)
       : Call(verb, {"v1", "collections", path_name(name)}) {
     path.insert(path.end(), rest.begin(), rest.end());
@@ -47,41 +47,38 @@ struct Call : Request {
   Call& with(const char* name, const std::optional<Given>& value) {
     return value ? with(name, *value) : *this;
   }
-
-  Call& with_list(const char* name, const std::vector<std::string>& items) {
-    return items.empty() ? *this : with(name, with_commas(items));
+  Call& with(const char* name, bool flag) { return flag ? with<std::string>(name, "true") : *this; }
+  Call& with(const char* name, std::chrono::milliseconds time) {
+    return with(name, std::chrono::duration<double>(time).count());
   }
-  Call& explained(bool explain) { return explain ? with("explain", "true") : *this; }
+  Call& with(const char* name, const std::vector<std::string>& list) {
+    return list.empty() ? *this : with(name, boost::join(list, ","));
+  }
+  Call& with(const char* name, const std::map<std::string, std::string>& object) {
+    return object.empty() ? *this : with(name, json_text(object));
+  }
+  Call& with(const char* name, Include include) {
+    if (!include.value) return include.meta ? with(name, "meta") : *this;
+    return with(name, include.meta ? "value,meta" : "value");
+  }
 
-  Call& with(Include include) {
-    std::vector<std::string> parts;
-    if (include.value) parts.emplace_back("value");
-    if (include.meta) parts.emplace_back("meta");
-    return with_list("include", parts);
+  template <Described Options>
+  Call& with(const Options& options) {
+    for_each_field(options, [this](const char* name, const auto& field) { with(name, field); });
+    return *this;
+  }
+  Call& with(const Settings& settings) {
+    return with("metric", metric_of(settings)).with<Settings>(settings);
   }
 
   Call& with(const Rows& rows) {
-    // Not a copy, which would part a generator from its state.
+    // The body refers to the rows, since a copy would part a generator from its state.
     body = {[&rows](const ByteSink& sink) { rows.body.write(sink); }, rows.body.repeatable, rows.body.size,
             rows.body.gzip};
     const Reading& reading = rows.reading;
-    with("format", reading.format).with("encoding", reading.encoding).with("charset", reading.charset);
     reading.header == kNoHeader ? with("header", "none") : with("header", reading.header);
-    if (reading.missing) with("missing", with_commas(*reading.missing));
-    with("escape", reading.escape);
-    return with("id_field", reading.id_field).with("value_field", reading.value_field);
-  }
-
-  Call& with(const Settings& settings) {
-    with("metric", settings.metric).with("radius", settings.radius).with("similarity", settings.similarity);
-    with("bits", settings.bits).with("tokens", settings.tokens).with_list("ignore", settings.ignore);
-    if (!settings.synonyms.empty()) with("synonyms", json_of(settings.synonyms));
-    return with("algorithm", settings.algorithm);
-  }
-
-  Call& with(const SearchOptions& options) {
-    with("radius", options.radius).with("similarity", options.similarity).with("k", options.k);
-    return with("limit", options.limit).with(options.include).explained(options.explain);
+    if (reading.missing) with("missing", boost::join(*reading.missing, ","));
+    return with(reading);
   }
 
   Call& with_json(std::string json) {
@@ -90,22 +87,19 @@ struct Call : Request {
   }
 };
 
-void read_lines(const Client& client, const Request& request, const ByteSink& visit) {
+// Hands each line of an NDJSON answer to the sink as it arrives.
+template <typename Row>
+void read_rows(const Client& client, const Request& request, const Sink<Row>& sink) {
   std::string line;
   client.send(request, [&](std::string_view part) {
     for (std::size_t end = 0; (end = part.find('\n')) != std::string_view::npos;
          part.remove_prefix(end + 1)) {
-      visit(line.append(part.substr(0, end)));
+      sink(parse<Row>(line.append(part.substr(0, end))));
       line.clear();
     }
     line += part;
   });
   if (!line.empty()) throw Error(ErrorCode::cut, "the stream ends in the middle of a row");
-}
-
-template <typename Row>
-void read_rows(const Client& client, const Request& request, const Sink<Row>& sink) {
-  read_lines(client, request, [&](std::string_view line) { sink(parse<Row>(line)); });
 }
 
 }  // namespace
@@ -125,11 +119,12 @@ std::string Client::metrics() const { return send(Call("GET", {"metrics"})); }
 std::string Client::openapi() const { return send(Call("GET", {"openapi.yaml"})); }
 
 std::vector<Collection> Client::collections() const {
-  return parse<std::vector<Collection>>(send(Call("GET", {"v1", "collections"})));
+  return parse<std::vector<Collection>>(send(Call("GET", {"v1", "collections"})), "collections");
 }
 
 Collection Client::create(const std::string& name, const Settings& settings) const {
-  return parse<Collection>(send(Call("PUT", name, {}).with_json(json_of(settings))));
+  return parse<Collection>(
+      send(Call("PUT", name, {}).with_json(json_of(settings, {{"metric", metric_of(settings)}}))));
 }
 
 Collection Client::collection(const std::string& name) const {
@@ -142,8 +137,7 @@ Stored Client::add(const std::string& name, const Rows& rows, const StoreOptions
   Call call("POST", name, {"records"});
   if (options.skip_matches) call.with("on_match", "skip");
   if (options.skip_errors) call.with("on_error", "skip");
-  call.with("results", options.results).with("limit", options.limit).with(options.include);
-  return parse<Stored>(send(call.with(rows)));
+  return parse<Stored>(send(call.with(options).with(rows)));
 }
 
 GroupedRecord Client::record(const std::string& name, const std::string& id) const {
@@ -173,7 +167,7 @@ Found Client::search(const std::string& name, const Value& value, const SearchOp
   if (const auto* hash = std::get_if<std::uint64_t>(&value)) {
     call.with("value", *hash).with("encoding", Encoding::decimal);
   } else if (const auto* set = std::get_if<std::vector<std::string>>(&value)) {
-    call.with("value", json_of(*set));
+    call.with("value", json_text(*set));
   } else {
     call.with("value", std::get<std::string>(value)).with("encoding", options.encoding);
   }
@@ -190,9 +184,7 @@ void Client::search_rows(const std::string& name, const Rows& rows, const Sink<F
 }
 
 void Client::pairs(const std::string& name, const Sink<Pair>& sink, const PairOptions& options) const {
-  Call call("GET", name, {"pairs"});
-  call.with("radius", options.radius).with("similarity", options.similarity).with("with", options.with);
-  read_rows(*this, call, sink);
+  read_rows(*this, Call("GET", name, {"pairs"}).with(options), sink);
 }
 
 void Client::groups(const std::string& name, const Sink<Group>& sink) const {
@@ -200,9 +192,7 @@ void Client::groups(const std::string& name, const Sink<Group>& sink) const {
 }
 
 Changes Client::changes(const std::string& name, const ChangeOptions& options) const {
-  Call call("GET", name, {"changes"});
-  call.with("after", options.after).with("limit", options.limit);
-  return parse<Changes>(send(call.with("wait", std::chrono::duration<double>(options.wait).count())));
+  return parse<Changes>(send(Call("GET", name, {"changes"}).with(options)));
 }
 
 Plan Client::plan(const std::string& name) const { return parse<Plan>(send(Call("GET", name, {"plan"}))); }
@@ -212,7 +202,7 @@ Ranges Client::ranges(const std::string& name) const {
 }
 
 std::uint64_t Client::link(const std::string& name, const Rows& links) const {
-  return parse<Linked>(send(Call("POST", name, {"links"}).with(links))).linked;
+  return parse<std::uint64_t>(send(Call("POST", name, {"links"}).with(links)), "linked");
 }
 
 void Client::links(const std::string& name, const Sink<Link>& sink) const {
@@ -220,44 +210,35 @@ void Client::links(const std::string& name, const Sink<Link>& sink) const {
 }
 
 void Client::unlink(const std::string& name, const Link& link) const {
-  send(Call("DELETE", name, {"links"}).with("a", link.a).with("b", link.b));
+  send(Call("DELETE", name, {"links"}).with(link));
 }
 
 Neighbors Client::neighbors(const std::string& name, const std::string& id,
                             const NeighborOptions& options) const {
-  Call call("GET", name, {"graph", "neighbors"});
-  call.with("id", id).with("hops", options.hops).with("limit", options.limit);
-  return parse<Neighbors>(send(call.explained(options.explain)));
+  return parse<Neighbors>(send(Call("GET", name, {"graph", "neighbors"}).with("id", id).with(options)));
 }
 
 Path Client::path(const std::string& name, const std::string& from, const std::string& to,
                   bool explain) const {
   return parse<Path>(
-      send(Call("GET", name, {"graph", "path"}).with("from", from).with("to", to).explained(explain)));
+      send(Call("GET", name, {"graph", "path"}).with("from", from).with("to", to).with("explain", explain)));
 }
 
 Path Client::walk(const std::string& name, const std::string& id, const WalkOptions& options) const {
-  Call call("GET", name, {"graph", "walk"});
-  call.with("id", id).with("steps", options.steps).with("seed", options.seed);
-  return parse<Path>(send(call.explained(options.explain)));
+  return parse<Path>(send(Call("GET", name, {"graph", "walk"}).with("id", id).with(options)));
 }
 
 Related Client::related(const std::string& name, const std::string& id, const RelatedOptions& options) const {
-  Call call("GET", name, {"graph", "related"});
-  call.with("id", id)
-      .with("restart", options.restart)
-      .with("steps", options.steps)
-      .with("seed", options.seed);
-  return parse<Related>(send(call.with("limit", options.limit).explained(options.explain)));
+  return parse<Related>(send(Call("GET", name, {"graph", "related"}).with("id", id).with(options)));
 }
 
 std::vector<Partition> Client::partitions(const std::string& name) const {
-  return parse<std::vector<Partition>>(send(Call("GET", name, {"graph", "partitions"})));
+  return parse<std::vector<Partition>>(send(Call("GET", name, {"graph", "partitions"})), "partitions");
 }
 
 std::vector<Partition> Client::repartition(const std::string& name, const PartitionOptions& options) const {
   return parse<std::vector<Partition>>(
-      send(Call("POST", name, {"graph", "partitions"}).with_json(json_of(options))));
+      send(Call("POST", name, {"graph", "partitions"}).with_json(json_of(options))), "partitions");
 }
 
 Inspection Client::inspect(const Rows& rows) const {
@@ -294,7 +275,7 @@ Plan Client::plan(const Settings& settings, std::uint64_t records, std::uint64_t
 Backup Client::backup() const { return parse<Backup>(send(Call("POST", {"v1", "backups"}))); }
 
 std::vector<Backup> Client::backups() const {
-  return parse<std::vector<Backup>>(send(Call("GET", {"v1", "backups"})));
+  return parse<std::vector<Backup>>(send(Call("GET", {"v1", "backups"})), "backups");
 }
 
 void Client::remove_backup(const std::string& name) const {

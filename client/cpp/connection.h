@@ -1,37 +1,64 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <memory>
-#include <string>
+#include <curl/curl.h>
 
-#include "nearjoin/client.h"
+#include <array>
 
-// HTTP/1.1, one exchange at a time. A failure of the network is thrown as Error.
+#include "client/cpp/endpoint.h"
+
 namespace nearjoin::client {
 
+// What is known of an answer before its body.
 struct Head {
   unsigned status = 0;
   std::chrono::seconds retry_after{0};
-  bool before_body = false;  // the server answered without having been sent the body
+  bool before_body = false;  // The server answered before the request's body was read.
 };
 
+// An HTTP/1.1 connection, which opens when it is first used and carries one exchange at a time. Failures of
+// the network are thrown as Error. After any exception, the connection must be dropped.
 class Connection {
  public:
-  virtual ~Connection() = default;
+  // The endpoint must outlive the connection.
+  explicit Connection(const Endpoint& endpoint);
 
-  // Returns when the answer's head has come. `patience` bounds each silence of this exchange; zero does not.
-  virtual Head send(const Request& request, std::chrono::milliseconds patience) = 0;
-  // The next part of the answer's body, which lasts until the next call. Empty once all of it has come.
-  virtual std::string_view read() = 0;
+  // Sends the request at most once, and returns when the answer's head has come. The time-out bounds each
+  // silence of the server during this exchange, unless it is zero.
+  Head send(const Request& request, std::chrono::milliseconds timeout);
+  // Returns the next part of the answer's body, or nothing once all of it has come.
+  std::string read();
   // Whether the last exchange is complete and the server has not hung up since.
-  virtual bool is_reusable() = 0;
+  bool is_reusable() const;
+
+ private:
+  // The state of one exchange, which libcurl's callbacks share with the calls above.
+  struct Exchange {
+    std::chrono::milliseconds timeout{};
+    bool is_sent = false;     // The request has begun to go out.
+    bool wants_body = false;  // libcurl has sent all that it was given, and has paused.
+    std::string unsent;
+    bool has_whole_body = false;  // Nothing follows what is in `unsent`.
+    bool has_head = false;
+    std::string received;
+    std::optional<CURLcode> result;
+    std::array<char, CURL_ERROR_SIZE> cause{};
+  };
+
+  template <typename Setting>
+  void set(CURLoption option, Setting setting);
+  void set_options();
+  void set_request(const Request& request);
+  void set_callbacks();
+  void upload(const Body& body);
+  void resume();
+  void run_until(const std::function<bool()>& is_reached);
+  [[noreturn]] void fail() const;
+
+  const Endpoint& endpoint_;
+  Exchange exchange_;
+  std::shared_ptr<curl_slist> headers_;
+  std::shared_ptr<CURLM> multi_;  // It owns the socket, and keeps it open between exchanges.
+  std::shared_ptr<CURL> easy_;
 };
-
-// Opens a connection each time it is called, from any thread.
-using Dialer = std::function<std::unique_ptr<Connection>()>;
-
-// Throws bad_request for a URL, key or CA file that cannot be used.
-Dialer make_dialer(const ClientOptions& options);
 
 }  // namespace nearjoin::client

@@ -7,7 +7,8 @@
 
 namespace nearjoin::client {
 
-// What a file's extension says, before any .gz, for a reader that does or does not name a field.
+// Returns the format that a file's extension stands for, ignoring a final .gz. A .txt file holds lines,
+// unless the caller names a field in it.
 std::optional<Format> format_of(std::string path, bool names_a_field);
 
 }  // namespace nearjoin::client

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
+#include "nearjoin/error.h"
 #include "nearjoin/options.h"
 
-// What the API calls the enumerators, in their order.
+// The API's names for the enumerators of each enum, in their order.
 namespace nearjoin::client {
 
 inline constexpr std::array<std::string_view, 7> kMetricNames{"hamming", "levenshtein", "osa", "indel",
@@ -18,14 +20,23 @@ inline constexpr std::array<std::string_view, 13> kErrorNames{
     "bad_request",    "bad_value", "unauthorized", "forbidden", "not_found",  "bad_method", "conflict",
     "cursor_expired", "too_large", "too_costly",   "internal",  "overloaded", "disk_full"};
 
-inline std::string_view name_of(Metric metric) { return kMetricNames.at(static_cast<std::size_t>(metric)); }
-inline std::string_view name_of(Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
-inline std::string_view name_of(Encoding encoding) {
-  return kEncodingNames.at(static_cast<std::size_t>(encoding));
+constexpr const auto& names_of(Metric) { return kMetricNames; }
+constexpr const auto& names_of(Format) { return kFormatNames; }
+constexpr const auto& names_of(Encoding) { return kEncodingNames; }
+constexpr const auto& names_of(Escape) { return kEscapeNames; }
+constexpr const auto& names_of(Results) { return kResultsNames; }
+constexpr const auto& names_of(ErrorCode) { return kErrorNames; }
+
+template <typename Enum>
+std::string_view name_of(Enum choice) {
+  return names_of(choice).at(static_cast<std::size_t>(choice));
 }
-inline std::string_view name_of(Escape escape) { return kEscapeNames.at(static_cast<std::size_t>(escape)); }
-inline std::string_view name_of(Results results) {
-  return kResultsNames.at(static_cast<std::size_t>(results));
+
+template <typename Enum>
+std::optional<Enum> named(std::string_view name) {
+  const auto& names = names_of(Enum{});
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
 }  // namespace nearjoin::client

@@ -6,7 +6,7 @@
 
 namespace nearjoin::client {
 
-// The name of a collection or a backup, for a request's path. Throws bad_request unless it is one: a proxy
+// Checks the name of a collection or a backup before it goes into a path, and throws bad_request. A proxy
 // that normalises paths would send a request for ".." or "a/b" to another route.
 inline const std::string& path_name(const std::string& name) {
   constexpr const char* kAllowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";

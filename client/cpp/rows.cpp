@@ -11,7 +11,7 @@
 namespace nearjoin::client {
 namespace {
 
-void pour(std::istream& stream, const std::string& name, const ByteSink& sink) {
+void copy_to_sink(std::istream& stream, const std::string& name, const ByteSink& sink) {
   std::string part(std::size_t{64} << 10, 0);
   while (stream) {
     stream.read(part.data(), static_cast<std::streamsize>(part.size()));
@@ -21,7 +21,7 @@ void pour(std::istream& stream, const std::string& name, const ByteSink& sink) {
 }
 
 template <typename Item>
-Rows a_line_each(const std::vector<Item>& items) {
+Rows as_ndjson(const std::vector<Item>& items) {
   std::string text;
   for (const Item& item : items) text += json_of(item) + '\n';
   return Rows::text(std::move(text), {.format = Format::ndjson});
@@ -35,10 +35,10 @@ Body Body::text(std::string text) {
       .write = [shared](const ByteSink& sink) { sink(*shared); }, .repeatable = true, .size = shared->size()};
 }
 
-Rows Rows::of(const std::vector<Record>& records) { return a_line_each(records); }
-Rows Rows::of_links(const std::vector<Link>& links) { return a_line_each(links); }
+Rows Rows::of(const std::vector<Record>& records) { return as_ndjson(records); }
+Rows Rows::of_links(const std::vector<Link>& links) { return as_ndjson(links); }
 Rows Rows::of_ids(const std::vector<std::string>& ids) {
-  return text(json_of(ids), {.format = Format::json});
+  return text(json_text(ids), {.format = Format::json});
 }
 
 Rows Rows::from(std::function<std::optional<Record>()> next) {
@@ -63,14 +63,14 @@ Rows Rows::file(const std::filesystem::path& path, Reading reading) {
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   const auto write = [path](const ByteSink& sink) {
     std::ifstream file(path, std::ios::binary);
-    pour(file, path.string(), sink);
+    copy_to_sink(file, path.string(), sink);
   };
   return {{.write = write, .repeatable = true, .size = size, .gzip = start == std::array{'\x1F', '\x8B'}},
           std::move(reading)};
 }
 
 Rows Rows::stream(std::istream& stream, Reading reading) {
-  return {{.write = [&stream](const ByteSink& sink) { pour(stream, "the stream of rows", sink); }},
+  return {{.write = [&stream](const ByteSink& sink) { copy_to_sink(stream, "the stream of rows", sink); }},
           std::move(reading)};
 }
 

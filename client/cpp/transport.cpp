@@ -26,7 +26,7 @@ bool changes_nothing(const Request& request) {
 }
 
 // A long poll is silent for as long as it is asked to wait.
-milliseconds patience_for(const Request& request, milliseconds timeout) {
+milliseconds timeout_for(const Request& request, milliseconds timeout) {
   constexpr double kLongestWait = 86400;
   double seconds = 0;
   for (const auto& [name, value] : request.parameters) {
@@ -38,23 +38,36 @@ milliseconds patience_for(const Request& request, milliseconds timeout) {
 }
 
 // A time-out is not among these: the same work would take as long again.
-bool may_pass(const Error& failure) {
+bool is_transient(const Error& failure) {
   return failure.code() == ErrorCode::unreachable || failure.code() == ErrorCode::cut ||
          failure.status() == 502 || failure.status() == 503;
 }
 
-// Up to half as long again, so that clients that failed together do not return together.
+// Lengthens a delay by up to a half, so that clients that failed together do not return together.
 milliseconds with_jitter(milliseconds delay) {
   std::random_device random;
   return delay + milliseconds(random() % (delay.count() / 2 + 1));
 }
 
+// Returns the failure that a refusal reports, whether it comes from nearjoind or from a proxy.
+Error refusal_of(unsigned status, std::string_view body) try {
+  const auto error = AnswerReader::Json::parse(body).at("error");
+  std::vector<RowError> rows;
+  if (AnswerReader::has(error, "rows")) AnswerReader::read(error.at("rows"), rows);
+  return {named<ErrorCode>(error.at("code").get<std::string>()).value_or(ErrorCode::bad_answer),
+          error.at("message").get<std::string>(), status, rows, error.dump()};
+} catch (const nlohmann::json::exception&) {
+  return {ErrorCode::bad_answer,
+          "the answer has status " + std::to_string(status) + " and is not one of nearjoind's; check the URL",
+          status};
+}
+
 }  // namespace
 
-// How far a try has got.
+// How far one try has got, which decides whether another is safe.
 struct Transport::Attempt {
-  bool is_sent = false;  // so that the server may act on it
-  bool is_answered = false;
+  bool is_sent = false;      // The server may have acted on the request.
+  bool is_answered = false;  // The sink has been called.
   milliseconds retry_after{0};
 };
 
@@ -67,7 +80,7 @@ void Transport::send(const Request& request, const ByteSink& sink, const std::fu
       return run(request, sink, attempt);
     } catch (const Error& failure) {
       const bool is_safe = !attempt.is_sent || (is_repeatable && (!attempt.is_answered || start_over));
-      if (!may_pass(failure) || !is_safe || retries == options_.retries) throw;
+      if (!is_transient(failure) || !is_safe || retries == options_.retries) throw;
     }
     if (start_over) start_over();
     std::this_thread::sleep_for(with_jitter(std::min(std::max(delay, attempt.retry_after), kLongestDelay)));
@@ -77,17 +90,17 @@ void Transport::send(const Request& request, const ByteSink& sink, const std::fu
 void Transport::run(const Request& request, const ByteSink& sink, Attempt& attempt) {
   std::unique_ptr<Connection> connection = take_connection();
   attempt.is_sent = true;
-  const Head head = connection->send(request, patience_for(request, options_.timeout));
+  const Head head = connection->send(request, timeout_for(request, options_.timeout));
   if (head.status >= 300) {
     attempt.is_sent = !head.before_body;
     attempt.retry_after = head.retry_after;
     std::string text;
-    for (std::string_view part; text.size() < kMostRefusalBytes && !(part = connection->read()).empty();)
+    for (std::string part; text.size() < kMostRefusalBytes && !(part = connection->read()).empty();)
       text += part;
     keep(std::move(connection));
     throw refusal_of(head.status, text);
   }
-  for (std::string_view part; !(part = connection->read()).empty();) {
+  for (std::string part; !(part = connection->read()).empty();) {
     attempt.is_answered = true;
     sink(part);
   }
@@ -100,7 +113,7 @@ std::unique_ptr<Connection> Transport::take_connection() {
     idle_.pop_back();
     if (connection->is_reusable()) return connection;
   }
-  return dial_();
+  return std::make_unique<Connection>(endpoint_);
 }
 
 void Transport::keep(std::unique_ptr<Connection> connection) {

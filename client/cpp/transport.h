@@ -10,7 +10,7 @@ namespace nearjoin::client {
 // Carries requests over connections that it keeps open, and decides which failures get another try.
 class Transport {
  public:
-  explicit Transport(const ClientOptions& options) : options_(options), dial_(make_dialer(options)) {}
+  explicit Transport(const ClientOptions& options) : options_(options), endpoint_(options) {}
 
   // Hands the answer's body to the sink. `start_over`, if set, undoes what the sink has got; without it, an
   // answer that has begun is never asked for again.
@@ -24,7 +24,7 @@ class Transport {
   void keep(std::unique_ptr<Connection> connection);
 
   const ClientOptions options_;
-  const Dialer dial_;
+  const Endpoint endpoint_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
 };

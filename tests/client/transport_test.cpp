@@ -56,6 +56,14 @@ TEST(Transport, RepeatsAReadAndForgetsItsCutAnswer) {
   EXPECT_EQ(scene.requests(), 4);
 }
 
+TEST(Transport, AnAnswerThatEndsAtAnyByteIsCut) {
+  const std::string whole = one_link + "0\r\n\r\n";
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    Scene scene({{whole.substr(0, size), /*hangs_up=*/true}});
+    EXPECT_EQ(code_of([&] { scene.client.drop("c"); }), ErrorCode::cut) << size;
+  }
+}
+
 TEST(Transport, GivesUpAfterItsRetries) {
   Scene scene(std::vector<Reply>(9, overloaded));
   EXPECT_EQ(code_of([&] { scene.client.health(); }), ErrorCode::overloaded);
@@ -82,6 +90,62 @@ TEST(Transport, NeverRepeatsAWriteThatWasSent) {
     EXPECT_EQ(code_of([&] { write(scene.client); }), ErrorCode::overloaded);
     EXPECT_EQ(scene.requests(), 2);
   }
+}
+
+TEST(Transport, NeverRepeatsAWriteOnAKeptConnectionThatDies) {
+  for (const bool has_body : {false, true}) {
+    Scene scene({healthy, hang_up, empty});
+    scene.client.health();
+    EXPECT_EQ(
+        code_of([&] { has_body ? void(scene.client.add("c", Rows::text("ff"))) : scene.client.drop("c"); }),
+        ErrorCode::cut);
+    EXPECT_EQ(scene.requests(), 2);
+  }
+}
+
+TEST(Transport, ReadsARefusalThatComesInTheMiddleOfTheBody) {
+  // The refusal's body is too long to arrive with its head.
+  const std::string refusal = R"({"error":{"code":"too_large","message":"no"}})" + std::string(200'000, ' ');
+  Scene scene({{"HTTP/1.1 100 Continue\r\n\r\n"}, {answer("413 No\r\nConnection: close", refusal)}});
+  const auto endless = [](const ByteSink& sink) {
+    for (;; std::this_thread::sleep_for(1ms)) sink("\r\n\r\n");
+  };
+  EXPECT_EQ(code_of([&] { scene.client.add("c", {.body = {endless}}); }), ErrorCode::too_large);
+}
+
+TEST(Transport, UsesNoProxyAndFollowsNoRedirect) {
+  MockServer proxy({healthy});
+  proxy.listen();
+  Scene scene({{answer("307 Moved\r\nLocation: " + proxy.url, "")}});
+  unsetenv("no_proxy");
+  unsetenv("NO_PROXY");
+  setenv("http_proxy", proxy.url.c_str(), 1);
+  EXPECT_EQ(code_of([&] { scene.client.send({.path = {"a", "..", "b"}}); }), ErrorCode::bad_answer);
+  unsetenv("http_proxy");
+  EXPECT_TRUE(scene.server.requests().at(0).starts_with("GET /a/../b HTTP/1.1\r\n"));
+  EXPECT_EQ(proxy.connections(), 0);
+}
+
+TEST(Transport, CarriesAMetricThatTheEnumLacks) {
+  const Reply described{
+      answer("200 OK", R"({"name":"c","settings":{"metric":"newer"},"records":0,"groups":0,"links":0})")};
+  Scene scene({described, empty});
+  const Settings settings = scene.client.create("c", {.metric_name = "newer"}).settings;
+  EXPECT_EQ(settings, (Settings{.metric = kOtherMetric, .metric_name = "newer"}));
+  scene.client.join(settings, Rows::text("a\n"), {});
+  EXPECT_TRUE(scene.server.requests().at(0).ends_with(R"({"metric":"newer"})"));
+  EXPECT_NE(scene.server.requests().at(1).find("?metric=newer "), std::string::npos);
+}
+
+TEST(Transport, ReadsAPlansFallback) {
+  const std::string cost =
+      R"({"algorithm":"a","map":1,"communication":1,"comparisons":1,"reducers":1,"skyline":true)";
+  Scene scene({{answer("200 OK", R"({"chosen":"a","algorithms":[)" + cost + "}," + cost +
+                                     R"(,"fallback":{"algorithm":"b","share":0.25}}]})")}});
+  const Plan plan = scene.client.plan("c");
+  EXPECT_FALSE(plan.algorithms.at(0).fallback);
+  EXPECT_EQ(plan.algorithms.at(1).fallback.value().algorithm, "b");
+  EXPECT_EQ(plan.algorithms.at(1).fallback.value().share, 0.25);
 }
 
 TEST(Transport, RepeatsAWriteThatWasTurnedAwayBeforeItsBody) {

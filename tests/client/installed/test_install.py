@@ -22,7 +22,7 @@ def check(cmake: str, build: str, folder: Path) -> None:
         for name in re.findall(r"#include [<\"](.*)[>\"]", header.read_text()):
             assert re.fullmatch(r"\w+|nearjoin/\w+\.h", name), f"{header.name} includes {name}"
     exported = run("nm", "--dynamic", "--defined-only", "--demangle", next(prefix.rglob("libnearjoin.so")))
-    assert not re.search("boost|nlohmann", exported)
+    assert not re.search("boost|nlohmann|curl", exported)
 
     run(cmake, "-S", HERE, "-B", example, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run(cmake, "--build", example)

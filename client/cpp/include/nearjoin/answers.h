@@ -10,7 +10,7 @@
 #include "nearjoin/error.h"
 #include "nearjoin/options.h"
 
-// What comes back. The names and meanings are those of openapi.yaml.
+// The server's answers. The names and meanings are those of openapi.yaml.
 namespace nearjoin::client {
 
 struct Health {
@@ -71,7 +71,7 @@ struct Stored {
   std::uint64_t failed = 0;
   std::vector<RowError> errors;
   std::vector<StoredRow> results;
-  std::uint64_t replaced = 0;  // those of `stored` that took the place of a record, or of an earlier row
+  std::uint64_t replaced = 0;  // So many of `stored` took the place of a record, or of an earlier row.
 };
 
 struct Deleted {
@@ -117,7 +117,7 @@ struct Dropped {
   std::optional<double> similarity;
 };
 
-// Ends every pair of the id.
+// The record was removed, which ends every pair that it was in.
 struct Removal {
   std::string id;
 };
@@ -136,12 +136,20 @@ struct Cost {
   double reducers = 0;
 };
 
+// Another algorithm, which takes over this share of the values because the named one cannot index them.
+struct Fallback {
+  std::string algorithm;
+  double share = 0;
+};
+
 struct CountedCost : Cost {
   std::uint64_t pairs = 0;
+  std::optional<Fallback> fallback;
 };
 
 struct PredictedCost : Cost {
   bool skyline = false;
+  std::optional<Fallback> fallback;
 };
 
 struct Plan {
@@ -183,7 +191,7 @@ struct Neighbors {
 };
 
 struct Path {
-  std::vector<std::string> path;  // empty if there is none
+  std::vector<std::string> path;  // This is empty if there is no path.
   std::optional<GraphExplain> explain;
 };
 

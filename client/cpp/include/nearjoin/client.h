@@ -15,7 +15,7 @@ struct ClientOptions {
   std::string url = "http://127.0.0.1:7411";  // or https, and with a path if a proxy adds one
   std::string api_key;
   std::string ca_file;  // PEM certificates to trust in place of the system's
-  // Zero means no limit. The second bounds each silence of the server, not a whole call.
+  // Zero means no limit. `timeout` bounds each silence of the server, not a whole call.
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(10);
   std::chrono::milliseconds timeout = std::chrono::minutes(10);
   unsigned retries = 3;
@@ -28,8 +28,7 @@ using Sink = std::function<void(const Row&)>;
 
 class Transport;
 
-// A nearjoind server. Threads may share a client; it and its copies share the connections that they keep
-// open.
+// Calls a nearjoind server. Threads may share a client, and its copies share the connections that it keeps.
 //
 // Every call blocks, and throws Error. A stream that is cut throws after the rows that did arrive.
 // A call is tried again if nothing was sent. After a 503 or a lost connection it is too, but only if it
@@ -93,7 +92,7 @@ class Client {
   std::vector<Backup> backups() const;
   void remove_backup(const std::string& name) const;
 
-  // Any request, and the bytes of its answer: whole, or as they arrive.
+  // These send any request, and give the bytes of its answer: whole, or as they arrive.
   std::string send(const Request& request) const;
   void send(const Request& request, const ByteSink& sink) const;
 

@@ -28,7 +28,7 @@ enum class ErrorCode : std::uint8_t {
   unreachable,  // no connection was made, so nothing was sent
   untrusted,    // the server's certificate was refused, so nothing was sent
   timed_out,    // a write may or may not have taken effect
-  cut,          // the connection ended before the answer did; likewise
+  cut,          // the connection ended before the answer did, so a write may have taken effect
   bad_answer,   // not one of nearjoind's, such as a proxy's error page
 };
 

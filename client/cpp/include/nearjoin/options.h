@@ -13,6 +13,8 @@
 namespace nearjoin::client {
 
 enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash, none };
+// An answer has this in place of a metric that the enum lacks, and the metric's name in `metric_name`.
+inline constexpr Metric kOtherMetric{255};
 
 struct Settings {
   Metric metric = Metric::hamming;
@@ -23,11 +25,13 @@ struct Settings {
   std::vector<std::string> ignore;
   std::map<std::string, std::string> synonyms;
   std::optional<std::string> algorithm;
+  // Asks for any of the server's metrics by name, such as "equal". If this is set, `metric` is ignored.
+  std::optional<std::string> metric_name;
 
   bool operator==(const Settings&) const = default;
 };
 
-// What comes with a match besides its id.
+// Says what comes with a match besides its id.
 struct Include {
   bool value = false;
   bool meta = false;
@@ -50,7 +54,7 @@ struct SearchOptions {
   std::optional<std::uint64_t> limit;
   Include include;
   bool explain = false;
-  std::optional<Encoding> encoding;  // of a single value; rows carry their own
+  std::optional<Encoding> encoding;  // This is for a single value; rows carry their own.
 };
 
 struct PairOptions {
@@ -62,7 +66,7 @@ struct PairOptions {
 struct ChangeOptions {
   std::optional<std::string> after;
   std::optional<std::uint64_t> limit;
-  std::chrono::milliseconds wait{0};  // comes on top of the client's time-out
+  std::chrono::milliseconds wait{0};  // This comes on top of the client's time-out.
 };
 
 struct NeighborOptions {

@@ -11,11 +11,11 @@
 
 #include "nearjoin/request.h"
 
-// What goes in: records, or text that holds them.
+// The input of a call is records, or text that holds them.
 #pragma GCC visibility push(default)
 namespace nearjoin::client {
 
-// A text or a hash's digits; a set; or a hash of up to 64 bits. The empty string matches nothing.
+// A value is a text or a hash's digits, a set, or a hash of up to 64 bits. The empty string matches nothing.
 using Value = std::variant<std::string, std::vector<std::string>, std::uint64_t>;
 
 struct Record {
@@ -33,10 +33,10 @@ enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
 enum class Encoding : std::uint8_t { hex, decimal, binary, base64 };
 enum class Escape : std::uint8_t { quote, backslash, none };
 
-// In place of the header's line, for a table whose first row is data.
+// Give this as the header's line of a table whose first row is data.
 inline constexpr std::uint64_t kNoHeader = 0;
 
-// What is left out here is left to the server.
+// Says how rows are read. The server decides what is left unset.
 struct Reading {
   std::optional<Format> format;
   std::optional<Encoding> encoding;
@@ -59,7 +59,7 @@ struct Rows {
   static Rows from(std::function<std::optional<Record>()> next);
 
   static Rows text(std::string text, Reading reading = {});
-  // A regular file, gzipped or not. Unless a format is given, its extension picks one.
+  // Reads a regular file, gzipped or not. Unless a format is given, its extension picks one.
   static Rows file(const std::filesystem::path& path, Reading reading = {});
   // The stream must outlive the rows.
   static Rows stream(std::istream& stream, Reading reading = {});
