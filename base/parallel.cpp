@@ -12,6 +12,7 @@
 namespace nearjoin::inline base {
 namespace {
 
+// A thread is worth waking for so many items, and worth a second slice for so many.
 constexpr std::size_t kLeastSlice = 8;
 constexpr std::size_t kLeastFurtherSlice = 128;
 
@@ -50,6 +51,7 @@ void for_each_slice(std::size_t count, const std::function<void(std::size_t, std
                [&](std::size_t slice) { body(count * slice / slices, count * (slice + 1) / slices); });
 }
 
+// TBB's run_and_wait() is no substitute: a failure of one side would silently cut the other's loops short.
 void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
   tbb::task_group group;
   group.run(elsewhere);
@@ -58,7 +60,7 @@ void run_beside(const std::function<void()>& here, const std::function<void()>& 
   } catch (...) {
     try {
       group.wait();
-    } catch (...) {  // the first failure is the one that counts
+    } catch (...) {  // The failure of `here` is the one to report.
     }
     throw;
   }

@@ -12,7 +12,7 @@ namespace nearjoin::formats {
 namespace {
 
 constexpr unsigned kPartBytes = 64 << 10;
-constexpr int kGzipOnly = 16 + MAX_WBITS;
+constexpr int kGzipOnly = 16 + MAX_WBITS;  // This is zlib's way to ask for a gzip header and no other.
 
 [[noreturn]] void refuse_broken(const z_stream& stream, std::uint64_t at) {
   if (at <= 2) {
@@ -41,7 +41,7 @@ void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink) 
       offset += stream.avail_in;
       if (stream.avail_in == 0) break;
     }
-    // Archivers pad with zeros.
+    // Tape archivers pad a file with zeros after its last member.
     if (!within_member && *stream.next_in == 0) {
       ++stream.next_in;
       --stream.avail_in;

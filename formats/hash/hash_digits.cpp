@@ -19,7 +19,8 @@ constexpr auto kDigitValues = [] {
   return values;
 }();
 
-// Hex or binary, after an optional 0x or 0b.
+// Decodes hex or binary digits, after an optional 0x or 0b. A character that is no digit sets a high bit in
+// `all_digits`, so that the loop needs no branch.
 template <unsigned kDigitBits>
 bool decode_digits(std::string_view text, char prefix_letter, HashNumber& number) {
   if (text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == prefix_letter) text.remove_prefix(2);
@@ -40,6 +41,7 @@ bool decode_digits(std::string_view text, char prefix_letter, HashNumber& number
   return all_digits >> kDigitBits == 0;
 }
 
+// Multiplies the number by a power of ten and adds the next digits, as many at a time as fit in a word.
 bool decode_decimal(std::string_view text, HashNumber& number) {
   number.negative = text.starts_with('-');
   if (number.negative) text.remove_prefix(1);

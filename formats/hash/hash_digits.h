@@ -18,10 +18,11 @@ struct HashNumber {
   bool negative = false;
 };
 
-// False if the text is not in the encoding. If `bits` comes out above kMaxBits, the words are not set.
+// Returns false if the text is not in the encoding. If `bits` comes out above kMaxBits, the words are not
+// set.
 bool decode_hash(std::string_view text, Encoding encoding, HashNumber& number);
 
-// How many digits the largest hash of this width has.
+// Returns how many digits the largest hash of this width has.
 std::size_t digits_for(unsigned bits, Encoding encoding);
 
 }  // namespace nearjoin::formats

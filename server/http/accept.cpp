@@ -19,7 +19,7 @@ double preference(std::string_view accept, std::string_view media_type) {
       if (boost::istarts_with(parameter, "q="))
         std::from_chars(parameter.begin() + 2, parameter.end(), weight);
     }
-    return std::fmax(std::fmin(weight, 1), 0);  // unlike std::clamp, this leaves no NaN
+    return std::fmax(std::fmin(weight, 1), 0);  // Unlike std::clamp, this lets no NaN through.
   }
   return 0;
 }

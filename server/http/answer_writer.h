@@ -8,15 +8,15 @@
 
 namespace nearjoin::server {
 
-// How the client can tell where an answer's body ends.
+// Says how the client can tell where an answer's body ends.
 enum class BodyEnd : std::uint8_t {
   length,      // the body is whole in the response, and Content-Length is its size
   last_chunk,  // a stream over HTTP/1.1
   close,       // a stream over HTTP/1.0
-  untold,      // there is no body, and no length to give
+  none,        // there is no body, and no length to give
 };
 
-// Lays out one answer as the bytes to send.
+// Lays out one answer as the bytes to send. Beast's serializer cannot give any before the head is known.
 class AnswerWriter {
  public:
   void add_head(const Response& response, bool speaks_1_1, bool keep_alive, BodyEnd end);
@@ -25,13 +25,13 @@ class AnswerWriter {
 
   BodyEnd body_end() const { return end_; }
 
-  // Every answer starts alike, so there are some even before its head is known.
+  // Every answer starts with the same bytes, so some can be sent as a probe before its head is known.
   std::string_view unsent() const { return unsent_; }
   void mark_sent() { unsent_.clear(); }
 
  private:
   std::string unsent_ = "HTTP/1.";
-  BodyEnd end_ = BodyEnd::untold;
+  BodyEnd end_ = BodyEnd::none;
 };
 
 }  // namespace nearjoin::server

@@ -10,12 +10,12 @@
 namespace nearjoin::server {
 namespace {
 
-constexpr std::chrono::seconds kPatience{1};
+constexpr std::chrono::seconds kGracePeriod{1};
 constexpr std::chrono::milliseconds kCheckInterval{20};
 constexpr int kKeepAliveSeconds = 10;
 
-// A client that closes after the probe sends nothing more, so the kernel has to keep asking.
-void keep_asking(int socket) {
+// A client that closes after the probe sends nothing more, so only TCP keep-alive can find it gone.
+void enable_keep_alive(int socket) {
   const int on = 1;
   setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &kKeepAliveSeconds, sizeof kKeepAliveSeconds);
   setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
@@ -25,7 +25,7 @@ void keep_asking(int socket) {
 
 void ClientWatch::start(std::function<void()> probe) {
   probe_ = std::move(probe);
-  next_check_ = Clock::now() + kPatience;
+  next_check_ = Clock::now() + kGracePeriod;
 }
 
 void ClientWatch::check() {
@@ -39,7 +39,7 @@ void ClientWatch::check() {
     throw Error(ErrorCode::bad_request, "the client closed the connection before its answer was ready");
   }
   if ((state.revents & POLLRDHUP) != 0 && probe_ && !probed_.exchange(true)) {
-    keep_asking(socket_);
+    enable_keep_alive(socket_);
     probe_();
   }
   next_check_ = now + kCheckInterval;

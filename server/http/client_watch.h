@@ -8,9 +8,9 @@ namespace nearjoin::server {
 
 // Decides when a running request is no longer worth finishing. Thread-safe once started.
 //
-// Only a reset shows that the client has gone. One that has closed its connection looks just like one that
-// has only finished sending, until something is written to it, which the first answers with a reset.
-// A request's first second is never interrupted, which also lets short ones finish at shutdown.
+// Only a reset shows that the client has gone. A client that has closed its connection looks just like one
+// that has only finished sending. So the watch probes it with a few bytes, to which a closed one sends a
+// reset. A request's first second is never interrupted, which also lets short ones finish at shutdown.
 class ClientWatch {
  public:
   ClientWatch(int socket, const std::atomic<bool>& stopping) : socket_(socket), stopping_(stopping) {}

@@ -1,3 +1,12 @@
+// Each connection is a coroutine on a network thread, which must never block. For each request it runs an
+// Exchange: read the head, let the router pick a handler or refuse, spool the body, run the handler on a
+// worker thread, and send the answer.
+//
+// An answer that fits the handler's buffer is sent whole once the handler has returned. A longer one is
+// streamed: the worker hands each part to the network thread and goes on with the next. If the handler fails
+// after that, the status has gone out, so the connection is dropped in a way that the client can tell from a
+// complete answer.
+
 #include "server/http/connections.h"
 
 #include <spdlog/spdlog.h>
@@ -27,7 +36,8 @@ using asio::ip::tcp;
 namespace {
 
 constexpr std::size_t kReadBytes = std::size_t{64} << 10;
-constexpr std::uint64_t kLeastProgress = std::uint64_t{64} << 10;  // of an upload, within each timeout
+// An upload must advance by this much within each time-out, so that a trickle cannot hold a connection.
+constexpr std::uint64_t kLeastProgress = std::uint64_t{64} << 10;
 constexpr std::chrono::seconds kTimeToTurnAway{2};
 constexpr std::chrono::seconds kTimeForStrayBytes{2};
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -36,8 +46,8 @@ constexpr auto kAwait = asio::as_tuple(asio::use_awaitable);
 }  // namespace
 
 struct Connection {
-  Connection(tcp::socket socket, Service& shared, Seat taken, std::unordered_set<Connection*>& all)
-      : seat(std::move(taken)),
+  Connection(tcp::socket socket, Service& shared, Slot taken, std::unordered_set<Connection*>& all)
+      : slot(std::move(taken)),
         stream(std::move(socket),
                shared.options.certificate ? shared.options.certificate->context() : nullptr),
         service(shared),
@@ -46,18 +56,18 @@ struct Connection {
   }
   ~Connection() { listed_in.erase(this); }
 
-  // The stream, with a fresh deadline for what follows.
+  // Returns the stream with a fresh deadline for what follows.
   Transport& timed() {
-    stream.expires_after(seat.turned_away ? kTimeToTurnAway : service.options.timeout);
+    stream.expires_after(slot.turned_away ? kTimeToTurnAway : service.options.timeout);
     return stream;
   }
 
-  Seat seat;
+  Slot slot;
   Transport stream;
   Service& service;
   std::unordered_set<Connection*>& listed_in;
-  beast::flat_buffer received;  // and not yet parsed
-  bool idle = true;
+  beast::flat_buffer unparsed;
+  bool idle = true;  // No request is under way.
 };
 
 namespace {
@@ -110,7 +120,7 @@ class Exchange {
       log_failure(request_, response_.status, failure);
     }
     if (response_.on_made) response_.on_made();
-    if (body_.is_on_disk()) {  // that of a failed request
+    if (body_.is_on_disk()) {  // A failed request has left it, and freeing it waits for the disk.
       const std::function<void()> free_body = [&] { body_.clear(); };
       co_await on_worker(free_body);
     }
@@ -143,12 +153,12 @@ class Exchange {
   }
 
   awaitable<void> handle() {
-    if (connection_.seat.turned_away) {
+    if (connection_.slot.turned_away) {
       throw Error(ErrorCode::overloaded,
                   fmt::format("the server has its limit of {} connections; close some, or try again shortly",
                               service_.options.max_connections));
     }
-    if (request_.target == "*") {  // OPTIONS *, which only asks whether the server is there
+    if (request_.target == "*") {  // OPTIONS * only asks whether the server is there.
       response_.status = 204;
       co_return;
     }
@@ -164,7 +174,7 @@ class Exchange {
         throw;
       }
       if (sending_.valid()) sending_.get();
-      body_.clear();  // freeing a large file waits for the disk
+      body_.clear();  // Freeing a large file waits for the disk, so it is done here.
     };
     co_await on_worker(work);
   }
@@ -197,14 +207,14 @@ class Exchange {
 
   awaitable<beast::error_code> receive() {
     const auto [error, bytes] =
-        co_await connection_.stream.read_some(connection_.received.prepare(kReadBytes));
-    connection_.received.commit(bytes);
+        co_await connection_.stream.read_some(connection_.unparsed.prepare(kReadBytes));
+    connection_.unparsed.commit(bytes);
     co_return error;
   }
 
   void parse_received() {
-    beast::flat_buffer& received = connection_.received;
-    received.consume(parser_.parse({static_cast<const char*>(received.data().data()), received.size()}));
+    beast::flat_buffer& unparsed = connection_.unparsed;
+    unparsed.consume(parser_.parse({static_cast<const char*>(unparsed.data().data()), unparsed.size()}));
   }
 
   void check_body_size(std::uint64_t bytes) const {
@@ -214,7 +224,7 @@ class Exchange {
                             service_.options.max_body));
   }
 
-  // Suspends until the work is done, and rethrows what it threw.
+  // Runs the work on a worker thread, suspends until it is done, and rethrows what it threw.
   awaitable<void> on_worker(const std::function<void()>& work) {
     asio::steady_timer done(connection_.stream.get_executor(), asio::steady_timer::time_point::max());
     std::exception_ptr thrown;
@@ -255,7 +265,8 @@ class Exchange {
     watch_.check();
   }
 
-  // Sends the next few bytes of the answer, which are known whatever the handler goes on to do.
+  // Sends the next few bytes of the answer, which are known whatever the handler goes on to do. A client that
+  // has closed its connection replies with a reset, which ClientWatch then sees.
   void probe_from_handler() {
     const std::lock_guard lock(sending_mutex_);
     if (sending_.valid()) sending_.get();
@@ -264,7 +275,7 @@ class Exchange {
   }
 
   awaitable<void> finish_answer() {
-    if (!streaming_) add_head(body_skipped_ || response_.status == 204 ? BodyEnd::untold : BodyEnd::length);
+    if (!streaming_) add_head(body_skipped_ || response_.status == 204 ? BodyEnd::none : BodyEnd::length);
     if (!is_head()) {
       answer_.add_body(held_back_);
       answer_.add_body(response_.body.view());
@@ -276,7 +287,7 @@ class Exchange {
 
   void add_head(BodyEnd end) {
     keep_alive_ = parser_.is_whole() && parser_.wants_keep_alive() && end != BodyEnd::close &&
-                  !service_.stopping && !connection_.seat.turned_away;
+                  !service_.stopping && !connection_.slot.turned_away;
     answer_.add_head(response_, parser_.speaks_1_1(), keep_alive_, end);
   }
 
@@ -292,8 +303,8 @@ class Exchange {
   awaitable<void> close() {
     co_await connection_.timed().finish_sending();
     if (parser_.is_whole()) connection_.stream.expires_after(kTimeForStrayBytes);
-    connection_.received.clear();
-    co_await connection_.stream.discard_input(connection_.received.prepare(kReadBytes));
+    connection_.unparsed.clear();
+    co_await connection_.stream.discard_input(connection_.unparsed.prepare(kReadBytes));
   }
 
   bool is_head() const { return parser_.method() == "HEAD"; }
@@ -306,8 +317,8 @@ class Exchange {
   Request request_;
   Response response_;
   AnswerWriter answer_;
-  std::string held_back_;     // of a stream
-  std::mutex sending_mutex_;  // any of the handler's threads may probe
+  std::string held_back_;     // The last byte of a stream so far.
+  std::mutex sending_mutex_;  // Any of the handler's threads may probe.
   std::future<void> sending_;
   bool streaming_ = false;
   bool body_skipped_ = false;
@@ -316,7 +327,7 @@ class Exchange {
 
 awaitable<void> serve_requests(Connection& connection) {
   connection.stream.socket().set_option(tcp::no_delay(true));
-  for (bool open = co_await connection.timed().greet(); open && !connection.service.stopping;) {
+  for (bool open = co_await connection.timed().handshake(); open && !connection.service.stopping;) {
     Exchange exchange(connection);
     open = co_await exchange.run();
   }
@@ -324,10 +335,10 @@ awaitable<void> serve_requests(Connection& connection) {
 
 }  // namespace
 
-void Connections::serve(tcp::socket socket, Seat seat, Service& service) {
+void Connections::serve(tcp::socket socket, Slot slot, Service& service) {
   std::shared_ptr<Connection> connection;
   try {
-    connection = std::make_shared<Connection>(std::move(socket), service, std::move(seat), open_);
+    connection = std::make_shared<Connection>(std::move(socket), service, std::move(slot), open_);
   } catch (const std::exception& failure) {
     spdlog::error("cannot serve a connection: {}", failure.what());
     return;

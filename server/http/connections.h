@@ -10,7 +10,7 @@
 
 namespace nearjoin::server {
 
-// What all connections share.
+// All connections share this.
 struct Service {
   HttpOptions options;
   WorkerPool workers;
@@ -18,20 +18,20 @@ struct Service {
 };
 
 // A connection's place among those that may be open.
-struct Seat {
+struct Slot {
   Quota::Share share;
-  bool turned_away = false;  // it is open only to be told that there is no room
+  bool turned_away = false;  // The connection is open only to be told that there is no room.
 };
 
 struct Connection;
 
-// The connections of one network thread, to be used on that thread alone.
+// Holds the connections of one network thread, and must be used on that thread alone.
 class Connections {
  public:
   // Serves the socket's requests in a coroutine until either side ends the connection.
-  void serve(boost::asio::ip::tcp::socket socket, Seat seat, Service& service);
+  void serve(boost::asio::ip::tcp::socket socket, Slot slot, Service& service);
 
-  // Ends those that are between requests.
+  // Ends the connections that are between requests.
   void end_idle();
   void end_all();
 

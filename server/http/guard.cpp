@@ -5,8 +5,6 @@
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
-#include <cctype>
-
 #include "base/text.h"
 
 namespace nearjoin::server {
@@ -16,7 +14,7 @@ std::string_view without_suffix(std::string_view text, std::string_view suffix) 
   return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : text;
 }
 
-// Both in lower case. Either scheme will do, since a proxy may have ended TLS.
+// Both must be in lower case. Either scheme will do, since a proxy may have ended TLS.
 bool is_origin_of(std::string_view origin, std::string_view host) {
   const bool secure = origin.starts_with("https://");
   if (!secure && !origin.starts_with("http://")) return false;
@@ -37,7 +35,7 @@ bool names_loopback(const std::string& host) {
   return name == "localhost" || name.ends_with(".localhost");
 }
 
-// Empty unless the header is "Bearer KEY".
+// Returns nothing unless the header is "Bearer KEY".
 std::string_view bearer_key(std::string_view authorization) {
   constexpr std::string_view kScheme = "bearer ";
   if (ascii_lower(authorization.substr(0, kScheme.size())) != kScheme) return {};

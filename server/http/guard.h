@@ -9,7 +9,7 @@
 
 namespace nearjoin::server {
 
-// Who may call a route: anyone, the holder of either key, or the holder of the API key.
+// Says who may call a route: anyone, the holder of either key, or the holder of the API key.
 enum class Permission : std::uint8_t { open, read, write };
 
 // Decides from a request's head whether it may be served. Thread-safe.

@@ -22,7 +22,7 @@ using boost::system::error_code;
 
 constexpr unsigned kCoresPerNetworkThread = 4;
 constexpr std::chrono::milliseconds kAcceptRetry{200};
-constexpr std::chrono::milliseconds kSeatRetry{5};
+constexpr std::chrono::milliseconds kSlotRetry{5};
 constexpr std::chrono::seconds kShutdownGrace{3};
 
 struct NetworkThread {
@@ -37,7 +37,7 @@ struct NetworkThread {
     }
   }
 
-  Connections connections;  // outlives the context, which may still hold some
+  Connections connections;  // This outlives the context, which may still hold some of them.
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
   std::future<void> finished;
@@ -70,8 +70,8 @@ Address resolve_address(const std::string& text) {
 class HttpServer::Listener {
  public:
   Listener(const Address& address, const HttpOptions& options)
-      : seats_(options.max_connections),
-        spare_seats_(options.max_connections / 8 + 1),
+      : slots_(options.max_connections),
+        spare_slots_(options.max_connections / 8 + 1),
         threads_(std::max(1U, std::thread::hardware_concurrency() / kCoresPerNetworkThread)),
         service_{.options = options, .workers = WorkerPool(options.max_requests)},
         acceptor_(threads_.front().context),
@@ -83,6 +83,7 @@ class HttpServer::Listener {
     }
   }
 
+  // Idle connections end at once, and the others get a short time to finish their answers.
   ~Listener() {
     service_.stopping = true;
     asio::post(acceptor_.get_executor(), [this] { acceptor_.close(); });
@@ -124,18 +125,18 @@ class HttpServer::Listener {
         retry_.async_wait([this](error_code) { accept_next(); });
         return;
       }
-      seat(std::move(socket), thread);
+      admit(std::move(socket), thread);
     });
   }
 
-  // While not even a spare seat is free, later connections wait in the kernel, where they take no descriptor.
-  void seat(tcp::socket socket, NetworkThread& thread) {
-    Seat found{.share = seats_.take()};
-    if (!found.share) found = {.share = spare_seats_.take(), .turned_away = true};
+  // While not even a spare slot is free, later connections wait in the kernel, where they take no descriptor.
+  void admit(tcp::socket socket, NetworkThread& thread) {
+    Slot found{.share = slots_.take()};
+    if (!found.share) found = {.share = spare_slots_.take(), .turned_away = true};
     if (!found.share) {
-      retry_.expires_after(kSeatRetry);
+      retry_.expires_after(kSlotRetry);
       retry_.async_wait([this, &thread, waiting = std::move(socket)](error_code) mutable {
-        if (!service_.stopping) seat(std::move(waiting), thread);
+        if (!service_.stopping) admit(std::move(waiting), thread);
       });
       return;
     }
@@ -146,8 +147,8 @@ class HttpServer::Listener {
     accept_next();
   }
 
-  Quota seats_;
-  Quota spare_seats_;
+  Quota slots_;
+  Quota spare_slots_;
   std::vector<NetworkThread> threads_;
   Service service_;
   tcp::acceptor acceptor_;

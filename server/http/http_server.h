@@ -26,7 +26,7 @@ struct HttpOptions {
   std::uint64_t max_body = 0;
   std::chrono::seconds timeout{};   // for a client that is idle, or stalls in sending or reading
   std::size_t max_connections = 0;  // an eighth as many again may be open while they are turned away
-  std::size_t max_requests = 0;     // at work at once
+  std::size_t max_requests = 0;     // that may run at once
   std::shared_ptr<const Certificate> certificate;  // null for plain HTTP
 };
 

@@ -7,7 +7,7 @@
 
 namespace nearjoin::server {
 
-// What a client asked. It lasts, with all that it points to, until the answer has been sent.
+// A request lasts, with all that it points to, until the answer has been sent.
 struct Request {
   std::string_view method;
   std::string_view target;                                        // the path and the query, undecoded

@@ -14,7 +14,8 @@ namespace {
 namespace http = boost::beast::http;
 using boost::beast::string_view;
 
-constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{64} << 10;  // and of a trailer, and of a chunk's line
+// This also bounds a trailer, and the line before a chunk.
+constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{64} << 10;
 
 [[noreturn]] void refuse(std::string_view cause) {
   throw Error(ErrorCode::bad_request, fmt::format("cannot read the request as HTTP/1.1: {}", cause));
@@ -56,7 +57,7 @@ std::size_t RequestParser::parse_head(std::string_view bytes) {
   Failure failure = http::error::need_more;
   if (used < bytes.size()) used += put(boost::asio::buffer(bytes.substr(used)), failure);
 
-  // Beast's own limit starts anew with each call.
+  // Beast's own limit starts anew with each call, so the head's bytes are counted here.
   const bool needs_more = failure == http::error::need_more;
   if (failure == http::error::header_limit ||
       head_bytes_ + (needs_more ? bytes.size() : used) > kMaxHeadBytes)
@@ -67,7 +68,7 @@ std::size_t RequestParser::parse_head(std::string_view bytes) {
 
   check_transfer_coding();
   resolve_target();
-  wants_keep_alive_ = keep_alive();  // asked now, since Beast would let a trailer change it
+  wants_keep_alive_ = keep_alive();  // This is read now, since Beast would let a trailer change it.
   has_head_ = true;
   return used;
 }
@@ -97,7 +98,7 @@ void RequestParser::check_transfer_coding() const {
   refuse(cause);
 }
 
-// Leaves the path in the target, and the authority in Host.
+// A target may be a whole URL. This leaves only its path and query there, and moves its authority to Host.
 void RequestParser::resolve_target() {
   if (!headers_.contains("host")) {
     if (speaks_1_1_) refuse("it has no Host header");

@@ -10,7 +10,7 @@
 
 namespace nearjoin::server {
 
-// The one refusal of a request's form for which RFC 9112 wants the status 501.
+// The request has a transfer coding that we lack, for which RFC 9112 wants the status 501 and not 400.
 struct UnknownCoding : Error {
   using Error::Error;
 };
@@ -32,13 +32,13 @@ class RequestParser : private boost::beast::http::basic_parser<true> {
   const std::string& method() const { return method_; }
   bool speaks_1_1() const { return speaks_1_1_; }
 
-  // These need the head.
+  // These may be called once the head is complete.
   const std::string& target() const { return target_; }  // a path with its query, or the * of OPTIONS
   std::string_view header(std::string_view name) const;  // empty if absent; repeats are joined by commas
   std::uint64_t announced_length() const { return content_length().value_or(0); }
   bool wants_keep_alive() const { return wants_keep_alive_; }
 
-  // What has been parsed of the body since the caller last cleared it.
+  // Holds what has been parsed of the body since the caller last cleared it.
   std::string& body() { return body_; }
 
  private:

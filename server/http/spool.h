@@ -11,7 +11,7 @@
 
 namespace nearjoin::server {
 
-// Bytes set aside for later: in memory while they are few and other spools leave room, then in an unlinked
+// Holds bytes for later: in memory while they are few and other spools leave room, then in an unlinked
 // file. Reads may run side by side, but not beside a change.
 class Spool {
  public:
@@ -24,10 +24,10 @@ class Spool {
   // Bounds the files that all spools together hold open.
   static void limit_files(std::size_t count);
 
-  // Returns whether appending so many bytes will leave the disk alone.
+  // Reserves memory for so many more bytes. If that fails, it returns false, and append() will use the disk.
   bool find_room_for(std::size_t bytes);
 
-  // Throws disk_full if that is why it fails, and overloaded if it can open no file.
+  // Throws disk_full if the disk has no room, and overloaded if no file can be opened.
   void append(std::string_view bytes);
   void clear();
 
@@ -41,11 +41,12 @@ class Spool {
   void move_tail_to_file();
 
   const std::filesystem::path& folder_;
-  std::vector<Quota::Share> blocks_;  // of memory, beyond the first
+  std::vector<Quota::Share>
+      blocks_;  // The first block of memory is free, and each further one takes a share.
   Quota::Share file_share_;
   int file_ = -1;
   std::uint64_t file_bytes_ = 0;
-  std::string tail_;  // what follows the file's bytes
+  std::string tail_;  // These bytes follow the file's.
 };
 
 }  // namespace nearjoin::server

@@ -23,7 +23,7 @@ Transport::Transport(Socket socket, TlsContext context)
   if (context_) tls_.emplace(tcp_, *context_);
 }
 
-awaitable<bool> Transport::greet() {
+awaitable<bool> Transport::handshake() {
   if (!tls_) co_return true;
   const auto [error] = co_await tls_->async_handshake(asio::ssl::stream_base::server, kAwait);
   if (error.category() == asio::error::get_ssl_category())

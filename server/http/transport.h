@@ -12,29 +12,29 @@
 
 namespace nearjoin::server {
 
-// The bytes of one connection, plain or in TLS. To be used on its network thread alone.
+// Carries the bytes of one connection, plain or in TLS. It must be used on its network thread alone.
 class Transport {
  public:
   using Socket = boost::asio::ip::tcp::socket;
   using Transfer = boost::asio::awaitable<std::tuple<boost::system::error_code, std::size_t>>;
 
-  // Without a context it is plain.
+  // Without a context there is no TLS.
   Transport(Socket socket, TlsContext context);
 
   auto get_executor() { return tcp_.get_executor(); }
   Socket& socket() { return tcp_.socket(); }
 
-  // An operation that runs past it closes the socket.
+  // Sets a deadline. An operation that runs past it closes the socket.
   void expires_after(std::chrono::seconds time) { tcp_.expires_after(time); }
 
-  // Returns whether requests can follow.
-  boost::asio::awaitable<bool> greet();
+  // Does the TLS handshake, if there is TLS, and returns whether requests can follow.
+  boost::asio::awaitable<bool> handshake();
   Transfer read_some(boost::asio::mutable_buffer space);
   Transfer write(std::string_view bytes);
 
   // Tells the client that it has been sent everything, without waiting for its reply.
   boost::asio::awaitable<void> finish_sending();
-  // Returns when the client closes, or at the deadline.
+  // Reads and drops bytes until the client closes or the deadline passes.
   boost::asio::awaitable<void> discard_input(boost::asio::mutable_buffer space);
 
   // While this is on, closing drops what is unsent and resets the connection. The kernel sees to that even

@@ -48,7 +48,7 @@ void WorkerPool::add_thread() {
 }
 
 void WorkerPool::work(Threads::iterator self) {
-  Threads ended_earlier;  // joined on return, after the lock is released
+  Threads ended_earlier;  // These are joined on return, after the lock is released.
   std::unique_lock lock(mutex_);
   while (wake_.wait_for(lock, kIdleLife, [this] { return stopping_ || !tasks_.empty(); })) {
     if (tasks_.empty()) return;

@@ -32,7 +32,7 @@ class WorkerPool {
   std::size_t unfinished_ = 0;
   bool stopping_ = false;
   Threads threads_;
-  Threads ended_;  // yet to be joined
+  Threads ended_;  // A thread cannot join itself, so the next one to end joins it.
 };
 
 }  // namespace nearjoin::server
