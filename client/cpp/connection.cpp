@@ -142,19 +142,23 @@ void Connection::set_request(const Request& request) {
   set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
-Head Connection::send(const Request& request, milliseconds timeout) {
-  CURL* const easy = easy_.get();
-  LIBCURL(multi_remove_handle)(multi_.get(), easy);
+void Connection::start(const Request& request, milliseconds timeout) {
+  LIBCURL(multi_remove_handle)(multi_.get(), easy_.get());
   exchange_ = {.timeout = timeout, .has_whole_body = !request.body.write};
   set_request(request);
-  LIBCURL(multi_add_handle)(multi_.get(), easy);
+  LIBCURL(multi_add_handle)(multi_.get(), easy_.get());
+  run_until([&] { return exchange_.is_sent; });
+  if (!exchange_.is_sent) fail();
+}
 
+Head Connection::finish(const Body& body) {
   run_until([&] { return exchange_.wants_body || exchange_.has_head; });
-  const bool before_body = request.body.write && exchange_.has_head;
-  if (!exchange_.has_head && !exchange_.result) upload(request.body);
+  const bool before_body = body.write && exchange_.has_head;
+  if (!exchange_.has_head && !exchange_.result) upload(body);
   run_until([&] { return exchange_.has_head; });
   if (!exchange_.has_head) fail();
 
+  CURL* const easy = easy_.get();
   const auto status = static_cast<unsigned>(info_of<long>(easy, CURLINFO_RESPONSE_CODE));
   if (status < 300 && !exchange_.has_whole_body)
     throw Error(ErrorCode::bad_answer, endpoint_.origin + " reports success without having read the body");

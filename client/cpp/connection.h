@@ -22,9 +22,11 @@ class Connection {
   // The endpoint must outlive the connection.
   explicit Connection(const Endpoint& endpoint);
 
-  // Sends the request at most once, and returns when the answer's head has come. The time-out bounds each
-  // silence of the server during this exchange, unless it is zero.
-  Head send(const Request& request, std::chrono::milliseconds timeout);
+  // Connects if need be, and begins to send the request, which is never sent twice. If this throws, nothing
+  // was sent. The time-out bounds each silence of the server during this exchange, unless it is zero.
+  void start(const Request& request, std::chrono::milliseconds timeout);
+  // Sends the request's body, if it has one and the server wants it, and waits for the answer's head.
+  Head finish(const Body& body);
   // Returns the next part of the answer's body, or nothing once all of it has come.
   std::string read();
   // Whether the last exchange is complete and the server has not hung up since.

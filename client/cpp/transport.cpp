@@ -89,8 +89,9 @@ void Transport::send(const Request& request, const ByteSink& sink, const std::fu
 
 void Transport::run(const Request& request, const ByteSink& sink, Attempt& attempt) {
   std::unique_ptr<Connection> connection = take_connection();
+  connection->start(request, timeout_for(request, options_.timeout));
   attempt.is_sent = true;
-  const Head head = connection->send(request, timeout_for(request, options_.timeout));
+  const Head head = connection->finish(request.body);
   if (head.status >= 300) {
     attempt.is_sent = !head.before_body;
     attempt.retry_after = head.retry_after;

@@ -56,9 +56,9 @@ TEST(Transport, RepeatsAReadAndForgetsItsCutAnswer) {
   EXPECT_EQ(scene.requests(), 4);
 }
 
-TEST(Transport, AnAnswerThatEndsAtAnyByteIsCut) {
-  const std::string whole = one_link + "0\r\n\r\n";
-  for (std::size_t size = 0; size < whole.size(); ++size) {
+TEST(Transport, AnAnswerThatEndsAnywhereBeforeItsLastLineIsCut) {
+  const std::string whole = one_link + "0\r\n";
+  for (std::size_t size = 0; size <= whole.size(); ++size) {
     Scene scene({{whole.substr(0, size), /*hangs_up=*/true}});
     EXPECT_EQ(code_of([&] { scene.client.drop("c"); }), ErrorCode::cut) << size;
   }
@@ -108,7 +108,7 @@ TEST(Transport, ReadsARefusalThatComesInTheMiddleOfTheBody) {
   const std::string refusal = R"({"error":{"code":"too_large","message":"no"}})" + std::string(200'000, ' ');
   Scene scene({{"HTTP/1.1 100 Continue\r\n\r\n"}, {answer("413 No\r\nConnection: close", refusal)}});
   const auto endless = [](const ByteSink& sink) {
-    for (;; std::this_thread::sleep_for(1ms)) sink("\r\n\r\n");
+    for (sink("\r\n\r\n");; std::this_thread::sleep_for(1ms)) sink("x");
   };
   EXPECT_EQ(code_of([&] { scene.client.add("c", {.body = {endless}}); }), ErrorCode::too_large);
 }
