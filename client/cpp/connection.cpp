@@ -248,8 +248,10 @@ void Connection::fail() const {
   if (exchange_.is_sent)
     throw Error(ErrorCode::cut, "the connection to " + origin + " ended before the answer was complete");
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
+    const bool names_another_host = cause.find("subject name") != std::string::npos;
     throw Error(ErrorCode::untrusted,
-                "the certificate of " + origin + " is refused: " + cause +
+                "the certificate of " + origin +
+                    " is refused: " + (names_another_host ? "hostname mismatch" : cause) +
                     "; it must name that host, and come from an authority of the system or of the CA file");
   }
   throw Error(ErrorCode::unreachable, "cannot connect to " + origin + ": " + cause);
