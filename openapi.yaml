@@ -6,8 +6,8 @@ info:
   description: |
     Collections hold records, each an id, a value and optional metadata, and keep their own self-join up to
     date. A value is a hash, a string or a set, as the metric says. Two records *match* if their distance is at
-    most `radius` or, for `jaccard`, if their similarity is at least `similarity`. Matches, and the *links* that you
-    add, are the edges of a collection's graph.
+    most `radius`, or if their similarity is at least `similarity`; `GET /v1/metrics` tells which each metric takes.
+    Matches, and the *links* that you add, are the edges of a collection's graph.
 
     **Rows.** Every route that takes rows takes them in any of these formats. The `format` parameter decides,
     then the Content-Type; otherwise a body that starts with `{` or `[` is JSON, and any other is a table if
@@ -18,7 +18,7 @@ info:
     - *Table*: the header holds every value column, and `id_field` if it is given, in any letter case,
       separated by `,`, `;`, tab or `|`. Only blank rows and titles may stand above it, unless `header` names
       its line. Cells are trimmed, blank rows are skipped, and the other columns become `meta`.
-    - *Lines*: a value a line, trimmed. For `hamming`, what follows the first run of whitespace is the id. Blank
+    - *Lines*: a value a line, trimmed. For hashes, what follows the first run of whitespace is the id. Blank
       lines are skipped.
 
     Text is UTF-8 unless a byte-order mark or `charset` says otherwise. A body may be sent with
@@ -120,13 +120,31 @@ paths:
   /metrics:
     get:
       operationId: getMetrics
-      summary: Get the server's metrics
+      summary: Get the server's measurements
       responses:
         "200":
           description: Prometheus text. Every name starts with `nearjoin_`.
           content:
             text/plain:
               schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/metrics:
+    get:
+      operationId: listMetrics
+      security: []
+      summary: Describe the ways to compare values
+      responses:
+        "200":
+          description: All of them. The first is the default.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [metrics]
+                additionalProperties: false
+                properties:
+                  metrics: {type: array, items: {$ref: "#/components/schemas/MetricDescription"}}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/collections:
@@ -889,7 +907,9 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
-          description: A stream with each pair once, or what the join counted over the distinct values.
+          description: |
+            A stream with each pair once, or what the join counted over the distinct values. There, `algorithm` is the
+            one that served most of them.
           content:
             text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
@@ -921,7 +941,8 @@ paths:
         - $ref: "#/components/parameters/synonyms"
         - name: bits
           in: query
-          schema: {$ref: "#/components/schemas/Bits", default: 64}
+          description: For hashes; by default 64.
+          schema: {$ref: "#/components/schemas/Bits"}
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/reducers"
       responses:
@@ -994,7 +1015,7 @@ components:
     metric:
       name: metric
       in: query
-      description: Any but `none`.
+      description: Any that compares values.
       schema: {$ref: "#/components/schemas/Metric"}
     radius:
       name: radius
@@ -1022,17 +1043,17 @@ components:
     similarity_override:
       name: similarity
       in: query
-      description: Replaces a `jaccard` collection's, with a lower or a higher one. The answer stays exact.
+      description: Replaces the collection's, with a lower or a higher one. The answer stays exact. A 400 if it has none.
       schema: {$ref: "#/components/schemas/LeastSimilarity"}
     radius_override:
       name: radius
       in: query
-      description: Replaces the collection's radius, with a smaller or a larger one. The answer stays exact.
+      description: Replaces the collection's radius, with a smaller or a larger one. The answer stays exact. A 400 if it has none.
       schema: {$ref: "#/components/schemas/Radius"}
     bits:
       name: bits
       in: query
-      description: For `hamming`; by default, what the longest value needs.
+      description: For hashes; by default, what the longest value needs.
       schema: {$ref: "#/components/schemas/Bits"}
     algorithm:
       name: algorithm
@@ -1164,7 +1185,7 @@ components:
             required: [chosen, algorithms]
             additionalProperties: false
             properties:
-              chosen: {$ref: "#/components/schemas/Scheme"}
+              chosen: {$ref: "#/components/schemas/Scheme", description: The one that serves most values. It may be a fallback.}
               algorithms:
                 type: array
                 items:
@@ -1212,7 +1233,14 @@ components:
           enum: [bad_request, bad_value, unauthorized, forbidden, not_found, bad_method, conflict,
                  cursor_expired, too_large, too_costly, internal, overloaded, disk_full]
         message: {type: string, minLength: 1, description: What was wrong and what to do.}
+        draft: {$ref: "#/components/schemas/Draft"}
         rows: {$ref: "#/components/schemas/RowErrors"}
+    Draft:
+      type: string
+      description: |
+        The message with blanks, for a client that advises its users in its own terms. It is left out if there is
+        nothing to fill in. `⟦header⟧` and `⟦header=none⟧` stand for an option. `⟦create_collection:create it first⟧`
+        stands for a step, and has plain words for it after the colon. `⟦⟦⟧` stands for the character `⟦`.
     Backup:
       type: object
       required: [name, path, bytes]
@@ -1224,12 +1252,12 @@ components:
     Distance:
       type: number
       minimum: 0
-      description: The bits that differ, or the edits, as an integer. For `jaccard`, 1 minus the similarity.
+      description: The bits that differ, or the edits, as an integer. Under a threshold of similarity, 1 minus the similarity.
     Similarity:
       type: number
       minimum: 0
       maximum: 1
-      description: Only for `jaccard`. The tokens that both sets have, over those that either has.
+      description: Only from a metric that takes the setting `similarity`.
     Csv:
       type: string
       description: |
@@ -1248,59 +1276,68 @@ components:
       $ref: "#/components/schemas/SentValue"
       description: A hash comes back as full-width lower-case hex, and any other value as it was sent.
     Metric:
-      enum: [hamming, levenshtein, osa, indel, jaccard, simhash, none]
+      type: string
       default: hamming
-      description: |
-        | metric | compares | by |
-        | --- | --- | --- |
-        | `hamming` | hashes | the bits that differ |
-        | `levenshtein` | strings | insertions, deletions and substitutions of code points |
-        | `osa` | strings | the same, and swaps of neighbours |
-        | `indel` | strings | insertions and deletions |
-        | `jaccard` | sets, or the tokens of texts | the share of tokens that both have |
-        | `simhash` | texts | the bits that differ between their 64-bit fingerprints |
-        | `none` | nothing | only links join records; its one other setting is `algorithm`, as `auto` |
+      description: One of those that `GET /v1/metrics` describes.
+    MetricDescription:
+      type: object
+      required: [name, summary, values, settings, algorithms]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        summary: {type: string, description: "What it is for, and what it measures."}
+        values:
+          enum: [hash, text, text_or_array, anything]
+          description: What a value may be. With `anything` no values are compared, and only links join records.
+        settings:
+          type: array
+          description: Those that it takes besides `metric` and `algorithm`.
+          items:
+            type: object
+            required: [name, type, help, required, choices]
+            additionalProperties: false
+            properties:
+              name: {type: string}
+              type: {enum: [string, integer, number, boolean, array, object]}
+              help: {type: string}
+              required: {type: boolean}
+              choices: {type: array, items: {type: string}, description: Empty if any value will do.}
+        algorithms: {type: array, items: {$ref: "#/components/schemas/Algorithm"}}
     Radius:
       type: integer
       minimum: 0
-      description: The largest distance that is a match. Every metric but `jaccard` and `none` needs it.
+      description: The largest distance that is a match.
     LeastSimilarity:
       type: number
       exclusiveMinimum: 0
       maximum: 1
-      description: The least similarity that is a match, which `jaccard` needs. It is exact, so 28/35 meets 0.8.
-    Bits: {type: integer, minimum: 1, maximum: 4096, description: For `hamming`.}
+      description: The least similarity that is a match. It is exact, so 28/35 meets 0.8.
+    Bits: {type: integer, minimum: 1, maximum: 4096, description: The width of a hash.}
     Tokens:
       type: string
       pattern: "^(words|whitespace|(words|chars):[0-9]+)$"
       default: words
       description: |
-        How `jaccard` and `simhash` make a set of a text: at Unicode word breaks, at whitespace, or as every run
+        How a text becomes a set: at Unicode word breaks, at whitespace, or as every run
         of N words or characters, with N up to 1000. A text shorter than N is one token.
     Ignore:
       type: array
       items: {enum: [case, accents, punctuation, spaces]}
       default: []
-      description: What makes no difference between texts. Not for `hamming` or `none`.
+      description: What makes no difference between texts.
     Synonyms:
       type: object
       additionalProperties: {type: string}
       default: {}
-      description: Whole words or phrases, and what replaces each after `ignore`. Not for `hamming` or `none`.
-    Scheme: {enum: [naive, ball1, ball2, splitting, anchors, multi_index, subsequence, prefix]}
+      description: Whole words or phrases, and what replaces each after `ignore`.
+    Scheme: {type: string, not: {const: auto}, description: One of the metric's `algorithms`.}
     Algorithm:
-      anyOf:
-        - const: auto
-        - $ref: "#/components/schemas/Scheme"
+      type: string
       default: auto
       description: It changes the cost and never the answer. One that does not fit the metric is a 400 that lists those that do.
     Settings:
       type: object
-      description: A setting that does not apply to the metric is a 400 that names it.
-      oneOf:
-        - required: [radius]
-        - required: [metric, similarity]
-        - {required: [metric], properties: {metric: {const: none}}}
+      description: A setting that the metric does not take, or that it needs and is not given, is a 400 that names it.
       additionalProperties: false
       properties:
         metric: {$ref: "#/components/schemas/Metric"}
@@ -1326,8 +1363,8 @@ components:
       description: |
         A hash is text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost
         leading zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another
-        kind of hash. The other metrics take text, and `jaccard` and `simhash` also an array of strings and
-        integers, in which `1` is `"1"`. `none` takes any value, needs none, and counts each as empty.
+        kind of hash. Other metrics take text, and some also an array of strings and integers, in which `1` is `"1"`.
+        A metric that compares no values takes any, needs none, and counts each as empty.
         A value that is blank, null, absent or without tokens is stored and matches nothing.
     Row:
       type: object
@@ -1360,6 +1397,7 @@ components:
         properties:
           line: {$ref: "#/components/schemas/Line"}
           message: {type: string}
+          draft: {$ref: "#/components/schemas/Draft"}
     Matches:
       type: array
       description: Nearest first, then oldest.
@@ -1378,7 +1416,7 @@ components:
       required: [algorithm, probes, disk_probes, candidates]
       additionalProperties: false
       properties:
-        algorithm: {$ref: "#/components/schemas/Scheme", description: "`naive` whenever the query scanned."}
+        algorithm: {$ref: "#/components/schemas/Scheme", description: "The one that served this query, which is `naive` if it scanned."}
         probes: {$ref: "#/components/schemas/Count", description: Index keys read.}
         disk_probes: {$ref: "#/components/schemas/Count", description: Probes that went to RocksDB or its cache.}
         candidates: {$ref: "#/components/schemas/Count", description: Values compared with the query.}
@@ -1481,6 +1519,14 @@ components:
         communication: {$ref: "#/components/schemas/Figure", description: Keys that all values are sent to.}
         comparisons: {$ref: "#/components/schemas/Figure", description: Of one value with another.}
         reducers: {$ref: "#/components/schemas/Figure", description: Keys under which some value is stored.}
+        fallback:
+          type: object
+          description: Only if some values, such as long strings, are left to another algorithm. The figures cover both.
+          required: [algorithm, share]
+          additionalProperties: false
+          properties:
+            algorithm: {$ref: "#/components/schemas/Scheme"}
+            share: {type: number, minimum: 0, maximum: 1, description: Of the values.}
     Group:
       type: object
       description: Two or more records connected by matches and links.

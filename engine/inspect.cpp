@@ -1,4 +1,5 @@
-#include "engine/inspect.h"
+// The verb inspect. It finds the layout without being told a field, profiles each column, and suggests
+// settings for the column that tells most rows apart.
 
 #include <simdjson.h>
 
@@ -6,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.h"
+#include "engine/reading.h"
+#include "engine/verbs.h"
 #include "formats/bytes/window.h"
 #include "formats/column_profile.h"
 #include "formats/hash/hash_doubts.h"
@@ -195,13 +198,14 @@ std::string_view format_name(const formats::Layout& layout, const formats::Frami
 
 }  // namespace
 
-void inspect(const formats::ReadAt& bytes, const formats::InputOptions& options, formats::OutputBuffer& out) {
+void inspect_rows(const formats::ReadAt& bytes, const formats::InputOptions& options,
+                  formats::OutputBuffer& out) {
   const formats::Layout layout = layout_for(bytes, options);
   if (layout.header && !options.header && !options.value_field &&
       std::ranges::any_of(layout.header->names.views(), formats::looks_like_data)) {
     formats::InputOptions headless = options;
     headless.header = formats::kNoHeader;
-    return inspect(bytes, headless, out);
+    return inspect_rows(bytes, headless, out);
   }
   if (options.form_encoded && !formats::is_json(layout.format) && formats::lacks_line_ends(bytes))
     formats::refuse_flattened({});
@@ -231,6 +235,17 @@ void inspect(const formats::ReadAt& bytes, const formats::InputOptions& options,
   // A cell of the sample may have been cut within a character.
   out.append(answer.dump(-1, ' ', false, Json::error_handler_t::ignore));
   out.push_back('\n');
+}
+
+void inspect(Call& call) {
+  Text text(call);
+  text.read("inspecting", [&](const formats::ReadAt& bytes) {
+    // A file whose name promises lines may hold a table, whose columns are yet to be named.
+    if (!call.options.text("format") && text.options.format == formats::Format::lines &&
+        !formats::starts_as_json(bytes))
+      text.options.format.reset();
+    inspect_rows(bytes, text.options, call.out);
+  });
 }
 
 }  // namespace nearjoin::engine

@@ -12,6 +12,13 @@ namespace {
 
 constexpr std::uint64_t kLeastMemory = std::uint64_t{16} << 20;
 
+// NEARJOIN_MAX_BODY stands in for --max-body.
+std::string variable_for(std::string_view flag) {
+  std::string variable = "NEARJOIN";
+  for (const char c : flag.substr(1)) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return variable;
+}
+
 // An unset shell variable must not leave the server open.
 void refuse_empty(const CLI::Option& option, const std::string& value) {
   const bool given = option.count() > 0 || std::getenv(option.get_envname().c_str()) != nullptr;
@@ -54,71 +61,49 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
 
   CLI::App app("Finds near-duplicates exactly, over HTTP.", "nearjoind");
   app.set_version_flag("--version", "nearjoind " + std::string(program_version()));
-  app.add_option("--data", flags.data, "The database; one server at a time")
-      ->type_name("DIR")
-      ->envname("NEARJOIN_DATA")
+  const auto option = [&](const char* name, const char* label, auto& value, const char* help) {
+    return app.add_option(name, value, help)->type_name(label)->envname(variable_for(name));
+  };
+  const auto flag = [&](const char* name, bool& value, const char* help) {
+    app.add_flag(name, value, help)->envname(variable_for(name));
+  };
+  const auto range = [](int least, int most) { return CLI::Range(least, most).description(""); };
+
+  option("--data", "DIR", flags.data, "The database; one server at a time")->capture_default_str();
+  option("--listen", "HOST:PORT", flags.listen, "Where to listen; port 0 picks a free one")
       ->capture_default_str();
-  app.add_option("--listen", flags.listen, "Where to listen; port 0 picks a free one")
-      ->type_name("HOST:PORT")
-      ->envname("NEARJOIN_LISTEN")
-      ->capture_default_str();
-  app.add_option(
-         "--memory", flags.memory,
+  option("--memory", "SIZE", flags.memory,
          "For the index, caches and requests together, such as 8GiB; by default half of what there is")
-      ->type_name("SIZE")
-      ->envname("NEARJOIN_MEMORY")
       ->transform(size);
-  app.add_option("--threads", flags.threads, "For searching, joining and indexing; by default all cores")
-      ->type_name("N")
-      ->envname("NEARJOIN_THREADS")
-      ->check(CLI::Range(1, 4096).description(""));
-  app.add_option("--max-body", flags.max_body, "The largest request body")
-      ->type_name("SIZE")
-      ->envname("NEARJOIN_MAX_BODY")
+  option("--threads", "N", flags.threads, "For searching, joining and indexing; by default all cores")
+      ->check(range(1, 4096));
+  option("--max-body", "SIZE", flags.max_body, "The largest request body")
       ->transform(size)
       ->default_str("1GiB");
-  app.add_option("--timeout", flags.timeout_seconds, "How long a client may stay idle or stalled")
-      ->type_name("SECONDS")
-      ->envname("NEARJOIN_TIMEOUT")
-      ->check(CLI::Range(1, 86400).description(""))
+  option("--timeout", "SECONDS", flags.timeout_seconds, "How long a client may stay idle or stalled")
+      ->check(range(1, 86400))
       ->capture_default_str();
-  app.add_option("--max-connections", flags.max_connections, "How many connections may be open at once")
-      ->type_name("N")
-      ->envname("NEARJOIN_MAX_CONNECTIONS")
-      ->check(CLI::Range(1, 1000000).description(""))
+  option("--max-connections", "N", flags.max_connections, "How many connections may be open at once")
+      ->check(range(1, 1000000))
       ->capture_default_str();
-  app.add_option("--max-requests", flags.max_requests,
-                 "How many requests may be at work at once; half may be long polls")
-      ->type_name("N")
-      ->envname("NEARJOIN_MAX_REQUESTS")
-      ->check(CLI::Range(8, 100000).description(""))
+  option("--max-requests", "N", flags.max_requests,
+         "How many requests may be at work at once; half may be long polls")
+      ->check(range(8, 100000))
       ->capture_default_str();
-  const CLI::Option* api_key = app.add_option("--api-key", flags.api_key, "The key for every route")
-                                   ->type_name("KEY")
-                                   ->envname("NEARJOIN_API_KEY");
-  const CLI::Option* read_key =
-      app.add_option("--read-key", flags.read_key, "A key for the routes that change nothing")
-          ->type_name("KEY")
-          ->envname("NEARJOIN_READ_KEY");
-  CLI::Option* tls_cert =
-      app.add_option("--tls-cert", flags.tls_cert, "Serve HTTPS with this PEM certificate chain")
-          ->type_name("FILE")
-          ->envname("NEARJOIN_TLS_CERT");
-  CLI::Option* tls_key = app.add_option("--tls-key", flags.tls_key, "The certificate's private key")
-                             ->type_name("FILE")
-                             ->envname("NEARJOIN_TLS_KEY");
+  auto* api_key = option("--api-key", "KEY", flags.api_key, "The key for every route");
+  auto* read_key = option("--read-key", "KEY", flags.read_key, "A key for the routes that change nothing");
+  auto* tls_cert =
+      option("--tls-cert", "FILE", flags.tls_cert, "Serve HTTPS with this PEM certificate chain");
+  auto* tls_key = option("--tls-key", "FILE", flags.tls_key, "The certificate's private key");
   tls_cert->needs(tls_key);
   tls_key->needs(tls_cert);
-  app.add_flag("--no-auth", flags.no_auth, "Allow listening beyond loopback without a key")
-      ->envname("NEARJOIN_NO_AUTH");
-  app.add_flag("--check", flags.check,
-               "Verify the data's checksums and all that is derived from the records, then exit")
-      ->envname("NEARJOIN_CHECK");
-  app.add_flag("--reindex", flags.reindex, "Rebuild all that is derived from the records, then exit")
-      ->envname("NEARJOIN_REINDEX");
+  flag("--no-auth", flags.no_auth, "Allow listening beyond loopback without a key");
+  flag("--check", flags.check,
+       "Verify the data's checksums and all that is derived from the records, then exit");
+  flag("--reindex", flags.reindex, "Rebuild all that is derived from the records, then exit");
 
   app.allow_extras();
-  for (CLI::Option* option : app.get_options()) option->transform(refuse_flag_as_value);
+  for (CLI::Option* each : app.get_options()) each->transform(refuse_flag_as_value);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -8,11 +8,12 @@
 #include "base/parallel.h"
 #include "server/embedded.h"
 #include "server/flags.h"
+#include "server/http/failure.h"
 #include "server/http/http_server.h"
 #include "server/machine.h"
-#include "server/repair_command.h"
 #include "server/routes/route_table.h"
 #include "storage/database.h"
+#include "storage/repair/repair.h"
 
 namespace nearjoin::server {
 namespace {
@@ -99,6 +100,30 @@ void serve(const Flags& flags, std::uint64_t descriptors) {
   spdlog::info("shutting down");
 }
 
+// Carries out --reindex and then --check, as far as they are given. Throws if the folder is not sound.
+void maintain(const Flags& flags) {
+  const auto print = [](const storage::CollectionReport& report, std::string_view outcome) {
+    fmt::print("{}: {} records, {} links: {}\n", report.name, report.records, report.links, outcome);
+    std::fflush(stdout);
+  };
+  const storage::DatabaseOptions options{.folder = flags.data, .memory = flags.memory};
+  if (flags.reindex)
+    storage::reindex_folder(options, [&](const auto& report) { print(report, "reindexed"); });
+  if (!flags.check) return;
+  bool is_sound = true;
+  storage::check_folder(options, [&](const storage::CollectionReport& report) {
+    is_sound &= report.faults.empty();
+    print(report, report.faults.empty() ? "ok" : fmt::format("{}", fmt::join(report.faults, "; ")));
+  });
+  if (!is_sound)
+    throw Error(ErrorCode::internal, "the derived data does not match the records; --reindex rebuilds it");
+  fmt::print("{} is sound\n", flags.data);
+}
+
+std::string message_of(const std::exception& failure) {
+  return worded(to_error(failure).draft(), http_wording());
+}
+
 void run(const Flags& flags) {
   const std::uint64_t descriptors = raise_open_file_limit();
   spdlog::set_default_logger(spdlog::stderr_color_mt("nearjoind"));
@@ -114,7 +139,8 @@ int main(int argc, char** argv) {
     if (const auto flags = nearjoin::server::parse_flags(argc, argv)) nearjoin::server::run(*flags);
     return 0;
   } catch (const std::exception& failure) {
-    std::fprintf(stderr, "nearjoind: %s\n", failure.what());
+    const std::string message = nearjoin::server::message_of(failure);
+    std::fprintf(stderr, "nearjoind: %s\n", message.c_str());
     return 1;
   }
 }

@@ -14,6 +14,7 @@ nearjoin_test_folder(base nearjoin_base)
 nearjoin_test_folder(formats nearjoin_engine)
 nearjoin_test_folder(index nearjoin_index)
 nearjoin_test_folder(storage nearjoin_storage)
+nearjoin_test_folder(engine nearjoin_engine_database)
 find_package(RocksDB REQUIRED)
 target_link_libraries(storage_tests PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
 
@@ -50,6 +51,15 @@ foreach(path ${api_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/server)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
 endforeach()
+
+add_test(NAME command COMMAND ${NEARJOIN_PYTHON} -B -m unittest test_cli
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/client)
+set_tests_properties(command PROPERTIES TIMEOUT 600
+  ENVIRONMENT "PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/server")
+
+add_test(NAME manual COMMAND ${NEARJOIN_PYTHON} -B -m unittest test_manual
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/docs)
+set_tests_properties(manual PROPERTIES ENVIRONMENT PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} TIMEOUT 600)
 
 # A program without sanitizers cannot load a library that has them. The target is there to be linted.
 add_executable(client_example EXCLUDE_FROM_ALL client/installed/example.cpp)

@@ -1,60 +1,164 @@
-// The subcommands on whole collections.
+// The subcommands that have a server run a verb.
+
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
-#include "client/cli/commands.h"
-#include "client/cli/options.h"
 #include "client/cli/remote.h"
+#include "client/cpp/parse.h"
+#include "engine/answers.h"
+#include "engine/reading.h"
 #include "index/metrics/registry.h"
 
 namespace nearjoin::cli {
 namespace {
 
-void create(const Arguments& arguments) {
-  const index::Settings settings = index::settings_from_json(engine::settings_json_from(arguments.options));
-  client::Request request = request_to(arguments, "PUT");
-  request.body = client::Body::text(index::settings_to_json(settings).dump());
-  relay(arguments, request);
+void print(Remote& remote) { remote.print(); }
+
+void create(Remote& remote) {
+  const index::Settings settings = index::settings_from_json(engine::settings_json_from(remote.options));
+  remote.request.body = client::Body::text(index::settings_to_json(settings).dump());
+  remote.print();
+}
+
+void add(Remote& remote) {
+  // The answer may be of any length, but its counts come before its lists.
+  constexpr std::size_t kStartBytes = 512;
+  std::string start;
+  remote.attach(remote.operands[1]);
+  remote.print([&](std::string_view part) { start += part.substr(0, kStartBytes - start.size()); });
+  const auto counts = nlohmann::json::parse(start.substr(0, start.find(R"(,"errors")")) + '}', nullptr,
+                                            /*allow_exceptions=*/false);
+  if (!counts.is_object()) return remote.terminal.finish("done");
+
+  const auto count = [&](const char* name) { return counts.value(name, std::uint64_t{0}); };
+  std::string summary = engine::counted(count("stored"), "row") + " stored";
+  for (const char* name : {"replaced", "matched", "unchanged", "skipped", "empty", "failed"}) {
+    if (count(name) > 0) summary += fmt::format(", {} {}", fmt::group_digits(count(name)), name);
+  }
+  remote.terminal.finish(summary);
+  if (count("replaced") > 0)
+    complain(engine::counted(count("replaced"), "row") +
+             " replaced a record, or an earlier row, with the same id");
+}
+
+void remove(Remote& remote) {
+  const std::vector<std::string> ids(remote.operands.begin() + 1, remote.operands.end());
+  const auto file = remote.options.text("file");
+  if (ids.empty() != file.has_value()) refuse("give either ids or --file");
+  if (file || ids == std::vector<std::string>{"-"}) {
+    remote.attach(file.value_or("-"));
+  } else {
+    remote.request.parameters = {{"format", "json"}};
+    remote.request.body = client::Rows::of_ids(ids).body;
+  }
+  remote.print();
+}
+
+void search(Remote& remote) {
+  const engine::Parameters& options = remote.options;
+  const auto value = remote.operands.size() > 1 ? std::optional(remote.operands[1]) : std::nullopt;
+  const std::array ways{value, options.text("value"), options.text("id"), options.text("file")};
+  if (std::ranges::count(ways, true, &std::optional<std::string>::has_value) != 1)
+    refuse("give one of a value, --id and --file");
+
+  if (const auto file = value == "-" ? value : options.text("file")) {
+    remote.aim("search_rows", "POST", "/search");
+    remote.attach(*file);
+    return remote.print_rows("answer");
+  }
+  for (const Option& option : engine::row_options() + Options{csv_option()}) {
+    if (option.name != "encoding" && options.text(option.name))
+      refuse(fmt::format("⟦{}⟧ is for --file", option.name));
+  }
+  if (value) remote.request.parameters.emplace_back("value", *value);
+  remote.print();
+}
+
+void follow(Remote& remote) {
+  // It is shorter than the silence that proxies commonly allow.
+  constexpr std::string_view kPollSeconds = "25";
+  if (remote.options.count("limit") == 0) refuse("--limit must be 1 or more, or no page would ever catch up");
+  const bool ends = remote.options.text("wait").has_value();
+  auto& parameters = remote.request.parameters;
+  if (!ends) parameters.emplace_back("wait", kPollSeconds);
+  while (true) {
+    const std::string answer = remote.fetch();
+    const auto page = client::parse<client::Changes>(answer);
+    const bool is_last = ends && page.changes.empty() && !page.more;
+    if (!page.changes.empty() || is_last) remote.terminal.write(answer);
+    if (is_last) return;
+    std::erase_if(parameters, [](const auto& parameter) { return parameter.first == "after"; });
+    parameters.emplace_back("after", page.cursor);
+  }
+}
+
+// Completes a command from its verb and that verb's route; Remote::aim explains the path. The command's
+// operands and options so far are those that the verb lacks.
+Command remote(std::string_view verb, std::string_view method, std::string_view path,
+               const std::function<void(Remote&)>& finish, Command command) {
+  if (path.empty() || path.starts_with('/'))
+    command.operands.insert(command.operands.begin(), {"NAME", "The collection"});
+  command.summary = engine::verb_named(verb).summary;
+  command.options = command.options + engine::verb_named(verb).options + server_options();
+  command.run = [=](const Arguments& arguments) {
+    Remote server(arguments);
+    server.aim(verb, method, path);
+    finish(server);
+  };
+  return command;
 }
 
 }  // namespace
 
-Command create_command() {
-  return {.name = "create",
-          .summary = "Make a collection on the server",
-          .examples = R"(  nearjoin create photos --bits 256 --radius 31
-  nearjoin create people --metric osa --radius 2 --ignore case,accents
-  nearjoin create follows --metric none)",
-          .operands = {kNameOperand},
-          .options = settings_options() + server_options(),
-          .run = create};
-}
-
-Command drop_command() {
-  return {.name = "drop",
-          .summary = "Delete a collection and all its records",
-          .examples = "  nearjoin drop photos",
-          .operands = {kNameOperand},
-          .options = server_options(),
-          .run = [](const Arguments& arguments) { relay(arguments, request_to(arguments, "DELETE")); }};
-}
-
-Command list_command() {
-  return {.name = "list",
-          .summary = "Print the collections, with their settings and sizes",
-          .examples = "  nearjoin list --url https://localhost:7411 --ca-file server.crt",
-          .options = server_options(),
-          .run = [](const Arguments& arguments) { relay(arguments, {.path = {"v1", "collections"}}); }};
-}
-
-Command backup_command() {
-  return {.name = "backup",
-          .summary = "Have the server make a backup in its data folder",
-          .examples = "  nearjoin backup",
-          .options = server_options(),
-          .run = [](const Arguments& arguments) {
-            relay(arguments, {.method = "POST", .path = {"v1", "backups"}});
-          }};
+std::vector<Command> remote_commands() {
+  using enum Option::Type;
+  const auto rows = [](std::string_view noun) { return [noun](Remote& server) { server.print_rows(noun); }; };
+  // clang-format off
+  return {
+      remote("create", "PUT", "", create, {
+          .name = "create",
+          .examples = {"create photos --bits 256 --radius 31",
+                       "create people --metric osa --radius 2 --ignore case,accents"},
+          .options = engine::settings_options()}),
+      remote("drop", "DELETE", "", print, {.name = "drop", .examples = {"drop photos"}}),
+      remote("list", "GET", "collections", print, {
+          .name = "list",
+          .examples = {"list --url https://localhost:7411 --ca-file server.crt"}}),
+      remote("store", "POST", "/records", add, {
+          .name = "add",
+          .examples = {"add photos hashes.txt",
+                       "add people people.csv.gz --id-field email --value-field name --on-match skip"},
+          .operands = {kFileOperand}}),
+      remote("remove", "POST", "/deletions", remove, {
+          .name = "remove",
+          .examples = {"remove photos harbour.jpg orchard.jpg", "remove people --file left.csv --id-field email"},
+          .operands = {{"ID", "Ids; - alone reads them from standard input", Operand::Count::any}},
+          .options = {{"file", text, "Ids: a line each, in a table or in JSON"}}}),
+      remote("search", "GET", "/search", search, {
+          .name = "search",
+          .examples = {"search photos 8f373714acfcf4d1", "search people --id ann@example.com --k 5 --include value",
+                       "search photos --file new-hashes.txt --radius 6"},
+          .operands = {{"VALUE", "What to look for; - reads rows from standard input", Operand::Count::optional}},
+          .options = Options{{"file", text, "Look for each row of this file"}, csv_option()} +
+                     engine::verb_named("search_rows").options}),
+      remote("pairs", "GET", "/pairs", rows("pair"), {
+          .name = "pairs",
+          .examples = {"pairs photos --csv > pairs.csv", "pairs photos --with uploads --radius 2"},
+          .options = {csv_option()}}),
+      remote("groups", "GET", "/groups", rows("group"), {
+          .name = "groups", .examples = {"groups photos"}, .options = {csv_option()}}),
+      remote("changes", "GET", "/changes", follow, {
+          .name = "follow",
+          .examples = {"follow photos", R"(follow photos --after "$cursor" --wait 0)"},
+          .options = {{"wait", number, "End once nothing has changed for so many seconds; by default never"}}}),
+      remote("export", "GET", "/records", rows("record"), {
+          .name = "export",
+          .examples = {"export photos > photos.jsonl", "export photos | nearjoin add copy -"},
+          .options = {csv_option()}}),
+      remote("backup", "POST", "backups", print, {.name = "backup", .examples = {"backup"}}),
+  };
+  // clang-format on
 }
 
 }  // namespace nearjoin::cli

@@ -1,29 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "engine/verbs.h"
 
-#include "engine/parameters.h"
-
-// A subcommand is described as data, which main.cpp turns into a parser and its help.
+// A subcommand is described as data, which main.cpp turns into a parser and its help. Most take their summary
+// and their options from one of the engine's verbs.
 namespace nearjoin::cli {
 
-// Written --value-field if its name is value_field.
-struct Option {
-  std::string_view name;
-  std::string_view value;  // what the help calls it; empty for a flag, whose value is "true"
-  std::string_view help;
-  std::string_view variable;  // of the environment, which stands in for the option
-};
-
-using Options = std::vector<Option>;
-
-inline Options operator+(Options left, const Options& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
+using engine::Option;
+using engine::Options;
+using engine::refuse;
 
 struct Operand {
   enum class Count : std::uint8_t { one, optional, any };
@@ -35,13 +20,13 @@ struct Operand {
 
 struct Arguments {
   std::vector<std::string> operands;
-  engine::Parameters options;  // those that were given
+  engine::Parameters options;
 };
 
 struct Command {
   std::string_view name;
   std::string_view summary;
-  std::string_view examples;  // whole lines
+  std::vector<std::string_view> examples;
   std::vector<Operand> operands;
   Options options;
   // Throwing bad_request ends the program with status 2, for wrong usage; throwing anything else, with 1.
@@ -49,8 +34,14 @@ struct Command {
   std::vector<Command> subcommands;  // in place of operands, options and `run`
 };
 
-[[noreturn]] inline void refuse_usage(const std::string& message) {
-  throw Error(ErrorCode::bad_request, message);
+inline constexpr Operand kFileOperand{"FILE", "Lines, a table or JSON, gzipped or not; - is standard input"};
+inline Option csv_option() {
+  return {"csv", Option::Type::flag, "Write CSV in place of a JSON object a line"};
 }
+
+// Those that work on files, those that need a server, and the steps for an engine such as Spark.
+std::vector<Command> local_commands();
+std::vector<Command> remote_commands();
+Command map_reduce_command();
 
 }  // namespace nearjoin::cli

@@ -1,12 +1,15 @@
-// The only file that knows CLI11.
+// Turns the commands into a parser with its help, and words failures in terms of flags.
+
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <span>
 
 #include "base/parallel.h"
-#include "client/cli/commands.h"
-#include "client/cli/complaint.h"
+#include "client/cli/command.h"
+#include "client/cli/terminal.h"
+#include "index/metrics/registry.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -21,10 +24,48 @@ constexpr std::string_view kExamples = R"(Examples:
 
 nearjoin SUBCOMMAND --help has more. Exit status: 0 done, 1 failed, 2 wrong usage.)";
 
-std::string spelling_of(const Option& option) {
-  std::string name(option.name);
+// Gives --value-field, or --header=none.
+std::string flag_for(std::string_view option, std::string_view value = {}) {
+  std::string name(option);
   std::ranges::replace(name, '_', '-');
-  return "--" + name;
+  return fmt::format("--{}{}{}", name, value.empty() ? "" : "=", value);
+}
+
+std::string step_for(Remedy step) {
+  if (step == Remedy::create_collection) return "nearjoin list shows them, and nearjoin create makes one";
+  if (step == Remedy::allow_larger_input) return "give it in parts, or raise the server's --max-body";
+  if (step == Remedy::allow_more_memory) return "raise the server's --memory";
+  if (step == Remedy::reindex) return "try nearjoind --reindex";
+  return {};
+}
+
+std::string in_flags(std::string_view draft) { return worded(draft, {flag_for, step_for}); }
+
+void complain_of(const std::exception& failure) {
+  constexpr std::size_t kListedRows = 5;
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
+    return complain("out of memory; nearjoind can join more rows than fit in it");
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  if (error == nullptr) return complain(failure.what());
+  complain(in_flags(error->draft()));
+  // The message has named the first bad row.
+  for (std::size_t i = 1; i < std::min(error->rows().size(), kListedRows); ++i)
+    complain(fmt::format("line {}: {}", error->rows()[i].line, in_flags(error->rows()[i].message)));
+}
+
+std::string help_for(const Option& option) {
+  std::string help = in_flags(option.help);
+  if (!option.choices.empty()) help += fmt::format(" ({})", fmt::join(option.choices, ", "));
+  if (!option.by_default.empty() && option.type != Option::Type::flag)
+    help += fmt::format("; by default {}", option.by_default);
+  if (option.name != "metric") return help;
+  for (const index::Metric* metric : index::all_metrics()) {
+    help += fmt::format("\n  {}: {}", metric->name, metric->summary);
+    for (const index::Setting* setting : metric->settings) {
+      if (!setting->if_absent.empty()) help += "; needs " + flag_for(setting->name);
+    }
+  }
+  return help;
 }
 
 // CLI11 would cut an operand such as [a,b] into a list. A zero byte, which no argument holds, hides the
@@ -62,27 +103,34 @@ void declare(CLI::App& app, const Operand& operand) {
 }
 
 void declare(CLI::App& app, const Option& option) {
-  const std::string name = spelling_of(option);
-  CLI::Option* declared =
-      option.value.empty() ? app.add_flag(name) : app.add_option(name)->type_name(std::string(option.value));
-  declared->description(std::string(option.help))->envname(std::string(option.variable));
+  // In the order of Option::Type.
+  constexpr std::array kLabels{"TEXT", "N", "X", "", "LIST", "JSON"};
+  const std::string name = flag_for(option.name);
+  CLI::Option* declared = option.type == Option::Type::flag ? app.add_flag(name) : app.add_option(name);
+  declared->type_name(kLabels.at(static_cast<std::size_t>(option.type)))->description(help_for(option));
+  if (option.name == "url") declared->envname("NEARJOIN_URL");
+  if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
+  if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");
 }
 
 Arguments arguments_of(const CLI::App& app, const Command& command) {
-  Arguments arguments;
+  std::vector<std::string> operands;
   for (const Operand& operand : command.operands)
-    std::ranges::transform(app.get_option(std::string(operand.name))->results(),
-                           std::back_inserter(arguments.operands), unshielded);
+    std::ranges::transform(app.get_option(std::string(operand.name))->results(), std::back_inserter(operands),
+                           unshielded);
+  engine::Parameters::Given given;
   for (const Option& option : command.options) {
-    const auto& given = app.get_option(spelling_of(option))->results();
-    if (!given.empty()) arguments.options.add(std::string(option.name), unshielded(given.back()));
+    const auto& values = app.get_option(flag_for(option.name))->results();
+    if (!values.empty()) given.emplace_back(option.name, unshielded(values.back()));
   }
-  return arguments;
+  return {operands, {command.options, given}};
 }
 
 void declare(CLI::App& parent, const Command& command) {
   CLI::App& app = *parent.add_subcommand(std::string(command.name), std::string(command.summary));
-  app.footer(command.examples.empty() ? "" : "Examples:\n" + std::string(command.examples));
+  app.footer(command.examples.empty()
+                 ? ""
+                 : fmt::format("Examples:\n  nearjoin {}", fmt::join(command.examples, "\n  nearjoin ")));
   for (const Operand& operand : command.operands) declare(app, operand);
   for (const Option& option : command.options) declare(app, option);
   for (const Command& subcommand : command.subcommands) declare(app, subcommand);
@@ -93,7 +141,7 @@ void declare(CLI::App& parent, const Command& command) {
   app.callback([&app, command] {
     constexpr std::uint64_t kMostThreads = 4096;
     const Arguments arguments = arguments_of(app, command);
-    set_thread_count(std::min(arguments.options.count("threads", 1).value_or(0), kMostThreads));
+    set_thread_count(std::min(arguments.options.count("threads"), kMostThreads));
     command.run(arguments);
   });
 }
@@ -114,7 +162,9 @@ int run(int argc, char** argv) {
   app.get_formatter()->label("REQUIRED", "");
   app.get_formatter()->label("Positionals", "Arguments");
   app.require_subcommand(0, 1)->footer(std::string(kExamples));
-  for (const auto describe : kCommands) declare(app, describe());
+  for (const Command& command : local_commands()) declare(app, command);
+  for (const Command& command : remote_commands()) declare(app, command);
+  declare(app, map_reduce_command());
 
   const auto wrong_usage = [&](const std::string& mistake) {
     const auto chosen = app.get_subcommands();
@@ -131,7 +181,7 @@ int run(int argc, char** argv) {
     return wrong_usage(app.remaining_size(/*recurse=*/true) > 0 ? first_unknown(app) : mistake.what());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_request) throw;
-    return wrong_usage(error.what());
+    return wrong_usage(in_flags(error.draft()));
   }
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();
@@ -145,7 +195,7 @@ int main(int argc, char** argv) {
   try {
     return nearjoin::cli::run(argc, argv);
   } catch (const std::exception& failure) {
-    nearjoin::cli::complain(failure);
+    nearjoin::cli::complain_of(failure);
     return nearjoin::cli::kFailed;
   }
 }

@@ -4,14 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "client/cli/commands.h"
-#include "client/cli/input_file.h"
-#include "client/cli/options.h"
-#include "engine/input_pieces.h"
-#include "engine/join_answers.h"
+#include "client/cli/command.h"
+#include "client/cli/files.h"
+#include "engine/answers.h"
+#include "engine/reading.h"
 #include "formats/bytes/charsets.h"
+#include "formats/layouts.h"
+#include "formats/table/cell_reader.h"
 #include "index/join/map_reduce/steps.h"
-#include "index/model/values.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -20,53 +20,68 @@ constexpr std::uint64_t kMostReducers = 1 << 20;
 constexpr std::string_view kOnlyUtf8 =
     "the text is not UTF-8, and a cluster reads no other; convert it with iconv";
 
-// Before each parcel that the map step writes.
+// It stands before each parcel that the map step writes.
 struct ParcelHead {
   std::uint32_t reducer;
   std::uint32_t rows;
   std::uint64_t bytes;
 };
 
-std::uint64_t required_count(const engine::Parameters& options, std::string_view name) {
-  const std::optional<std::uint64_t> count = options.count(name);
-  if (!count) refuse_usage(fmt::format("--{} is required", name));
-  return *count;
-}
-
 std::string contents_of(const std::string& path, Terminal& terminal) {
-  const InputFile file(path, {}, terminal);
-  std::string bytes(file.size(), 0);
-  bytes.resize(file.bytes()(0, bytes));
+  const engine::Source file = open_file(path, {}, terminal);
+  std::string bytes(file.size, 0);
+  bytes.resize(file.bytes(0, bytes));
   return bytes;
 }
 
-index::Job job_from(const engine::Parameters& options, Terminal& terminal) {
-  const std::optional<std::string> path = options.text("job");
-  if (!path) refuse_usage("--job is required");
-  return index::job_from_json(contents_of(*path, terminal));
-}
-
-// The options for a piece of the file that --name names.
-formats::InputOptions piece_options(const engine::Parameters& options) {
-  formats::InputOptions reading = engine::input_options_from(options);
-  reading.format = format_of(options.text("name").value_or(""), reading);
+// Adds the format of the file that --name names.
+formats::InputOptions for_piece(formats::InputOptions reading, const engine::Parameters& options) {
+  reading.format = format_of(options.value("name"), reading);
   return reading;
 }
 
-// Standard input. An engine cuts a file at the byte of LF, which only plain UTF-8 is sure to bear.
+// Is false for JSON whose rows go by their position, which only a reader of the whole input knows.
+bool rows_go_by_line(const index::Input& input) { return input.framing.content_type != "application/json"; }
+
+// The `format` and `header` under which a later piece, put behind the file's lines up to that header, is read
+// as in the whole, provided that no cell spans lines. It is null if the file's start does not settle that.
+nlohmann::json layout_of_pieces(const formats::ReadAt& start, engine::JoinReading reading) try {
+  const index::Input input = index::check_input(start, reading.settings, reading.options);
+  if (input.rows.count == 0 || !rows_go_by_line(input)) return nullptr;
+  const formats::Layout layout = formats::layout_of(start, reading.options, reading.settings.metric->values);
+  if (!layout.header)
+    return {{"format", formats::is_json(layout.format) ? "ndjson" : "lines"}, {"header", nullptr}};
+
+  // Without a header the rows set the width, and a backslash may continue a cell below its line.
+  if (reading.options.header == formats::kNoHeader || reading.options.escape == formats::Escape::backslash)
+    return nullptr;
+  const char delimiter = layout.header->delimiter;
+  if (delimiter != formats::kNoDelimiter &&
+      std::string_view(",;\t|").find(delimiter) == std::string_view::npos)
+    return nullptr;
+  reading.options.header = layout.header->line;
+  const auto named = formats::layout_of(start, reading.options, reading.settings.metric->values).header;
+  if (!named || named->delimiter != delimiter) return nullptr;
+  return {{"format", layout.format == formats::Format::tsv ? "tsv" : "csv"}, {"header", named->line}};
+} catch (const Error&) {
+  // The start may end within a row. If a row is bad, reading the whole will say so.
+  return nullptr;
+}
+
+// Reads standard input. An engine cuts a file at the byte of LF, which is safe only in plain UTF-8.
 formats::ReadAt read_piece(Terminal& terminal) {
-  const InputFile piece("-", {}, terminal);
-  if (piece.is_gzip()) throw Error(ErrorCode::bad_value, "the file is gzipped, so its name must end in .gz");
-  formats::decode(piece.bytes(), {},
+  const engine::Source piece = open_file("-", {}, terminal);
+  if (piece.gzip) throw Error(ErrorCode::bad_value, "the file is gzipped, so its name must end in .gz");
+  formats::decode(piece.bytes, {},
                   [](std::string_view) { throw Error(ErrorCode::bad_value, std::string(kOnlyUtf8)); });
-  return piece.bytes();
+  return piece.bytes;
 }
 
 // A bad row is named by its line in the whole, of which standard input is a piece.
 index::Input check_piece(const index::Settings& settings, const formats::InputOptions& reading,
                          const engine::Parameters& options, Terminal& terminal) try {
-  index::Input input = index::check_input(read_piece(terminal), settings, reading);
-  if (options.is_true("part") && !engine::rows_go_by_line(input))
+  index::Input input = index::check_input(read_piece(terminal), settings, for_piece(reading, options));
+  if (options.is_true("part") && !rows_go_by_line(input))
     throw Error(ErrorCode::bad_value,
                 "JSON in several files or pieces must have a row a line; jq -c writes that");
   return input;
@@ -74,46 +89,45 @@ index::Input check_piece(const index::Settings& settings, const formats::InputOp
   if (error.rows().empty()) throw;
   const auto& [line, message] = error.rows().front();
   throw Error(error.code(),
-              fmt::format("line {}: {}", options.count("lines_before").value_or(0) + line,
-                          message.find("set charset") != std::string::npos ? kOnlyUtf8 : message));
+              fmt::format("line {}: {}", options.count("lines_before") + line,
+                          message.find("set ⟦charset") != std::string::npos ? kOnlyUtf8 : message));
 }
 
 void layout(const Arguments& arguments) {
-  const engine::JoinInput reading(arguments.options, piece_options(arguments.options));
+  engine::JoinReading reading(arguments.options);
+  reading.options = for_piece(reading.options, arguments.options);
   Terminal terminal;
-  terminal.write(engine::layout_of_pieces(InputFile("-", {}, terminal).bytes(), reading).dump() + "\n");
+  terminal.write(layout_of_pieces(open_file("-", {}, terminal).bytes, reading).dump() + "\n");
 }
 
 void sample(const Arguments& arguments) {
   const engine::Parameters& options = arguments.options;
-  const engine::JoinInput reading(options, piece_options(options));
-  const std::uint64_t every = options.count("every", 1).value_or(1);
+  const engine::JoinReading reading(options);
   Terminal terminal;
   const index::Input input = check_piece(reading.settings, reading.options, options, terminal);
-  terminal.write(index::sample_rows(input.settings, input.rows, every));
+  terminal.write(index::sample_rows(input.settings, input.rows, options.count("every")));
 }
 
 void plan(const Arguments& arguments) {
   const engine::Parameters& options = arguments.options;
-  const index::Settings settings = engine::settings_from(options, index::Settings{}.bits);
-  const std::uint64_t reducers = std::min(options.count("least_reducers", 1).value_or(1), kMostReducers);
+  const index::Settings settings = engine::settings_from(options);
+  const std::uint64_t reducers = std::min(options.count("least_reducers"), kMostReducers);
   const index::JobOptions wanted{
-      .rows = required_count(options, "rows"),
-      .across = options.choice("inputs", {"1", "2"}) == "2",
+      .rows = options.count("rows"),
+      .across = options.value("inputs") == "2",
       .least_classes = static_cast<std::uint32_t>(reducers),
-      .hot_rows = options.count("hot_rows", 1).value_or(index::JobOptions{}.hot_rows)};
+      .hot_rows = options.count_if_given("hot_rows").value_or(index::JobOptions{}.hot_rows)};
   Terminal terminal;
   terminal.write(index::job_to_json(index::plan_job(settings, contents_of("-", terminal), wanted)) + "\n");
 }
 
 void map(const Arguments& arguments) {
   const engine::Parameters& options = arguments.options;
-  const index::PieceStart start{options.count("lines_before").value_or(0),
-                                options.choice("input", {"1", "2"}) == "2"};
+  const index::PieceStart start{options.count("lines_before"), options.value("input") == "2"};
   Terminal terminal;
-  const index::Job job = job_from(options, terminal);
-  if (start.in_second_input && !job.across) refuse_usage("the job was planned for one input");
-  formats::InputOptions reading = piece_options(options);
+  const index::Job job = index::job_from_json(contents_of(options.value("job"), terminal));
+  if (start.in_second_input && !job.across) refuse("the job was planned for one input");
+  formats::InputOptions reading = engine::input_options_from(options);
   reading.one_shot = true;
   // The sample step has raised any doubt about the hashes' digits.
   reading.encoding = reading.encoding.value_or(formats::Encoding::hex);
@@ -128,10 +142,9 @@ void map(const Arguments& arguments) {
 }
 
 void reduce(const Arguments& arguments) {
-  const std::uint64_t reducer =
-      std::min<std::uint64_t>(required_count(arguments.options, "reducer"), UINT32_MAX);
+  const std::uint64_t reducer = std::min<std::uint64_t>(arguments.options.count("reducer"), UINT32_MAX);
   Terminal terminal;
-  const index::Job job = job_from(arguments.options, terminal);
+  const index::Job job = index::job_from_json(contents_of(arguments.options.value("job"), terminal));
   index::reduce_rows(job, reducer, contents_of("-", terminal),
                      engine::stream_pairs({terminal.out(), /*csv=*/false}, job.settings.metric));
   terminal.out().drain();
@@ -140,47 +153,49 @@ void reduce(const Arguments& arguments) {
 }  // namespace
 
 Command map_reduce_command() {
-  const Option job{"job", "FILE", "What the plan step wrote"};
-  const Option lines_before{"lines_before", "N", "Added to the number of each line of the piece"};
-  const Option part{"part", "", "The input has further pieces"};
-  Options rows =
-      row_options() + Options{{"name", "NAME", "Of the piece's file, whose extension tells the format"}};
+  using enum Option::Type;
+  const Options& settings = engine::settings_options();
+  const Option job{.name = "job", .help = "The file that the plan step wrote", .required = true};
+  const Options piece{{"lines_before", count, "Added to the number of each line of the piece"},
+                      {"part", flag, "The input has further pieces"}};
+  Options rows = engine::row_options() +
+                 Options{{"name", text, "Of the piece's file, whose extension tells the format"}};
   std::erase_if(rows, [](const Option& option) { return option.name == "charset"; });
   return {
       .name = "map-reduce",
       .summary = "The steps of a join, for an engine such as Spark to run",
-      .examples = R"(  nearjoin map-reduce sample --radius 3 --every 30 < hashes.txt > sample
-  nearjoin map-reduce plan --radius 3 --rows 1000000 --least-reducers 8 < sample > job.json
-  nearjoin map-reduce map --job job.json < hashes.txt > parcels
-  nearjoin map-reduce reduce --job job.json --reducer 5 < parcels-for-5)",
+      .examples = {"map-reduce sample --radius 3 --every 30 < hashes.txt > sample",
+                   "map-reduce plan --radius 3 --rows 1000000 --least-reducers 8 < sample > job.json",
+                   "map-reduce map --job job.json < hashes.txt > parcels",
+                   "map-reduce reduce --job job.json --reducer 5 < parcels-for-5"},
       .subcommands = {
           {.name = "layout",
            .summary =
                "Read a file's first lines, and write how to read its pieces, or null if it must not be cut",
-           .options = settings_options() + rows,
+           .options = settings + rows,
            .run = layout},
           {.name = "sample",
            .summary = "Check a piece of the input, and write a sample of it",
-           .options = settings_options() + rows +
-                      Options{{"every", "N", "Take about one row in N"}, lines_before, part},
+           .options =
+               settings + rows + piece + Options{{"every", count, "Take about one row in N", "1", {}, 1}},
            .run = sample},
           {.name = "plan",
            .summary = "Read all the samples, and write the job",
-           .options = settings_options() +
-                      Options{{"rows", "N", "About how many rows there are"},
-                              {"inputs", "N", "1 (the default), or 2 for the pairs across two inputs"},
-                              {"least_reducers", "N", "A large job or a hot key gets more"},
-                              {"hot_rows", "N", "A key with up to so many rows is never split"}},
+           .options = settings +
+                      Options{{"rows", count, "About how many rows there are", "", {}, 0, true},
+                              {"inputs", text, "With two, only pairs across them count", "1", {"1", "2"}},
+                              {"least_reducers", count, "A large job or a hot key gets more", "1", {}, 1},
+                              {"hot_rows", count, "A key with up to so many rows is never split", "", {}, 1}},
            .run = plan},
           {.name = "map",
            .summary =
                "Read a piece of the input, and write parcels of rows, each after its reducer, its rows "
                "and its bytes as little-endian numbers of 4, 4 and 8 bytes",
-           .options = rows + Options{job, {"input", "N", "1 (the default) or 2"}, lines_before, part},
+           .options = rows + piece + Options{job, {"input", text, "Which input it is from", "1", {"1", "2"}}},
            .run = map},
           {.name = "reduce",
            .summary = "Read one reducer's parcels, without those numbers, and write its pairs",
-           .options = {job, {"reducer", "N", "From 0"}},
+           .options = {job, {"reducer", count, "Which one, counted from 0", "", {}, 0, true}},
            .run = reduce},
       }};
 }

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 namespace nearjoin::cli {
 namespace {
@@ -13,6 +14,25 @@ constexpr std::chrono::milliseconds kFrame{200};
 constexpr int kBarWidth = 30;
 
 void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+// Keeps the control characters of UTF-8 text from acting on a terminal. Each becomes a question mark, but for
+// tabs and for line ends, which become LF. The text may be cut anywhere, so `previous` keeps its last byte.
+std::string printable(std::string_view part, unsigned char& previous) {
+  std::string shown;
+  for (const char c : part) {
+    const auto byte = static_cast<unsigned char>(c);
+    const unsigned char before = std::exchange(previous, byte);
+    if (c == '\r' || c == '\n') {
+      if (c == '\r' || before != '\r') shown += '\n';
+    } else if (before == 0xC2 && byte >= 0x80 && byte <= 0x9F) {
+      // The first byte of this C1 control is out already, and now begins an inverted question mark.
+      shown += '\xBF';
+    } else {
+      shown += (byte < ' ' && c != '\t') || byte == 0x7F ? '?' : c;
+    }
+  }
+  return shown;
+}
 
 }  // namespace
 
@@ -33,7 +53,7 @@ void Terminal::write(std::string_view bytes) {
   std::string shown;
   if (prints_to_screen_) {
     end_bar();
-    shown = printable_(bytes);
+    shown = printable(bytes, last_byte_);
     bytes = shown;
   }
   while (!bytes.empty()) {
@@ -83,8 +103,11 @@ void Terminal::end_bar() {
 
 double Terminal::seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+void complain(std::string_view message) {
+  unsigned char previous = 0;
+  std::string line = printable(message, previous);
+  std::ranges::replace(line, '\n', '?');
+  show(fmt::format("nearjoin: {}\n", line));
 }
 
 }  // namespace nearjoin::cli

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <thread>
 
-#include "client/cli/printable.h"
 #include "formats/write/output_buffer.h"
 
 namespace nearjoin::cli {
@@ -46,7 +45,7 @@ class Terminal {
   const Clock::time_point start_ = Clock::now();
   const bool is_watched_;
   const bool prints_to_screen_;
-  Printable printable_;
+  unsigned char last_byte_ = 0;  // that went to the screen
 
   std::mutex mutex_;
   std::condition_variable ended_;
@@ -57,7 +56,7 @@ class Terminal {
   std::jthread painter_;
 };
 
-// "1 row", "12,345 rows"
-std::string counted(std::uint64_t count, std::string_view noun);
+// Writes a line to standard error. Control characters do not reach the terminal.
+void complain(std::string_view message);
 
 }  // namespace nearjoin::cli

@@ -33,7 +33,7 @@ export function pathOf(name) {
   throw new Error("a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
 }
 
-/** Its calls end when the signal is raised. A refusal is thrown with the server's `message` and `rows`. */
+/** Its calls end when the signal is raised. A refusal is thrown with the fields of the server's error. */
 export class Api {
   /** @param {AbortSignal} signal */
   constructor(signal) {

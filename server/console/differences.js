@@ -2,6 +2,7 @@
 
 import { html } from "./dom.js";
 import { asText, clipped } from "./format.js";
+import { metricOf, settingOf } from "./metrics.js";
 
 /** @typedef {{text: string, differs?: boolean}} Piece */
 /** @typedef {(piece: Piece) => string} Fold gives the form in which a piece is compared */
@@ -141,14 +142,9 @@ function marked(pieces, style) {
 function markedHashes(hashes, bits) {
   const digits = hashes.map((hash) => hash.toLowerCase().replace(/^0x/, ""));
   const width = bits ?? 4 * Math.max(...digits.map((hex) => hex.length));
-  const hex = digits.map((text) =>
-    piecesOf(
-      BigInt(`0x${text}`)
-        .toString(16)
-        .padStart(Math.ceil(width / 4), "0"),
-    ),
-  );
-  const binary = digits.map((text) => piecesOf(BigInt(`0x${text}`).toString(2).padStart(width, "0")));
+  const numbers = digits.map((text) => BigInt(`0x${text}`));
+  const hex = numbers.map((number) => piecesOf(number.toString(16).padStart(Math.ceil(width / 4), "0")));
+  const binary = numbers.map((number) => piecesOf(number.toString(2).padStart(width, "0")));
   markByPlace(hex[0], hex[1]);
   markByPlace(binary[0], binary[1]);
   return [0, 1].map((side) =>
@@ -162,17 +158,17 @@ function markedHashes(hashes, bits) {
  * @param {import("./api.js").Settings} settings
  * @returns {HTMLElement[]} the two values, with bits, characters or tokens marked as the metric says
  */
-export function sideBySide(left, right, { metric, bits, tokens, ignore }) {
+export function sideBySide(left, right, settings) {
+  const { bits, tokens, ignore } = settings;
+  const metric = metricOf(settings);
   const fold = folding(ignore ?? []);
-  if (metric === "jaccard" || metric === "simhash") {
+  if (settingOf(metric, "tokens")) {
     return markTokens([left, right], tokens || "words", fold).map((pieces) => marked(pieces, "value"));
   }
   const texts = [left, right].map((value) => clipped(asText(value), MOST_CHARACTERS));
-  if (metric === "hamming" && texts.every((text) => /^(0x)?[\da-f]+$/i.test(text.trim()))) {
-    return markedHashes(
-      texts.map((text) => text.trim()),
-      bits,
-    );
+  const hashes = texts.map((text) => text.trim());
+  if (metric.values === "hash" && hashes.every((hash) => /^(0x)?[\da-f]+$/i.test(hash))) {
+    return markedHashes(hashes, bits);
   }
   const sides = texts.map(piecesOf);
   markEdits(sides[0], sides[1], fold);

@@ -79,44 +79,63 @@ export function select(name, labels, chosen) {
   );
 }
 
+/**
+ * The box that holds a control and its label.
+ * @param {Element} control
+ */
+export const groupOf = (control) => control.closest("fieldset") ?? control.closest("label");
+
+/**
+ * @param {keyof HTMLElementTagNameMap} tag
+ * @param {Child[]} children
+ */
+const each = (tag, children) => children.map((child) => html(tag, {}, child));
+
 /** @param {Child[]} cells */
-export const row = (...cells) =>
-  html(
-    "tr",
-    {},
-    cells.map((cell) => html("td", {}, cell)),
-  );
+export const row = (...cells) => html("tr", {}, each("td", cells));
 
 /**
  * @param {string[]} headings
  * @param {Node[]} rows
  */
-export function table(headings, rows) {
-  const head = html(
-    "thead",
-    {},
-    html(
-      "tr",
-      {},
-      headings.map((heading) => html("th", {}, heading)),
-    ),
-  );
-  return html("table", {}, head, html("tbody", {}, rows));
-}
+export const table = (headings, rows) =>
+  html("table", {}, html("thead", {}, html("tr", {}, each("th", headings))), html("tbody", {}, rows));
+
+// The steps that the page words in its own way. The others come with plain words.
+const STEPS = new Map([
+  ["unpack_gzip", "unpack the file, or end its name in .gz"],
+  ["compress_with_gzip", "take the .gz off the file's name"],
+  ["create_collection", "Collections lists those that there are"],
+]);
 
 /**
- * The server's message as it is, and its list of bad rows.
+ * Fills a blank of an error's draft. An option becomes the label of its field, which leads there.
+ * @param {string} blank
+ */
+function filled(blank) {
+  const [, name, mark, rest] = blank.match(/^([a-z_]+)([=:]?)(.*)$/s) ?? [];
+  if (!name) return blank;
+  if (mark === ":") return STEPS.get(name) ?? rest;
+  const control = document.querySelector(`main [name="${name}"]:enabled`);
+  const label = control ? groupOf(control).firstChild.textContent : name.replaceAll("_", " ");
+  const choice = Array.from(control?.options ?? []).find(({ value }) => value === rest);
+  const words = rest ? `${label}: ${choice?.text ?? rest}` : label;
+  return control ? html("button", { type: "button", class: "to-field", onclick: () => control.focus() }, words) : words;
+}
+
+/** @param {{message: string, draft?: string}} error */
+const worded = ({ message, draft }) =>
+  draft?.split(/⟦(.*?)⟧/s).map((part, i) => (i % 2 ? filled(part) : part)) ?? [message];
+
+/**
+ * A failure in the page's terms, and its list of bad rows.
  * @param {any} error
  */
 export function errorBox(error) {
   /** @type {{line: number, message: string}[]} */
   const rows = error.rows ?? [];
-  const list = html(
-    "ul",
-    {},
-    rows.map(({ line, message }) => html("li", {}, `line ${line}: ${message}`)),
-  );
-  return html("div", { class: "error", role: "alert" }, error.message, rows.length > 1 && list);
+  const items = rows.map((bad) => html("li", {}, `line ${bad.line}: `, worded(bad)));
+  return html("div", { class: "error", role: "alert" }, worded(error), rows.length > 1 && html("ul", {}, items));
 }
 
 /**

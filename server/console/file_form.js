@@ -1,17 +1,11 @@
 // The settings for cleaning a file. Each control is named after its parameter of /v1/dedup.
 
-import { field, html, select } from "./dom.js";
+import { field, groupOf, html, select } from "./dom.js";
+import { comparesValues, metricOf, metrics, settingOf } from "./metrics.js";
 
-const METRICS = {
-  hamming: "hashes (hamming)",
-  levenshtein: "short texts (levenshtein)",
-  osa: "typing errors (osa)",
-  indel: "insertions and deletions (indel)",
-  jaccard: "sets and documents (jaccard)",
-  simhash: "long documents (simhash)",
-};
 const ENCODINGS = { "": "as found", hex: "hex", decimal: "decimal", binary: "binary", base64: "base64" };
-const IGNORABLE = ["case", "accents", "punctuation", "spaces"];
+// These stand in the fields for which the server suggests nothing.
+const FIRST_TRY = { radius: 2, similarity: 0.8, ignore: "case" };
 
 /**
  * @param {string} legend
@@ -28,7 +22,7 @@ function checkboxes(legend, name, values, ticked) {
       value,
     ),
   );
-  return html("fieldset", { name: `${name}s` }, html("legend", {}, legend), boxes);
+  return html("fieldset", {}, html("legend", {}, legend), boxes);
 }
 
 /**
@@ -47,34 +41,36 @@ function columnFields({ columns, settings }) {
 }
 
 /**
+ * @param {import("./metrics.js").Setting} setting
+ * @param {string | number} [value]
+ */
+function settingField({ name, type, help, choices }, value = "") {
+  const label = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  if (type === "array" && choices.length) return checkboxes(label, name, choices, `${value}`.split(","));
+  const step = { integer: 1, number: "any" }[type];
+  const kind = step ? { type: "number", min: 0, step } : { size: 12 };
+  return field(label, html("input", { ...kind, name, value, title: help }));
+}
+
+/** The settings of all metrics, each once. */
+const allSettings = () => [
+  ...new Map(metrics.flatMap(({ settings }) => settings).map((each) => [each.name, each])).values(),
+];
+
+/**
  * The controls, set to what the server suggests.
  * @param {import("./file_reading.js").Inspection} inspection
  */
 export function settingFields(inspection) {
-  const { metric, radius = 2, similarity = 0.8, tokens, encoding, ignore = "case" } = inspection.settings;
-  const threshold = { type: "number", min: 0, required: true };
+  const suggested = { ...FIRST_TRY, ...inspection.settings };
+  const labels = metrics.filter(comparesValues).map(({ name, summary }) => [name, `${name}: ${summary}`]);
   return [
     html(
       "div",
       { class: "fields" },
-      field("Metric", select("metric", METRICS, metric)),
-      field("Radius", html("input", { ...threshold, name: "radius", value: radius })),
-      field(
-        "Similarity",
-        html("input", { ...threshold, name: "similarity", max: 1, step: "any", value: similarity }),
-      ),
-      field(
-        "Tokens",
-        html("input", {
-          name: "tokens",
-          value: tokens,
-          placeholder: "words",
-          size: 12,
-          title: "words, whitespace, words:N or chars:N",
-        }),
-      ),
-      field("Written in", select("encoding", ENCODINGS, encoding)),
-      checkboxes("Ignore", "ignore", IGNORABLE, `${ignore}`.split(",")),
+      field("Metric", select("metric", Object.fromEntries(labels), suggested.metric)),
+      allSettings().map((setting) => settingField(setting, suggested[setting.name])),
+      field("Written in", select("encoding", ENCODINGS, suggested.encoding)),
     ),
     inspection.format !== "lines" && html("div", { class: "fields" }, columnFields(inspection)),
   ];
@@ -85,16 +81,14 @@ export function settingFields(inspection) {
  * @param {HTMLFormElement} form
  */
 export function fitToMetric(form) {
-  const metric = form.metric.value;
-  const applies = {
-    radius: metric !== "jaccard",
-    similarity: metric === "jaccard",
-    tokens: metric === "jaccard" || metric === "simhash",
-    encoding: metric === "hamming",
-    ignores: metric !== "hamming",
-  };
-  for (const [name, wanted] of Object.entries(applies)) {
-    form[name].disabled = form[name].closest("label, fieldset").hidden = !wanted;
+  const metric = metricOf({ metric: form.metric.value });
+  for (const name of ["encoding", ...allSettings().map((setting) => setting.name)]) {
+    const setting = settingOf(metric, name);
+    const applies = name === "encoding" ? metric.values === "hash" : setting;
+    for (const control of form.querySelectorAll(`[name="${name}"]`)) {
+      control.disabled = groupOf(control).hidden = !applies;
+      control.required = Boolean(setting?.required);
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 // Numbers, values and settings as text.
 
+import { comparesValues, metricOf, settingOf } from "./metrics.js";
+
 /** @param {number} number */
 export const figure = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
 
@@ -33,7 +35,8 @@ export function metaText(meta) {
 }
 
 /** @param {import("./api.js").Settings} settings */
-export const closenessName = ({ metric }) => (metric === "jaccard" ? "Similarity" : "Distance");
+export const closenessName = (settings) =>
+  settingOf(metricOf(settings), "similarity") ? "Similarity" : "Distance";
 
 /** @param {{distance: number, similarity?: number}} match */
 export const closeness = (match) => figure(match.similarity ?? match.distance);
@@ -41,7 +44,7 @@ export const closeness = (match) => figure(match.similarity ?? match.distance);
 /** @param {import("./api.js").Settings} settings */
 export function settingsText({ metric, bits, radius, similarity, tokens, ignore }) {
   const parts = [
-    metric === "none" ? "links alone" : metric,
+    comparesValues(metricOf({ metric })) ? metric : "links alone",
     bits && `${bits} bits`,
     radius !== undefined && `radius ${radius}`,
     similarity && `similarity ${similarity}`,

@@ -3,6 +3,7 @@
 import { Api, pathOf } from "./api.js";
 import { address, awaiting, html, note } from "./dom.js";
 import { counted, settingsText } from "./format.js";
+import { metrics } from "./metrics.js";
 import { collectionsView } from "./view_collections.js";
 import { fileView } from "./view_file.js";
 import { groupView } from "./view_group.js";
@@ -28,6 +29,7 @@ const TABS = { groups: "Groups", records: "Records", search: "Search", memory: "
  * @param {URLSearchParams} place
  */
 async function page(api, place) {
+  if (!metrics.length) metrics.push(...(await api.json("/v1/metrics")).metrics);
   const view = place.get("view") ?? "";
   const collectionView = COLLECTION_VIEWS.get(view);
   if (!collectionView) return view === "collections" ? collectionsView(api) : fileView(api);

@@ -10,8 +10,8 @@ function collectionRow({ name, settings, records, groups, links }) {
 }
 
 function howToStart() {
-  const url = `${location.origin}/v1/collections/photos`;
-  const commands = `curl -X PUT ${url} -d '{"bits": 64, "radius": 4}'\ncurl ${url}/records --data-binary @hashes.txt`;
+  const url = `--url ${location.origin}`;
+  const commands = `nearjoin create photos --radius 4 ${url}\nnearjoin add photos hashes.txt ${url}`;
   return html(
     "div",
     { class: "card padded scroll" },

@@ -5,6 +5,7 @@ import { sideBySide } from "./differences.js";
 import { address, awaiting, html, note, pagedTable, recordLink, row } from "./dom.js";
 import { asText, clipped, counted, figure, metaText } from "./format.js";
 import { drawGraph } from "./graph.js";
+import { comparesValues, metricOf } from "./metrics.js";
 
 /**
  * @typedef {import("./api.js").Context} Context
@@ -23,18 +24,8 @@ const MOST_DRAWN = 120;
 async function pairsAmong({ api, collection: { settings } }, records) {
   /** @type {import("./graph.js").Edge[]} */
   const pairs = [];
-  if (settings.metric === "none") return pairs;
-  const { metric, radius, similarity, bits, tokens, ignore, synonyms } = settings;
-  const query = {
-    metric,
-    radius,
-    similarity,
-    bits,
-    tokens,
-    ignore,
-    synonyms: JSON.stringify(synonyms),
-    format: "json",
-  };
+  if (!comparesValues(metricOf(settings))) return pairs;
+  const query = { ...settings, synonyms: JSON.stringify(settings.synonyms), algorithm: "auto", format: "json" };
   const body = JSON.stringify(records.map(({ value }, id) => ({ id, value })));
   for await (const { a, b } of api.rows("/v1/join", query, { body })) pairs.push([Number(a), Number(b)]);
   return pairs;
@@ -132,7 +123,7 @@ export async function groupView(context) {
     return [title, html("div", { class: "card padded value" }, clipped(asText(centre.value), 10000))];
 
   const drawn = [id, ...members.slice(0, MOST_DRAWN - 1).map((member) => member.id)];
-  const hasValues = settings.metric !== "none";
+  const hasValues = comparesValues(metricOf(settings));
   const headings = ["Member", "Hops", ...(hasValues ? ["This record", "The member"] : [])];
   const list = await pagedTable(headings, members, async (member) => {
     const { value, meta } = await recordOf(member.id);

@@ -4,6 +4,7 @@ import { pathOf } from "./api.js";
 import { sideBySide } from "./differences.js";
 import { address, awaiting, field, html, note, pagedTable, recordLink, row, select } from "./dom.js";
 import { closeness, closenessName, counted, figure, metaText } from "./format.js";
+import { comparesValues, metricOf, settingOf } from "./metrics.js";
 
 const MOST_MATCHES = 1000;
 
@@ -49,20 +50,14 @@ export async function searchView(context) {
    * @param {import("./dom.js").Attributes} attributes
    */
   const input = (key, attributes) => html("input", { name: key, value: place.get(key) ?? "", ...attributes });
-  const threshold =
-    settings.metric === "jaccard"
-      ? field(
-          "Similarity",
-          input("similarity", {
-            type: "number",
-            min: 0,
-            max: 1,
-            step: "any",
-            placeholder: settings.similarity,
-          }),
-        )
-      : field("Radius", input("radius", { type: "number", min: 0, placeholder: settings.radius }));
-  const hasValues = settings.metric !== "none";
+  const metric = metricOf(settings);
+  const hasValues = comparesValues(metric);
+  const number = { type: "number", min: 0 };
+  const thresholds = [
+    settingOf(metric, "radius") && field("Radius", input("radius", { ...number, placeholder: settings.radius })),
+    settingOf(metric, "similarity") &&
+      field("Similarity", input("similarity", { ...number, max: 1, step: "any", placeholder: settings.similarity })),
+  ];
 
   /** @param {SubmitEvent} event */
   function submit(event) {
@@ -82,7 +77,8 @@ export async function searchView(context) {
       "Query",
       input("query", { required: true, autofocus: true, spellcheck: "false" }),
     ),
-    hasValues && [threshold, field("Nearest", input("k", { type: "number", min: 1, placeholder: "all" }))],
+    thresholds,
+    hasValues && field("Nearest", input("k", { ...number, min: 1, placeholder: "all" })),
     html("button", { class: "primary" }, "Search"),
   );
   if (place.get("query")) search();

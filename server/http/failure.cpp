@@ -4,6 +4,8 @@
 
 #include <new>
 
+#include "engine/answers.h"
+
 namespace nearjoin::server {
 namespace {
 
@@ -46,8 +48,6 @@ Kind kind_of(ErrorCode code) {
   return {500, "internal"};
 }
 
-}  // namespace
-
 std::string step_over_http(Remedy step) {
   switch (step) {
     case Remedy::keep_newlines:
@@ -70,7 +70,9 @@ std::string step_over_http(Remedy step) {
   return {};
 }
 
-std::string over_http(std::string_view draft) { return worded(draft, {.step = step_over_http}); }
+}  // namespace
+
+Wording http_wording() { return {.step = step_over_http}; }
 
 Error to_error(const std::exception& exception) {
   if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
@@ -91,8 +93,8 @@ void answer_with(Response& response, const Error& error) {
   formats::OutputBuffer out([&](std::string_view bytes) { drained.append(bytes); });
   formats::JsonWriter json(out);
   json.begin_object().key("error").begin_object();
-  json.key("code").text(kind.name).key("message").text(over_http(error.draft()));
-  if (!error.rows().empty()) write_row_errors(json.key("rows"), error.rows());
+  engine::write_message(json.key("code").text(kind.name), error.draft(), http_wording());
+  if (!error.rows().empty()) engine::write_row_errors(json.key("rows"), error.rows(), http_wording());
   json.end_object().end_object().end_line();
   drained += out.view();
   response.body.replace(drained);
@@ -106,19 +108,6 @@ void log_failure(const Request& request, unsigned status, const Error& error) {
   spdlog::log(status >= 500 ? spdlog::level::err : spdlog::level::warn, "{} {} for {} {:?}: {:?}", status,
               kind_of(error.code()).name, request.method.substr(0, kLoggedBytes),
               target.substr(0, kLoggedBytes), std::string_view(error.what()).substr(0, kLoggedBytes));
-}
-
-void write_row_errors(formats::JsonWriter& json, std::span<const RowError> errors) {
-  json.begin_array();
-  for (const RowError& error : errors) {
-    json.begin_object()
-        .key("line")
-        .number(error.line)
-        .key("message")
-        .text(over_http(error.message))
-        .end_object();
-  }
-  json.end_array();
 }
 
 }  // namespace nearjoin::server

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <exception>
-#include <span>
 
 #include "base/error.h"
-#include "formats/write/json_writer.h"
 #include "server/http/response.h"
 
 namespace nearjoin::server {
+
+// Options go by the names of their parameters, and steps speak of headers, curl and the server's flags.
+Wording http_wording();
 
 // An exception of any other type counts as internal.
 Error to_error(const std::exception& exception);
@@ -16,7 +17,5 @@ Error to_error(const std::exception& exception);
 void answer_with(Response& response, const Error& error);
 
 void log_failure(const Request& request, unsigned status, const Error& error);
-
-void write_row_errors(formats::JsonWriter& json, std::span<const RowError> errors);
 
 }  // namespace nearjoin::server

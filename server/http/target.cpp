@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 
-#include "base/error.h"
-
 namespace nearjoin::server {
 namespace {
 
@@ -20,9 +18,8 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 std::string decode(std::string_view text, bool plus_is_space) {
   const auto encoded = boost::urls::make_pct_string_view(text);
   if (!encoded) {
-    throw Error(
-        ErrorCode::bad_request,
-        fmt::format("'{}' in the URL is not percent-encoded properly; write a % itself as %25", text));
+    engine::refuse(fmt::format("'{}' in the URL is not percent-encoded properly; write a % itself as %25",
+                               engine::verbatim(text)));
   }
   boost::urls::encoding_opts options;
   options.space_as_plus = plus_is_space;
@@ -39,18 +36,21 @@ std::vector<std::string> path_segments(std::string_view target) {
   return segments;
 }
 
-Query::Query(std::string_view target, std::span<const std::string_view> accepted) {
+engine::Parameters::Given query_parameters(std::string_view target, const engine::Options& accepted) {
+  engine::Parameters::Given given;
   for (const std::string_view parameter : engine::split(cut(target, '?').second, '&')) {
     if (parameter.empty()) continue;
     const auto [encoded_name, encoded_value] = cut(parameter, '=');
     std::string name = decode(encoded_name, /*plus_is_space=*/true);
-    if (std::ranges::find(accepted, name) == accepted.end()) {
-      throw Error(ErrorCode::bad_request,
-                  fmt::format("unknown parameter '{}'; this route takes {}{}", name,
-                              fmt::join(accepted, ", "), accepted.empty() ? "none" : ""));
+    if (std::ranges::count(accepted, name, &engine::Option::name) == 0) {
+      std::string names;
+      for (const engine::Option& option : accepted) names += (names.empty() ? "" : ", ") + option.name;
+      engine::refuse(fmt::format("unknown parameter '{}'; this route takes {}", engine::verbatim(name),
+                                 names.empty() ? "none" : names));
     }
-    add(std::move(name), decode(encoded_value, /*plus_is_space=*/true));
+    given.emplace_back(std::move(name), decode(encoded_value, /*plus_is_space=*/true));
   }
+  return given;
 }
 
 }  // namespace nearjoin::server

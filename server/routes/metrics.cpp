@@ -3,8 +3,6 @@
 #include <prometheus/gauge.h>
 #include <prometheus/text_serializer.h>
 
-#include "server/routes/handlers.h"
-
 namespace nearjoin::server {
 namespace {
 
@@ -94,16 +92,16 @@ prometheus::Counter& RouteMeter::counter_for(unsigned status) const {
   return requests_.Add(labels);
 }
 
-void get_metrics(const Call& call) {
-  const storage::Statistics statistics = call.database.statistics();
+void send_metrics(const storage::Database& database, const prometheus::Registry& meters, Response& response) {
+  const storage::Statistics statistics = database.statistics();
   Readings readings;
-  read_collections(call.database, readings);
+  read_collections(database, readings);
   read_memory(statistics.memory, readings);
   read_storage(statistics, readings);
 
-  call.response.content_type = "text/plain; version=0.0.4; charset=utf-8";
-  for (const prometheus::Registry* registry : {&call.request_metrics, &readings.registry()})
-    call.response.body.append(prometheus::TextSerializer().Serialize(registry->Collect()));
+  response.content_type = "text/plain; version=0.0.4; charset=utf-8";
+  for (const prometheus::Registry* registry : {&meters, &readings.registry()})
+    response.body.append(prometheus::TextSerializer().Serialize(registry->Collect()));
 }
 
 }  // namespace nearjoin::server

@@ -7,6 +7,9 @@
 #include <chrono>
 #include <string_view>
 
+#include "server/http/response.h"
+#include "storage/database.h"
+
 namespace nearjoin::server {
 
 // Counts and times the requests to one route. Thread-safe; the registry must outlive it.
@@ -24,5 +27,8 @@ class RouteMeter {
   prometheus::Counter& successes_;  // spares most requests the search for their counter
   prometheus::Histogram& seconds_;
 };
+
+// Answers in Prometheus's text, with the meters' counts and the database's readings.
+void send_metrics(const storage::Database& database, const prometheus::Registry& meters, Response& response);
 
 }  // namespace nearjoin::server

@@ -4,74 +4,84 @@
 
 #include <algorithm>
 
-#include "server/routes/handlers.h"
+#include "engine/database/run.h"
+#include "server/http/target.h"
+#include "server/routes/http_call.h"
 #include "server/routes/metrics.h"
+#include "server/routes/pages.h"
 
 namespace nearjoin::server {
+
+struct Exchange {
+  Service& service;
+  const prometheus::Registry& meters;
+  const Request& request;
+  Response& response;
+  engine::Parameters options;
+  std::string name;  // {name} in the route's pattern
+};
+
 namespace {
 
 using Names = std::vector<std::string_view>;
 
-Names operator+(Names left, const Names& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
+Route to_verb(std::string_view method, std::string_view pattern, std::string_view name) {
+  const engine::Verb& verb = engine::verb_named(name);
+  const auto answer = [run = engine::implementation_of(verb), method](const Exchange& exchange) {
+    HttpCall call(exchange.service, exchange.options, exchange.request, exchange.response);
+    call.name = exchange.name;
+    run(exchange.service.database, call);
+    if (method == "DELETE") exchange.response.status = 204;
+  };
+  constexpr std::array kPermissionOfAccess{Permission::open, Permission::read, Permission::write};
+  return {method, pattern,      kPermissionOfAccess.at(static_cast<std::size_t>(verb.access)),
+          answer, verb.options, pattern.ends_with("{id}") ? engine::Options() : verb.options};
 }
 
 std::vector<Route> make_table() {
   using enum Permission;
-  const Names text{"format", "charset", "header", "escape"};
-  const Names rows = text + Names{"missing", "encoding", "id_field", "value_field"};
-  const Names settings{"metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "algorithm"};
-  const Names search{"radius", "similarity", "k", "limit", "include", "explain"};
-  const Names store{"on_match", "on_error", "results", "limit", "include"};
   return {
-      {open, "GET", "/v1/health", {}, get_health},
-      {open, "GET", "/openapi.yaml", {}, get_openapi},
-      {open, "GET", "/", {}, get_console},
-      {open, "GET", "/console/{name}", {}, get_console_file},
-      {read, "GET", "/metrics", {}, get_metrics},
-      {read, "GET", "/v1/collections", {}, list_collections},
-      {write, "PUT", "/v1/collections/{name}", {}, put_collection},
-      {read, "GET", "/v1/collections/{name}", {}, get_collection},
-      {write, "DELETE", "/v1/collections/{name}", {}, delete_collection},
-      {write, "POST", "/v1/collections/{name}/records", store + rows, store_records},
-      {read, "GET", "/v1/collections/{name}/records", {}, export_records},
-      {read, "GET", "/v1/collections/{name}/record", {"id"}, get_record},
-      {write, "DELETE", "/v1/collections/{name}/record", {"id"}, delete_record},
-      {read, "GET", "/v1/collections/{name}/records/{id}", {}, get_record},
-      {write, "DELETE", "/v1/collections/{name}/records/{id}", {}, delete_record},
-      {write, "POST", "/v1/collections/{name}/deletions", text + Names{"id_field"}, delete_records},
-      {read, "GET", "/v1/collections/{name}/search", Names{"value", "id", "encoding"} + search, search_one},
-      {read, "POST", "/v1/collections/{name}/search", search + rows, search_many},
-      {read, "GET", "/v1/collections/{name}/pairs", {"radius", "similarity", "with"}, get_pairs},
-      {read, "GET", "/v1/collections/{name}/groups", {}, get_groups},
-      {read, "GET", "/v1/collections/{name}/changes", {"after", "limit", "wait"}, get_changes},
-      {read, "GET", "/v1/collections/{name}/plan", {}, plan_collection},
-      {read, "GET", "/v1/collections/{name}/ranges", {}, get_ranges},
-      {write, "POST", "/v1/collections/{name}/links", text, store_links},
-      {read, "GET", "/v1/collections/{name}/links", {}, export_links},
-      {write, "DELETE", "/v1/collections/{name}/links", {"a", "b"}, delete_link},
-      {read,
-       "GET",
-       "/v1/collections/{name}/graph/neighbors",
-       {"id", "hops", "limit", "explain"},
-       get_neighbours},
-      {read, "GET", "/v1/collections/{name}/graph/path", {"from", "to", "explain"}, get_path},
-      {read, "GET", "/v1/collections/{name}/graph/walk", {"id", "steps", "seed", "explain"}, get_walk},
-      {read,
-       "GET",
-       "/v1/collections/{name}/graph/related",
-       {"id", "restart", "steps", "seed", "limit", "explain"},
-       get_related},
-      {read, "GET", "/v1/collections/{name}/graph/partitions", {}, get_partitions},
-      {write, "POST", "/v1/collections/{name}/graph/partitions", {}, make_partitions},
-      {write, "POST", "/v1/backups", {}, make_backup},
-      {read, "GET", "/v1/backups", {}, list_backups},
-      {write, "DELETE", "/v1/backups/{name}", {}, delete_backup},
-      {read, "POST", "/v1/inspect", rows, inspect_rows},
-      {read, "POST", "/v1/dedup", settings + rows + Names{"output", "include"}, dedup_rows},
-      {read, "POST", "/v1/join", settings + rows + Names{"output", "reducers"}, join_rows},
-      {read, "GET", "/v1/plan", settings + Names{"records", "reducers"}, plan_join},
+      {"GET", "/v1/health", open, [](const Exchange& e) { send_health(e.service.database, e.response); }},
+      {"GET", "/openapi.yaml", open, [](const Exchange& e) { send_openapi(e.response); }},
+      {"GET", "/", open, [](const Exchange& e) { send_console_file("index.html", e.response); }},
+      {"GET", "/console/{name}", open, [](const Exchange& e) { send_console_file(e.name, e.response); }},
+      {"GET", "/metrics", read,
+       [](const Exchange& e) { send_metrics(e.service.database, e.meters, e.response); }},
+      to_verb("GET", "/v1/metrics", "metrics"),
+      to_verb("POST", "/v1/inspect", "inspect"),
+      to_verb("POST", "/v1/dedup", "dedup"),
+      to_verb("POST", "/v1/join", "join"),
+      to_verb("GET", "/v1/plan", "plan"),
+      to_verb("GET", "/v1/collections", "list"),
+      to_verb("PUT", "/v1/collections/{name}", "create"),
+      to_verb("GET", "/v1/collections/{name}", "describe"),
+      to_verb("DELETE", "/v1/collections/{name}", "drop"),
+      to_verb("POST", "/v1/collections/{name}/records", "store"),
+      to_verb("GET", "/v1/collections/{name}/records", "export"),
+      to_verb("GET", "/v1/collections/{name}/record", "record"),
+      to_verb("DELETE", "/v1/collections/{name}/record", "remove_record"),
+      to_verb("GET", "/v1/collections/{name}/records/{id}", "record"),
+      to_verb("DELETE", "/v1/collections/{name}/records/{id}", "remove_record"),
+      to_verb("POST", "/v1/collections/{name}/deletions", "remove"),
+      to_verb("GET", "/v1/collections/{name}/search", "search"),
+      to_verb("POST", "/v1/collections/{name}/search", "search_rows"),
+      to_verb("GET", "/v1/collections/{name}/pairs", "pairs"),
+      to_verb("GET", "/v1/collections/{name}/groups", "groups"),
+      to_verb("GET", "/v1/collections/{name}/changes", "changes"),
+      to_verb("GET", "/v1/collections/{name}/plan", "forecast"),
+      to_verb("GET", "/v1/collections/{name}/ranges", "ranges"),
+      to_verb("POST", "/v1/collections/{name}/links", "link"),
+      to_verb("GET", "/v1/collections/{name}/links", "links"),
+      to_verb("DELETE", "/v1/collections/{name}/links", "unlink"),
+      to_verb("GET", "/v1/collections/{name}/graph/neighbors", "neighbors"),
+      to_verb("GET", "/v1/collections/{name}/graph/path", "path"),
+      to_verb("GET", "/v1/collections/{name}/graph/walk", "walk"),
+      to_verb("GET", "/v1/collections/{name}/graph/related", "related"),
+      to_verb("GET", "/v1/collections/{name}/graph/partitions", "partitions"),
+      to_verb("POST", "/v1/collections/{name}/graph/partitions", "repartition"),
+      to_verb("POST", "/v1/backups", "backup"),
+      to_verb("GET", "/v1/backups", "backups"),
+      to_verb("DELETE", "/v1/backups/{name}", "remove_backup"),
   };
 }
 
@@ -106,7 +116,7 @@ struct Matcher {
     throw Error(
         ErrorCode::not_found,
         fmt::format("there is no route '{}'; GET /openapi.yaml lists them, and an id goes in record?id=",
-                    fmt::join(path, "/")));
+                    engine::verbatim(fmt::to_string(fmt::join(path, "/")))));
   }
   const std::string methods = fmt::format("{}", fmt::join(allowed, ", "));
   response.headers.emplace_back("Allow", methods);
@@ -129,7 +139,7 @@ std::span<const Route> route_table() {
 }
 
 Router make_router(storage::Database& database, const RouterOptions& options) {
-  const auto long_polls = std::make_shared<Quota>(options.max_long_polls);
+  const auto service = std::make_shared<Service>(database, options.max_body, options.max_long_polls);
   const auto registry = std::make_shared<prometheus::Registry>();
   const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
@@ -137,7 +147,7 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
     matchers.push_back(
         {&route, engine::split(route.pattern, '/'), RouteMeter(*registry, route.method, route.pattern)});
 
-  return [&database, options, long_polls, registry, unrouted, matchers](const Request& request,
+  return [service, guard = options.guard, registry, unrouted, matchers](const Request& request,
                                                                         Response& response) -> Handler {
     count_when_made(response, unrouted);
     const std::vector<std::string> path = path_segments(request.target);
@@ -146,24 +156,23 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
       return candidate.route->method == method && candidate.matches(path);
     });
     if (found == matchers.end()) {
-      options.guard.admit(request, Permission::read, response);
+      guard.admit(request, Permission::read, response);
       refuse_unrouted(matchers, path, request, response);
     }
     const Matcher& matcher = *found;
     count_when_made(response, matcher.meter);
-    options.guard.admit(request, matcher.route->permission, response);
-    Call call{.database = database,
-              .max_body = options.max_body,
-              .long_polls = *long_polls,
-              .request_metrics = *registry,
-              .request = request,
-              .response = response,
-              .query = Query(request.target, matcher.route->parameters),
-              .name = matcher.capture("{name}", path),
-              .id = matcher.capture("{id}", path)};
+    guard.admit(request, matcher.route->permission, response);
+    engine::Parameters::Given given = query_parameters(request.target, matcher.route->parameters);
+    if (std::string id = matcher.capture("{id}", path); !id.empty()) given.emplace_back("id", std::move(id));
+    Exchange exchange{*service,
+                      *registry,
+                      request,
+                      response,
+                      {matcher.route->options, std::move(given)},
+                      matcher.capture("{name}", path)};
     // A mistyped name is refused before the upload, not after it.
-    if (request.method == "POST" && !call.name.empty()) call.collection();
-    return [handle = matcher.route->handle, call = std::move(call)] { handle(call); };
+    if (request.method == "POST" && !exchange.name.empty()) service->database.find(exchange.name);
+    return [route = matcher.route, exchange = std::move(exchange)] { route->answer(exchange); };
   };
 }
 

@@ -1,25 +1,24 @@
 #pragma once
 
-#include <span>
-#include <string_view>
-#include <vector>
-
+#include "engine/verbs.h"
 #include "server/http/guard.h"
 #include "storage/database.h"
 
 namespace nearjoin::server {
 
-struct Call;
+// A request that has found its route.
+struct Exchange;
 
 struct Route {
-  Permission permission;
   std::string_view method;
-  std::string_view pattern;                  // {name} and {id} each stand for one segment
-  std::vector<std::string_view> parameters;  // any other is refused
-  void (*handle)(const Call&);
+  std::string_view pattern;  // {name} and {id} each stand for one segment
+  Permission permission;
+  std::function<void(const Exchange&)> answer;
+  engine::Options options;     // of its verb
+  engine::Options parameters;  // those of the options that come in the query, and not in the path
 };
 
-// A test keeps it in agreement with openapi.yaml.
+// A test holds openapi.yaml against it.
 std::span<const Route> route_table();
 
 struct RouterOptions {

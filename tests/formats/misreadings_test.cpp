@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "engine/inspect.h"
+#include "engine/reading.h"
 #include "formats/link_list.h"
 #include "formats/write/csv_writer.h"
 #include "index/metrics/registry.h"
@@ -226,7 +226,7 @@ TEST(KeyedObjects, HaveARowUnderEachId) {
 
 json inspected(const std::string& text, const InputOptions& options = {}) {
   OutputBuffer out(nullptr);
-  engine::inspect(bytes_of(text), options, out);
+  engine::inspect_rows(bytes_of(text), options, out);
   return json::parse(out.view());
 }
 

@@ -24,30 +24,30 @@ std::string percent_encoded(std::string_view text) {
   return out;
 }
 
-void check_parameter(const server::Query& query, std::string_view name) {
-  const std::optional<std::string> text = query.text(name);
-  require(accepts([&] { query.required(name); }) == text.has_value(), "only what is missing is asked for");
-  accepts([&] {
-    require(query.count(name, 1).value_or(1) >= 1, "a count is at least its least");
-    require(!text || std::ranges::all_of(*text, is_digit), "a count is digits");
-  });
-  accepts([&] { require(query.non_negative_number(name).value_or(0) >= 0, "a number is in its range"); });
-  accepts([&] { require(query.is_true(name) == (text == "true"), "only true is true"); });
-  for (const std::string& item : query.list(name).value_or(std::vector<std::string>{}))
+void check_parameters(const engine::Parameters& query) {
+  require(query.text("id").has_value(), "what is required is there");
+  const std::optional<std::string> k = query.text("k");
+  require(!k || (query.count("k") >= 1 && std::ranges::all_of(*k, is_digit)),
+          "a count is digits, and in range");
+  require(query.number("wait") >= 0, "a number is in its range");
+  require(query.is_true("explain") == (query.text("explain") == "true"), "only true is true");
+  for (const std::string& item : query.list("missing"))
     require(!item.empty() && item == trimmed(item), "a list's items are trimmed");
 }
 
 void fuzz_target(std::string_view target) {
-  static constexpr std::array<std::string_view, 3> kNames{"id", "k", "limit"};
+  using enum engine::Option::Type;
+  static const engine::Options options{{.name = "id", .required = true},
+                                       {.name = "k", .type = count, .least = 1},
+                                       {"wait", number},
+                                       {"explain", flag},
+                                       {"missing", list}};
   accepts([&] { require(!server::path_segments(target).empty(), "a path has a segment"); });
-  accepts([&] {
-    const server::Query query(target, kNames);
-    for (const std::string_view name : kNames) check_parameter(query, name);
-  });
+  accepts([&] { check_parameters({options, server::query_parameters(target, options)}); });
 
   const std::string encoded = '/' + percent_encoded(target) + "?id=" + percent_encoded(target);
   require(server::path_segments(encoded) == std::vector<std::string>{"", std::string(target)} &&
-              server::Query(encoded, kNames).text("id") == target,
+              server::query_parameters(encoded, options).at(0).second == target,
           "percent-encoding carries any bytes");
 }
 
@@ -62,7 +62,7 @@ void check_value(std::string_view text, const index::Settings& settings,
   if (!accepts([&] { value = index::parse_value(text, settings, encoding); })) return;
   require(value == index::parse_value(text, settings, encoding), "a value read twice agrees");
   require(settings.metric->values != formats::ValueKind::text || is_utf8(value), "a string is UTF-8");
-  if (settings.metric != &index::kHamming || value.empty()) return;
+  if (!settings.value_format().is_hash() || value.empty()) return;
   std::string json;
   formats::append_value_json(json, value, {}, settings.value_format());
   require(index::parse_value(json.substr(1, json.size() - 2), settings, formats::Encoding::hex) == value,
@@ -81,7 +81,7 @@ void fuzz_settings(std::string_view text) {
 
   const std::string_view value = text.substr(std::min(line.size() + 1, text.size()));
   check_value(value, settings, std::nullopt);
-  if (settings.metric != &index::kHamming) return;
+  if (!settings.value_format().is_hash()) return;
   for (const formats::Encoding encoding : {formats::Encoding::hex, formats::Encoding::decimal,
                                            formats::Encoding::binary, formats::Encoding::base64})
     check_value(value, settings, encoding);

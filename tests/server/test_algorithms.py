@@ -1,6 +1,7 @@
 """Forced algorithms, their costs, and changing from one to another."""
 
 import math
+import random
 import time
 
 from harness import ApiTest, C, as_lines, brute_force, pairs_in, random_codes, wait_for
@@ -25,6 +26,23 @@ class Forcing(ApiTest):
                 self.assertEqual(pairs_in(self.server.get(f"{path}/pairs").rows()), wanted)
                 plan = self.server.get(f"{path}/plan").json()
                 self.assertEqual((plan["chosen"], set(by_algorithm(plan))), (algorithm, set(ALGORITHMS)))
+
+    def test_the_algorithm_that_takes_the_long_strings_is_named(self):
+        rng = random.Random(1)
+        texts = ["".join(rng.choices("abcdefgh", k=400)) for _ in range(300)]
+        path, settings = f"{C}-long", {"metric": "levenshtein", "radius": 2, "algorithm": "ball2"}
+        fallback = {"algorithm": "splitting", "share": 1}
+        cost = self.server.post("/v1/join", texts, output="cost", **settings).json()
+        self.assertEqual((cost["algorithm"], cost["fallback"]), ("splitting", fallback))
+        short = self.server.post("/v1/join", ["ab", "cd"], output="cost", **settings).json()
+        self.assertEqual((short["algorithm"], short.get("fallback")), ("ball2", None))
+
+        self.server.call("PUT", path, settings).ok()
+        self.server.post(f"{path}/records", texts).ok()
+        plan = self.server.get(f"{path}/plan").json()
+        self.assertEqual((plan["chosen"], by_algorithm(plan)["ball2"]["fallback"]), ("splitting", fallback))
+        found = self.server.get(f"{path}/search", value=texts[0], explain="true").json()
+        self.assertEqual(found["explain"]["algorithm"], "splitting")
 
     def test_a_hopeless_algorithm_is_refused(self):
         settings = {"bits": 256, "radius": 31, "algorithm": "ball1"}

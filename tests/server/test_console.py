@@ -164,6 +164,28 @@ class Console(ApiTest):
         Select(self.find("[name=metric]")).select_by_value("hamming")
         self.expect("main .error", error["message"] + "".join(rows))
 
+    def test_advice_names_the_field_and_leads_to_it(self):
+        self.open()
+        self.choose("latin.txt", "Zoë\n".encode("cp1252"))
+        self.expect(".error button", "Charset", "Charset: windows-1252")
+        self.find(".error button").click()
+        self.browser.switch_to.active_element.send_keys("windows-1252", Keys.TAB)
+        self.expect("#results h2", "No duplicates")
+
+    def test_the_form_has_each_metrics_settings(self):
+        self.open()
+        self.choose("twice.txt", b"12\n12\n")
+        for metric in self.server.get("/v1/metrics").json()["metrics"]:
+            if metric["values"] == "anything":
+                continue
+            Select(self.find("[name=metric]")).select_by_value(metric["name"])
+            self.expect("#results h2", "1 duplicate")
+            controls = self.browser.find_elements(By.CSS_SELECTOR, "form:has(#reading) input:enabled")
+            self.assertEqual(
+                {control.get_attribute("name") for control in controls},
+                {setting["name"] for setting in metric["settings"]},
+            )
+
     def test_a_collection_is_browsed_down_to_a_group(self):
         self.collection(
             {"metric": "levenshtein", "radius": 1}, {MARKUP: "<img>", "..": "<imp>", "far": "xyz"}

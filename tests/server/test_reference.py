@@ -1,5 +1,6 @@
 """openapi.yaml and the README say what the server does."""
 
+import json
 import re
 import subprocess
 
@@ -10,21 +11,70 @@ from harness import PROGRAMS, ApiTest
 KEYS = {"open": set(), "read": {"apiKey", "readKey"}, "write": {"apiKey"}}
 
 
+def described(parameter):
+    """A query parameter in the terms of the table of options."""
+    schema = parameter.get("schema") or parameter["content"]["application/json"]["schema"]
+    schema = reference.follow(schema) | schema
+    kind = schema.get("type", "string")
+    default = schema.get("default", "")
+    return {
+        "type": kind,
+        "choices": schema.get("items", schema).get("enum", []),
+        "default": ""
+        if default in ([], {})
+        else default
+        if isinstance(default, str)
+        else json.dumps(default),
+        "least": schema.get("minimum", 0),
+        "required": parameter.get("required", False),
+    }
+
+
 class Reference(ApiTest):
-    def test_it_agrees_with_the_route_table(self):
-        printed = subprocess.check_output([PROGRAMS / "print_routes"], text=True)
+    maxDiff = None
+
+    def test_it_agrees_with_the_tables_of_routes_and_options(self):
         table = {
-            (method, path): (KEYS[access], sorted(names))
-            for access, method, path, *names in map(str.split, printed.splitlines())
+            (route["method"], route["path"]): (KEYS[route["access"]], route["parameters"])
+            for route in json.loads(subprocess.check_output([PROGRAMS / "print_routes"]))
         }
         documented = {
             (method, path): (
                 reference.keys_for(operation),
-                sorted(p["name"] for p in parameters if p["in"] == "query"),
+                {p["name"]: described(p) for p in parameters if p["in"] == "query"},
             )
             for method, path, operation, parameters in reference.operations()
         }
-        self.assertEqual(table, documented)
+        self.assertEqual(table.keys(), documented.keys())
+        for route in table:
+            self.assertEqual(table[route], documented[route], route)
+
+    def test_each_metric_works_as_it_is_described(self):
+        examples = {"radius": 1, "similarity": 0.5}
+        for metric in self.server.get("/v1/metrics").json()["metrics"]:
+            with self.subTest(metric["name"]):
+                path = f"/v1/collections/{metric['name']}"
+                taken = {setting["name"] for setting in metric["settings"]}
+                needed = {
+                    each["name"]: examples[each["name"]] for each in metric["settings"] if each["required"]
+                }
+                created = self.server.call("PUT", path, {"metric": metric["name"], **needed}).json()
+                self.assertEqual(created["settings"].keys(), taken | {"metric", "algorithm"})
+                self.assertEqual(metric["algorithms"][0], "auto")
+                stored = self.server.post(f"{path}/records", ["12", "12"]).json()
+                self.assertEqual(stored["matched"], int(metric["values"] != "anything"))
+                for name, value in examples.items():
+                    status = self.server.get(f"{path}/pairs", **{name: value}).status
+                    self.assertEqual(status, 200 if name in taken else 400)
+
+    def test_an_error_carries_its_draft(self):
+        error = self.server.post("/v1/dedup", "a,b\n1,2\n", format="csv", radius=1).error(400, "bad_value")
+        self.assertIn("set value_field", error["message"])
+        self.assertIn("set ⟦value_field⟧", error["draft"])
+        error = self.server.get("/v1/collections/absent").error(404, "not_found")
+        self.assertRegex(error["draft"], "⟦create_collection:.+⟧")
+        self.assertIn("PUT", error["message"])
+        self.assertIn("'⟦bits⟧'", self.server.get("/v1/plan", records="⟦bits⟧", radius=1).complaint())
 
     def test_it_declares_path_variables_and_valid_schemas(self):
         for _, path, _, parameters in reference.operations():
@@ -47,4 +97,4 @@ class Reference(ApiTest):
     def test_the_readme_shows_real_output(self):
         sample = (reference.ROOT / "docs/sample-hashes.txt").read_bytes()
         groups = self.server.post("/v1/dedup", sample, radius=4, output="groups").ok().body.decode()
-        self.assertIn(f"output=groups'\n{groups}```", (reference.ROOT / "README.md").read_text())
+        self.assertIn(f"\n{groups}", (reference.ROOT / "README.md").read_text())

@@ -128,9 +128,9 @@ def map_pieces(pieces: Pieces, binary: str, job: bytes, rows: Accumulator, size:
     return pieces.lines.mapInArrow(task, from_arrow_schema(PARCELS))
 
 
-def pair_schema(metric: str) -> pa.Schema:
+def pair_schema(has_similarity: bool) -> pa.Schema:
     ids = [("a", pa.string()), ("b", pa.string())]
-    if metric == "jaccard":
+    if has_similarity:
         return pa.schema([*ids, ("distance", pa.float64()), ("similarity", pa.float64())])
     return pa.schema([*ids, ("distance", pa.int64())])
 
@@ -138,7 +138,7 @@ def pair_schema(metric: str) -> pa.Schema:
 def reduce_parcels(parcels: DataFrame, binary: str, job: bytes) -> DataFrame:
     """The shuffle, in which each reducer is one partition, and the reduce step."""
     planned = json.loads(job)
-    schema = pair_schema(planned["settings"]["metric"])
+    schema = pair_schema("similarity" in planned["settings"])
 
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
         rest = iter(batches)

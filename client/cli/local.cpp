@@ -1,0 +1,92 @@
+// The subcommands that run a verb in this process, on files.
+
+#include "client/cli/command.h"
+#include "client/cli/files.h"
+
+namespace nearjoin::cli {
+namespace {
+
+// Gives a verb the files that the operands name, and prints its answer.
+class LocalCall final : public engine::Call {
+ public:
+  LocalCall(const Arguments& arguments, Terminal& terminal, const QueryContext& progress)
+      : Call(arguments.options, terminal.out(), progress), paths_(arguments.operands), terminal_(terminal) {
+    inputs = paths_.size();
+  }
+
+  engine::Source open(std::size_t input, const formats::InputOptions& given) override {
+    return open_file(paths_.at(input), given, terminal_);
+  }
+  engine::Scratch scratch() override { return temporary_scratch(); }
+  formats::RowOutput begin_rows() override { return {out, options.is_true("csv")}; }
+  void begin_kept_rows(formats::Framing& framing) override {
+    if (options.is_true("csv") && !framing.content_type.starts_with("text/csv"))
+      refuse("kept rows come out as they went in, so --csv is for --output dropped and --output groups");
+    // A terminal shows UTF-8, and only in that can control characters be told from text.
+    if (terminal_.prints_to_screen()) framing.charset.clear();
+  }
+  void stage(std::string_view stage) override { terminal_.stage(std::string(stage)); }
+  void sum_up(std::string_view summary) override { terminal_.finish(summary); }
+
+ private:
+  const std::vector<std::string>& paths_;
+  Terminal& terminal_;
+};
+
+void check_usage(const Arguments& arguments) {
+  if (arguments.options.text("output") == "cost" && arguments.options.is_true("csv"))
+    refuse("--output cost takes no --csv");
+  if (std::ranges::count(arguments.operands, "-") > 1) refuse("only one of the files can be standard input");
+  for (const Option& option : engine::other_options()) {
+    if (arguments.options.text(option.name) && arguments.operands.size() < 2)
+      refuse("the options that start with --other- read a second file, and there is none");
+  }
+}
+
+// Completes a command from the verb of its name. Its options so far are those that only the command has.
+Command local(Command command) {
+  const engine::Verb& verb = engine::verb_named(command.name);
+  command.summary = verb.summary;
+  command.options = verb.options + command.options;
+  command.run = [&verb](const Arguments& arguments) {
+    check_usage(arguments);
+    Terminal terminal;
+    const QueryContext context{.progress = std::bind_front(&Terminal::progress, &terminal)};
+    LocalCall call(arguments, terminal, context);
+    verb.run(call);
+    terminal.out().drain();
+  };
+  return command;
+}
+
+}  // namespace
+
+std::vector<Command> local_commands() {
+  // The program applies `threads` before the subcommand runs.
+  const Options working{csv_option(), {"threads", Option::Type::count, "By default all cores", "", {}, 1}};
+  return {
+      local({.name = "inspect",
+             .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},
+             .operands = {kFileOperand}}),
+      local({.name = "dedup",
+             .examples = {"dedup hashes.txt --radius 4 > unique.txt",
+                          "dedup people.csv --value-field name,city --metric osa --radius 2 --output groups",
+                          "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8"},
+             .operands = {kFileOperand},
+             .options = working}),
+      local({.name = "join",
+             .examples = {"join hashes.txt --radius 3 --algorithm splitting --output cost",
+                          "join ours.csv theirs.csv --value-field title --metric osa --radius 2 --csv",
+                          "join ours.csv theirs.jsonl --other-value-field doc.hash --radius 4"},
+             .operands = {kFileOperand,
+                          {"OTHER", "A second file: in each pair, a is from FILE and b from this",
+                           Operand::Count::optional}},
+             .options = engine::other_options() + working}),
+      local({.name = "plan",
+             .examples = {"plan --records 1000000 --radius 3",
+                          "plan --records 10000000000 --bits 256 --radius 8 --reducers 10000 --csv"},
+             .options = {csv_option()}}),
+  };
+}
+
+}  // namespace nearjoin::cli

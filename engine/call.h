@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/options.h"
+#include "formats/input.h"
+#include "formats/write/row_stream.h"
+#include "index/join/one_shot.h"
+
+namespace nearjoin::engine {
+
+// An input as it came, with what its way in tells about it. Options overrule the charset and the format.
+struct Source {
+  formats::ReadAt bytes;
+  std::uint64_t size = 0;
+  bool gzip = false;
+  std::string charset;
+  std::optional<formats::Format> format;
+  bool form_encoded = false;             // its newlines may have been lost
+  std::uint64_t max_bytes = UINT64_MAX;  // after decompression
+  std::string name;                      // if it has one, failures to read it start with that
+};
+
+// An empty place where bytes can wait. It lasts as long as either function does.
+struct Scratch {
+  formats::ByteSink append;
+  formats::ReadAt read_at;
+};
+
+// One use of a verb, and all that the verb may ask of the front end that calls it.
+class Call {
+ public:
+  Call(const Parameters& given, formats::OutputBuffer& output, const QueryContext& query_context)
+      : options(given), out(output), context(query_context) {}
+  virtual ~Call() = default;
+
+  const Parameters& options;
+  formats::OutputBuffer& out;  // takes one JSON object, unless the verb begins rows
+  const QueryContext& context;
+  std::string name;        // of the collection or the backup
+  std::size_t inputs = 1;  // a join may have two
+
+  // Is called once the options have been found sound, and at most once for each input.
+  virtual Source open(std::size_t input, const formats::InputOptions& given) = 0;
+  virtual Scratch scratch() = 0;
+  virtual std::unique_ptr<index::OneShot> join(const index::Settings& settings, const formats::RowSet& rows) {
+    return index::join_in_memory(settings, rows, context);
+  }
+
+  // A verb calls at most one of these, before it writes. Its answer is then a stream of rows; or rows of the
+  // input as they came, whose charset the front end may change; or about something that it has made.
+  virtual formats::RowOutput begin_rows() { return {out}; }
+  virtual void begin_kept_rows(formats::Framing& /*framing*/) {}
+  virtual void begin_created() {}
+
+  // The verb is about to wait for other callers' writes. Throwing refuses that.
+  virtual void begin_waiting() {}
+  // These tell a user who watches what is being done, and in the end what came of it.
+  virtual void stage(std::string_view /*name*/) {}
+  virtual void sum_up(std::string_view /*summary*/) {}
+  // The front end's terms, for failures that an answer lists.
+  virtual Wording wording() const { return {}; }
+};
+
+}  // namespace nearjoin::engine

@@ -1,0 +1,91 @@
+// The verbs on whole collections, and on backups.
+
+#include <nlohmann/json.hpp>
+
+#include "engine/answers.h"
+#include "engine/database/run.h"
+#include "engine/reading.h"
+#include "index/metrics/registry.h"
+#include "storage/backups.h"
+
+namespace nearjoin::engine {
+namespace {
+
+using storage::Database;
+
+formats::JsonWriter& write_collection(formats::JsonWriter& json, const storage::Collection& collection) {
+  const storage::Snapshot snapshot = collection.snapshot();
+  json.begin_object().key("name").text(collection.name());
+  json.key("settings").json(index::settings_to_json(snapshot.settings()).dump());
+  json.key("records").number(snapshot.record_count()).key("groups").number(snapshot.group_count());
+  return json.key("links").number(snapshot.link_count()).end_object();
+}
+
+void list(Database& database, Call& call) {
+  formats::JsonWriter json(call.out);
+  json.begin_object().key("collections").begin_array();
+  for (const auto& collection : database.list()) write_collection(json, *collection);
+  json.end_array().end_object().end_line();
+}
+
+void describe(Database& database, Call& call) {
+  formats::JsonWriter json(call.out);
+  write_collection(json, *database.find(call.name)).end_line();
+}
+
+void create(Database& database, Call& call) {
+  const index::Settings settings = index::settings_from_json(Text(call).settings_object(R"({"radius": 3})"));
+  if (database.create(call.name, settings)) call.begin_created();
+  describe(database, call);
+}
+
+void drop(Database& database, Call& call) { database.drop(call.name); }
+
+void ranges(Database& database, Call& call) {
+  const storage::Snapshot snapshot = database.find(call.name)->snapshot();
+  const storage::MemoryUse memory = database.statistics().memory;
+  formats::JsonWriter json(call.out);
+  json.begin_object().key("memory").begin_object();
+  json.key("budget").number(memory.budget).key("used").number(memory.used()).end_object();
+  json.key("ranges").begin_array();
+  snapshot.ranges([&](const storage::RangeReport& range) {
+    json.begin_object().key("range").text(range.name).key("bytes").number(range.bytes);
+    json.key("heat").figure(range.heat).key("replicated").boolean(range.replicated).end_object();
+  });
+  json.end_array().end_object().end_line();
+}
+
+void forecast(Database& database, Call& call) {
+  write_forecast(database.find(call.name)->snapshot().forecast(), call.out);
+}
+
+formats::JsonWriter& write_backup(formats::JsonWriter& json, const storage::Backup& backup) {
+  json.begin_object().key("name").text(backup.name).key("path").text(backup.path.string());
+  return json.key("bytes").number(backup.bytes).end_object();
+}
+
+void backup(Database& database, Call& call) {
+  const storage::Backup made = database.backups().make();
+  call.begin_created();
+  formats::JsonWriter json(call.out);
+  write_backup(json, made).end_line();
+}
+
+void backups(Database& database, Call& call) {
+  formats::JsonWriter json(call.out);
+  json.begin_object().key("backups").begin_array();
+  for (const storage::Backup& each : database.backups().list()) write_backup(json, each);
+  json.end_array().end_object().end_line();
+}
+
+void remove_backup(Database& database, Call& call) { database.backups().remove(call.name); }
+
+}  // namespace
+
+Implementations collection_verbs() {
+  return {{"list", list},     {"create", create},     {"describe", describe},
+          {"drop", drop},     {"forecast", forecast}, {"ranges", ranges},
+          {"backup", backup}, {"backups", backups},   {"remove_backup", remove_backup}};
+}
+
+}  // namespace nearjoin::engine

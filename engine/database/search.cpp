@@ -1,0 +1,121 @@
+// The verbs that find matches among a collection's records.
+
+#include <fmt/format.h>
+
+#include "engine/answers.h"
+#include "engine/database/run.h"
+#include "engine/reading.h"
+
+namespace nearjoin::engine {
+namespace {
+
+using storage::Database;
+
+constexpr std::size_t kBatchRows = 16384;
+
+// The threshold that overrides the collection's, if one is given.
+std::optional<index::Distance> threshold_from(const Parameters& given, const index::Settings& settings) {
+  const index::Metric& metric = *settings.metric;
+  for (const auto& [name, other] : {std::pair{"radius", "similarity"}, {"similarity", "radius"}}) {
+    if (!given.text(name) || metric.takes(name)) continue;
+    refuse(fmt::format("'⟦{}⟧' does not apply to the metric {}; {}", name, metric.name,
+                       metric.takes(other) ? fmt::format("give '⟦{}⟧'", other) : "it has no threshold"));
+  }
+  if (given.text("similarity")) return index::threshold_of_similarity(given.number("similarity"));
+  if (!given.text("radius")) return std::nullopt;
+  const std::uint64_t farthest =
+      metric.has_codes() ? settings.bits : std::numeric_limits<std::int32_t>::max();
+  return index::Distance{static_cast<std::uint32_t>(std::min(given.count("radius"), farthest))};
+}
+
+// What the two searches share: where to search, how, and what to say of each answer.
+struct Search {
+  Search(const Database& database, const Call& call)
+      : snapshot(database.find(call.name)->snapshot()), include(include_from(call.options)) {
+    options.threshold = threshold_from(call.options, snapshot.settings());
+    options.nearest = call.options.count_if_given("k");
+    options.limit = call.options.count_if_given("limit").value_or(options.nearest.value_or(options.limit));
+    options.ids_only = !include.value && !include.meta;
+    options.explain = call.options.is_true("explain");
+  }
+
+  void write(formats::JsonWriter& json, const index::Answer& answer, const index::SearchStats& stats) const {
+    write_matches(json, answer, snapshot.settings(), include);
+    if (!options.explain) return;
+    json.key("explain").begin_object();
+    const std::string_view planned = stats.fallback.empty() ? snapshot.algorithm() : stats.fallback;
+    json.key("algorithm").text(stats.scanned ? index::kNaive : planned);
+    json.key("probes").number(stats.probes).key("disk_probes").number(stats.disk_probes);
+    json.key("candidates").number(stats.candidates).end_object();
+  }
+
+  storage::Snapshot snapshot;
+  Include include;
+  storage::SearchOptions options;
+};
+
+void search_one(Database& database, Call& call) {
+  const Search search(database, call);
+  const auto value = call.options.text("value");
+  const auto id = call.options.text("id");
+  if (value.has_value() == id.has_value())
+    refuse("give either '⟦value⟧' or '⟦id⟧' to search for, and not both");
+
+  formats::JsonWriter json(call.out);
+  const storage::AnswerSink sink = [&](std::size_t, const index::Answer& answer,
+                                       const index::SearchStats& stats) {
+    search.write(json.begin_object(), answer, stats);
+    json.end_object().end_line();
+  };
+  if (value) {
+    Values queries;
+    queries.push_back(
+        index::parse_value(*value, search.snapshot.settings(), input_options_from(call.options).encoding));
+    search.snapshot.search(queries, search.options, sink, call.context);
+  } else if (id) {
+    search.snapshot.search_id(*id, search.options, sink);
+  }
+}
+
+void search_many(Database& database, Call& call) {
+  const Search search(database, call);
+  Text text(call);
+  text.options.ids_from_lines = true;
+  const index::Input input = text.check(search.snapshot.settings());
+
+  formats::Columns columns{"line", "id", "matches", "total"};
+  if (search.options.explain) columns.emplace_back("explain");
+  formats::RowStream stream(call.begin_rows(), columns);
+  input.rows.read(kBatchRows, [&](const formats::Rows& rows) {
+    const storage::AnswerSink sink = [&](std::size_t row, const index::Answer& answer,
+                                         const index::SearchStats& stats) {
+      search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),
+                   answer, stats);
+      stream.end_row();
+    };
+    search.snapshot.search(rows.values, search.options, sink, call.context);
+  });
+}
+
+void pairs(Database& database, Call& call) {
+  const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
+  const auto threshold = threshold_from(call.options, snapshot.settings());
+  const index::PairSink sink = stream_pairs(call.begin_rows(), snapshot.settings().metric);
+  if (const auto other = call.options.text("with")) {
+    snapshot.pairs_with(database.find(*other)->snapshot_to_stream(), threshold, sink, call.context);
+  } else {
+    snapshot.pairs(threshold, sink, call.context);
+  }
+}
+
+void groups(Database& database, Call& call) {
+  database.find(call.name)->snapshot_to_stream().groups(stream_groups(call.begin_rows()), call.context);
+}
+
+}  // namespace
+
+Implementations search_verbs() {
+  return {{"search", search_one}, {"search_rows", search_many}, {"pairs", pairs}, {"groups", groups}};
+}
+
+}  // namespace nearjoin::engine

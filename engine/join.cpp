@@ -1,0 +1,88 @@
+// The verb join, and plan, which predicts what it would cost.
+
+#include <fmt/format.h>
+
+#include "engine/answers.h"
+#include "engine/reading.h"
+#include "engine/verbs.h"
+#include "index/join/counted_cost.h"
+#include "index/join/cross_join.h"
+#include "index/schemes/planner.h"
+
+namespace nearjoin::engine {
+namespace {
+
+// The rows of each input, all read at the width of the widest hash.
+std::vector<index::Input> read_inputs(Call& call) {
+  std::vector<JoinReading> readings;
+  for (std::size_t i = 0; i < call.inputs; ++i) readings.emplace_back(call.options, i);
+  std::vector<Text> texts;
+  std::vector<index::Input> inputs;
+  index::Settings widest = readings[0].settings;
+  widest.bits = 0;
+  for (std::size_t i = 0; i < call.inputs; ++i) {
+    inputs.push_back(texts.emplace_back(call, readings[i].options, i).check(readings[i].settings));
+    if (!inputs[i].rows.sample.empty()) widest.bits = std::max(widest.bits, inputs[i].settings.bits);
+  }
+  for (std::size_t i = 0; i < call.inputs; ++i) {
+    if (widest.bits == 0 || inputs[i].settings.bits == widest.bits) continue;
+    texts[i].options.infer_bits = false;
+    inputs[i] = texts[i].check(widest);
+  }
+  return inputs;
+}
+
+// Returns how many pairs of distinct values there are.
+std::uint64_t write_counted_cost(Call& call, const index::Input& input) {
+  auto [cost, pairs] = index::count_cost(input.settings, input.rows, call.context);
+  cost.algorithm = cost.algorithm_that_runs();
+  formats::JsonWriter json(call.out);
+  write_cost(json.begin_object(), cost);
+  write_fallback(json, cost);
+  json.key("pairs").number(pairs).end_object().end_line();
+  return pairs;
+}
+
+}  // namespace
+
+void join(Call& call) {
+  const bool wants_cost = call.options.value("output") == "cost";
+  if (wants_cost && call.inputs > 1) refuse("⟦output=cost⟧ takes one input");
+  const std::vector<index::Input> inputs = read_inputs(call);
+  const index::Settings& settings = inputs[0].settings;
+  std::string rows = counted(inputs[0].rows.count, "row");
+
+  call.stage("comparing");
+  std::uint64_t pairs = 0;
+  if (wants_cost) {
+    pairs = write_counted_cost(call, inputs[0]);
+  } else if (call.inputs == 1) {
+    call.join(settings, inputs[0].rows)->pairs(stream_pairs(call.begin_rows(), settings.metric, &pairs));
+  } else {
+    rows += " against " + counted(inputs[1].rows.count, "row");
+    index::cross_join(settings, inputs[0].rows, inputs[1].rows,
+                      stream_pairs(call.begin_rows(), settings.metric, &pairs), call.context);
+  }
+  call.sum_up(fmt::format("{}: {}{}", rows, counted(pairs, "pair"), wants_cost ? " of distinct values" : ""));
+}
+
+void plan(Call& call) {
+  const index::Forecast predicted = index::forecast(
+      settings_from(call.options), {index::Use::one_shot, call.options.count("records"), Values{}});
+  if (!call.options.is_true("csv")) return write_forecast(predicted, call.out);
+
+  // A front end that has the option `csv` may ask for a table.
+  formats::RowStream stream(call.begin_rows(), {"algorithm", "map", "communication", "comparisons",
+                                                "reducers", "skyline", "chosen"});
+  for (const index::Cost& cost : predicted.costs) {
+    write_cost(stream.begin_row(), cost);
+    stream.row()
+        .key("skyline")
+        .boolean(cost.skyline)
+        .key("chosen")
+        .boolean(cost.algorithm == predicted.chosen);
+    stream.end_row();
+  }
+}
+
+}  // namespace nearjoin::engine

@@ -1,0 +1,31 @@
+#include <nlohmann/json.hpp>
+
+#include "engine/verbs.h"
+#include "index/metrics/registry.h"
+
+namespace nearjoin::engine {
+
+void describe_metrics(Call& call) {
+  using Json = nlohmann::ordered_json;
+  constexpr std::array kValueKinds{"hash", "text", "text_or_array", "anything"};
+  Json metrics = Json::array();
+  for (const index::Metric* metric : index::all_metrics()) {
+    Json settings = Json::array();
+    for (const index::Setting* setting : metric->settings) {
+      const Option& option = *std::ranges::find(settings_options(), setting->name, &Option::name);
+      settings.push_back({{"name", option.name},
+                          {"type", option.type_name()},
+                          {"help", option.help},
+                          {"required", !setting->if_absent.empty()},
+                          {"choices", option.choices}});
+    }
+    metrics.push_back({{"name", metric->name},
+                       {"summary", metric->summary},
+                       {"values", kValueKinds.at(static_cast<std::size_t>(metric->values))},
+                       {"settings", settings},
+                       {"algorithms", index::algorithms_of(*metric)}});
+  }
+  call.out.append(Json{{"metrics", metrics}}.dump() + '\n');
+}
+
+}  // namespace nearjoin::engine

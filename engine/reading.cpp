@@ -1,0 +1,165 @@
+#include "engine/reading.h"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "base/codes.h"
+#include "base/names.h"
+#include "engine/verbs.h"
+#include "formats/bytes/charsets.h"
+#include "index/metrics/registry.h"
+
+namespace nearjoin::engine {
+namespace {
+
+std::uint64_t header_line(const std::string& name, const std::string& given) {
+  if (given == "none") return formats::kNoHeader;
+  const std::uint64_t line =
+      std::ranges::all_of(given, is_digit) ? std::strtoull(given.c_str(), nullptr, 10) : 0;
+  if (line > 0) return line;
+  refuse(fmt::format("'⟦{}⟧' must be the number of a line, counted from 1, or none, not '{}'", name,
+                     verbatim(given)));
+}
+
+// Has a draft advise the options of the second input.
+void speak_of_other(std::string& draft) {
+  for (const Option& option : row_options())
+    boost::replace_all(draft, "⟦" + option.name, "⟦other_" + option.name);
+}
+
+}  // namespace
+
+nlohmann::json settings_json_from(const Parameters& parameters) {
+  nlohmann::json given = nlohmann::json::object();
+  for (const Option& option : settings_options()) {
+    const auto text = parameters.text(option.name);
+    if (!text) continue;
+    nlohmann::json& value = given[option.name] = *text;
+    if (option.type == Option::Type::count) value = parameters.count(option.name);
+    if (option.type == Option::Type::number) value = parameters.number(option.name);
+    if (option.type == Option::Type::list) value = parameters.list(option.name);
+    // What is not JSON is refused later, as is any other value that is not an object.
+    if (option.type == Option::Type::json)
+      value = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
+  }
+  return given;
+}
+
+index::Settings settings_from(const Parameters& parameters, unsigned default_bits) {
+  index::Settings read = index::settings_from_json(settings_json_from(parameters));
+  if (!read.metric->compares_values()) {
+    refuse(
+        fmt::format("the metric {} compares no values, so there is nothing to join; it is for a collection "
+                    "whose records are joined by links alone",
+                    read.metric->name));
+  }
+  if (read.metric->takes("bits") && !parameters.text("bits")) read.bits = default_bits;
+  read.reducers = parameters.count_if_given("reducers").value_or(read.reducers);
+  return read;
+}
+
+formats::InputOptions input_options_from(const Parameters& parameters, std::size_t input) {
+  const auto own = [&](const std::string& name) {
+    return input > 0 && parameters.text("other_" + name) ? "other_" + name : name;
+  };
+  const auto text = [&](const std::string& name) { return parameters.text(own(name)); };
+  formats::InputOptions options{.id_field = text("id_field"),
+                                .value_field = text("value_field"),
+                                .charset = text("charset").value_or("")};
+  if (const auto header = text("header")) options.header = header_line(own("header"), *header);
+  if (text("missing")) options.missing = parameters.list(own("missing"));
+  if (const auto name = text("format"))
+    options.format = choice_named<formats::Format>("format", formats::kFormatNames, *name);
+  if (const auto name = text("encoding"))
+    options.encoding = choice_named<formats::Encoding>("encoding", formats::kEncodingNames, *name);
+  if (const auto name = text("escape"))
+    options.escape = choice_named<formats::Escape>("escape", formats::kEscapeNames, *name);
+  return options;
+}
+
+JoinReading::JoinReading(const Parameters& parameters, std::size_t input)
+    : settings(settings_from(parameters, kMaxBits)), options(input_options_from(parameters, input)) {
+  options.ids_from_lines = true;
+  options.one_shot = true;
+  options.infer_bits = settings.metric->takes("bits") && !parameters.text("bits");
+}
+
+Text::Text(Call& call, formats::InputOptions given, std::size_t input)
+    : options(std::move(given)), source(call.open(input, options)), call_(call), is_other_(input > 0) {
+  if (!options.format) options.format = source.format;
+  options.form_encoded = source.form_encoded;
+  const formats::Packing packing{source.gzip, options.charset.empty() ? source.charset : options.charset,
+                                 source.max_bytes};
+  const Scratch decoded = call.scratch();
+  std::uint64_t size = 0;
+  std::optional<std::string> charset;
+  read("unpacking", [&](const formats::ReadAt& bytes) {
+    charset = formats::decode(bytes, packing, [&](std::string_view part) {
+      call.context.check();
+      decoded.append(part);
+      size += part.size();
+    });
+  });
+  options.charset = charset.value_or("");
+  if (!charset) return;
+  source.bytes = decoded.read_at;
+  source.size = size;
+}
+
+void Text::read(std::string_view stage, const std::function<void(const formats::ReadAt&)>& reader) const try {
+  call_.stage(stage);
+  // A reader may keep the bytes for later work, which reports its own progress.
+  const auto context = std::make_shared<const QueryContext*>(&call_.context);
+  reader([context, bytes = source.bytes, size = source.size](std::uint64_t offset, std::span<char> out) {
+    const std::size_t count = bytes(offset, out);
+    if (*context == nullptr || count == 0) return count;
+    (*context)->check();
+    (*context)->report(static_cast<double>(offset + count) / static_cast<double>(size));
+    return count;
+  });
+  *context = nullptr;
+} catch (const Error& error) {
+  if (source.name.empty()) throw;
+  std::string draft = error.draft();
+  std::vector<RowError> rows = error.rows();
+  if (is_other_) {
+    speak_of_other(draft);
+    for (RowError& row : rows) speak_of_other(row.message);
+  }
+  throw Error(ErrorCode::bad_value, verbatim(source.name) + ": " + draft, rows);
+}
+
+index::Input Text::check(const index::Settings& settings) const {
+  index::Input input;
+  read("checking",
+       [&](const formats::ReadAt& bytes) { input = index::check_input(bytes, settings, options); });
+  return input;
+}
+
+nlohmann::json Text::settings_object(std::string_view example) const {
+  constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
+  constexpr int kMaxDepth = 8;
+  const auto refusal = [&](std::string_view cause) {
+    return Error(ErrorCode::bad_request,
+                 fmt::format("the settings must be a JSON object, such as {}: {}", example, verbatim(cause)));
+  };
+  if (source.size == 0) throw refusal("it is empty");
+  if (source.size > kMaxBytes) throw refusal("it is over 1 MiB");
+  std::string text(source.size, '\0');
+  source.bytes(0, text);
+
+  const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+    if (depth > kMaxDepth) throw refusal("it nests too deeply");
+    return true;
+  };
+  try {
+    nlohmann::json object = nlohmann::json::parse(text, limit_depth);
+    if (!object.is_object()) throw refusal(fmt::format("it is a JSON {}", object.type_name()));
+    return object;
+  } catch (const nlohmann::json::exception& failure) {
+    const std::string_view message = failure.what();
+    throw refusal(message.substr(message.find(' ') + 1));  // without the library's tag
+  }
+}
+
+}  // namespace nearjoin::engine

@@ -1,0 +1,198 @@
+// The table of options, and of the verbs that take them. A test holds openapi.yaml against it.
+
+#include "engine/verbs.h"
+
+#include <fmt/format.h>
+
+#include "index/metrics/registry.h"
+
+namespace nearjoin::engine {
+namespace {
+
+using enum Option::Type;
+using enum Access;
+
+Option required(Option option) {
+  option.required = true;
+  return option;
+}
+
+// The first choice is the default.
+Option choice(const char* name, const char* help, const std::vector<std::string_view>& choices) {
+  return {name, text, help, choices.front(), choices};
+}
+
+std::vector<std::string_view> among(std::span<const std::string_view> names) {
+  return {names.begin(), names.end()};
+}
+
+Options make_settings_options() {
+  Options settings{
+      {"radius", count, "The largest distance that counts as a match"},
+      {"similarity", number, "The least similarity that counts as a match, such as 0.8"},
+      {"bits", count, "The width of a hash, up to 4096", "", {}, 1},
+      {"tokens", text, "How text becomes a set: words, whitespace, words:N or chars:N", "words"},
+      {"ignore", list, "What makes no difference", "", {"case", "accents", "punctuation", "spaces"}},
+      {"synonyms", json, R"(Words to replace, such as {"bob": "robert"})"},
+  };
+  const Option metric{"metric", text, "What is compared", index::default_metric()->name};
+  for (const index::Metric* known : index::all_metrics()) {
+    // A setting that is not described above is taken as text.
+    for (const index::Setting* setting : known->settings)
+      settings =
+          std::move(settings) + Options{{std::string(setting->name), text, std::string(setting->if_absent)}};
+  }
+  return Options{metric} + settings +
+         Options{{"algorithm", text, "It changes the cost and never the answer", index::kAutomatic}};
+}
+
+// How any input is read, whether it holds rows, ids or links.
+Options text_options() {
+  return {
+      {"format", text, "In place of the one that the input's name or type says", "",
+       among(formats::kFormatNames)},
+      {"charset", text, "The input's character set, such as windows-1252", "utf-8"},
+      {"header", text, "The line of a table's header, or none, which names the columns 1, 2, ..."},
+      {"escape", text, "Whether a quote in a cell is doubled, follows a backslash, or is plain text", "",
+       among(formats::kEscapeNames)},
+  };
+}
+
+Option id_field() { return {"id_field", text, "The column or field that names a row", "id"}; }
+
+Option encoding() {
+  Option option = choice("encoding", "How hashes are written", among(formats::kEncodingNames));
+  option.hint = ". It is for hashes; that of a file's text goes in '⟦charset⟧'";
+  return option;
+}
+
+std::vector<Verb> make_verbs() {
+  const Options& settings = settings_options();
+  const Options& rows = row_options();
+  const auto limit = [](std::string_view by_default, const char* help = "The most records to list") {
+    return Option{"limit", count, help, by_default};
+  };
+  const auto including = [](const char* help) {
+    return Option{"include", list, help, "", {"value", "meta"}};
+  };
+  const auto steps = [](std::string_view by_default) {
+    return Option{"steps", count, "How many steps to take", by_default};
+  };
+  const Option include = including("What to add to each match");
+  const Option explain{"explain", flag, "Add what the query cost", "false"};
+  const Option reducers{"reducers", count, "How many reducers the naive algorithm has", "1", {}, 1};
+  const Option id = required({"id", text, "The record"});
+  const Options threshold{{"radius", count, "In place of the collection's"},
+                          {"similarity", number, "In place of the collection's"}};
+  const Options search =
+      threshold +
+      Options{{"k", count, "The N nearest, at any distance unless a threshold is given too", "", {}, 1},
+              limit("", "The most matches to list; by default k, or else 100"),
+              include,
+              explain};
+  Option records = required({"records", count, "How many values are to be joined"});
+  records.hint = ": how many values are to be joined";
+
+  // clang-format off
+  return {
+      {"metrics", open, "Describe the metrics", {}, describe_metrics},
+      {"inspect", read, "Tell how a file is read, its columns, and settings to try", rows, inspect},
+      {"dedup", read, "Drop a file's rows that match an earlier kept row", settings + rows + Options{
+          choice("output", "The rows to give", {"kept", "dropped", "groups"}),
+          including("What to add to each dropped row, which then comes with the kept row too")}, dedup},
+      {"join", read, "List the matching pairs in a file, or across two", settings + rows + Options{
+          choice("output", "The pairs, or what finding them took", {"pairs", "cost"}), reducers}, join},
+      {"plan", read, "Predict what each algorithm would cost for a join",
+          settings + Options{records, reducers}, plan},
+
+      {"list", read, "List the collections, with their settings and sizes"},
+      {"create", write, "Make a collection"},
+      {"describe", read, "Give a collection's settings and size"},
+      {"drop", write, "Delete a collection and all its records"},
+      {"forecast", read, "Predict what each algorithm would cost on a collection's records"},
+      {"ranges", read, "List a collection's key ranges, and tell which are in memory"},
+      {"backup", write, "Make a backup in the data folder"},
+      {"backups", read, "List the backups"},
+      {"remove_backup", write, "Delete a backup"},
+
+      {"store", write, "Store a file's rows, and tell what they match", Options{
+          choice("on_match", "What to do with a row that matches a record", {"store", "skip"}),
+          choice("on_error", "Whether a bad row rejects the file, or is skipped", {"reject", "skip"}),
+          choice("results", "The rows to report", {"matched", "all", "none"}),
+          limit("10", "The most matches to list for a row"), include} + rows},
+      {"export", read, "List a collection's records, oldest first"},
+      {"record", read, "Give a record", {id}},
+      {"remove_record", write, "Delete a record", {id}},
+      {"remove", write, "Delete records by id", text_options() + Options{id_field()}},
+
+      {"search", read, "List the records that match a value or a record", Options{
+          {"value", text, "What to look for"}, {"id", text, "Look for what matches this record"},
+          encoding()} + search},
+      {"search_rows", read, "List the records that match each row of a file", search + rows},
+      {"pairs", read, "List the matching pairs in a collection, or across two",
+          threshold + Options{{"with", text, "The collection that b is from"}}},
+      {"groups", read, "List the groups that pairs and links form"},
+      {"changes", read, "List pairs and removals in the order in which they happened", {
+          {"after", text, "Go on from this cursor, and not from the beginning"},
+          limit("1000", "The most changes in one answer"),
+          {"wait", number, "For how many seconds to wait if nothing has changed", "0"}}},
+
+      {"link", write, "Link records that are known to belong together", text_options()},
+      {"links", read, "List the links"},
+      {"unlink", write, "Remove a link", {required({"a", text, "One end"}), required({"b", text, "The other"})}},
+      {"neighbors", read, "List the records within some hops of one",
+          {id, {"hops", count, "How many matches or links to follow", "1"}, limit("1000"), explain}},
+      {"path", read, "Find a shortest path between two records",
+          {required({"from", text, "The start"}), required({"to", text, "The goal"}), explain}},
+      {"walk", read, "Take a random walk",
+          {id, steps("10"), {"seed", count, "The same seed gives the same walk"}, explain}},
+      {"related", read, "Rank records by a random walk with restarts", {
+          id, {"restart", number, "The chance that a step goes back to the start", "0.15"}, steps("100000"),
+          {"seed", count, "The same seed gives the same ranks", "0"}, limit("100"), explain}},
+      {"partitions", read, "List the graph's partitions and their workloads"},
+      {"repartition", write, "Partition the graph anew"},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+const Options& settings_options() {
+  static const Options options = make_settings_options();
+  return options;
+}
+
+const Options& row_options() {
+  static const Options options =
+      text_options() +
+      Options{
+          {"missing", list,
+           "The cells that mean no value; by default N/A, NULL and their like; empty for none"},
+          encoding(),
+          id_field(),
+          {"value_field", text, "The column or field to compare; several, with commas, are joined", "value"}};
+  return options;
+}
+
+Options other_options() {
+  Options options = row_options();
+  for (Option& option : options) {
+    option.help = fmt::format("⟦{}⟧ for the second input; by default as for the first", option.name);
+    option.name.insert(0, "other_");
+    option.by_default = {};
+  }
+  return options;
+}
+
+std::span<const Verb> all_verbs() {
+  static const std::vector<Verb> verbs = make_verbs();
+  return verbs;
+}
+
+const Verb& verb_named(std::string_view name) {
+  const auto found = std::ranges::find(all_verbs(), name, &Verb::name);
+  if (found == all_verbs().end()) throw Error(ErrorCode::internal, fmt::format("there is no verb {}", name));
+  return *found;
+}
+
+}  // namespace nearjoin::engine

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/call.h"
+#include "server/http/failure.h"
+#include "storage/database.h"
+
+namespace nearjoin::server {
+
+// What the requests to one server share.
+struct Service {
+  Service(storage::Database& served, std::uint64_t largest_body, std::size_t most_long_polls)
+      : database(served), max_body(largest_body), long_polls(most_long_polls) {}
+
+  storage::Database& database;
+  std::uint64_t max_body;  // after decompression
+  Quota long_polls;
+};
+
+// Gives a verb the request's body as its input, and makes its answer the response.
+class HttpCall final : public engine::Call {
+ public:
+  HttpCall(Service& service, const engine::Parameters& given, const Request& request, Response& response)
+      : Call(given, response.body, response.context),
+        service_(service),
+        request_(request),
+        response_(response) {}
+
+  engine::Source open(std::size_t input, const formats::InputOptions& given) override;
+  engine::Scratch scratch() override;
+  std::unique_ptr<index::OneShot> join(const index::Settings& settings,
+                                       const formats::RowSet& rows) override {
+    return service_.database.one_shot(settings, rows, context);
+  }
+  formats::RowOutput begin_rows() override;
+  void begin_kept_rows(formats::Framing& framing) override { response_.content_type = framing.content_type; }
+  void begin_created() override { response_.status = 201; }
+  void begin_waiting() override;
+  Wording wording() const override { return http_wording(); }
+
+ private:
+  Service& service_;
+  const Request& request_;
+  Response& response_;
+  Quota::Share long_poll_;
+};
+
+}  // namespace nearjoin::server
