@@ -120,7 +120,8 @@ function filled(blank) {
   const label = control ? groupOf(control).firstChild.textContent : name.replaceAll("_", " ");
   const choice = Array.from(control?.options ?? []).find(({ value }) => value === rest);
   const words = rest ? `${label}: ${choice?.text ?? rest}` : label;
-  return control ? html("button", { type: "button", class: "to-field", onclick: () => control.focus() }, words) : words;
+  if (!control) return words;
+  return html("button", { type: "button", class: "to-field", onclick: () => control.focus() }, words);
 }
 
 /** @param {{message: string, draft?: string}} error */
@@ -135,7 +136,8 @@ export function errorBox(error) {
   /** @type {{line: number, message: string}[]} */
   const rows = error.rows ?? [];
   const items = rows.map((bad) => html("li", {}, `line ${bad.line}: `, worded(bad)));
-  return html("div", { class: "error", role: "alert" }, worded(error), rows.length > 1 && html("ul", {}, items));
+  const list = rows.length > 1 && html("ul", {}, items);
+  return html("div", { class: "error", role: "alert" }, worded(error), list);
 }
 
 /**

@@ -70,7 +70,7 @@ export function settingFields(inspection) {
       { class: "fields" },
       field("Metric", select("metric", Object.fromEntries(labels), suggested.metric)),
       allSettings().map((setting) => settingField(setting, suggested[setting.name])),
-      field("Written in", select("encoding", ENCODINGS, suggested.encoding)),
+      field("Encoding", select("encoding", ENCODINGS, suggested.encoding)),
     ),
     inspection.format !== "lines" && html("div", { class: "fields" }, columnFields(inspection)),
   ];

@@ -25,7 +25,8 @@ async function pairsAmong({ api, collection: { settings } }, records) {
   /** @type {import("./graph.js").Edge[]} */
   const pairs = [];
   if (!comparesValues(metricOf(settings))) return pairs;
-  const query = { ...settings, synonyms: JSON.stringify(settings.synonyms), algorithm: "auto", format: "json" };
+  const synonyms = JSON.stringify(settings.synonyms);
+  const query = { ...settings, synonyms, algorithm: "auto", format: "json" };
   const body = JSON.stringify(records.map(({ value }, id) => ({ id, value })));
   for await (const { a, b } of api.rows("/v1/join", query, { body })) pairs.push([Number(a), Number(b)]);
   return pairs;

@@ -52,12 +52,9 @@ export async function searchView(context) {
   const input = (key, attributes) => html("input", { name: key, value: place.get(key) ?? "", ...attributes });
   const metric = metricOf(settings);
   const hasValues = comparesValues(metric);
-  const number = { type: "number", min: 0 };
-  const thresholds = [
-    settingOf(metric, "radius") && field("Radius", input("radius", { ...number, placeholder: settings.radius })),
-    settingOf(metric, "similarity") &&
-      field("Similarity", input("similarity", { ...number, max: 1, step: "any", placeholder: settings.similarity })),
-  ];
+  const least = { type: "number", min: 0 };
+  const radius = input("radius", { ...least, placeholder: settings.radius });
+  const similarity = input("similarity", { ...least, max: 1, step: "any", placeholder: settings.similarity });
 
   /** @param {SubmitEvent} event */
   function submit(event) {
@@ -77,8 +74,9 @@ export async function searchView(context) {
       "Query",
       input("query", { required: true, autofocus: true, spellcheck: "false" }),
     ),
-    thresholds,
-    hasValues && field("Nearest", input("k", { ...number, min: 1, placeholder: "all" })),
+    settingOf(metric, "radius") && field("Radius", radius),
+    settingOf(metric, "similarity") && field("Similarity", similarity),
+    hasValues && field("Nearest", input("k", { ...least, min: 1, placeholder: "all" })),
     html("button", { class: "primary" }, "Search"),
   );
   if (place.get("query")) search();

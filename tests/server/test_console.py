@@ -155,14 +155,15 @@ class Console(ApiTest):
         self.open("view=records&collection=..")
         self.expect("main .error", "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -")
 
-    def test_the_servers_error_is_shown_as_it_is(self):
+    def test_the_servers_error_is_shown_whole_with_the_fields_labels(self):
         body = b"00000000000000f0\n" * 3 + b"<img>\nxyz\n"
         error = self.server.post("/v1/dedup", body, radius=4).error(400, "bad_value")
         rows = [f"line {row['line']}: {row['message']}" for row in error["rows"]]
         self.open()
         self.choose("bad.txt", body)
         Select(self.find("[name=metric]")).select_by_value("hamming")
-        self.expect("main .error", error["message"] + "".join(rows))
+        shown = error["message"] + "".join(rows)
+        self.expect("main .error", shown.replace("encoding", "Encoding").replace("metric", "Metric"))
 
     def test_advice_names_the_field_and_leads_to_it(self):
         self.open()
