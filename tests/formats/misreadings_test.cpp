@@ -44,9 +44,9 @@ TEST(Headers, ADataRowIsNone) {
        {"Name,E-mail,Via\nIvo,i@x,post\nMara,m@x,email\nTess,t@x,post\n",
         ",E-mail,Via\n0,m@x,email\n1,t@x,post\n", "E-mail,Via\nm@x,post;email\nt@x,post;fax\n",
         "E-mail\ni@x\nemail\nt@x\n", "Name,E-mail,Via,\nAnn,a,phone,\nBob,b,email,call\nCy,c,phone,\n",
-        "E-mail,,Via\nAnn,Graz,email\nBob,Oslo,email\n", "E-mail,,Via\nAnn,a@x,email\nBob,b@x,post\n", "Email;;\nExported today;;\nName;E-mail;City\na;b;c\n",
-        "Email;;;\nName;E-mail;City;\na;b;c;\n", "Email\nName;E-mail;City\na;b;c\n",
-        "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
+        "E-mail,,Via\nAnn,Graz,email\nBob,Oslo,email\n", "E-mail,,Via\nAnn,a@x,email\nBob,b@x,post\n",
+        "Email;;\nExported today;;\nName;E-mail;City\na;b;c\n", "Email;;;\nName;E-mail;City;\na;b;c;\n",
+        "Email\nName;E-mail;City\na;b;c\n", "Email;;\nid;E-mail;city\n1;i@x;Graz\n"}) {
     EXPECT_THAT(why(text, kEmail), AllOf(HasSubstr("\"E-mail\""), HasSubstr("set header"))) << text;
   }
   EXPECT_EQ(records("email\nIvo\npost, email\nMara\nTess\n", kEmail).size(), 4);

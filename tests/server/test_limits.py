@@ -1,4 +1,4 @@
-"""The limits in docs/security.md that concern rows and load. test_http.py has those of a single request."""
+"""The limits in docs/reference.md that concern rows and load. test_http.py has those of a single request."""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""nearjoin's one-shot join on Apache Spark: one map, one shuffle and one reduce. See docs/scaling.md."""
+"""nearjoin's one-shot join on Apache Spark: one map, one shuffle and one reduce. See docs/spark.md."""
 
 import sys
 
