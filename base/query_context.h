@@ -1,14 +1,37 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
+#include "base/memory_lease.h"
 
 namespace nearjoin::inline base {
 
-// What one piece of long work carries with it, from its caller down. The default never stops the work.
+// Says whether a read shows where the load is, and so whether what it reads should be kept in memory.
+enum class CachePolicy : std::uint8_t {
+  lookup,        // heats what it reads, and fills the block cache
+  many_lookups,  // heats it a little: one large search does not push out the hot set, but a habit of them
+                 // does
+  bulk,          // a pass over the data, which heats nothing
+};
+
+constexpr CachePolicy cache_policy_for(std::size_t rows, CachePolicy if_many) {
+  return rows <= 1024 ? CachePolicy::lookup : if_many;
+}
+
+// Counts probes of an index by where their answer came from.
+struct ProbeCounts {
+  std::atomic<std::uint64_t> memory{0};
+  std::atomic<std::uint64_t> disk{0};
+};
+
+// What one piece of work carries with it, from its caller down. The default never stops the work, bounds
+// nothing and counts nothing. A front end sets the first three members; the layers below derive contexts with
+// the rest.
 struct QueryContext {
   using Clock = std::chrono::steady_clock;
 
@@ -16,24 +39,40 @@ struct QueryContext {
   std::optional<Clock::time_point> deadline;
   std::function<void(double done)> progress;  // is told about how much is done, from 0 to 1
 
+  CachePolicy cache = CachePolicy::bulk;
+  const MemoryLease* lease = nullptr;
+  std::size_t most_hits = ~std::size_t{0};  // that the present batch may hold
+  ProbeCounts* probes = nullptr;
+  const QueryContext* parent = nullptr;  // from which this one was derived
+
   // Long work calls these between its steps, on the caller's thread. The first stops it by throwing.
   void check() const {
+    if (parent != nullptr) parent->check();
     if (cancellation) cancellation();
     if (deadline && Clock::now() > *deadline)
       throw Error(ErrorCode::overloaded, "the work has run out of time");
   }
   void report(double done) const {
+    if (parent != nullptr) parent->report(done);
     if (progress) progress(done);
   }
 
-  // The same, but also stopped when `more` throws. It must not outlive this one.
+  // Each of these derives a context that differs in one thing. It copies a few words and allocates nothing,
+  // and the result must not outlive this one.
+  QueryContext with(CachePolicy policy) const { return derived(&QueryContext::cache, policy); }
+  QueryContext with(const MemoryLease& memory) const { return derived(&QueryContext::lease, &memory); }
+  QueryContext with(ProbeCounts& counts) const { return derived(&QueryContext::probes, &counts); }
+  QueryContext with_most_hits(std::size_t hits) const { return derived(&QueryContext::most_hits, hits); }
   QueryContext also_checking(std::function<void()> more) const {
-    QueryContext both = *this;
-    both.cancellation = [this, more = std::move(more)] {
-      if (cancellation) cancellation();
-      more();
-    };
-    return both;
+    return derived(&QueryContext::cancellation, std::move(more));
+  }
+
+ private:
+  template <typename Value>
+  QueryContext derived(Value QueryContext::* member, Value value) const {
+    QueryContext child{{}, {}, {}, cache, lease, most_hits, probes, this};
+    child.*member = std::move(value);
+    return child;
   }
 };
 

@@ -8,7 +8,7 @@
 #include "index/graph/partitioner.h"
 #include "storage/database.h"
 #include "storage/graph/queries.h"
-#include "storage/graph/regions.h"
+#include "storage/maintenance/regions.h"
 
 namespace nearjoin {
 namespace {

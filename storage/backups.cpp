@@ -10,8 +10,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "storage/disk/disk.h"
-#include "storage/disk/folder.h"
+#include "storage/kv/disk.h"
+#include "storage/kv/folder.h"
 
 namespace nearjoin::storage {
 namespace {

@@ -6,30 +6,27 @@
 
 #include "base/query_context.h"
 #include "formats/row/rows.h"
-#include "storage/graph/partition_options.h"
+#include "storage/partitions/options.h"
 #include "storage/snapshot.h"
-#include "storage/writes.h"
+#include "storage/write/options.h"
 
 namespace nearjoin::storage {
 
-struct SharedResources;
-class CollectionState;
-class WriteQueue;
+struct CollectionCore;
 
 // A named set of records with its index, groups and feed. Thread-safe. A write that returns is synced and in
 // every later snapshot; one that throws or is cut by a crash leaves a prefix of its rows. Writes throw
 // not_found once the collection is dropped.
 class Collection {
  public:
-  Collection(SharedResources& shared, Version version);
-  ~Collection();
+  explicit Collection(std::shared_ptr<CollectionCore> core);
 
   const std::string& name() const { return name_; }
 
   // Never waits.
   Snapshot snapshot() const;
-  // For a reader that may take long. If memory is short, this flushes, and the snapshot reads from disk, so
-  // that it pins no memory that the hot ranges need.
+  // This is for a reader that may take long. If memory is short, this flushes, and the snapshot reads from
+  // disk, so that it pins no memory that the hot ranges need.
   Snapshot snapshot_to_stream() const;
 
   StoreCounts store(const formats::RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
@@ -50,13 +47,12 @@ class Collection {
   // the time-out.
   bool wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const;
 
-  // For the rest of storage.
-  CollectionState& state() const { return *state_; }
+  // This is for the rest of storage.
+  CollectionCore& core() const { return *core_; }
 
  private:
   std::string name_;
-  std::unique_ptr<CollectionState> state_;
-  std::unique_ptr<WriteQueue> queue_;
+  std::shared_ptr<CollectionCore> core_;
 };
 
 }  // namespace nearjoin::storage

@@ -13,15 +13,11 @@
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/backups.h"
-#include "storage/bounded_join.h"
-#include "storage/catalog.h"
-#include "storage/disk/folder.h"
-#include "storage/load.h"
-#include "storage/migration.h"
-#include "storage/saved_heat.h"
-#include "storage/upkeep/flush.h"
-#include "storage/upkeep/replan.h"
-#include "storage/upkeep/upkeep.h"
+#include "storage/kv/folder.h"
+#include "storage/lifecycle/background.h"
+#include "storage/lifecycle/bounded_join.h"
+#include "storage/lifecycle/migration.h"
+#include "storage/state/catalog.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -51,13 +47,9 @@ void change_settings(CollectionState& state, const index::Settings& settings) {
             definition->name, index::settings_to_json(definition->settings).dump()));
   }
   index::refuse_if_hopeless(
-      settings, {index::Use::stored, std::max(state.current()->counters.nodes, kFirstPlanValues), {}});
-  state.update(Sync::yes, [&](Version& next, Batch& batch) {
-    redefine(next, batch, [&](Definition& changed) {
-      changed.settings = settings;
-      changed.planned_for = 0;
-    });
-  });
+      settings,
+      {index::Use::stored, std::max(state.current()->counters.distinct_values, kFirstPlanValues), {}});
+  state.apply(ChangeSettings{settings}, Sync::yes);
 }
 
 std::uint64_t random_uid() {
@@ -73,36 +65,43 @@ struct Database::Parts {
         shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
 
   void load() {
-    erase_unnamed_owners();
+    erase_unnamed_keyspaces();
     migrate_text(shared);
-    for (const auto& collection : load_collections(shared))
-      collections.emplace(collection->name(), collection);
+    for (const auto& core : load_collections(shared)) add(core);
     if (folder.is_rewound()) expire_cursors();
   }
 
-  // Owners that no collection names were left by work that a crash cut short.
-  void erase_unnamed_owners() {
-    std::set<Owner> named{0};
+  void add(std::shared_ptr<CollectionCore> core) {
+    const auto collection = std::make_shared<Collection>(std::move(core));
+    const std::scoped_lock lock(listing);
+    collections.emplace(collection->name(), collection);
+  }
+
+  Cores cores() const {
+    const std::shared_lock lock(listing);
+    Cores all(scratch.begin(), scratch.end());
+    for (const auto& [name, collection] : collections) all.emplace_back(collection, &collection->core());
+    return all;
+  }
+
+  // Keyspaces that no collection names were left by work that a crash cut short.
+  void erase_unnamed_keyspaces() {
+    std::set<KeyspaceId> named{kNoKeyspace};
     for (const Definition& definition : load_definitions(DiskView(shared.disk)))
-      named.insert({definition.owner, definition.index_owner, definition.graph_owner});
-    Owner last = *named.rbegin();
+      named.insert({definition.keyspace, definition.index_keyspace, definition.graph_keyspace});
+    shared.note_in_use(*named.rbegin());
     Batch batch(shared.disk);
-    for (const Owner owner : DiskView(shared.disk).owners()) {
-      if (named.contains(owner)) continue;
-      batch.erase_owner(owner);
-      shared.note_erased(owner);
-      last = std::max(last, owner);
+    for (const KeyspaceId keyspace : DiskView(shared.disk).keyspaces()) {
+      if (named.contains(keyspace)) continue;
+      batch.erase_keyspace(keyspace);
+      shared.note_in_use(keyspace);
     }
     shared.disk.write(batch, Sync::no);
-    shared.next_owner = last + 1;
   }
 
   void expire_cursors() {
-    for (const auto& [name, collection] : collections) {
-      collection->state().update(Sync::yes, [](Version& next, Batch& batch) {
-        redefine(next, batch, [](Definition& definition) { definition.uid = random_uid(); });
-      });
-    }
+    for (const auto& [name, collection] : collections)
+      collection->core().state.apply(ChangeUid{random_uid()}, Sync::yes);
     folder.set_rewound(false);
   }
 
@@ -112,31 +111,36 @@ struct Database::Parts {
     return found == collections.end() ? nullptr : found->second;
   }
 
-  std::shared_ptr<Collection> make(const std::string& name, const index::Settings& settings,
-                                   const index::Workload& workload) {
+  // One without a name is temporary, and its writes are not synced.
+  std::shared_ptr<CollectionCore> make(const std::string& name, const index::Settings& settings,
+                                       const index::Workload& workload) {
     index::refuse_if_hopeless(settings, workload);
-    const Owner owner = shared.next_owner.fetch_add(2);
-    const Definition definition{name,           owner,     random_uid(),
-                                settings,       owner + 1, index::choose_plan(settings, workload),
-                                workload.values};
-    return std::make_shared<Collection>(shared, empty_version(definition, shared.budget));
+    const Definition definition{.name = name,
+                                .keyspace = shared.new_keyspace(),
+                                .uid = random_uid(),
+                                .settings = settings,
+                                .index_keyspace = shared.new_keyspace(),
+                                .plan = index::choose_plan(settings, workload),
+                                .planned_for = workload.values};
+    return std::make_shared<CollectionCore>(shared, empty_version(definition, shared.budget),
+                                            name.empty() ? Sync::no : Sync::yes);
   }
 
   // It has no name, so its definition is never saved, and after a crash opening clears it away.
-  std::shared_ptr<Collection> make_scratch(const index::Settings& settings, const formats::RowSet& rows) {
+  std::shared_ptr<CollectionCore> make_scratch(const index::Settings& settings, const formats::RowSet& rows) {
     const auto made =
         make("", settings, {index::Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
-    made->state().durability = Sync::no;
+
     {
       const std::scoped_lock lock(listing);
       scratch.insert(made);
     }
-    return {made.get(), [this, made](Collection* /*same*/) { discard(made); }};
+    return {made.get(), [this, made](CollectionCore* /*same*/) { discard(made); }};
   }
 
-  void discard(const std::shared_ptr<Collection>& collection) {
+  void discard(const std::shared_ptr<CollectionCore>& collection) {
     try {
-      collection->state().drop();
+      collection->drop();
     } catch (const Error& failure) {
       spdlog::error("a join's temporary data stays until the next start: {}", failure.what());
     }
@@ -150,29 +154,21 @@ struct Database::Parts {
   std::mutex defining;                // held through a create or a drop
   mutable std::shared_mutex listing;  // held only to read or change the map
   std::map<std::string, std::shared_ptr<Collection>> collections;
-  std::set<std::shared_ptr<Collection>> scratch;
-  std::optional<Upkeep> upkeep;
+  std::set<std::shared_ptr<CollectionCore>> scratch;
+  std::optional<Background> background;
 };
 
 Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
   parts_->load();
-  parts_->upkeep.emplace(
-      parts_->shared,
-      [this] {
-        std::vector<std::shared_ptr<Collection>> all = list();
-        const std::shared_lock lock(parts_->listing);
-        all.insert(all.end(), parts_->scratch.begin(), parts_->scratch.end());
-        return all;
-      },
-      options.rebalancing);
+  parts_->background.emplace(parts_->shared, [this] { return parts_->cores(); }, options.rebalancing);
 }
 
 Database::~Database() {
-  parts_->upkeep.reset();
+  parts_->background.reset();
   try {
     for (const auto& collection : list()) {
-      flush(collection->state());
-      save_heat(collection->state());
+      collection->core().flusher.flush();
+      save_heat(*collection->core().state.current(), parts_->shared.disk);
     }
   } catch (const std::exception& failure) {
     spdlog::error("the last flush failed, so the next start replays the journal: {}", failure.what());
@@ -183,7 +179,7 @@ bool Database::create(const std::string& name, const index::Settings& settings) 
   check_name(name);
   const std::scoped_lock defining(parts_->defining);
   if (const auto existing = parts_->find(name)) {
-    change_settings(existing->state(), settings);
+    change_settings(existing->core().state, settings);
     return false;
   }
   if (parts_->collections.size() >= kMaxCollections) {
@@ -192,11 +188,9 @@ bool Database::create(const std::string& name, const index::Settings& settings) 
         fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
   }
 
-  auto collection = parts_->make(name, settings, {index::Use::stored, kFirstPlanValues, {}});
-  collection->state().update(Sync::yes,
-                             [](Version& next, Batch& batch) { save_definition(*next.definition, batch); });
-  const std::scoped_lock listing(parts_->listing);
-  parts_->collections.emplace(name, std::move(collection));
+  const auto core = parts_->make(name, settings, {index::Use::stored, kFirstPlanValues, {}});
+  core->state.apply(SaveDefinition{}, Sync::yes);
+  parts_->add(core);
   return true;
 }
 
@@ -210,7 +204,7 @@ std::shared_ptr<Collection> Database::find(const std::string& name) const {
 void Database::drop(const std::string& name) {
   const std::scoped_lock defining(parts_->defining);
   const auto collection = find(name);
-  collection->state().drop();
+  collection->core().drop();
   const std::scoped_lock listing(parts_->listing);
   parts_->collections.erase(name);
 }
@@ -233,7 +227,7 @@ Statistics Database::statistics() const {
   const Budget& budget = parts_->shared.budget;
   const DiskUse disk = parts_->shared.disk.use();
   return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables, disk.block_cache,
-                     disk.write_buffers, budget.work},
+                     disk.write_buffers, budget.work.leased},
           .memory_probes = budget.probes.memory,
           .disk_probes = budget.probes.disk,
           .replicas_made = budget.replicas_made,

@@ -9,7 +9,7 @@
 #include "base/query_context.h"
 #include "index/join/one_shot.h"
 #include "storage/collection.h"
-#include "storage/upkeep/rebalancer_options.h"
+#include "storage/replicas/options.h"
 
 namespace rocksdb {
 class Env;
@@ -36,15 +36,15 @@ class Database {
   explicit Database(const DatabaseOptions& options);
   ~Database();
 
-  // True if the collection is new. Throws bad_request for a bad name, and conflict if the collection exists
-  // with other settings than its algorithm, which may change, or if there are too many.
+  // Returns true if the collection is new. Throws bad_request for a bad name, and conflict if the collection
+  // exists with other settings than its algorithm, which may change, or if there are too many.
   bool create(const std::string& name, const index::Settings& settings);
 
   // Both throw not_found. Finding never waits.
   std::shared_ptr<Collection> find(const std::string& name) const;
   void drop(const std::string& name);
 
-  // In order of name.
+  // Lists them in order of name.
   std::vector<std::shared_ptr<Collection>> list() const;
 
   // Throws the error that storing a record would meet now, such as disk_full.
@@ -57,7 +57,7 @@ class Database {
   std::unique_ptr<index::OneShot> one_shot(const index::Settings& settings, const formats::RowSet& rows,
                                            QueryContext context);
 
-  // An existing folder on the same disk for temporary files, emptied on opening.
+  // Returns an existing folder on the same disk for temporary files, emptied on opening.
   std::filesystem::path scratch_folder() const;
 
  private:

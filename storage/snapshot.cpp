@@ -1,4 +1,4 @@
-// The larger queries have a file each in read/.
+
 
 #include "storage/snapshot.h"
 
@@ -9,22 +9,23 @@
 #include "formats/row/rows.h"
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
-#include "storage/graph/partitions.h"
-#include "storage/ranges.h"
-#include "storage/read/pairs.h"
+#include "storage/partitions/partitions.h"
 #include "storage/read/sample.h"
+#include "storage/state/ranges.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 namespace {
 
 std::string name_of(const RangeStatus& range, const Definition& definition) {
   if (range.is_partition) return fmt::format("graph/{}", range.number);
-  const Owner owner = owner_of(range.space);
-  const unsigned number = range.space - space_of(owner, family_of(range.space));
-  if (range.space == record_pages_space(definition.owner))
+  const KeyspaceId keyspace = keyspace_of(range.table_id);
+  const unsigned number = range.table_id - table_id(keyspace, family_of(range.table_id));
+  if (range.table_id == record_pages_table(definition.keyspace))
     return fmt::format("records/{}", range.start * kRangeRecords);
-  if (owner == definition.owner) return fmt::format("{}/{:016x}", kDirectoryNames.at(number), range.start);
-  return fmt::format("{}/{}/{:016x}", owner == definition.index_owner ? "index" : "next_index", number,
+  if (keyspace == definition.keyspace)
+    return fmt::format("{}/{:016x}", kSecondaryNames.at(number), range.start);
+  return fmt::format("{}/{}/{:016x}", keyspace == definition.index_keyspace ? "index" : "next_index", number,
                      range.start);
 }
 
@@ -57,14 +58,15 @@ std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 index::Forecast Snapshot::forecast() const {
   Values sample;
   add_stored_sample(*version_, formats::kSampleSize, sample);
-  return nearjoin::index::forecast(settings(), {index::Use::stored, version_->counters.nodes, sample},
+  return nearjoin::index::forecast(settings(),
+                                   {index::Use::stored, version_->counters.distinct_values, sample},
                                    &version_->definition->plan);
 }
 
 void Snapshot::ranges(const RangeSink& sink) const {
   std::vector<RangeStatus> ranges = list_ranges(*version_);
   std::sort(ranges.begin(), ranges.end(), [](const RangeStatus& a, const RangeStatus& b) {
-    return std::tie(a.space, a.start) < std::tie(b.space, b.start);
+    return std::tie(a.table_id, a.start) < std::tie(b.table_id, b.start);
   });
   for (const RangeStatus& range : ranges) {
     sink({name_of(range, *version_->definition), range.bytes, range.heat->value(), range.replicated});
@@ -86,25 +88,41 @@ void Snapshot::records(const index::RecordSink& sink) const {
   });
 }
 
+void Snapshot::get(std::string_view id, const RecordAndGroupSink& sink) const {
+  read_record(*version_, id, sink);
+}
+
+void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
+                      const QueryContext& context) const {
+  search_values(*version_, queries, options, sink, context);
+}
+
+void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
+  search_by_id(*version_, id, options, sink);
+}
+
+void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
+  read_groups(*version_, sink, context);
+}
+
+void Snapshot::links(const LinkSink& sink, const QueryContext& context) const {
+  read_links(*version_, sink, context);
+}
+
 void Snapshot::pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
                      const QueryContext& context) const {
-  const PairVisitor visit = [&](PairPosition, std::string_view newer, std::string_view older,
-                                index::Distance distance) {
-    sink(older, newer, distance);
-    return true;
-  };
-  walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, context);
+  read_pairs(*version_, nullptr, threshold.value_or(settings().threshold), sink, context);
 }
 
 void Snapshot::pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
                           const index::PairSink& sink, const QueryContext& context) const {
   require_comparable(*version_->definition, *other.version_->definition);
-  const PairVisitor visit = [&](PairPosition, std::string_view ours, std::string_view theirs,
-                                index::Distance distance) {
-    sink(ours, theirs, distance);
-    return true;
-  };
-  walk_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), {}, visit, context);
+  read_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), sink, context);
+}
+
+FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
+                           const QueryContext& context) const {
+  return read_feed(*version_, after, limit, sink, context);
 }
 
 }  // namespace nearjoin::storage

@@ -4,40 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "base/query_context.h"
-#include "base/strings.h"
-#include "index/model/answers.h"
 #include "index/model/settings.h"
 #include "index/schemes/cost.h"
+#include "storage/read/queries.h"
 #include "storage/statistics.h"
 
 namespace nearjoin::storage {
-
-struct Version;
-
-struct SearchOptions {
-  std::optional<index::Distance> threshold;  // the collection's, if not given
-  std::uint64_t limit = 100;
-  std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
-  bool ids_only = false;                 // matches may come without their value and meta
-  bool explain = false;                  // count each query's SearchStats
-};
-
-// Called once for each query, in order.
-using AnswerSink = std::function<void(std::size_t query, const index::Answer&, const index::SearchStats&)>;
-
-// Where the feed reports to. Removing an id ends all its pairs.
-struct ChangeSink {
-  index::PairSink pair;
-  std::function<void(std::string_view id)> remove;
-};
-
-using LinkSink = std::function<void(std::string_view older, std::string_view newer)>;
-
-struct FeedPage {
-  std::string cursor;
-  bool more = false;
-};
 
 // A collection as it stood at one moment. Cheap to copy, safe to share, and never held up by a writer.
 // Calls may wait for the disk.
@@ -52,26 +24,24 @@ class Snapshot {
   std::uint64_t link_count() const;
   std::uint64_t feed_end() const;
 
-  // What each algorithm would cost on these records; the chosen one is the one in use.
+  // Says what each algorithm would cost on these records; the chosen one is the one in use.
   index::Forecast forecast() const;
 
   void ranges(const RangeSink& sink) const;
   void partitions(const PartitionSink& sink) const;
 
   // Gives the record and the name of its group, if it has one. Throws not_found.
-  void get(
-      std::string_view id,
-      const std::function<void(const index::Record&, std::optional<std::string_view> group)>& sink) const;
+  void get(std::string_view id, const RecordAndGroupSink& sink) const;
 
   void search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
               const QueryContext& context) const;
   // Searches with a record's value and leaves that record out. Throws not_found.
   void search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const;
 
-  // Oldest first.
+  // Both report the oldest first.
   void records(const index::RecordSink& sink) const;
   void groups(const index::GroupSink& sink, const QueryContext& context = {}) const;
-  // Both in order of the newer record, then the older.
+  // Both go in order of the newer record, then the older.
   void links(const LinkSink& sink, const QueryContext& context) const;
   void pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
              const QueryContext& context) const;
@@ -80,8 +50,8 @@ class Snapshot {
   void pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
                   const index::PairSink& sink, const QueryContext& context) const;
 
-  // Up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any, throws
-  // bad_request for text that is no cursor, and cursor_expired for one that no longer holds.
+  // Reports up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any,
+  // throws bad_request for text that is no cursor, and cursor_expired for one that no longer holds.
   FeedPage changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
                    const QueryContext& context) const;
 

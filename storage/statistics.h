@@ -7,7 +7,7 @@
 
 namespace nearjoin::storage {
 
-// In bytes.
+// All of these are in bytes.
 struct MemoryUse {
   std::uint64_t budget = 0;
   std::uint64_t replicas = 0;

@@ -37,7 +37,7 @@ HitSink HitPool::sink(std::size_t first_query) {
   };
 }
 
-void HitPool::add_search(const Index& index, const LookupSpec& spec, ReadOptions reading) {
+void HitPool::add_search(const Index& index, const LookupSpec& spec, const QueryContext& context) {
   if (spec.indexed == 0) return;
   // Threads that shared out the queries would each read the same pages, so on disk they share out the tables.
   if (spec.queries.size() >= kSharesPages && index.tables.size() > 1 &&
@@ -45,13 +45,13 @@ void HitPool::add_search(const Index& index, const LookupSpec& spec, ReadOptions
     return parallel_for(index.tables.size(), [&](std::size_t number) {
       const std::unique_ptr<Lookup> lookup = index.scheme->prepare(spec);
       std::vector<Distance> limits(spec.queries.size(), spec.threshold);
-      search_table(*lookup, lookup->open(number), index.tables[number], reading, limits, sink(0), {});
+      search_table(*lookup, lookup->open(number), index.tables[number], context, limits, sink(0), {});
     });
   }
   for_each_slice(spec.queries.size(), [&](std::size_t begin, std::size_t end) {
     LookupSpec slice = spec;
     slice.queries = spec.queries.subspan(begin, end - begin);
-    index.search(slice, reading, sink(begin));
+    index.search(slice, context, sink(begin));
   });
 }
 

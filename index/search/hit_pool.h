@@ -42,7 +42,7 @@ class HitPool {
   // For a search whose query 0 is the pool's `first_query`.
   HitSink sink(std::size_t first_query);
   // Searches on all threads.
-  void add_search(const Index& index, const LookupSpec& spec, ReadOptions reading);
+  void add_search(const Index& index, const LookupSpec& spec, const QueryContext& context);
   // Takes hits that are numbered as the pool's are.
   void add(std::vector<Hit> hits);
 

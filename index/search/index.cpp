@@ -14,7 +14,7 @@ constexpr std::size_t kValuesWorthThreads = 1024;
 
 }  // namespace
 
-Index Index::of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id) {
+Index Index::of(std::shared_ptr<const Scheme> scheme, TableId first_table_id) {
   Index index{std::move(scheme)};
   for (const TableShape shape : index.scheme->tables()) index.tables.emplace_back(shape, first_table_id++);
   return index;
@@ -51,18 +51,18 @@ std::size_t Index::apply(const Postings& erased, const Postings& added, InsertMo
   return bytes;
 }
 
-void Index::search(const LookupSpec& spec, ReadOptions reading, const HitSink& sink,
+void Index::search(const LookupSpec& spec, const QueryContext& context, const HitSink& sink,
                    std::span<SearchStats> stats) const {
   if (spec.queries.empty()) return;
   const std::unique_ptr<Lookup> lookup = scheme->prepare(spec);
   std::vector<Distance> limits(spec.queries.size(), spec.threshold);
   for (std::size_t i = 0; i < stats.size(); ++i) stats[i].fallback = scheme->fallback_for(spec.queries[i]);
   for (unsigned number = 0; number < tables.size(); ++number) {
-    search_table(*lookup, lookup->open(number), tables[number], reading, limits, sink, stats);
+    search_table(*lookup, lookup->open(number), tables[number], context, limits, sink, stats);
   }
 }
 
-void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions reading,
+void search_table(Lookup& lookup, Access access, const Table& table, const QueryContext& context,
                   std::span<Distance> limits, const HitSink& sink, std::span<SearchStats> stats) {
   if (access == Access::skip) return;
   std::vector<Hit> hits;
@@ -80,7 +80,7 @@ void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions
     }
   };
 
-  Prober prober(table, reading, match, stats);
+  Prober prober(table, context, match, stats);
   if (access == Access::scan) {
     std::vector<std::uint32_t> queries;
     for (std::uint32_t query = 0; query < limits.size(); ++query) {

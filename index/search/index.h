@@ -28,7 +28,7 @@ struct Index {
   std::vector<Table> tables;
 
   // Empty. The tables' ids count up from `first_table_id`.
-  static Index of(std::shared_ptr<const Scheme> scheme, std::uint64_t first_table_id = 0);
+  static Index of(std::shared_ptr<const Scheme> scheme, TableId first_table_id = {});
 
   // How many of `count` values to apply at once: at least one, and not all if their entries are many or wide.
   std::size_t batch_limit(std::size_t count, const ValueAt& value_at) const;
@@ -38,12 +38,12 @@ struct Index {
 
   // Finds every value within the threshold of each query, once, on this thread. `stats` is empty or has an
   // element for each query.
-  void search(const LookupSpec& spec, ReadOptions reading, const HitSink& sink,
+  void search(const LookupSpec& spec, const QueryContext& context, const HitSink& sink,
               std::span<SearchStats> stats = {}) const;
 };
 
 // Runs a lookup through the table that it has opened. `limits` has an element for each query.
-void search_table(Lookup& lookup, Access access, const Table& table, ReadOptions reading,
+void search_table(Lookup& lookup, Access access, const Table& table, const QueryContext& context,
                   std::span<Distance> limits, const HitSink& sink, std::span<SearchStats> stats);
 
 }  // namespace nearjoin::index

@@ -29,16 +29,7 @@ class Heat {
   std::atomic<float> value_{0};
 };
 
-enum class CachePolicy : std::uint8_t {
-  lookup,        // heats what it reads, and fills the block cache
-  many_lookups,  // heats it a little, so that one large search does not push out the hot set, but a habit of
-                 // them shows
-  bulk,          // a pass over the data, and no sign of where the load is
-};
-inline constexpr std::uint32_t kReadsForOneHeat = 127;  // of many_lookups
-
-constexpr CachePolicy cache_policy_for(std::size_t rows, CachePolicy if_many) {
-  return rows <= 1024 ? CachePolicy::lookup : if_many;
-}
+// Under CachePolicy::many_lookups, one read in so many adds heat.
+inline constexpr std::uint32_t kReadsForOneHeat = 127;
 
 }  // namespace nearjoin::index

@@ -40,7 +40,7 @@ void Prober::probe(std::span<const Probe> probes) {
   if (!stats_.empty()) {
     for (const Probe& probe : probes) ++stats_[probe.query].probes;
   }
-  if (reading_.cache != CachePolicy::bulk) add_heat(probes);
+  if (cache_ != CachePolicy::bulk) add_heat(probes);
   unreported_ += probes.size();
   probe_chunk(probes);
   if (waiting_.size() >= kMostWaiting) finish();
@@ -50,8 +50,8 @@ void Prober::probe(std::span<const Probe> probes) {
 void Prober::add_heat(std::span<const Probe> probes) const {
   thread_local std::uint32_t turn = 0;
   turn = turn * 1664525 + 1013904223;
-  const std::uint32_t weight = reading_.cache == CachePolicy::lookup && probes.size() > 32 ? 13 : 1;
-  const std::uint32_t step = reading_.cache == CachePolicy::lookup ? weight : kReadsForOneHeat;
+  const std::uint32_t weight = cache_ == CachePolicy::lookup && probes.size() > 32 ? 13 : 1;
+  const std::uint32_t step = cache_ == CachePolicy::lookup ? weight : kReadsForOneHeat;
   for (std::size_t i = (turn >> 16) % step; i < probes.size(); i += step) {
     table_.range_of(probes[i].key).heat->touch(weight);
   }
@@ -152,9 +152,9 @@ void Prober::hand_on(std::span<const Bucket> buckets, const Origin* origins) con
 }
 
 void Prober::finish() {
-  if (reading_.counts != nullptr) reading_.counts->memory += std::exchange(unreported_, 0) - waiting_.size();
+  if (counts_ != nullptr) counts_->memory += std::exchange(unreported_, 0) - waiting_.size();
   if (waiting_.empty()) return;
-  if (reading_.counts != nullptr) reading_.counts->disk += waiting_.size();
+  if (counts_ != nullptr) counts_->disk += waiting_.size();
   boost::sort::spreadsort::integer_sort(
       waiting_.begin(), waiting_.end(), [](const Probe& probe, unsigned shift) { return probe.key >> shift; },
       [](const Probe& a, const Probe& b) { return a.key < b.key; });
@@ -170,7 +170,7 @@ void Prober::finish() {
   }
   starts.push_back(waiting_.size());
 
-  reading_.pages->read_pages(table_.id(), pages, reading_.cache, [&](std::size_t i, Run page) {
+  table_.source().read_pages(table_.id(), pages, cache_, [&](std::size_t i, Run page) {
     const std::span<const Probe> probes(&waiting_[starts[i]], starts[i + 1] - starts[i]);
     if (probes.front().key != 0) page.take_through(probes.front().key - 1);
     page = page.take_through(probes.back().key | ~top_mask(table_.shape().key_bits));
@@ -197,16 +197,14 @@ void Prober::scan(std::span<const std::uint32_t> queries) {
       stats_[query].disk_probes += range.replicated ? 0 : 1;
     }
     // The range is read once, however many the queries are.
-    if (reading_.cache == CachePolicy::lookup) range.heat->touch(1);
-    if (reading_.counts != nullptr)
-      (range.replicated ? reading_.counts->memory : reading_.counts->disk) += queries.size();
+    if (cache_ == CachePolicy::lookup) range.heat->touch(1);
+    if (counts_ != nullptr) (range.replicated ? counts_->memory : counts_->disk) += queries.size();
     scan_block(range.delta, range, queries);
     if (range.replicated) {
       scan_block(range.replica, range, queries);
     } else {
-      scan_block(
-          Block(reading_.pages->read_primary(table_, range).run(), table_.shape().unsifted(), range.depth),
-          range, queries);
+      scan_block(Block(table_.read_primary(range).run(), table_.shape().unsifted(), range.depth), range,
+                 queries);
     }
   }
 }
@@ -225,7 +223,7 @@ void Prober::scan_block(const Block& block, const KeyRange& range,
   queue.flush();
 }
 
-void find_entries(const Table& table, ReadOptions reading, std::span<const std::uint64_t> keys,
+void find_entries(const Table& table, const QueryContext& context, std::span<const std::uint64_t> keys,
                   const EntryVisitor& visit) {
   const std::size_t width = table.shape().width;
   const BucketSink sink = [&](std::span<const Bucket> buckets, const Origin* origins) {
@@ -237,7 +235,7 @@ void find_entries(const Table& table, ReadOptions reading, std::span<const std::
       }
     }
   };
-  Prober prober(table, {reading.pages, reading.cache}, sink);
+  Prober prober(table, {.cache = context.cache}, sink);
   ProbeQueue probes([&](std::span<const Probe> chunk) { prober.probe(chunk); });
   for (std::uint32_t i = 0; i < keys.size(); ++i) probes.push(keys[i], i);
   probes.flush();

@@ -12,7 +12,7 @@
 
 namespace nearjoin::index {
 
-// A query's wish to see the entries under a key. The bits below the table's key bits are zero.
+// Asks, for one query, for the entries under a key. The bits below the table's key bits are zero.
 struct Probe {
   std::uint64_t key;
   std::uint32_t query;
@@ -77,25 +77,14 @@ struct Origin {
 // Gets a few hundred buckets at a time, prefetched, and the origin of each.
 using BucketSink = std::function<void(std::span<const Bucket>, const Origin*)>;
 
-struct ProbeCounts {
-  std::atomic<std::uint64_t> memory{0};
-  std::atomic<std::uint64_t> disk{0};
-};
-
-// How tables are read.
-struct ReadOptions {
-  const PageSource* pages = nullptr;  // may be null if every range is replicated
-  CachePolicy cache = CachePolicy::bulk;
-  ProbeCounts* counts = nullptr;
-};
-
 // Turns probes of one table into buckets. Those that need the disk wait, and are then made in key order, so
 // that a page is read once for all of them.
 class Prober {
  public:
   // `stats`, if not empty, is indexed by query.
-  Prober(const Table& table, ReadOptions reading, const BucketSink& sink, std::span<SearchStats> stats = {})
-      : table_(table), reading_(reading), sink_(sink), stats_(stats) {}
+  Prober(const Table& table, const QueryContext& context, const BucketSink& sink,
+         std::span<SearchStats> stats = {})
+      : table_(table), cache_(context.cache), counts_(context.probes), sink_(sink), stats_(stats) {}
 
   // Takes one chunk.
   void probe(std::span<const Probe> probes);
@@ -117,7 +106,8 @@ class Prober {
   void scan_block(const Block& block, const KeyRange& range, std::span<const std::uint32_t> queries) const;
 
   const Table& table_;
-  ReadOptions reading_;
+  CachePolicy cache_;
+  ProbeCounts* counts_;
   const BucketSink& sink_;
   std::span<SearchStats> stats_;
   std::vector<Probe> waiting_;
@@ -127,8 +117,9 @@ class Prober {
 
 using EntryVisitor = std::function<void(std::size_t query, const std::uint64_t* words, Ref ref)>;
 
-// For tables keyed by the whole first word: visits the entries under each key, in no order.
-void find_entries(const Table& table, ReadOptions reading, std::span<const std::uint64_t> keys,
+// For tables keyed by the whole first word: visits the entries under each key, in no order. These
+// probes are not counted.
+void find_entries(const Table& table, const QueryContext& context, std::span<const std::uint64_t> keys,
                   const EntryVisitor& visit);
 
 }  // namespace nearjoin::index

@@ -2,7 +2,7 @@
 
 namespace nearjoin::index {
 
-Table::Table(TableShape shape, std::uint64_t id)
+Table::Table(TableShape shape, TableId id)
     : shape_(shape), id_(id), directory_(std::make_shared<std::vector<std::uint32_t>>(2, 0)) {
   ranges_.push_back({.heat = std::make_shared<Heat>()});
 }
@@ -53,9 +53,9 @@ void Table::replace(std::vector<KeyRange> parts) {
   }
 }
 
-RunBuffer PageSource::read_primary(const Table& table, const KeyRange& range) const {
-  RunBuffer primary{.width = table.shape().width};
-  read_pages(table.id(), table.pages_of(range), CachePolicy::bulk, [&](std::size_t, Run page) {
+RunBuffer Table::read_primary(const KeyRange& range) const {
+  RunBuffer primary{.width = shape_.width};
+  source_->read_pages(id_, pages_of(range), CachePolicy::bulk, [&](std::size_t, Run page) {
     primary.words.append(page.words, page.count * page.width * 8);
     primary.tags.append(page.tags, page.count * kTagBytes);
   });

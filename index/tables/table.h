@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "base/query_context.h"
+#include "base/strong_id.h"
 #include "index/tables/block.h"
 #include "index/tables/heat.h"
 #include "index/tables/shared_array.h"
@@ -33,16 +35,36 @@ struct KeyRange {
 // Whether entries might already be in the table that they are applied to. New ones are cheaper to read.
 enum class InsertMode : std::uint8_t { all_new, unknown };
 
+// Tells a PageSource which table is meant.
+using TableId = StrongId<struct TableIdTag>;
+
+// The primaries of tables, as they stood at one moment.
+class PageSource {
+ public:
+  using Visitor = std::function<void(std::size_t position, Run page)>;
+
+  virtual ~PageSource() = default;
+
+  // Visits, in order, those of the pages that exist. They must be ascending.
+  virtual void read_pages(TableId table, std::span<const std::uint64_t> pages, CachePolicy cache,
+                          const Visitor& visit) const = 0;
+};
+
 // A multimap from keys to packed entries, cut into key ranges. It is a value: copies are cheap, and a change
 // to one never shows in another.
 class Table {
  public:
-  // Empty. `id` tells a PageSource which table is meant.
+  // Both make an empty table.
   Table() : Table(TableShape{}) {}
-  explicit Table(TableShape shape, std::uint64_t id = 0);
+  explicit Table(TableShape shape, TableId id = {});
 
   TableShape shape() const { return shape_; }
-  std::uint64_t id() const { return id_; }
+  TableId id() const { return id_; }
+
+  // A table needs a source only for ranges that are not replicated. The source must outlive its use.
+  void set_source(const PageSource* source) { source_ = source; }
+  const PageSource& source() const { return *source_; }
+  RunBuffer read_primary(const KeyRange& range) const;
 
   // In no particular order. A range keeps its number for as long as its start.
   const SharedArray<KeyRange>& ranges() const { return ranges_; }
@@ -75,24 +97,11 @@ class Table {
 
  private:
   TableShape shape_;
-  std::uint64_t id_;
+  TableId id_;
+  const PageSource* source_ = nullptr;
   SharedArray<KeyRange> ranges_;
   std::shared_ptr<std::vector<std::uint32_t>> directory_;  // from a key's top bits to its range's number
   unsigned directory_shift_ = 63;
-};
-
-// The primaries of tables, as they stood at one moment.
-class PageSource {
- public:
-  using Visitor = std::function<void(std::size_t position, Run page)>;
-
-  virtual ~PageSource() = default;
-
-  // Visits, in order, those of the pages that exist. They must be ascending.
-  virtual void read_pages(std::uint64_t table_id, std::span<const std::uint64_t> pages, CachePolicy cache,
-                          const Visitor& visit) const = 0;
-
-  RunBuffer read_primary(const Table& table, const KeyRange& range) const;
 };
 
 }  // namespace nearjoin::index

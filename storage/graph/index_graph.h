@@ -2,15 +2,15 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/allowance.h"
 #include "base/query_context.h"
 #include "index/graph/graph.h"
-#include "storage/graph/allowance.h"
-#include "storage/version.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 
 // A version's graph, read from its index and its links. A vertex is a seq, and a family the records that have
-// one value. It remembers what it has read, as far as the allowance lets it. For one query.
+// one value. It remembers what it has read, as far as the allowance lets it. It serves one query.
 class IndexGraph final : public index::Graph {
  public:
   IndexGraph(const Version& version, Allowance& allowance, const QueryContext& context)
@@ -19,29 +19,29 @@ class IndexGraph final : public index::Graph {
   // Throws too_costly once the query has read too many, and overloaded if there is no memory for the lists.
   index::Neighbours neighbours(index::Vertex vertex) override;
 
-  // From the allowance, if need be by forgetting lists. Throws overloaded if that is not enough.
+  // Takes from the allowance, if need be by forgetting lists. Throws overloaded if that is not enough.
   void take_memory(std::uint64_t bytes);
 
  private:
   struct Known {
-    Seq node = kNoSeq;
-    std::vector<Seq> linked;  // less those that are near
+    Seq value_id = kNoSeq;
+    std::vector<index::Vertex> linked;  // less those that are near
   };
 
   const Known& read(Seq seq);
-  std::vector<Seq> read_links(Seq seq);
-  const std::vector<Seq>& near_to(const StoredRecord& stored);
+  std::vector<index::Vertex> read_links(Seq seq);
+  const std::vector<index::Vertex>& near_to(const StoredRecord& stored);
   void count_read(std::size_t neighbours);
   void forget();
 
   const Version& version_;
   Allowance& allowance_;
   const QueryContext& context_;
-  boost::unordered_flat_map<Seq, Known> records_;
-  boost::unordered_flat_map<Seq, std::vector<Seq>> near_;  // by node
+  boost::unordered_flat_map<index::Vertex, Known> records_;
+  boost::unordered_flat_map<Seq, std::vector<index::Vertex>> near_;  // by value id
   std::uint64_t neighbours_read_ = 0;
-  std::uint64_t bytes_ = 0;  // taken for what the two maps hold
-  Seq latest_ = kNoSeq;      // whose lists were last handed out
+  std::uint64_t bytes_ = 0;        // taken for what the two maps hold
+  index::Vertex latest_ = kNoSeq;  // whose lists were last handed out
 };
 
 }  // namespace nearjoin::storage

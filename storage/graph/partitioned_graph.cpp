@@ -26,7 +26,7 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
                                    const QueryContext& context)
     : version_(version),
       context_(context),
-      allowance_(*version.budget),
+      allowance_(version.budget->work),
       index_(version, allowance_, context),
       partitions_(version.partitions.get()) {
   if (!*version.graph_is_queried) *version.graph_is_queried = true;
@@ -45,7 +45,7 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
 
 index::Neighbours PartitionedGraph::neighbours(index::Vertex vertex) {
   if (++calls_ % kCallsBetweenInterrupts == 0) context_.check();
-  if (partitions_ == nullptr || partitions_->marks().has_changed(vertex)) return read_index(vertex);
+  if (partitions_ == nullptr || partitions_->marks().has_changed(Seq(vertex))) return read_index(vertex);
   const std::optional<index::PackedPartition::Slot> slot = locate(vertex);
   ++held_.front().reads;
   if (!slot) return read_index(vertex);
@@ -54,7 +54,8 @@ index::Neighbours PartitionedGraph::neighbours(index::Vertex vertex) {
   if (partition.is_dense(*slot)) return read_index(vertex);
   partition.read_neighbours(*slot, list_);
   const ChangeMarks& marks = partitions_->marks();
-  if (marks.count() > 0 && std::ranges::any_of(list_, [&](Seq other) { return marks.is_removed(other); }))
+  if (marks.count() > 0 &&
+      std::ranges::any_of(list_, [&](index::Vertex other) { return marks.is_removed(Seq(other)); }))
     return read_index(vertex);
   return {.own = list_};
 }
@@ -107,7 +108,7 @@ std::optional<index::PackedPartition::Slot> PartitionedGraph::locate(index::Vert
       return slot;
     }
   }
-  const PartitionNumber number = fitness_of(vertex)[set_].partition;
+  const PartitionNumber number = fitness_of(Seq(vertex))[set_].partition;
   if (const auto held = std::ranges::find(held_, number, &Held::number); held != held_.end()) {
     to_front(held);
   } else {

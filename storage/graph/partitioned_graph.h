@@ -5,8 +5,8 @@
 
 #include "base/query_context.h"
 #include "storage/graph/index_graph.h"
-#include "storage/graph/partitions.h"
 #include "storage/graph/queries.h"
+#include "storage/partitions/partitions.h"
 
 namespace nearjoin::storage {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "index/graph/traversals.h"
-#include "storage/directories.h"
 #include "storage/graph/partitioned_graph.h"
 #include "storage/read/match_reader.h"
+#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -30,8 +30,8 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
   const std::size_t listed = std::min(answer.total, query.limit);
   for (std::size_t at = 0; at < listed;) {
     const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
-    const FetchedRecords fetched =
-        version.fetch(seqs, Detail::id, index::cache_policy_for(listed, index::CachePolicy::many_lookups));
+    const FetchedRecords fetched = version.fetch(
+        ids_from<Seq>(seqs), Detail::id, {.cache = cache_policy_for(listed, CachePolicy::many_lookups)});
     for (const StoredRecord& stored : fetched.records) {
       query.sink(stored.record.id, found.counts.empty() ? 0 : found.counts[at]);
       ++at;

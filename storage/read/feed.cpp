@@ -1,12 +1,14 @@
-// Snapshot's feed: each live record's pairs with older ones, at its seq, with the removals in between.
+// The feed is not stored. It is each live record's pairs with older ones, found again and reported at the
+// record's seq, with the stored removals in between. A cursor is a position in that order.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 
 #include "storage/read/pairs.h"
-#include "storage/records/removals.h"
-#include "storage/snapshot.h"
+#include "storage/read/queries.h"
+#include "storage/state/removals.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -14,23 +16,24 @@ namespace {
 struct Cursor {
   std::uint64_t uid = 0;
   PairPosition position;  // of the next change
-  Seq began = 0;          // when the follower first asked; it knows of nothing that was removed before then
+  Seq began;              // when the follower first asked; it knows of nothing that was removed before then
 
   std::string text() const {
-    return fmt::format("{:x}-{:x}-{:x}-{:x}", uid, position.record, position.partner, began);
+    return fmt::format(
+        "{:x}", fmt::join(std::array<std::uint64_t, 4>{uid, position.record, position.partner, began}, "-"));
   }
 };
 
 Cursor parse_cursor(std::string_view text, const Version& version) {
   if (text.empty()) return {version.definition->uid, {}, version.counters.next_seq};
-  Cursor cursor;
+  std::array<std::uint64_t, 4> fields{};
   const char* at = text.data();
   const char* const end = at + text.size();
-  for (std::uint64_t* field :
-       {&cursor.uid, &cursor.position.record, &cursor.position.partner, &cursor.began}) {
-    at = std::from_chars(at, end, *field, 16).ptr;
+  for (std::uint64_t& field : fields) {
+    at = std::from_chars(at, end, field, 16).ptr;
     if (at != end) ++at;
   }
+  const Cursor cursor{fields[0], {Seq(fields[1]), Seq(fields[2])}, Seq(fields[3])};
   if (cursor.text() != text) {
     throw Error(ErrorCode::bad_request,
                 "⟦after⟧ is not a cursor; pass the cursor of an earlier answer, or leave it out");
@@ -55,7 +58,7 @@ class FeedReader {
 
   PairPosition position() const { return position_; }
 
-  // True if it reached the end.
+  // Returns true if it reached the end.
   bool read(const QueryContext& context) {
     const PairVisitor visit = [&](PairPosition at, std::string_view newer, std::string_view older,
                                   index::Distance distance) {
@@ -68,7 +71,7 @@ class FeedReader {
         !report_removals_before(end)) {
       return false;
     }
-    position_ = {end, 0};
+    position_ = {end};
     return true;
   }
 
@@ -88,7 +91,7 @@ class FeedReader {
         next_removal_ = removal.seq;
         return false;
       }
-      had_room = make_room({removal.seq, 0});
+      had_room = make_room({removal.seq});
       if (had_room) sink_.remove(removal.id);
       return had_room;
     });
@@ -104,10 +107,10 @@ class FeedReader {
 
 }  // namespace
 
-FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
-                           const QueryContext& context) const {
-  Cursor cursor = parse_cursor(after, *version_);
-  FeedReader reader(*version_, cursor.position, limit, sink);
+FeedPage read_feed(const Version& version, std::string_view after, std::uint64_t limit,
+                   const ChangeSink& sink, const QueryContext& context) {
+  Cursor cursor = parse_cursor(after, version);
+  FeedReader reader(version, cursor.position, limit, sink);
   const bool ended = reader.read(context);
   cursor.position = reader.position();
   return {cursor.text(), !ended};

@@ -1,24 +1,24 @@
-// Snapshot's links.
 
-#include "storage/graph/edges.h"
+
+#include "storage/read/edges.h"
 #include "storage/read/match_reader.h"
-#include "storage/snapshot.h"
+#include "storage/read/queries.h"
 
 namespace nearjoin::storage {
 
-void Snapshot::links(const LinkSink& sink, const QueryContext& context) const {
-  if (link_count() == 0) return;
-  version_->for_each_batch([&](const FetchedRecords& batch) {
+void read_links(const Version& version, const LinkSink& sink, const QueryContext& context) {
+  if (version.counters.links == 0) return;
+  version.for_each_batch([&](const FetchedRecords& batch) {
     context.check();
     const std::vector<Seq> seqs = batch.seqs();
-    const SeqLists lists = linked_to(*version_, seqs, index::CachePolicy::bulk);
+    const NeighbourLists lists = linked_to(version, seqs, kBulk);
     std::vector<index::Hit> older;
     for (std::uint32_t i = 0; i < seqs.size(); ++i) {
-      for (const Seq other : lists[i]) {
+      for (const index::Vertex other : lists[i]) {
         if (other < seqs[i]) older.push_back({.ref = other, .query = i});
       }
     }
-    MatchReader reader(*version_, older, Detail::id, index::CachePolicy::bulk);
+    MatchReader reader(version, older, Detail::id, kBulk);
     for (const index::Hit& link : older) sink(reader.next().record.id, batch[link.query].record.id);
   });
 }

@@ -7,10 +7,10 @@ namespace nearjoin::storage {
 void MatchReader::fetch_from(std::size_t position) {
   std::vector<Seq> seqs(std::min(hits_.size() - position, fetch_size(Detail::id)));
   for (std::size_t i = 0; i < seqs.size(); ++i) {
-    const Seq seq = hits_[position + i].ref;
+    const Seq seq(hits_[position + i].ref);
     seqs[i] = seq < version_.counters.next_seq ? seq : kNoSeq;
   }
-  fetched_ = version_.fetch(seqs, Detail::id, cache_);
+  fetched_ = version_.fetch(seqs, Detail::id, context_);
   first_fetched_ = position;
 }
 
@@ -24,7 +24,7 @@ const index::Match& MatchReader::at(std::size_t position) {
   if (!stored.exists()) throw_damaged();
   // Whatever matches has a value, so a record that came without one is large.
   if (detail_ == Detail::id || !stored.record.value.empty()) return match_ = {stored.record, hit.distance};
-  large_ = version_.fetch({&hit.ref, 1}, detail_, cache_);
+  large_ = version_.fetch({&stored.seq, 1}, detail_, context_);
   return match_ = {large_[0].record, hit.distance};
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "storage/version.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 
@@ -14,8 +14,8 @@ class MatchReader final : public index::MatchSource {
  public:
   // `newer` gives the records from the version's next seq on, counted from there.
   MatchReader(const Version& version, std::span<const index::Hit> hits, Detail detail,
-              index::CachePolicy cache, std::function<index::Record(std::size_t)> newer = {})
-      : version_(version), hits_(hits), detail_(detail), cache_(cache), newer_(std::move(newer)) {}
+              const QueryContext& context, std::function<index::Record(std::size_t)> newer = {})
+      : version_(version), hits_(hits), detail_(detail), context_(context), newer_(std::move(newer)) {}
 
   const index::Match& at(std::size_t position) override;
 
@@ -31,7 +31,7 @@ class MatchReader final : public index::MatchSource {
   const Version& version_;
   std::span<const index::Hit> hits_;
   Detail detail_;
-  index::CachePolicy cache_;
+  const QueryContext& context_;
   std::function<index::Record(std::size_t)> newer_;
   std::size_t given_ = 0;
   std::size_t first_fetched_ = 0;
@@ -40,7 +40,7 @@ class MatchReader final : public index::MatchSource {
   index::Match match_;
 };
 
-// How many records to fetch at once: many ids, so that cold pages are shared, but few of what may be large.
+// Many ids are fetched at once, so that cold pages are shared, but few of what may be large.
 constexpr std::size_t fetch_size(Detail detail) { return detail == Detail::id ? 4096 : 128; }
 
 }  // namespace nearjoin::storage

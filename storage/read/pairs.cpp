@@ -4,8 +4,9 @@
 
 #include "base/distinct.h"
 #include "index/search/hit_pool.h"
-#include "storage/directories.h"
 #include "storage/read/match_reader.h"
+#include "storage/read/queries.h"
+#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -28,20 +29,19 @@ class PairWalk {
       if (!records[i].record.value.empty()) value_of[i] = values.number(records[i].record.value);
     }
     index::HitPool pool(most_hits);
-    pool.add_search(partners_.index,
-                    partners_.lookup_of(values.strings(), threshold_, index::CachePolicy::bulk),
-                    partners_.reading(index::CachePolicy::bulk));
+    partners_.search(values.strings(), threshold_, kBulk, pool);
     index::HitLists hits = pool.lists(values.size());
-    NodeMembers members(partners_, index::CachePolicy::bulk);
+    ValueMembers members(partners_, kBulk);
     members.load(hits.all());
 
     for (std::uint32_t i = 0; i < records.size() && !stopped_; ++i) {
       if (records[i].record.value.empty()) continue;
-      const Seq first = records[i].seq == from_.record ? from_.partner : 0;
+      const Seq first = records[i].seq == from_.record ? from_.partner : Seq();
       const Seq end = only_older_ ? records[i].seq : kNoSeq;
       const auto before = static_cast<std::ptrdiff_t>(pending_.size());
       for (const index::Hit& hit : hits.of(value_of[i])) {
-        for (const Seq partner : members.of(hit.ref)) {
+        const Seq value_id(hit.ref);
+        for (const Seq partner : members.of(value_id)) {
           if (partner >= end) break;
           if (partner >= first) pending_.push_back({partner, hit.distance, i});
         }
@@ -56,11 +56,12 @@ class PairWalk {
 
  private:
   void report(std::span<const StoredRecord> records) {
-    MatchReader reader(partners_, pending_, Detail::id, index::CachePolicy::bulk);
+    MatchReader reader(partners_, pending_, Detail::id, kBulk);
     for (std::size_t i = 0; i < pending_.size() && !stopped_; ++i) {
       const index::Hit& pair = pending_[i];
       const StoredRecord& record = records[pair.query];
-      stopped_ = !visit_({record.seq, pair.ref}, record.record.id, reader.next().record.id, pair.distance);
+      stopped_ =
+          !visit_({record.seq, Seq(pair.ref)}, record.record.id, reader.next().record.id, pair.distance);
     }
     pending_.clear();
   }
@@ -79,7 +80,8 @@ class PairWalk {
 bool walk_pairs(const Version& version, const Version* other, index::Distance threshold, PairPosition from,
                 const PairVisitor& visit, const QueryContext& context) {
   PairWalk walk(other != nullptr ? *other : version, other == nullptr, threshold, from, visit);
-  const Lease lease = Lease::for_rows(*version.budget, version.counters.next_seq - from.record);
+  const MemoryLease lease =
+      MemoryLease::for_rows(version.budget->work, version.counters.next_seq - from.record);
   index::PacedBatches pace(kFirstBatch, lease.most_hits());
   for (Seq next = from.record; !walk.stopped();) {
     const FetchedRecords batch =
@@ -93,6 +95,16 @@ bool walk_pairs(const Version& version, const Version* other, index::Distance th
     next = batch[done - 1].seq + 1;
   }
   return false;
+}
+
+void read_pairs(const Version& version, const Version* other, index::Distance threshold,
+                const index::PairSink& sink, const QueryContext& context) {
+  const PairVisitor visit = [&](PairPosition, std::string_view record, std::string_view partner,
+                                index::Distance distance) {
+    other == nullptr ? sink(partner, record, distance) : sink(record, partner, distance);
+    return true;
+  };
+  walk_pairs(version, other, threshold, {}, visit, context);
 }
 
 }  // namespace nearjoin::storage

@@ -3,14 +3,14 @@
 #include <functional>
 
 #include "base/query_context.h"
-#include "storage/version.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 
 // A record of the collection that is walked, and a record that it matches.
 struct PairPosition {
-  Seq record = 0;
-  Seq partner = 0;
+  Seq record;
+  Seq partner;
 };
 
 // Returns false to stop the walk.

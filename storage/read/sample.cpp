@@ -7,16 +7,16 @@ namespace nearjoin::storage {
 
 void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
   constexpr std::size_t kMostBytesDrawn = 16 << 20;
-  const Seq end = version.counters.next_seq;
-  if (version.counters.nodes == 0) return;
+  const std::uint64_t end = version.counters.next_seq;
+  if (version.counters.distinct_values == 0) return;
   // Seqs that are gone are made up for, within reason.
   const std::size_t draws = std::min({count * end / version.counters.records, count * 16, end});
   std::mt19937_64 random(end);
   std::vector<Seq> seqs(draws);
-  for (std::size_t i = 0; i < draws; ++i) seqs[i] = i * end / draws + random() % (end / draws);
+  for (std::size_t i = 0; i < draws; ++i) seqs[i] = Seq(i * end / draws + random() % (end / draws));
   for (std::size_t at = 0; at < draws && sample.bytes() < kMostBytesDrawn; at += 64) {
     const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
-    const FetchedRecords fetched = version.fetch(some, Detail::value, index::CachePolicy::bulk);
+    const FetchedRecords fetched = version.fetch(some, Detail::value, kBulk);
     for (const StoredRecord& stored : fetched.records) {
       if (!stored.record.value.empty()) sample.push_back(stored.record.value);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/version.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 

@@ -1,4 +1,6 @@
-// Snapshot's searches.
+// A search goes through its queries in batches, each cut into slices for the threads. The index gives hits on
+// distinct values. Nearest expands those into records and keeps the best of each query, and Answers fetches
+// the records that are to be reported.
 
 #include <algorithm>
 #include <chrono>
@@ -6,14 +8,14 @@
 
 #include "base/parallel.h"
 #include "index/search/hit_pool.h"
-#include "storage/directories.h"
 #include "storage/read/match_reader.h"
-#include "storage/snapshot.h"
+#include "storage/read/queries.h"
+#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
 
-constexpr std::size_t kNodesExpandedAtOnce = 4096;
+constexpr std::size_t kValuesExpandedAtOnce = 4096;
 constexpr std::size_t kFirstBatch = 64;
 constexpr std::size_t kLargestBatch = 1 << 14;
 constexpr index::Distance kAnyDistance{~std::uint32_t{0}};
@@ -24,8 +26,6 @@ struct SearchParams {
   std::uint64_t kept = 0;
   bool counts_all = true;  // otherwise the search may narrow once it has enough
   Seq except = kNoSeq;
-  std::size_t most_hits = 0;
-  index::CachePolicy cache = index::CachePolicy::lookup;
 };
 
 // Counts the records that some queries match and keeps the best, in memory that does not grow with the
@@ -33,13 +33,13 @@ struct SearchParams {
 class Nearest {
  public:
   Nearest(const Version& version, const SearchParams& params, index::ValueSpan queries,
-          std::span<index::SearchStats> stats)
-      : totals(queries.size()), version_(version), params_(params) {
-    version.index.search(
-        version.lookup_of(queries, params.threshold, params.cache), version.reading(params.cache),
+          const QueryContext& context, std::span<index::SearchStats> stats)
+      : totals(queries.size()), version_(version), params_(params), context_(context) {
+    version.search(
+        queries, params.threshold, context,
         [&](std::span<const index::Hit> hits, std::span<index::Distance> limits) {
-          nodes_.insert(nodes_.end(), hits.begin(), hits.end());
-          if (nodes_.size() >= kNodesExpandedAtOnce) expand(limits);
+          unexpanded_.insert(unexpanded_.end(), hits.begin(), hits.end());
+          if (unexpanded_.size() >= kValuesExpandedAtOnce) expand(limits);
         },
         stats);
     expand({});
@@ -51,10 +51,11 @@ class Nearest {
 
  private:
   void expand(std::span<index::Distance> limits) {
-    NodeMembers of_nodes(version_, params_.cache);
-    of_nodes.load(nodes_);
-    for (const index::Hit& hit : nodes_) {
-      const std::span<const Seq> members = of_nodes.of(hit.ref);
+    ValueMembers of_values(version_, context_);
+    of_values.load(unexpanded_);
+    for (const index::Hit& hit : unexpanded_) {
+      const Seq value_id(hit.ref);
+      const std::span<const Seq> members = of_values.of(value_id);
       const bool has_except =
           params_.except != kNoSeq && std::binary_search(members.begin(), members.end(), params_.except);
       totals[hit.query] += members.size() - (has_except ? 1 : 0);
@@ -67,7 +68,7 @@ class Nearest {
       }
       if (best.size() >= next_cut_) cut(limits);
     }
-    nodes_.clear();
+    unexpanded_.clear();
   }
 
   void cut(std::span<index::Distance> limits) {
@@ -87,22 +88,27 @@ class Nearest {
       worst_[query] = best.back().distance;
       if (!params_.counts_all && !limits.empty()) limits[query] = worst_[query];
     }
-    if (best.size() > params_.most_hits) throw index::TooManyHits{};
-    next_cut_ = 2 * best.size() + totals.size() + kNodesExpandedAtOnce;
+    if (best.size() > context_.most_hits) throw index::TooManyHits{};
+    next_cut_ = 2 * best.size() + totals.size() + kValuesExpandedAtOnce;
   }
 
   const Version& version_;
   const SearchParams& params_;
-  std::vector<index::Hit> nodes_;       // not yet expanded into records
+  const QueryContext& context_;
+  std::vector<index::Hit> unexpanded_;  // not yet expanded into records
   std::vector<index::Distance> worst_;  // that is still worth keeping
-  std::size_t next_cut_ = totals.size() + kNodesExpandedAtOnce;
+  std::size_t next_cut_ = totals.size() + kValuesExpandedAtOnce;
 };
 
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain, index::CachePolicy cache, unsigned slices)
-      : cache_(cache), slices_(slices), lists_(count), totals_(count), stats_(explain ? count : 0) {}
+  Answers(std::size_t count, bool explain, QueryContext context, unsigned slices)
+      : context_(std::move(context)),
+        slices_(slices),
+        lists_(count),
+        totals_(count),
+        stats_(explain ? count : 0) {}
 
   // Answers the chosen queries, anew if they have been before.
   void find(const Version& version, const SearchParams& params, index::ValueSpan queries,
@@ -113,7 +119,7 @@ class Answers {
       std::vector<index::SearchStats> stats(stats_.empty() ? 0 : values.size());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
       for (std::size_t i = 0; i < stats.size(); ++i) stats[i] = stats_[chosen[begin + i]];
-      Nearest nearest(version, params, values, stats);
+      Nearest nearest(version, params, values, context_, stats);
 
       const index::Hit* next = nearest.best.data();
       for (std::size_t i = 0; i < values.size(); ++i) {
@@ -125,7 +131,7 @@ class Answers {
       }
       const std::scoped_lock lock(mutex);
       held_.push_back(std::move(nearest.best));
-      if (hits() > params.most_hits) throw index::TooManyHits{};
+      if (hits() > context_.most_hits) throw index::TooManyHits{};
     };
     for_each_slice(chosen.size(), find_slice, slices_);
   }
@@ -147,7 +153,8 @@ class Answers {
       list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
       for (const index::Hit& hit : list) hits.push_back(hit);
     }
-    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, cache_);
+
+    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, context_);
     for (std::size_t query = 0; query < lists_.size(); ++query) {
       const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
       sink(first + query, reader.next_answer(lists_[query].size(), total),
@@ -156,7 +163,7 @@ class Answers {
   }
 
  private:
-  index::CachePolicy cache_;
+  QueryContext context_;
   unsigned slices_;  // for each thread
   std::vector<std::span<const index::Hit>> lists_;
   std::vector<std::uint64_t> totals_;
@@ -166,22 +173,21 @@ class Answers {
 
 // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
 Answers find_answers(const Version& version, index::ValueSpan queries, const SearchOptions& options,
-                     Seq except, std::size_t most_hits, index::CachePolicy cache, unsigned slices = 1) {
+                     Seq except, const QueryContext& context, unsigned slices = 1) {
   std::vector<std::size_t> chosen;
   chosen.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!queries[i].empty()) chosen.push_back(i);
   }
   const index::Distance indexed = version.settings().threshold;
-  Answers answers(queries.size(), options.explain, cache, slices);
+  Answers answers(queries.size(), options.explain, context, slices);
   if (!options.nearest) {
-    answers.find(version,
-                 {options.threshold.value_or(indexed), options.limit, true, except, most_hits, cache},
-                 queries, chosen);
+    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except}, queries,
+                 chosen);
     return answers;
   }
   const index::Distance furthest = options.threshold.value_or(kAnyDistance);
-  SearchParams params{std::min(furthest, indexed), *options.nearest, false, except, most_hits, cache};
+  SearchParams params{std::min(furthest, indexed), *options.nearest, false, except};
   answers.find(version, params, queries, chosen);
   if (furthest > indexed) {
     std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= params.kept; });
@@ -201,10 +207,10 @@ double seconds_for_each(std::size_t count, const Work& work) {
 
 }  // namespace
 
-void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
-                      const QueryContext& context) const {
-  const Lease lease = Lease::for_rows(*version_->budget, queries.size());
-  const index::CachePolicy cache = index::cache_policy_for(queries.size(), index::CachePolicy::many_lookups);
+void search_values(const Version& version, const Values& queries, const SearchOptions& options,
+                   const AnswerSink& sink, const QueryContext& context) {
+  const MemoryLease lease = MemoryLease::for_rows(version.budget->work, queries.size());
+  const QueryContext reading = context.with(cache_policy_for(queries.size(), CachePolicy::many_lookups));
   index::PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
   // One batch is reported while the next is searched. Where reporting takes a good part of the time, further
@@ -216,7 +222,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
   const auto report = [&] {
     if (auto answers = std::exchange(unreported, std::nullopt))
       reporting = seconds_for_each(answers->size(),
-                                   [&] { answers->report(*version_, options, first_unreported, sink); });
+                                   [&] { answers->report(version, options, first_unreported, sink); });
   };
   const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
     std::optional<Answers> found;
@@ -225,7 +231,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
       finding = seconds_for_each(batch.size(), [&] {
-        found = find_answers(*version_, batch, options, kNoSeq, most_hits, cache, slices);
+        found = find_answers(version, batch, options, kNoSeq, reading.with_most_hits(most_hits), slices);
       });
     };
     unreported ? run_beside(report, find) : find();
@@ -239,11 +245,11 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
   report();
 }
 
-void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
-  const FetchedRecords found = require_record(*version_, id);
-  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, ~std::size_t{0},
-               index::CachePolicy::lookup)
-      .report(*version_, options, 0, sink);
+void search_by_id(const Version& version, std::string_view id, const SearchOptions& options,
+                  const AnswerSink& sink) {
+  const FetchedRecords found = require_record(version, id);
+  find_answers(version, {&found[0].record.value, 1}, options, found[0].seq, kLookup)
+      .report(version, options, 0, sink);
 }
 
 }  // namespace nearjoin::storage

@@ -3,9 +3,6 @@
 namespace nearjoin::storage {
 namespace {
 
-// 64 cells of this size, or of the longest id alone, still end within two bytes.
-constexpr std::size_t kLargestInlineRecord = 768;
-
 void encode_body(const index::Record& record, std::string& out) {
   put_bytes(out, record.value);
   put_bytes(out, record.original);
@@ -16,9 +13,8 @@ void encode_body(const index::Record& record, std::string& out) {
 
 std::string PageWriter::write_cell(const StoredRecord& stored) {
   const index::Record& record = stored.record;
-  const bool apart = record.id.size() + record.value.size() + record.original.size() + record.meta.size() >
-                     kLargestInlineRecord;
-  put_number(out_, (stored.seq - stored.node) << 1 | (apart ? 1 : 0));
+  const bool apart = is_large(record);
+  put_number(out_, (stored.seq - stored.value_id) << 1 | (apart ? 1 : 0));
   put_bytes(out_, record.id);
   std::string body;
   encode_body(record, apart ? body : out_);
@@ -38,7 +34,7 @@ std::string_view PageWriter::finish() {
 
 StoredRecord decode_cell(std::string_view cell, Seq seq) {
   Decoder decoder(cell);
-  StoredRecord stored{.seq = seq, .node = seq - (decoder.number() >> 1)};
+  StoredRecord stored{.seq = seq, .value_id = Seq(seq - (decoder.number() >> 1))};
   stored.record.id = decoder.bytes();
   if (!has_body_apart(cell)) decode_body(decoder.rest(), stored.record);
   return stored;

@@ -7,20 +7,24 @@
 #include <string_view>
 
 #include "base/coding.h"
+#include "base/strong_id.h"
 #include "index/model/answers.h"
 #include "index/tables/run.h"
 
 namespace nearjoin::storage {
 
 // A place in a collection's history. Each stored record and each removal takes the next one, so a smaller seq
-// is older. A distinct value, a node, is named by the seq of the first record that had it.
-using Seq = index::Ref;
-inline constexpr Seq kNoSeq = index::kMaxRef;
+// is older.
+using Seq = StrongId<struct SeqTag>;
+inline constexpr Seq kNoSeq{index::kMaxRef};
+
+// A collection's commits are numbered from 0.
+using CommitNumber = StrongId<struct CommitNumberTag>;
 
 struct StoredRecord {
   index::Record record;
   Seq seq = kNoSeq;
-  Seq node = kNoSeq;
+  Seq value_id = kNoSeq;  // names its distinct value: the seq of the first record that had that value
 
   bool exists() const { return seq != kNoSeq; }
 };
@@ -53,7 +57,7 @@ class PageWriter {
   }
   // Returns the record's body if it is too large for the cell, and must be stored apart.
   std::string write_cell(const StoredRecord& stored);
-  // After all 64 cells. The view lasts until the string changes.
+  // Call it after all 64 cells. The view lasts until the string changes.
   std::string_view finish();
 
  private:
@@ -64,7 +68,14 @@ class PageWriter {
   std::size_t cells_ = 0;
 };
 
-// Of a cell that is not empty.
+inline std::size_t bytes_of(const index::Record& record) {
+  return record.id.size() + record.value.size() + record.original.size() + record.meta.size();
+}
+// The body of a large record is stored apart from its cell. 64 cells of this size, or of the longest id
+// alone, still end within two bytes.
+inline bool is_large(const index::Record& record) { return bytes_of(record) > 768; }
+
+// The cell must not be empty.
 inline bool has_body_apart(std::string_view cell) { return (cell[0] & 1) != 0; }
 
 // Leaves the value, original and meta empty if the body is stored apart.

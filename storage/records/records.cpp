@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/check.h"
 #include "index/search/paced_batches.h"
 
 namespace nearjoin::storage {
@@ -37,9 +38,9 @@ std::vector<Seq> FetchedRecords::seqs() const {
   return all;
 }
 
-Records Records::load(Owner owner, const DiskView& disk) {
-  Records records(owner);
-  disk.scan(ranges_space(record_pages_space(owner)), 0, [&](std::uint64_t number, std::string_view value) {
+Records Records::load(KeyspaceId keyspace, const DiskView& disk) {
+  Records records(keyspace);
+  disk.scan(ranges_table(record_pages_table(keyspace)), 0, [&](std::uint64_t number, std::string_view value) {
     records.extend_to(number);
     RecordRange& range = records.edit_range(number);
     range.bytes = Decoder(value).number();
@@ -54,10 +55,10 @@ void Records::extend_to(std::size_t number) {
 }
 
 StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                             index::CachePolicy cache, FetchedRecords& held) const {
+                             CachePolicy cache, FetchedRecords& held) const {
   StoredRecord stored = decode_cell(cell, seq);
   if (detail != Detail::id && has_body_apart(cell)) {
-    const std::optional<std::string> body = disk.get(large_bodies_space(owner_), seq, cache);
+    const std::optional<std::string> body = disk.get(large_bodies_table(keyspace_), seq, cache);
     if (!body) throw_damaged();
     if (detail == Detail::whole) {
       decode_body(hold(*body, held), stored.record);
@@ -71,15 +72,15 @@ StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, cons
 }
 
 FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
-                              index::CachePolicy cache, std::size_t most_bytes) const {
+                              CachePolicy cache, std::size_t most_bytes) const {
   // Each pass prefetches for the next: a page's header leads to the cell.
   std::vector<std::string_view> cells(seqs.size());
   std::vector<std::pair<Seq, std::size_t>> cold;
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (seqs[i] / kRangeRecords >= ranges_.size()) continue;
     const RecordRange& range = ranges_[seqs[i] / kRangeRecords];
-    if (cache == index::CachePolicy::lookup ||
-        (cache == index::CachePolicy::many_lookups && i % index::kReadsForOneHeat == 0))
+    if (cache == CachePolicy::lookup ||
+        (cache == CachePolicy::many_lookups && i % index::kReadsForOneHeat == 0))
       range.heat->touch(1);
     if (range.replicated) {
       cells[i] = range.page(seqs[i] / kPageRecords);
@@ -105,13 +106,14 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
       starts.push_back(i);
     }
     starts.push_back(cold.size());
-    disk.get_many(record_pages_space(owner_), pages, cache, [&](std::size_t number, std::string_view page) {
-      for (std::size_t i = starts[number]; i < starts[number + 1]; ++i) {
-        const bool repeats = i > 0 && cold[i].first == cold[i - 1].first;
-        cells[cold[i].second] =
-            repeats ? cells[cold[i - 1].second] : hold(cell_of(page, cold[i].first), fetched);
-      }
-    });
+    disk.get_many(record_pages_table(keyspace_), pages, cache,
+                  [&](std::size_t number, std::string_view page) {
+                    for (std::size_t i = starts[number]; i < starts[number + 1]; ++i) {
+                      const bool repeats = i > 0 && cold[i].first == cold[i - 1].first;
+                      cells[cold[i].second] =
+                          repeats ? cells[cold[i - 1].second] : hold(cell_of(page, cold[i].first), fetched);
+                    }
+                  });
   }
 
   fetched.records.reserve(seqs.size());
@@ -131,11 +133,11 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
   FetchedRecords fetched;
   const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
   const auto read_page = [&](std::uint64_t number, std::string_view page) {
-    for (Seq seq = std::max(from, number * kPageRecords); seq < (number + 1) * kPageRecords && has_room();
-         ++seq) {
+    for (Seq seq = std::max(from, Seq(number * kPageRecords));
+         seq < (number + 1) * kPageRecords && has_room(); ++seq) {
       const std::string_view cell = cell_of(page, seq);
       if (!cell.empty())
-        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, index::CachePolicy::bulk, fetched));
+        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, CachePolicy::bulk, fetched));
     }
   };
   for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {
@@ -147,7 +149,7 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
       for (std::uint64_t page = first; page < end; ++page) read_page(page, range.page(page));
       continue;
     }
-    disk.scan(record_pages_space(owner_), first, [&](std::uint64_t page, std::string_view bytes) {
+    disk.scan(record_pages_table(keyspace_), first, [&](std::uint64_t page, std::string_view bytes) {
       if (page < end) read_page(page, hold(bytes, fetched));
       return page + 1 < end && has_room();
     });
@@ -157,6 +159,7 @@ FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& d
 
 void Records::write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget,
                     Batch& batch) {
+  DCHECK(std::ranges::adjacent_find(changes, std::greater_equal(), &StoredRecord::seq) == changes.end());
   while (!changes.empty()) write_range(take_block(changes, kRangeRecords), disk, budget, batch);
 }
 
@@ -166,15 +169,15 @@ void Records::write_range(std::span<const StoredRecord> changes, const DiskView&
   extend_to(number);
   const RecordRange old = ranges_[number];
   RecordRange& range = edit_range(number);
-  const Space space = record_pages_space(owner_);
+  const TableId table = record_pages_table(keyspace_);
   std::string pages;
   for (std::uint64_t page = number * kRangePages; page < (number + 1) * kRangePages; ++page) {
     if (!changes.empty() && changes[0].seq / kPageRecords == page) {
       const std::string before =
-          old.replicated ? std::string(old.page(page)) : disk.get(space, page).value_or("");
+          old.replicated ? std::string(old.page(page)) : disk.get(table, page).value_or("");
       const std::string_view after = rewrite_page(before, take_block(changes, kPageRecords), pages, batch);
       range.bytes += after.size() - before.size();
-      after.empty() ? batch.erase(space, page) : batch.put(space, page, after);
+      after.empty() ? batch.erase(table, page) : batch.put(table, page, after);
     } else if (old.replicated) {
       pages.append(old.page(page));
     }
@@ -191,14 +194,14 @@ void Records::write_range(std::span<const StoredRecord> changes, const DiskView&
   }
   std::string listed;
   put_number(listed, range.bytes);
-  range.bytes == 0 ? batch.erase(ranges_space(space), number)
-                   : batch.put(ranges_space(space), number, listed);
+  range.bytes == 0 ? batch.erase(ranges_table(table), number)
+                   : batch.put(ranges_table(table), number, listed);
 }
 
 std::string_view Records::rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                        std::string& out, Batch& batch) const {
   PageWriter writer(out);
-  const Seq first = changes[0].seq / kPageRecords * kPageRecords;
+  const Seq first(changes[0].seq / kPageRecords * kPageRecords);
   auto change = changes.begin();
   for (Seq seq = first; seq < first + kPageRecords; ++seq) {
     const std::string_view cell = cell_of(old_page, seq);
@@ -206,11 +209,11 @@ std::string_view Records::rewrite_page(std::string_view old_page, std::span<cons
       writer.copy_cell(cell);
       continue;
     }
-    if (!cell.empty() && has_body_apart(cell)) batch.erase(large_bodies_space(owner_), seq);
-    if (change->node == kNoSeq) {
+    if (!cell.empty() && has_body_apart(cell)) batch.erase(large_bodies_table(keyspace_), seq);
+    if (change->value_id == kNoSeq) {
       writer.copy_cell({});
     } else if (const std::string body = writer.write_cell(*change); !body.empty()) {
-      batch.put(large_bodies_space(owner_), seq, body);
+      batch.put(large_bodies_table(keyspace_), seq, body);
     }
     ++change;
   }
@@ -223,7 +226,7 @@ RecordRange Records::with_replica(std::size_t number, const DiskView& disk, inde
   RecordRange range = ranges_[number];
   range.page_starts = {};
   std::string pages;
-  disk.get_many(record_pages_space(owner_), wanted, index::CachePolicy::bulk,
+  disk.get_many(record_pages_table(keyspace_), wanted, CachePolicy::bulk,
                 [&](std::size_t i, std::string_view page) {
                   pages.append(page);
                   range.page_starts[i + 1] = page.size();

@@ -9,8 +9,8 @@
 #include "index/tables/heat.h"
 #include "index/tables/memory.h"
 #include "index/tables/shared_array.h"
-#include "storage/budget.h"
-#include "storage/disk/disk.h"
+#include "storage/kv/disk.h"
+#include "storage/memory/budget.h"
 #include "storage/records/record_page.h"
 
 namespace nearjoin::storage {
@@ -52,36 +52,36 @@ struct FetchedRecords {
 // Each call takes the view of the disk that this version of it belongs to.
 class Records {
  public:
-  explicit Records(Owner owner = 0) : owner_(owner) {}
+  explicit Records(KeyspaceId keyspace = {}) : keyspace_(keyspace) {}
   // No range starts out replicated.
-  static Records load(Owner owner, const DiskView& disk);
+  static Records load(KeyspaceId keyspace, const DiskView& disk);
 
-  // One for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if that takes
-  // more than `most_bytes` from the disk.
-  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
-                       index::CachePolicy cache, std::size_t most_bytes = ~std::size_t{0}) const;
+  // Returns a record for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if
+  // that takes more than `most_bytes` from the disk.
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk, CachePolicy cache,
+                       std::size_t most_bytes = ~std::size_t{0}) const;
 
-  // The next records from `from` on, oldest first: up to `count`, fewer if they are large, none at the end.
+  // Reads up to `count` records from `from` on, oldest first: fewer if they are large, and none at the end.
   FetchedRecords read_from(Seq from, std::size_t count, const DiskView& disk) const;
 
-  // Changes are in order of seq. One without a node erases its seq's record.
+  // Changes are in order of seq. One without a value id erases its seq's record.
   void write(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
 
   const index::SharedArray<RecordRange>& ranges() const { return ranges_; }
   RecordRange& edit_range(std::size_t number) { return ranges_.edit(number); }
   // Adds empty ranges until there is one with this number.
   void extend_to(std::size_t number);
-  // The range as it would be with a replica.
+  // Returns the range as it would be with a replica.
   RecordRange with_replica(std::size_t number, const DiskView& disk, index::MemoryMeter& meter) const;
 
  private:
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                      index::CachePolicy cache, FetchedRecords& held) const;
+  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, CachePolicy cache,
+                      FetchedRecords& held) const;
 
-  Owner owner_;
+  KeyspaceId keyspace_;
   index::SharedArray<RecordRange> ranges_;
 };
 

@@ -1,3 +1,7 @@
+// The audit derives from the records and links the entries that each table should have, and compares digests
+// of those with digests of the tables, so that it holds neither in memory. It checks the groups against
+// connected components that it finds for itself.
+
 #include "storage/repair/audit.h"
 
 #include <fmt/format.h>
@@ -6,14 +10,47 @@
 #include <set>
 
 #include "base/hashing.h"
-#include "storage/directories.h"
-#include "storage/graph/edges.h"
 #include "storage/graph/index_graph.h"
-#include "storage/graph/partitions.h"
-#include "storage/repair/digest.h"
+#include "storage/partitions/partitions.h"
+#include "storage/read/edges.h"
+#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
+
+// Stands for a set of entries, in whatever order they come.
+struct Digest {
+  void add(const void* words, std::size_t width, index::Ref ref) {
+    const std::array parts{hash_bytes({static_cast<const char*>(words), width * sizeof(std::uint64_t)}), ref};
+    sum += hash_bytes({reinterpret_cast<const char*>(parts.data()), sizeof parts});
+    ++count;
+  }
+  void add(std::initializer_list<std::uint64_t> words, index::Ref ref) {
+    add(words.begin(), words.size(), ref);
+  }
+  void add(index::Run run) {
+    for (std::size_t i = 0; i < run.count; ++i) add(run.slice(i, i + 1).words, run.width, run.ref(i));
+  }
+
+  bool operator==(const Digest&) const = default;
+
+  std::uint64_t count = 0;
+  std::uint64_t sum = 0;
+};
+
+// Reads the primaries on disk, as changed by the deltas.
+Digest digest_of(const index::Table& table) {
+  Digest digest;
+  index::RunBuffer merged;
+  for (std::size_t number = 0; number < table.ranges().size(); ++number) {
+    const index::KeyRange& range = table.ranges()[number];
+    const index::RunBuffer primary = table.read_primary(range);
+    if (!range.delta.empty())
+      index::merge_runs(primary.run(), range.delta.run(), index::Tombstones::drop, merged);
+    digest.add(range.delta.empty() ? primary.run() : merged.run());
+  }
+  return digest;
+}
 
 // Connected components of seqs. Only those that have been joined take room.
 class Components {
@@ -54,7 +91,7 @@ class Audit {
 
  private:
   struct Group {
-    std::uint64_t label = 0;
+    GroupLabel label;
     std::uint64_t size = 0;
   };
 
@@ -72,60 +109,59 @@ class Audit {
     for (const StoredRecord& stored : records) {
       expected_[kIds].add({hash_bytes(ids.emplace_back(stored.record.id))}, stored.seq);
     }
-    const FetchedRecords found = find_by_id(version_, ids, index::CachePolicy::bulk);
+    const FetchedRecords found = find_by_id(version_, ids, kBulk);
     require(std::ranges::equal(records, found.records, {}, &StoredRecord::seq, &StoredRecord::seq),
             "an id does not lead to its record");
   }
 
   void take_values(std::span<const StoredRecord> records) {
-    std::vector<Seq> nodes(records.size());
-    std::ranges::transform(records, nodes.begin(), &StoredRecord::node);
-    NodeMembers members(version_, index::CachePolicy::bulk);
-    members.load(nodes);
+    std::vector<Seq> value_ids(records.size());
+    std::ranges::transform(records, value_ids.begin(), &StoredRecord::value_id);
+    ValueMembers members(version_, kBulk);
+    members.load(value_ids);
     index::Postings postings;
     for (const StoredRecord& stored : records) {
-      const std::span<const Seq> equal = members.of(stored.node);
+      const std::span<const Seq> equal = members.of(stored.value_id);
       require(std::ranges::binary_search(equal, stored.seq), "a record is not listed under its value");
-      if (equal.size() > 1 || equal[0] != stored.node)
-        expected_[kNodeMembers].add({scatter(stored.node)}, stored.seq);
-      components_.join(stored.seq, stored.node);
+      if (equal.size() > 1 || equal[0] != stored.value_id)
+        expected_[kValueMembers].add({scatter(stored.value_id)}, stored.seq);
+      components_.join(stored.seq, stored.value_id);
       if (stored.seq != equal[0]) {
-        require(version_.fetch(equal.first(1), Detail::whole, index::CachePolicy::bulk)[0].record.value ==
-                    stored.record.value,
+        require(version_.fetch(equal.first(1), Detail::whole, kBulk)[0].record.value == stored.record.value,
                 "records that are listed under one value differ");
       } else if (!stored.record.value.empty()) {
-        postings.add(stored.record.value, stored.node);
+        postings.add(stored.record.value, stored.value_id);
       }
     }
     for (std::size_t at = 0, count = 0; at < postings.refs.size(); at += count) {
       count = version_.index.batch_limit(postings.refs.size() - at,
                                          [&](std::size_t i) { return postings.values[at + i]; });
-      take_nodes(std::span(postings.values).subspan(at, count), std::span(postings.refs).subspan(at, count));
+      take_postings(std::span(postings.values).subspan(at, count),
+                    std::span(postings.refs).subspan(at, count));
     }
   }
 
-  void take_nodes(index::ValueSpan values, std::span<const Seq> nodes) {
-    nodes_ += nodes.size();
+  void take_postings(index::ValueSpan values, std::span<const index::Ref> value_ids) {
+    distinct_values_ += value_ids.size();
     for (unsigned table = 0; table < index_.size(); ++table) {
       index::Entries entries(version_.index.tables[table].shape().width);
-      version_.index.scheme->post(table, values, nodes, entries);
+      version_.index.scheme->post(table, values, value_ids, entries);
       index_[table].add(entries.sorted().run());
     }
-    version_.index.search(version_.lookup_of(values, version_.settings().threshold, index::CachePolicy::bulk),
-                          version_.reading(index::CachePolicy::bulk),
-                          [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
-                            for (const index::Hit& hit : hits) {
-                              require(!hit.is_identical || hit.ref == nodes[hit.query],
-                                      "a value is indexed twice");
-                              components_.join(nodes[hit.query], hit.ref);
-                            }
-                          });
+    version_.search(values, version_.settings().threshold, kBulk,
+                    [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
+                      for (const index::Hit& hit : hits) {
+                        require(!hit.is_identical || hit.ref == value_ids[hit.query],
+                                "a value is indexed twice");
+                        components_.join(Seq(value_ids[hit.query]), Seq(hit.ref));
+                      }
+                    });
   }
 
   void take_links(std::span<const Seq> seqs) {
-    const SeqLists lists = linked_to(version_, seqs, index::CachePolicy::bulk);
+    const NeighbourLists lists = linked_to(version_, seqs, kBulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
-      for (const Seq other : lists[i]) {
+      for (const Seq other : ids_from<Seq>(lists[i])) {
         expected_[kLinks].add({scatter(other)}, seqs[i]);
         links_seen_.add({scatter(seqs[i])}, other);
         components_.join(seqs[i], other);
@@ -136,21 +172,18 @@ class Audit {
   // Labels are arbitrary, so they are taken as stored, and must match the components one to one.
   void take_labels(std::span<const Seq> seqs) {
     constexpr std::string_view kSplit = "records that are connected are not in one group";
-    const std::vector<Label> labels =
-        find_labels(version_.directories[kGroupOf], version_.reading(index::CachePolicy::bulk), seqs);
+    const std::vector<GroupLabel> labels = find_labels(version_.secondaries[kGroupOf], kBulk, seqs);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       const Seq root = components_.root_of(seqs[i]);
       if (labels[i] == kNoLabel) {
         // The root is the record itself, or a deleted record that names its value.
-        require(root == seqs[i] ||
-                    (!version_.fetch({&root, 1}, Detail::id, index::CachePolicy::bulk)[0].exists() &&
-                     groups_.try_emplace(root).second),
+        require(root == seqs[i] || (!version_.fetch({&root, 1}, Detail::id, kBulk)[0].exists() &&
+                                    groups_.try_emplace(root).second),
                 kSplit);
         continue;
       }
       const auto [group, is_new] = groups_.try_emplace(root, Group{labels[i]});
-      require(is_new ? root == seqs[i] ||
-                           !version_.fetch({&root, 1}, Detail::id, index::CachePolicy::bulk)[0].exists()
+      require(is_new ? root == seqs[i] || !version_.fetch({&root, 1}, Detail::id, kBulk)[0].exists()
                      : group->second.size > 0 && group->second.label == labels[i],
               kSplit);
       ++group->second.size;
@@ -164,34 +197,33 @@ class Audit {
       require(group.size != 1, "a group has one record");
       if (group.size > 0) expected_[kGroupSizes].add({scatter(group.label), group.size}, group.label);
     }
-    for (Directory directory = 0; directory < kDirectoryCount; ++directory) {
-      require(digest_of(version_.directories[directory], *version_.disk) == expected_[directory],
-              fmt::format("the table {} does not match the records", kDirectoryNames[directory]));
+    for (SecondaryIndex secondary = 0; secondary < kSecondaryCount; ++secondary) {
+      require(digest_of(version_.secondaries[secondary]) == expected_[secondary],
+              fmt::format("the table {} does not match the records", kSecondaryNames[secondary]));
     }
     for (unsigned table = 0; table < index_.size(); ++table) {
-      require(digest_of(version_.index.tables[table], *version_.disk) == index_[table],
+      require(digest_of(version_.index.tables[table]) == index_[table],
               fmt::format("the table index/{} does not match the records", table));
     }
     require(links_seen_ == expected_[kLinks], "a link is listed from one end only");
     const Counters& counters = version_.counters;
-    require(counters.records == expected_[kIds].count && counters.nodes == nodes_ &&
+    require(counters.records == expected_[kIds].count && counters.distinct_values == distinct_values_ &&
                 counters.groups == expected_[kGroupSizes].count && 2 * counters.links == links_seen_.count,
             "a count of records, values, groups or links is wrong");
   }
 
-  // Those that are out of date are never read.
+  // Only partitions that are up to date are compared, since the others are never read.
   void compare_partitions() {
-    const QueryContext never = {};
     const Partitions& partitions = *version_.partitions;
-    std::vector<Seq> listed;
+    std::vector<index::Vertex> listed;
     for (PartitionNumber number = 0; !partitions.is_dynamic(number); ++number) {
       const index::PackedPartition partition = partitions.read_primary(*version_.disk, number, nullptr);
-      Allowance allowance(*version_.budget);
-      IndexGraph graph(version_, allowance, never);
+      Allowance allowance(version_.budget->work);
+      IndexGraph graph(version_, allowance, kBulk);
       for (index::PackedPartition::Slot slot = 0; slot < partition.size(); ++slot) {
         if (partition.is_dense(slot)) continue;
         const index::Neighbours neighbours = graph.neighbours(partition.vertex(slot));
-        std::vector<Seq> all;
+        std::vector<index::Vertex> all;
         std::ranges::merge(neighbours.own, neighbours.shared, std::back_inserter(all));
         std::erase(all, partition.vertex(slot));
         partition.read_neighbours(slot, listed);
@@ -201,10 +233,10 @@ class Audit {
   }
 
   const Version& version_;
-  std::array<Digest, kDirectoryCount> expected_;
+  std::array<Digest, kSecondaryCount> expected_;
   std::vector<Digest> index_;
   Digest links_seen_;
-  std::uint64_t nodes_ = 0;
+  std::uint64_t distinct_values_ = 0;
   Components components_;
   boost::unordered_flat_map<Seq, Group> groups_;  // by root; of size 0 for a record in none
 };

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/version.h"
+#include "storage/state/version.h"
 
 namespace nearjoin::storage {
 

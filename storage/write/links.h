@@ -1,21 +1,19 @@
 #pragma once
 
-#include "index/search/paced_batches.h"
+#include "storage/write/decide.h"
 #include "storage/write/groups.h"
-#include "storage/write/operation.h"
-#include "storage/write/publish.h"
 
 namespace nearjoin::storage {
 
-// The links of the records, each once.
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, index::CachePolicy cache);
+// Returns the links of the records, each once.
+std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, const QueryContext& context);
 
 // The links must be new, or must exist. The groups are for the caller to change.
-void add_links(std::span<const Link> links, CommitChanges& changes);
-void cut_links(std::span<const Link> links, CommitChanges& changes);
+void add_links(std::span<const Link> links, CommitDraft& changes);
+void cut_links(std::span<const Link> links, CommitDraft& changes);
 
-// As commit(), for operations that all link or all unlink.
-index::PacedBatches::Done commit_links(CollectionState& state, std::span<const Operation> operations,
-                                       std::size_t most_hits, Sync sync);
+// This is decide() for operations that all link or all unlink.
+Decision decide_links(const Version& version, std::span<const Operation> operations,
+                      const QueryContext& context);
 
 }  // namespace nearjoin::storage

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <algorithm>
+#include <exception>
 
-#include "storage/budget.h"
-#include "storage/writes.h"
+#include "storage/write/options.h"
 
 namespace nearjoin::storage {
 
-// One caller's wishes, and what has come of them so far.
+// What one caller has asked for, and what has come of it so far.
 struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
-  const Lease* lease = nullptr;
-  index::CachePolicy cache = index::CachePolicy::bulk;
+
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut
   std::exception_ptr failure;
@@ -30,10 +28,5 @@ struct Operation {
   Action action = Action::store;
   std::string_view other_id;  // of a link
 };
-
-// The stored records that a commit reads share the memory of its hits.
-constexpr std::size_t bytes_for_hits(std::size_t hits) {
-  return std::min(hits, ~std::size_t{0} / kHitBytes) * kHitBytes;
-}
 
 }  // namespace nearjoin::storage

@@ -5,9 +5,8 @@
 #include <mutex>
 #include <span>
 
-#include "base/query_context.h"
-#include "index/search/paced_batches.h"
-#include "storage/collection_state.h"
+#include "formats/row/rows.h"
+#include "storage/maintenance/compactor.h"
 #include "storage/write/operation.h"
 
 namespace nearjoin::storage {
@@ -16,10 +15,14 @@ namespace nearjoin::storage {
 // for all who wait.
 class WriteQueue {
  public:
-  explicit WriteQueue(CollectionState& state);
+  // `durability` says whether commits are synced.
+  WriteQueue(CollectionState& state, Flusher& flusher, Compactor& compactor, Sync durability);
 
-  // Commits all the operations, which belong to one request. Other writers get a turn between commits.
-  void write(std::span<const Operation> operations, const QueryContext& context);
+  // Both commit all that they are given, in batches between which other writers get a turn.
+  StoreCounts store(const formats::RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
+                    const QueryContext& context);
+  // Takes an id for each record to remove, or two for each link. Returns how many of those changed.
+  std::uint64_t write_by_id(Action action, const Strings& ids);
 
  private:
   struct Waiter {
@@ -28,11 +31,17 @@ class WriteQueue {
     std::condition_variable wake;
   };
 
-  std::size_t delete_some(std::span<const Operation> operations);
-  std::size_t commit_some(std::span<const Operation> operations);
-  void lead(std::unique_lock<std::mutex>& lock);
+  // The operations belong to one request, and the context has its lease.
+  void write(std::span<const Operation> operations, const QueryContext& context);
+  std::size_t delete_some(std::span<const Operation> operations, const QueryContext& context);
+  std::size_t commit_some(std::span<const Operation> operations, const QueryContext& context);
+  void lead(std::unique_lock<std::mutex>& lock, const QueryContext& context);
+  std::size_t commit_prefix(std::span<const Operation> operations, const QueryContext& context);
 
   CollectionState& state_;
+  Flusher& flusher_;
+  Compactor& compactor_;
+  Sync durability_;
   std::mutex mutex_;
   std::deque<Waiter*> waiting_;  // the first one leads
   index::PacedBatches pace_;     // the leader's

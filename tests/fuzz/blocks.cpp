@@ -10,8 +10,8 @@
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "index/tables/block.h"
-#include "storage/graph/manifest.h"
-#include "storage/journal.h"
+#include "storage/partitions/manifest.h"
+#include "storage/state/journal.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nearjoin::fuzzing {
@@ -74,11 +74,11 @@ void fuzz_run(Choices input) {
 
 auto fields_of(const storage::StoredRecord& stored) {
   const index::Record& record = stored.record;
-  return std::tuple(stored.seq, stored.node, record.id, record.value, record.original, record.meta);
+  return std::tuple(stored.seq, stored.value_id, record.id, record.value, record.original, record.meta);
 }
 
 void fuzz_record_page(Choices input) {
-  constexpr storage::Seq kFirst = 1000 * storage::kPageRecords;
+  constexpr storage::Seq kFirst{1000 * storage::kPageRecords};
   std::array<storage::StoredRecord, storage::kPageRecords> records;
   if (!decodes([&] {
         for (std::size_t i = 0; i < storage::kPageRecords; ++i) {
@@ -113,9 +113,9 @@ void fuzz_journal_entry(Choices input) {
   if (!decodes([&] { entry = storage::JournalEntry::decode(input.rest()); })) return;
   const std::string bytes = entry.encode();
   const storage::JournalEntry again = storage::JournalEntry::decode(bytes);
-  for (unsigned i = 0; i < storage::kDirectoryCount; ++i) {
-    const index::RunBuffer& run = entry.directories[i];
-    require(run.words == again.directories[i].words && run.tags == again.directories[i].tags,
+  for (unsigned i = 0; i < storage::kSecondaryCount; ++i) {
+    const index::RunBuffer& run = entry.secondaries[i];
+    require(run.words == again.secondaries[i].words && run.tags == again.secondaries[i].tags,
             "a journal entry gives its runs back");
     check_block(run.run(), 64, /*is_sorted=*/false);
   }

@@ -11,7 +11,7 @@
 #include "server/http/accept.h"
 #include "server/http/target.h"
 #include "storage/snapshot.h"
-#include "storage/version.h"
+#include "storage/state/version.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nearjoin::fuzzing {
@@ -99,7 +99,7 @@ bool is_cursor(std::string_view text) {
 storage::Snapshot snapshot_without_disk() {
   const auto version = std::make_shared<storage::Version>();
   version->definition = std::make_shared<storage::Definition>(storage::Definition{.uid = 0xabc});
-  version->counters = {.next_seq = 100, .feed_start = 101};
+  version->counters = {.next_seq = storage::Seq(100), .feed_start = storage::Seq(101)};
   return storage::Snapshot(version);
 }
 

@@ -2,9 +2,11 @@
 #include <list>
 
 #include "storage/database.h"
-#include "storage/graph/partitions.h"
-#include "storage/write/commit.h"
+#include "storage/lifecycle/collection_core.h"
+#include "storage/partitions/partitions.h"
+#include "storage/write/decide.h"
 #include "tests/storage/graph_model.h"
+#include "tests/storage/interrupt.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/eventually.h"
 #include "tests/support/hamming_scenarios.h"
@@ -33,6 +35,9 @@ class GraphCase : public testing::Test {
     std::vector<PartitionReport> all;
     collection().snapshot().partitions([&](const PartitionReport& report) { all.push_back(report); });
     return all;
+  }
+  void without_builds(const std::function<void()>& work) const {
+    interrupt([&](const QueryContext& context) { collection().repartition({}, context); }, work);
   }
   // Through the records 0 to size - 1.
   void link_a_ring(int size) const {
@@ -119,8 +124,11 @@ TEST_F(GraphCase, ARecordThatIsDeletedAndStoredInOneCommitLosesItsLinks) {
   WriteRequest request{{.report = Report::none}};
   const std::array<Operation, 2> operations{{{.record = {"0"}, .request = &request, .action = Action::remove},
                                              {.record = {"0"}, .request = &request}}};
-  const std::scoped_lock writing(collection().state().writing);
-  commit(collection().state(), operations, 1000, Sync::no);
+  CollectionState& state = collection().core().state;
+  state.as_sole_writer([&] {
+    const auto version = state.current();
+    state.apply(ApplyCommit{decide(*version, operations, kBulk).commit.value()});
+  });
   EXPECT_EQ(neighbours("0", 1).total, 0);
   EXPECT_EQ(collection().snapshot().link_count(), 3);
 }
@@ -155,8 +163,8 @@ TEST_F(GraphCase, AHotspotOnABoundaryGetsAPartitionAndEvenTrafficNone) {
   EXPECT_LE(partitions().back().records, 2000 / 8);
   EXPECT_EQ(neighbours(hot, 600).total, 1200);
 
-  collection().state().current()->partitions->review_workload(Partitions::Clock::now() +
-                                                              std::chrono::minutes(1));
+  collection().core().state.current()->partitions->review_workload(Partitions::Clock::now() +
+                                                                   std::chrono::minutes(1));
   EXPECT_EQ(partitions().size(), 8);
 }
 
@@ -167,11 +175,13 @@ TEST_F(GraphCase, EvenTrafficOverNewLinksIsNoHotspot) {
   std::vector<IdPair> shortcuts;
   for (int i = 0; i < 1000; i += 25) shortcuts.emplace_back(std::to_string(i), std::to_string(i + 1000));
   collection().link(ends_of(shortcuts));
-  const std::scoped_lock no_build(collection().state().partitioning);
-  Dice dice(1);
-  for (int query = 0; query < 3000; ++query) neighbours(std::to_string(dice.below(2000)), 8);
-  EXPECT_TRUE(collection().state().current()->partitions->review_workload(Partitions::Clock::now()).empty());
-  EXPECT_EQ(partitions().size(), 8);
+  without_builds([&] {
+    Dice dice(1);
+    for (int query = 0; query < 3000; ++query) neighbours(std::to_string(dice.below(2000)), 8);
+    EXPECT_TRUE(
+        collection().core().state.current()->partitions->review_workload(Partitions::Clock::now()).empty());
+    EXPECT_EQ(partitions().size(), 8);
+  });
 }
 
 TEST_F(GraphCase, ABuildEndsWhenItsCollectionIsDropped) {
@@ -179,7 +189,7 @@ TEST_F(GraphCase, ABuildEndsWhenItsCollectionIsDropped) {
   link_a_ring(2000);
   int steps = 0;
   const QueryContext drop{.cancellation = [&] {
-    if (++steps == 3) collection().state().drop();
+    if (++steps == 3) collection().core().drop();
   }};
   EXPECT_THROW(collection().repartition({}, drop), Error);
   EXPECT_EQ(steps, 3);
@@ -218,16 +228,17 @@ TEST_F(GraphCase, AHubsListCountsAsWorkingMemory) {
   std::vector<IdPair> links(kLeaves);
   for (int i = 0; i < kLeaves; ++i) links[i] = {"hub", std::to_string(i)};
   collection().link(ends_of(links));
-  const std::scoped_lock no_build(collection().state().partitioning);
-  const Snapshot snapshot = collection().snapshot();
-  const GraphQuery query{snapshot, "hub", [](auto, auto) {}, {}};
-  EXPECT_EQ(query.walk(1, 1).total, 2);
+  without_builds([&] {
+    const Snapshot snapshot = collection().snapshot();
+    const GraphQuery query{snapshot, "hub", [](auto, auto) {}, {}};
+    EXPECT_EQ(query.walk(1, 1).total, 2);
 
-  Budget& budget = collection().state().shared.budget;
-  std::list<Lease> all;
-  while (all.size() < 8) all.emplace_back(budget, budget.work_limit);
-  EXPECT_THROW(query.walk(1, 1), Error);
-  EXPECT_EQ(neighbours("7", 1).total, 1);
+    Budget& budget = collection().core().state.shared().budget;
+    std::list<MemoryLease> all;
+    while (all.size() < 8) all.emplace_back(budget.work, budget.work.limit);
+    EXPECT_THROW(query.walk(1, 1), Error);
+    EXPECT_EQ(neighbours("7", 1).total, 1);
+  });
 }
 
 TEST_F(GraphCase, CliquesTakeLinearRoom) {
@@ -248,9 +259,9 @@ TEST_F(GraphCase, AGraphLargerThanTheWorkingMemoryIsCutARegionAtATime) {
   open({.threshold = {3}}, kTinyMemory);
   link_a_ring(kSize);
   {
-    Budget& budget = collection().state().shared.budget;
-    const Lease most(budget, budget.work_limit);
-    const Lease nearly_all(budget, budget.work_limit);
+    Budget& budget = collection().core().state.shared().budget;
+    const MemoryLease most(budget.work, budget.work.limit);
+    const MemoryLease nearly_all(budget.work, budget.work.limit);
     collection().repartition({.sets = 2, .partitions = 1}, {});
   }
   std::uint64_t records = 0;

@@ -1,4 +1,4 @@
-#include "storage/graph/manifest.h"
+#include "storage/partitions/manifest.h"
 
 #include <gtest/gtest.h>
 

@@ -3,9 +3,8 @@
 #include <set>
 #include <thread>
 
-#include "storage/collection_state.h"
 #include "storage/database.h"
-#include "storage/upkeep/flush.h"
+#include "storage/lifecycle/collection_core.h"
 #include "tests/support/eventually.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/row_set.h"
@@ -33,7 +32,7 @@ class Memory : public testing::Test {
     for (PlainRow& row : rows) row = {std::to_string(next_id_++), scenario_.fresh_value(dice_), ""};
     database_->create(name, scenario_.settings);
     database_->find(name)->store(row_set_of(rows), {.report = Report::none}, {}, {});
-    flush(database_->find(name)->state());
+    database_->find(name)->core().flusher.flush();
     return rows;
   }
 
@@ -189,9 +188,9 @@ TEST_F(Memory, GroupsLargerThanABatchAreEachReportedOnce) {
   std::vector<PlainRow> rows(90'000);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {std::to_string(i), values[i % 3], ""};
   database_->find("c")->store(row_set_of(rows), {.report = Report::none}, {}, {});
-  Budget& budget = database_->find("c")->state().shared.budget;
-  const Lease most(budget, budget.work_limit);
-  const Lease more(budget, budget.work_limit);
+  Budget& budget = database_->find("c")->core().state.shared().budget;
+  const MemoryLease most(budget.work, budget.work.limit);
+  const MemoryLease more(budget.work, budget.work.limit);
   std::size_t seen = 0;
   database_->find("c")->snapshot().groups(
       [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
@@ -202,9 +201,9 @@ TEST_F(Memory, GroupsLargerThanABatchAreEachReportedOnce) {
 
 TEST_F(Memory, AModestRequestLeasesLittle) {
   Budget budget(1 << 30, true);
-  const Lease lease = Lease::for_rows(budget, 2000);
+  const MemoryLease lease = MemoryLease::for_rows(budget.work, 2000);
   EXPECT_GE(lease.batch_rows(), 2000U);
-  EXPECT_LT(lease.bytes(), budget.work_limit / 8);
+  EXPECT_LT(lease.bytes(), budget.work.limit / 8);
 }
 
 TEST_F(Memory, LargeRecordsAreDeletedAFewAtATime) {
@@ -262,12 +261,13 @@ TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
     return lines;
   };
 
-  Budget& budget = database_->find("c")->state().shared.budget;
-  const Lease most(budget, budget.work_limit);
-  const Lease more(budget, budget.work_limit);
+  Budget& budget = database_->find("c")->core().state.shared().budget;
+  const MemoryLease most(budget.work, budget.work.limit);
+  const MemoryLease more(budget.work, budget.work.limit);
   EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, {}); }),
                    answers([&] { return index::join_in_memory(scenario_.settings, rows, {}); })));
-  EXPECT_GT(database_->find("c")->state().shared.next_owner, 8U) << "each of the three should have spilled";
+  EXPECT_GT(database_->find("c")->core().state.shared().new_keyspace(), 8U)
+      << "each of the three should have spilled";
 }
 
 }  // namespace

@@ -7,11 +7,11 @@
 
 #include "index/metrics/registry.h"
 #include "index/text/text_version.h"
-#include "storage/catalog.h"
-#include "storage/disk/folder.h"
-#include "storage/graph/partitions.h"
+#include "storage/kv/folder.h"
+#include "storage/partitions/partitions.h"
 #include "storage/repair/repair.h"
-#include "storage/shared_resources.h"
+#include "storage/state/catalog.h"
+#include "storage/state/shared_resources.h"
 #include "tests/storage/faults/watched_files.h"
 #include "tests/support/temp_folder.h"
 
@@ -55,11 +55,11 @@ Strings strings(std::initializer_list<std::string_view> texts) {
 Lines records_of(const Snapshot& snapshot) {
   Lines lines;
   snapshot.version().for_each_batch([&](const FetchedRecords& batch) {
-    for (const auto& [record, seq, node] : batch.records) {
+    for (const auto& [record, seq, value_id] : batch.records) {
       const bool is_its_value = record.original.empty() && !record.value.empty();
       const std::string sent =
           is_its_value ? fmt::format("\"{}\"", record.value) : std::string(record.original);
-      lines.push_back(fmt::format("{} {} {} {}", seq, record.id, sent, record.meta));
+      lines.push_back(fmt::format("{} {} {} {}", std::uint64_t{seq}, record.id, sent, record.meta));
     }
   });
   snapshot.links([&](auto older, auto newer) { lines.push_back(fmt::format("{}-{}", older, newer)); },
@@ -121,10 +121,10 @@ class Migration : public testing::Test {
     SharedResources shared(folder_.path() / DataFolder::kRocksDb, options_.memory, false,
                            {.env = env_.get()});
     Batch batch(shared.disk);
-    DiskView(shared.disk).scan(kCollectionsSpace, 0, [&](Owner owner, std::string_view row) {
+    DiskView(shared.disk).scan(kCollectionsTable, 0, [&](std::uint64_t keyspace, std::string_view row) {
       auto json = nlohmann::json::parse(row);
       json.merge_patch({{"text_version", version}});
-      batch.put(kCollectionsSpace, owner, json.dump());
+      batch.put(kCollectionsTable, keyspace, json.dump());
       return true;
     });
     shared.disk.write(batch, Sync::yes);

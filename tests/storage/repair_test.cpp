@@ -6,8 +6,9 @@
 #include <fstream>
 
 #include "storage/backups.h"
-#include "storage/disk/rocks.h"
-#include "storage/write/publish.h"
+#include "storage/kv/rocks.h"
+#include "storage/lifecycle/collection_core.h"
+#include "storage/write/draft.h"
 #include "tests/storage/faults/history.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/temp_folder.h"
@@ -22,22 +23,22 @@ class Repair : public testing::Test {
   }
 
   // Commits a change to the derived data alone, which the check must see and a reindex must mend.
-  void spoil(const std::function<void(const StoredRecord& grouped, CommitChanges&)>& change,
+  void spoil(const std::function<void(const StoredRecord& grouped, CommitDraft&)>& change,
              const char* fault) {
-    CollectionState& state = database_->find("c")->state();
-    {
+    CollectionState& state = database_->find("c")->core().state;
+    state.as_sole_writer([&] {
       const auto version = state.current();
-      const FetchedRecords all = version->records.read_from(0, 1000, *version->disk);
+      const FetchedRecords all = version->records.read_from({}, 1000, *version->disk);
       const auto grouped = std::ranges::find_if(all.records, [&](const StoredRecord& stored) {
         bool has_group = false;
         Snapshot(version).get(stored.record.id,
                               [&](const index::Record&, auto group) { has_group = group.has_value(); });
         return has_group && !stored.record.value.empty();
       });
-      CommitChanges changes(*version);
+      CommitDraft changes(*version);
       change(*grouped, changes);
-      publish(state, changes, Sync::yes);
-    }
+      state.apply(ApplyCommit{std::move(changes).finish()}, Sync::yes);
+    });
     database_.reset();
     std::vector<std::string> faults;
     check_folder(options_, [&](const CollectionReport& report) { faults = report.faults; });
@@ -54,24 +55,24 @@ class Repair : public testing::Test {
 
 TEST_F(Repair, AValueMissingFromTheIndex) {
   spoil([](const StoredRecord& stored,
-           CommitChanges& changes) { changes.entry.erased.add(stored.record.value, stored.node); },
+           CommitDraft& changes) { changes.entry.erased.add(stored.record.value, stored.value_id); },
         "index/0");
 }
 
 TEST_F(Repair, AStrayId) {
-  spoil([](const StoredRecord& stored,
-           CommitChanges& changes) { changes.directories[kIds].put(1, stored.seq); },
-        "ids");
+  spoil(
+      [](const StoredRecord& stored, CommitDraft& changes) { changes.secondaries[kIds].put(1, stored.seq); },
+      "ids");
 }
 
 TEST_F(Repair, ARecordMissingFromItsGroup) {
   spoil([](const StoredRecord& stored,
-           CommitChanges& changes) { changes.directories[kGroupOf].erase(scatter(stored.seq), stored.seq); },
+           CommitDraft& changes) { changes.secondaries[kGroupOf].erase(scatter(stored.seq), stored.seq); },
         "not in one group");
 }
 
 TEST_F(Repair, AWrongCount) {
-  spoil([](const StoredRecord& /*stored*/, CommitChanges& changes) { ++changes.counters.groups; }, "count");
+  spoil([](const StoredRecord& /*stored*/, CommitDraft& changes) { ++changes.counters.groups; }, "count");
 }
 
 // Flushes one family of a folder that was not closed, which leaves the others' writes in the log.

@@ -1,4 +1,4 @@
-#include "storage/upkeep/replica_policy.h"
+#include "storage/replicas/replica_policy.h"
 
 #include <gmock/gmock.h>
 

@@ -2,11 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "storage/collection_state.h"
 #include "storage/database.h"
-#include "storage/records/removals.h"
-#include "storage/upkeep/flush.h"
-#include "storage/upkeep/replan.h"
+#include "storage/lifecycle/collection_core.h"
+#include "storage/state/removals.h"
+#include "tests/storage/interrupt.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
@@ -91,10 +90,10 @@ TEST_P(Scale, RangesSplitAndPlansChangeAsItGrows) {
     }
     store(values);
     remove_if([&] { return dice_.one_in(round == 5 ? 2 : 20); });
-    if (round % 2 == 1) flush(collection()->state());
+    if (round % 2 == 1) collection()->core().flusher.flush();
     if (round % 3 == 2) check();
   }
-  replan(collection()->state(), {});
+  collection()->core().replanner.replan_if_due({});
   open(folder_.path());
   check();
   EXPECT_EQ(collection()->snapshot().algorithm(), "multi_index");
@@ -107,7 +106,7 @@ TEST_P(Scale, LongBucketsAreSiftedInDeltasAndReplicas) {
   const Scenario scenario = hamming_scenario(40, 3, "splitting", Spread::clustered, 0);
   ValueSource source(scenario, dice_);
   for (int round = 0; round < 3; ++round) {
-    flush(collection()->state());
+    collection()->core().flusher.flush();
     std::vector<std::string> values(12'000);
     for (std::string& value : values) {
       while (value.empty()) value = source.next();
@@ -142,13 +141,12 @@ TEST_P(Scale, OpeningReplaysTheJournal) {
   std::vector<std::string> values(300);
   for (std::string& value : values) value = code_of(dice_.below(1 << 20));
   store(values);
-  flush(collection()->state());
-  {
-    CollectionState& state = collection()->state();
-    const std::scoped_lock no_flush(state.flushing);
-    remove_if([&] { return dice_.one_in(3); });
-    std::filesystem::copy(folder_.path(), copy_.path(), std::filesystem::copy_options::recursive);
-  }
+  collection()->core().flusher.flush();
+  interrupt([&](const QueryContext& context) { collection()->core().flusher.flush(context); },
+            [&] {
+              remove_if([&] { return dice_.one_in(3); });
+              std::filesystem::copy(folder_.path(), copy_.path(), std::filesystem::copy_options::recursive);
+            });
   open(copy_.path());
   check();
 }
@@ -161,9 +159,9 @@ TEST_P(Scale, AnAlgorithmChosenDuringARebuildIsNotForgotten) {
   index::Settings naive = settings_;
   naive.algorithm = "naive";
   database_->create("c", naive);
-  replan(collection()->state(), {.cancellation = [&] { database_->create("c", settings_); }});
+  collection()->core().replanner.replan_if_due({.cancellation = [&] { database_->create("c", settings_); }});
   database_->create("c", settings_);
-  replan(collection()->state(), {});
+  collection()->core().replanner.replan_if_due({});
   EXPECT_EQ(collection()->snapshot().algorithm(), "multi_index");
 }
 

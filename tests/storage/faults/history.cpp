@@ -1,8 +1,7 @@
 #include "tests/storage/faults/history.h"
 
+#include "storage/lifecycle/collection_core.h"
 #include "storage/repair/repair.h"
-#include "storage/upkeep/flush.h"
-#include "storage/upkeep/replan.h"
 #include "tests/storage/follower.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/hamming_scenarios.h"
@@ -49,23 +48,24 @@ void History::take_step(std::size_t step, const DatabaseOptions& options, std::o
   if (!database) database.emplace(options);
   if (step == 0) database->create("c", scenario_.settings);
   Collection& collection = *database->find("c");
-  CollectionState& state = collection.state();
-  state.durability = syncs ? Sync::yes : Sync::no;
+  CollectionCore& core = collection.core();
+  WriteQueue unsynced(core.state, core.flusher, core.compactor, Sync::no);
+  WriteQueue& writes = syncs ? core.writes : unsynced;
   Strings ids;
   for (const PlainRow& row : rows) ids.push_back(row.id);
   index::Settings replanned = scenario_.settings;
   replanned.algorithm = "anchors";
 
-  if (kind == Kind::store) collection.store(row_set_of(rows), {.report = Report::none}, {}, {});
-  if (kind == Kind::remove) collection.remove(ids);
-  if (kind == Kind::link) collection.link(ends_of(links));
-  if (kind == Kind::unlink) collection.unlink(ends_of(links));
-  if (kind == Kind::flush) flush(state);
-  if (kind == Kind::compact) state.shared.disk.compact(state.current()->owner());
+  if (kind == Kind::store) writes.store(row_set_of(rows), {.report = Report::none}, {}, {});
+  if (kind == Kind::remove) writes.write_by_id(Action::remove, ids);
+  if (kind == Kind::link) writes.write_by_id(Action::link, ends_of(links));
+  if (kind == Kind::unlink) writes.write_by_id(Action::unlink, ends_of(links));
+  if (kind == Kind::flush) core.flusher.flush();
+  if (kind == Kind::compact) core.state.shared().disk.compact(core.state.current()->keyspace());
   if (kind == Kind::repartition) collection.repartition({2, 3}, {});
   if (kind == Kind::replan) {
     database->create("c", replanned);
-    replan(state, {});
+    core.replanner.replan_if_due({});
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "storage/disk/reserve.h"
+#include "storage/kv/reserve.h"
 
 namespace nearjoin::storage {
 namespace {

@@ -1,0 +1,69 @@
+#include "storage/maintenance/flusher.h"
+
+#include <algorithm>
+
+#include "storage/state/range_flusher.h"
+
+namespace nearjoin::storage {
+namespace {
+
+constexpr std::size_t kStepBytes = 2 << 20;
+
+// Lookups are fastest without deltas, so a pause in the writes is used to flush.
+constexpr std::chrono::milliseconds kIdleBeforeFlush{300};
+constexpr std::uint64_t kMostJournalCommits = 4096;  // each takes a moment to replay
+
+std::vector<TableId> tables_with_deltas(const Version& version) {
+  std::vector<TableId> ids;
+  for (const index::Table* table : version.tables()) {
+    const auto has_delta = [&](std::size_t number) { return !table->ranges()[number].delta.empty(); };
+    if (std::ranges::any_of(std::views::iota(std::size_t{0}, table->ranges().size()), has_delta))
+      ids.push_back(table->id());
+  }
+  return ids;
+}
+
+bool is_due(const Version& version) {
+  const Backlog& backlog = version.backlog;
+  return backlog.unflushed > 0 && (Backlog::Clock::now() - backlog.last_commit >= kIdleBeforeFlush ||
+                                   version.budget->deltas > version.budget->delta_limit / 2 ||
+                                   version.counters.commits - backlog.journal_start > kMostJournalCommits);
+}
+
+}  // namespace
+
+void Flusher::flush(const QueryContext& context) {
+  const std::scoped_lock lock(flushing_);
+  flush_locked(context);
+}
+
+void Flusher::flush_if_due(const QueryContext& context) {
+  if (is_due(*state_.current())) flush(context);
+}
+
+void Flusher::flush_if_over_budget() {
+  const auto is_over = [&] {
+    const SharedResources& shared = state_.shared();
+    return state_.current()->backlog.unflushed > 0 &&
+           shared.budget.deltas > std::min(shared.budget.delta_limit, shared.disk.room() / 16);
+  };
+  if (!is_over()) return;
+  const std::scoped_lock lock(flushing_);
+  if (is_over()) flush_locked({});
+}
+
+void Flusher::flush_locked(const QueryContext& context) {
+  auto version = state_.current();
+  const TrimJournal trim{version->counters.commits, version->backlog.unflushed};
+  const std::vector<TableId> tables = tables_with_deltas(*version);
+  version.reset();
+  context.check();
+  for (const TableId table : tables) {
+    const std::size_t step_bytes =
+        std::clamp(state_.shared().disk.room() / 32, kLargestRangeBytes, kStepBytes);
+    for (std::optional<std::size_t> next = 0; next;) state_.apply(FlushRanges{table, step_bytes, next});
+  }
+  state_.apply(trim);
+}
+
+}  // namespace nearjoin::storage

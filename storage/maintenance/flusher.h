@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "storage/state/collection_state.h"
+
+namespace nearjoin::storage {
+
+// Moves a collection's deltas into their primaries and replicas, and then erases the journal that the
+// primaries now cover. A flush goes in short steps, between which commits go on. Thread-safe: flushes take
+// turns.
+class Flusher {
+ public:
+  explicit Flusher(CollectionState& state) : state_(state) {}
+
+  // The context is checked once this flush has its turn.
+  void flush(const QueryContext& context = {});
+  // Flushes if the writes have paused, the deltas have half their memory, or the journal is long.
+  void flush_if_due(const QueryContext& context);
+  // Holds a writer up while the deltas are over their share of memory, or of the room on disk.
+  void flush_if_over_budget();
+
+ private:
+  void flush_locked(const QueryContext& context);
+
+  CollectionState& state_;
+  std::mutex flushing_;
+};
+
+}  // namespace nearjoin::storage

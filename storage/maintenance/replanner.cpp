@@ -1,0 +1,141 @@
+#include "storage/maintenance/replanner.h"
+
+#include "index/schemes/planner.h"
+#include "storage/read/sample.h"
+
+namespace nearjoin::storage {
+namespace {
+
+constexpr std::size_t kStepRecords = 1 << 15;
+
+// Ends a rebuild whose algorithm is no longer the one that the settings ask for.
+struct Superseded {};
+
+bool outgrows(const Definition& definition, std::uint64_t values) {
+  return values > definition.planned_for / 2 * 3;
+}
+
+// How far the next index is filled, and how many records the next step reads.
+struct Filling {
+  Seq filled;
+  std::size_t step = 64;
+};
+
+// Goes on until `until`, or a little past it.
+void fill_some(CollectionState& state, Filling& filling, Seq until) {
+  const auto version = state.current();
+  while (filling.filled < until) {
+    const FetchedRecords batch = version->records.read_from(filling.filled, filling.step, *version->disk);
+    if (batch.records.empty()) {
+      filling.filled = version->counters.next_seq;
+      return;
+    }
+    const std::size_t count = version->next_index->batch_limit(
+        batch.records.size(), [&](std::size_t i) { return batch[i].record.value; });
+    index::Postings postings;
+    for (const StoredRecord& stored : std::span(batch.records).first(count)) {
+      if (!stored.record.value.empty()) postings.add(stored.record.value, stored.value_id);
+    }
+    state.apply(FillIndex{std::move(postings)});
+    filling = {batch[count - 1].seq + 1, std::min(2 * count, kStepRecords)};
+  }
+}
+
+// This is so when a request is sent again.
+bool is_mostly_stored(const Version& version, const Values& sample) {
+  std::vector<std::string_view> some;
+  for (std::size_t i = 0; i < sample.size(); i += sample.size() / 16 + 1) some.push_back(sample[i]);
+  std::size_t stored = 0;
+  version.search(some, {}, kBulk,
+                 [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
+                   stored += hits.size();
+                 });
+  return 2 * stored > some.size();
+}
+
+}  // namespace
+
+// Commits reach the new index too. Each step gains on them, however fast they come.
+void Replanner::fill_next_index(const QueryContext& context) {
+  Filling filling;
+  Seq end = state_.current()->counters.next_seq;
+  do {
+    context.check();
+    flusher_.flush_if_over_budget();
+    state_.as_sole_writer([&] {
+      const std::uint64_t arrived = state_.current()->counters.next_seq - end;
+      end = end + arrived;
+      fill_some(state_, filling, filling.filled + arrived + 1);
+    });
+  } while (filling.filled < end);
+}
+
+void Replanner::rebuild(const index::Plan& plan, const KeepPlan& planned, const QueryContext& context) {
+  Disk& disk = state_.shared().disk;
+  disk.check_writable();
+  const BeginIndex begun{plan, state_.shared().new_keyspace()};
+  state_.apply(begun);
+  try {
+    fill_next_index(context.also_checking([&] {
+      disk.check_writable();  // flushing the new index must not use up the reserve
+      if (state_.current()->settings() != planned.settings) throw Superseded{};
+    }));
+    flusher_.flush();
+  } catch (...) {
+    state_.apply(AbandonIndex{});
+    disk.erase(begun.keyspace);
+    throw;
+  }
+  state_.apply(FinishIndex{begun, planned});
+}
+
+void Replanner::plan_for(const formats::RowSet& arriving, const QueryContext& context) {
+  auto version = state_.current();
+  const auto definition = version->definition;
+  const std::uint64_t total = version->counters.distinct_values + arriving.count;
+  Values sample = arriving.sample;
+  add_stored_sample(
+      *version, formats::kSampleSize * version->counters.distinct_values / std::max<std::uint64_t>(total, 1),
+      sample);
+  version.reset();
+
+  const index::Settings& settings = definition->settings;
+  const index::Workload workload{index::Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};
+  const index::Plan plan = index::choose_plan(settings, workload);
+  const bool is_allowed =
+      settings.algorithm == index::kAutomatic || settings.algorithm == definition->plan.algorithm;
+  if (!is_allowed || index::is_worth_rebuilding(settings, workload, definition->plan, plan)) {
+    try {
+      return rebuild(plan, {settings, workload.values}, context);
+    } catch (const Superseded&) {
+      return;
+    }
+  }
+  state_.apply(KeepPlan{settings, workload.values});
+}
+
+bool needs_replanning(const Version& version) {
+  const Definition& definition = *version.definition;
+  const std::string& wanted = definition.settings.algorithm;
+  return definition.planned_for == 0 || outgrows(definition, version.counters.distinct_values) ||
+         (wanted != index::kAutomatic && wanted != definition.plan.algorithm);
+}
+
+void Replanner::replan_if_due(const QueryContext& context) {
+  const std::unique_lock lock(planning_, std::try_to_lock);  // an upload may be at it
+  if (lock.owns_lock() && needs_replanning(*state_.current())) plan_for({}, context);
+}
+
+void Replanner::replan_for_arrival(const formats::RowSet& rows, const QueryContext& context) {
+  const auto is_due = [&] {
+    const auto version = state_.current();
+    return rows.count >= version->counters.distinct_values / 2 &&
+           outgrows(*version->definition, version->counters.distinct_values + rows.count) &&
+           !is_mostly_stored(*version, rows.sample);
+  };
+  if (!is_due()) return;
+  const std::scoped_lock lock(planning_);
+  if (is_due()) plan_for(rows, context);
+}
+
+}  // namespace nearjoin::storage

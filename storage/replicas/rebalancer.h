@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "storage/replicas/options.h"
+#include "storage/state/collection_state.h"
+
+namespace nearjoin::storage {
+
+// Keeps replicas and dynamic partitions where the load is, across all collections. It is for one thread.
+class Rebalancer {
+ public:
+  Rebalancer(Budget& budget, const RebalancerOptions& options) : budget_(budget), options_(options) {}
+
+  // Ages the heat, and carries out some of the policy's moves. Returns true if it has more to make at once.
+  bool step(std::span<CollectionState* const> states);
+
+ private:
+  Budget& budget_;
+  RebalancerOptions options_;
+  Backlog::Clock::time_point last_step_ = Backlog::Clock::now();
+  Backlog::Clock::time_point last_saved_ = last_step_;
+  bool has_unsaved_heat_ = false;
+};
+
+}  // namespace nearjoin::storage

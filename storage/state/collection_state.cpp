@@ -1,0 +1,72 @@
+#include "storage/state/collection_state.h"
+
+#include "base/check.h"
+#include "storage/state/catalog.h"
+
+namespace nearjoin::storage {
+namespace {
+
+bool needs_sole_writer(const Edit& edit) {
+  return std::holds_alternative<ApplyCommit>(edit) || std::holds_alternative<FillIndex>(edit) ||
+         std::holds_alternative<BeginPartitions>(edit);
+}
+
+}  // namespace
+
+CollectionState::CollectionState(SharedResources& shared, Version version) : shared_(shared) {
+  version.set_disk(std::make_shared<DiskView>(shared.disk));
+  current_ = std::make_shared<Version>(std::move(version));
+}
+
+std::shared_ptr<const Version> CollectionState::current() const {
+  const std::scoped_lock lock(publishing_);
+  return current_;
+}
+
+void CollectionState::apply(const Edit& edit, Sync sync) {
+  DCHECK(!needs_sole_writer(edit) || writing_.is_held_by_this_thread());
+  std::shared_ptr<const Version> replaced;  // freed after the locks are
+  const std::scoped_lock lock(applying_);
+  throw_if_dropped();
+  auto next = std::make_shared<Version>(*current_);
+  Batch batch(shared_.disk);
+  apply_edit(edit, *next, batch);
+  DCHECK(next->counters.next_seq >= current_->counters.next_seq);
+  shared_.disk.write(batch, sync);
+  next->backlog.uncompacted += batch.bytes();
+  next->set_disk(std::make_shared<DiskView>(shared_.disk));
+  shared_.budget.deltas += next->backlog.unflushed - current_->backlog.unflushed;  // a fall wraps around
+
+  const std::scoped_lock swapping(publishing_);
+  replaced = std::exchange(current_, std::move(next));
+  if (replaced->counters.next_seq != current_->counters.next_seq) published_.notify_all();
+}
+
+void CollectionState::as_sole_writer(const std::function<void()>& work) {
+  const std::scoped_lock lock(writing_);
+  work();
+}
+
+void CollectionState::drop(Sync sync) {
+  const std::scoped_lock lock(applying_);
+  Batch batch(shared_.disk);
+  erase_collection(*current_->definition, batch);
+  if (current_->next_index) batch.erase_keyspace(keyspace_of(current_->next_index->tables.front().id()));
+  shared_.disk.write(batch, sync);
+
+  const std::scoped_lock swapping(publishing_);
+  dropped_ = true;
+  published_.notify_all();
+}
+
+void CollectionState::throw_if_dropped() const {
+  if (dropped_)
+    throw Error(ErrorCode::not_found, "the collection " + current()->definition->name + " was deleted");
+}
+
+bool CollectionState::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
+  std::unique_lock lock(publishing_);
+  return published_.wait_for(lock, timeout, [&] { return dropped_ || current_->counters.next_seq > seq; });
+}
+
+}  // namespace nearjoin::storage

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "base/fair_mutex.h"
+#include "storage/state/edits.h"
+#include "storage/state/shared_resources.h"
+
+namespace nearjoin::storage {
+
+// A collection's current version, and the one way to a new one. Thread-safe.
+class CollectionState {
+ public:
+  CollectionState(SharedResources& shared, Version version);
+  ~CollectionState() { shared_.budget.deltas -= current_->backlog.unflushed; }
+
+  SharedResources& shared() const { return shared_; }
+
+  // Never waits for a write.
+  std::shared_ptr<const Version> current() const;
+
+  // Applies the edit to a copy of the current version, writes what that changes on disk in one batch, and
+  // publishes the copy. If anything fails, nothing has changed. Throws not_found once the collection is
+  // dropped.
+  void apply(const Edit& edit, Sync sync = Sync::no);
+
+  // Runs work during which nobody else commits, so that what it decides from the current version still holds
+  // when it applies that. ApplyCommit, FillIndex and BeginPartitions need this. Other edits go on meanwhile.
+  void as_sole_writer(const std::function<void()>& work);
+
+  // Erases the collection from the disk. Snapshots that exist keep working.
+  void drop(Sync sync);
+  bool dropped() const { return dropped_; }
+  void throw_if_dropped() const;
+
+  // Returns true once the seq has been given out or the collection dropped, and false at the time-out.
+  bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const;
+
+ private:
+  SharedResources& shared_;
+  // The locks are taken in this order.
+  FairMutex writing_;              // held by the sole writer
+  FairMutex applying_;             // held through one edit
+  mutable std::mutex publishing_;  // held only to copy or swap the pointer
+  mutable std::condition_variable published_;
+  std::shared_ptr<const Version> current_;
+  std::atomic<bool> dropped_ = false;
+};
+
+}  // namespace nearjoin::storage

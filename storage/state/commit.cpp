@@ -1,0 +1,74 @@
+#include "storage/state/commit.h"
+
+#include "base/hashing.h"
+
+namespace nearjoin::storage {
+namespace {
+
+constexpr std::uint64_t kEncoding = 1;
+
+constexpr std::array kRecordFields{&index::Record::id, &index::Record::value, &index::Record::original,
+                                   &index::Record::meta};
+constexpr std::array kSeqLists{&Commit::removed, &Commit::relinked, &Commit::values_with_gains};
+
+Seq seq_before(Seq end, Decoder& in) {
+  const Seq seq(in.number());
+  if (seq >= end) throw_damaged();
+  return seq;
+}
+
+}  // namespace
+
+std::string Commit::encode() const {
+  std::string body;
+  put_number(body, kEncoding);
+  put_bytes(body, counters.encode());
+  put_bytes(body, entry.encode());
+  put_number(body, erased_bytes);
+  put_number(body, records.size());
+  for (const StoredRecord& stored : records) {
+    put_number(body, stored.seq);
+    put_number(body, stored.value_id);
+    for (const auto field : kRecordFields) put_bytes(body, stored.record.*field);
+  }
+  put_number(body, removals.size());
+  for (const Removal& removal : removals) {
+    put_number(body, removal.seq);
+    put_bytes(body, removal.id);
+  }
+  for (const auto list : kSeqLists) {
+    put_number(body, (this->*list).size());
+    for (const Seq seq : this->*list) put_number(body, seq);
+  }
+  std::string checksum;
+  put_number(checksum, hash_bytes(body));
+  return checksum + body;
+}
+
+Commit Commit::decode(std::string bytes) {
+  const auto backing = std::make_shared<const std::string>(std::move(bytes));
+  Decoder in(*backing);
+  if (const std::uint64_t checksum = in.number();
+      checksum != hash_bytes(in.rest()) || in.number() != kEncoding)
+    throw_damaged();
+  Commit commit{.counters = Counters::decode(in.bytes()),
+                .entry = JournalEntry::decode(in.bytes()),
+                .erased_bytes = in.number(),
+                .backing = backing};
+  const Seq end = commit.counters.next_seq;
+  for (std::uint64_t left = in.number(); left > 0; --left) {
+    StoredRecord stored{.seq = seq_before(end, in), .value_id = Seq(in.number())};
+    for (const auto field : kRecordFields) stored.record.*field = in.bytes();
+    if (!commit.records.empty() && stored.seq <= commit.records.back().seq) throw_damaged();
+    commit.records.push_back(stored);
+  }
+  for (std::uint64_t left = in.number(); left > 0; --left)
+    commit.removals.push_back({seq_before(end, in), in.bytes()});
+  for (const auto list : kSeqLists) {
+    for (std::uint64_t left = in.number(); left > 0; --left) (commit.*list).push_back(seq_before(end, in));
+  }
+  if (!in.done()) throw_damaged();
+  return commit;
+}
+
+}  // namespace nearjoin::storage

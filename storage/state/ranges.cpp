@@ -1,0 +1,60 @@
+#include "storage/state/ranges.h"
+
+#include "storage/partitions/partitions.h"
+
+namespace nearjoin::storage {
+
+std::vector<RangeStatus> list_ranges(const Version& version) {
+  std::vector<RangeStatus> ranges;
+  for (const index::Table* table : version.tables()) {
+    for (std::size_t number = 0; number < table->ranges().size(); ++number) {
+      const index::KeyRange& range = table->ranges()[number];
+      const std::size_t bytes = index::Block::bytes_for(range.stored, table->shape(), range.depth);
+      ranges.push_back(
+          {table->id(), number, range.start, bytes, range.generation, range.replicated, range.heat.get()});
+    }
+  }
+  for (std::size_t number = 0; number < version.records.ranges().size(); ++number) {
+    const RecordRange& range = version.records.ranges()[number];
+    if (range.bytes == 0) continue;
+    ranges.push_back({record_pages_table(version.keyspace()), number, number, range.bytes, range.generation,
+                      range.replicated, range.heat.get()});
+  }
+  if (!version.partitions) return ranges;
+  for (const PartitionStatus& partition : version.partitions->list()) {
+    ranges.push_back({partitions_table(version.partitions->keyspace()), partition.number, partition.number,
+                      partition.facts.bytes, 0, partition.replicated, partition.heat, /*is_partition=*/true});
+  }
+  return ranges;
+}
+
+Partitions* partitions_in(const Version& version, TableId table_id) {
+  return table_id == partitions_table(version.definition->graph_keyspace) ? version.partitions.get()
+                                                                          : nullptr;
+}
+
+bool drop_replica(const RangeStatus& listed, Version& version) {
+  const auto drop = [](auto& range) {
+    range.replica = {};
+    return std::exchange(range.replicated, false);
+  };
+  if (Partitions* partitions = partitions_in(version, listed.table_id)) {
+    partitions->set_replica(listed.number, {});
+    return true;
+  }
+  if (listed.table_id == record_pages_table(version.keyspace()))
+    return drop(version.records.edit_range(listed.number));
+  index::Table* table = version.find_table(listed.table_id);
+  return table != nullptr && drop(table->edit_range(listed.number));
+}
+
+Version without_replicas(Version version) {
+  version.next_index.reset();
+  version.partitions.reset();
+  for (const RangeStatus& listed : list_ranges(version)) {
+    if (listed.replicated && listed.bytes > 0) drop_replica(listed, version);
+  }
+  return version;
+}
+
+}  // namespace nearjoin::storage

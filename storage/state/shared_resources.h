@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+
+#include "storage/kv/disk.h"
+#include "storage/memory/budget.h"
+
+namespace nearjoin::storage {
+
+// What a database's collections share.
+struct SharedResources {
+  SharedResources(const std::filesystem::path& folder, std::uint64_t memory, bool replicates,
+                  DiskAccess access)
+      : budget(memory, replicates), disk(folder, budget.disk, access) {}
+
+  // Returns a keyspace that has never been used.
+  KeyspaceId new_keyspace() { return KeyspaceId(++last_keyspace_); }
+  // Opening calls this for each keyspace that it finds on the disk.
+  void note_in_use(KeyspaceId id) { last_keyspace_ = std::max<std::uint64_t>(last_keyspace_, id); }
+
+  Budget budget;
+  Disk disk;
+
+ private:
+  std::atomic<std::uint64_t> last_keyspace_ = 0;
+};
+
+}  // namespace nearjoin::storage

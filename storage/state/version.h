@@ -1,0 +1,135 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "index/search/hit_pool.h"
+#include "storage/kv/disk.h"
+#include "storage/records/records.h"
+
+namespace nearjoin::storage {
+
+class ChangeMarks;
+class Partitions;
+
+// What a collection is. It changes only when the index is planned anew, or the graph partitioned.
+struct Definition {
+  std::string name;  // empty for a one-shot join's scratch collection
+  KeyspaceId keyspace;
+  std::uint64_t uid = 0;  // random: tells this collection from an earlier one of its name
+  index::Settings settings;
+  KeyspaceId index_keyspace;
+  index::Plan plan;
+  std::uint64_t planned_for = 0;  // distinct values; 0 asks for a new plan
+  KeyspaceId graph_keyspace;      // kNoKeyspace if there are no partitions
+};
+
+// Names a group inside the secondary indexes. Users know a group by its oldest record instead.
+using GroupLabel = StrongId<struct GroupLabelTag>;
+
+// These are stored with every commit.
+struct Counters {
+  CommitNumber commits;  // so far, which is the number of the next
+  Seq next_seq;
+  std::uint64_t records = 0;
+  std::uint64_t distinct_values = 0;  // in the index
+  std::uint64_t groups = 0;
+  GroupLabel next_label;
+  std::uint64_t assigned_ids = 0;
+  std::uint64_t removals = 0;  // that the feed still has
+  Seq feed_start;              // removals before it are forgotten
+  std::uint64_t links = 0;
+
+  std::string encode() const;
+  static Counters decode(std::string_view bytes);
+};
+
+// What commits have left for flushes and compactions to do on this machine.
+struct Backlog {
+  using Clock = std::chrono::steady_clock;
+
+  std::uint64_t unflushed = 0;    // bytes in the deltas, and so what a crash would have to replay
+  CommitNumber journal_start;     // the oldest commit still in the journal
+  std::uint64_t uncompacted = 0;  // bytes written or erased since the last compaction
+  std::uint64_t by_deletes = 0;   // bytes that deletes have written since then
+  Clock::time_point last_commit = Clock::now();
+};
+
+// The secondary indexes are the tables beside the similarity index. All but the links are derived from the
+// records. Seqs and labels are scattered before they serve as keys.
+using SecondaryIndex = unsigned;
+inline constexpr SecondaryIndex kIds = 0;           // an id's hash -> the seq
+inline constexpr SecondaryIndex kValueMembers = 1;  // a value id -> the seqs, unless the id is the only one
+inline constexpr SecondaryIndex kGroupOf = 2;       // a seq -> its group's label, in the second word
+inline constexpr SecondaryIndex kGroupMembers = 3;  // a label -> the seqs
+inline constexpr SecondaryIndex kGroupSizes = 4;    // a label -> its size, in the second word
+inline constexpr SecondaryIndex kLinks = 5;         // a seq -> those that it is linked to
+inline constexpr unsigned kSecondaryCount = 6;
+inline constexpr std::array<unsigned, kSecondaryCount> kSecondaryWidths{1, 1, 2, 1, 2, 1};
+inline constexpr std::array kSecondaryNames{"ids",           "node_members", "group_of",
+                                            "group_members", "group_sizes",  "links"};
+
+// Spreads numbers evenly over all keys, one to one.
+constexpr std::uint64_t scatter(std::uint64_t number) { return (number + 1) * 0x9e3779b97f4a7c15; }
+
+// These are for reads that nothing cancels or bounds.
+inline const QueryContext kLookup{.cache = CachePolicy::lookup};
+inline const QueryContext kBulk{.cache = CachePolicy::bulk};
+
+// Everything about a collection at one moment. Once published it never changes; copies share nearly all.
+struct Version {
+  std::shared_ptr<const Definition> definition;
+  Counters counters;
+  Backlog backlog;
+  std::shared_ptr<const DiskView> disk;
+  Records records;
+  std::array<index::Table, kSecondaryCount> secondaries;
+  index::Index index;
+  std::optional<index::Index> next_index;   // being built; commits reach it too
+  std::shared_ptr<Partitions> partitions;   // of the graph, if it has any
+  std::shared_ptr<ChangeMarks> next_marks;  // of those that are being built
+  std::shared_ptr<std::atomic<bool>> graph_is_queried =
+      std::make_shared<std::atomic<bool>>();  // since the last build
+  Budget* budget = nullptr;
+
+  KeyspaceId keyspace() const { return definition->keyspace; }
+  const index::Settings& settings() const { return definition->settings; }
+
+  // Makes the version and all its tables read this view of the disk.
+  void set_disk(std::shared_ptr<const DiskView> view);
+
+  // Both find the distinct values near each query. The first works on this thread, as Index::search does; the
+  // second on all threads.
+  void search(index::ValueSpan queries, index::Distance threshold, const QueryContext& context,
+              const index::HitSink& sink, std::span<index::SearchStats> stats = {}) const;
+  void search(index::ValueSpan queries, index::Distance threshold, const QueryContext& context,
+              index::HitPool& pool) const;
+
+  FetchedRecords fetch(std::span<const Seq> seqs, Detail detail, const QueryContext& context) const {
+    return records.fetch(seqs, detail, *disk, context.cache);
+  }
+
+  // Visits all records, oldest first, up to so many at a time.
+  void for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
+                      std::size_t count = kRangeRecords) const;
+
+  std::size_t batch_limit(std::size_t count, const index::ValueAt& value_at) const {
+    return index.batch_limit(next_index ? next_index->batch_limit(count, value_at) : count, value_at);
+  }
+
+  // Returns the secondary indexes, then the tables of the index and of the next one.
+  std::vector<const index::Table*> tables() const;
+  // Returns null if the table has been dropped.
+  const index::Table* find_table(TableId id) const;
+  index::Table* find_table(TableId id) {
+    return const_cast<index::Table*>(std::as_const(*this).find_table(id));
+  }
+};
+
+index::Index empty_index(const index::Settings& settings, const index::Plan& plan, KeyspaceId keyspace);
+Version empty_version(const Definition& definition, Budget& budget);
+
+}  // namespace nearjoin::storage

@@ -1,0 +1,357 @@
+// Decides a batch of stores and deletes. The result must be as if the rows had come one at a time, but
+// searching is fast only in bulk. So all the searching is done first, and the rows are then played through in
+// memory:
+//
+// 1. look_up_ids() numbers the batch's ids, and finds the records that have them now.
+// 2. join_values() joins the batch's distinct values with the index and with each other (distinct_values.h).
+// 3. take_row() and take_delete() go through the operations in order. They track which record each id stands
+//    for and which records have each value, and so can tell a row's matches without another search.
+// 4. finish() turns the state at the end into the net changes to records, indexes, links and groups. A record
+//    that was stored and removed within the batch leaves no trace.
+//
+// Links and unlinks are simpler, and links.cpp decides them.
+
+#include "storage/write/decide.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/check.h"
+#include "base/distinct.h"
+#include "base/hashing.h"
+#include "base/strings.h"
+#include "storage/read/match_reader.h"
+#include "storage/state/secondary_indexes.h"
+#include "storage/write/distinct_values.h"
+#include "storage/write/links.h"
+
+namespace nearjoin::storage {
+namespace {
+
+constexpr std::uint32_t kNone = ~std::uint32_t{0};
+constexpr Seq kTakenBack = kNoSeq;  // as the value id of a record that the commit has removed
+
+// An operation, with its id and value numbered, and then what came of it.
+struct Step {
+  std::uint32_t id = kNone;
+  std::uint32_t value = kNone;  // none if it needs no join
+  WriteResult result = WriteResult::stored;
+  bool replaces = false;
+  std::uint32_t match_count = 0;
+  std::uint64_t total = 0;
+};
+
+// An id, as the commit goes on.
+struct IdState {
+  Seq seq = kNoSeq;              // of the record that it stands for
+  std::uint32_t record = kNone;  // its position in changes_.records if it is new, or else in edited_
+  std::uint32_t known = kNone;   // the position in known_ of the record that it stood for before the commit
+  std::uint32_t value = kNone;   // the number of its value, if the record is new
+  bool is_repeated = false;
+  bool was_deleted = false;  // so that its links are gone, even if it comes back
+};
+
+bool deletes(const Operation& operation) { return operation.action == Action::remove; }
+
+bool needs_an_id(const Operation& operation) { return operation.record.id.empty() && !deletes(operation); }
+
+bool has_same_value(const StoredRecord& stored, const index::Record& record) {
+  return stored.record.value == record.value && stored.record.original == record.original;
+}
+
+class RecordDecider {
+ public:
+  RecordDecider(const Version& version, std::span<const Operation> operations, const QueryContext& context)
+      : version_(version),
+        operations_(operations),
+        context_(context),
+        changes_(version),
+        steps_(operations.size()) {}
+
+  index::PacedBatches::Done play() {
+    changes_.require_seqs(2 * operations_.size());
+    while (!look_up_ids()) {
+    }
+    join_values();
+    stored_by_.reserve(operations_.size());
+    changes_.records.reserve(operations_.size() + known_.positions.size());
+    std::size_t done = 0;
+    for (; done < operations_.size() && matches_.size() < context_.most_hits; ++done) {
+      deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(done);
+    }
+    operations_ = operations_.first(done);
+    return {done, std::max({values_->hits(), matches_.size(), known_.found.disk_bytes / kHitBytes})};
+  }
+
+  std::optional<Commit> finish() {
+    note_record_changes();
+    if (changes_.records.empty()) return std::nullopt;
+    values_->note_changes(changes_);
+
+    GroupEditor groups(version_, context_, changes_);
+    const std::vector<Link> cut = links_of(version_, changes_.removed, context_);
+    cut_links(cut, changes_);
+    if (!changes_.removed.empty()) groups.remove(changes_.removed, values_->gone_values(), cut);
+    const std::vector<Link> kept = links_of_replacements(cut);
+    add_links(kept, changes_);
+    groups.join(values_->joiners(changes_.values_with_gains), kept);
+    values_.reset();
+    return std::move(changes_).finish();
+  }
+
+  void report() const {
+    const bool ids_only = std::all_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
+      return operation.request->options.ids_only;
+    });
+    MatchReader reader(version_, matches_, ids_only ? Detail::id : Detail::whole, context_,
+                       [&](std::size_t i) { return record_of(stored_by_[i]); });
+    for (std::size_t i = 0; i < operations_.size(); ++i) {
+      const Operation& operation = operations_[i];
+      const Step& step = steps_[i];
+      WriteRequest& request = *operation.request;
+      if (deletes(operation)) {
+        request.changed += step.result == WriteResult::stored ? 1 : 0;
+        continue;
+      }
+      StoreCounts& counts = request.counts;
+      ++(step.result == WriteResult::stored      ? counts.stored
+         : step.result == WriteResult::unchanged ? counts.unchanged
+                                                 : counts.skipped);
+      counts.replaced += step.replaces ? 1 : 0;
+      counts.empty += operation.record.value.empty() ? 1 : 0;
+      counts.matched += step.total > 0 ? 1 : 0;
+      if (request.options.report == Report::none ||
+          (request.options.report == Report::matched && step.total == 0)) {
+        continue;
+      }
+      const std::string_view id =
+          step.result == WriteResult::skipped ? operation.record.id : ids_->strings()[step.id];
+      const Outcome outcome{operation.line, id, step.result,
+                            reader.next_answer(step.match_count, step.total)};
+      try {
+        if (!request.failure) (*request.sink)(outcome);
+      } catch (...) {
+        request.failure = std::current_exception();
+      }
+    }
+  }
+
+ private:
+  // Returns false if an id that it assigned turned out to be taken.
+  bool look_up_ids() {
+    assigned_.clear();
+    for (const Operation& operation : operations_) {
+      if (!needs_an_id(operation)) continue;
+      std::array<char, 32> text{};
+      const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:06x}-{}"),
+                                       version_.definition->uid & 0xffffff, ++counters_.assigned_ids);
+      assigned_.push_back({text.data(), end});
+    }
+    std::vector<std::string_view> ids(operations_.size());
+    std::size_t next_assigned = 0;
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      ids[i] = needs_an_id(operations_[i]) ? assigned_[next_assigned++] : operations_[i].record.id;
+    id_hashes_ = hash_each(ids);
+    const std::vector<std::uint32_t> numbers = ids_.emplace(ids.size()).number_all(ids, id_hashes_);
+    id_states_.assign(ids_->size(), {});
+    for (std::size_t i = 0, seen = 0; i < ids.size(); ++i) {
+      steps_[i].id = numbers[i];
+      if (numbers[i] < seen) {
+        id_states_[numbers[i]].is_repeated = true;
+      } else {
+        id_hashes_[seen++] = id_hashes_[i];
+      }
+    }
+    id_hashes_.resize(id_states_.size());
+
+    known_ = find_known_ids(version_, ids_->strings(), id_hashes_, context_);
+    edited_ = known_.found.records;
+    for (std::uint32_t i = 0; i < edited_.size(); ++i) {
+      IdState& id_state = id_states_[known_.positions[i]];
+      id_state.seq = edited_[i].seq;
+      id_state.record = id_state.known = i;
+    }
+    for (std::size_t i = 0; i < operations_.size() && !assigned_.empty(); ++i) {
+      const IdState& id_state = id_states_[steps_[i].id];
+      if (needs_an_id(operations_[i]) && (id_state.is_repeated || id_state.known != kNone)) return false;
+    }
+    return true;
+  }
+
+  void join_values() {
+    std::vector<std::string_view> values;
+    std::vector<StoredRecord> leaving;
+    values.reserve(operations_.size());
+    for (std::size_t i = 0; i < operations_.size(); ++i) {
+      const index::Record& record = operations_[i].record;
+      if (const IdState& id_state = id_states_[steps_[i].id]; id_state.known != kNone) {
+        const StoredRecord& before = known_.found[id_state.known];
+        if (!deletes(operations_[i]) && !id_state.is_repeated && has_same_value(before, record)) continue;
+        leaving.push_back(before);
+      }
+      if (record.value.empty()) continue;
+      steps_[i].value = values.size();
+      values.push_back(record.value);
+    }
+    Distinct distinct(values.size());
+    const std::vector<std::uint32_t> numbers = distinct.number_all(values, hash_each(values));
+    for (Step& step : steps_) step.value = step.value == kNone ? kNone : numbers[step.value];
+    values_.emplace(version_, distinct.strings(), leaving, context_);
+  }
+
+  // Returns what an operation stores.
+  index::Record record_of(std::size_t operation) const {
+    index::Record record = operations_[operation].record;
+    if (record.id.empty()) record.id = ids_->strings()[steps_[operation].id];
+    return record;
+  }
+
+  // Both take an id that has a record.
+  bool is_new(const IdState& id_state) const {
+    return id_state.known == kNone || id_state.seq != edited_[id_state.known].seq;
+  }
+  StoredRecord& held_by(const IdState& id_state) {
+    return (is_new(id_state) ? changes_.records : edited_)[id_state.record];
+  }
+
+  std::uint32_t value_of(const IdState& id_state) {
+    if (id_state.seq == kNoSeq || held_by(id_state).record.value.empty()) return kNone;
+    return id_state.value != kNone ? id_state.value : values_->number_of(held_by(id_state).value_id);
+  }
+
+  void take_row(std::size_t number) {
+    const Operation& operation = operations_[number];
+    Step& step = steps_[number];
+    IdState& id_state = id_states_[step.id];
+    const StoreOptions& options = operation.request->options;
+    if (id_state.seq != kNoSeq && has_same_value(held_by(id_state), operation.record)) {
+      step.result = WriteResult::unchanged;
+      if (!operation.record.meta.empty()) held_by(id_state).record.meta = operation.record.meta;
+      return;
+    }
+    if (step.value != kNone) {
+      const std::size_t before = matches_.size();
+      step.total = values_->match(step.value, id_state.seq, value_of(id_state),
+                                  options.report == Report::none ? 0 : options.limit, matches_);
+      step.match_count = matches_.size() - before;
+    }
+    if (options.skip_matching && step.total > 0) {
+      step.result = WriteResult::skipped;
+      return;
+    }
+
+    step.replaces = id_state.seq != kNoSeq;
+    if (step.replaces) remove(id_state);
+    if (options.lines_are_seqs) counters_.next_seq = Seq(operation.line);
+    const Seq seq = take_seq(number);
+    id_state.seq = seq;
+    id_state.record = changes_.records.size();
+    id_state.value = step.value;
+    changes_.records.push_back(
+        {record_of(number), seq, step.value == kNone ? seq : values_->add(step.value, seq)});
+    ++counters_.records;
+  }
+
+  void take_delete(Step& step) {
+    IdState& id_state = id_states_[step.id];
+    step.result = id_state.seq != kNoSeq ? WriteResult::stored : WriteResult::unchanged;
+    id_state.was_deleted = true;
+    if (id_state.seq != kNoSeq) remove(id_state);
+  }
+
+  void remove(IdState& id_state) {
+    if (const std::uint32_t value = value_of(id_state); value != kNone) values_->remove(value, id_state.seq);
+    // Nobody has seen a record of this same commit, so the feed need not take it back.
+    if (!is_new(id_state)) changes_.removals.push_back({take_seq(kNone), held_by(id_state).record.id});
+    takes_back_own_ |= is_new(id_state);
+    held_by(id_state).value_id = kTakenBack;
+    id_state.seq = kNoSeq;
+    --counters_.records;
+  }
+
+  Seq take_seq(std::uint32_t operation) {
+    stored_by_.push_back(operation);
+    return counters_.next_seq++;
+  }
+
+  // Notes the net change to each id, in order of seq.
+  void note_record_changes() {
+    std::vector<StoredRecord> to_known;
+    index::Entries& ids = changes_.secondaries[kIds];
+    ids.reserve_more(changes_.records.size());
+    for (std::size_t id = 0; id < id_states_.size(); ++id) {
+      const IdState& id_state = id_states_[id];
+      if (id_state.known != kNone) {
+        const StoredRecord& before = known_.found[id_state.known];
+        const bool stays = before.seq == id_state.seq;
+        if (stays && before.record.meta == edited_[id_state.known].record.meta) continue;
+        if (is_large(before.record)) changes_.erased_bytes += bytes_of(before.record);
+        if (stays) {
+          to_known.push_back(edited_[id_state.known]);
+          continue;
+        }
+        to_known.push_back({.seq = before.seq});
+        ids.erase(id_hashes_[id], before.seq);
+        changes_.removed.push_back(before.seq);
+      }
+      if (id_state.seq != kNoSeq) ids.put(id_hashes_[id], id_state.seq);
+    }
+    std::ranges::sort(to_known, {}, &StoredRecord::seq);
+    if (takes_back_own_)
+      std::erase_if(changes_.records,
+                    [](const StoredRecord& stored) { return stored.value_id == kTakenBack; });
+    changes_.records.insert(changes_.records.begin(), to_known.begin(), to_known.end());
+  }
+
+  // A record's links pass to the one that replaces it.
+  std::vector<Link> links_of_replacements(std::span<const Link> cut) const {
+    if (cut.empty()) return {};
+    boost::unordered_flat_map<Seq, Seq> heirs;
+    for (const IdState& id_state : id_states_) {
+      if (id_state.known != kNone)
+        heirs.emplace(known_.found[id_state.known].seq, id_state.was_deleted ? kNoSeq : id_state.seq);
+    }
+    const auto heir_of = [&](Seq seq) { return heirs.contains(seq) ? heirs.at(seq) : seq; };
+    std::vector<Link> links;
+    for (const auto [older, newer] : cut) {
+      const Link link = Link::between(heir_of(older), heir_of(newer));
+      if (link.newer != kNoSeq) links.push_back(link);
+    }
+    return links;
+  }
+
+  const Version& version_;
+  std::span<const Operation> operations_;
+  const QueryContext& context_;
+  CommitDraft changes_;
+  Counters& counters_ = changes_.counters;
+  std::vector<Step> steps_;
+  Strings assigned_;
+  std::optional<Distinct> ids_;
+  std::vector<std::uint64_t> id_hashes_;  // for each id
+  std::vector<IdState> id_states_;        // likewise
+  KnownIds known_;
+  std::vector<StoredRecord> edited_;  // the known records, as the commit goes on
+  std::optional<DistinctValues> values_;
+  std::vector<std::uint32_t> stored_by_;  // for each seq taken, the operation that stored a record under it
+  bool takes_back_own_ = false;           // whether it has removed a record that it stored itself
+  std::vector<index::Hit> matches_;       // of one step after another
+};
+
+}  // namespace
+
+Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context) {
+  DCHECK(std::ranges::all_of(operations, [&](const Operation& each) {
+    return share_a_commit(each.action, operations.front().action);
+  }));
+  if (is_on_links(operations.front().action)) return decide_links(version, operations, context);
+  const auto decider = std::make_shared<RecordDecider>(version, operations, context);
+  Decision decision{.done = decider->play(), .report = [decider] { decider->report(); }};
+  decision.commit = decider->finish();
+  if (decision.commit) decision.commit->backing = decider;
+  return decision;
+}
+
+}  // namespace nearjoin::storage

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "index/search/hit_pool.h"
+#include "storage/write/groups.h"
+
+namespace nearjoin::storage {
+
+// The distinct values that one commit touches or matches, and who has each as the commit goes on. The
+// commit's own values are numbered from 0, in the order given.
+class DistinctValues {
+ public:
+  // Joins the values with the version and with each other. `leaving` are the records that may be removed.
+  // Throws TooManyHits.
+  DistinctValues(const Version& version, index::ValueSpan values, std::span<const StoredRecord> leaving,
+                 const QueryContext& context);
+
+  std::size_t hits() const { return hit_count_; }
+  std::uint32_t number_of(Seq value_id) const { return numbers_.at(value_id); }
+
+  // Counts the records that now match a value, `except` aside, and appends the `limit` nearest, then oldest.
+  std::uint64_t match(std::uint32_t value, Seq except, std::uint32_t except_value, std::uint64_t limit,
+                      std::vector<index::Hit>& out);
+
+  // Both take a value's number. Seqs must be added in ascending order; add() returns the value's id.
+  Seq add(std::uint32_t number, Seq seq);
+  void remove(std::uint32_t number, Seq seq);
+
+  // These say what all that amounts to.
+  void note_changes(CommitDraft& draft) const;
+  std::vector<GoneValue> gone_values() const;
+  // Also adds the ids of the stored values that gain a pair to `gainers`.
+  std::vector<Joiner> joiners(std::vector<Seq>& gainers);
+
+ private:
+  struct Member {
+    std::uint64_t number : 63;
+    bool is_live : 1 = true;  // the removed are marked, not erased
+
+    Seq seq() const { return Seq(number); }
+  };
+
+  struct DistinctValue {
+    Seq id = kNoSeq;
+    std::string_view value;
+    boost::container::small_vector<Member, 1> members;  // oldest first
+    std::uint32_t stored = 0;                           // so many of them were there before the commit
+    std::uint32_t live = 0;
+    std::uint32_t first_live = 0;
+    bool changed = false;
+
+    bool has_survivor() const { return first_live < stored; }
+    bool has_newcomer() const {
+      return std::any_of(members.begin() + stored, members.end(), [](Member each) { return each.is_live; });
+    }
+  };
+
+  std::uint32_t add_stored(Seq id);
+  void number_hits(std::size_t values);
+  void load_members(const Version& version, const QueryContext& context);
+
+  std::vector<DistinctValue> values_;
+  boost::unordered_flat_map<Seq, std::uint32_t> numbers_;  // of stored distinct values
+  index::HitLists hits_;                                   // whose refs are numbers of distinct values
+  std::size_t hit_count_ = 0;
+  std::size_t value_count_;
+};
+
+}  // namespace nearjoin::storage
