@@ -20,12 +20,11 @@ formats::RowSet rows_of(const Version& version, bool& has_new_values) {
   formats::RowSet set{.count = version.counters.records};
   add_stored_sample(version, formats::kSampleSize, set.sample);
   set.read = [&](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
-    const bool is_text = version.settings().metric->reads_text();
     Rederiver rederiver(version.settings());
     const auto as_rows = [&](const FetchedRecords& batch) {
       formats::Rows rows;
       for (const auto& [stored, seq, value_id] : batch.records) {
-        const index::Record record = is_text ? rederiver.rederive(stored) : stored;
+        const index::Record record = rederiver.rederive(stored);
         has_new_values |= record.value != stored.value;
         if (!rederiver.problem().empty()) {
           spdlog::warn("the record {} of the collection {} is kept, but matches nothing: {}",

@@ -16,6 +16,7 @@ formats::RawValue Rederiver::as_sent(const index::Record& record) {
 }
 
 index::Record Rederiver::rederive(index::Record record) {
+  if (!parser_) return record;
   problem_.clear();
   const formats::ParsedValue parsed = parser_->parse(as_sent(record), problem_);
   if (problem_.empty()) {

@@ -7,11 +7,12 @@
 
 namespace nearjoin::storage {
 
-// Gives stored records the values that they would get if they were sent today.
+// Gives stored records the values that they would get if they were sent today. Only text can change.
 class Rederiver {
  public:
   explicit Rederiver(const index::Settings& settings)
-      : parser_(settings.metric->parser(settings, /*gives_originals=*/true)) {}
+      : parser_(settings.metric->reads_text() ? settings.metric->parser(settings, /*gives_originals=*/true)
+                                              : nullptr) {}
 
   // The result lasts until the next call. If today's rules refuse what was sent, the record keeps that, and
   // gets the empty value, which matches nothing.
