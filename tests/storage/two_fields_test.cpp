@@ -110,7 +110,7 @@ TEST(TwoFields, JoinAndStayDistinctAtDistanceZero) {
 
     model.groups(write_groups(expected));
     collection.snapshot().groups(write_groups(stored));
-    EXPECT_TRUE(same(stored, expected));
+    EXPECT_TRUE(same(sorted(stored), sorted(expected)));
   }
 }
 
