@@ -7,7 +7,7 @@
 
 #include "index/tables/table.h"
 
-// Every key in RocksDB. docs/storage.md describes the values.
+// Every key in RocksDB. docs/internals/storage.md describes the values.
 namespace nearjoin::storage {
 
 enum class Family : std::uint8_t { catalog, journal, records, lookups, pieces, anchors };
