@@ -45,4 +45,10 @@ using Values = Strings;
 // Of code points in a string, and of tokens in a set.
 inline constexpr std::size_t kMaxValueSize = (1 << 24) - 1;
 
+// A code is a hash of some number of bits, held in little-endian 64-bit words whose unused bits are zero.
+
+inline constexpr unsigned kMaxBits = 4096;
+
+constexpr unsigned words_for(unsigned bits) { return (bits + 63) / 64; }
+
 }  // namespace nearjoin::inline base

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "bench/codes.h"
 #include "bench/suites.h"
-#include "index/join/counted_cost.h"
+#include "index/join/one_shot.h"
 #include "index/join/self_join.h"
 #include "index/metrics/registry.h"
 

@@ -4,7 +4,7 @@
 #include "formats/write/row_stream.h"
 #include "index/model/answers.h"
 #include "index/model/settings.h"
-#include "index/schemes/cost.h"
+#include "index/schemes/scheme_factory.h"
 
 // The parts that the answers of several verbs share.
 namespace nearjoin::engine {

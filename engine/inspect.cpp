@@ -6,14 +6,13 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/names.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
 #include "formats/bytes/window.h"
 #include "formats/column_profile.h"
 #include "formats/hash/hash_doubts.h"
-#include "formats/json/json_literal.h"
-#include "formats/json/keyed_object.h"
+#include "formats/json/json_splitter.h"
+#include "formats/json/json_text.h"
 #include "formats/layouts.h"
 #include "formats/row/cell_screen.h"
 #include "formats/row/faults.h"

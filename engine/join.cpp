@@ -5,8 +5,7 @@
 #include "engine/answers.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
-#include "index/join/counted_cost.h"
-#include "index/join/cross_join.h"
+#include "index/join/one_shot.h"
 #include "index/schemes/planner.h"
 
 namespace nearjoin::engine {

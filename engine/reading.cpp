@@ -3,8 +3,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-#include "base/codes.h"
 #include "base/names.h"
+#include "base/strings.h"
 #include "engine/verbs.h"
 #include "formats/bytes/charsets.h"
 #include "index/metrics/registry.h"

@@ -42,4 +42,10 @@ void append_value_json(std::string& out, std::string_view value, std::string_vie
 void read_ids(const ReadAt& bytes, const InputOptions& options,
               const std::function<void(const Strings&)>& visit);
 
+// Reads links: JSON rows or a table with the fields a and b, or lines of two ids. Hands them over in batches
+// of up to 16,384, where link i joins ends[2 * i] and ends[2 * i + 1]; repeats and links to self are left in.
+// Throws bad_value, with lines, before the first batch if any row is bad.
+void read_links(const ReadAt& bytes, const InputOptions& options,
+                const std::function<void(const Strings& ends)>& visit);
+
 }  // namespace nearjoin::formats

@@ -1,10 +1,8 @@
 #include "formats/layouts.h"
 
-#include "base/names.h"
 #include "base/text.h"
 #include "formats/bytes/window.h"
 #include "formats/json/json_splitter.h"
-#include "formats/json/keyed_object.h"
 #include "formats/table/table_header.h"
 
 namespace nearjoin::formats {

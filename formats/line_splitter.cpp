@@ -1,5 +1,4 @@
 #include "base/text.h"
-#include "formats/bytes/byte_search.h"
 #include "formats/bytes/window.h"
 #include "formats/layouts.h"
 #include "formats/row/cell_screen.h"

@@ -1,11 +1,10 @@
-#include "formats/link_list.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "formats/id_rows.h"
+#include "formats/input.h"
 #include "formats/row/faults.h"
 
 namespace nearjoin::formats {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "index/model/settings.h"
-#include "index/schemes/cost.h"
+#include "index/schemes/scheme_factory.h"
 #include "storage/read/queries.h"
 #include "storage/statistics.h"
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
-#include "formats/link_list.h"
+#include "formats/input.h"
 #include "index/graph/partitioner.h"
 #include "storage/graph/queries.h"
 

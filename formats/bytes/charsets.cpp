@@ -4,7 +4,6 @@
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/error.h"

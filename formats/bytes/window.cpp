@@ -1,11 +1,8 @@
 #include "formats/bytes/window.h"
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/text.h"
-#include "formats/bytes/byte_search.h"
 
 namespace nearjoin::formats {
 namespace {

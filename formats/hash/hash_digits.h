@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/codes.h"
+#include "base/strings.h"
 #include "formats/row/input_options.h"
 
 namespace nearjoin::formats {

@@ -14,8 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/bytes/window.h"
-#include "formats/json/json_extent.h"
-#include "formats/json/json_literal.h"
+#include "formats/json/json_text.h"
 #include "formats/row/cell_screen.h"
 
 namespace nearjoin::formats {

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "formats/bytes/window.h"
-#include "formats/json/json_extent.h"
 #include "formats/json/json_row.h"
+#include "formats/json/json_text.h"
 #include "formats/row/faults.h"
 
 namespace nearjoin::formats {

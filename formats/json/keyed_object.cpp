@@ -1,5 +1,3 @@
-#include "formats/json/keyed_object.h"
-
 #include <algorithm>
 #include <array>
 #include <set>
@@ -7,7 +5,8 @@
 #include "base/text.h"
 #include "formats/bytes/window.h"
 #include "formats/hash/hash_digits.h"
-#include "formats/json/json_extent.h"
+#include "formats/json/json_splitter.h"
+#include "formats/json/json_text.h"
 
 namespace nearjoin::formats {
 namespace {

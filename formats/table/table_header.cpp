@@ -11,7 +11,6 @@
 
 #include "base/text.h"
 #include "formats/row/faults.h"
-#include "formats/row/splitter.h"
 #include "formats/table/table_outline.h"
 
 namespace nearjoin::formats {

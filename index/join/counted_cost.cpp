@@ -1,9 +1,8 @@
-#include "index/join/counted_cost.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "index/join/loaded_rows.h"
+#include "index/join/one_shot.h"
 #include "index/join/self_join.h"
 #include "index/schemes/planner.h"
 

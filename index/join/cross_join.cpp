@@ -1,10 +1,9 @@
-#include "index/join/cross_join.h"
-
 #include <algorithm>
 
 #include "base/distinct.h"
 #include "base/lists_by_key.h"
 #include "index/join/loaded_rows.h"
+#include "index/join/one_shot.h"
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"
 

@@ -5,9 +5,8 @@
 // joined with each other. One pass over the rows then gives the verdicts from those hits alone: a hit within
 // the batch counts only if its value has been kept by then. Last, the kept values enter the index.
 
-#include "index/join/dedup.h"
-
 #include "base/distinct.h"
+#include "index/join/one_shot.h"
 #include "index/join/self_join.h"
 #include "index/schemes/planner.h"
 #include "index/search/hit_pool.h"

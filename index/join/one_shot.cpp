@@ -4,7 +4,6 @@
 
 #include "base/lists_by_key.h"
 #include "index/graph/union_find.h"
-#include "index/join/dedup.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
 

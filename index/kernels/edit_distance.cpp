@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "index/text/code_points.h"
+#include "index/text/unicode.h"
 
 namespace nearjoin::index {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/codes.h"
+#include "base/strings.h"
 #include "index/model/distance.h"
 #include "index/tables/bucket.h"
 

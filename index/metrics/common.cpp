@@ -7,8 +7,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "base/codes.h"
 #include "base/names.h"
+#include "base/strings.h"
 
 namespace nearjoin::index {
 namespace {

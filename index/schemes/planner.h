@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "index/schemes/cost.h"
 #include "index/schemes/scheme_factory.h"
 
 namespace nearjoin::index {

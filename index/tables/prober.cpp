@@ -1,7 +1,6 @@
 #include "index/tables/prober.h"
 
 #include <algorithm>
-#include <array>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <utility>
 

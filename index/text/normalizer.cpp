@@ -9,8 +9,8 @@
 #include <span>
 
 #include "index/text/look_alikes.h"
-#include "index/text/punctuation.h"
 #include "index/text/unicode.h"
+#include "index/text/words.h"
 
 namespace nearjoin::index {
 namespace {

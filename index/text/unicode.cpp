@@ -1,5 +1,9 @@
 #include "index/text/unicode.h"
 
+#include <unicode/uversion.h>
+
+#include <array>
+
 #include "base/error.h"
 
 namespace nearjoin::index {
@@ -30,6 +34,14 @@ bool is_blank(std::string_view text) {
 
 void require_success(UErrorCode status) {
   if (U_FAILURE(status)) throw Error(ErrorCode::internal, std::string("ICU failed: ") + u_errorName(status));
+}
+
+std::string icu_version() {
+  std::array<std::uint8_t, U_MAX_VERSION_LENGTH> version{};
+  std::array<char, U_MAX_VERSION_STRING_LENGTH> text{};
+  u_getVersion(version.data());
+  u_versionToString(version.data(), text.data());
+  return text.data();
 }
 
 }  // namespace nearjoin::index

@@ -1,13 +1,48 @@
 #pragma once
 
 #include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <string>
 #include <string_view>
-
-#include "index/text/code_points.h"
+#include <vector>
 
 // What kind a character or a text is. Text must be valid UTF-8.
 namespace nearjoin::index {
+
+// All of these take valid UTF-8.
+
+// Returns the code point that starts at `position`, and moves past it.
+inline UChar32 next_code_point(std::string_view utf8, std::size_t& position) {
+  UChar32 code_point = 0;
+  U8_NEXT_UNSAFE(utf8, position, code_point);
+  return code_point;
+}
+
+// For both of these, a space lies beyond each end of the text.
+inline UChar32 code_point_at(std::string_view utf8, std::size_t position) {
+  return position == utf8.size() ? ' ' : next_code_point(utf8, position);
+}
+
+inline UChar32 code_point_before(std::string_view utf8, std::size_t position) {
+  if (position == 0) return ' ';
+  U8_BACK_1_UNSAFE(utf8, position);
+  return next_code_point(utf8, position);
+}
+
+inline std::uint32_t count_code_points(std::string_view utf8) {
+  std::uint32_t count = 0;
+  for (const char byte : utf8) count += U8_IS_TRAIL(byte) ? 0 : 1;
+  return count;
+}
+
+// Replaces the contents of `out`.
+inline void decode_utf8(std::string_view utf8, std::vector<char32_t>& out) {
+  out.clear();
+  for (std::size_t position = 0; position < utf8.size();) out.push_back(next_code_point(utf8, position));
+}
 
 constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 bool is_ascii(std::string_view text);
@@ -34,5 +69,11 @@ bool is_blank(std::string_view text);
 
 // Throws `internal` if ICU failed, which it does only for want of memory or of its data.
 void require_success(UErrorCode status);
+
+// Raise this with every change to the value that any text is given. Stored text is then derived anew.
+inline constexpr unsigned kTextRulesVersion = 2;
+
+// The version of the ICU that is running, such as "72.1". Its tables and dictionaries shape values too.
+std::string icu_version();
 
 }  // namespace nearjoin::index

@@ -8,9 +8,17 @@
 
 #include "base/query_context.h"
 #include "formats/write/output_buffer.h"
-#include "server/http/request.h"
+#include "server/http/spool.h"
 
 namespace nearjoin::server {
+
+// A request lasts, with all that it points to, until the answer has been sent.
+struct Request {
+  std::string_view method;
+  std::string_view target;                                        // the path and the query, undecoded
+  std::function<std::string_view(std::string_view name)> header;  // empty if absent
+  const Spool& body;
+};
 
 inline constexpr std::string_view kJsonType = "application/json";
 

@@ -5,7 +5,7 @@
 
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
-#include "index/text/text_version.h"
+#include "index/text/unicode.h"
 #include "storage/partitions/partitions.h"
 #include "storage/state/ranges.h"
 

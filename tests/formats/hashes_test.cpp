@@ -1,6 +1,6 @@
 #include <random>
 
-#include "base/codes.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "index/model/values.h"
 #include "tests/formats/reading.h"

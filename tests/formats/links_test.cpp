@@ -1,4 +1,4 @@
-#include "formats/link_list.h"
+#include "formats/input.h"
 #include "index/metrics/registry.h"
 #include "index/model/values.h"
 #include "tests/formats/reading.h"

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/reading.h"
-#include "formats/link_list.h"
+#include "formats/input.h"
 #include "formats/write/csv_writer.h"
 #include "index/metrics/registry.h"
 #include "index/model/values.h"

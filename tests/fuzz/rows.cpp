@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "base/codes.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "formats/bytes/charsets.h"
-#include "formats/link_list.h"
+#include "formats/input.h"
 #include "index/metrics/registry.h"
 #include "index/model/values.h"
 #include "tests/fuzz/fuzz.h"

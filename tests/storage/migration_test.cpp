@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/metrics/registry.h"
-#include "index/text/text_version.h"
+#include "index/text/unicode.h"
 #include "storage/kv/folder.h"
 #include "storage/partitions/partitions.h"
 #include "storage/repair/repair.h"

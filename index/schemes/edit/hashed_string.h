@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/text/code_points.h"
+#include "index/text/unicode.h"
 
 namespace nearjoin::index::edit {
 

@@ -1,5 +1,5 @@
 #include "index/schemes/edit/schemes.h"
-#include "index/text/code_points.h"
+#include "index/text/unicode.h"
 
 namespace nearjoin::index::edit {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/strings.h"
 #include "index/model/settings.h"
-#include "index/schemes/hamming/piece_plan.h"
+#include "index/schemes/hamming/pieces.h"
 
 namespace nearjoin::index::hamming {
 

@@ -9,7 +9,6 @@
 #include "index/schemes/hamming/code_lookup.h"
 #include "index/schemes/hamming/piece_planner.h"
 #include "index/schemes/hamming/piece_rule.h"
-#include "index/schemes/hamming/piece_sweep.h"
 #include "index/schemes/hamming/pieces.h"
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"

@@ -9,7 +9,6 @@
 #include "index/kernels/hamming.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/bit_profile.h"
-#include "index/schemes/hamming/pieces.h"
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/hamming/timing.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/schemes/hamming/piece_plan.h"
+#include "index/schemes/hamming/pieces.h"
 #include "index/schemes/scheme_factory.h"
 
 // The planning half of multi_index.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "index/schemes/hamming/arrangement.h"
 #include "index/schemes/hamming/ball.h"
-#include "index/schemes/hamming/piece_plan.h"
+#include "index/schemes/hamming/pieces.h"
+#include "index/schemes/scheme.h"
 
 namespace nearjoin::index::hamming {
 
@@ -59,5 +61,8 @@ class PieceRule {
   unsigned words_;
   std::vector<Fit> fits_;
 };
+
+// The self-join of multi_index. The layout must outlive what this returns.
+SweepMaker sweeps_of_pieces(const PieceLayout& layout, PieceRule rule, ValueSpan values, Distance threshold);
 
 }  // namespace nearjoin::index::hamming

@@ -1,13 +1,12 @@
 // For one piece, the codes are dealt into slots by its top bits. Each code is then compared with those before
 // it in its slot, and with the earlier slots within the piece's reach, so memory is read nearly in order.
 
-#include "index/schemes/hamming/piece_sweep.h"
-
 #include <algorithm>
 #include <array>
 #include <numeric>
 
 #include "base/parallel.h"
+#include "index/schemes/hamming/piece_rule.h"
 
 namespace nearjoin::index::hamming {
 namespace {

@@ -1,12 +1,27 @@
 #pragma once
 
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <vector>
 
-#include "index/schemes/hamming/piece_plan.h"
-
 // How a radius is shared among pieces, and what probing them costs.
 namespace nearjoin::index::hamming {
+
+// A stretch of an arranged code that serves as a key.
+struct Piece {
+  unsigned bits = 0;
+  double entropy = 0;  // how many uniform bits it is worth on the data that it was planned for
+};
+
+// The choices of the algorithms that cut a code into pieces.
+struct PiecePlan {
+  std::vector<std::uint16_t> bit_order;  // the code's bits as arranged; empty for most significant first
+  std::vector<Piece> pieces;             // one after another, from the start of the arranged code
+
+  void save(nlohmann::json& object) const;
+  void load(const nlohmann::json& object);
+};
 
 // A piece of reach k is probed within radius k - 1, and not at all if k is 0. Two codes within d agree on
 // some piece that closely if the reaches add up to d + 1.

@@ -1,7 +1,7 @@
 // splitting: the code is cut into d + 1 pieces, so two codes within d share one, and the first that they
 // share owns the pair. That is multi_index with no flips and the bits as they come.
 
-#include "index/schemes/hamming/piece_plan.h"
+#include "index/schemes/hamming/pieces.h"
 #include "index/schemes/hamming/schemes.h"
 
 namespace nearjoin::index::hamming {

@@ -12,7 +12,7 @@
 
 #include "base/check.h"
 #include "index/kernels/hamming.h"
-#include "index/schemes/keyed/entry.h"
+#include "index/schemes/keyed/keyed_scheme.h"
 
 namespace nearjoin::index::keyed {
 namespace {

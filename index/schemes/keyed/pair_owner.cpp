@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "index/schemes/keyed/keyed_scheme.h"
-
 namespace nearjoin::index::keyed {
 
 std::optional<PairOwner> PairOwner::of(const Scheme& scheme) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "index/schemes/keyed/entry.h"
+#include "index/schemes/keyed/keyed_scheme.h"
 
 namespace nearjoin::index::keyed {
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "index/schemes/keyed/entry.h"
+#include "index/schemes/keyed/keyed_scheme.h"
 #include "index/schemes/keyed/sample.h"
 
 namespace nearjoin::index::keyed {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "index/text/code_points.h"
+#include "index/text/unicode.h"
 #include "tests/support/plain_distances.h"
 
 namespace nearjoin::index {

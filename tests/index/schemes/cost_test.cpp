@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include "index/join/counted_cost.h"
+#include "index/join/one_shot.h"
 #include "index/schemes/hamming/schemes.h"
 #include "index/schemes/planner.h"
 #include "tests/support/scenario.h"

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+
+#include "formats/row/splitter.h"
 
 namespace nearjoin::formats {
 
@@ -17,5 +20,10 @@ struct JsonExtent {
 // The text lies in a Window and is not empty. A number or a word that reaches the end of the text counts as
 // cut short.
 JsonExtent json_extent(std::string_view text);
+
+// Reads a JSON number or word, with all its digits; simdjson would refuse the numbers that it cannot hold.
+// Python's NaN counts as null, and its Infinity as a number too large to hold. Returns nothing for any other
+// text.
+std::optional<RawValue> json_literal(std::string_view text);
 
 }  // namespace nearjoin::formats
