@@ -14,7 +14,7 @@ foreach(path ${console_paths})
   file(READ ${path} text)
   string(APPEND CONSOLE_FILES "{\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
-configure_file(embedded.cpp.in embedded.cpp @ONLY)
+configure_file(routes/embedded.cpp.in embedded.cpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS http/*.cpp routes/*.cpp)
 add_library(nearjoin_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/embedded.h"
 #include "server/machine.h"
+#include "server/routes/embedded.h"
 
 namespace nearjoin::server {
 namespace {

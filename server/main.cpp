@@ -6,11 +6,11 @@
 #include <thread>
 
 #include "base/parallel.h"
-#include "server/embedded.h"
 #include "server/flags.h"
 #include "server/http/failure.h"
 #include "server/http/http_server.h"
 #include "server/machine.h"
+#include "server/routes/embedded.h"
 #include "server/routes/route_table.h"
 #include "storage/database.h"
 #include "storage/repair/repair.h"

@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "server/http/http_server.h"
+#include "server/http/quota.h"
 #include "server/http/worker_pool.h"
-#include "server/quota.h"
 
 namespace nearjoin::server {
 

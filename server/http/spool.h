@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/quota.h"
+#include "server/http/quota.h"
 
 namespace nearjoin::server {
 

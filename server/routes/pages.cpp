@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "formats/write/json_writer.h"
-#include "server/embedded.h"
 #include "server/http/failure.h"
+#include "server/routes/embedded.h"
 
 namespace nearjoin::server {
 namespace {
