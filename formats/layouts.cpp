@@ -1,5 +1,8 @@
 #include "formats/layouts.h"
 
+#include <fmt/format.h>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "formats/bytes/window.h"
 #include "formats/json/json_splitter.h"

@@ -8,7 +8,7 @@
 #include "storage/partitions/options.h"
 #include "storage/records/record_page.h"
 
-// What one build of a collection's primary partitions consists of. docs/internals/storage.md describes the bytes.
+// What one build of a collection's primary partitions consists of. docs/internals/storage.md has the bytes.
 namespace nearjoin::storage {
 
 struct PartitionFacts {
