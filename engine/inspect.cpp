@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
 #include "formats/bytes/window.h"
