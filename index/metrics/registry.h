@@ -7,6 +7,7 @@
 // The metrics, in the order in which users see them. Each is a constant that one file of this folder defines.
 #define NEARJOIN_METRICS(METRIC) \
   METRIC(kHamming)               \
+  METRIC(kEqual)                 \
   METRIC(kLevenshtein)           \
   METRIC(kOsa)                   \
   METRIC(kIndel)                 \
