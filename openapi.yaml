@@ -355,7 +355,9 @@ paths:
       - $ref: "#/components/parameters/similarity_override"
       - name: k
         in: query
-        description: Asks for the k nearest, at any distance unless a threshold is given too. `total` is their number.
+        description: >-
+          Asks for the k nearest, at any distance unless a threshold is given too. `total` is their number. A metric
+          that takes no threshold gives only its matches.
         schema: {type: integer, minimum: 1}
       - name: limit
         in: query

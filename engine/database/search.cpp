@@ -13,7 +13,8 @@ using storage::Database;
 
 constexpr std::size_t kBatchRows = 16384;
 
-// The threshold that overrides the collection's, if one is given.
+// The threshold that overrides the collection's, if one is given. A metric that takes none is held at
+// distance zero, or else the k nearest would be filled up with records that do not match.
 std::optional<index::Distance> threshold_from(const Parameters& given, const index::Settings& settings) {
   const index::Metric& metric = *settings.metric;
   for (const auto& [name, other] : {std::pair{"radius", "similarity"}, {"similarity", "radius"}}) {
@@ -21,6 +22,7 @@ std::optional<index::Distance> threshold_from(const Parameters& given, const ind
     refuse(fmt::format("'⟦{}⟧' does not apply to the metric {}; {}", name, metric.name,
                        metric.takes(other) ? fmt::format("give '⟦{}⟧'", other) : "it has no threshold"));
   }
+  if (!metric.takes("radius") && !metric.takes("similarity")) return index::Distance{};
   if (given.text("similarity")) return index::threshold_of_similarity(given.number("similarity"));
   if (!given.text("radius")) return std::nullopt;
   const std::uint64_t farthest =
