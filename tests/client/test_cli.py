@@ -83,6 +83,12 @@ class Cli(unittest.TestCase):
 
 
 class Files(Cli):
+    def test_equal_texts_need_no_threshold(self):
+        equal = "--metric", "equal", "--ignore", "case", "--synonyms", '{"bob": "robert"}'
+        names = self.file("names.txt", "Bob Roth\nROBERT ROTH\nRob Roth\n")
+        self.assertEqual(self.output("dedup", names, *equal), "Bob Roth\nRob Roth\n")
+        self.assertIn("radius", self.complaint(2, "dedup", names, *equal, "--radius", "1"))
+
     def test_the_extension_picks_the_format(self):
         for name, content, kept in [
             ("a.csv", "value,n\nform,1\nfrom,2\n", "value,n\nform,1\n"),

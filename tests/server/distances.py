@@ -32,6 +32,7 @@ def simhash(text):
 
 
 DISTANCES = {
+    "equal": lambda a, b: int(a != b),
     "levenshtein": edits,
     "osa": lambda a, b: edits(a, b, swaps=True),
     "indel": lambda a, b: edits(a, b, substitution=2),

@@ -187,6 +187,15 @@ class Console(ApiTest):
                 {setting["name"] for setting in metric["settings"]},
             )
 
+    def test_equal_texts_are_cleaned_without_a_threshold(self):
+        self.open()
+        self.choose("names.txt", "Zoë\nZOË\nZoe\nZoey\n".encode())
+        Select(self.find("[name=metric]")).select_by_value("equal")
+        self.expect("#results h2", "1 duplicate")
+        self.find("[value=accents]").click()
+        self.expect("#results h2", "2 duplicates")
+        self.assertEqual(self.download("names-cleaned.txt"), "Zoë\nZoey\n")
+
     def test_a_collection_is_browsed_down_to_a_group(self):
         self.collection(
             {"metric": "levenshtein", "radius": 1}, {MARKUP: "<img>", "..": "<imp>", "far": "xyz"}

@@ -37,13 +37,16 @@ class EveryRoute:
     def setUp(self):
         super().setUp()
         self.threshold = self.thresholds[0]
-        self.settings = {"metric": self.metric, self.threshold_name: self.threshold}
+        self.settings = {"metric": self.metric, **self.option(self.threshold)}
         self.records = {f"r{i}": value for i, value in enumerate(["", *self.values, ""])}
         self.rows = [{"id": id, "value": value} for id, value in self.records.items()]
 
     def fill(self, path=T, rows=None, **parameters):
         self.server.call("PUT", path, self.settings).ok()
         return self.server.post(f"{path}/records", rows or self.rows, **parameters).json()
+
+    def option(self, threshold):
+        return {self.threshold_name: threshold}
 
     def farthest(self, threshold):
         return threshold
@@ -101,7 +104,7 @@ class EveryRoute:
             [self.matches(value, records[:age], self.threshold) for age, (_, value) in enumerate(records)],
         )
         for threshold in (*self.thresholds, self.widest, None):
-            option, count = ({"k": 3}, 3) if threshold is None else ({self.threshold_name: threshold}, None)
+            option, count = ({"k": 3}, 3) if threshold is None else (self.option(threshold), None)
             answers = self.server.post(f"{T}/search", self.rows[::4], **option).rows()
             self.assertEqual(
                 [answer["matches"] for answer in answers],
@@ -138,7 +141,7 @@ class EveryRoute:
             unordered(followed), unordered(p | {"op": "pair"} for p in self.pairs(self.threshold))
         )
         for threshold in self.thresholds:
-            reply = self.server.get(f"{T}/pairs", **{self.threshold_name: threshold})
+            reply = self.server.get(f"{T}/pairs", **self.option(threshold))
             self.assert_rows(reply, self.pairs(threshold))
         self.assert_rows(self.server.get(f"{T}/groups"), self.groups())
         exported = self.server.get(f"{T}/records").rows()
@@ -188,6 +191,38 @@ class EveryRoute:
                 self.server.call("PUT", T, settings).ok()
                 wait_for(lambda name=algorithm: self.server.get(f"{T}/plan").json()["chosen"] == name)
                 self.assert_rows(self.server.get(f"{T}/pairs"), wanted)
+
+
+class Equal(EveryRoute, ApiTest):
+    metric = "equal"
+    values = tuple("".join(letters) for letters in near_copies("aéж😀", 4))
+    thresholds, widest = (0,), 0
+    algorithms, misfit = {"naive", "hash"}, "splitting"
+
+    def option(self, threshold):
+        return {}
+
+    def matches(self, value, among, threshold):
+        return super().matches(value, among, 0)
+
+    def test_a_search_is_one_probe_even_for_the_nearest(self):
+        self.settings |= {"ignore": ["case"], "synonyms": {"bob": "robert"}}
+        self.fill(rows=[f"Bob {number}" for number in range(5000)], results="none")
+        self.server.stop()
+        self.server.start()
+        for value, total in ("ROBERT 7", 1), ("Rob 7", 0):
+            for option in {}, {"k": 3}:
+                answer = self.server.get(f"{T}/search", value=value, explain="true", **option).json()
+                cost = answer["explain"]
+                self.assertEqual((answer["total"], cost["algorithm"], cost["probes"]), (total, "hash", 1))
+
+    def test_a_threshold_is_refused(self):
+        self.fill()
+        for name in "radius", "similarity":
+            self.assertIn(
+                name, self.server.post("/v1/join", self.rows, metric="equal", **{name: 1}).complaint()
+            )
+            self.assertIn("no threshold", self.server.get(f"{T}/search", value="a", **{name: 1}).complaint())
 
 
 class Edits(EveryRoute):

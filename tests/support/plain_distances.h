@@ -61,6 +61,8 @@ inline index::Distance plain_indel(std::string_view a, std::string_view b) {
   return plain_edits(a, b, 2, false);
 }
 
+inline index::Distance plain_equal(std::string_view a, std::string_view b) { return {a == b ? 0U : 1U}; }
+
 // Neither set is empty.
 inline index::Distance plain_jaccard(std::string_view a, std::string_view b) {
   constexpr std::size_t kToken = sizeof(index::TokenHash);

@@ -56,6 +56,13 @@ inline Scenario edit_scenario(const index::Metric* metric, unsigned radius, std:
           .loosest = {static_cast<std::uint32_t>(4 * longest)}};
 }
 
+// The values near one are an edit away, so many have its size and most of its bytes.
+inline Scenario equal_scenario(const std::string& algorithm, std::size_t rows) {
+  Scenario scenario = edit_scenario(&index::kEqual, 0, algorithm, kSkewed, 8, rows);
+  scenario.distance = plain_equal;
+  return scenario;
+}
+
 inline index::TokenHash numbered_token(std::uint64_t number) {
   return {(number + 1) * 0x9e3779b97f4a7c15, (number + 1) * 0xd6e8feb86659fd93 >> 20};
 }
@@ -112,6 +119,8 @@ inline std::vector<Scenario> text_scenarios() {
       edit_scenario(&index::kIndel, 3, "splitting", kScripts, 24, 100),
       edit_scenario(&index::kLevenshtein, 1, "anchors", kBases, 14, 100),
       edit_scenario(&index::kOsa, 2, "naive", kSkewed, 20, 60),
+      equal_scenario("hash", 200),
+      equal_scenario("naive", 60),
       set_scenario(80, "auto", 400, 20, 300),
       set_scenario(50, "prefix", 2000, 12, 150),
       set_scenario(75, "splitting", 5000, 90, 100),  // the larger ones are stored apart from their ids

@@ -115,6 +115,8 @@ std::vector<Scenario> varied_scenarios() {
       scenarios.push_back(set_scenario(percent, algorithm, 20'000, 700, 40));
     }
   }
+  for (const std::string algorithm : {"auto", "naive", "hash"})
+    scenarios.push_back(equal_scenario(algorithm, 300));
   return scenarios;
 }
 
