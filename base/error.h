@@ -48,6 +48,8 @@ class Error : public std::runtime_error {
   std::vector<RowError> rows_;
 };
 
+[[noreturn]] inline void refuse(const std::string& draft) { throw Error(ErrorCode::bad_request, draft); }
+
 // Throws bad_value for a fault on one line of an input that no skipping of rows gets around.
 [[noreturn]] inline void refuse_line(std::uint64_t line, std::string_view message) {
   throw Error(ErrorCode::bad_value, "line " + std::to_string(line) + ": " + std::string(message),

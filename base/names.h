@@ -17,8 +17,7 @@ template <typename Enum>
 Enum choice_named(std::string_view what, std::span<const std::string_view> names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
-    throw Error(ErrorCode::bad_request,
-                fmt::format("unknown {} {}; choose one of: {}", what, excerpt(name), fmt::join(names, ", ")));
+    refuse(fmt::format("unknown {} {}; choose one of: {}", what, excerpt(name), fmt::join(names, ", ")));
   }
   return static_cast<Enum>(found - names.begin());
 }

@@ -14,8 +14,7 @@ namespace nearjoin::inline base {
 // Says whether a read shows where the load is, and so whether what it reads should be kept in memory.
 enum class CachePolicy : std::uint8_t {
   lookup,        // heats what it reads, and fills the block cache
-  many_lookups,  // heats it a little: one large search does not push out the hot set, but a habit of them
-                 // does
+  many_lookups,  // heats it a little: a habit of large searches moves the hot set, but one does not
   bulk,          // a pass over the data, which heats nothing
 };
 
@@ -30,8 +29,8 @@ struct ProbeCounts {
 };
 
 // What one piece of work carries with it, from its caller down. The default never stops the work, bounds
-// nothing and counts nothing. A front end sets the first three members; the layers below derive contexts with
-// the rest.
+// nothing and counts nothing. The first three members are the caller's; the layers below derive contexts
+// with the rest.
 struct QueryContext {
   using Clock = std::chrono::steady_clock;
 

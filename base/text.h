@@ -44,9 +44,8 @@ bool is_utf8(std::string_view text);
 void append_json_string(std::string& out, std::string_view text);
 
 inline constexpr std::string_view kNotUtf8 =
-    "the bytes are not valid in the charset used, by default UTF-8; set ⟦charset⟧ to the one that the text "
-    "was "
-    "saved in, such as ⟦charset=windows-1252⟧";
+    "the bytes are not valid in the charset used, by default UTF-8; set ⟦charset⟧ to the one that the "
+    "text was saved in, such as ⟦charset=windows-1252⟧";
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 

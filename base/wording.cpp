@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 
 namespace nearjoin::inline base {
 namespace {
@@ -44,6 +45,8 @@ std::string filled(std::string_view blank, const Wording& wording) {
 std::string remedy(Remedy step) {
   return std::string(kOpen).append(kSteps.at(static_cast<std::size_t>(step))).append(kClose);
 }
+
+std::string verbatim(std::string_view text) { return boost::replace_all_copy(std::string(text), "⟦", "⟦⟦⟧"); }
 
 std::string worded(std::string_view draft, const Wording& wording) {
   std::string message;

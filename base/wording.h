@@ -26,6 +26,9 @@ enum class Remedy : std::uint8_t {
 // The blank that stands for the step.
 std::string remedy(Remedy step);
 
+// Users' text for a draft, in which it cannot be taken for a blank.
+std::string verbatim(std::string_view text);
+
 // A front end's terms. Where a function is not set, or returns the empty string, the core's own words stand.
 struct Wording {
   std::function<std::string(std::string_view name, std::string_view value)> option;  // the value may be empty

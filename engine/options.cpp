@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <limits>
 
@@ -95,8 +94,6 @@ std::vector<std::string> Parameters::list(std::string_view name) const {
   }
   return items;
 }
-
-std::string verbatim(std::string_view text) { return boost::replace_all_copy(std::string(text), "⟦", "⟦⟦⟧"); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;

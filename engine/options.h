@@ -66,11 +66,6 @@ class Parameters {
   Given given_;
 };
 
-[[noreturn]] inline void refuse(const std::string& draft) { throw Error(ErrorCode::bad_request, draft); }
-
-// Users' text for a draft, in which it cannot be taken for a blank.
-std::string verbatim(std::string_view text);
-
 // Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -30,7 +30,7 @@ Options make_settings_options() {
   Options settings{
       {"radius", count, "The largest distance that counts as a match"},
       {"similarity", number, "The least similarity that counts as a match, such as 0.8"},
-      {"bits", count, "The width of a hash, up to 4096", "", {}, 1},
+      {"bits", count, "The width of a hash, up to 4096", "", {}, 1, false, "; a hash has 1 to 4096 bits"},
       {"tokens", text, "How text becomes a set: words, whitespace, words:N or chars:N", "words"},
       {"ignore", list, "What makes no difference", "", {"case", "accents", "punctuation", "spaces"}},
       {"synonyms", json, R"(Words to replace, such as {"bob": "robert"})"},
@@ -86,12 +86,12 @@ std::vector<Verb> make_verbs() {
                           {"similarity", number, "In place of the collection's"}};
   const Options search =
       threshold +
-      Options{{"k", count, "The N nearest, at any distance unless a threshold is given too", "", {}, 1},
+      Options{{"k", count, "The N nearest, within the threshold only if one is given too", "", {}, 1},
               limit("", "The most matches to list; by default k, or else 100"),
               include,
               explain};
   Option records = required({"records", count, "How many values are to be joined"});
-  records.hint = ": how many values are to be joined";
+  records.hint = "; it says how many values are to be joined";
 
   // clang-format off
   return {

@@ -12,7 +12,7 @@
 #include "formats/row/splitter.h"
 #include "formats/row/value_parser.h"
 
-// The way in for users' text: a body or a file, in UTF-8 (see decode.h), becomes checked rows.
+// The way in for users' text: a body or a file, in UTF-8 (see bytes/charsets.h), becomes checked rows.
 namespace nearjoin::formats {
 
 struct CheckedRows {

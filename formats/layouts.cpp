@@ -40,10 +40,8 @@ bool starts_as_json(const ReadAt& bytes) {
 
 void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options) {
   if (!is_table(format) && (options.header || options.escape)) {
-    throw Error(
-        ErrorCode::bad_request,
-        fmt::format("⟦{}⟧ is for tables, but the rows are read as {}; leave it out, or set ⟦format=csv⟧",
-                    options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
+    refuse(fmt::format("⟦{}⟧ is for tables, but the rows are read as {}; leave it out, or set ⟦format=csv⟧",
+                       options.header ? "header" : "escape", kFormatNames[static_cast<std::size_t>(format)]));
   }
   layout.format = format;
   layout.header_line = options.header;
@@ -79,8 +77,7 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind val
           values == ValueKind::hash ? std::optional(options.encoding.value_or(Encoding::hex)) : std::nullopt);
   // Any line passes for a text, so a table's rows would quietly become values.
   if (!options.format && layout.format == Format::lines && options.id_field && values != ValueKind::hash) {
-    throw Error(
-        ErrorCode::bad_request,
+    refuse(
         "⟦id_field⟧ is given, but the input would be read as plain lines, which have no fields; for a "
         "table, give ⟦value_field⟧ too");
   }

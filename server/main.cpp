@@ -46,9 +46,10 @@ void check_exposure(const Flags& flags, const Address& address) {
   if (address.is_loopback) return;
   const bool has_key = !flags.api_key.empty() || !flags.read_key.empty();
   if (!has_key && !flags.no_auth) {
-    throw Error(ErrorCode::bad_request, fmt::format("anyone who can reach {} could read and change the data; "
-                                                    "add --api-key, or --no-auth to allow that",
-                                                    flags.listen));
+    refuse(
+        fmt::format("anyone who can reach {} could read and change the data; "
+                    "add --api-key, or --no-auth to allow that",
+                    flags.listen));
   }
   if (has_key && flags.tls_cert.empty())
     spdlog::warn("without --tls-cert, keys and data cross the network unencrypted");

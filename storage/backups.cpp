@@ -83,7 +83,7 @@ Backup Backups::make() {
   make_private_folder(folder);
   if (!fs::is_directory(folder)) {
     throw Error(ErrorCode::conflict,
-                fmt::format("{} does not lead to a folder; is its disk mounted?", folder.string()));
+                fmt::format("{} does not lead to a folder; is its disk mounted?", verbatim(folder.string())));
   }
   clear_unfinished(folder);
   fs::path path;
@@ -113,8 +113,7 @@ void Backups::remove(const std::string& name) {
   const std::scoped_lock lock(listing_);
   const std::vector<Backup> backups = backups_in(folder_.backups());
   if (std::ranges::count(backups, name, &Backup::name) == 0) {
-    throw Error(ErrorCode::not_found,
-                fmt::format("there is no backup named {}; GET /v1/backups lists them", excerpt(name)));
+    throw Error(ErrorCode::not_found, fmt::format("there is no backup named {}", excerpt(name)));
   }
   const fs::path path = folder_.backups() / name;
   const FolderLock not_being_served(path);

@@ -7,7 +7,7 @@
 #include "base/query_context.h"
 #include "formats/row/rows.h"
 #include "storage/partitions/options.h"
-#include "storage/snapshot.h"
+#include "storage/read/snapshot.h"
 #include "storage/write/options.h"
 
 namespace nearjoin::storage {

@@ -27,8 +27,7 @@ void check_name(const std::string& name) {
     return (c < 0x80 && std::isalnum(c) != 0) || c == '_' || c == '-';
   };
   if (name.empty() || name.size() > 64 || !std::all_of(name.begin(), name.end(), is_allowed)) {
-    throw Error(ErrorCode::bad_request,
-                "a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+    refuse("a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
   }
 }
 
@@ -44,7 +43,7 @@ void change_settings(CollectionState& state, const index::Settings& settings) {
         fmt::format(
             "the collection {} exists with the settings {}, of which only algorithm may change; delete "
             "it first, or choose another name",
-            definition->name, index::settings_to_json(definition->settings).dump()));
+            definition->name, verbatim(index::settings_to_json(definition->settings).dump())));
   }
   index::refuse_if_hopeless(
       settings,

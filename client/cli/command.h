@@ -8,7 +8,6 @@ namespace nearjoin::cli {
 
 using engine::Option;
 using engine::Options;
-using engine::refuse;
 
 struct Operand {
   enum class Count : std::uint8_t { one, optional, any };

@@ -19,12 +19,12 @@ client::Client client_of(const engine::Parameters& options) try {
                          .ca_file = options.value("ca_file"),
                          .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout)});
 } catch (const client::Error& mistake) {
-  refuse(engine::verbatim(mistake.what()));
+  refuse(verbatim(mistake.what()));
 }
 
 // An error, or one of its rows, has a draft only if that has blanks.
 std::string draft_in(const nlohmann::json& error) {
-  return error.value("draft", engine::verbatim(error.value("message", "")));
+  return error.value("draft", verbatim(error.value("message", "")));
 }
 
 [[noreturn]] void throw_as_own(const client::Error& failure, const client::Request& request) {
@@ -70,7 +70,7 @@ void Remote::aim(std::string_view verb, std::string_view method, std::string_vie
     if (const auto value = options.text(option.name)) request.parameters.emplace_back(option.name, *value);
   }
 } catch (const client::Error& mistake) {
-  refuse(engine::verbatim(mistake.what()));
+  refuse(verbatim(mistake.what()));
 }
 
 void Remote::attach(const std::string& path) {

@@ -25,10 +25,8 @@ std::string_view charset_named(const std::string& name) {
   const bool known = name.find('\0') == std::string::npos && ucnv_countAliases(name.c_str(), &status) > 0;
   const icu::LocalUConverterPointer converter(known ? ucnv_open(name.c_str(), &status) : nullptr);
   if (converter.isNull() != 0) {
-    throw Error(
-        ErrorCode::bad_request,
-        fmt::format("unknown charset {}; give a name such as utf-8, windows-1252, utf-16le or shift_jis",
-                    excerpt(name)));
+    refuse(fmt::format("unknown charset {}; give a name such as utf-8, windows-1252, utf-16le or shift_jis",
+                       excerpt(name)));
   }
   return ucnv_getAlias(name.c_str(), 0, &status);
 }

@@ -16,11 +16,11 @@ constexpr int kGzipOnly = 16 + MAX_WBITS;  // This is zlib's way to ask for a gz
 
 [[noreturn]] void refuse_broken(const z_stream& stream, std::uint64_t at) {
   if (at <= 2) {
-    throw Error(ErrorCode::bad_request, "the bytes are not gzip; " + remedy(Remedy::compress_with_gzip));
+    refuse("the bytes are not gzip; " + remedy(Remedy::compress_with_gzip));
   }
-  throw Error(ErrorCode::bad_request, fmt::format("the gzip data is corrupt near byte {} ({}); {}", at,
-                                                  stream.msg != nullptr ? stream.msg : "no cause given",
-                                                  remedy(Remedy::send_bytes_unchanged)));
+  refuse(fmt::format("the gzip data is corrupt near byte {} ({}); {}", at,
+                     stream.msg != nullptr ? stream.msg : "no cause given",
+                     remedy(Remedy::send_bytes_unchanged)));
 }
 
 }  // namespace
@@ -62,8 +62,7 @@ void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink) 
     if (!within_member) inflateReset(&stream);
   }
   if (within_member) {
-    throw Error(ErrorCode::bad_request, "the gzip data is truncated; give the whole file, and " +
-                                            remedy(Remedy::send_bytes_unchanged));
+    refuse("the gzip data is truncated; give the whole file, and " + remedy(Remedy::send_bytes_unchanged));
   }
 }
 

@@ -101,8 +101,7 @@ std::string_view hash_among(std::string_view words, bool may_be_short) {
 std::string hash_comes_first(std::string_view hash) {
   return fmt::format(
       "{} looks like the hash, but on a line the hash comes first, before its id; swap them or, if tabs "
-      "divide "
-      "them, read a table with ⟦header=none⟧, ⟦id_field=1⟧ and ⟦value_field=2⟧",
+      "divide them, read a table with ⟦header=none⟧, ⟦id_field=1⟧ and ⟦value_field=2⟧",
       excerpt(hash));
 }
 

@@ -32,8 +32,7 @@ std::string why_unreadable(Kind kind, std::string_view text, Encoding encoding) 
   if (text.find_first_of(",;") != std::string_view::npos) {
     return excerpt(text) +
            " is not a hash; for a table, name the column with ⟦value_field⟧; on a line, a space or a tab "
-           "comes "
-           "between the hash and its id";
+           "comes between the hash and its id";
   }
   return fmt::format(
       "{} is not {}; if hashes are written another way, set ⟦encoding⟧ to one of: {}; to compare text, set "

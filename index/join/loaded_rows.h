@@ -16,7 +16,7 @@ class LoadedRows {
   LoadedRows& operator=(const LoadedRows&) = delete;
 
   Strings ids;
-  std::vector<std::uint32_t> value_of;   // each row
+  std::vector<std::uint32_t> value_of;   // for each row, its place in `values`
   std::vector<std::string_view> values;  // distinct, oldest first
 
  private:

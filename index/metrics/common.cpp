@@ -22,8 +22,6 @@ constexpr std::array kIgnorables{&TextRules::ignore_case, &TextRules::ignore_acc
 constexpr unsigned kMaxShingle = 1000;
 constexpr std::uint32_t kMaxRadius = std::numeric_limits<std::int32_t>::max();
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::bad_request, message); }
-
 std::uint32_t integer_in(const nlohmann::json& value, const char* name, std::uint32_t least,
                          std::uint32_t most) {
   // An unsigned number past the signed range turns negative here, and is refused with the others.

@@ -15,8 +15,6 @@ namespace {
 constexpr std::array kMetrics{NEARJOIN_METRICS(NEARJOIN_ADDRESS)};
 #undef NEARJOIN_ADDRESS
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::bad_request, message); }
-
 std::string text_setting(const nlohmann::json& object, const char* name, std::string_view by_default) {
   if (!object.contains(name)) return std::string(by_default);
   if (!object[name].is_string()) refuse(fmt::format("⟦{}⟧ must be a string", name));

@@ -21,7 +21,7 @@ bool joins_letters(std::string_view text, std::size_t at);
 std::size_t count_ending_signs(std::string_view text, std::size_t at);
 
 // A word holds a letter, a digit or an emoji. It ends at a Unicode word break, at whitespace, and at all
-// punctuation but that of punctuation.h.
+// punctuation but the few marks that words.cpp allows inside a word.
 void find_words(std::string_view text, std::vector<std::string_view>& words);
 
 void split_at_whitespace(std::string_view text, std::vector<std::string_view>& words);

@@ -36,7 +36,7 @@ void ClientWatch::check() {
   pollfd state{.fd = socket_, .events = POLLRDHUP};
   poll(&state, 1, 0);
   if ((state.revents & (POLLERR | POLLHUP | POLLNVAL)) != 0) {
-    throw Error(ErrorCode::bad_request, "the client closed the connection before its answer was ready");
+    refuse("the client closed the connection before its answer was ready");
   }
   if ((state.revents & POLLRDHUP) != 0 && probe_ && !probed_.exchange(true)) {
     enable_keep_alive(socket_);

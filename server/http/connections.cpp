@@ -74,10 +74,9 @@ namespace {
 
 void check_transfer(beast::error_code error, std::string_view what) {
   if (!error) return;
-  throw Error(ErrorCode::bad_request,
-              fmt::format("{}: {}", what,
-                          error == beast::error::timeout ? "the client stalled or crawled past --timeout"
-                                                         : error.message()));
+  refuse(fmt::format(
+      "{}: {}", what,
+      error == beast::error::timeout ? "the client stalled or crawled past --timeout" : error.message()));
 }
 
 void check_sent(const std::tuple<beast::error_code, std::size_t>& result) {

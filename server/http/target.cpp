@@ -18,8 +18,8 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 std::string decode(std::string_view text, bool plus_is_space) {
   const auto encoded = boost::urls::make_pct_string_view(text);
   if (!encoded) {
-    engine::refuse(fmt::format("'{}' in the URL is not percent-encoded properly; write a % itself as %25",
-                               engine::verbatim(text)));
+    refuse(fmt::format("'{}' in the URL is not percent-encoded properly; write a % itself as %25",
+                       verbatim(text)));
   }
   boost::urls::encoding_opts options;
   options.space_as_plus = plus_is_space;
@@ -45,8 +45,8 @@ engine::Parameters::Given query_parameters(std::string_view target, const engine
     if (std::ranges::count(accepted, name, &engine::Option::name) == 0) {
       std::string names;
       for (const engine::Option& option : accepted) names += (names.empty() ? "" : ", ") + option.name;
-      engine::refuse(fmt::format("unknown parameter '{}'; this route takes {}", engine::verbatim(name),
-                                 names.empty() ? "none" : names));
+      refuse(fmt::format("unknown parameter '{}'; this route takes {}", verbatim(name),
+                         names.empty() ? "none" : names));
     }
     given.emplace_back(std::move(name), decode(encoded_value, /*plus_is_space=*/true));
   }

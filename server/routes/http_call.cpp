@@ -43,8 +43,8 @@ bool is_gzip(std::string_view content_encoding) {
   const std::string coding = bare_value(content_encoding);
   if (coding == "gzip" || coding == "x-gzip") return true;
   if (coding.empty() || coding == "identity") return false;
-  engine::refuse(fmt::format("Content-Encoding {} is not supported; send the body as gzip or uncompressed",
-                             excerpt(content_encoding)));
+  refuse(fmt::format("Content-Encoding {} is not supported; send the body as gzip or uncompressed",
+                     excerpt(content_encoding)));
 }
 
 }  // namespace
@@ -52,8 +52,7 @@ bool is_gzip(std::string_view content_encoding) {
 engine::Source HttpCall::open(std::size_t /*input*/, const formats::InputOptions& /*given*/) {
   const std::string media_type = bare_value(request_.header("Content-Type"));
   if (media_type == "multipart/form-data")
-    engine::refuse(
-        "the body is a multipart form; send the file itself, with curl --data-binary @FILE and not -F");
+    refuse("the body is a multipart form; send the file itself, with curl --data-binary @FILE and not -F");
   engine::Source source{.bytes = std::bind_front(&Spool::read_at, &request_.body),
                         .size = request_.body.size(),
                         .gzip = is_gzip(request_.header("Content-Encoding")),

@@ -116,7 +116,7 @@ struct Matcher {
     throw Error(
         ErrorCode::not_found,
         fmt::format("there is no route '{}'; GET /openapi.yaml lists them, and an id goes in record?id=",
-                    engine::verbatim(fmt::to_string(fmt::join(path, "/")))));
+                    verbatim(fmt::to_string(fmt::join(path, "/")))));
   }
   const std::string methods = fmt::format("{}", fmt::join(allowed, ", "));
   response.headers.emplace_back("Allow", methods);

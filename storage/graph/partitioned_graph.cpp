@@ -72,7 +72,7 @@ void PartitionedGraph::note_visited(std::size_t vertices) {
     index_.take_memory(kVisitedAtOnce * kBytesForAVisit);
 }
 
-GraphEffort PartitionedGraph::finish(std::uint32_t reach) {
+GraphStats PartitionedGraph::finish(std::uint32_t reach) {
   for (const Held& held : held_) partitions_->heat(held.number).touch(held.reads);
   if (held_.empty()) return {};
   if (!query_) return {held_.size(), PartitionKind::primary};

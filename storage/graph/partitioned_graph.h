@@ -22,7 +22,7 @@ class PartitionedGraph final : public index::Graph {
   void note_visited(std::size_t vertices) override;
 
   // Adds the query to the partitions' workload. Call it once, at the end.
-  GraphEffort finish(std::uint32_t reach);
+  GraphStats finish(std::uint32_t reach);
 
  private:
   struct Held {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/query_context.h"
-#include "storage/snapshot.h"
+#include "storage/read/snapshot.h"
 
 // Questions to a snapshot's graph, whose vertices are its records and whose edges are its pairs and links.
 // Each throws not_found for an unknown id, and too_costly past a limit, before it reports anything.
@@ -14,14 +14,14 @@ inline constexpr std::uint64_t kMaxVisited = 1'000'000;
 
 enum class PartitionKind : std::uint8_t { index, primary, dynamic };
 
-struct GraphEffort {
+struct GraphStats {
   std::uint64_t partitions = 0;               // that the query read
   PartitionKind kind = PartitionKind::index;  // of the one in which it started
 };
 
 struct GraphAnswer {
   std::uint64_t total = 0;  // of records, before the limit
-  GraphEffort stats;
+  GraphStats stats;
 };
 
 struct GraphQuery {

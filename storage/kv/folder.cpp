@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr const char* kRewoundFile = "REWOUND";
 
 [[noreturn]] void refuse(const fs::path& folder, std::string_view why, ErrorCode code = ErrorCode::conflict) {
-  throw Error(code, fmt::format("the data folder {} {}", folder.string(), why));
+  throw Error(code, fmt::format("the data folder {} {}", verbatim(folder.string()), why));
 }
 
 [[noreturn]] void refuse_to_write(const fs::path& folder,

@@ -1,6 +1,6 @@
 #include "storage/lifecycle/bounded_join.h"
 
-#include "storage/read/queries.h"
+#include "storage/read/snapshot.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -39,7 +39,7 @@ class BoundedJoin final : public index::OneShot {
                                            index::Distance distance) {
       sink(older.substr(kPrefix), newer.substr(kPrefix), distance);
     };
-    read_pairs(*scratch->state.current(), nullptr, settings_.threshold, unnumbered, context_);
+    Snapshot(scratch->state.current()).pairs(settings_.threshold, unnumbered, context_);
   }
 
   void groups(const index::GroupSink& sink) override {
@@ -47,12 +47,10 @@ class BoundedJoin final : public index::OneShot {
                       [&](index::OneShot& join) { join.groups(sink); }))
       return;
     const auto scratch = store_all({.report = Report::none}, {}, [](const formats::Rows&) {});
-    read_groups(
-        *scratch->state.current(),
-        [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
-          sink(id.substr(kPrefix), position, size);
-        },
-        context_);
+    const index::GroupSink unnumbered = [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
+      sink(id.substr(kPrefix), position, size);
+    };
+    Snapshot(scratch->state.current()).groups(unnumbered, context_);
   }
 
   // Verdicts wait for the end of their batch, so that a slow client holds up no commit.

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "storage/lifecycle/rederiver.h"
-#include "storage/read/queries.h"
 #include "storage/read/sample.h"
+#include "storage/read/snapshot.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -44,16 +44,14 @@ formats::RowSet rows_of(const Version& version, bool& has_new_values) {
   return set;
 }
 
-void copy_links(const Version& from, CollectionCore& to) {
+void copy_links(const Snapshot& from, CollectionCore& to) {
   Strings ends;
-  read_links(from,
-             [&](std::string_view older, std::string_view newer) {
-               ends.push_back(older);
-               ends.push_back(newer);
-               if (ends.size() == 2 * kLinksAtOnce)
-                 to.writes.write_by_id(Action::link, std::exchange(ends, {}));
-             },
-             {});
+  const LinkSink copy = [&](std::string_view older, std::string_view newer) {
+    ends.push_back(older);
+    ends.push_back(newer);
+    if (ends.size() == 2 * kLinksAtOnce) to.writes.write_by_id(Action::link, std::exchange(ends, {}));
+  };
+  from.links(copy, {});
   to.writes.write_by_id(Action::link, ends);
 }
 
@@ -71,7 +69,7 @@ void copy_feed(const Version& from, std::uint64_t uid, CollectionState& to) {
 void copy_collection(const Version& from, CollectionCore& to) {
   bool has_new_values = false;
   to.store(rows_of(from, has_new_values), {.report = Report::none, .lines_are_seqs = true}, {}, {});
-  copy_links(from, to);
+  copy_links(Snapshot(std::make_shared<Version>(from)), to);
   copy_feed(from, from.definition->uid + (has_new_values ? kUidStep : 0), to.state);
 }
 

@@ -73,7 +73,7 @@ void migrate_text(SharedResources& shared) {
       throw Error(failure.code(),
                   fmt::format("the text of the collection {} could not be derived anew, which "
                               "the next start will try again: {}",
-                              definition.name, failure.what()));
+                              definition.name, failure.draft()));
     }
   }
 }

@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "storage/read/pairs.h"
-#include "storage/read/queries.h"
+#include "storage/read/snapshot.h"
 #include "storage/state/removals.h"
 
 namespace nearjoin::storage {
@@ -35,8 +35,7 @@ Cursor parse_cursor(std::string_view text, const Version& version) {
   }
   const Cursor cursor{fields[0], {Seq(fields[1]), Seq(fields[2])}, Seq(fields[3])};
   if (cursor.text() != text) {
-    throw Error(ErrorCode::bad_request,
-                "⟦after⟧ is not a cursor; pass the cursor of an earlier answer, or leave it out");
+    refuse("⟦after⟧ is not a cursor; pass the cursor of an earlier answer, or leave it out");
   }
   const Seq known_until = std::max(cursor.position.record, cursor.began);
   if (cursor.uid != version.definition->uid || known_until > version.counters.next_seq) {
@@ -107,10 +106,10 @@ class FeedReader {
 
 }  // namespace
 
-FeedPage read_feed(const Version& version, std::string_view after, std::uint64_t limit,
-                   const ChangeSink& sink, const QueryContext& context) {
-  Cursor cursor = parse_cursor(after, version);
-  FeedReader reader(version, cursor.position, limit, sink);
+FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
+                           const QueryContext& context) const {
+  Cursor cursor = parse_cursor(after, *version_);
+  FeedReader reader(*version_, cursor.position, limit, sink);
   const bool ended = reader.read(context);
   cursor.position = reader.position();
   return {cursor.text(), !ended};

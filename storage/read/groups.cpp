@@ -5,7 +5,7 @@
 #include <set>
 
 #include "storage/read/match_reader.h"
-#include "storage/read/queries.h"
+#include "storage/read/snapshot.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -68,35 +68,35 @@ void report_groups(const Version& version, std::span<const GroupLabel> labels, c
 
 }  // namespace
 
-void read_groups(const Version& version, const index::GroupSink& sink, const QueryContext& context) {
-  if (version.counters.groups == 0) return;
-  const index::SharedArray<RecordRange>& ranges = version.records.ranges();
-  const MemoryLease lease = MemoryLease::for_rows(version.budget->work, version.counters.records);
+void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
+  if (version_->counters.groups == 0) return;
+  const index::SharedArray<RecordRange>& ranges = version_->records.ranges();
+  const MemoryLease lease = MemoryLease::for_rows(version_->budget->work, version_->counters.records);
   std::set<GroupLabel> large;
   std::vector<Seq> seqs;
   for (std::size_t number = 0; number < ranges.size(); ++number) {
-    const Seq end = std::min(Seq((number + 1) * kRangeRecords), version.counters.next_seq);
+    const Seq end = std::min(Seq((number + 1) * kRangeRecords), version_->counters.next_seq);
     for (Seq seq(number * kRangeRecords); seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
     if (seqs.size() < 4 * lease.batch_rows() && number + 1 < ranges.size()) continue;
     context.check();
-    const std::vector<GroupLabel> labels = groups_that_start(version, seqs, large);
-    const std::vector<std::uint64_t> sizes = find_sizes(version.secondaries[kGroupSizes], kBulk, labels);
+    const std::vector<GroupLabel> labels = groups_that_start(*version_, seqs, large);
+    const std::vector<std::uint64_t> sizes = find_sizes(version_->secondaries[kGroupSizes], kBulk, labels);
     for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
       for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
         members += sizes[last];
         if (sizes[last] >= kLargeGroup) large.insert(labels[last]);
       }
-      report_groups(version, std::span(labels).subspan(first, last - first), sink);
+      report_groups(*version_, std::span(labels).subspan(first, last - first), sink);
     }
     seqs.clear();
   }
 }
 
-void read_record(const Version& version, std::string_view id, const RecordAndGroupSink& sink) {
-  const FetchedRecords found = require_record(version, id);
+void Snapshot::get(std::string_view id, const RecordAndGroupSink& sink) const {
+  const FetchedRecords found = require_record(*version_, id);
   const std::vector<Seq> oldest =
-      oldest_members(version, distinct_labels(version, {&found[0].seq, 1}, kLookup), kLookup);
-  const FetchedRecords name = version.fetch(oldest, Detail::id, kLookup);
+      oldest_members(*version_, distinct_labels(*version_, {&found[0].seq, 1}, kLookup), kLookup);
+  const FetchedRecords name = version_->fetch(oldest, Detail::id, kLookup);
   sink(found[0].record, oldest.empty() ? std::nullopt : std::optional(name[0].record.id));
 }
 

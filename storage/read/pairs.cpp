@@ -1,11 +1,15 @@
 #include "storage/read/pairs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/distinct.h"
+#include "index/metrics/registry.h"
 #include "index/search/hit_pool.h"
 #include "storage/read/match_reader.h"
-#include "storage/read/queries.h"
+#include "storage/read/snapshot.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -75,6 +79,22 @@ class PairWalk {
   bool stopped_ = false;
 };
 
+void require_comparable(const Definition& one, const Definition& other) {
+  index::Settings alike = other.settings;
+  alike.threshold = one.settings.threshold;
+  alike.similarity = one.settings.similarity;
+  alike.algorithm = one.settings.algorithm;
+  if (alike == one.settings) return;
+  const nlohmann::json ours = index::settings_to_json(one.settings);
+  const nlohmann::json theirs = index::settings_to_json(alike);
+  std::string name = "metric";
+  for (auto setting = ours.begin(); ours[name] == theirs.value(name, nlohmann::json()); ++setting)
+    name = setting.key();
+  refuse(fmt::format("the values of {} and {} cannot be compared: {} is {} in one and {} in the other",
+                     one.name, other.name, name, verbatim(ours[name].dump()),
+                     verbatim(theirs.value(name, nlohmann::json()).dump())));
+}
+
 }  // namespace
 
 bool walk_pairs(const Version& version, const Version* other, index::Distance threshold, PairPosition from,
@@ -97,14 +117,23 @@ bool walk_pairs(const Version& version, const Version* other, index::Distance th
   return false;
 }
 
-void read_pairs(const Version& version, const Version* other, index::Distance threshold,
-                const index::PairSink& sink, const QueryContext& context) {
-  const PairVisitor visit = [&](PairPosition, std::string_view record, std::string_view partner,
-                                index::Distance distance) {
-    other == nullptr ? sink(partner, record, distance) : sink(record, partner, distance);
+void Snapshot::pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
+                     const QueryContext& context) const {
+  const PairVisitor visit = [&](PairPosition, auto newer, auto older, index::Distance distance) {
+    sink(older, newer, distance);
     return true;
   };
-  walk_pairs(version, other, threshold, {}, visit, context);
+  walk_pairs(*version_, nullptr, threshold.value_or(settings().threshold), {}, visit, context);
+}
+
+void Snapshot::pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
+                          const index::PairSink& sink, const QueryContext& context) const {
+  require_comparable(*version_->definition, *other.version_->definition);
+  const PairVisitor visit = [&](PairPosition, auto ours, auto theirs, index::Distance distance) {
+    sink(ours, theirs, distance);
+    return true;
+  };
+  walk_pairs(*version_, &other.version(), threshold.value_or(settings().threshold), {}, visit, context);
 }
 
 }  // namespace nearjoin::storage

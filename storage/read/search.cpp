@@ -9,7 +9,7 @@
 #include "base/parallel.h"
 #include "index/search/hit_pool.h"
 #include "storage/read/match_reader.h"
-#include "storage/read/queries.h"
+#include "storage/read/snapshot.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -207,9 +207,9 @@ double seconds_for_each(std::size_t count, const Work& work) {
 
 }  // namespace
 
-void search_values(const Version& version, const Values& queries, const SearchOptions& options,
-                   const AnswerSink& sink, const QueryContext& context) {
-  const MemoryLease lease = MemoryLease::for_rows(version.budget->work, queries.size());
+void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
+                      const QueryContext& context) const {
+  const MemoryLease lease = MemoryLease::for_rows(version_->budget->work, queries.size());
   const QueryContext reading = context.with(cache_policy_for(queries.size(), CachePolicy::many_lookups));
   index::PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
@@ -222,7 +222,7 @@ void search_values(const Version& version, const Values& queries, const SearchOp
   const auto report = [&] {
     if (auto answers = std::exchange(unreported, std::nullopt))
       reporting = seconds_for_each(answers->size(),
-                                   [&] { answers->report(version, options, first_unreported, sink); });
+                                   [&] { answers->report(*version_, options, first_unreported, sink); });
   };
   const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
     std::optional<Answers> found;
@@ -231,7 +231,7 @@ void search_values(const Version& version, const Values& queries, const SearchOp
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
       finding = seconds_for_each(batch.size(), [&] {
-        found = find_answers(version, batch, options, kNoSeq, reading.with_most_hits(most_hits), slices);
+        found = find_answers(*version_, batch, options, kNoSeq, reading.with_most_hits(most_hits), slices);
       });
     };
     unreported ? run_beside(report, find) : find();
@@ -245,11 +245,10 @@ void search_values(const Version& version, const Values& queries, const SearchOp
   report();
 }
 
-void search_by_id(const Version& version, std::string_view id, const SearchOptions& options,
-                  const AnswerSink& sink) {
-  const FetchedRecords found = require_record(version, id);
-  find_answers(version, {&found[0].record.value, 1}, options, found[0].seq, kLookup)
-      .report(version, options, 0, sink);
+void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
+  const FetchedRecords found = require_record(*version_, id);
+  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, kLookup)
+      .report(*version_, options, 0, sink);
 }
 
 }  // namespace nearjoin::storage

@@ -160,6 +160,7 @@ struct Editor {
     backlog.uncompacted -= edit.before.uncompacted;
     save_uncompacted(next.keyspace(), backlog.uncompacted, batch);
   }
+  // One byte keeps the compaction due, and is too little to hold a delete up.
   void operator()(DeferCompaction /*edit*/) { backlog.by_deletes = 1; }
   void operator()(RenewView /*edit*/) {}
 

@@ -56,7 +56,7 @@ FetchedRecords require_record(const Version& version, std::string_view id) {
   FetchedRecords found = find_by_id(version, {&id, 1}, kLookup);
   if (!found[0].exists()) {
     throw Error(ErrorCode::not_found, "the collection " + version.definition->name +
-                                          " has no record with the id \"" + std::string(id) + '"');
+                                          " has no record with the id \"" + verbatim(id) + '"');
   }
   return found;
 }

@@ -10,7 +10,7 @@
 #include "index/model/values.h"
 #include "server/http/accept.h"
 #include "server/http/target.h"
-#include "storage/snapshot.h"
+#include "storage/read/snapshot.h"
 #include "storage/state/version.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -76,6 +76,19 @@ class Reference(ApiTest):
         self.assertIn("PUT", error["message"])
         self.assertIn("'⟦bits⟧'", self.server.get("/v1/plan", records="⟦bits⟧", radius=1).complaint())
 
+    def test_users_text_in_an_error_is_no_blank(self):
+        text = "⟦k:v⟧"
+        for name, replacement in ("blank", text), ("plain", "y"):
+            settings = {"metric": "osa", "radius": 1, "synonyms": {"x": replacement}}
+            self.server.put(f"/v1/collections/{name}", settings)
+        for answer in (
+            self.server.put("/v1/collections/blank", {"radius": 1}),
+            self.server.get("/v1/collections/blank/pairs", **{"with": "plain"}),
+            self.server.get("/v1/collections/blank/search", id=text),
+            self.server.get("/v1/collections/blank/record", id=text),
+        ):
+            self.assertIn(text, answer.json()["error"]["message"])
+
     def test_it_declares_path_variables_and_valid_schemas(self):
         for _, path, _, parameters in reference.operations():
             self.assertEqual(

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "storage/snapshot.h"
+#include "storage/read/snapshot.h"
 #include "tests/support/row_set.h"
 #include "tests/support/transcript.h"
 

@@ -45,7 +45,7 @@ Job job_from_json(std::string_view text) {
   try {
     return read_job(nlohmann::json::parse(text));
   } catch (const std::exception&) {
-    throw Error(ErrorCode::bad_request, "the job is not one that the plan step of this version wrote");
+    refuse("the job is not one that the plan step of this version wrote");
   }
 }
 

@@ -75,8 +75,7 @@ class Reducer {
         number_(number),
         sink_(sink) {
     if (number >= routing_.reducers()) {
-      throw Error(ErrorCode::bad_request, fmt::format("there is no reducer {}; the job's are 0 to {}", number,
-                                                      routing_.reducers() - 1));
+      refuse(fmt::format("there is no reducer {}; the job's are 0 to {}", number, routing_.reducers() - 1));
     }
     const std::optional<Routing::Crossing> crossing = routing_.crossing_of(number);
     to_opposite_ = (job.across ? kOfSecondInput : 0) | (crossing ? kOfColumn : 0);
@@ -103,8 +102,7 @@ class Reducer {
       const ShuffledRow row = ShuffledRow::take_from(rest);
       if (settings.metric->has_codes() &&
           row.value.size() != words_for(settings.bits) * sizeof(std::uint64_t)) {
-        throw Error(ErrorCode::bad_request,
-                    "the input was mapped for another job: its hashes have another width");
+        refuse("the input was mapped for another job: its hashes have another width");
       }
       const bool is_of_column = crossing && crossing->triangle.group_of(row.place) == crossing->column;
       members_.push_back(

@@ -4,15 +4,45 @@
 #include <optional>
 #include <string>
 
+#include "base/query_context.h"
+#include "base/strings.h"
+#include "index/model/answers.h"
 #include "index/model/settings.h"
 #include "index/schemes/scheme_factory.h"
-#include "storage/read/queries.h"
-#include "storage/statistics.h"
+#include "storage/read/statistics.h"
 
 namespace nearjoin::storage {
 
+struct Version;
+
+struct SearchOptions {
+  std::optional<index::Distance> threshold;  // the collection's, if not given
+  std::uint64_t limit = 100;
+  std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
+  bool ids_only = false;                 // matches may come without their value and meta
+  bool explain = false;                  // count each query's SearchStats
+};
+
+// Called once for each query, in order.
+using AnswerSink = std::function<void(std::size_t query, const index::Answer&, const index::SearchStats&)>;
+
+// Where the feed reports to. Removing an id ends all its pairs.
+struct ChangeSink {
+  index::PairSink pair;
+  std::function<void(std::string_view id)> remove;
+};
+
+using LinkSink = std::function<void(std::string_view older, std::string_view newer)>;
+
+struct FeedPage {
+  std::string cursor;
+  bool more = false;
+};
+
+using RecordAndGroupSink = std::function<void(const index::Record&, std::optional<std::string_view> group)>;
+
 // A collection as it stood at one moment. Cheap to copy, safe to share, and never held up by a writer.
-// Calls may wait for the disk.
+// Calls may wait for the disk. The larger questions each have a file in this folder.
 class Snapshot {
  public:
   explicit Snapshot(std::shared_ptr<const Version> version) : version_(std::move(version)) {}

@@ -1,13 +1,8 @@
-
-
-#include "storage/snapshot.h"
+#include "storage/read/snapshot.h"
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "formats/row/rows.h"
-#include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/partitions/partitions.h"
 #include "storage/read/sample.h"
@@ -27,23 +22,6 @@ std::string name_of(const RangeStatus& range, const Definition& definition) {
     return fmt::format("{}/{:016x}", kSecondaryNames.at(number), range.start);
   return fmt::format("{}/{}/{:016x}", keyspace == definition.index_keyspace ? "index" : "next_index", number,
                      range.start);
-}
-
-void require_comparable(const Definition& one, const Definition& other) {
-  index::Settings alike = other.settings;
-  alike.threshold = one.settings.threshold;
-  alike.similarity = one.settings.similarity;
-  alike.algorithm = one.settings.algorithm;
-  if (alike == one.settings) return;
-  const nlohmann::json ours = index::settings_to_json(one.settings);
-  const nlohmann::json theirs = index::settings_to_json(alike);
-  std::string name = "metric";
-  for (auto setting = ours.begin(); ours[name] == theirs.value(name, nlohmann::json()); ++setting)
-    name = setting.key();
-  throw Error(
-      ErrorCode::bad_request,
-      fmt::format("the values of {} and {} cannot be compared: {} is {} in one and {} in the other", one.name,
-                  other.name, name, ours[name].dump(), theirs.value(name, nlohmann::json()).dump()));
 }
 
 }  // namespace
@@ -86,43 +64,6 @@ void Snapshot::records(const index::RecordSink& sink) const {
   version_->for_each_batch([&](const FetchedRecords& batch) {
     for (const StoredRecord& stored : batch.records) sink(stored.record);
   });
-}
-
-void Snapshot::get(std::string_view id, const RecordAndGroupSink& sink) const {
-  read_record(*version_, id, sink);
-}
-
-void Snapshot::search(const Values& queries, const SearchOptions& options, const AnswerSink& sink,
-                      const QueryContext& context) const {
-  search_values(*version_, queries, options, sink, context);
-}
-
-void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
-  search_by_id(*version_, id, options, sink);
-}
-
-void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
-  read_groups(*version_, sink, context);
-}
-
-void Snapshot::links(const LinkSink& sink, const QueryContext& context) const {
-  read_links(*version_, sink, context);
-}
-
-void Snapshot::pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
-                     const QueryContext& context) const {
-  read_pairs(*version_, nullptr, threshold.value_or(settings().threshold), sink, context);
-}
-
-void Snapshot::pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
-                          const index::PairSink& sink, const QueryContext& context) const {
-  require_comparable(*version_->definition, *other.version_->definition);
-  read_pairs(*version_, other.version_.get(), threshold.value_or(settings().threshold), sink, context);
-}
-
-FeedPage Snapshot::changes(std::string_view after, std::uint64_t limit, const ChangeSink& sink,
-                           const QueryContext& context) const {
-  return read_feed(*version_, after, limit, sink, context);
 }
 
 }  // namespace nearjoin::storage
