@@ -80,14 +80,14 @@ class Reference(ApiTest):
         text = "⟦k:v⟧"
         for name, replacement in ("blank", text), ("plain", "y"):
             settings = {"metric": "osa", "radius": 1, "synonyms": {"x": replacement}}
-            self.server.put(f"/v1/collections/{name}", settings)
+            self.server.call("PUT", f"/v1/collections/{name}", settings)
         for answer in (
-            self.server.put("/v1/collections/blank", {"radius": 1}),
+            self.server.call("PUT", "/v1/collections/blank", {"radius": 1}),
             self.server.get("/v1/collections/blank/pairs", **{"with": "plain"}),
             self.server.get("/v1/collections/blank/search", id=text),
             self.server.get("/v1/collections/blank/record", id=text),
         ):
-            self.assertIn(text, answer.json()["error"]["message"])
+            self.assertIn(text, json.loads(answer.body)["error"]["message"])
 
     def test_it_declares_path_variables_and_valid_schemas(self):
         for _, path, _, parameters in reference.operations():
