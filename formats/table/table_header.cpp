@@ -139,6 +139,7 @@ class Search {
 
     TableHeader header = header_at(found.value_or(fallback));
     if (!found || Columns(header.names).missing(layout_)) refuse(header, likeliest);
+    if (goes_by_names) refuse_rival_above(*found);
     if (layout_.names_fields) place_columns(header);
     return header;
   }
@@ -195,6 +196,18 @@ class Search {
     const bool is_last_under_a_header = row + 1 == outline->rows.size() && outline->rows[0].has_columns;
     const bool another_fits = !outline->is_even() && std::ranges::any_of(outlines_, &TableOutline::is_even);
     return place.shape().may_be_header && !another_fits && !is_last_under_a_header;
+  }
+
+  // A row that names the columns and reaches as far as the header may be the real one, with unnamed columns.
+  static void refuse_rival_above(const Place& header) {
+    for (const TableOutline::Row& row : std::span(header.outline->rows).first(header.row)) {
+      if (!row.has_columns || !row.ends_filled || row.cells < header.shape().cells) continue;
+      refuse_line(
+          row.line,
+          fmt::format(
+              "this line and line {} both name the column; set ⟦header⟧ to the one that is the header",
+              header.line()));
+    }
   }
 
   TableHeader header_at(const Place& place) const {

@@ -28,6 +28,7 @@ Row shape_of(const TableRow& row, char delimiter) {
   }
   Row shape{.line = row.line, .cells = row.cells.size(), .starts_blank = row.cells[0].empty()};
   for (const std::string_view cell : row.cells.views()) {
+    shape.ends_filled = !cell.empty();
     shape.filled += cell.empty() ? 0 : 1;
     shape.looks_like_data |= looks_like_data(cell);
   }

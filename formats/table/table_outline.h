@@ -22,6 +22,7 @@ class TableOutline {
     std::size_t cells = 0;
     std::size_t filled = 0;
     bool starts_blank = false;
+    bool ends_filled = false;
     bool looks_like_data = false;  // it holds a number, a hash or an e-mail address
     bool recurs = false;           // one of its cells stands in the same column of another row too
     bool may_be_header = false;    // taking it for that would lose nothing but titles

@@ -55,6 +55,14 @@ TEST(Headers, ADataRowIsNone) {
   EXPECT_EQ(records(",email\n0,i@x\n1,email\n", kEmail).size(), 2);
 }
 
+TEST(Headers, OneWithAnUnnamedColumnIsNoTitle) {
+  for (const std::string header : {"email,,via\n", ",via,email\n", ",,email\n"}) {
+    EXPECT_THAT(why(header + "Ann,x,email\nBob,y,post\nBob,z,fax\n", kEmail),
+                AllOf(HasSubstr("line 2 both name the column"), HasSubstr("set header")))
+        << header;
+  }
+}
+
 TEST(Headers, ATitleIsNone) {
   for (const std::string title : {"Email;;\n", "Email\n", "\nEmail;March\n;;\n", "Email, March\n"})
     EXPECT_THAT(records(title + "id;email;city\n1;i@x;Graz\n", kEmail),
