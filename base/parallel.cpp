@@ -9,6 +9,8 @@
 #include <atomic>
 #include <optional>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::inline base {
 namespace {
 
@@ -33,11 +35,18 @@ unsigned thread_count() {
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  const auto run = [&body, callers = CancellationScope::current()](std::size_t i) {
+    const CancellationScope scope(callers);
+    stop_if_cancelled();
+    body(i);
+  };
   if (count > 1 && thread_count() > 1) {
-    tbb::parallel_for(std::size_t{0}, count, body);
+    // A failure in a loop around this one must not silently cut this one short.
+    tbb::task_group_context alone(tbb::task_group_context::isolated);
+    tbb::parallel_for(std::size_t{0}, count, run, alone);
     return;
   }
-  for (std::size_t i = 0; i < count; ++i) body(i);
+  for (std::size_t i = 0; i < count; ++i) run(i);
 }
 
 void for_each_slice(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body,
@@ -54,7 +63,10 @@ void for_each_slice(std::size_t count, const std::function<void(std::size_t, std
 // TBB's run_and_wait() is no substitute: a failure of one side would silently cut the other's loops short.
 void run_beside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
   tbb::task_group group;
-  group.run(elsewhere);
+  group.run([&elsewhere, callers = CancellationScope::current()] {
+    const CancellationScope scope(callers);
+    elsewhere();
+  });
   try {
     here();
   } catch (...) {
