@@ -67,21 +67,21 @@ void TemporaryFile::open() {
   unlink(path.c_str());
 }
 
-void TemporaryFile::append(std::string_view bytes) {
+void TemporaryFile::write_at(std::uint64_t offset, std::string_view bytes) {
   if (bytes.empty()) return;
   if (descriptor_ < 0) open();
-  if (!take(bytes_in_use, bytes.size(), space.most_bytes))
-    throw_past_limit(size_ + bytes.size() > space.most_bytes);
+  const std::uint64_t growth = std::max(offset + bytes.size(), size_) - size_;
+  if (!take(bytes_in_use, growth, space.most_bytes)) throw_past_limit(size_ + growth > space.most_bytes);
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count =
-        pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(size_ + done));
+        pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
     if (count < 0) {
-      bytes_in_use -= bytes.size();
+      bytes_in_use -= growth;
       throw_file_error(errno);
     }
     done += count;
   }
-  size_ += bytes.size();
+  size_ += growth;
 }
 
 std::size_t TemporaryFile::read_at(std::uint64_t offset, std::span<char> out) const {

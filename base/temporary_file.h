@@ -30,7 +30,9 @@ class TemporaryFile {
 
   // Throws too_large if this file alone would pass the limit, overloaded if it would with the others, and
   // disk_full if the disk has no room. The file then holds what it held before.
-  void append(std::string_view bytes);
+  void append(std::string_view bytes) { write_at(size_, bytes); }
+  // Throws the same, but may have overwritten some. A gap that it leaves reads as zeros.
+  void write_at(std::uint64_t offset, std::string_view bytes);
   // Returns how many bytes it copied; fewer than asked only at the end.
   std::size_t read_at(std::uint64_t offset, std::span<char> out) const;
   std::uint64_t size() const { return size_; }
