@@ -1,6 +1,7 @@
 find_package(RocksDB REQUIRED)
 
-nearjoin_layer(storage BELOW nearjoin_index LIBRARIES RocksDB::rocksdb-shared spdlog::spdlog EXCEPT memory/allocator.cpp)
+nearjoin_layer(storage BELOW nearjoin_index LIBRARIES RocksDB::rocksdb-shared simdjson::simdjson spdlog::spdlog
+  EXCEPT memory/allocator.cpp)
 
 # For programs that hold a Database. Sanitizers bring their own allocator.
 if(NEARJOIN_SANITIZE)

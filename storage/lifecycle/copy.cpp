@@ -3,9 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.h"
-#include "storage/lifecycle/rederiver.h"
 #include "storage/read/sample.h"
 #include "storage/read/snapshot.h"
+#include "storage/records/rederiver.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -22,6 +22,7 @@ formats::RowSet rows_of(const Version& version, bool& has_new_values) {
   set.read = [&](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
     Rederiver rederiver(version.settings());
     const auto as_rows = [&](const FetchedRecords& batch) {
+      has_new_values |= batch.has_changed_values;
       formats::Rows rows;
       for (const auto& [stored, seq, value_id] : batch.records) {
         const index::Record record = rederiver.rederive(stored);

@@ -4,7 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "storage/lifecycle/copy.h"
-#include "storage/lifecycle/rederiver.h"
+#include "storage/records/rederiver.h"
 #include "storage/state/catalog.h"
 
 namespace nearjoin::storage {
@@ -17,6 +17,7 @@ bool would_a_value_change(const Version& version) {
   Rederiver rederiver(version.settings());
   bool changes = false;
   version.for_each_batch([&](const FetchedRecords& batch) {
+    changes |= batch.has_changed_values;
     for (const StoredRecord& stored : batch.records)
       changes = changes || rederiver.rederive(stored.record).value != stored.record.value;
   });

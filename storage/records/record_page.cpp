@@ -1,10 +1,20 @@
 #include "storage/records/record_page.h"
 
+#include "base/hashing.h"
+
 namespace nearjoin::storage {
 namespace {
 
+// No value has this size. In the place of one, it says that the value's hash follows instead.
+constexpr std::uint64_t kLeftOut = std::uint64_t{1} << 32;
+
 void encode_body(const index::Record& record, std::string& out) {
-  put_bytes(out, record.value);
+  if (leaves_out_value(record)) {
+    put_number(out, kLeftOut);
+    put_number(out, hash_bytes(record.value));
+  } else {
+    put_bytes(out, record.value);
+  }
   put_bytes(out, record.original);
   out.append(record.meta);
 }
@@ -32,19 +42,24 @@ std::string_view PageWriter::finish() {
   return std::string_view(out_).substr(start_);
 }
 
-StoredRecord decode_cell(std::string_view cell, Seq seq) {
+DecodedRecord decode_cell(std::string_view cell, Seq seq) {
   Decoder decoder(cell);
-  StoredRecord stored{.seq = seq, .value_id = Seq(seq - (decoder.number() >> 1))};
-  stored.record.id = decoder.bytes();
-  if (!has_body_apart(cell)) decode_body(decoder.rest(), stored.record);
-  return stored;
+  DecodedRecord decoded{{.seq = seq, .value_id = Seq(seq - (decoder.number() >> 1))}};
+  decoded.record.id = decoder.bytes();
+  if (!has_body_apart(cell)) decode_body(decoder.rest(), decoded);
+  return decoded;
 }
 
-void decode_body(std::string_view body, index::Record& record) {
+void decode_body(std::string_view body, DecodedRecord& decoded) {
   Decoder decoder(body);
-  record.value = decoder.bytes();
-  record.original = decoder.bytes();
-  record.meta = decoder.rest();
+  if (Decoder ahead = decoder; ahead.number() == kLeftOut) {
+    decoded.hash_of_value = ahead.number();
+    decoder = ahead;
+  } else {
+    decoded.record.value = decoder.bytes();
+  }
+  decoded.record.original = decoder.bytes();
+  decoded.record.meta = decoder.rest();
 }
 
 }  // namespace nearjoin::storage

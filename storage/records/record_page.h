@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -68,18 +69,34 @@ class PageWriter {
   std::size_t cells_ = 0;
 };
 
-inline std::size_t bytes_of(const index::Record& record) {
-  return record.id.size() + record.value.size() + record.original.size() + record.meta.size();
+// A cell of more bytes has its body stored apart. 64 cells of this size, or of the longest id alone, still
+// end within two bytes.
+inline constexpr std::size_t kLargestCell = 768;
+
+// A set takes 16 bytes for each token, which is several times its text. A value that would make its record
+// large, and is longer than what was sent, is therefore left out, and derived again when it is read.
+inline bool leaves_out_value(const index::Record& record) {
+  return !record.original.empty() && record.value.size() > record.original.size() &&
+         record.id.size() + record.value.size() + record.original.size() + record.meta.size() > kLargestCell;
 }
-// The body of a large record is stored apart from its cell. 64 cells of this size, or of the longest id
-// alone, still end within two bytes.
-inline bool is_large(const index::Record& record) { return bytes_of(record) > 768; }
+
+// About how many bytes the record takes on disk.
+inline std::size_t bytes_of(const index::Record& record) {
+  return record.id.size() + (leaves_out_value(record) ? sizeof(std::uint64_t) : record.value.size()) +
+         record.original.size() + record.meta.size();
+}
+inline bool is_large(const index::Record& record) { return bytes_of(record) > kLargestCell; }
 
 // The cell must not be empty.
 inline bool has_body_apart(std::string_view cell) { return (cell[0] & 1) != 0; }
 
+// A record as a cell or a body holds it.
+struct DecodedRecord : StoredRecord {
+  std::optional<std::uint64_t> hash_of_value;  // set if the value was left out
+};
+
 // Leaves the value, original and meta empty if the body is stored apart.
-StoredRecord decode_cell(std::string_view cell, Seq seq);
-void decode_body(std::string_view body, index::Record& record);
+DecodedRecord decode_cell(std::string_view cell, Seq seq);
+void decode_body(std::string_view body, DecodedRecord& decoded);
 
 }  // namespace nearjoin::storage

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "base/check.h"
+#include "base/hashing.h"
 #include "index/search/paced_batches.h"
+#include "storage/records/rederiver.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -38,38 +40,59 @@ std::vector<Seq> FetchedRecords::seqs() const {
   return all;
 }
 
-Records Records::load(KeyspaceId keyspace, const DiskView& disk) {
-  Records records(keyspace);
-  disk.scan(ranges_table(record_pages_table(keyspace)), 0, [&](std::uint64_t number, std::string_view value) {
-    records.extend_to(number);
-    RecordRange& range = records.edit_range(number);
-    range.bytes = Decoder(value).number();
-    range.replicated = false;
-    return true;
-  });
-  return records;
+void Records::load(const DiskView& disk) {
+  disk.scan(ranges_table(record_pages_table(keyspace_)), 0,
+            [&](std::uint64_t number, std::string_view value) {
+              extend_to(number);
+              RecordRange& range = edit_range(number);
+              range.bytes = Decoder(value).number();
+              range.replicated = false;
+              return true;
+            });
 }
 
 void Records::extend_to(std::size_t number) {
   while (ranges_.size() <= number) ranges_.push_back({.heat = std::make_shared<index::Heat>()});
 }
 
-StoredRecord Records::decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk,
-                             CachePolicy cache, FetchedRecords& held) const {
-  StoredRecord stored = decode_cell(cell, seq);
-  if (detail != Detail::id && has_body_apart(cell)) {
-    const std::optional<std::string> body = disk.get(large_bodies_table(keyspace_), seq, cache);
-    if (!body) throw_damaged();
-    if (detail == Detail::whole) {
-      decode_body(hold(*body, held), stored.record);
-    } else {
-      index::Record whole;
-      decode_body(*body, whole);
-      stored.record.value = hold(whole.value, held);
-    }
+// Turns cells into records, with as much as is wanted of their bodies and their values.
+class Records::Reader {
+ public:
+  Reader(const Records& records, Detail detail, const DiskView& disk, CachePolicy cache, FetchedRecords& out)
+      : records_(records), detail_(detail), disk_(disk), cache_(cache), out_(out) {}
+
+  void add(std::string_view cell, Seq seq) {
+    DecodedRecord decoded = decode_cell(cell, seq);
+    if (detail_ != Detail::id && (has_body_apart(cell) || decoded.hash_of_value)) complete(cell, decoded);
+    out_.records.push_back(decoded);
   }
-  return stored;
-}
+
+ private:
+  void complete(std::string_view cell, DecodedRecord& decoded) {
+    std::optional<std::string> body;
+    if (has_body_apart(cell)) {
+      body = disk_.get(large_bodies_table(records_.keyspace_), decoded.seq, cache_);
+      if (!body) throw_damaged();
+      decode_body(detail_ == Detail::value ? *body : hold(*body, out_), decoded);
+    }
+    index::Record& record = decoded.record;
+    if (decoded.hash_of_value && detail_ != Detail::as_sent) {
+      if (!rederiver_) rederiver_.emplace(*records_.settings_);
+      record.value = hold(rederiver_->value_of(record), out_);
+      out_.has_changed_values |= hash_bytes(record.value) != *decoded.hash_of_value;
+    } else if (detail_ == Detail::value) {
+      record.value = hold(record.value, out_);
+    }
+    if (detail_ == Detail::value) record.original = record.meta = {};
+  }
+
+  const Records& records_;
+  Detail detail_;
+  const DiskView& disk_;
+  CachePolicy cache_;
+  FetchedRecords& out_;
+  std::optional<Rederiver> rederiver_;
+};
 
 FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const DiskView& disk,
                               CachePolicy cache, std::size_t most_bytes) const {
@@ -117,13 +140,17 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
   }
 
   fetched.records.reserve(seqs.size());
+  Reader reader(*this, detail, disk, cache, fetched);
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     if (const std::size_t next = i + kPrefetchAhead; next < seqs.size() && !cells[next].empty()) {
       __builtin_prefetch(&cells[next].front());
       __builtin_prefetch(&cells[next].back());
     }
-    fetched.records.push_back(cells[i].empty() ? StoredRecord{}
-                                               : decode(cells[i], seqs[i], detail, disk, cache, fetched));
+    if (cells[i].empty()) {
+      fetched.records.emplace_back();
+    } else {
+      reader.add(cells[i], seqs[i]);
+    }
     if (fetched.disk_bytes > most_bytes) throw index::TooManyHits{};
   }
   return fetched;
@@ -131,13 +158,13 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
 
 FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& disk) const {
   FetchedRecords fetched;
+  Reader reader(*this, Detail::whole, disk, CachePolicy::bulk, fetched);
   const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
   const auto read_page = [&](std::uint64_t number, std::string_view page) {
     for (Seq seq = std::max(from, Seq(number * kPageRecords));
          seq < (number + 1) * kPageRecords && has_room(); ++seq) {
       const std::string_view cell = cell_of(page, seq);
-      if (!cell.empty())
-        fetched.records.push_back(decode(cell, seq, Detail::whole, disk, CachePolicy::bulk, fetched));
+      if (!cell.empty()) reader.add(cell, seq);
     }
   };
   for (std::size_t number = from / kRangeRecords; number < ranges_.size() && has_room(); ++number) {

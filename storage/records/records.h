@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "index/model/settings.h"
 #include "index/tables/heat.h"
 #include "index/tables/memory.h"
 #include "index/tables/shared_array.h"
@@ -34,15 +35,21 @@ struct RecordRange {
   }
 };
 
-// How much of a record is wanted. With `id`, a large record comes without its value, original and meta, and
-// with `value` without the last two.
-enum class Detail : std::uint8_t { id, value, whole };
+// How much of a record is wanted. A small record may come with more than that.
+enum class Detail : std::uint8_t {
+  id,
+  value,    // and the id
+  as_sent,  // all but a value that has an original
+  whole,
+};
 
 // Records whose views last as long as this and the Records that they came from.
 struct FetchedRecords {
   std::vector<StoredRecord> records;
   std::forward_list<std::string> read_from_disk;
-  std::size_t disk_bytes = 0;
+  std::size_t disk_bytes = 0;  // with those of derived values
+  // Whether a value that was derived is not the one that was indexed. That takes a change of the text rules.
+  bool has_changed_values = false;
 
   const StoredRecord& operator[](std::size_t i) const { return records[i]; }
   std::vector<Seq> seqs() const;
@@ -52,9 +59,12 @@ struct FetchedRecords {
 // Each call takes the view of the disk that this version of it belongs to.
 class Records {
  public:
-  explicit Records(KeyspaceId keyspace = {}) : keyspace_(keyspace) {}
-  // No range starts out replicated.
-  static Records load(KeyspaceId keyspace, const DiskView& disk);
+  Records() = default;
+  // Makes it empty. The settings derive the values that records leave out.
+  Records(KeyspaceId keyspace, std::shared_ptr<const index::Settings> settings)
+      : keyspace_(keyspace), settings_(std::move(settings)) {}
+  // Lists the ranges that the disk has. None of them starts out replicated.
+  void load(const DiskView& disk);
 
   // Returns a record for each seq, in their order; those that are gone do not exist(). Throws TooManyHits if
   // that takes more than `most_bytes` from the disk.
@@ -78,10 +88,11 @@ class Records {
   void write_range(std::span<const StoredRecord> changes, const DiskView& disk, Budget& budget, Batch& batch);
   std::string_view rewrite_page(std::string_view old_page, std::span<const StoredRecord> changes,
                                 std::string& out, Batch& batch) const;
-  StoredRecord decode(std::string_view cell, Seq seq, Detail detail, const DiskView& disk, CachePolicy cache,
-                      FetchedRecords& held) const;
+
+  class Reader;
 
   KeyspaceId keyspace_;
+  std::shared_ptr<const index::Settings> settings_;
   index::SharedArray<RecordRange> ranges_;
 };
 

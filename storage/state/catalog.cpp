@@ -130,7 +130,7 @@ Version load_version(const Definition& definition, const DiskView& disk, Budget&
   const auto uncompacted = disk.get(counters_table(definition.keyspace), 1);
   version.backlog.uncompacted = uncompacted ? Decoder(*uncompacted).number() : std::uint64_t{1} << 62;
   version.partitions = load_partitions(version, disk);
-  version.records = Records::load(definition.keyspace, disk);
+  version.records.load(disk);
   for (index::Table& table : version.secondaries) load_ranges(table, disk);
   for (index::Table& table : version.index.tables) load_ranges(table, disk);
   return version;

@@ -89,8 +89,9 @@ index::Index empty_index(const index::Settings& settings, const index::Plan& pla
 }
 
 Version empty_version(const Definition& definition, Budget& budget) {
-  Version version{.definition = std::make_shared<Definition>(definition),
-                  .records = Records(definition.keyspace),
+  const auto shared = std::make_shared<Definition>(definition);
+  Version version{.definition = shared,
+                  .records = Records(definition.keyspace, {shared, &shared->settings}),
                   .index = empty_index(definition.settings, definition.plan, definition.index_keyspace),
                   .budget = &budget};
   for (unsigned i = 0; i < kSecondaryCount; ++i) {

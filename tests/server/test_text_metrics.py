@@ -254,7 +254,7 @@ class Jaccard(EveryRoute, ApiTest):
     metric, threshold_name = "jaccard", "similarity"
     values = tuple(" ".join(words) for words in near_copies([f"wört{i}" for i in range(40)], 12))
     thresholds, widest = (0.8, 1, 0.3), 1e-30
-    algorithms, misfit = {"naive", "prefix", "splitting"}, "ball1"
+    algorithms, misfit = {"naive", "prefix", "splitting", "bitmap"}, "ball1"
 
     def farthest(self, threshold):
         return 1 - Fraction(str(threshold))

@@ -123,6 +123,7 @@ inline std::vector<Scenario> text_scenarios() {
       equal_scenario("naive", 60),
       set_scenario(80, "auto", 400, 20, 300),
       set_scenario(50, "prefix", 2000, 12, 150),
+      set_scenario(50, "bitmap", 300, 40, 150),
       set_scenario(75, "splitting", 5000, 90, 100),  // the larger ones are stored apart from their ids
   };
 }

@@ -9,7 +9,8 @@ std::unique_ptr<keyed::Verifier> verifier();
 
 SchemeFactory prefix();
 SchemeFactory splitting();
+SchemeFactory bitmap();
 
-inline std::vector<SchemeFactory> schemes() { return {keyed::naive(), prefix(), splitting()}; }
+inline std::vector<SchemeFactory> schemes() { return {keyed::naive(), prefix(), splitting(), bitmap()}; }
 
 }  // namespace nearjoin::index::jaccard

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/check.h"
 #include "base/hashing.h"
 
@@ -29,6 +30,7 @@ void KeyedScheme::post(unsigned table, ValueSpan values, std::span<const Ref> re
   const std::unique_ptr<KeyGenerator> generator = tables_.is_scan_table(table) ? nullptr : make_generator_();
   std::vector<StoredKey> keys;
   for (std::size_t i = 0; i < values.size(); ++i) {
+    stop_if_cancelled();
     prefetch_ahead(values, i);
     keys.clear();
     if (generator) {

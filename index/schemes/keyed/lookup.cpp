@@ -10,8 +10,10 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "base/check.h"
 #include "index/kernels/hamming.h"
+#include "index/schemes/keyed/candidates.h"
 #include "index/schemes/keyed/keyed_scheme.h"
 
 namespace nearjoin::index::keyed {
@@ -48,6 +50,7 @@ class KeyedLookup final : public Lookup {
       : parts_(std::move(parts)), spec_(spec), verifier_(parts_.metric->verifier()) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
+      stop_if_cancelled();
       prefetch_ahead(spec.queries, queries_.size());
       const Sketch sketch = verifier_->sketch(value);
       Query query{value, sketch.size, spec.threshold, verifier_->partners(sketch.size, spec.threshold)};
@@ -78,12 +81,10 @@ class KeyedLookup final : public Lookup {
 
   void match(std::span<const Bucket> buckets, const Origin* origins, const Distance* limits,
              std::vector<Hit>& out) override {
-    candidates_.clear();
+    near_.clear();
     if (!in_scan_table_) buckets = narrow(buckets, origins);
-    scan_(buckets, {kShape.width, 1}, signatures_.data(), flips_.data(), candidates_);
-    refs_.clear();
-    askers_.clear();
-    for (const Candidate& candidate : candidates_) {
+    scan_(buckets, {kShape.width, 1}, signatures_.data(), flips_.data(), near_);
+    for (const Candidate& candidate : near_) {
       const Bucket& bucket = buckets[candidate.bucket];
       const std::uint64_t* entry = bucket.entries + std::size_t{candidate.entry} * kShape.width;
       const auto fits = [&] {
@@ -93,13 +94,12 @@ class KeyedLookup final : public Lookup {
       if (candidate.distance != 0 && !fits()) continue;
       const std::optional<Ref> ref =
           origins[in_scan_table_ ? candidate.bucket : sources_[candidate.bucket]].live_ref(entry);
-      if (!ref || (spec_.first_own_ref && *ref >= *spec_.first_own_ref + bucket.query)) continue;
+      if (!ref || !candidates_.is_wanted(bucket.query, *ref)) continue;
       if (candidate.distance == 0 && !fits()) continue;
       if (!in_scan_table_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
-      refs_.push_back(*ref);
-      askers_.push_back(bucket.query);
+      candidates_.add(bucket.query, *ref);
     }
-    if (!refs_.empty()) compare(limits, out);
+    candidates_.verify(limits, out);
   }
 
   bool is_full() const override {
@@ -123,6 +123,7 @@ class KeyedLookup final : public Lookup {
         probe({asking.value, asking.size, asking.threshold, half}, query, out);
       return;
     }
+    stop_if_cancelled();
     keys_.clear();
     parts_.generator->add_probed(asking, keys_);
     for (const std::uint32_t key : keys_) out.push(first_word(key), query);
@@ -157,19 +158,10 @@ class KeyedLookup final : public Lookup {
     return flips <= verifier_->most_flips(query.size, size, limit);
   }
 
-  void compare(const Distance* limits, std::vector<Hit>& out) {
-    const auto visit = [&](std::size_t i, std::string_view value) {
-      const std::uint32_t query = askers_[i];
-      if (std::exchange(prepared_, query) != query) verifier_->set_query(queries_[query].value);
-      if (const auto distance = verifier_->distance(value, limits[query]))
-        out.push_back({refs_[i], *distance, query, distance->is_zero() && value == queries_[query].value});
-    };
-    spec_.values(refs_, std::cref(visit));
-  }
-
   LookupParts parts_;
   LookupSpec spec_;
   std::unique_ptr<Verifier> verifier_;
+  Candidates candidates_{spec_, *verifier_};
   HammingScan* scan_ = hamming_kernels().front().scan;
 
   // For each query.
@@ -179,16 +171,13 @@ class KeyedLookup final : public Lookup {
   std::vector<bool> scans_;
 
   bool in_scan_table_ = false;
-  std::optional<std::uint32_t> prepared_;  // the verifier's query
   Pairs seen_;
   std::uint32_t queries_remembered_ = 0;
 
   std::vector<std::uint32_t> keys_;
   std::vector<Bucket> narrow_;
   std::vector<std::uint32_t> sources_;
-  std::vector<Candidate> candidates_;
-  std::vector<Ref> refs_;              // to be compared
-  std::vector<std::uint32_t> askers_;  // with these queries
+  std::vector<Candidate> near_;  // by their signatures
 };
 
 }  // namespace

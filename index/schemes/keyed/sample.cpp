@@ -38,4 +38,12 @@ std::size_t Sample::trial_size(double values) const {
   return std::min(size(), static_cast<std::size_t>(3 * std::sqrt(values)) + 1);
 }
 
+// A large stored value is read from RocksDB, or derived from its text.
+double verifying_time(const Planning& planning, const Verifier& verifier, std::uint32_t size,
+                      std::size_t bytes) {
+  const double fetching = bytes < 512 ? 90 : 2000 + static_cast<double>(bytes);
+  return verifier.rejection_time(size, planning.settings.threshold) +
+         (planning.use == Use::stored ? fetching : 0);
+}
+
 }  // namespace nearjoin::index::keyed

@@ -24,4 +24,8 @@ class Sample {
   std::vector<Sketch> sketches_;
 };
 
+// Predicts the nanoseconds to fetch a candidate of this size and so many bytes, and to find it too far away.
+double verifying_time(const Planning& planning, const Verifier& verifier, std::uint32_t size,
+                      std::size_t bytes);
+
 }  // namespace nearjoin::index::keyed

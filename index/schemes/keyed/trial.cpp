@@ -16,7 +16,6 @@ namespace {
 constexpr double kProbeTime = 30;
 constexpr double kEntryTime = 1.2;     // to compare a signature
 constexpr double kCandidateTime = 15;  // for an entry whose signature is near
-constexpr double kStoredFetchTime = 90;
 
 constexpr double kMostKeys = 1 << 19;  // of a trial
 constexpr double kMostMeetings = 1 << 19;
@@ -112,13 +111,7 @@ class Trial {
     ++counts_.candidates;
     if (generator_ != nullptr && !generator_->admits(asking, other.size, entry.detail)) return;
     if (std::exchange(compared_with_[entry.value], value) == value) return;
-    counts_.comparing += verifier_->rejection_time(other.size, asking.threshold);
-    if (planning_.use == Use::stored) counts_.comparing += fetch_time(sample_[entry.value].size());
-  }
-
-  // A large record is read from RocksDB.
-  static double fetch_time(std::size_t bytes) {
-    return bytes < 512 ? kStoredFetchTime : 5000 + static_cast<double>(bytes) / 2;
+    counts_.comparing += verifying_time(planning_, *verifier_, other.size, sample_[entry.value].size());
   }
 
   const Planning& planning_;

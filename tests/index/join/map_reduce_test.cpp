@@ -89,6 +89,7 @@ std::vector<Scenario> scenarios() {
   all.push_back(edit_scenario(&kLevenshtein, 1, "ball1", kBases, 9, 100));
   all.push_back(edit_scenario(&kLevenshtein, 2, "ball2", kBases, 8, 100));
   all.push_back(set_scenario(30, "prefix", 60, 25, 200));
+  all.push_back(set_scenario(40, "bitmap", 300, 60, 200));
   all.push_back(set_scenario(60, "naive", 100, 10, 100));
   for (Scenario& scenario : all) scenario.rows = std::min<std::size_t>(scenario.rows, 400);
   return all;

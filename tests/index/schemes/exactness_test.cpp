@@ -109,7 +109,7 @@ std::vector<Scenario> varied_scenarios() {
       scenarios.push_back(edit_scenario(metric, 9, algorithm, kScripts, 90, 40));
     }
   }
-  for (const std::string algorithm : {"auto", "naive", "prefix", "splitting"}) {
+  for (const std::string algorithm : {"auto", "naive", "prefix", "splitting", "bitmap"}) {
     for (const unsigned percent : {10, 50, 51, 80, 95, 100}) {
       scenarios.push_back(set_scenario(percent, algorithm, 60, 25, 200));
       scenarios.push_back(set_scenario(percent, algorithm, 20'000, 700, 40));

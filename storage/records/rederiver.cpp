@@ -1,18 +1,35 @@
-#include "storage/lifecycle/rederiver.h"
+#include "storage/records/rederiver.h"
 
-#include <nlohmann/json.hpp>
+#include <simdjson.h>
 
+#include "base/coding.h"
 #include "base/text.h"
 
 namespace nearjoin::storage {
+
+struct Rederiver::Json {
+  simdjson::dom::parser parser;
+};
+
+Rederiver::Rederiver(const index::Settings& settings)
+    : parser_(settings.metric->reads_text() ? settings.metric->parser(settings, /*gives_originals=*/true)
+                                            : nullptr),
+      json_(std::make_unique<Json>()) {}
+
+Rederiver::~Rederiver() = default;
 
 formats::RawValue Rederiver::as_sent(const index::Record& record) {
   using Kind = formats::RawValue::Kind;
   if (record.original.empty()) return {record.value.empty() ? Kind::absent : Kind::text, record.value};
   if (record.original.starts_with('[')) return {Kind::other, record.original};
   if (!record.original.starts_with('"')) return {Kind::real, record.original};
-  nlohmann::json::parse(record.original).get_to(text_);
-  return {Kind::text, text_};
+  return {Kind::text, json_->parser.parse(record.original.data(), record.original.size()).get_string()};
+}
+
+std::string_view Rederiver::value_of(const index::Record& record) {
+  if (!parser_) throw_damaged();
+  problem_.clear();
+  return parser_->parse(as_sent(record), problem_).value;
 }
 
 index::Record Rederiver::rederive(index::Record record) {
