@@ -56,8 +56,8 @@ class Server:
         return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) << 10
 
     def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        """Reads the clock that Linux keeps for each process, which is finer than the ticks in /proc."""
+        return time.clock_gettime(~self.pid << 3 | 2)
 
     def request(self, method: str, target: str, body: bytes | None = None) -> bytes:
         """Returns once the whole answer is read."""

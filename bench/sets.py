@@ -29,6 +29,10 @@ def split_at_whitespace(texts: list[str]) -> Iterator[set[str]]:
     return (set(text.split()) for text in texts)
 
 
+def cut_into_trigrams(texts: list[str]) -> Iterator[set[str]]:
+    return ({text[start : start + 3] for start in range(max(len(text) - 2, 1))} for text in texts)
+
+
 def shingle_by_pattern(texts: list[str]) -> Iterator[set[str]]:
     """The usual way in Python, and quicker there than Unicode's word breaks."""
     return (shingles(WORD.findall(text)) for text in texts)

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import debian
+import english
 import sets
 import text_peers
 from choice import choose
@@ -22,23 +23,24 @@ from sets import Pairs
 from text_peers import RUNS
 
 RADII = (1, 2)
-SIMILARITY = Fraction(4, 5)
 DOCUMENT_PACKAGES = ("linux-doc-6.1", "linux-doc-6.12")
 
 Cutter = Callable[[list[str]], Iterator[set[str]]]
 
 
 @dataclass(frozen=True)
-class Tokens:
-    """How texts become sets."""
+class Sets:
+    """How texts become sets, and how alike two must be."""
 
-    setting: str
+    tokens: str
+    similarity: Fraction
     ours: Cutter  # gives what the setting means
     peers: Cutter
 
 
-ITEMS = Tokens("whitespace", sets.split_at_whitespace, sets.split_at_whitespace)
-SHINGLES = Tokens(f"words:{sets.SHINGLE}", sets.shingle_by_word_breaks, sets.shingle_by_pattern)
+ITEMS = Sets("whitespace", Fraction(4, 5), sets.split_at_whitespace, sets.split_at_whitespace)
+SHINGLES = Sets(f"words:{sets.SHINGLE}", Fraction(4, 5), sets.shingle_by_word_breaks, sets.shingle_by_pattern)
+TRIGRAMS = Sets("chars:3", Fraction(1, 2), sets.cut_into_trigrams, sets.cut_into_trigrams)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     for option, meaning in (
         ("--words", "the first word of each line; adds the workloads FILE-r1 and FILE-r2"),
         ("--baskets", "a set on each line, with spaces between its items; adds a workload"),
+        ("--titles", "a title on each line; adds a workload"),
     ):
         parser.add_argument(option, type=Path, action="append", default=[], metavar="FILE", help=meaning)
 
@@ -66,7 +69,7 @@ def lines_of(name: object, content: bytes) -> Iterator[str]:
     return (" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
-def read_baskets(path: Path) -> Iterator[str]:
+def read_lines(path: Path) -> Iterator[str]:
     return lines_of(path, path.read_bytes())
 
 
@@ -129,33 +132,34 @@ def measure_words(radius: int, words: list[str]) -> dict[str, str]:
     }
 
 
-def measure_sets(tokens: Tokens, texts: list[str]) -> dict[str, str]:
-    settings = f"metric=jaccard&similarity={float(SIMILARITY)}&tokens={tokens.setting}"
+def measure_sets(kind: Sets, texts: list[str]) -> dict[str, str]:
+    settings = f"metric=jaccard&similarity={float(kind.similarity)}&tokens={kind.tokens}"
     seconds, pairs = join_over_http(texts, settings)
     progress("  the exact reference")
-    exact = {cut: sets.exact_pairs(cut(texts), SIMILARITY) for cut in {tokens.ours, tokens.peers}}
-    check_pairs(pairs, exact[tokens.ours], "the reference")
+    exact = {cut: sets.exact_pairs(cut(texts), kind.similarity) for cut in {kind.ours, kind.peers}}
+    check_pairs(pairs, exact[kind.ours], "the reference")
     # The two take turns, so that a slow spell of the machine falls on both.
     peer_seconds = math.inf
     for turn in range(RUNS):
         if turn > 0:
             seconds = min(seconds, join_over_http(texts, settings)[0])
         progress("  datasketch")
-        took, candidates = text_peers.minhash_candidates(tokens.peers(texts), SIMILARITY)
+        took, candidates = text_peers.minhash_candidates(kind.peers(texts), kind.similarity)
         peer_seconds = min(peer_seconds, took)
     return {
+        "tokens": f"{kind.tokens} at {float(kind.similarity)}",
         "pairs": f"{len(pairs):,}",
         "datasketch": duration(peer_seconds),
-        "datasketch's recall": recall(candidates, exact[tokens.peers]),
-        "datasketch's false pairs": f"{len(candidates - exact[tokens.peers].keys()):,}",
+        "datasketch's recall": recall(candidates, exact[kind.peers]),
+        "datasketch's false pairs": f"{len(candidates - exact[kind.peers].keys()):,}",
         "nearjoin": duration_beside(seconds, peer_seconds),
-        "nearjoin's recall": recall(pairs, exact[tokens.ours]),
+        "nearjoin's recall": recall(pairs, exact[kind.ours]),
     }
 
 
 def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
     if options.files:
-        raise BenchError(f"say what {options.files[0]} holds: put --words or --baskets before it")
+        raise BenchError(f"say what {options.files[0]} holds: put --words, --baskets or --titles before it")
     word_lists: list[tuple[str, Callable[[], Iterator[str]]]] = [("wamerican", read_wamerican)]
     word_lists += [(path.name, partial(read_words, path)) for path in options.words]
     workloads = [
@@ -165,8 +169,13 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
             for r in RADII
         ),
         *(
-            Workload(path.name, partial(read_baskets, path), partial(measure_sets, ITEMS))
+            Workload(path.name, partial(read_lines, path), partial(measure_sets, ITEMS))
             for path in options.baskets
+        ),
+        Workload("titles", lambda: iter(english.sentences(20_000, 6, 13)), partial(measure_sets, TRIGRAMS)),
+        *(
+            Workload(path.name, partial(read_lines, path), partial(measure_sets, TRIGRAMS))
+            for path in options.titles
         ),
         Workload("linux-doc", read_documents, partial(measure_sets, SHINGLES)),
     ]
@@ -185,7 +194,7 @@ def run(options: argparse.Namespace) -> str:
     captions = {
         "RapidFuzz": f"Levenshtein distance. {text_peers.RAPIDFUZZ}'s cdist compares up to "
         f"{text_peers.SAMPLE_ROWS:,} rows with all, and its time is scaled. The pairs of those rows agree:",
-        "datasketch": f"Jaccard similarity of {float(SIMILARITY)}. {text_peers.DATASKETCH}'s MinHashLSH has "
+        "datasketch": f"Jaccard similarity. {text_peers.DATASKETCH}'s MinHashLSH has "
         f"{text_peers.PERMUTATIONS} permutations and verifies nothing. Each side cuts the texts within "
         "its time. Its recall, of all pairs / of those not identical, is against an exact join of its "
         "own tokens:",

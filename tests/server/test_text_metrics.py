@@ -261,3 +261,21 @@ class Jaccard(EveryRoute, ApiTest):
 
     def fields(self, distance):
         return {"distance": float(distance), "similarity": float(1 - distance)}
+
+
+class JaccardOfLongTexts(Jaccard):
+    """Storage keeps only the text of these, in a record's cell or apart from it."""
+
+    values = tuple("\n".join(words) for words in near_copies([f"wört{i}" for i in range(4000)], 200))
+    thresholds = (0.98, 1, 0.3)
+
+    def test_documents_take_little_more_disk_than_their_text(self):
+        rng = random.Random(1)
+        words = ["".join(rng.choices("etaoinshr", k=rng.randint(2, 8))) for _ in range(5000)]
+        text = "\n".join(" ".join(rng.choices(words, k=800)) for _ in range(500))
+        settings = {"metric": "jaccard", "similarity": 0.8, "tokens": "words:5", "algorithm": "prefix"}
+        self.server.call("PUT", T, settings).ok()
+        self.server.post(f"{T}/records", text, results="none").ok()
+        self.server.stop()
+        files = (path for path in self.server.data.rglob("*") if path.is_file() and path.name != "RESERVE")
+        self.assertLess(sum(path.stat().st_size for path in files), 2.5 * len(text))

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "index/metrics/registry.h"
+#include "index/model/values.h"
 #include "index/text/unicode.h"
 #include "storage/kv/folder.h"
 #include "storage/partitions/partitions.h"
@@ -178,6 +179,36 @@ TEST_F(Migration, FollowsAnotherIcu) {
 TEST_F(Migration, FollowsOtherRules) {
   set_text_version({{"rules", index::kTextRulesVersion + 1}});
   expect_migrated(folder_.path());
+}
+
+TEST_F(Migration, NoticesAChangeOfValuesThatWereLeftOut) {
+  const index::Settings sets{.metric = &index::kJaccard, .threshold = {1, 5}, .similarity = 0.8};
+  const auto words_from = [](int first) {
+    std::string words;
+    for (int i = first; i < first + 100; ++i) words += fmt::format("w{} ", i);
+    return words;
+  };
+  const std::string sent = fmt::format("\"{}\"", words_from(0));
+  std::map<std::string, std::string> cursors;
+  {
+    Database database(options_);
+    for (const auto& [name, first] : {std::pair("same", 0), {"changed", 1000}}) {
+      database.create(name, sets);
+      store(*database.find(name), {{"a", index::parse_value(words_from(0), sets, {}), sent},
+                                   {"b", index::parse_value(words_from(first), sets, {}), sent}});
+      cursors[name] = follow(database.find(name)->snapshot(), "");
+    }
+  }
+  set_text_version({{"icu", "1.0"}});
+  {
+    const Database database(options_);
+    for (const auto& [name, cursor] : cursors) {
+      const Snapshot snapshot = database.find(name)->snapshot();
+      EXPECT_THAT(pairs_of(snapshot), ElementsAre("a-b"));
+      EXPECT_EQ(follow(snapshot, cursor), name == "same" ? cursor : "expired");
+    }
+  }
+  expect_sound(folder_.path());
 }
 
 TEST_F(Migration, KeepsTheFolderSoundAndItsPartitions) {

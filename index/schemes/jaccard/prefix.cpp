@@ -127,12 +127,14 @@ keyed::MakeKeyGenerator generators(const Settings& settings, const TokenOrder& o
 }
 
 // An order that was learned from the values of the trial would look better there than it is, so they are left
-// out, as far as others remain.
+// out, as far as others remain. A small job learns from fewer, so that planning stays a small part of it.
 TokenOrder choose(const Planning& planning) {
   const auto& sample = planning.profile<keyed::Sample>();
   boost::unordered_flat_map<std::uint32_t, std::uint32_t> counts;  // by key
-  for (std::size_t i = std::min(sample.trial_size(planning.values), sample.size() / 3); i < sample.size();
-       ++i) {
+  const std::size_t first = std::min(sample.trial_size(planning.values), sample.size() / 3);
+  const std::size_t end =
+      std::min(sample.size(), first + 256 + static_cast<std::size_t>(planning.values / 16));
+  for (std::size_t i = first; i < end; ++i) {
     for (std::uint32_t at = 0; at < token_count(sample[i]); ++at) ++counts[key_of(token_at(sample[i], at))];
   }
   std::vector<std::pair<std::uint32_t, std::uint32_t>> common;

@@ -18,6 +18,7 @@ constexpr double kEntryTime = 1.2;     // to compare a signature
 constexpr double kCandidateTime = 15;  // for an entry whose signature is near
 
 constexpr double kMostKeys = 1 << 19;  // of a trial
+constexpr double kLeastMeetings = 1 << 14;
 constexpr double kMostMeetings = 1 << 19;
 
 // Totals over the ordered pairs of a trial's values.
@@ -58,7 +59,8 @@ class Trial {
       counts_.distinct += i == 0 || entries_[i - 1].key != entries_[i].key ? 1 : 0;
     compared_with_.assign(count, count);
     std::uint32_t asked = 0;
-    for (; asked < count && counts_.meetings < kMostMeetings; ++asked) reduce(asked, probes[asked]);
+    const double enough = std::clamp(4 * planning_.values, kLeastMeetings, kMostMeetings);
+    for (; asked < count && counts_.meetings < enough; ++asked) reduce(asked, probes[asked]);
     for (double* total : {&counts_.meetings, &counts_.of_a_size, &counts_.candidates, &counts_.comparing})
       *total *= static_cast<double>(count) / std::max(asked, 1U);
     counts_.values = static_cast<double>(count);
