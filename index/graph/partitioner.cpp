@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <mutex>
 #include <ranges>
+#include <thread>
 
+#include "base/cancellable_lock.h"
+#include "base/cancellation.h"
 #include "base/error.h"
 
 namespace nearjoin::index {
@@ -17,25 +21,42 @@ constexpr std::int32_t kWeightOnABoundary = 120;  // falls with the depth
 constexpr std::size_t kColourBlockSize = 16;
 
 // Without weights, all edges weigh the same.
-std::vector<std::int32_t> run_metis(const RegionEdges& edges, std::vector<std::int32_t> weights, idx_t parts,
-                                    idx_t seed) {
-  std::vector<idx_t> part_of(edges.size());
-  if (parts == 1) return part_of;  // which METIS does not take
+std::vector<idx_t> run_metis(std::vector<idx_t> starts, std::vector<idx_t> targets,
+                             std::vector<idx_t> weights, idx_t parts, idx_t seed) {
+  std::vector<idx_t> part_of(starts.size() - 1);
   std::array<idx_t, METIS_NOPTIONS> options{};
   METIS_SetDefaultOptions(options.data());
   options[METIS_OPTION_SEED] = seed;
-  auto vertices = static_cast<idx_t>(edges.size());
+  auto vertices = static_cast<idx_t>(part_of.size());
   idx_t constraints = 1;
   idx_t cut = 0;
-
-  static std::mutex one_at_a_time;  // METIS has global state
-  const std::scoped_lock lock(one_at_a_time);
-  const int status = METIS_PartGraphKway(&vertices, &constraints, const_cast<idx_t*>(edges.starts.data()),
-                                         const_cast<idx_t*>(edges.targets.data()), nullptr, nullptr,
-                                         weights.empty() ? nullptr : weights.data(), &parts, nullptr, nullptr,
-                                         options.data(), &cut, part_of.data());
+  const int status = METIS_PartGraphKway(&vertices, &constraints, starts.data(), targets.data(), nullptr,
+                                         nullptr, weights.empty() ? nullptr : weights.data(), &parts, nullptr,
+                                         nullptr, options.data(), &cut, part_of.data());
   if (status != METIS_OK) throw Error(ErrorCode::internal, "METIS could not partition the graph");
   return part_of;
+}
+
+// METIS cannot be interrupted. So it gets a thread and a copy of the graph, and cancelled work leaves it
+// behind.
+std::vector<std::int32_t> cut_with_metis(const RegionEdges& edges, std::vector<std::int32_t> weights,
+                                         idx_t parts, idx_t seed) {
+  if (parts == 1) return std::vector<std::int32_t>(edges.size());  // which METIS does not take
+  static std::mutex one_at_a_time;                                 // METIS has global state
+  std::packaged_task task(run_metis);
+  std::future<std::vector<idx_t>> part_of = task.get_future();
+  std::thread([stop = CancellationScope::token(), task = std::move(task), starts = edges.starts,
+               targets = edges.targets, weights = std::move(weights), parts, seed]() mutable {
+    try {
+      const CancellationScope scope(stop);
+      const auto lock = lock_unless_cancelled(one_at_a_time);
+      task(std::move(starts), std::move(targets), std::move(weights), parts, seed);
+    } catch (const Cancelled&) {  // The caller finds that out by itself.
+    }
+  }).detach();
+  while (part_of.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) stop_if_cancelled();
+  stop_if_cancelled();
+  return part_of.get();
 }
 
 // Around a hub METIS may put nearly everything in one partition, which every query there would have to read.
@@ -76,7 +97,7 @@ std::vector<std::int32_t> Partitioner::weights() const {
 }
 
 PartitionSet Partitioner::next_set() {
-  PartitionSet set{run_metis(edges_, weights(), static_cast<idx_t>(partitions_), sets_ + 1)};
+  PartitionSet set{cut_with_metis(edges_, weights(), static_cast<idx_t>(partitions_), sets_ + 1)};
   ++sets_;
   spill_excess(set.part_of, partitions_);
   set.depths = edges_.depths(set.part_of);
@@ -91,6 +112,7 @@ PartitionSet Partitioner::next_set() {
 
 Colour colour_partition(const RegionEdges& edges, std::span<const std::int32_t> part_of,
                         std::span<const std::uint32_t> members, Colour next, std::span<Colour> colours) {
+  stop_if_cancelled();
   std::vector<std::uint32_t> block;
   for (const std::uint32_t seed : members) {
     if (colours[seed] != kNoColour) continue;

@@ -4,6 +4,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <numeric>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::index {
 
 RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leaving(region.size()) {
@@ -14,6 +16,7 @@ RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leav
   // Only one end of an edge may list it, if the other is dense.
   std::vector<std::pair<std::int32_t, std::int32_t>> edges;
   for (std::uint32_t number = 0; number < region.size(); ++number) {
+    stop_if_cancelled();
     for (const Vertex neighbour : region.neighbours(number)) {
       if (const auto found = numbers.find(neighbour); found == numbers.end()) {
         ++leaving[number];
@@ -23,6 +26,7 @@ RegionEdges::RegionEdges(const Region& region) : starts(region.size() + 2), leav
     }
   }
   std::ranges::sort(edges);
+  stop_if_cancelled();
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
 
   for (const auto& [one, other] : edges) {

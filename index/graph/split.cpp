@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/cancellation.h"
 #include "index/graph/union_find.h"
 
 namespace nearjoin::index {
@@ -37,6 +38,7 @@ class Splitter {
 
   std::vector<DetachedPart> run(const Adjacency& adjacency) {
     for (std::size_t quota = 1; !open_.empty(); quota = std::min(quota * 2, kLargestQuota)) {
+      stop_if_cancelled();
       std::vector<Vertex> round;
       for (const std::size_t component : open_) pick(running_[component], quota, round);
       std::vector<std::uint32_t> pickers(round.size());

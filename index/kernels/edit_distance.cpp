@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/cancellation.h"
 #include "index/text/unicode.h"
 
 namespace nearjoin::index {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::uint64_t kFar = std::numeric_limits<std::uint64_t>::max();
 constexpr unsigned kStrip = MatchMasks::kCapacity;
+constexpr std::size_t kLongText = 1024;  // bytes; callers poll between some thousand shorter ones
 
 // Removes the code points with which both start or both end, which changes none of the distances.
 void strip_common_ends(std::string_view& a, std::string_view& b) {
@@ -46,6 +48,7 @@ std::uint64_t EditPattern::measure(std::string_view utf8, std::uint64_t limit) {
 template <class Column>
 std::uint64_t EditPattern::measure_by(std::string_view utf8, std::uint64_t limit) {
   if (length_ > kStrip) return measure_long<Column>(utf8, limit);
+  if (utf8.size() > kLongText) stop_if_cancelled();
   Column column;
   std::int64_t top = 0;
   for (std::size_t position = 0; position < utf8.size(); ++top) {
@@ -57,6 +60,7 @@ std::uint64_t EditPattern::measure_by(std::string_view utf8, std::uint64_t limit
 // Doubles the band until it holds the answer, so that near strings are quick whatever the limit.
 template <class Column>
 [[gnu::noinline]] std::uint64_t EditPattern::measure_long(std::string_view utf8, std::uint64_t limit) {
+  stop_if_cancelled();
   std::string_view text = text_;
   strip_common_ends(text, utf8);
   decode_utf8(text, rows_);
@@ -81,6 +85,7 @@ std::uint64_t EditPattern::measure_in_band(std::uint64_t limit) {
   carries_.assign(columns_.size(), {});
   std::uint64_t diagonal = excess;
   for (std::size_t top = 0; top < rows_.size() && diagonal <= limit; top += kStrip) {
+    stop_if_cancelled();
     const std::size_t bottom = std::min(top + kStrip, rows_.size());
     masks_.clear();
     for (std::size_t row = top; row < bottom; ++row) masks_.append(rows_[row]);

@@ -26,7 +26,7 @@ class EditPattern {
   void assign(std::string_view utf8);
 
   // Returns nothing if the distance is past the limit. Takes about length * (1 + min(distance, limit) / 64)
-  // steps.
+  // steps, and may throw Cancelled.
   std::optional<std::uint32_t> distance(std::string_view utf8, std::uint32_t limit) {
     const std::uint64_t found = measure(utf8, limit);
     if (found > limit) return std::nullopt;

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/cancellation.h"
 #include "base/check.h"
 #include "base/coding.h"
 #include "base/error.h"
@@ -43,6 +44,7 @@ Choice appraised(const SchemeFactory& factory, const Planning& planning, std::an
 }
 
 Choice planned_by(const SchemeFactory& factory, const Planning& planning) {
+  stop_if_cancelled();
   return appraised(factory, planning, factory.choose(planning));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/cancellation.h"
 #include "base/parallel.h"
 
 namespace nearjoin::index {
@@ -35,6 +36,7 @@ std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const
 std::size_t Index::apply(const Postings& erased, const Postings& added, InsertMode mode) {
   std::atomic<std::size_t> bytes = 0;
   const auto apply_to = [&](std::size_t number) {
+    stop_if_cancelled();
     Table& table = tables[number];
     Entries entries(table.shape().width);
     scheme->post(number, erased.values, erased.refs, entries);
@@ -71,6 +73,7 @@ void search_table(Lookup& lookup, Access access, const Table& table, const Query
       for (const Bucket& bucket : buckets) stats[bucket.query].candidates += bucket.count;
     }
     for (std::size_t begin = 0, end = 0; begin < buckets.size(); begin = end) {
+      stop_if_cancelled();
       for (std::size_t entries = 0; end < buckets.size() && entries < kEntriesAtOnce; ++end) {
         entries += buckets[end].count;
       }

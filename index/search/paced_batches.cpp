@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::index {
 namespace {
 
-// Between batches, other writers get their turn and a client that has left is noticed. But a batch that reads
-// a cold index takes about as long whatever its size, so a long one is cut only at the second mark, and grows
-// while that pays.
+// Between batches, other writers get their turn. But a batch that reads a cold index takes about as long
+// whatever its size, so a long one is cut only at the second mark, and grows while that pays.
 constexpr std::chrono::duration<double> kLongBatch{1.5};
 constexpr std::chrono::duration<double> kTooLongBatch{60};
 constexpr double kMostGrowth = 32;
@@ -35,6 +36,7 @@ void PacedBatches::adapt(std::size_t size, Done done, std::chrono::duration<doub
 
 std::size_t PacedBatches::advance(std::size_t begin, std::size_t end, const Step& step) {
   while (true) {
+    stop_if_cancelled();
     const std::size_t size = std::min(size_, end - begin);
     try {
       const auto started = std::chrono::steady_clock::now();

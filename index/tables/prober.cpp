@@ -4,6 +4,8 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <utility>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::index {
 namespace {
 
@@ -36,6 +38,7 @@ class BucketQueue {
 }  // namespace
 
 void Prober::probe(std::span<const Probe> probes) {
+  stop_if_cancelled();
   if (!stats_.empty()) {
     for (const Probe& probe : probes) ++stats_[probe.query].probes;
   }
@@ -170,6 +173,7 @@ void Prober::finish() {
   starts.push_back(waiting_.size());
 
   table_.source().read_pages(table_.id(), pages, cache_, [&](std::size_t i, Run page) {
+    stop_if_cancelled();
     const std::span<const Probe> probes(&waiting_[starts[i]], starts[i + 1] - starts[i]);
     if (probes.front().key != 0) page.take_through(probes.front().key - 1);
     page = page.take_through(probes.back().key | ~top_mask(table_.shape().key_bits));
@@ -190,6 +194,7 @@ void Prober::probe_page(const Block& page, const KeyRange& range, std::span<cons
 
 void Prober::scan(std::span<const std::uint32_t> queries) {
   for (std::size_t number = 0; number < table_.ranges().size(); ++number) {
+    stop_if_cancelled();
     const KeyRange& range = table_.ranges()[number];
     for (const std::uint32_t query : queries.first(stats_.empty() ? 0 : queries.size())) {
       ++stats_[query].probes;

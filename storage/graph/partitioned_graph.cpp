@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::storage {
 namespace {
 
@@ -13,7 +15,6 @@ constexpr std::uint64_t kMostLoadedBytes = 16 << 20;
 constexpr std::size_t kMostPlacePages = 512;
 constexpr std::size_t kPartitionsTriedFirst = 4;  // a search in one costs less than asking RocksDB
 constexpr std::size_t kMostColoursTraced = 1024;
-constexpr std::uint32_t kCallsBetweenInterrupts = 4096;
 
 void make_distinct(std::vector<index::Colour>& colours) {
   std::ranges::sort(colours);
@@ -25,7 +26,6 @@ void make_distinct(std::vector<index::Colour>& colours) {
 PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint32_t hops,
                                    const QueryContext& context)
     : version_(version),
-      context_(context),
       allowance_(version.budget->work),
       index_(version, allowance_, context),
       partitions_(version.partitions.get()) {
@@ -44,7 +44,7 @@ PartitionedGraph::PartitionedGraph(const Version& version, Seq start, std::uint3
 }
 
 index::Neighbours PartitionedGraph::neighbours(index::Vertex vertex) {
-  if (++calls_ % kCallsBetweenInterrupts == 0) context_.check();
+  stop_if_cancelled();
   if (partitions_ == nullptr || partitions_->marks().has_changed(Seq(vertex))) return read_index(vertex);
   const std::optional<index::PackedPartition::Slot> slot = locate(vertex);
   ++held_.front().reads;

@@ -39,7 +39,6 @@ class PartitionedGraph final : public index::Graph {
   void trace(index::Colour colour);
 
   const Version& version_;
-  const QueryContext& context_;
   Allowance allowance_;
   IndexGraph index_;
   Partitions* partitions_;  // null if there are none
@@ -53,7 +52,6 @@ class PartitionedGraph final : public index::Graph {
   bool traces_ = true;
   std::vector<index::Vertex> list_;
   std::size_t room_for_visited_ = 0;
-  std::uint32_t calls_ = 0;
 };
 
 }  // namespace nearjoin::storage

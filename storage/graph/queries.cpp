@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/cancellation.h"
 #include "index/graph/traversals.h"
 #include "storage/graph/partitioned_graph.h"
 #include "storage/read/match_reader.h"
@@ -29,6 +30,7 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
 
   const std::size_t listed = std::min(answer.total, query.limit);
   for (std::size_t at = 0; at < listed;) {
+    stop_if_cancelled();
     const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
     const FetchedRecords fetched = version.fetch(
         ids_from<Seq>(seqs), Detail::id, {.cache = cache_policy_for(listed, CachePolicy::many_lookups)});

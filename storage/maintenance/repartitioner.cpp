@@ -1,5 +1,6 @@
 #include "storage/maintenance/repartitioner.h"
 
+#include "base/cancellable_lock.h"
 #include "storage/maintenance/primaries.h"
 
 namespace nearjoin::storage {
@@ -25,7 +26,7 @@ bool is_due(const Version& version) {
 }  // namespace
 
 void Repartitioner::repartition(const PartitionOptions& options, const QueryContext& context) {
-  const std::scoped_lock lock(building_);
+  const auto lock = lock_unless_cancelled(building_);
   build(options, context);
 }
 

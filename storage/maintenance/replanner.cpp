@@ -1,5 +1,6 @@
 #include "storage/maintenance/replanner.h"
 
+#include "base/cancellable_lock.h"
 #include "index/schemes/planner.h"
 #include "storage/read/sample.h"
 
@@ -25,6 +26,7 @@ struct Filling {
 void fill_some(CollectionState& state, Filling& filling, Seq until) {
   const auto version = state.current();
   while (filling.filled < until) {
+    stop_if_cancelled();
     const FetchedRecords batch = version->records.read_from(filling.filled, filling.step, *version->disk);
     if (batch.records.empty()) {
       filling.filled = version->counters.next_seq;
@@ -134,7 +136,7 @@ void Replanner::replan_for_arrival(const formats::RowSet& rows, const QueryConte
            !is_mostly_stored(*version, rows.sample);
   };
   if (!is_due()) return;
-  const std::scoped_lock lock(planning_);
+  const auto lock = lock_unless_cancelled(planning_);
   if (is_due()) plan_for(rows, context);
 }
 

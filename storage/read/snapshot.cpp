@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/cancellation.h"
 #include "formats/row/rows.h"
 #include "index/schemes/planner.h"
 #include "storage/partitions/partitions.h"
@@ -62,6 +63,7 @@ void Snapshot::partitions(const PartitionSink& sink) const {
 
 void Snapshot::records(const index::RecordSink& sink) const {
   version_->for_each_batch([&](const FetchedRecords& batch) {
+    stop_if_cancelled();
     for (const StoredRecord& stored : batch.records) sink(stored.record);
   });
 }

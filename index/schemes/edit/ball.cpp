@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::index::edit {
 
 Folded fold(std::string_view utf8) {
@@ -40,6 +42,7 @@ void Ball::add_neighbours(Folded string, std::int64_t edits_left, keyed::Sizes s
 std::span<const Folded> Ball::around(Folded centre, std::uint32_t radius, keyed::Sizes sizes) {
   strings_.assign(1, centre);
   for (std::int64_t edits_left = std::int64_t{radius} - 1; edits_left >= 0; --edits_left) {
+    stop_if_cancelled();
     for (std::size_t i = 0, count = strings_.size(); i < count; ++i)
       add_neighbours(strings_[i], edits_left, sizes);
     std::sort(strings_.begin(), strings_.end());

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "index/schemes/edit/hashed_string.h"
 #include "index/schemes/stored_numbers.h"
 
@@ -19,6 +20,7 @@ using keyed::StoredKey;
 
 constexpr std::string_view kName = "splitting";
 constexpr double kBearableKeys = 1 << 14;
+constexpr std::size_t kKeysBetweenPolls = 1 << 14;
 
 class Splitting final : public KeyGenerator {
  public:
@@ -43,6 +45,7 @@ class Splitting final : public KeyGenerator {
       for (std::int64_t size = std::min(least, last); size <= last; ++size) out.push_back(key_of_size(size));
     }
     for (std::int64_t size = std::max(least, shortest_split()); size <= most; ++size) {
+      if (out.size() > kKeysBetweenPolls) stop_if_cancelled();
       const std::int64_t longer_by = query.size - size;
       for (std::int64_t i = 0; i <= radius; ++i) {
         const std::int64_t home = start(size, i);

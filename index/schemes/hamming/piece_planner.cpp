@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "base/cancellation.h"
 #include "index/kernels/hamming.h"
 #include "index/schemes/hamming/ball.h"
 #include "index/schemes/hamming/bit_profile.h"
@@ -29,6 +30,7 @@ bool is_worth_studying(const Planning& planning) {
 }
 
 Estimate estimate_with(const Planning& planning, const PiecePlan& plan, std::span<const Piece> appraised) {
+  stop_if_cancelled();
   const unsigned words = words_for(planning.settings.bits);
   const Reaches reaches = share_radius(plan.pieces, radius_of(planning.settings), planning.values, words);
   Estimate estimate;

@@ -5,6 +5,7 @@
 #include <array>
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "base/parallel.h"
 #include "index/schemes/hamming/piece_rule.h"
 
@@ -12,6 +13,7 @@ namespace nearjoin::index::hamming {
 namespace {
 
 constexpr std::size_t kBucketsAtOnce = 256;
+constexpr std::size_t kCodesBetweenPolls = 1 << 16;
 
 // What the sweeps of one join share.
 struct ArrangedCodes {
@@ -54,10 +56,14 @@ class Slots {
       return word_at(from + i * words, words, offset) >> 1 >> shift;
     };
 
-    for (std::size_t i = 0; i < count; ++i) ++starts_[slot_at(i) + 2];
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i % kCodesBetweenPolls == 0) stop_if_cancelled();
+      ++starts_[slot_at(i) + 2];
+    }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     std::uint32_t* next = starts_.data() + 1;
     for (std::size_t i = 0; i < count; ++i) {
+      if (i % kCodesBetweenPolls == 0) stop_if_cancelled();
       if (i + 2 * kAhead < count) {
         __builtin_prefetch(next + slot_at(i + 2 * kAhead));
         const std::size_t later = next[slot_at(i + kAhead)];
@@ -124,6 +130,7 @@ class PieceSweep final : public Sweep {
     }
 
     void flush() {
+      stop_if_cancelled();
       const Slots& slots = sweep_.slots_;
       const unsigned words = sweep_.arranged_->words;
       candidates_.clear();
