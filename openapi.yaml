@@ -212,7 +212,8 @@ paths:
         an id is given an unused one.
 
         A 200 means that the rows are synced to disk and visible to every later request. A crash or a lost
-        connection before that leaves a prefix of the rows, each whole.
+        connection before that leaves a prefix of the rows, each whole. Over 8 MiB of `results` are streamed
+        ahead of the counts, and the write is then done only when the answer is whole.
       parameters:
         - name: on_match
           in: query
@@ -1210,10 +1211,10 @@ components:
         | 405 | `bad_method` | `Allow` lists the route's methods |
         | 409 | `conflict` | the collection exists with other settings; there are 10,000 collections already; the backup is in use |
         | 410 | `cursor_expired` | the feed must be read again from its start |
-        | 413 | `too_large` | the body, once decompressed, is past `--max-body` |
+        | 413 | `too_large` | the body, once decompressed, is past `--max-body`; a temporary file is past `--max-temporary` |
         | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |
         | 500 | `internal` | a fault in the server |
-        | 503 | `overloaded` | too many connections, requests or long polls, or shutting down; `Retry-After` says when to try again |
+        | 503 | `overloaded` | too many connections, requests or long polls; too little memory or temporary space; or shutting down; `Retry-After` says when to try again |
         | 507 | `disk_full` | the data folder has no room |
       content:
         application/json:

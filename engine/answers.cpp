@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/memory_claim.h"
 #include "formats/input.h"
 
 namespace nearjoin::engine {
@@ -51,6 +52,8 @@ void write_distance(formats::JsonWriter& json, index::Distance distance, const i
 
 void write_record(formats::JsonWriter& json, const index::Record& record, const index::Settings& settings,
                   Include include) {
+  constexpr std::size_t kCopiesOfARecord = 5;  // from the disk to the client
+  claim_memory(kCopiesOfARecord * (record.value.size() + record.original.size() + record.meta.size()));
   json.key("id").text(record.id);
   if (include.value) {
     std::string value;

@@ -53,6 +53,8 @@ class Call {
 
   // The verb is about to wait for other callers' writes. Throwing refuses that.
   virtual void begin_waiting() {}
+  // It is about to work again. This may wait for its turn.
+  virtual void end_waiting() {}
   // These tell a user who watches what is being done, and in the end what came of it.
   virtual void stage(std::string_view /*name*/) {}
   virtual void sum_up(std::string_view /*summary*/) {}

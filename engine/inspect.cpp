@@ -3,9 +3,11 @@
 
 #include <simdjson.h>
 
+#include <bit>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/memory_claim.h"
 #include "base/text.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
@@ -75,6 +77,7 @@ class Profiler {
   }
 
   void add(const formats::RawRow& row) {
+    claim_memory(bytes_to_profile(row));
     if (++rows <= kSampleRows) sample.push_back(Json::object());
     if (layout_.header) {
       for (std::size_t i = 0; i < columns.size(); ++i)
@@ -95,6 +98,15 @@ class Profiler {
   Json sample = Json::array();
 
  private:
+  // A profile keeps up to twice its share of the hashes, in a vector with room to grow.
+  std::uint64_t bytes_to_profile(const formats::RawRow& row) const {
+    constexpr std::uint64_t kBytesForAHash = 16;
+    constexpr std::uint64_t kBytesForAColumn = 2048;  // with its part of the answer
+    constexpr std::uint64_t kCopiesOfARow = 12;
+    return kBytesForAHash * std::min<std::uint64_t>(std::bit_ceil(rows * columns.size()), 2 * kHashesKept) +
+           kBytesForAColumn * columns.size() + kCopiesOfARow * row.source.size();
+  }
+
   void add_members(simdjson::ondemand::object object, const std::string& prefix) {
     for (simdjson::ondemand::field field : object) {
       const std::string path = prefix + std::string(field.unescaped_key().value());

@@ -3,6 +3,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "base/cancellation.h"
+#include "base/memory_claim.h"
 #include "base/names.h"
 #include "base/strings.h"
 #include "engine/verbs.h"
@@ -95,7 +97,7 @@ Text::Text(Call& call, formats::InputOptions given, std::size_t input)
   std::optional<std::string> charset;
   read("unpacking", [&](const formats::ReadAt& bytes) {
     charset = formats::decode(bytes, packing, [&](std::string_view part) {
-      call.context.check();
+      stop_if_cancelled();
       decoded.append(part);
       size += part.size();
     });
@@ -113,7 +115,6 @@ void Text::read(std::string_view stage, const std::function<void(const formats::
   reader([context, bytes = source.bytes, size = source.size](std::uint64_t offset, std::span<char> out) {
     const std::size_t count = bytes(offset, out);
     if (*context == nullptr || count == 0) return count;
-    (*context)->check();
     (*context)->report(static_cast<double>(offset + count) / static_cast<double>(size));
     return count;
   });
@@ -147,6 +148,8 @@ nlohmann::json Text::settings_object(std::string_view example) const {
   if (source.size > kMaxBytes) throw refusal("it is over 1 MiB");
   std::string text(source.size, '\0');
   source.bytes(0, text);
+  constexpr std::size_t kBytesForAParsedByte = 48;
+  claim_memory(kBytesForAParsedByte * text.size());
 
   const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
     if (depth > kMaxDepth) throw refusal("it nests too deeply");

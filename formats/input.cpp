@@ -9,7 +9,9 @@
 #include <array>
 #include <charconv>
 
+#include "base/cancellation.h"
 #include "base/check.h"
+#include "base/memory_claim.h"
 #include "base/text.h"
 #include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
@@ -22,6 +24,13 @@
 
 namespace nearjoin::formats {
 namespace {
+
+constexpr std::size_t kLongRow = std::size_t{16} << 10;
+
+// What a long row takes on its way to the disk and the answer, and what its text takes besides while it is
+// normalised, cut into keys and compared.
+constexpr std::size_t kBytesForAByte = 12;
+constexpr std::size_t kBytesForAByteOfText = 28;
 
 // A caller that asks for few rows has little memory, so large rows come fewer still.
 std::size_t batch_bytes(std::size_t batch_rows) {
@@ -55,12 +64,20 @@ struct Pass {
   // Moves to the next row, good or bad. Its value is yet to be read.
   bool next() {
     if (!splitter->next(row)) return false;
+    if (row.source.size() > kLongRow || row.value.text.size() > kLongRow) prepare_for_long_row();
     if (row.problem.empty()) check_id(row.id, row.problem);
     if (ids_from_lines && row.id.text.empty()) {
       row.id.text = {line_digits.begin(),
                      std::to_chars(line_digits.begin(), line_digits.end(), row.line).ptr};
     }
     return true;
+  }
+
+  void prepare_for_long_row() const {
+    stop_if_cancelled();
+    if (!row.problem.empty()) return;
+    claim_memory(kBytesForAByte * std::max(row.source.size(), row.meta.size()) +
+                 (texts ? kBytesForAByteOfText * row.value.text.size() : 0));
   }
 
   ParsedValue parse(const RawValue& value) {
@@ -173,6 +190,7 @@ Framing in_charset(Framing framing, const Reading& reading) {
 Values sample_of(const Reservoir& reservoir, Pass& pass) {
   Values sample;
   for (const Reservoir::Kept& kept : reservoir.kept()) {
+    stop_if_cancelled();
     pass.row.problem.clear();
     const std::string_view value = pass.parse({kept.kind, kept.text}).value;
     if (!value.empty()) sample.push_back(value);

@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "base/memory_claim.h"
+
 namespace nearjoin::formats {
+namespace {
+
+constexpr std::size_t kCopiesOfASample = 3;  // as it came, as parsed, and the planner's
+
+}  // namespace
 
 void Reservoir::keep(Kept value) {
   bytes_ += value.bytes;
@@ -14,6 +21,7 @@ void Reservoir::keep(Kept value) {
     std::ranges::pop_heap(kept_, {}, &Kept::lot);
     kept_.pop_back();
   }
+  claim_memory(kCopiesOfASample * bytes_);
 }
 
 }  // namespace nearjoin::formats

@@ -80,7 +80,12 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   option("--max-body", "SIZE", flags.max_body, "The largest request body")
       ->transform(size)
       ->default_str("1GiB");
-  option("--timeout", "SECONDS", flags.timeout_seconds, "How long a client may stay idle or stalled")
+  const auto* max_temporary =
+      option("--max-temporary", "SIZE", flags.max_temporary,
+             "For all temporary files together; by default 8GiB, or 8 times --max-body if that is more")
+          ->transform(size);
+  option("--timeout", "SECONDS", flags.timeout_seconds,
+         "How long a client may stay idle or stalled, and a request wait for memory")
       ->check(range(1, 86400))
       ->capture_default_str();
   option("--max-connections", "N", flags.max_connections, "How many connections may be open at once")
@@ -116,6 +121,8 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   refuse_empty(*tls_cert, flags.tls_cert);
   refuse_empty(*tls_key, flags.tls_key);
   check_keys(flags);
+  if (max_temporary->empty())
+    flags.max_temporary = std::max(flags.max_temporary, 8 * std::min(flags.max_body, UINT64_MAX / 8));
   if (flags.memory < kLeastMemory) {
     throw CLI::ValidationError("--memory",
                                std::to_string(flags.memory) + " bytes is too little; give at least 16MiB");

@@ -13,6 +13,7 @@ struct Flags {
   std::uint64_t memory = 0;
   unsigned threads = 0;  // all cores
   std::uint64_t max_body = std::uint64_t{1} << 30;
+  std::uint64_t max_temporary = std::uint64_t{8} << 30;
   unsigned timeout_seconds = 120;
   unsigned max_connections = 4096;
   unsigned max_requests = 1024;

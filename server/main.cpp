@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/parallel.h"
+#include "base/temporary_file.h"
 #include "server/flags.h"
 #include "server/http/failure.h"
 #include "server/http/http_server.h"
@@ -57,8 +58,7 @@ void check_exposure(const Flags& flags, const Address& address) {
 
 // Half of the descriptors are for connections and a sixteenth for those being turned away, an eighth for
 // temporary files, and a quarter for RocksDB's tables. Returns how many connections that allows.
-std::size_t share_descriptors(std::uint64_t descriptors, unsigned wanted_connections) {
-  Spool::limit_files(descriptors / 8);
+std::size_t connections_for(std::uint64_t descriptors, unsigned wanted_connections) {
   if (wanted_connections <= descriptors / 2) return wanted_connections;
   spdlog::info("the limit of {} open files allows {} connections", descriptors, descriptors / 2);
   return descriptors / 2;
@@ -85,14 +85,19 @@ void serve(const Flags& flags, std::uint64_t descriptors) {
   const auto certificate =
       flags.tls_cert.empty() ? nullptr : std::make_shared<Certificate>(flags.tls_cert, flags.tls_key);
   storage::Database database = open_unless_stopped({.folder = flags.data, .memory = flags.memory}, signals);
+  set_temporary_space({.folder = database.scratch_folder(),
+                       .most_bytes = flags.max_temporary,
+                       .most_files = descriptors / 8});
+  MemoryLanes memory(database.working_memory(), flags.memory);
   const RouterOptions routing{.guard = Guard(flags.api_key, flags.read_key, address.is_loopback),
+                              .memory = memory,
                               .max_body = flags.max_body,
                               .max_long_polls = flags.max_requests / 2};
   const HttpServer server(address, {.router = make_router(database, routing),
-                                    .scratch_folder = database.scratch_folder(),
+                                    .memory = memory,
                                     .max_body = flags.max_body,
                                     .timeout = std::chrono::seconds(flags.timeout_seconds),
-                                    .max_connections = share_descriptors(descriptors, flags.max_connections),
+                                    .max_connections = connections_for(descriptors, flags.max_connections),
                                     .max_requests = flags.max_requests,
                                     .certificate = certificate});
   spdlog::info("version {} serves {} at {}", program_version(), flags.data, server.url());

@@ -1,5 +1,6 @@
 #include "storage/collection.h"
 
+#include "base/memory_claim.h"
 #include "storage/lifecycle/collection_core.h"
 
 namespace nearjoin::storage {
@@ -21,6 +22,7 @@ Snapshot Collection::snapshot_to_stream() const {
 
 StoreCounts Collection::store(const formats::RowSet& rows, const StoreOptions& options,
                               const OutcomeSink& sink, const QueryContext& context) {
+  const MemoryClaimScope unclaimed;
   return core_->store(rows, options, sink, context);
 }
 
@@ -33,6 +35,7 @@ std::uint64_t Collection::unlink(const Strings& ends) {
 }
 
 void Collection::repartition(const PartitionOptions& options, const QueryContext& context) {
+  const MemoryClaimScope unclaimed;
   core_->repartitioner.repartition(options, context);
 }
 

@@ -239,6 +239,8 @@ void Database::check_writable() const { parts_->shared.disk.check_writable(); }
 
 Backups& Database::backups() { return parts_->backups; }
 
+MemoryPool& Database::working_memory() { return parts_->shared.budget.work; }
+
 std::filesystem::path Database::scratch_folder() const { return parts_->folder.scratch(); }
 
 }  // namespace nearjoin::storage

@@ -52,6 +52,8 @@ class Database {
 
   Statistics statistics() const;
   Backups& backups();
+  // A front end leases from this what its requests hold.
+  MemoryPool& working_memory();
 
   // Runs in memory if there is room, and otherwise through a temporary collection.
   std::unique_ptr<index::OneShot> one_shot(const index::Settings& settings, const formats::RowSet& rows,

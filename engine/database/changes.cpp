@@ -1,5 +1,6 @@
 // The verb that reads a collection's feed, and waits while there is nothing to report.
 
+#include "base/cancellation.h"
 #include "engine/answers.h"
 #include "engine/database/run.h"
 
@@ -19,9 +20,11 @@ bool await_change(const storage::Collection& collection, std::uint64_t seen, Clo
                   Call& call) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     call.begin_waiting();
-    call.context.check();
+    stop_if_cancelled();
     const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
-    if (collection.wait_for_change(seen, std::min(left, kWaitSlice))) return true;
+    if (!collection.wait_for_change(seen, std::min(left, kWaitSlice))) continue;
+    call.end_waiting();
+    return true;
   }
   return false;
 }

@@ -21,10 +21,8 @@ void link(Database& database, Call& call) {
   const auto collection = database.find(call.name);
   std::uint64_t linked = 0;
   const Text text(call);
-  formats::read_links(text.source.bytes, text.options, [&](const Strings& ends) {
-    call.context.check();
-    linked += collection->link(ends);
-  });
+  formats::read_links(text.source.bytes, text.options,
+                      [&](const Strings& ends) { linked += collection->link(ends); });
   formats::JsonWriter(call.out).begin_object().key("linked").number(linked).end_object().end_line();
 }
 
@@ -57,9 +55,8 @@ class GraphCall {
         snapshot_(database.find(call.name)->snapshot()),
         start_(call.options.value(start_parameter)),
         explain_(call.options.is_true("explain")),
-        json_(call.out) {
-    json_.begin_object().key(list_name);
-  }
+        list_name_(list_name),
+        json_(call.out) {}
 
   // Each record becomes its id.
   storage::GraphQuery listing_ids() {
@@ -70,9 +67,8 @@ class GraphCall {
   // Each record becomes an object, which `write_count` completes.
   storage::GraphQuery listing_records(
       const std::function<void(formats::JsonWriter&, std::uint64_t)>& write_count) {
-    list();
     const auto sink = [this, write_count](std::string_view id, std::uint64_t count) {
-      write_count(json_.begin_object().key("id").text(id), count);
+      write_count(list().begin_object().key("id").text(id), count);
       json_.end_object();
     };
     has_total_ = true;
@@ -80,7 +76,7 @@ class GraphCall {
   }
 
   void finish(const storage::GraphAnswer& answer) {
-    has_list_ ? json_.end_array() : json_.null();
+    has_list_ || has_total_ ? list().end_array() : json_.begin_object().key(list_name_).null();
     if (has_total_) json_.key("total").number(answer.total);
     if (explain_) {
       constexpr std::array kKinds{"index", "primary", "dynamic"};
@@ -91,12 +87,16 @@ class GraphCall {
   }
 
  private:
-  formats::JsonWriter& list() { return std::exchange(has_list_, true) ? json_ : json_.begin_array(); }
+  // The answer begins only once the query has been accepted.
+  formats::JsonWriter& list() {
+    return std::exchange(has_list_, true) ? json_ : json_.begin_object().key(list_name_).begin_array();
+  }
 
   const Call& call_;
   storage::Snapshot snapshot_;
   std::string start_;
   bool explain_;
+  std::string_view list_name_;
   formats::JsonWriter json_;
   bool has_list_ = false;
   bool has_total_ = false;

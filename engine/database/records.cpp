@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/cancellation.h"
 #include "engine/answers.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
@@ -31,37 +32,83 @@ storage::StoreOptions store_options(const Parameters& given, Include include) {
   return options;
 }
 
+// Writes the answer to a store. The results wait in scratch space, so that the counts can precede them and a
+// failure can have its own status. Once they are many, they go first, and as they come.
+class StoreAnswer {
+ public:
+  StoreAnswer(Call& call, const index::Input& input, Include include)
+      : call_(call), input_(input), include_(include), scratch_(call.scratch()) {}
+
+  void add(const storage::Outcome& outcome) {
+    may_stream_ = !outcome.holds_up_others;
+    write_outcome(results_json_, outcome, input_.settings, include_);
+  }
+
+  void finish(const storage::StoreCounts& counts) {
+    if (!streams_) {
+      write_counts(counts, json_.begin_object());
+      json_.key("results").begin_array();
+    }
+    send_held();
+    call_.out.append(results_.view());
+    json_.end_array();
+    if (streams_) write_counts(counts, json_);
+    json_.end_object().end_line();
+  }
+
+ private:
+  static constexpr std::uint64_t kMostHeld = std::uint64_t{8} << 20;
+
+  void take(std::string_view results) {
+    if (stop_.stop_requested()) throw Cancelled();
+    if (!may_stream_ || (!streams_ && held_bytes_ + results.size() <= kMostHeld)) {
+      scratch_.append(results);
+      held_bytes_ += results.size();
+      return;
+    }
+    if (!std::exchange(streams_, true)) json_.begin_object().key("results").begin_array();
+    send_held();
+    call_.out.append(results);
+  }
+
+  void send_held() {
+    if (held_bytes_ == 0) return;
+    std::string block(std::min<std::uint64_t>(held_bytes_, formats::OutputBuffer::kDrainBytes), '\0');
+    for (std::uint64_t offset = 0; offset < held_bytes_; offset += block.size())
+      call_.out.append({block.data(), scratch_.read_at(offset, block)});
+    scratch_ = call_.scratch();
+    held_bytes_ = 0;
+  }
+
+  void write_counts(const storage::StoreCounts& counts, formats::JsonWriter& json) const {
+    json.key("stored").number(counts.stored).key("replaced").number(counts.replaced);
+    json.key("unchanged").number(counts.unchanged).key("skipped").number(counts.skipped);
+    json.key("empty").number(counts.empty).key("matched").number(counts.matched);
+    write_row_errors(json.key("failed").number(input_.failed).key("errors"), input_.errors, call_.wording());
+  }
+
+  Call& call_;
+  const index::Input& input_;
+  Include include_;
+  std::stop_token stop_ = CancellationScope::token();  // add() may run on another writer's thread
+  formats::JsonWriter json_{call_.out};
+  formats::OutputBuffer results_{std::bind_front(&StoreAnswer::take, this)};
+  formats::JsonWriter results_json_{results_};
+  Scratch scratch_;
+  std::uint64_t held_bytes_ = 0;
+  bool may_stream_ = false;
+  bool streams_ = false;
+};
+
 void store(Database& database, Call& call) {
   const Include include = include_from(call.options);
   const auto collection = database.find(call.name);
   Text text(call);
   text.options.skip_errors = call.options.value("on_error") == "skip";
   const index::Input input = text.check(collection->snapshot().settings());
-
-  // The results wait in scratch space: the counts precede them, and a slow reader must not hold up writers.
-  const Scratch spilled = call.scratch();
-  std::uint64_t spilled_bytes = 0;
-  formats::OutputBuffer results([&](std::string_view bytes) {
-    spilled.append(bytes);
-    spilled_bytes += bytes.size();
-  });
-  formats::JsonWriter results_json(results);
-  const storage::StoreCounts counts = collection->store(
-      input.rows, store_options(call.options, include),
-      [&](const storage::Outcome& outcome) { write_outcome(results_json, outcome, input.settings, include); },
-      call.context);
-
-  formats::JsonWriter json(call.out);
-  json.begin_object().key("stored").number(counts.stored).key("replaced").number(counts.replaced);
-  json.key("unchanged").number(counts.unchanged).key("skipped").number(counts.skipped);
-  json.key("empty").number(counts.empty).key("matched").number(counts.matched);
-  write_row_errors(json.key("failed").number(input.failed).key("errors"), input.errors, call.wording());
-  json.key("results").begin_array();
-  std::string block(std::min<std::uint64_t>(spilled_bytes, formats::OutputBuffer::kDrainBytes), '\0');
-  for (std::uint64_t offset = 0; offset < spilled_bytes; offset += block.size())
-    call.out.append({block.data(), spilled.read_at(offset, block)});
-  call.out.append(results.view());
-  json.end_array().end_object().end_line();
+  StoreAnswer answer(call, input, include);
+  answer.finish(collection->store(input.rows, store_options(call.options, include),
+                                  std::bind_front(&StoreAnswer::add, &answer), call.context));
 }
 
 void export_records(Database& database, Call& call) {
@@ -100,7 +147,6 @@ void remove(Database& database, Call& call) {
   std::uint64_t deleted = 0;
   const Text text(call);
   formats::read_ids(text.source.bytes, text.options, [&](const Strings& ids) {
-    call.context.check();
     asked += ids.size();
     deleted += collection->remove(ids);
   });

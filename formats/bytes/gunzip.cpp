@@ -6,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 
 namespace nearjoin::formats {
@@ -35,6 +36,7 @@ void gunzip(const ReadAt& bytes, std::uint64_t max_bytes, const ByteSink& sink) 
   std::uint64_t total = 0;
   bool within_member = false;
   while (true) {
+    stop_if_cancelled();
     if (stream.avail_in == 0) {
       stream.next_in = reinterpret_cast<Bytef*>(in.data());
       stream.avail_in = static_cast<uInt>(bytes(offset, in));

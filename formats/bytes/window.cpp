@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/cancellation.h"
+#include "base/memory_claim.h"
 #include "base/text.h"
 
 namespace nearjoin::formats {
@@ -9,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxCapacity = kMaxRowBytes + 4096;
 constexpr std::size_t kMaxKeptSpaces = 256;
+constexpr std::size_t kBytesToSplitAByte = 4;  // here, and in the splitter
 
 // The first CR or LF, or the size. Clears `ascii` if a byte before it is not ASCII.
 std::size_t find_line_end(std::string_view text, bool& ascii) {
@@ -34,10 +37,12 @@ Window::Window(const ReadAt& bytes)
 }
 
 bool Window::read_more() {
+  stop_if_cancelled();
   const std::string_view kept = pending();
   if (exhausted_ || kept.size() == kMaxCapacity) return false;
   if (kept.size() > capacity_ / 2 && capacity_ < kMaxCapacity) {
     capacity_ = capacity_ * 2 < kMaxRowBytes ? capacity_ * 2 : kMaxCapacity;
+    claim_memory(kBytesToSplitAByte * capacity_);
     auto larger = std::make_unique_for_overwrite<char[]>(capacity_ + kPadding);
     std::ranges::copy(kept, larger.get());
     buffer_ = std::move(larger);

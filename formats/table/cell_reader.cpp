@@ -7,13 +7,17 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <new>
 
+#include "base/memory_claim.h"
 #include "base/text.h"
 #include "formats/row/faults.h"
 
 namespace nearjoin::formats {
 namespace {
+
+constexpr std::size_t kBytesToSplitAByte = 2;  // of the room for a row of several lines
 
 constexpr std::size_t kMaxCells = 65536;
 constexpr unsigned char kNoQuote = 0xFF;
@@ -104,6 +108,7 @@ bool CellReader::read_row() {
     if (line.text.empty() || line.too_long || source_.size() + line.text.size() > kMaxRowBytes + 2) {
       refuse_open_quote(line.text.empty() ? "" : " within 16 MiB", {});
     }
+    if (!is_first) claim_memory(kBytesToSplitAByte * std::bit_ceil(source_.size() + line.text.size()));
     if (!feed_line(text)) {
       if (!is_first) {
         refuse_open_quote(

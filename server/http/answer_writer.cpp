@@ -30,6 +30,9 @@ void AnswerWriter::add_body(std::string_view bytes) {
   if (end_ != BodyEnd::last_chunk) {
     unsent_ += bytes;
   } else if (!bytes.empty()) {
+    constexpr std::size_t kFraming =
+        32;  // of this chunk and the last; without room for it, the string would double
+    unsent_.reserve(unsent_.size() + bytes.size() + kFraming);
     unsent_.append(fmt::format("{:x}\r\n", bytes.size())).append(bytes).append("\r\n");
   }
 }

@@ -5,13 +5,11 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "base/error.h"
-
 namespace nearjoin::server {
 namespace {
 
-constexpr std::chrono::seconds kGracePeriod{1};
-constexpr std::chrono::milliseconds kCheckInterval{20};
+constexpr std::chrono::milliseconds kInterval{100};
+constexpr std::chrono::milliseconds kTimeForAReset{10};
 constexpr int kKeepAliveSeconds = 10;
 
 // A client that closes after the probe sends nothing more, so only TCP keep-alive can find it gone.
@@ -23,26 +21,25 @@ void enable_keep_alive(int socket) {
 
 }  // namespace
 
-void ClientWatch::start(std::function<void()> probe) {
-  probe_ = std::move(probe);
-  next_check_ = Clock::now() + kGracePeriod;
+std::chrono::milliseconds ClientWatch::look(int socket) {
+  pollfd state{.fd = socket, .events = POLLRDHUP};
+  poll(&state, 1, 0);
+  if (stopping_) {
+    stop({ErrorCode::overloaded, "the server is shutting down; try again when it is back"});
+  } else if (socket < 0 || (state.revents & (POLLERR | POLLHUP)) != 0) {
+    stop({ErrorCode::bad_request, "the client closed the connection before its answer was ready"});
+  } else if ((state.revents & POLLRDHUP) != 0 && !probed_ && probe_()) {
+    probed_ = true;
+    enable_keep_alive(socket);
+    return kTimeForAReset;
+  }
+  return kInterval;
 }
 
-void ClientWatch::check() {
-  const Clock::time_point now = Clock::now();
-  if (now < next_check_.load()) return;
-  if (stopping_) throw Error(ErrorCode::overloaded, "the server is shutting down; try again when it is back");
-
-  pollfd state{.fd = socket_, .events = POLLRDHUP};
-  poll(&state, 1, 0);
-  if ((state.revents & (POLLERR | POLLHUP | POLLNVAL)) != 0) {
-    refuse("the client closed the connection before its answer was ready");
-  }
-  if ((state.revents & POLLRDHUP) != 0 && probe_ && !probed_.exchange(true)) {
-    enable_keep_alive(socket_);
-    probe_();
-  }
-  next_check_ = now + kCheckInterval;
+void ClientWatch::stop(const Error& reason) {
+  if (reason_) return;
+  reason_ = reason;
+  source_.request_stop();
 }
 
 }  // namespace nearjoin::server

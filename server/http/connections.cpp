@@ -1,6 +1,6 @@
 // Each connection is a coroutine on a network thread, which must never block. For each request it runs an
-// Exchange: read the head, let the router pick a handler or refuse, spool the body, run the handler on a
-// worker thread, and send the answer.
+// Exchange: read the head, let the router pick a handler or refuse, spool the body, wait for memory, run the
+// handler on a worker thread while watching the client, and send the answer.
 //
 // An answer that fits the handler's buffer is sent whole once the handler has returned. A longer one is
 // streamed: the worker hands each part to the network thread and goes on with the next. If the handler fails
@@ -19,6 +19,8 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <mutex>
 
+#include "base/cancellation.h"
+#include "base/memory_claim.h"
 #include "base/text.h"
 #include "server/http/answer_writer.h"
 #include "server/http/client_watch.h"
@@ -32,10 +34,19 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 using asio::awaitable;
 using asio::ip::tcp;
+using Clock = std::chrono::steady_clock;
 
 namespace {
 
-constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+// A body is read in large parts while there is memory for them.
+constexpr std::size_t kSmallRead = std::size_t{2} << 10;
+constexpr std::size_t kLargeRead = std::size_t{64} << 10;
+
+// These are measured. The first includes a small head, body and answer.
+constexpr std::uint64_t kConnectionBytes = std::uint64_t{12} << 10;
+constexpr std::uint64_t kTlsBytes = std::uint64_t{96} << 10;
+constexpr std::uint64_t kSmallMessageBytes = std::uint64_t{4} << 10;
+
 // An upload must advance by this much within each time-out, so that a trickle cannot hold a connection.
 constexpr std::uint64_t kLeastProgress = std::uint64_t{64} << 10;
 constexpr std::chrono::seconds kTimeToTurnAway{2};
@@ -44,6 +55,10 @@ constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 constexpr auto kAwait = asio::as_tuple(asio::use_awaitable);
 
 }  // namespace
+
+std::uint64_t memory_of_a_connection(const HttpOptions& options) {
+  return kConnectionBytes + (options.certificate ? kTlsBytes : 0);
+}
 
 struct Connection {
   Connection(tcp::socket socket, Service& shared, Slot taken, std::unordered_set<Connection*>& all)
@@ -58,7 +73,7 @@ struct Connection {
 
   // Returns the stream with a fresh deadline for what follows.
   Transport& timed() {
-    stream.expires_after(slot.turned_away ? kTimeToTurnAway : service.options.timeout);
+    stream.expires_after(slot.turned_away.empty() ? service.options.timeout : kTimeToTurnAway);
     return stream;
   }
 
@@ -67,7 +82,8 @@ struct Connection {
   Service& service;
   std::unordered_set<Connection*>& listed_in;
   beast::flat_buffer unparsed;
-  bool idle = true;  // No request is under way.
+  std::uint64_t counted_beyond = 0;  // bytes that the slot has for a large head
+  bool idle = true;                  // No request is under way.
 };
 
 namespace {
@@ -86,17 +102,47 @@ void check_sent(const std::tuple<beast::error_code, std::size_t>& result) {
 // Ends the handler of a HEAD request once all that is left to make is the body.
 struct HeadIsKnown : std::exception {};
 
+// Wakes a coroutine from any thread.
+class Signal : public std::enable_shared_from_this<Signal> {
+ public:
+  explicit Signal(const asio::any_io_executor& executor) : executor_(executor), timer_(executor) {}
+
+  void set() {
+    asio::post(executor_, [self = shared_from_this()] {
+      self->is_set_ = true;
+      self->timer_.cancel();
+    });
+  }
+
+  // Returns false if the time has come first.
+  awaitable<bool> wait_until(Clock::time_point time) {
+    if (is_set_) co_return true;
+    timer_.expires_at(time);
+    co_await timer_.async_wait(kAwait);
+    co_return is_set_;
+  }
+
+ private:
+  asio::any_io_executor executor_;
+  asio::steady_timer timer_;
+  bool is_set_ = false;
+};
+
 // One request and its answer. The coroutine and the handler's thread take turns with it.
 class Exchange {
  public:
   explicit Exchange(Connection& connection)
       : connection_(connection),
         service_(connection.service),
-        watch_(connection.stream.socket().native_handle(), service_.stopping),
-        body_(service_.options.scratch_folder),
-        request_{.header = [this](std::string_view name) { return parser_.header(name); }, .body = body_},
-        response_{.body = formats::OutputBuffer([this](std::string_view part) { stream_from_handler(part); }),
-                  .context = [this] { interrupt_handler(); }} {}
+        watch_(service_.stopping, [this] { return probe(); }),
+        buffers_(service_.options.memory.buffers),
+        body_(service_.options.memory.buffers),
+        memory_(service_.options.memory, service_.options.timeout),
+        request_{.header = [this](std::string_view name) { return parser_.header(name); },
+                 .body = body_,
+                 .memory = memory_},
+        response_{.body =
+                      formats::OutputBuffer([this](std::string_view part) { stream_from_handler(part); })} {}
 
   // Returns whether the connection can carry another request.
   awaitable<bool> run() {
@@ -119,9 +165,13 @@ class Exchange {
       log_failure(request_, response_.status, failure);
     }
     if (response_.on_made) response_.on_made();
+    if (is_sending()) co_await await_probe();
+    free_read_buffers();
+    const std::function<void()> free_body = [&] { body_.clear(); };
     if (body_.is_on_disk()) {  // A failed request has left it, and freeing it waits for the disk.
-      const std::function<void()> free_body = [&] { body_.clear(); };
-      co_await on_worker(free_body);
+      co_await on_spooler(free_body);
+    } else {
+      free_body();
     }
     // The client can tell that a stream was cut: by the missing last chunk, or else by a reset.
     if (broken) co_return false;
@@ -141,41 +191,85 @@ class Exchange {
     connection_.idle = true;
     connection_.timed();
     for (parse_received(); !parser_.has_head(); parse_received()) {
-      const beast::error_code error = co_await receive();
+      count_head();
+      const beast::error_code error = co_await receive(kSmallRead);
       if (error && !parser_.has_begun()) co_return false;
       check_transfer(error, "cannot read the request as HTTP/1.1");
     }
     connection_.idle = false;
     request_.method = parser_.method();
     request_.target = parser_.target();
+    count_head();
     co_return true;
   }
 
-  awaitable<void> handle() {
-    if (connection_.slot.turned_away) {
+  // A large head takes memory beyond the connection's own, as do the requests that a client has sent ahead.
+  void count_head() const {
+    const std::uint64_t held = parser_.head_memory() + connection_.unparsed.capacity();
+    const std::uint64_t beyond = held - std::min(held, 2 * kSmallMessageBytes);
+    if (beyond == connection_.counted_beyond) return;
+    if (!connection_.slot.memory->resize(memory_of_a_connection(service_.options) + beyond))
       throw Error(ErrorCode::overloaded,
-                  fmt::format("the server has its limit of {} connections; close some, or try again shortly",
-                              service_.options.max_connections));
-    }
+                  "the server has no memory left for so large a head; try again shortly");
+    connection_.counted_beyond = beyond;
+  }
+
+  awaitable<void> handle() {
+    if (const std::string& cause = connection_.slot.turned_away; !cause.empty())
+      throw Error(ErrorCode::overloaded, cause + "; close some, or try again shortly");
     if (request_.target == "*") {  // OPTIONS * only asks whether the server is there.
       response_.status = 204;
       co_return;
     }
     const Handler handler = service_.options.router(request_, response_);
     if (!parser_.is_whole()) co_await read_body();
-    const std::function<void()> work = [&] {
-      const std::function<void()> probe = [this] { probe_from_handler(); };
-      watch_.start(response_.changes_data ? nullptr : probe);
-      try {
-        handler();
-      } catch (...) {
-        if (sending_.valid()) sending_.wait();
-        throw;
+    next_look_ = Clock::now() + ClientWatch::kGracePeriod;
+    co_await await_turn();
+    co_await run_handler(handler);
+  }
+
+  awaitable<void> await_turn() {
+    constexpr std::chrono::milliseconds kRetry{100};
+    const auto turn = std::make_shared<Signal>(connection_.stream.get_executor());
+    if (memory_.ask(response_.work, body_.size(), [turn] { turn->set(); })) co_return;
+    for (const auto deadline = Clock::now() + service_.options.timeout; !memory_.is_granted();) {
+      if (watch_.reason() || Clock::now() > deadline) {
+        memory_.release();
+        throw watch_.reason().value_or(RequestMemory::waited_in_vain());
       }
-      if (sending_.valid()) sending_.get();
-      body_.clear();  // Freeing a large file waits for the disk, so it is done here.
-    };
-    co_await on_worker(work);
+      co_await turn->wait_until(std::min(next_look_, Clock::now() + kRetry));
+      if (Clock::now() >= next_look_) look_at_client();
+    }
+  }
+
+  awaitable<void> run_handler(const Handler& handler) {
+    const auto done = std::make_shared<Signal>(connection_.stream.get_executor());
+    std::exception_ptr thrown;
+    service_.workers.run([&, done] {
+      try {
+        work(handler);
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      finish_sending();
+      done->set();
+    });
+    while (true) {
+      const bool is_done = co_await done->wait_until(next_look_);
+      if (is_done) break;
+      look_at_client();
+    }
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const Cancelled&) {
+      throw watch_.reason().value();
+    }
+  }
+
+  void look_at_client() {
+    next_look_ = Clock::now() + watch_.look(connection_.stream.socket().native_handle());
+    // The handler may be waiting for the client, and a stream that is stopped is cut anyway.
+    if (watch_.reason() && streaming_) connection_.stream.close();
   }
 
   awaitable<void> read_body() {
@@ -187,26 +281,38 @@ class Exchange {
       body_.append(parsed);
       parsed.clear();
     };
+    std::size_t read_bytes = kSmallRead;
     for (std::uint64_t renew_at = 0;;) {
       parse_received();
       check_body_size(body_.size() + parsed.size());
       if (body_.find_room_for(parsed.size())) {
         keep();
       } else {
-        co_await on_worker(keep);
+        co_await on_spooler(keep);
       }
-      if (parser_.is_whole()) co_return;
+      if (parser_.is_whole()) break;
       if (body_.size() >= renew_at) {
         connection_.timed();
         renew_at = body_.size() + kLeastProgress;
       }
-      check_transfer(co_await receive(), "cannot read the whole body");
+      // A client has to earn large reads, so that those who only begin a body hold little.
+      const std::size_t wanted = std::clamp<std::uint64_t>(4 * body_.size(), kSmallRead, kLargeRead);
+      if (wanted > read_bytes && buffers_.resize(3 * wanted)) read_bytes = wanted;
+      if (connection_.unparsed.size() > kSmallRead && read_bytes == kSmallRead) count_head();
+      check_transfer(co_await receive(read_bytes), "cannot read the whole body");
     }
+    free_read_buffers();
+    count_head();
   }
 
-  awaitable<beast::error_code> receive() {
-    const auto [error, bytes] =
-        co_await connection_.stream.read_some(connection_.unparsed.prepare(kReadBytes));
+  void free_read_buffers() {
+    std::string().swap(parser_.body());
+    if (connection_.unparsed.capacity() > kSmallMessageBytes) connection_.unparsed.shrink_to_fit();
+    buffers_.resize(0);
+  }
+
+  awaitable<beast::error_code> receive(std::size_t most) {
+    const auto [error, bytes] = co_await connection_.stream.read_some(connection_.unparsed.prepare(most));
     connection_.unparsed.commit(bytes);
     co_return error;
   }
@@ -223,54 +329,82 @@ class Exchange {
                             service_.options.max_body));
   }
 
-  // Runs the work on a worker thread, suspends until it is done, and rethrows what it threw.
-  awaitable<void> on_worker(const std::function<void()>& work) {
-    asio::steady_timer done(connection_.stream.get_executor(), asio::steady_timer::time_point::max());
+  // Runs work that waits for the disk, suspends until it is done, and rethrows what it threw.
+  awaitable<void> on_spooler(const std::function<void()>& task) {
+    const auto done = std::make_shared<Signal>(connection_.stream.get_executor());
     std::exception_ptr thrown;
-    service_.workers.run([&, executor = done.get_executor()] {
+    asio::post(service_.spoolers, [&, done] {
       try {
-        work();
+        task();
       } catch (...) {
         thrown = std::current_exception();
       }
-      asio::post(executor, [&done] { done.cancel(); });
+      done->set();
     });
-    co_await done.async_wait(kAwait);
+    co_await done->wait_until(Clock::time_point::max());
     if (thrown) std::rethrow_exception(thrown);
   }
 
-  void interrupt_handler() {
-    // A handler that has begun its body, or has chosen a type for rows, has accepted the request.
-    if (is_head() && (!response_.body.view().empty() || response_.content_type != kJsonType))
-      throw HeadIsKnown();
-    watch_.check();
+  // This and the next three run on the handler's thread.
+  void work(const Handler& handler) {
+    const CancellationScope until_stopped(watch_.token());
+    const MemoryClaimScope claims(std::bind_front(&RequestMemory::claim, &memory_));
+    std::optional<CancellationScope> until_head_is_known;
+    if (is_head()) until_head_is_known.emplace(std::function<void()>([this] { end_if_head_is_known(); }));
+    handler();
+    if (response_.body.view().size() > formats::OutputBuffer::kDrainBytes) response_.body.drain();
+    body_.clear();  // Freeing a large file waits for the disk, so it is done here.
   }
 
-  // The handler goes on while the part is sent, but waits for the one before it. The part's last byte stays
+  // A handler that has begun its body, or has chosen a type for rows, has accepted the request.
+  void end_if_head_is_known() const {
+    if (!response_.body.view().empty() || response_.content_type != kJsonType) throw HeadIsKnown();
+  }
+
+  // The handler goes on while a part is sent, but waits for the one before it. The part's last byte stays
   // behind, so that there is always something to probe the client with.
-  void stream_from_handler(std::string_view part) {
+  void stream_from_handler(std::string_view bytes) {
     if (is_head()) throw HeadIsKnown();
-    if (part.empty()) return;
-    {
+    while (!bytes.empty()) {
+      const std::string_view part = bytes.substr(0, formats::OutputBuffer::kDrainBytes);
+      bytes.remove_prefix(part.size());
       const std::lock_guard lock(sending_mutex_);
       if (sending_.valid()) sending_.get();
-      if (!std::exchange(streaming_, true))
-        add_head(parser_.speaks_1_1() ? BodyEnd::last_chunk : BodyEnd::close);
+      if (watch_.token().stop_requested()) throw Cancelled();
+      if (!streaming_.exchange(true)) add_head(parser_.speaks_1_1() ? BodyEnd::last_chunk : BodyEnd::close);
       answer_.add_body(held_back_);
       answer_.add_body(part.substr(0, part.size() - 1));
       held_back_ = part.back();
-      sending_ = asio::co_spawn(connection_.stream.get_executor(), send(), asio::use_future);
+      sending_ = asio::co_spawn(connection_.stream.get_executor(), send_or_stop(), asio::use_future);
     }
-    watch_.check();
+  }
+
+  void finish_sending() {
+    const std::lock_guard lock(sending_mutex_);
+    may_probe_ = false;
+    if (sending_.valid()) sending_.wait();
   }
 
   // Sends the next few bytes of the answer, which are known whatever the handler goes on to do. A client that
   // has closed its connection replies with a reset, which ClientWatch then sees.
-  void probe_from_handler() {
-    const std::lock_guard lock(sending_mutex_);
-    if (sending_.valid()) sending_.get();
+  bool probe() {
+    const std::unique_lock lock(sending_mutex_, std::try_to_lock);
+    if (!lock.owns_lock() || !may_probe_ || is_sending()) return false;
     answer_.add_body(std::exchange(held_back_, {}));
-    sending_ = asio::co_spawn(connection_.stream.get_executor(), send(), asio::use_future);
+    sending_ = asio::co_spawn(connection_.stream.get_executor(), send_or_stop(), asio::use_future);
+    return true;
+  }
+
+  bool is_sending() const {
+    return sending_.valid() && sending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  }
+
+  // A request that never had a handler may still be sending its probe.
+  awaitable<void> await_probe() {
+    while (is_sending()) {
+      asio::steady_timer pause(connection_.stream.get_executor(), std::chrono::milliseconds(1));
+      co_await pause.async_wait(kAwait);
+    }
   }
 
   awaitable<void> finish_answer() {
@@ -280,17 +414,31 @@ class Exchange {
       answer_.add_body(response_.body.view());
     }
     answer_.finish();
+    // The next request need not wait until this client has read, if the answer has room elsewhere.
+    response_.body = formats::OutputBuffer(nullptr);
+    if (answer_.memory() <= kSmallMessageBytes || buffers_.resize(answer_.memory())) memory_.release();
     co_await send();
+    memory_.release();
     if (answer_.body_end() == BodyEnd::close) connection_.stream.reset_on_close(false);
   }
 
   void add_head(BodyEnd end) {
     keep_alive_ = parser_.is_whole() && parser_.wants_keep_alive() && end != BodyEnd::close &&
-                  !service_.stopping && !connection_.slot.turned_away;
+                  !service_.stopping && connection_.slot.turned_away.empty();
     answer_.add_head(response_, parser_.speaks_1_1(), keep_alive_, end);
   }
 
+  awaitable<void> send_or_stop() {
+    try {
+      co_await send();
+    } catch (const Error& failure) {
+      has_failed_to_send_ = true;
+      watch_.stop(failure);
+    }
+  }
+
   awaitable<void> send() {
+    if (has_failed_to_send_) throw watch_.reason().value();
     // Until its last byte has been written, an orderly close would make such a stream look whole.
     if (answer_.body_end() == BodyEnd::close) connection_.stream.reset_on_close(true);
     check_sent(co_await connection_.timed().write(answer_.unsent()));
@@ -302,8 +450,8 @@ class Exchange {
   awaitable<void> close() {
     co_await connection_.timed().finish_sending();
     if (parser_.is_whole()) connection_.stream.expires_after(kTimeForStrayBytes);
-    connection_.unparsed.clear();
-    co_await connection_.stream.discard_input(connection_.unparsed.prepare(kReadBytes));
+    thread_local std::vector<char> never_read(kLargeRead);
+    co_await connection_.stream.discard_input(asio::buffer(never_read));
   }
 
   bool is_head() const { return parser_.method() == "HEAD"; }
@@ -312,14 +460,19 @@ class Exchange {
   Service& service_;
   RequestParser parser_;
   ClientWatch watch_;
+  Clock::time_point next_look_;
+  MemoryLane::Share buffers_;  // for reading the body, and later for the unsent answer
   Spool body_;
+  RequestMemory memory_;
   Request request_;
   Response response_;
+  std::mutex sending_mutex_;  // While there is a handler, it guards the next four.
   AnswerWriter answer_;
-  std::string held_back_;     // The last byte of a stream so far.
-  std::mutex sending_mutex_;  // Any of the handler's threads may probe.
+  std::string held_back_;  // The last byte of a stream so far.
   std::future<void> sending_;
-  bool streaming_ = false;
+  bool may_probe_ = true;
+  std::atomic<bool> streaming_ = false;
+  bool has_failed_to_send_ = false;
   bool body_skipped_ = false;
   bool keep_alive_ = false;
 };

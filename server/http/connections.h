@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <unordered_set>
 
 #include "server/http/http_server.h"
@@ -14,14 +15,19 @@ namespace nearjoin::server {
 struct Service {
   HttpOptions options;
   WorkerPool workers;
+  boost::asio::thread_pool spoolers{2};  // write bodies to the disk
   std::atomic<bool> stopping{false};
 };
 
 // A connection's place among those that may be open.
 struct Slot {
   Quota::Share share;
-  bool turned_away = false;  // The connection is open only to be told that there is no room.
+  std::unique_ptr<MemoryLane::Share> memory;
+  std::string turned_away;  // If not empty, the connection is open only to be told this.
 };
+
+// What a connection holds between requests, and through a small one.
+std::uint64_t memory_of_a_connection(const HttpOptions& options);
 
 struct Connection;
 

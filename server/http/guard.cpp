@@ -73,7 +73,6 @@ void Guard::admit(const Request& request, Permission needed, Response& response)
                             "start it with --api-key",
                             excerpt(host)));
   }
-  response.changes_data = needed == Permission::write;
 }
 
 void Guard::check_key(const Request& request, Permission needed, Response& response) const {

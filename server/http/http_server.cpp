@@ -21,6 +21,8 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 constexpr unsigned kCoresPerNetworkThread = 4;
+constexpr std::size_t kMostSpareBytes = std::size_t{3}
+                                        << 20;  // of the connections that are being turned away
 constexpr std::chrono::milliseconds kAcceptRetry{200};
 constexpr std::chrono::milliseconds kSlotRetry{5};
 constexpr std::chrono::seconds kShutdownGrace{3};
@@ -69,7 +71,8 @@ class HttpServer::Listener {
  public:
   Listener(const Address& address, const HttpOptions& options)
       : slots_(options.max_connections),
-        spare_slots_(options.max_connections / 8 + 1),
+        spare_slots_(
+            std::min(options.max_connections / 8 + 1, kMostSpareBytes / memory_of_a_connection(options))),
         threads_(std::max(1U, std::thread::hardware_concurrency() / kCoresPerNetworkThread)),
         service_{.options = options, .workers = WorkerPool(options.max_requests)},
         acceptor_(threads_.front().context),
@@ -127,10 +130,20 @@ class HttpServer::Listener {
     });
   }
 
+  Slot find_slot() {
+    const HttpOptions& options = service_.options;
+    Slot slot{slots_.take(), std::make_unique<MemoryLane::Share>(options.memory.connections)};
+    if (slot.share && slot.memory->resize(memory_of_a_connection(options))) return slot;
+    slot.turned_away =
+        slot.share ? "the server has as many connections as --memory has room for"
+                   : fmt::format("the server has its limit of {} connections", options.max_connections);
+    slot.share = spare_slots_.take();
+    return slot;
+  }
+
   // While not even a spare slot is free, later connections wait in the kernel, where they take no descriptor.
   void admit(tcp::socket socket, NetworkThread& thread) {
-    Slot found{.share = slots_.take()};
-    if (!found.share) found = {.share = spare_slots_.take(), .turned_away = true};
+    Slot found = find_slot();
     if (!found.share) {
       retry_.expires_after(kSlotRetry);
       retry_.async_wait([this, &thread, waiting = std::move(socket)](error_code) mutable {

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -22,10 +21,11 @@ Address resolve_address(const std::string& text);
 
 struct HttpOptions {
   Router router;
-  std::filesystem::path scratch_folder;  // for large bodies
+  MemoryLanes& memory;
   std::uint64_t max_body = 0;
-  std::chrono::seconds timeout{};   // for a client that is idle, or stalls in sending or reading
-  std::size_t max_connections = 0;  // an eighth as many again may be open while they are turned away
+  std::chrono::seconds
+      timeout{};  // for a client that is idle or stalls, and for a request that waits its turn
+  std::size_t max_connections = 0;  // up to an eighth as many again may be open while they are turned away
   std::size_t max_requests = 0;     // that may run at once
   std::shared_ptr<const Certificate> certificate;  // null for plain HTTP
 };

@@ -38,6 +38,9 @@ class RequestParser : private boost::beast::http::basic_parser<true> {
   std::uint64_t announced_length() const { return content_length().value_or(0); }
   bool wants_keep_alive() const { return wants_keep_alive_; }
 
+  // Says about how much memory the head takes so far, with the copies that the router makes of its target.
+  std::uint64_t head_memory() const { return 3 * head_bytes_ + 128 * headers_.size(); }
+
   // Holds what has been parsed of the body since the caller last cleared it.
   std::string& body() { return body_; }
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/query_context.h"
 #include "formats/write/output_buffer.h"
+#include "server/http/request_memory.h"
 #include "server/http/spool.h"
 
 namespace nearjoin::server {
@@ -18,24 +18,25 @@ struct Request {
   std::string_view target;                                        // the path and the query, undecoded
   std::function<std::string_view(std::string_view name)> header;  // empty if absent
   const Spool& body;
+  RequestMemory& memory;
 };
 
 inline constexpr std::string_view kJsonType = "application/json";
 
 // An answer in the making. A body that outgrows its buffer is streamed: the status and headers go out then,
 // and writing blocks while the client is behind. For HEAD, the handler is ended by an exception at that
-// point, or at its first interrupt after it has begun the body or has set another type than JSON.
+// point, or at its first poll for cancellation after it has begun the body or has set another type than JSON.
 struct Response {
   unsigned status = 200;
   std::string content_type{kJsonType};
   std::vector<std::pair<std::string, std::string>> headers;
   formats::OutputBuffer body;
-  QueryContext context;           // throws once the client has gone or the server is shutting down
   std::function<void()> on_made;  // if set, called once the answer is made or has failed; must not wait
-  bool changes_data = false;      // such work is finished even for a client that has closed its connection
+  Work work = Work::lookup;       // the router says this
 };
 
-// Runs on a worker thread once the whole body has arrived, and may block. If it throws, the client gets the
+// Runs on a worker thread once the whole body has arrived and there is memory for the work. It may block, and
+// is cancelled once the client has gone or the server is shutting down. If it throws, the client gets the
 // error or, if streaming has begun, a stream that is cut short.
 using Handler = std::function<void()>;
 

@@ -8,7 +8,7 @@
 namespace nearjoin::server {
 namespace {
 
-constexpr std::chrono::seconds kIdleLife{30};
+constexpr std::chrono::seconds kIdleLife{1};  // nothing counts the memory of an idle thread
 
 [[noreturn]] void throw_overloaded() {
   throw Error(ErrorCode::overloaded,

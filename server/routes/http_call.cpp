@@ -66,7 +66,7 @@ engine::Source HttpCall::open(std::size_t /*input*/, const formats::InputOptions
 }
 
 engine::Scratch HttpCall::scratch() {
-  const auto spool = std::make_shared<Spool>(request_.body.folder());
+  const auto spool = std::make_shared<Spool>(service_.buffers);
   return {std::bind_front(&Spool::append, spool), std::bind_front(&Spool::read_at, spool)};
 }
 
@@ -81,7 +81,7 @@ formats::RowOutput HttpCall::begin_rows() {
 
 void HttpCall::begin_waiting() {
   if (!long_poll_) long_poll_ = service_.long_polls.take();
-  if (long_poll_) return;
+  if (long_poll_) return request_.memory.begin_waiting();
   throw Error(ErrorCode::overloaded,
               "as many requests are waiting for changes as may, which is half of --max-requests; try again "
               "shortly, or without '⟦wait⟧'");

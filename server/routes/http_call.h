@@ -1,17 +1,21 @@
 #pragma once
 
+#include "base/cancellation.h"
 #include "engine/call.h"
 #include "server/http/failure.h"
+#include "server/http/quota.h"
 #include "storage/database.h"
 
 namespace nearjoin::server {
 
 // What the requests to one server share.
 struct Service {
-  Service(storage::Database& served, std::uint64_t largest_body, std::size_t most_long_polls)
-      : database(served), max_body(largest_body), long_polls(most_long_polls) {}
+  Service(storage::Database& served, std::uint64_t largest_body, std::size_t most_long_polls,
+          MemoryLane& scratch_lane)
+      : database(served), buffers(scratch_lane), max_body(largest_body), long_polls(most_long_polls) {}
 
   storage::Database& database;
+  MemoryLane& buffers;
   std::uint64_t max_body;  // after decompression
   Quota long_polls;
 };
@@ -20,10 +24,7 @@ struct Service {
 class HttpCall final : public engine::Call {
  public:
   HttpCall(Service& service, const engine::Parameters& given, const Request& request, Response& response)
-      : Call(given, response.body, response.context),
-        service_(service),
-        request_(request),
-        response_(response) {}
+      : Call(given, response.body, kContext), service_(service), request_(request), response_(response) {}
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
   engine::Scratch scratch() override;
@@ -35,9 +36,12 @@ class HttpCall final : public engine::Call {
   void begin_kept_rows(formats::Framing& framing) override { response_.content_type = framing.content_type; }
   void begin_created() override { response_.status = 201; }
   void begin_waiting() override;
+  void end_waiting() override { request_.memory.end_waiting(); }
   Wording wording() const override { return http_wording(); }
 
  private:
+  static inline const QueryContext kContext{.cancellation = stop_if_cancelled};
+
   Service& service_;
   const Request& request_;
   Response& response_;

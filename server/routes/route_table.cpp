@@ -25,7 +25,8 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-Route to_verb(std::string_view method, std::string_view pattern, std::string_view name) {
+Route to_verb(std::string_view method, std::string_view pattern, std::string_view name,
+              std::optional<Work> work = {}) {
   const engine::Verb& verb = engine::verb_named(name);
   const auto answer = [run = engine::implementation_of(verb), method](const Exchange& exchange) {
     HttpCall call(exchange.service, exchange.options, exchange.request, exchange.response);
@@ -34,8 +35,13 @@ Route to_verb(std::string_view method, std::string_view pattern, std::string_vie
     if (method == "DELETE") exchange.response.status = 204;
   };
   constexpr std::array kPermissionOfAccess{Permission::open, Permission::read, Permission::write};
-  return {method, pattern,      kPermissionOfAccess.at(static_cast<std::size_t>(verb.access)),
-          answer, verb.options, pattern.ends_with("{id}") ? engine::Options() : verb.options};
+  return {method,
+          pattern,
+          kPermissionOfAccess.at(static_cast<std::size_t>(verb.access)),
+          answer,
+          verb.options,
+          pattern.ends_with("{id}") ? engine::Options() : verb.options,
+          work.value_or(verb.access == engine::Access::write ? Work::write : Work::lookup)};
 }
 
 std::vector<Route> make_table() {
@@ -49,15 +55,15 @@ std::vector<Route> make_table() {
        [](const Exchange& e) { send_metrics(e.service.database, e.meters, e.response); }},
       to_verb("GET", "/v1/metrics", "metrics"),
       to_verb("POST", "/v1/inspect", "inspect"),
-      to_verb("POST", "/v1/dedup", "dedup"),
-      to_verb("POST", "/v1/join", "join"),
-      to_verb("GET", "/v1/plan", "plan"),
+      to_verb("POST", "/v1/dedup", "dedup", Work::query),
+      to_verb("POST", "/v1/join", "join", Work::query),
+      to_verb("GET", "/v1/plan", "plan", Work::query),
       to_verb("GET", "/v1/collections", "list"),
       to_verb("PUT", "/v1/collections/{name}", "create"),
       to_verb("GET", "/v1/collections/{name}", "describe"),
       to_verb("DELETE", "/v1/collections/{name}", "drop"),
       to_verb("POST", "/v1/collections/{name}/records", "store"),
-      to_verb("GET", "/v1/collections/{name}/records", "export"),
+      to_verb("GET", "/v1/collections/{name}/records", "export", Work::bulk),
       to_verb("GET", "/v1/collections/{name}/record", "record"),
       to_verb("DELETE", "/v1/collections/{name}/record", "remove_record"),
       to_verb("GET", "/v1/collections/{name}/records/{id}", "record"),
@@ -65,20 +71,20 @@ std::vector<Route> make_table() {
       to_verb("POST", "/v1/collections/{name}/deletions", "remove"),
       to_verb("GET", "/v1/collections/{name}/search", "search"),
       to_verb("POST", "/v1/collections/{name}/search", "search_rows"),
-      to_verb("GET", "/v1/collections/{name}/pairs", "pairs"),
-      to_verb("GET", "/v1/collections/{name}/groups", "groups"),
-      to_verb("GET", "/v1/collections/{name}/changes", "changes"),
-      to_verb("GET", "/v1/collections/{name}/plan", "forecast"),
-      to_verb("GET", "/v1/collections/{name}/ranges", "ranges"),
+      to_verb("GET", "/v1/collections/{name}/pairs", "pairs", Work::bulk),
+      to_verb("GET", "/v1/collections/{name}/groups", "groups", Work::bulk),
+      to_verb("GET", "/v1/collections/{name}/changes", "changes", Work::query),
+      to_verb("GET", "/v1/collections/{name}/plan", "forecast", Work::query),
+      to_verb("GET", "/v1/collections/{name}/ranges", "ranges", Work::query),
       to_verb("POST", "/v1/collections/{name}/links", "link"),
-      to_verb("GET", "/v1/collections/{name}/links", "links"),
+      to_verb("GET", "/v1/collections/{name}/links", "links", Work::bulk),
       to_verb("DELETE", "/v1/collections/{name}/links", "unlink"),
-      to_verb("GET", "/v1/collections/{name}/graph/neighbors", "neighbors"),
-      to_verb("GET", "/v1/collections/{name}/graph/path", "path"),
-      to_verb("GET", "/v1/collections/{name}/graph/walk", "walk"),
-      to_verb("GET", "/v1/collections/{name}/graph/related", "related"),
+      to_verb("GET", "/v1/collections/{name}/graph/neighbors", "neighbors", Work::query),
+      to_verb("GET", "/v1/collections/{name}/graph/path", "path", Work::query),
+      to_verb("GET", "/v1/collections/{name}/graph/walk", "walk", Work::query),
+      to_verb("GET", "/v1/collections/{name}/graph/related", "related", Work::query),
       to_verb("GET", "/v1/collections/{name}/graph/partitions", "partitions"),
-      to_verb("POST", "/v1/collections/{name}/graph/partitions", "repartition"),
+      to_verb("POST", "/v1/collections/{name}/graph/partitions", "repartition", Work::bulk),
       to_verb("POST", "/v1/backups", "backup"),
       to_verb("GET", "/v1/backups", "backups"),
       to_verb("DELETE", "/v1/backups/{name}", "remove_backup"),
@@ -123,6 +129,16 @@ struct Matcher {
   throw Error(ErrorCode::bad_method, fmt::format("this route takes {}, not {}", methods, request.method));
 }
 
+// A packed body may be of any size, and a search for many matches is no lookup.
+Work work_of(const Route& route, const Request& request, const engine::Parameters::Given& given) {
+  constexpr std::size_t kDigitsOfAFew = 3;
+  if (!request.header("Content-Encoding").empty()) return Work::bulk;
+  const bool asks_for_many = std::ranges::any_of(given, [](const auto& parameter) {
+    return (parameter.first == "k" || parameter.first == "limit") && parameter.second.size() > kDigitsOfAFew;
+  });
+  return route.work == Work::lookup && asks_for_many ? Work::query : route.work;
+}
+
 // Has the request counted by this meter, in place of any other.
 void count_when_made(Response& response, const RouteMeter& meter) {
   using Clock = std::chrono::steady_clock;
@@ -139,7 +155,8 @@ std::span<const Route> route_table() {
 }
 
 Router make_router(storage::Database& database, const RouterOptions& options) {
-  const auto service = std::make_shared<Service>(database, options.max_body, options.max_long_polls);
+  const auto service =
+      std::make_shared<Service>(database, options.max_body, options.max_long_polls, options.memory.buffers);
   const auto registry = std::make_shared<prometheus::Registry>();
   const RouteMeter unrouted(*registry, "other", "other");
   std::vector<Matcher> matchers;
@@ -164,6 +181,7 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
     guard.admit(request, matcher.route->permission, response);
     engine::Parameters::Given given = query_parameters(request.target, matcher.route->parameters);
     if (std::string id = matcher.capture("{id}", path); !id.empty()) given.emplace_back("id", std::move(id));
+    response.work = work_of(*matcher.route, request, given);
     Exchange exchange{*service,
                       *registry,
                       request,

@@ -16,6 +16,7 @@ struct Route {
   std::function<void(const Exchange&)> answer;
   engine::Options options;     // of its verb
   engine::Options parameters;  // those of the options that come in the query, and not in the path
+  Work work = Work::lookup;
 };
 
 // A test holds openapi.yaml against it.
@@ -23,6 +24,7 @@ std::span<const Route> route_table();
 
 struct RouterOptions {
   Guard guard;
+  MemoryLanes& memory;
   std::uint64_t max_body = 0;
   std::size_t max_long_polls = 0;
 };

@@ -10,6 +10,8 @@ namespace nearjoin::storage {
 struct WriteRequest {
   StoreOptions options;
   const OutcomeSink* sink = nullptr;
+  bool may_share = true;  // a commit with other requests
+  bool shares = false;    // its latest commit
 
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut

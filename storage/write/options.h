@@ -26,10 +26,11 @@ struct Outcome {
   std::string_view id;  // empty for a skipped row that came without one
   WriteResult result = WriteResult::stored;
   index::Answer answer;
+  bool holds_up_others = false;  // the row shared its commit, and the other writers are waiting
 };
 
-// Called in row order once the row is durable, perhaps on another writer's thread, which it holds up: it
-// must not wait for a client.
+// Called in row order once the row is durable. If the outcome holds up others, this may run on another
+// writer's thread, and must not wait for a client.
 using OutcomeSink = std::function<void(const Outcome&)>;
 
 struct StoreCounts {

@@ -1,14 +1,19 @@
 #include "storage/write/write_queue.h"
 
+#include <ranges>
 #include <thread>
 #include <utility>
 
+#include "base/cancellation.h"
+#include "base/memory_claim.h"
 #include "storage/write/decide.h"
 
 namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kFirstCommitRows = 1 << 15;
+// A larger request gains little from sharing an fsync, and its outcomes must be free to wait for its client.
+constexpr std::uint64_t kMostRowsThatShare = 1024;
 
 // A bulk load often comes in requests of some hundreds of rows, so those heat only a little.
 CachePolicy cache_policy_for_write(std::size_t rows) {
@@ -18,6 +23,13 @@ CachePolicy cache_policy_for_write(std::size_t rows) {
 }
 
 }  // namespace
+
+// A commit that is durable, and all that it takes to tell its writers.
+struct WriteQueue::Committed {
+  std::shared_ptr<const Version> version;  // before it
+  QueryContext context;
+  Decision decision;
+};
 
 WriteQueue::WriteQueue(CollectionState& state, Flusher& flusher, Compactor& compactor, Sync durability)
     : state_(state),
@@ -29,10 +41,14 @@ WriteQueue::WriteQueue(CollectionState& state, Flusher& flusher, Compactor& comp
 StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& options,
                               const OutcomeSink& sink, const QueryContext& context) {
   const MemoryLease lease = MemoryLease::for_rows(state_.shared().budget.work, rows.count);
-  WriteRequest request{options, &sink};
+  WriteRequest request{.options = options, .may_share = rows.count <= kMostRowsThatShare};
+  const OutcomeSink tell = [&](Outcome outcome) {
+    outcome.holds_up_others = request.shares;
+    sink(outcome);
+  };
+  request.sink = &tell;
   std::vector<Operation> operations;
   rows.read(lease.batch_rows(), [&](const formats::Rows& batch) {
-    if (!operations.empty()) context.check();
     operations.resize(batch.size(), {.request = &request});
     for (std::size_t i = 0; i < batch.size(); ++i) {
       operations[i].record = {batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]};
@@ -44,6 +60,7 @@ StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& o
 }
 
 std::uint64_t WriteQueue::write_by_id(Action action, const Strings& ids) {
+  const MemoryClaimScope unclaimed;
   const MemoryLease lease = MemoryLease::for_rows(state_.shared().budget.work, ids.size());
   WriteRequest request{{.ids_only = true}};
   std::vector<Operation> operations;
@@ -64,7 +81,6 @@ void WriteQueue::write(std::span<const Operation> operations, const QueryContext
     const bool deletes = action == Action::remove || action == Action::unlink;
     operations =
         operations.subspan(deletes ? delete_some(operations, context) : commit_some(operations, context));
-    if (!operations.empty()) context.check();
   }
 }
 
@@ -92,43 +108,114 @@ std::size_t WriteQueue::delete_some(std::span<const Operation> operations, const
 
 std::size_t WriteQueue::commit_some(std::span<const Operation> operations, const QueryContext& context) {
   flusher_.flush_if_over_budget();
+  WriteRequest& request = *operations.front().request;
   Waiter self{operations};
+  const std::stop_callback on_cancel(CancellationScope::token(), [&] {
+    const std::scoped_lock lock(mutex_);
+    self.is_cancelled = true;
+    if (self.shared_commit != nullptr) self.shared_commit->request_stop();
+    self.wake.notify_one();
+  });
+  std::unique_ptr<Committed> alone;
   std::unique_lock lock(mutex_);
   waiting_.push_back(&self);
-  self.wake.wait(lock, [&] { return self.done > 0 || waiting_.front() == &self; });
-  if (self.done == 0) lead(lock, context);
-  if (const auto failure = std::exchange(operations.front().request->failure, nullptr))
-    std::rethrow_exception(failure);
+  while (true) {
+    self.wake.wait(lock, [&] {
+      return self.done > 0 || waiting_.front() == &self ||
+             (self.is_cancelled && self.shared_commit == nullptr);
+    });
+    if (self.done > 0) break;
+    if (self.is_cancelled) {
+      std::erase(waiting_, &self);
+      release(0);
+      throw Cancelled();
+    }
+    pace_.set_most_hits(context.lease->most_hits());
+    if (const std::size_t writers = count_sharers(std::min(pace_.size(), context.lease->batch_rows()));
+        writers > 1) {
+      lead_together(writers, lock, context);
+    } else {
+      alone = lead_alone(lock, context);
+    }
+  }
+  lock.unlock();
+  if (alone) {
+    request.shares = false;
+    alone->decision.report();
+  }
+  if (const auto failure = std::exchange(request.failure, nullptr)) std::rethrow_exception(failure);
   return self.done;
 }
 
-void WriteQueue::lead(std::unique_lock<std::mutex>& lock, const QueryContext& context) {
-  std::span<const Operation> operations = waiting_.front()->operations;
-  std::vector<Operation> together;
+// Counts the waiters at the front whose operations fit one commit together.
+std::size_t WriteQueue::count_sharers(std::size_t room) const {
+  if (waiting_.size() == 1) return 1;
+  const bool is_full = state_.shared().disk.is_full();
+  const Action leading = waiting_.front()->operations.front().action;
+  std::size_t writers = 0;
+  for (const Waiter* waiter : waiting_) {
+    const Operation& first = waiter->operations.front();
+    if (waiter->is_cancelled || !first.request->may_share || waiter->operations.size() > room) break;
+    if (!share_a_commit(first.action, leading)) break;
+    if (is_full && first.action != leading) break;  // stores would take the deletes down too
+    room -= waiter->operations.size();
+    ++writers;
+  }
+  return writers;
+}
+
+// Returns null if the commit failed. The caller reports it, when the next writer is already at work.
+std::unique_ptr<WriteQueue::Committed> WriteQueue::lead_alone(std::unique_lock<std::mutex>& lock,
+                                                              const QueryContext& context) {
+  const std::span<const Operation> operations = waiting_.front()->operations;
+  std::unique_ptr<Committed> committed;
+  lock.unlock();
+  try {
+    committed = commit_prefix(operations, context);
+  } catch (...) {
+    operations.front().request->failure = std::current_exception();
+  }
+  lock.lock();
+  release(committed ? committed->decision.done.items : operations.size());
+  return committed;
+}
+
+void WriteQueue::lead_together(std::size_t writers, std::unique_lock<std::mutex>& lock,
+                               const QueryContext& context) {
+  const auto sharers = [&] { return waiting_ | std::views::take(writers); };
+  std::optional<std::stop_source> stop;
   std::size_t done = 0;
   try {
-    const MemoryLease& lease = *context.lease;
-    pace_.set_most_hits(lease.most_hits());
-    const std::size_t room = std::min(pace_.size(), lease.batch_rows());
-    if (waiting_.size() > 1 && operations.size() < room) {
-      const bool is_full = state_.shared().disk.is_full();
-      for (const Waiter* waiter : waiting_) {
-        if (together.size() + waiter->operations.size() > room) break;
-        const Action action = waiter->operations.front().action;
-        if (!share_a_commit(action, operations.front().action)) break;
-        if (is_full && action != operations.front().action) break;  // stores would take the deletes down too
-        together.insert(together.end(), waiter->operations.begin(), waiter->operations.end());
-      }
-      operations = together;
+    stop.emplace();
+    std::vector<Operation> operations;
+    for (Waiter* waiter : sharers()) {
+      operations.insert(operations.end(), waiter->operations.begin(), waiter->operations.end());
+      waiter->shared_commit = &*stop;
+      operations.back().request->shares = true;
     }
     lock.unlock();
-    state_.as_sole_writer([&] { done = commit_prefix(operations, context); });
+    const CancellationScope until_one_leaves(stop->get_token());
+    const std::unique_ptr<Committed> committed = commit_prefix(operations, context);
+    const auto durable = CancellationScope::never();
+    committed->decision.report();
+    done = committed->decision.done.items;
+  } catch (const Cancelled&) {  // Nothing has changed, and nobody is done.
   } catch (...) {
-    for (const Operation& operation : operations) operation.request->failure = std::current_exception();
-    done = operations.size();
+    if (!lock.owns_lock()) lock.lock();
+    for (const Waiter* waiter : sharers()) {
+      waiter->operations.front().request->failure = std::current_exception();
+      done += waiter->operations.size();
+    }
   }
-
   if (!lock.owns_lock()) lock.lock();
+  for (Waiter* waiter : sharers()) {
+    waiter->shared_commit = nullptr;
+    if (waiter->is_cancelled) waiter->wake.notify_one();
+  }
+  release(done);
+}
+
+void WriteQueue::release(std::size_t done) {
   while (done > 0) {
     Waiter& served = *waiting_.front();
     waiting_.pop_front();
@@ -139,17 +226,24 @@ void WriteQueue::lead(std::unique_lock<std::mutex>& lock, const QueryContext& co
   if (!waiting_.empty()) waiting_.front()->wake.notify_one();
 }
 
-std::size_t WriteQueue::commit_prefix(std::span<const Operation> operations, const QueryContext& context) {
-  const std::size_t fitting = state_.current()->batch_limit(
-      std::min(operations.size(), pace_.size()), [&](std::size_t i) { return operations[i].record.value; });
-  return pace_.advance(0, fitting, [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
-    const auto version = state_.current();
-    const QueryContext bounded = context.with_most_hits(most_hits);
-    const Decision decision = decide(*version, operations.first(end), bounded);
+std::unique_ptr<WriteQueue::Committed> WriteQueue::commit_prefix(std::span<const Operation> operations,
+                                                                 const QueryContext& context) {
+  auto committed = std::make_unique<Committed>();
+  const auto step = [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
+    auto& [version, bounded, decision] = *committed;
+    version = state_.current();
+    bounded = context.with_most_hits(most_hits);
+    decision = decide(*version, operations.first(end), bounded);
     if (decision.commit) state_.apply(ApplyCommit{*decision.commit}, durability_);
-    decision.report();
+    decision.commit.reset();
     return decision.done;
+  };
+  state_.as_sole_writer([&] {
+    const std::size_t fitting = state_.current()->batch_limit(
+        std::min(operations.size(), pace_.size()), [&](std::size_t i) { return operations[i].record.value; });
+    pace_.advance(0, fitting, step);
   });
+  return committed;
 }
 
 }  // namespace nearjoin::storage

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 #include <span>
+#include <stop_token>
 
 #include "formats/row/rows.h"
 #include "storage/maintenance/compactor.h"
@@ -12,7 +13,8 @@
 namespace nearjoin::storage {
 
 // Lets concurrent writers share a commit and its fsync: whoever finds no commit under way leads the next one,
-// for all who wait.
+// for all who wait. A writer that is cancelled leaves at once. If it was part of a commit that is still being
+// decided, the others begin that again without it.
 class WriteQueue {
  public:
   // `durability` says whether commits are synced.
@@ -28,15 +30,25 @@ class WriteQueue {
   struct Waiter {
     std::span<const Operation> operations;
     std::size_t done = 0;
+    bool is_cancelled = false;
+    std::stop_source* shared_commit = nullptr;  // stops the commit under way, if this is a part of it
     std::condition_variable wake;
   };
+  struct Committed;
 
   // The operations belong to one request, and the context has its lease.
   void write(std::span<const Operation> operations, const QueryContext& context);
   std::size_t delete_some(std::span<const Operation> operations, const QueryContext& context);
   std::size_t commit_some(std::span<const Operation> operations, const QueryContext& context);
-  void lead(std::unique_lock<std::mutex>& lock, const QueryContext& context);
-  std::size_t commit_prefix(std::span<const Operation> operations, const QueryContext& context);
+
+  // These three are the leader's, and begin and end with the lock held.
+  std::size_t count_sharers(std::size_t room) const;
+  std::unique_ptr<Committed> lead_alone(std::unique_lock<std::mutex>& lock, const QueryContext& context);
+  void lead_together(std::size_t writers, std::unique_lock<std::mutex>& lock, const QueryContext& context);
+  // Lets go of the waiters that so many operations came from. Needs the lock.
+  void release(std::size_t done);
+  std::unique_ptr<Committed> commit_prefix(std::span<const Operation> operations,
+                                           const QueryContext& context);
 
   CollectionState& state_;
   Flusher& flusher_;
