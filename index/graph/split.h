@@ -18,10 +18,17 @@ struct DetachedPart {
   std::vector<Vertex> vertices;
 };
 
+struct SplitHooks {
+  // Is shown a whole part, and may choose it as the one not to be returned. All the others are then explored.
+  std::function<bool(std::size_t component, std::span<const Vertex> vertices)> stays;
+  // Is called for each further vertex that must be remembered, and may throw.
+  std::function<void()> on_reach;
+};
+
 // Finds how components fell apart when vertices left them. seeds[c] lists, once each, what remains of
 // component c's neighbours of those vertices. Returns all parts of each component but one, which is never
-// explored further than the others were: a split costs its smaller side.
+// explored much further than the others were: a split costs its smaller side.
 std::vector<DetachedPart> find_detached_parts(std::span<const std::vector<Vertex>> seeds,
-                                              const Adjacency& adjacency);
+                                              const Adjacency& adjacency, const SplitHooks& hooks = {});
 
 }  // namespace nearjoin::index

@@ -95,11 +95,10 @@ std::vector<index::Vertex> IndexGraph::read_links(Seq seq) {
 
 const std::vector<index::Vertex>& IndexGraph::near_to(const StoredRecord& stored) {
   if (const auto found = near_.find(stored.value_id); found != near_.end()) return found->second;
-  NeighbourLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, kLookup);
+  NeighbourLists lists = records_near(version_, {&stored.record.value, 1}, kNoSeq, kLookup,
+                                      std::bind_front(&IndexGraph::take_memory, this));
   count_read(lists[0].size());
-  const std::uint64_t bytes = lists[0].capacity() * sizeof(Seq);
-  take_memory(bytes);
-  bytes_ += bytes;
+  bytes_ += lists[0].capacity() * sizeof(Seq);
   return near_[stored.value_id] = std::move(lists[0]);
 }
 

@@ -31,7 +31,8 @@ GraphAnswer run(const GraphQuery& query, std::uint32_t hops,
   const std::size_t listed = std::min(answer.total, query.limit);
   for (std::size_t at = 0; at < listed;) {
     stop_if_cancelled();
-    const auto seqs = std::span(found.vertices).subspan(at, std::min(fetch_size(Detail::id), listed - at));
+    const auto seqs =
+        std::span(found.vertices).subspan(at, std::min(MatchReader::kBatchRecords, listed - at));
     const FetchedRecords fetched = version.fetch(
         ids_from<Seq>(seqs), Detail::id, {.cache = cache_policy_for(listed, CachePolicy::many_lookups)});
     for (const StoredRecord& stored : fetched.records) {

@@ -23,11 +23,19 @@ std::vector<TableId> tables_with_deltas(const Version& version) {
   return ids;
 }
 
+// A commit copies the deltas that it adds to. That is too dear for small commits after a bulk load, whose
+// deltas lie in few ranges until a flush splits those. Ids spread evenly, so any of their ranges tells.
+bool have_deltas_outgrown_commits(const Version& version) {
+  return version.secondaries[kIds].ranges()[0].delta.run().count >
+         64 * (version.backlog.last_commit_records + 256);
+}
+
 bool is_due(const Version& version) {
   const Backlog& backlog = version.backlog;
-  return backlog.unflushed > 0 && (Backlog::Clock::now() - backlog.last_commit >= kIdleBeforeFlush ||
-                                   version.budget->deltas > version.budget->delta_limit / 2 ||
-                                   version.counters.commits - backlog.journal_start > kMostJournalCommits);
+  return backlog.unflushed > 0 &&
+         (Backlog::Clock::now() - backlog.last_commit >= kIdleBeforeFlush ||
+          have_deltas_outgrown_commits(version) || version.budget->deltas > version.budget->delta_limit / 2 ||
+          version.counters.commits - backlog.journal_start > kMostJournalCommits);
 }
 
 }  // namespace

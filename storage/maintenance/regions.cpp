@@ -11,7 +11,6 @@
 #include "base/allowance.h"
 #include "index/graph/partitioner.h"
 #include "storage/read/edges.h"
-#include "storage/read/match_reader.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -28,6 +27,7 @@ constexpr std::uint64_t kBytesForANeighbour = 56;
 constexpr std::uint32_t kMostRegionRecords = 1 << 21;  // METIS cannot be interrupted
 
 constexpr std::size_t kBatchRecords = 1024;
+constexpr std::size_t kValuesAtOnce = 128;
 
 constexpr std::size_t kMostDenseValuesKept = 1024;
 
@@ -40,32 +40,31 @@ NeighbourLists pairs_of(const Version& version, std::span<const Seq> seqs, Dense
   if (version.counters.distinct_values == 0) return lists;
   std::vector<std::size_t> places;
   std::vector<Seq> grouped;
-  find_seqs(version.secondaries[kGroupOf], kBulk, seqs, [&](std::size_t i, Seq seq) {
-    places.push_back(i);
-    grouped.push_back(seq);
-  });
-  for (std::size_t at = 0; at < grouped.size(); at += fetch_size(Detail::value)) {
-    const FetchedRecords fetched = version.fetch(
-        std::span(grouped).subspan(at, std::min(fetch_size(Detail::value), grouped.size() - at)),
-        Detail::value, kBulk);
-    std::vector<std::string_view> values;
-    std::vector<std::size_t> askers;
-    for (std::size_t i = 0; i < fetched.records.size(); ++i) {
-      if (fetched[i].record.value.empty()) continue;
-      if (const auto known = dense.find(fetched[i].value_id); known != dense.end()) {
-        lists[places[at + i]] = known->second;
-        continue;
-      }
-      values.push_back(fetched[i].record.value);
-      askers.push_back(i);
-    }
-    NeighbourLists near = records_near(version, values, kMostPairsListed, kBulk);
-    if (dense.size() > kMostDenseValuesKept) dense.clear();
-    for (std::size_t i = 0; i < askers.size(); ++i) {
-      if (near[i].size() > kMostPairsListed) dense.try_emplace(fetched[askers[i]].value_id, near[i]);
-      lists[places[at + askers[i]]] = std::move(near[i]);
+  const std::vector<GroupLabel> labels = find_labels(version.secondaries, kBulk, seqs);
+  const FetchedRecords records = version.fetch(seqs, Detail::id, kBulk);
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (labels[i] == kNoLabel) continue;
+    if (const auto known = dense.find(records[i].value_id); known != dense.end()) {
+      lists[i] = known->second;
+    } else {
+      places.push_back(i);
+      grouped.push_back(seqs[i]);
     }
   }
+  read_value_batches(
+      version, grouped, kBulk, [&](index::ValueSpan values, std::span<const std::size_t> askers) {
+        for (std::size_t at = 0; at < values.size(); at += kValuesAtOnce) {
+          NeighbourLists near =
+              records_near(version, values.subspan(at, std::min(kValuesAtOnce, values.size() - at)),
+                           kMostPairsListed, kBulk);
+          if (dense.size() > kMostDenseValuesKept) dense.clear();
+          for (std::size_t i = 0; i < near.size(); ++i) {
+            const std::size_t place = places[askers[at + i]];
+            if (near[i].size() > kMostPairsListed) dense.try_emplace(records[place].value_id, near[i]);
+            lists[place] = std::move(near[i]);
+          }
+        }
+      });
   return lists;
 }
 
@@ -154,8 +153,8 @@ class RegionReader {
     for (; next_seed_ < taken_.size() && seqs.size() < kBatchRecords; ++next_seed_) {
       if (!taken_[next_seed_]) seqs.push_back(next_seed_);
     }
-    const std::vector<GroupLabel> labels = find_labels(version_.secondaries[kGroupOf], kBulk, seqs);
-    const std::vector<std::uint64_t> sizes = find_sizes(version_.secondaries[kGroupSizes], kBulk, labels);
+    const std::vector<GroupLabel> labels = find_labels(version_.secondaries, kBulk, seqs);
+    const std::vector<std::uint64_t> sizes = find_sizes(version_.secondaries, kBulk, labels);
     const FetchedRecords fetched = version_.fetch(seqs, Detail::id, kBulk);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       if (labels[i] != kNoLabel) {

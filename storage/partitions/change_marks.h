@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <set>
 #include <vector>
 
 #include "storage/records/record_page.h"
@@ -28,6 +29,10 @@ class ChangeMarks {
     count_ = end_;
   }
 
+  // These two spare marking all the records of a common value again. Only the sole writer may call them.
+  void note_marked_value(Seq value_id) { marked_values_.insert(value_id); }
+  bool has_marked_value(Seq value_id) const { return marked_values_.contains(value_id); }
+
   bool has_changed(Seq seq) const { return seq >= end_ || is_marked(seq, kChanged); }
   bool is_removed(Seq seq) const { return is_marked(seq, kRemoved); }
 
@@ -52,6 +57,7 @@ class ChangeMarks {
   Seq end_;
   std::vector<std::atomic<std::uint64_t>> words_;
   std::atomic<std::uint64_t> count_ = 0;
+  std::set<Seq> marked_values_;
 };
 
 }  // namespace nearjoin::storage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/state/member_lists.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -16,7 +17,8 @@ NeighbourLists linked_to(const Version& version, std::span<const Seq> seqs, cons
 }
 
 NeighbourLists records_near(const Version& version, index::ValueSpan values, std::size_t most,
-                            const QueryContext& context) {
+                            const QueryContext& context,
+                            const std::function<void(std::uint64_t)>& take_memory) {
   std::vector<index::Hit> kept;
   std::vector<std::size_t> counts(values.size());
   version.search(values, version.settings().threshold, context,
@@ -29,16 +31,22 @@ NeighbourLists records_near(const Version& version, index::ValueSpan values, std
                      }
                    }
                  });
-  ValueMembers members(version, context);
-  members.load(kept);
+  const ListHeads heads(MemberLists::of_values(version, context), values_hit(kept), 16);
+  std::vector<std::uint64_t> sizes(values.size());
+  for (const index::Hit& hit : kept) sizes[hit.query] += heads.size(hit.ref);
   NeighbourLists lists(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::uint64_t size = std::min(sizes[i], most + 1);
+    if (take_memory) take_memory(size * sizeof(index::Vertex));
+    lists[i].reserve(size);
+  }
   for (const index::Hit& hit : kept) {
     std::vector<index::Vertex>& list = lists[hit.query];
-    const Seq value_id(hit.ref);
-    for (const Seq seq : members.of(value_id)) {
-      if (list.size() > most) break;
+    if (list.size() > most) continue;
+    heads.for_each(hit.ref, {}, [&](Seq seq) {
       list.push_back(seq);
-    }
+      return list.size() <= most;
+    });
   }
   for (std::vector<index::Vertex>& list : lists) std::ranges::sort(list);
   return lists;

@@ -15,8 +15,9 @@ using NeighbourLists = std::vector<std::vector<index::Vertex>>;
 NeighbourLists linked_to(const Version& version, std::span<const Seq> seqs, const QueryContext& context);
 
 // Returns for each value the records within the collection's threshold, ascending. Of more than `most`, some
-// are left out, but more than `most` remain.
+// are left out, but more than `most` remain. `take_memory` hears of each list's bytes before they are used.
 NeighbourLists records_near(const Version& version, index::ValueSpan values, std::size_t most,
-                            const QueryContext& context);
+                            const QueryContext& context,
+                            const std::function<void(std::uint64_t)>& take_memory = {});
 
 }  // namespace nearjoin::storage

@@ -6,6 +6,7 @@
 
 #include "storage/read/match_reader.h"
 #include "storage/read/snapshot.h"
+#include "storage/state/member_lists.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -18,7 +19,7 @@ constexpr std::uint64_t kLargeGroup = 1 << 14;
 // Returns the labels of the groups that the records are in, once each.
 std::vector<GroupLabel> distinct_labels(const Version& version, std::span<const Seq> seqs,
                                         const QueryContext& context) {
-  std::vector<GroupLabel> labels = find_labels(version.secondaries[kGroupOf], context, seqs);
+  std::vector<GroupLabel> labels = find_labels(version.secondaries, context, seqs);
   std::erase(labels, kNoLabel);
   std::sort(labels.begin(), labels.end());
   labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
@@ -27,9 +28,9 @@ std::vector<GroupLabel> distinct_labels(const Version& version, std::span<const 
 
 std::vector<Seq> oldest_members(const Version& version, std::span<const GroupLabel> labels,
                                 const QueryContext& context) {
-  std::vector<Seq> oldest(labels.size(), kNoSeq);
-  find_seqs(version.secondaries[kGroupMembers], context, labels,
-            [&](std::size_t i, Seq seq) { oldest[i] = std::min(oldest[i], seq); });
+  const ListHeads heads(MemberLists::of_groups(version, context), names_of(labels), 1);
+  std::vector<Seq> oldest(labels.size());
+  for (std::size_t i = 0; i < labels.size(); ++i) oldest[i] = heads.oldest(labels[i]);
   return oldest;
 }
 
@@ -50,20 +51,26 @@ std::vector<GroupLabel> groups_that_start(const Version& version, std::span<cons
 }
 
 void report_groups(const Version& version, std::span<const GroupLabel> labels, const index::GroupSink& sink) {
-  std::vector<index::Hit> members;
-  std::vector<std::uint64_t> sizes(labels.size());
-  find_seqs(version.secondaries[kGroupMembers], kBulk, labels, [&](std::size_t group, Seq seq) {
-    members.push_back({.ref = seq, .query = static_cast<std::uint32_t>(group)});
-    ++sizes[group];
-  });
-  std::sort(members.begin(), members.end(), [](const index::Hit& a, const index::Hit& b) {
-    return std::tie(a.query, a.ref) < std::tie(b.query, b.ref);
-  });
-  MatchReader reader(version, members, Detail::id, kBulk);
-  for (const std::uint64_t size : sizes) {
-    for (std::uint64_t position = 0; position < size; ++position)
-      sink(reader.next().record.id, position, size);
+  const ListHeads heads(MemberLists::of_groups(version, kBulk), names_of(labels), kLargeGroup);
+  std::vector<index::Hit> members;  // each with its group's place among the labels for a query
+  std::uint64_t position = 0;
+  std::uint64_t size = 0;
+  const auto report = [&] {
+    MatchReader reader(version, members, Detail::id, kBulk);
+    for (const index::Hit& member : members) {
+      if (position == size) std::tie(position, size) = std::pair(0, heads.size(labels[member.query]));
+      sink(reader.next().record.id, position++, size);
+    }
+    members.clear();
+  };
+  for (std::uint32_t group = 0; group < labels.size(); ++group) {
+    heads.for_each(labels[group], {}, [&](Seq seq) {
+      members.push_back({.ref = seq, .query = group});
+      if (members.size() == MatchReader::kBatchRecords) report();
+      return true;
+    });
   }
+  report();
 }
 
 }  // namespace
@@ -77,13 +84,14 @@ void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context)
   for (std::size_t number = 0; number < ranges.size(); ++number) {
     const Seq end = std::min(Seq((number + 1) * kRangeRecords), version_->counters.next_seq);
     for (Seq seq(number * kRangeRecords); seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
-    if (seqs.size() < 4 * lease.batch_rows() && number + 1 < ranges.size()) continue;
+    if (seqs.size() < 3 * lease.batch_rows() && number + 1 < ranges.size()) continue;
     context.check();
+    stop_if_cancelled();
     const std::vector<GroupLabel> labels = groups_that_start(*version_, seqs, large);
-    const std::vector<std::uint64_t> sizes = find_sizes(version_->secondaries[kGroupSizes], kBulk, labels);
+    const std::vector<std::uint64_t> sizes = find_sizes(version_->secondaries, kBulk, labels);
     for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
       for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
-        members += sizes[last];
+        members += std::min(sizes[last], kLargeGroup);
         if (sizes[last] >= kLargeGroup) large.insert(labels[last]);
       }
       report_groups(*version_, std::span(labels).subspan(first, last - first), sink);

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::storage {
 
 void MatchReader::fetch_from(std::size_t position) {
-  std::vector<Seq> seqs(std::min(hits_.size() - position, fetch_size(Detail::id)));
+  stop_if_cancelled();
+  std::vector<Seq> seqs(std::min(hits_.size() - position, kBatchRecords));
   for (std::size_t i = 0; i < seqs.size(); ++i) {
     const Seq seq(hits_[position + i].ref);
     seqs[i] = seq < version_.counters.next_seq ? seq : kNoSeq;

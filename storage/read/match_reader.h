@@ -12,6 +12,9 @@ namespace nearjoin::storage {
 // singly.
 class MatchReader final : public index::MatchSource {
  public:
+  // So many are fetched at once, so that cold pages are shared.
+  static constexpr std::size_t kBatchRecords = 4096;
+
   // `newer` gives the records from the version's next seq on, counted from there.
   MatchReader(const Version& version, std::span<const index::Hit> hits, Detail detail,
               const QueryContext& context, std::function<index::Record(std::size_t)> newer = {})
@@ -39,8 +42,5 @@ class MatchReader final : public index::MatchSource {
   FetchedRecords large_;
   index::Match match_;
 };
-
-// Many ids are fetched at once, so that cold pages are shared, but few of what may be large.
-constexpr std::size_t fetch_size(Detail detail) { return detail == Detail::id ? 4096 : 128; }
 
 }  // namespace nearjoin::storage

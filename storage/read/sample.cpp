@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <random>
 
+#include "formats/row/rows.h"
+#include "storage/state/secondary_indexes.h"
+
 namespace nearjoin::storage {
 
 void add_stored_sample(const Version& version, std::size_t count, Values& sample) {
-  constexpr std::size_t kMostBytesDrawn = 16 << 20;
+  constexpr std::size_t kMostBytesDrawn = 2 * formats::kSampleBytes;
   const std::uint64_t end = version.counters.next_seq;
   if (version.counters.distinct_values == 0) return;
   // Seqs that are gone are made up for, within reason.
@@ -16,10 +19,11 @@ void add_stored_sample(const Version& version, std::size_t count, Values& sample
   for (std::size_t i = 0; i < draws; ++i) seqs[i] = Seq(i * end / draws + random() % (end / draws));
   for (std::size_t at = 0; at < draws && sample.bytes() < kMostBytesDrawn; at += 64) {
     const auto some = std::span(seqs).subspan(at, std::min<std::size_t>(64, draws - at));
-    const FetchedRecords fetched = version.fetch(some, Detail::value, kBulk);
-    for (const StoredRecord& stored : fetched.records) {
-      if (!stored.record.value.empty()) sample.push_back(stored.record.value);
-    }
+    std::vector<Seq> live = version.fetch(some, Detail::id, kBulk).seqs();
+    std::erase(live, kNoSeq);
+    read_values(version, live, kBulk, [&](std::size_t /*position*/, std::string_view value) {
+      if (!value.empty() && sample.bytes() < kMostBytesDrawn) sample.push_back(value);
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 // A search goes through its queries in batches, each cut into slices for the threads. The index gives hits on
 // distinct values. Nearest expands those into records and keeps the best of each query, and Answers fetches
-// the records that are to be reported.
+// the records that are to be reported. A long answer goes on in pages (paged_matches.h).
 
 #include <algorithm>
 #include <chrono>
@@ -8,24 +8,32 @@
 
 #include "base/parallel.h"
 #include "index/search/hit_pool.h"
-#include "storage/read/match_reader.h"
+#include "storage/read/member_search.h"
+#include "storage/read/paged_matches.h"
 #include "storage/read/snapshot.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
 
-constexpr std::size_t kValuesExpandedAtOnce = 4096;
+constexpr std::size_t kMostKept = 1 << 13;  // for one query
+constexpr std::size_t kLeastHitsBetweenCuts = 4096;
 constexpr std::size_t kFirstBatch = 64;
 constexpr std::size_t kLargestBatch = 1 << 14;
 constexpr index::Distance kAnyDistance{~std::uint32_t{0}};
+
+// A record that a search leaves out.
+struct LeftOut {
+  Seq seq = kNoSeq;
+  Seq value_id = kNoSeq;
+};
 
 // What is wanted of each query.
 struct SearchParams {
   index::Distance threshold;
   std::uint64_t kept = 0;
-  bool counts_all = true;  // otherwise the search may narrow once it has enough
-  Seq except = kNoSeq;
+  std::uint64_t counted = 0;  // the search may narrow once it has counted so many
+  LeftOut except;
 };
 
 // Counts the records that some queries match and keeps the best, in memory that does not grow with the
@@ -34,15 +42,13 @@ class Nearest {
  public:
   Nearest(const Version& version, const SearchParams& params, index::ValueSpan queries,
           const QueryContext& context, std::span<index::SearchStats> stats)
-      : totals(queries.size()), version_(version), params_(params), context_(context) {
-    version.search(
-        queries, params.threshold, context,
-        [&](std::span<const index::Hit> hits, std::span<index::Distance> limits) {
-          unexpanded_.insert(unexpanded_.end(), hits.begin(), hits.end());
-          if (unexpanded_.size() >= kValuesExpandedAtOnce) expand(limits);
-        },
-        stats);
-    expand({});
+      : totals(queries.size()), params_(params), most_hits_(context.most_hits) {
+    // No record is older than its value's id, so a hit that is not worth keeping has no record that is.
+    const auto wants = [&](const index::Hit& hit) {
+      return totals[hit.query] < params.counted || is_worth_keeping(hit);
+    };
+    search_members(version, queries, params.threshold, params.kept + 1, context, wants,
+                   std::bind_front(&Nearest::take, this), stats);
     cut({});
   }
 
@@ -50,31 +56,28 @@ class Nearest {
   std::vector<std::uint64_t> totals;
 
  private:
-  void expand(std::span<index::Distance> limits) {
-    ValueMembers of_values(version_, context_);
-    of_values.load(unexpanded_);
-    for (const index::Hit& hit : unexpanded_) {
-      const Seq value_id(hit.ref);
-      const std::span<const Seq> members = of_values.of(value_id);
-      const bool has_except =
-          params_.except != kNoSeq && std::binary_search(members.begin(), members.end(), params_.except);
-      totals[hit.query] += members.size() - (has_except ? 1 : 0);
-      if (!worst_.empty() && hit.distance > worst_[hit.query]) continue;
-      std::uint64_t taken = 0;
-      for (auto member = members.begin(); member != members.end() && taken < params_.kept; ++member) {
-        if (*member == params_.except) continue;
-        best.push_back({*member, hit.distance, hit.query});
-        ++taken;
-      }
-      if (best.size() >= next_cut_) cut(limits);
-    }
-    unexpanded_.clear();
+  bool is_worth_keeping(const index::Hit& hit) const {
+    return worst_.empty() || index::kNearerThenOlder(hit, worst_[hit.query]);
+  }
+
+  void take(const index::Hit& hit, const ListHeads& heads, std::span<index::Distance> limits) {
+    totals[hit.query] += heads.size(hit.ref) - (hit.ref == params_.except.value_id ? 1 : 0);
+    if (params_.kept == 0) return;
+    std::uint64_t taken = 0;
+    heads.for_each(hit.ref, {}, [&](Seq seq) {
+      const index::Hit record{seq, hit.distance, hit.query};
+      if (seq == params_.except.seq) return true;
+      if (!is_worth_keeping(record)) return false;
+      best.push_back(record);
+      return ++taken < params_.kept;
+    });
+    if (best.size() >= next_cut_) cut(limits);
   }
 
   void cut(std::span<index::Distance> limits) {
     index::HitLists lists(totals.size(), {&best, 1});
     best.clear();
-    worst_.resize(totals.size(), kAnyDistance);
+    worst_.resize(totals.size(), {kNoSeq, kAnyDistance});
     for (std::size_t query = 0; query < totals.size(); ++query) {
       const std::span<index::Hit> hits = lists.of(query);
       if (hits.empty()) continue;
@@ -85,59 +88,57 @@ class Nearest {
       }
       for (const index::Hit& hit : kept) best.push_back(hit);
       if (hits.size() < params_.kept) continue;
-      worst_[query] = best.back().distance;
-      if (!params_.counts_all && !limits.empty()) limits[query] = worst_[query];
+      worst_[query] = best.back();
+      if (!limits.empty() && totals[query] >= params_.counted) limits[query] = best.back().distance;
     }
-    if (best.size() > context_.most_hits) throw index::TooManyHits{};
-    next_cut_ = 2 * best.size() + totals.size() + kValuesExpandedAtOnce;
+    if (best.size() > most_hits_) throw index::TooManyHits{};
+    next_cut_ = 2 * best.size() + totals.size() + kLeastHitsBetweenCuts;
   }
 
-  const Version& version_;
   const SearchParams& params_;
-  const QueryContext& context_;
-  std::vector<index::Hit> unexpanded_;  // not yet expanded into records
-  std::vector<index::Distance> worst_;  // that is still worth keeping
-  std::size_t next_cut_ = totals.size() + kValuesExpandedAtOnce;
+  std::size_t most_hits_;
+  std::vector<index::Hit> worst_;  // of those kept, once there are enough
+  std::size_t next_cut_ = totals.size() + kLeastHitsBetweenCuts;
 };
 
 // The answers to a batch of queries.
 class Answers {
  public:
-  Answers(std::size_t count, bool explain, QueryContext context, unsigned slices)
-      : context_(std::move(context)),
-        slices_(slices),
-        lists_(count),
-        totals_(count),
-        stats_(explain ? count : 0) {}
+  Answers(const Version& version, std::vector<std::string_view> queries, const SearchOptions& options,
+          LeftOut except, QueryContext context)
+      : version_(&version),
+        queries_(std::move(queries)),
+        options_(options),
+        except_(except),
+        context_(std::move(context)),
+        found_(queries_.size()),
+        stats_(options.explain ? queries_.size() : 0) {}
 
-  // Answers the chosen queries, anew if they have been before.
-  void find(const Version& version, const SearchParams& params, index::ValueSpan queries,
-            std::span<const std::size_t> chosen) {
-    std::mutex mutex;
-    const auto find_slice = [&](std::size_t begin, std::size_t end) {
-      std::vector<std::string_view> values(end - begin);
-      std::vector<index::SearchStats> stats(stats_.empty() ? 0 : values.size());
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries[chosen[begin + i]];
-      for (std::size_t i = 0; i < stats.size(); ++i) stats[i] = stats_[chosen[begin + i]];
-      Nearest nearest(version, params, values, context_, stats);
+  // The k nearest are looked for within the indexed threshold first, and further only if that has too few.
+  // Each thread takes up to so many slices of the queries.
+  void find(unsigned slices) {
+    std::vector<std::size_t> chosen;
+    chosen.reserve(size());
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (!queries_[i].empty()) chosen.push_back(i);
+    }
+    const index::Distance indexed = version_->settings().threshold;
+    const std::uint64_t kept = std::min(options_.limit, kMostKept);
+    if (!options_.nearest)
+      return find({options_.threshold.value_or(indexed), kept, ~std::uint64_t{0}, except_}, chosen, slices);
 
-      const index::Hit* next = nearest.best.data();
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        const std::size_t query = chosen[begin + i];
-        totals_[query] = nearest.totals[i];
-        lists_[query] = {next, std::min(nearest.totals[i], params.kept)};
-        next += lists_[query].size();
-        if (!stats.empty()) stats_[query] = stats[i];
-      }
-      const std::scoped_lock lock(mutex);
-      held_.push_back(std::move(nearest.best));
-      if (hits() > context_.most_hits) throw index::TooManyHits{};
-    };
-    for_each_slice(chosen.size(), find_slice, slices_);
+    const std::uint64_t nearest = *options_.nearest;
+    const index::Distance furthest = options_.threshold.value_or(kAnyDistance);
+    SearchParams params{std::min(furthest, indexed), std::min(nearest, std::max<std::uint64_t>(kept, 1)),
+                        nearest, except_};
+    find(params, chosen, slices);
+    if (furthest <= indexed) return;
+    std::erase_if(chosen, [&](std::size_t query) { return found_[query].total >= nearest; });
+    params.threshold = furthest;
+    find(params, chosen, slices);
   }
 
-  std::size_t size() const { return totals_.size(); }
-  std::uint64_t total(std::size_t query) const { return totals_[query]; }
+  std::size_t size() const { return queries_.size(); }
 
   std::size_t hits() const {
     std::size_t count = 0;
@@ -145,57 +146,71 @@ class Answers {
     return count;
   }
 
-  void report(const Version& version, const SearchOptions& options, std::size_t first,
-              const AnswerSink& sink) {
+  void report(std::size_t first, const AnswerSink& sink) const {
+    const auto listed_of = [&](const Found& found) { return std::min(found.total, options_.limit); };
     std::vector<index::Hit> hits;
     hits.reserve(this->hits());
-    for (std::span<const index::Hit>& list : lists_) {
-      list = list.first(std::min<std::uint64_t>(list.size(), options.limit));
-      for (const index::Hit& hit : list) hits.push_back(hit);
+    for (const Found& found : found_) {
+      if (listed_of(found) > found.best.size()) continue;
+      for (const index::Hit& hit : found.best.first(listed_of(found))) hits.push_back(hit);
     }
 
-    MatchReader reader(version, hits, options.ids_only ? Detail::id : Detail::whole, context_);
-    for (std::size_t query = 0; query < lists_.size(); ++query) {
-      const std::uint64_t total = std::min(totals_[query], options.nearest.value_or(totals_[query]));
-      sink(first + query, reader.next_answer(lists_[query].size(), total),
-           stats_.empty() ? index::SearchStats{} : stats_[query]);
+    const Detail detail = options_.ids_only ? Detail::id : Detail::as_sent;
+    MatchReader reader(*version_, hits, detail, context_);
+    for (std::size_t query = 0; query < size(); ++query) {
+      const Found& found = found_[query];
+      const index::SearchStats stats = stats_.empty() ? index::SearchStats{} : stats_[query];
+      if (const std::uint64_t listed = listed_of(found); listed <= found.best.size()) {
+        sink(first + query, reader.next_answer(listed, found.total), stats);
+      } else {
+        PagedMatches paged(*version_, {queries_[query], found.threshold, except_.seq}, listed, detail,
+                           context_);
+        sink(first + query, {paged, 0, listed, found.total}, stats);
+      }
     }
   }
 
  private:
+  struct Found {
+    std::span<const index::Hit> best;
+    std::uint64_t total = 0;
+    index::Distance threshold;  // that was searched
+  };
+
+  // Answers the chosen queries, anew if they have been before.
+  void find(const SearchParams& params, std::span<const std::size_t> chosen, unsigned slices) {
+    std::mutex mutex;
+    const auto find_slice = [&](std::size_t begin, std::size_t end) {
+      std::vector<std::string_view> values(end - begin);
+      std::vector<index::SearchStats> stats(stats_.empty() ? 0 : values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = queries_[chosen[begin + i]];
+      for (std::size_t i = 0; i < stats.size(); ++i) stats[i] = stats_[chosen[begin + i]];
+      Nearest nearest(*version_, params, values, context_, stats);
+
+      const index::Hit* next = nearest.best.data();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const std::size_t query = chosen[begin + i];
+        const std::uint64_t total = std::min(nearest.totals[i], params.counted);
+        found_[query] = {{next, std::min(total, params.kept)}, total, params.threshold};
+        next += found_[query].best.size();
+        if (!stats.empty()) stats_[query] = stats[i];
+      }
+      const std::scoped_lock lock(mutex);
+      held_.push_back(std::move(nearest.best));
+      if (hits() > context_.most_hits) throw index::TooManyHits{};
+    };
+    for_each_slice(chosen.size(), find_slice, slices);
+  }
+
+  const Version* version_;
+  std::vector<std::string_view> queries_;
+  SearchOptions options_;
+  LeftOut except_;
   QueryContext context_;
-  unsigned slices_;  // for each thread
-  std::vector<std::span<const index::Hit>> lists_;
-  std::vector<std::uint64_t> totals_;
+  std::vector<Found> found_;
   std::vector<index::SearchStats> stats_;
   std::vector<std::vector<index::Hit>> held_;
 };
-
-// The k nearest are looked for within the indexed threshold first, and further only if that has too few.
-Answers find_answers(const Version& version, index::ValueSpan queries, const SearchOptions& options,
-                     Seq except, const QueryContext& context, unsigned slices = 1) {
-  std::vector<std::size_t> chosen;
-  chosen.reserve(queries.size());
-  for (std::size_t i = 0; i < queries.size(); ++i) {
-    if (!queries[i].empty()) chosen.push_back(i);
-  }
-  const index::Distance indexed = version.settings().threshold;
-  Answers answers(queries.size(), options.explain, context, slices);
-  if (!options.nearest) {
-    answers.find(version, {options.threshold.value_or(indexed), options.limit, true, except}, queries,
-                 chosen);
-    return answers;
-  }
-  const index::Distance furthest = options.threshold.value_or(kAnyDistance);
-  SearchParams params{std::min(furthest, indexed), *options.nearest, false, except};
-  answers.find(version, params, queries, chosen);
-  if (furthest > indexed) {
-    std::erase_if(chosen, [&](std::size_t query) { return answers.total(query) >= params.kept; });
-    params.threshold = furthest;
-    answers.find(version, params, queries, chosen);
-  }
-  return answers;
-}
 
 template <typename Work>
 double seconds_for_each(std::size_t count, const Work& work) {
@@ -221,8 +236,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
   double finding = 0;
   const auto report = [&] {
     if (auto answers = std::exchange(unreported, std::nullopt))
-      reporting = seconds_for_each(answers->size(),
-                                   [&] { answers->report(*version_, options, first_unreported, sink); });
+      reporting = seconds_for_each(answers->size(), [&] { answers->report(first_unreported, sink); });
   };
   const auto step = [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
     std::optional<Answers> found;
@@ -230,9 +244,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
     const auto find = [&] {
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
-      finding = seconds_for_each(batch.size(), [&] {
-        found = find_answers(*version_, batch, options, kNoSeq, reading.with_most_hits(most_hits), slices);
-      });
+      found.emplace(*version_, std::move(batch), options, LeftOut{}, reading.with_most_hits(most_hits));
+      finding = seconds_for_each(end - begin, [&] { found->find(slices); });
     };
     unreported ? run_beside(report, find) : find();
     first_unreported = begin;
@@ -247,8 +260,9 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
 
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
   const FetchedRecords found = require_record(*version_, id);
-  find_answers(*version_, {&found[0].record.value, 1}, options, found[0].seq, kLookup)
-      .report(*version_, options, 0, sink);
+  Answers answers(*version_, {found[0].record.value}, options, {found[0].seq, found[0].value_id}, kLookup);
+  answers.find(1);
+  answers.report(0, sink);
 }
 
 }  // namespace nearjoin::storage

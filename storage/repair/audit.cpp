@@ -7,12 +7,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 #include <set>
 
 #include "base/hashing.h"
 #include "storage/graph/index_graph.h"
 #include "storage/partitions/partitions.h"
 #include "storage/read/edges.h"
+#include "storage/state/member_lists.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -32,6 +35,7 @@ struct Digest {
     for (std::size_t i = 0; i < run.count; ++i) add(run.slice(i, i + 1).words, run.width, run.ref(i));
   }
 
+  Digest operator+(Digest other) const { return {count + other.count, sum + other.sum}; }
   bool operator==(const Digest&) const = default;
 
   std::uint64_t count = 0;
@@ -39,18 +43,57 @@ struct Digest {
 };
 
 // Reads the primaries on disk, as changed by the deltas.
-Digest digest_of(const index::Table& table) {
-  Digest digest;
+void for_each_run(const index::Table& table, const std::function<void(index::Run)>& visit) {
   index::RunBuffer merged;
   for (std::size_t number = 0; number < table.ranges().size(); ++number) {
     const index::KeyRange& range = table.ranges()[number];
     const index::RunBuffer primary = table.read_primary(range);
     if (!range.delta.empty())
       index::merge_runs(primary.run(), range.delta.run(), index::Tombstones::drop, merged);
-    digest.add(range.delta.empty() ? primary.run() : merged.run());
+    visit(range.delta.empty() ? primary.run() : merged.run());
   }
+}
+
+Digest digest_of(const index::Table& table) {
+  Digest digest;
+  for_each_run(table, [&](index::Run run) { digest.add(run); });
   return digest;
 }
+
+// What the packed members of a version stand for, and whether their directories count them rightly.
+struct Unpacked {
+  explicit Unpacked(const Version& version) {
+    for_each_run(version.secondaries[kPackedMembers], [&](index::Run run) {
+      for (std::size_t i = 0; i < run.count; ++i) {
+        std::array<std::uint64_t, 2> words{};
+        std::memcpy(words.data(), run.slice(i, i + 1).words, sizeof words);
+        take(words[0], run.ref(i), words[1]);
+      }
+    });
+  }
+
+  void take(std::uint64_t key, index::Ref ref, std::uint64_t word) {
+    const auto [kind, name, window] = PackedKey::decode(key);
+    if (name >= kSeqLimit) {
+      SeqBlock{~unscatter(key), word}.for_each(
+          [&](Seq seq) { members[kGroupOf].add({scatter(seq), ref}, seq); });
+    } else if (window == kDirectory) {
+      for (std::uint64_t i = 0; i < std::min(word, kWindowSeqs + 1); ++i) counted.add({kind, name}, ref);
+      if (lists.emplace(kind, name).second) marks[kind].add({scatter(name)}, kPackedMark);
+    } else {
+      SeqBlock{ref, word}.for_each([&](Seq seq) {
+        members[kind].add({scatter(name)}, seq);
+        found.add({kind, name}, window);
+      });
+    }
+  }
+
+  std::array<Digest, kSecondaryCount> members;  // as the entries that they would be if they were loose
+  std::array<Digest, kSecondaryCount> marks;    // that must stand among the loose
+  std::set<std::pair<SecondaryIndex, ListName>> lists;
+  Digest counted;
+  Digest found;
+};
 
 // Connected components of seqs. Only those that have been joined take room.
 class Components {
@@ -115,19 +158,21 @@ class Audit {
   }
 
   void take_values(std::span<const StoredRecord> records) {
-    std::vector<Seq> value_ids(records.size());
+    std::vector<ListName> value_ids(records.size());
     std::ranges::transform(records, value_ids.begin(), &StoredRecord::value_id);
-    ValueMembers members(version_, kBulk);
-    members.load(value_ids);
+    const ListHeads heads(MemberLists::of_values(version_, kBulk), value_ids, 1);
     index::Postings postings;
+    std::map<Seq, std::uint64_t> hashes;  // of the values of oldest members
     for (const StoredRecord& stored : records) {
-      const std::span<const Seq> equal = members.of(stored.value_id);
-      require(std::ranges::binary_search(equal, stored.seq), "a record is not listed under its value");
-      if (equal.size() > 1 || equal[0] != stored.value_id)
+      const Seq oldest = heads.oldest(stored.value_id);
+      if (heads.size(stored.value_id) > 1 || stored.seq != stored.value_id)
         expected_[kValueMembers].add({scatter(stored.value_id)}, stored.seq);
       components_.join(stored.seq, stored.value_id);
-      if (stored.seq != equal[0]) {
-        require(version_.fetch(equal.first(1), Detail::whole, kBulk)[0].record.value == stored.record.value,
+      if (stored.seq != oldest) {
+        const auto [hash, is_new] = hashes.try_emplace(oldest);
+        if (is_new)
+          hash->second = hash_bytes(version_.fetch({&oldest, 1}, Detail::value, kBulk)[0].record.value);
+        require(hash->second == hash_bytes(stored.record.value),
                 "records that are listed under one value differ");
       } else if (!stored.record.value.empty()) {
         postings.add(stored.record.value, stored.value_id);
@@ -172,7 +217,7 @@ class Audit {
   // Labels are arbitrary, so they are taken as stored, and must match the components one to one.
   void take_labels(std::span<const Seq> seqs) {
     constexpr std::string_view kSplit = "records that are connected are not in one group";
-    const std::vector<GroupLabel> labels = find_labels(version_.secondaries[kGroupOf], kBulk, seqs);
+    const std::vector<GroupLabel> labels = find_labels(version_.secondaries, kBulk, seqs);
     for (std::size_t i = 0; i < seqs.size(); ++i) {
       const Seq root = components_.root_of(seqs[i]);
       if (labels[i] == kNoLabel) {
@@ -197,8 +242,11 @@ class Audit {
       require(group.size != 1, "a group has one record");
       if (group.size > 0) expected_[kGroupSizes].add({scatter(group.label), group.size}, group.label);
     }
-    for (SecondaryIndex secondary = 0; secondary < kSecondaryCount; ++secondary) {
-      require(digest_of(version_.secondaries[secondary]) == expected_[secondary],
+    const Unpacked packed(version_);
+    require(packed.counted == packed.found, "the table packed_members miscounts its lists");
+    for (SecondaryIndex secondary = 0; secondary < kPackedMembers; ++secondary) {
+      require(digest_of(version_.secondaries[secondary]) + packed.members[secondary] ==
+                  expected_[secondary] + packed.marks[secondary],
               fmt::format("the table {} does not match the records", kSecondaryNames[secondary]));
     }
     for (unsigned table = 0; table < index_.size(); ++table) {

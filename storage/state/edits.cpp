@@ -4,8 +4,8 @@
 
 #include "base/check.h"
 #include "storage/state/catalog.h"
+#include "storage/state/member_lists.h"
 #include "storage/state/range_flusher.h"
-#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -20,15 +20,19 @@ bool only_deletes(const Commit& commit, const Counters& before) {
 // Takes the version before the commit.
 void mark_partitions(const Commit& commit, const Version& version) {
   if (!version.partitions && !version.next_marks) return;
-  ValueMembers members(version, kBulk);
-  members.load(commit.values_with_gains);
+  const ListHeads heads(MemberLists::of_values(version, kBulk), names_of(commit.values_with_gains), 16);
   for (ChangeMarks* marks :
        {version.partitions ? &version.partitions->marks() : nullptr, version.next_marks.get()}) {
     if (marks == nullptr) continue;
     for (const Seq seq : commit.removed) marks->mark_removed(seq);
     for (const Seq seq : commit.relinked) marks->mark_changed(seq);
-    for (const Seq& value_id : commit.values_with_gains) {
-      for (const Seq seq : members.of(value_id)) marks->mark_changed(seq);
+    for (const Seq value_id : commit.values_with_gains) {
+      if (marks->has_marked_value(value_id)) continue;
+      heads.for_each(value_id, {}, [&](Seq seq) {
+        marks->mark_changed(seq);
+        return seq < marks->end();
+      });
+      if (heads.size(value_id) > kMostLooseMembers) marks->note_marked_value(value_id);
     }
   }
 }
@@ -68,6 +72,7 @@ struct Editor {
     backlog.unflushed += unflushed;
     backlog.uncompacted += commit.erased_bytes;
     backlog.last_commit = Backlog::Clock::now();
+    backlog.last_commit_records = commit.records.size();
     batch.bytes_to_follow = budget.deltas + unflushed;
     if (!deletes) return;
     batch.claim = Claim::upkeep;

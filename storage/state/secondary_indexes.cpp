@@ -1,9 +1,9 @@
 #include "storage/state/secondary_indexes.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "base/hashing.h"
+#include "storage/state/member_lists.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -61,57 +61,68 @@ FetchedRecords require_record(const Version& version, std::string_view id) {
   return found;
 }
 
-std::vector<GroupLabel> find_labels(const index::Table& group_of, const QueryContext& context,
+std::vector<GroupLabel> find_labels(const Secondaries& tables, const QueryContext& context,
                                     std::span<const Seq> seqs) {
-  return second_words(group_of, context, seqs, kNoLabel);
+  std::vector<GroupLabel> labels = second_words(tables[kGroupOf], context, seqs, kNoLabel);
+  std::vector<std::uint64_t> keys;
+  std::vector<std::size_t> askers;
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (labels[i] != kNoLabel) continue;
+    keys.push_back(key_of_labels(SeqBlock::of(seqs[i]).number));
+    askers.push_back(i);
+  }
+  if (keys.empty()) return labels;
+  index::find_entries(tables[kPackedMembers], context, keys,
+                      [&](std::size_t i, const std::uint64_t* words, index::Ref label) {
+                        if ((words[1] & SeqBlock::of(seqs[askers[i]]).bits) != 0)
+                          labels[askers[i]] = GroupLabel(label);
+                      });
+  return labels;
 }
 
-std::vector<std::uint64_t> find_sizes(const index::Table& group_sizes, const QueryContext& context,
+std::vector<std::uint64_t> find_sizes(const Secondaries& tables, const QueryContext& context,
                                       std::span<const GroupLabel> labels) {
-  return second_words(group_sizes, context, labels, std::uint64_t{0});
+  return second_words(tables[kGroupSizes], context, labels, std::uint64_t{0});
 }
 
 void read_values(const Version& version, std::span<const Seq> value_ids, const QueryContext& context,
                  const index::ValueVisitor& visit) {
-  const FetchedRecords firsts = version.fetch(value_ids, Detail::id, context);
-  for (std::size_t i = 0; i < value_ids.size(); ++i) {
-    if (!firsts[i].record.value.empty()) {
-      visit(i, firsts[i].record.value);
-      continue;
+  constexpr std::size_t kRecordsAtOnce = 4096;
+  for (std::size_t at = 0; at < value_ids.size(); at += kRecordsAtOnce) {
+    const std::span<const Seq> some = value_ids.subspan(at, std::min(kRecordsAtOnce, value_ids.size() - at));
+    const FetchedRecords firsts = version.fetch(some, Detail::id, context);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      if (!firsts[i].record.value.empty()) {
+        visit(at + i, firsts[i].record.value);
+        continue;
+      }
+      // The first record that had the value is large, or gone.
+      stop_if_cancelled();
+      const Seq seq = firsts[i].exists()
+                          ? some[i]
+                          : ListHeads(MemberLists::of_values(version, context), {some[i]}, 1).oldest(some[i]);
+      const FetchedRecords member = version.fetch({&seq, 1}, Detail::value, context);
+      if (!member[0].exists()) throw_damaged();
+      visit(at + i, member[0].record.value);
     }
-    // The first record that had the value is large, or gone.
-    ValueMembers members(version, context);
-    if (!firsts[i].exists()) members.load(value_ids.subspan(i, 1));
-    const FetchedRecords member = version.fetch(members.of(value_ids[i]).first(1), Detail::whole, context);
-    if (!member[0].exists()) throw_damaged();
-    visit(i, member[0].record.value);
   }
 }
 
-void ValueMembers::load(std::span<const Seq> value_ids) {
-  std::vector<Seq> wanted;
-  wanted.reserve(value_ids.size());
-  boost::unordered_flat_set<Seq> seen(value_ids.size());
-  for (const Seq value_id : value_ids) {
-    if (!listed_.contains(value_id) && seen.insert(value_id).second) wanted.push_back(value_id);
-  }
-  std::vector<Seq> found;
-  find_seqs(version_.secondaries[kValueMembers], context_, wanted, [&](std::size_t i, Seq member) {
-    std::vector<Seq>& members = listed_[wanted[i]];
-    if (members.empty()) found.push_back(wanted[i]);
-    members.push_back(member);
+void read_value_batches(const Version& version, std::span<const Seq> value_ids, const QueryContext& context,
+                        const ValueBatchVisitor& visit) {
+  constexpr std::size_t kBatchBytes = 1 << 20;
+  Values values;
+  std::vector<std::size_t> positions;
+  read_values(version, value_ids, context, [&](std::size_t i, std::string_view value) {
+    if (value.empty()) return;
+    values.push_back(value);
+    positions.push_back(i);
+    if (values.bytes() < kBatchBytes) return;
+    visit(values.views(), positions);
+    values.clear();
+    positions.clear();
   });
-  for (const Seq value_id : found) {
-    std::vector<Seq>& members = listed_[value_id];
-    if (!std::is_sorted(members.begin(), members.end())) std::stable_sort(members.begin(), members.end());
-  }
-}
-
-void ValueMembers::load(std::span<const index::Hit> hits) {
-  std::vector<Seq> value_ids(hits.size());
-  std::transform(hits.begin(), hits.end(), value_ids.begin(),
-                 [](const index::Hit& hit) { return Seq(hit.ref); });
-  load(value_ids);
+  if (!values.empty()) visit(values.views(), positions);
 }
 
 }  // namespace nearjoin::storage

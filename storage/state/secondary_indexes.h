@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
 #include <vector>
 
@@ -41,36 +40,22 @@ void find_seqs(const index::Table& table, const QueryContext& context, const aut
 
 inline constexpr GroupLabel kNoLabel{index::kMaxRef};
 
-// These read kGroupOf and kGroupSizes. A record in no group has kNoLabel, whose size is 0.
-std::vector<GroupLabel> find_labels(const index::Table& group_of, const QueryContext& context,
+// A record in no group has kNoLabel, whose size is 0.
+std::vector<GroupLabel> find_labels(const Secondaries& tables, const QueryContext& context,
                                     std::span<const Seq> seqs);
-std::vector<std::uint64_t> find_sizes(const index::Table& group_sizes, const QueryContext& context,
+std::vector<std::uint64_t> find_sizes(const Secondaries& tables, const QueryContext& context,
                                       std::span<const GroupLabel> labels);
 
-// Visits each of the distinct values, with one large value in memory at a time.
+// Visits each of the distinct values, with one large value in memory at a time. A value may be named by any
+// record that has it, as well as by its id.
 void read_values(const Version& version, std::span<const Seq> value_ids, const QueryContext& context,
                  const index::ValueVisitor& visit);
 
-// The records that have each distinct value.
-class ValueMembers {
- public:
-  ValueMembers(const Version& version, const QueryContext& context) : version_(version), context_(context) {}
-
-  // Values may repeat, within a call and between calls.
-  void load(std::span<const Seq> value_ids);
-  void load(std::span<const index::Hit> hits);
-
-  // Returns the records of a loaded value, oldest first. The span may be a view of `value_id` itself.
-  std::span<const Seq> of(const Seq& value_id) const {
-    const auto found = listed_.find(value_id);
-    return found == listed_.end() ? std::span(&value_id, 1) : std::span<const Seq>(found->second);
-  }
-  std::span<const Seq> of(Seq&& value_id) const = delete;
-
- private:
-  const Version& version_;
-  const QueryContext& context_;
-  boost::unordered_flat_map<Seq, std::vector<Seq>> listed_;
-};
+// The same in batches of about a megabyte, for searching. Each value comes with its position among the ids,
+// and empty ones are left out.
+using ValueBatchVisitor =
+    std::function<void(index::ValueSpan values, std::span<const std::size_t> positions)>;
+void read_value_batches(const Version& version, std::span<const Seq> value_ids, const QueryContext& context,
+                        const ValueBatchVisitor& visit);
 
 }  // namespace nearjoin::storage

@@ -56,24 +56,28 @@ struct Backlog {
   std::uint64_t uncompacted = 0;  // bytes written or erased since the last compaction
   std::uint64_t by_deletes = 0;   // bytes that deletes have written since then
   Clock::time_point last_commit = Clock::now();
+  std::uint64_t last_commit_records = 0;
 };
 
 // The secondary indexes are the tables beside the similarity index. All but the links are derived from the
 // records. Seqs and labels are scattered before they serve as keys.
 using SecondaryIndex = unsigned;
-inline constexpr SecondaryIndex kIds = 0;           // an id's hash -> the seq
-inline constexpr SecondaryIndex kValueMembers = 1;  // a value id -> the seqs, unless the id is the only one
-inline constexpr SecondaryIndex kGroupOf = 2;       // a seq -> its group's label, in the second word
-inline constexpr SecondaryIndex kGroupMembers = 3;  // a label -> the seqs
-inline constexpr SecondaryIndex kGroupSizes = 4;    // a label -> its size, in the second word
-inline constexpr SecondaryIndex kLinks = 5;         // a seq -> those that it is linked to
-inline constexpr unsigned kSecondaryCount = 6;
-inline constexpr std::array<unsigned, kSecondaryCount> kSecondaryWidths{1, 1, 2, 1, 2, 1};
-inline constexpr std::array kSecondaryNames{"ids",           "node_members", "group_of",
-                                            "group_members", "group_sizes",  "links"};
+inline constexpr SecondaryIndex kIds = 0;            // an id's hash -> the seq
+inline constexpr SecondaryIndex kValueMembers = 1;   // a value id -> the seqs, unless the id is the only one
+inline constexpr SecondaryIndex kGroupOf = 2;        // a seq -> its group's label, in the second word
+inline constexpr SecondaryIndex kGroupMembers = 3;   // a label -> the seqs
+inline constexpr SecondaryIndex kGroupSizes = 4;     // a label -> its size, in the second word
+inline constexpr SecondaryIndex kLinks = 5;          // a seq -> those that it is linked to
+inline constexpr SecondaryIndex kPackedMembers = 6;  // 1 to 3 again, for long lists; see member_lists.h
+inline constexpr unsigned kSecondaryCount = 7;
+inline constexpr std::array<unsigned, kSecondaryCount> kSecondaryWidths{1, 1, 2, 1, 2, 1, 2};
+inline constexpr std::array kSecondaryNames{"ids",         "node_members", "group_of",      "group_members",
+                                            "group_sizes", "links",        "packed_members"};
+using Secondaries = std::array<index::Table, kSecondaryCount>;
 
 // Spreads numbers evenly over all keys, one to one.
 constexpr std::uint64_t scatter(std::uint64_t number) { return (number + 1) * 0x9e3779b97f4a7c15; }
+constexpr std::uint64_t unscatter(std::uint64_t key) { return key * 0xf1de83e19937733d - 1; }
 
 // These are for reads that nothing cancels or bounds.
 inline const QueryContext kLookup{.cache = CachePolicy::lookup};
@@ -86,7 +90,7 @@ struct Version {
   Backlog backlog;
   std::shared_ptr<const DiskView> disk;
   Records records;
-  std::array<index::Table, kSecondaryCount> secondaries;
+  Secondaries secondaries;
   index::Index index;
   std::optional<index::Index> next_index;   // being built; commits reach it too
   std::shared_ptr<Partitions> partitions;   // of the graph, if it has any

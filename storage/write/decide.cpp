@@ -22,7 +22,7 @@
 #include "base/distinct.h"
 #include "base/hashing.h"
 #include "base/strings.h"
-#include "storage/read/match_reader.h"
+#include "storage/read/paged_matches.h"
 #include "storage/state/secondary_indexes.h"
 #include "storage/write/distinct_values.h"
 #include "storage/write/links.h"
@@ -32,6 +32,10 @@ namespace {
 
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
 constexpr Seq kTakenBack = kNoSeq;  // as the value id of a record that the commit has removed
+
+// A row that is alone in its commit holds so many matches at most. Any further ones are found as they are
+// reported, since no smaller commit could be tried.
+constexpr std::uint64_t kMostMatchesOfALoneRow = 256;
 
 // An operation, with its id and value numbered, and then what came of it.
 struct Step {
@@ -67,10 +71,12 @@ class RecordDecider {
       : version_(version),
         operations_(operations),
         context_(context),
+        memory_(version, context),
         changes_(version),
-        steps_(operations.size()) {}
+        steps_(operations.size()),
+        most_matches_(operations.size() == 1 ? kMostMatchesOfALoneRow : ~std::uint64_t{0}) {}
 
-  index::PacedBatches::Done play() {
+  void play() {
     changes_.require_seqs(2 * operations_.size());
     while (!look_up_ids()) {
     }
@@ -79,10 +85,15 @@ class RecordDecider {
     changes_.records.reserve(operations_.size() + known_.positions.size());
     std::size_t done = 0;
     for (; done < operations_.size() && matches_.size() < context_.most_hits; ++done) {
+      stop_if_cancelled();
       deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(done);
     }
     operations_ = operations_.first(done);
-    return {done, std::max({values_->hits(), matches_.size(), known_.found.disk_bytes / kHitBytes})};
+    hits_ = std::max({values_->hits(), matches_.size(), known_.found.disk_bytes / kHitBytes});
+  }
+
+  index::PacedBatches::Done done() const {
+    return {operations_.size(), std::max(hits_, memory_.taken() / kHitBytes)};
   }
 
   std::optional<Commit> finish() {
@@ -90,8 +101,8 @@ class RecordDecider {
     if (changes_.records.empty()) return std::nullopt;
     values_->note_changes(changes_);
 
-    GroupEditor groups(version_, context_, changes_);
-    const std::vector<Link> cut = links_of(version_, changes_.removed, context_);
+    GroupEditor groups(version_, context_, memory_, changes_);
+    const std::vector<Link> cut = links_to_cut(version_, changes_.removed, context_, memory_);
     cut_links(cut, changes_);
     if (!changes_.removed.empty()) groups.remove(changes_.removed, values_->gone_values(), cut);
     const std::vector<Link> kept = links_of_replacements(cut);
@@ -105,7 +116,8 @@ class RecordDecider {
     const bool ids_only = std::all_of(operations_.begin(), operations_.end(), [](const Operation& operation) {
       return operation.request->options.ids_only;
     });
-    MatchReader reader(version_, matches_, ids_only ? Detail::id : Detail::whole, context_,
+    const Detail detail = ids_only ? Detail::id : Detail::as_sent;
+    MatchReader reader(version_, matches_, detail, context_,
                        [&](std::size_t i) { return record_of(stored_by_[i]); });
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
@@ -128,8 +140,17 @@ class RecordDecider {
       }
       const std::string_view id =
           step.result == WriteResult::skipped ? operation.record.id : ids_->strings()[step.id];
+      const std::uint64_t listed = std::min(step.total, request.options.limit);
+      std::optional<PagedMatches> paged;
+      if (listed > step.match_count) {
+        const Seq replaced = known_.positions.empty() ? kNoSeq : known_.found[0].seq;
+        paged.emplace(version_,
+                      PagedMatches::Query{operation.record.value, version_.settings().threshold, replaced},
+                      listed, detail, context_);
+      }
       const Outcome outcome{operation.line, id, step.result,
-                            reader.next_answer(step.match_count, step.total)};
+                            paged ? index::Answer{*paged, 0, listed, step.total}
+                                  : reader.next_answer(step.match_count, step.total)};
       try {
         if (!request.failure) (*request.sink)(outcome);
       } catch (...) {
@@ -183,6 +204,7 @@ class RecordDecider {
   void join_values() {
     std::vector<std::string_view> values;
     std::vector<StoredRecord> leaving;
+    std::uint64_t limit = 0;
     values.reserve(operations_.size());
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const index::Record& record = operations_[i].record;
@@ -192,13 +214,19 @@ class RecordDecider {
         leaving.push_back(before);
       }
       if (record.value.empty()) continue;
+      limit = std::max(limit, limit_of(operations_[i]));
       steps_[i].value = values.size();
       values.push_back(record.value);
     }
     Distinct distinct(values.size());
     const std::vector<std::uint32_t> numbers = distinct.number_all(values, hash_each(values));
     for (Step& step : steps_) step.value = step.value == kNone ? kNone : numbers[step.value];
-    values_.emplace(version_, distinct.strings(), leaving, context_);
+    values_.emplace(version_, distinct.strings(), leaving, limit, context_, memory_);
+  }
+
+  std::uint64_t limit_of(const Operation& operation) const {
+    const StoreOptions& options = operation.request->options;
+    return options.report == Report::none ? 0 : std::min(options.limit, most_matches_);
   }
 
   // Returns what an operation stores.
@@ -233,8 +261,8 @@ class RecordDecider {
     }
     if (step.value != kNone) {
       const std::size_t before = matches_.size();
-      step.total = values_->match(step.value, id_state.seq, value_of(id_state),
-                                  options.report == Report::none ? 0 : options.limit, matches_);
+      step.total =
+          values_->match(step.value, id_state.seq, value_of(id_state), limit_of(operation), matches_);
       step.match_count = matches_.size() - before;
     }
     if (options.skip_matching && step.total > 0) {
@@ -325,9 +353,12 @@ class RecordDecider {
   const Version& version_;
   std::span<const Operation> operations_;
   const QueryContext& context_;
+  CommitMemory memory_;
   CommitDraft changes_;
   Counters& counters_ = changes_.counters;
   std::vector<Step> steps_;
+  std::uint64_t most_matches_;  // that are held for a row
+  std::size_t hits_ = 0;
   Strings assigned_;
   std::optional<Distinct> ids_;
   std::vector<std::uint64_t> id_hashes_;  // for each id
@@ -340,18 +371,31 @@ class RecordDecider {
   std::vector<index::Hit> matches_;       // of one step after another
 };
 
+Decision decide_records(const Version& version, std::span<const Operation> operations,
+                        const QueryContext& context) {
+  const auto decider = std::make_shared<RecordDecider>(version, operations, context);
+  decider->play();
+  Decision decision{decider->finish(), decider->done(), [decider] { decider->report(); }};
+  if (decision.commit) decision.commit->backing = decider;
+  return decision;
+}
+
 }  // namespace
 
 Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context) {
   DCHECK(std::ranges::all_of(operations, [&](const Operation& each) {
     return share_a_commit(each.action, operations.front().action);
   }));
-  if (is_on_links(operations.front().action)) return decide_links(version, operations, context);
-  const auto decider = std::make_shared<RecordDecider>(version, operations, context);
-  Decision decision{.done = decider->play(), .report = [decider] { decider->report(); }};
-  decision.commit = decider->finish();
-  if (decision.commit) decision.commit->backing = decider;
-  return decision;
+  try {
+    return (is_on_links(operations.front().action) ? decide_links : decide_records)(version, operations,
+                                                                                    context);
+  } catch (const index::TooManyHits&) {
+    if (operations.size() > 1) throw;
+    throw Error(ErrorCode::overloaded,
+                "there is too little working memory left for a write that affects so many records; try again "
+                "shortly, or " +
+                    remedy(Remedy::allow_more_memory));
+  }
 }
 
 }  // namespace nearjoin::storage

@@ -13,7 +13,6 @@
 #include "base/check.h"
 #include "index/graph/union_find.h"
 #include "index/join/self_join.h"
-#include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -21,15 +20,21 @@ namespace {
 // In the hits, refs from this one on are the commit's own values, and those below it are stored values' ids.
 constexpr index::Ref kFirstOwnValue = index::kMaxRef + 1;
 
+constexpr std::uint64_t kBytesForAHit = 2 * sizeof(index::Hit);
+constexpr std::uint64_t kBytesForAStoredValue = 192;
+
 }  // namespace
 
 DistinctValues::DistinctValues(const Version& version, index::ValueSpan values,
-                               std::span<const StoredRecord> leaving, const QueryContext& context)
-    : value_count_(values.size()) {
+                               std::span<const StoredRecord> leaving, std::uint64_t limit,
+                               const QueryContext& context, CommitMemory& memory)
+    : lists_(MemberLists::of_values(version, context)), memory_(memory), value_count_(values.size()) {
+  const std::size_t most_hits = std::min(context.most_hits, version.budget->work.limit / kHitBytes);
   {
-    index::HitPool pool(context.most_hits);
+    index::HitPool pool(most_hits);
     version.search(values, version.settings().threshold, context, pool);
     index::add_self_join(version.settings(), values, kFirstOwnValue, pool);
+    memory.take(pool.size() * kBytesForAHit);
     hits_ = pool.lists(values.size());
     hit_count_ = pool.size();
   }
@@ -37,16 +42,23 @@ DistinctValues::DistinctValues(const Version& version, index::ValueSpan values,
   values_.resize(values.size() + 1);
   for (std::size_t i = 0; i < values.size(); ++i) values_[i].value = values[i];
   number_hits(values.size());
+  std::vector<std::pair<std::uint32_t, Seq>> leavers;
   for (const StoredRecord& stored : leaving) {
-    if (stored.exists() && !stored.record.value.empty())
-      values_[add_stored(stored.value_id)].value = stored.record.value;
+    if (!stored.exists() || stored.record.value.empty()) continue;
+    leavers.emplace_back(add_stored(stored.value_id), stored.seq);
+    values_[leavers.back().first].value = stored.record.value;
   }
-  load_members(version, context);
+  std::ranges::sort(leavers);
+  load_members(leavers, limit, most_hits);
 }
 
 std::uint32_t DistinctValues::add_stored(Seq id) {
   const auto [found, is_new] = numbers_.try_emplace(id, values_.size());
-  if (is_new) values_.emplace_back().id = id;
+  if (is_new) {
+    // The operations' own memory covers one for each of their values.
+    if (values_.size() > 2 * value_count_) memory_.take(kBytesForAStoredValue);
+    values_.emplace_back().id = id;
+  }
   return found->second;
 }
 
@@ -67,18 +79,38 @@ void DistinctValues::number_hits(std::size_t values) {
   }
 }
 
-void DistinctValues::load_members(const Version& version, const QueryContext& context) {
-  std::vector<Seq> ids;
+// `leavers` are seqs with the numbers of their values, sorted. However many of them leave, a value keeps more
+// than `limit` of its oldest members here, or all that it has. So match() never looks past those.
+void DistinctValues::load_members(std::span<const std::pair<std::uint32_t, Seq>> leavers, std::uint64_t limit,
+                                  std::size_t most_hits) {
+  std::vector<ListName> ids;
   ids.reserve(numbers_.size());
   for (const auto& [id, number] : numbers_) ids.push_back(id);
-  ValueMembers members(version, context);
-  members.load(ids);
-  for (DistinctValue& distinct : values_) {
+  const std::uint64_t head = std::min(limit, kMostLooseMembers) + (leavers.empty() ? 1 : 16);
+  const ListHeads heads(lists_, std::move(ids), head, 4 * most_hits);
+
+  std::uint64_t loaded = 0;
+  auto leaver = leavers.begin();
+  for (std::uint32_t number = 0; number < values_.size(); ++number) {
+    DistinctValue& distinct = values_[number];
     if (distinct.id == kNoSeq) continue;
-    const std::span<const Seq> seqs = members.of(distinct.id);
-    distinct.members.reserve(seqs.size());
-    for (const Seq seq : seqs) distinct.members.push_back({seq});
-    distinct.stored = distinct.live = seqs.size();
+    const auto last_leaver =
+        std::find_if(leaver, leavers.end(), [&](auto each) { return each.first != number; });
+    distinct.live = heads.size(distinct.id);
+    const std::uint64_t wanted =
+        std::min(distinct.live, std::min(limit, distinct.live) + (last_leaver - leaver) + 1);
+    if (std::min(limit, loaded += wanted) > most_hits) throw index::TooManyHits{};
+    if (wanted > 1) memory_.take(wanted * sizeof(Member));
+    distinct.members.reserve(wanted);
+    heads.for_each(distinct.id, {}, [&](Seq seq) {
+      distinct.members.push_back({seq});
+      return distinct.members.size() < wanted;
+    });
+    for (; leaver != last_leaver; ++leaver) {
+      if (leaver->second > distinct.members.back().seq()) distinct.members.push_back({leaver->second});
+    }
+    distinct.stored = distinct.members.size();
+    distinct.was_listed = distinct.live != 1 || distinct.members[0].seq() != distinct.id;
   }
 }
 
@@ -129,7 +161,7 @@ void DistinctValues::remove(std::uint32_t number, Seq seq) {
 
 void DistinctValues::note_changes(CommitDraft& draft) const {
   JournalEntry& entry = draft.entry;
-  index::Entries& listed = draft.secondaries[kValueMembers];
+  ListEditor listed(lists_, draft);
   entry.added.values.reserve(value_count_);
   entry.added.refs.reserve(value_count_);
   for (const DistinctValue& distinct : values_) {
@@ -138,15 +170,16 @@ void DistinctValues::note_changes(CommitDraft& draft) const {
     if (distinct.stored > 0 && distinct.live == 0) entry.erased.add(distinct.value, distinct.id);
 
     // A value's members are not listed while the only one is the record that gave it its id.
-    const bool were_listed = distinct.stored != 1 || distinct.members[0].seq() != distinct.id;
     const bool are_listed = distinct.live != 1 || distinct.members[distinct.first_live].seq() != distinct.id;
     for (std::size_t i = 0; i < distinct.members.size(); ++i) {
-      const bool was_listed = were_listed && i < distinct.stored;
+      const bool was_listed = distinct.was_listed && i < distinct.stored;
       const bool is_listed = are_listed && distinct.members[i].is_live;
-      if (is_listed && !was_listed) listed.put(scatter(distinct.id), distinct.members[i].seq());
-      if (was_listed && !is_listed) listed.erase(scatter(distinct.id), distinct.members[i].seq());
+      if (is_listed && !was_listed)
+        listed.add(distinct.id, SeqBlock::of(distinct.members[i].seq()), distinct.live);
+      if (was_listed && !is_listed) listed.remove(distinct.id, SeqBlock::of(distinct.members[i].seq()));
     }
   }
+  listed.finish();
   draft.counters.distinct_values += entry.added.refs.size() - entry.erased.refs.size();
 }
 

@@ -12,10 +12,10 @@ namespace nearjoin::storage {
 // commit's own values are numbered from 0, in the order given.
 class DistinctValues {
  public:
-  // Joins the values with the version and with each other. `leaving` are the records that may be removed.
-  // Throws TooManyHits.
+  // Joins the values with the version and with each other. `leaving` are the records that may be removed, and
+  // `limit` is the largest that match() will be given. Throws TooManyHits.
   DistinctValues(const Version& version, index::ValueSpan values, std::span<const StoredRecord> leaving,
-                 const QueryContext& context);
+                 std::uint64_t limit, const QueryContext& context, CommitMemory& memory);
 
   std::size_t hits() const { return hit_count_; }
   std::uint32_t number_of(Seq value_id) const { return numbers_.at(value_id); }
@@ -45,10 +45,12 @@ class DistinctValues {
   struct DistinctValue {
     Seq id = kNoSeq;
     std::string_view value;
-    boost::container::small_vector<Member, 1> members;  // oldest first
-    std::uint32_t stored = 0;                           // so many of them were there before the commit
-    std::uint32_t live = 0;
+    // Oldest first. Of the stored ones it has those that may leave, and enough of the oldest that stay.
+    boost::container::small_vector<Member, 1> members;
+    std::uint64_t live = 0;    // among all its records
+    std::uint32_t stored = 0;  // so many of the members were there before the commit
     std::uint32_t first_live = 0;
+    bool was_listed = true;
     bool changed = false;
 
     bool has_survivor() const { return first_live < stored; }
@@ -59,8 +61,11 @@ class DistinctValues {
 
   std::uint32_t add_stored(Seq id);
   void number_hits(std::size_t values);
-  void load_members(const Version& version, const QueryContext& context);
+  void load_members(std::span<const std::pair<std::uint32_t, Seq>> leavers, std::uint64_t limit,
+                    std::size_t most_hits);
 
+  MemberLists lists_;
+  CommitMemory& memory_;
   std::vector<DistinctValue> values_;
   boost::unordered_flat_map<Seq, std::uint32_t> numbers_;  // of stored distinct values
   index::HitLists hits_;                                   // whose refs are numbers of distinct values

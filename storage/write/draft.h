@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/state/commit.h"
+#include "storage/state/member_lists.h"
 
 namespace nearjoin::storage {
 
@@ -13,12 +14,13 @@ struct CommitDraft : Commit {
 
   // Throws conflict unless the collection has so many seqs left.
   void require_seqs(std::uint64_t count) const {
-    if (counters.next_seq + count < kNoSeq) return;
+    if (counters.next_seq + count < kSeqLimit) return;
     throw Error(ErrorCode::conflict, "this collection has used up its writes; copy its records to a new one");
   }
 
   Commit finish() && {
-    for (unsigned i = 0; i < kSecondaryCount; ++i) entry.secondaries[i] = secondaries[i].sorted();
+    for (unsigned i = 0; i < kSecondaryCount; ++i)
+      entry.secondaries[i] = std::exchange(secondaries[i], index::Entries()).sorted();
     return std::move(static_cast<Commit&>(*this));
   }
 

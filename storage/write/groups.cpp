@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "index/graph/split.h"
-
 namespace nearjoin::storage {
 
 GroupEditor::Sizes GroupEditor::sizes_of(std::span<const GroupLabel> labels) const {
@@ -12,7 +10,7 @@ GroupEditor::Sizes GroupEditor::sizes_of(std::span<const GroupLabel> labels) con
   for (const GroupLabel label : labels) {
     if (label != kNoLabel && sizes.try_emplace(label, 0).second) wanted.push_back(label);
   }
-  const std::vector<std::uint64_t> found = find_sizes(tables_[kGroupSizes], context_, wanted);
+  const std::vector<std::uint64_t> found = find_sizes(tables_, context_, wanted);
   for (std::size_t i = 0; i < wanted.size(); ++i) sizes[wanted[i]] = found[i];
   return sizes;
 }
@@ -22,16 +20,6 @@ GroupLabel GroupEditor::new_group() {
   return counters_.next_label++;
 }
 
-void GroupEditor::enter(Seq seq, GroupLabel label) {
-  changes_[kGroupOf].put(std::array<std::uint64_t, 2>{scatter(seq), label}.data(), seq);
-  changes_[kGroupMembers].put(scatter(label), seq);
-}
-
-void GroupEditor::leave(Seq seq, GroupLabel label) {
-  changes_[kGroupOf].erase(scatter(seq), seq);
-  changes_[kGroupMembers].erase(scatter(label), seq);
-}
-
 void GroupEditor::set_size(GroupLabel label, std::uint64_t size) {
   if (size > 0) return changes_[kGroupSizes].put(std::array{scatter(label), size}.data(), label);
   changes_[kGroupSizes].erase(scatter(label), label);
@@ -39,10 +27,9 @@ void GroupEditor::set_size(GroupLabel label, std::uint64_t size) {
 }
 
 void GroupEditor::show_changes() {
-  for (const SecondaryIndex secondary : {kGroupOf, kGroupMembers, kGroupSizes}) {
-    tables_[secondary] = version_.secondaries[secondary];
+  if (changes_[kGroupSizes].size() == 0) return;
+  for (const SecondaryIndex secondary : {kGroupOf, kGroupMembers, kGroupSizes, kPackedMembers})
     tables_[secondary].apply(changes_[secondary].sorted().run(), index::InsertMode::unknown);
-  }
 }
 
 void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneValue> gone,
@@ -54,68 +41,64 @@ void GroupEditor::remove(std::span<const Seq> removed, std::span<const GoneValue
   if (sizes.empty()) return;
   for (std::size_t i = 0; i < removed.size(); ++i) {
     if (labels[i] == kNoLabel) continue;
-    leave(removed[i], labels[i]);
+    members_.remove(labels[i], SeqBlock::of(removed[i]));
     --sizes[labels[i]];
   }
-  index::Table links = version_.secondaries[kLinks];
-  links.apply(changes_[kLinks].sorted().run(), index::InsertMode::unknown);
-  Remainder remainder(version_, context_, removed, gone, std::move(links));
-  detach_parts(remainder, gone, std::span(affected).subspan(removed.size()), sizes);
 
-  std::vector<GroupLabel> down_to_one;
+  const std::vector<BrokenGroup> broken =
+      broken_groups(gone, std::span(affected).subspan(removed.size()), sizes);
+  if (!broken.empty()) {
+    index::Table links = version_.secondaries[kLinks];
+    links.apply(changes_[kLinks].sorted().run(), index::InsertMode::unknown);
+    Remainder(version_, context_, memory_, removed, gone, std::move(links))
+        .find_parts(broken, [&](GroupLabel label, std::span<const SeqBlock> part) {
+          sizes[label] -= detach(label, part);
+        });
+  }
+
+  std::vector<ListName> down_to_one;
   for (const auto& [label, size] : sizes) {
     set_size(label, size > 1 ? size : 0);
     if (size == 1) down_to_one.push_back(label);
   }
-  show_changes();
-  if (down_to_one.empty()) return;
-  find_seqs(tables_[kGroupMembers], context_, down_to_one,
-            [&](std::size_t i, Seq last) { leave(last, down_to_one[i]); });
-  show_changes();
+  lists_.find_blocks(down_to_one,
+                     [&](std::size_t i, SeqBlock block) { members_.remove(down_to_one[i], block); });
+  members_.finish();
 }
 
-// Only a cut link, or a value that has gone altogether, can split a group. Each part lies next to one.
-void GroupEditor::detach_parts(Remainder& remainder, std::span<const GoneValue> gone,
-                               std::span<const Seq> loose_ends, Sizes& sizes) {
-  boost::unordered_flat_map<GroupLabel, std::size_t> component_numbers;
-  std::vector<GroupLabel> component_labels;
-  std::vector<std::vector<index::Vertex>> seeds;
-  boost::unordered_flat_set<index::Vertex> seeded;
-  const auto seed = [&](GroupLabel label, index::Vertex value_id) {
-    if (!seeded.insert(value_id).second) return;
-    const auto [found, is_new] = component_numbers.try_emplace(label, seeds.size());
-    if (is_new) {
-      component_labels.push_back(label);
-      seeds.emplace_back();
-    }
-    seeds[found->second].push_back(value_id);
-  };
+std::vector<BrokenGroup> GroupEditor::broken_groups(std::span<const GoneValue> gone,
+                                                    std::span<const Seq> loose_ends,
+                                                    const Sizes& sizes) const {
+  std::vector<Seq> seqs(gone.size());
+  std::ranges::transform(gone, seqs.begin(), &GoneValue::former_member);
+  seqs.insert(seqs.end(), loose_ends.begin(), loose_ends.end());
+  const std::vector<GroupLabel> labels = labels_of(seqs);
 
-  std::vector<Seq> former_members(gone.size());
-  std::ranges::transform(gone, former_members.begin(), &GoneValue::former_member);
-  const std::vector<GroupLabel> former_labels = labels_of(former_members);
-  std::vector<std::string_view> values;
-  std::vector<GroupLabel> labels;
-  for (std::size_t i = 0; i < gone.size(); ++i) {
-    if (former_labels[i] == kNoLabel || sizes[former_labels[i]] < 2) continue;
-    values.push_back(gone[i].value);
-    labels.push_back(former_labels[i]);
+  std::vector<BrokenGroup> groups;
+  boost::unordered_flat_map<GroupLabel, std::size_t> numbers;
+  for (std::size_t i = 0; i < seqs.size(); ++i) {
+    if (labels[i] == kNoLabel || sizes.at(labels[i]) < 2) continue;
+    const auto [number, is_new] = numbers.try_emplace(labels[i], groups.size());
+    if (is_new) groups.push_back({labels[i], sizes.at(labels[i])});
+    BrokenGroup& group = groups[number->second];
+    i < gone.size() ? group.gone_values.push_back(gone[i].value) : group.loose_ends.push_back(seqs[i]);
   }
-  remainder.values_near(values, [&](std::size_t i, index::Vertex value_id) { seed(labels[i], value_id); });
-  labels = labels_of(loose_ends);
-  remainder.values_of(loose_ends, [&](std::size_t i, index::Vertex value_id) { seed(labels[i], value_id); });
+  return groups;
+}
 
-  for (const index::DetachedPart& part :
-       index::find_detached_parts(seeds, std::bind_front(&Remainder::neighbours, &remainder))) {
-    const std::vector<Seq> seqs = remainder.records_of(part.vertices);
-    const GroupLabel old_label = component_labels[part.component];
-    sizes[old_label] -= seqs.size();
-    for (const Seq seq : seqs) leave(seq, old_label);
-    if (seqs.size() < 2) continue;
-    const GroupLabel label = new_group();
-    for (const Seq seq : seqs) enter(seq, label);
-    set_size(label, seqs.size());
+// Takes a part, in order of its blocks, out of a group. Returns its number of records.
+std::uint64_t GroupEditor::detach(GroupLabel label, std::span<const SeqBlock> part) {
+  std::uint64_t size = 0;
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    if (i == 0 || part[i].number != part[i - 1].number) memory_.take(ListEditor::kBytesForAMove);
+    members_.remove(label, part[i]);
+    size += part[i].size();
   }
+  if (size < 2) return size;
+  const GroupLabel own = new_group();
+  for (const SeqBlock block : part) members_.add(own, block, size);
+  set_size(own, size);
+  return size;
 }
 
 // Makes the ends of the links joiners, unless they are already.
@@ -138,6 +121,8 @@ index::UnionFind GroupEditor::clusters_with(std::span<const Link> links, std::ve
 }
 
 void GroupEditor::join(std::vector<Joiner> joiners, std::span<const Link> links) {
+  if (joiners.empty() && links.empty()) return;
+  show_changes();
   index::UnionFind merged = clusters_with(links, joiners);
   std::vector<Seq> stored;
   for (const Joiner& joiner : joiners) {
@@ -171,24 +156,29 @@ void GroupEditor::join(std::vector<Joiner> joiners, std::span<const Link> links)
   for (const Joiner& joiner : ungrouped) {
     Target& target = targets[merged.find(joiner.cluster)];
     if (target.label == kNoLabel) target.label = new_group();
-    enter(joiner.seq, target.label);
     ++target.size;
+  }
+  for (const Joiner& joiner : ungrouped) {
+    const Target& target = targets[merged.find(joiner.cluster)];
+    members_.add(target.label, SeqBlock::of(joiner.seq), target.size);
   }
   for (const auto& [cluster, target] : targets) set_size(target.label, target.size);
 
-  std::vector<GroupLabel> absorbed;
-  std::vector<GroupLabel> absorbers;
+  std::vector<ListName> absorbed;
+  std::vector<Target> absorbers;
   for (const auto& [label, cluster] : cluster_of) {
-    const GroupLabel absorber = targets[merged.find(cluster)].label;
-    if (absorber == label) continue;
+    const Target& absorber = targets[merged.find(cluster)];
+    if (absorber.label == label) continue;
     absorbed.push_back(label);
     absorbers.push_back(absorber);
     set_size(label, 0);
   }
-  find_seqs(tables_[kGroupMembers], context_, absorbed, [&](std::size_t i, Seq seq) {
-    leave(seq, absorbed[i]);
-    enter(seq, absorbers[i]);
+  lists_.find_blocks(absorbed, [&](std::size_t i, SeqBlock block) {
+    memory_.take(ListEditor::kBytesForAMove);
+    members_.remove(absorbed[i], block);
+    members_.add(absorbers[i].label, block, absorbers[i].size);
   });
+  members_.finish();
 }
 
 }  // namespace nearjoin::storage

@@ -4,11 +4,12 @@
 
 #include "base/distinct.h"
 #include "base/hashing.h"
-#include "storage/read/edges.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
 namespace {
+
+constexpr std::uint64_t kBytesToCutALink = 256;
 
 // Returns each id's seq. An unknown id becomes a record without a value if `creates`, and is kNoSeq
 // otherwise.
@@ -27,25 +28,32 @@ std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool 
 }
 
 // Looks from the newer end, which tends to have fewer links. Its result is sorted.
-std::vector<Link> stored_among(const Version& version, std::span<const Link> links,
-                               const QueryContext& context) {
-  std::vector<Seq> newer;
-  for (const Link& link : links) {
-    if (link.newer < version.counters.next_seq) newer.push_back(link.newer);
-  }
+std::vector<Link> stored_among(const Version& version, std::vector<Link> links, const QueryContext& context) {
+  std::vector<Link> stored;
+  if (version.counters.links == 0) return stored;
+  std::erase_if(links, [&](const Link& link) { return link.newer >= version.counters.next_seq; });
+  std::ranges::sort(links);
+  std::vector<Seq> newer(links.size());
+  std::ranges::transform(links, newer.begin(), &Link::newer);
   std::ranges::sort(newer);
   newer.erase(std::unique(newer.begin(), newer.end()), newer.end());
-  return links_of(version, newer, context);
+  find_seqs(version.secondaries[kLinks], context, newer, [&](std::size_t i, Seq other) {
+    if (const Link link{other, newer[i]}; std::ranges::binary_search(links, link)) stored.push_back(link);
+  });
+  std::ranges::sort(stored);
+  return stored;
 }
 
 }  // namespace
 
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, const QueryContext& context) {
+std::vector<Link> links_to_cut(const Version& version, std::span<const Seq> seqs, const QueryContext& context,
+                               CommitMemory& memory) {
   std::vector<Link> links;
-  const NeighbourLists lists = linked_to(version, seqs, context);
-  for (std::size_t i = 0; i < seqs.size(); ++i) {
-    for (const index::Vertex other : lists[i]) links.push_back(Link::between(seqs[i], Seq(other)));
-  }
+  if (version.counters.links == 0) return links;
+  find_seqs(version.secondaries[kLinks], context, seqs, [&](std::size_t i, Seq other) {
+    memory.take(kBytesToCutALink);
+    links.push_back(Link::between(seqs[i], other));
+  });
   std::ranges::sort(links);
   links.erase(std::unique(links.begin(), links.end()), links.end());
   return links;
@@ -97,12 +105,13 @@ Decision decide_links(const Version& version, std::span<const Operation> operati
     served.push_back(operations[i].request);
   }
 
-  Decision decision{.done = {operations.size(), std::max(stored.size(), found.disk_bytes / kHitBytes)},
+  Decision decision{.done = {operations.size(), found.disk_bytes / kHitBytes},
                     .report = [served = std::move(served)] {
                       for (WriteRequest* request : served) ++request->changed;
                     }};
   if (changed.empty()) return decision;
-  GroupEditor groups(version, context, changes);
+  const auto memory = std::make_shared<CommitMemory>(version, context);
+  GroupEditor groups(version, context, *memory, changes);
   if (adds) {
     add_links(changed, changes);
     groups.join({}, changed);
@@ -110,7 +119,9 @@ Decision decide_links(const Version& version, std::span<const Operation> operati
     cut_links(changed, changes);
     groups.remove({}, {}, changed);
   }
+  decision.done.hits += memory->taken() / kHitBytes;
   decision.commit = std::move(changes).finish();
+  decision.commit->backing = memory;
   return decision;
 }
 

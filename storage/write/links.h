@@ -5,8 +5,9 @@
 
 namespace nearjoin::storage {
 
-// Returns the links of the records, each once.
-std::vector<Link> links_of(const Version& version, std::span<const Seq> seqs, const QueryContext& context);
+// Returns the links of the records, each once, and takes the memory to cut them. Throws TooManyHits.
+std::vector<Link> links_to_cut(const Version& version, std::span<const Seq> seqs, const QueryContext& context,
+                               CommitMemory& memory);
 
 // The links must be new, or must exist. The groups are for the caller to change.
 void add_links(std::span<const Link> links, CommitDraft& changes);

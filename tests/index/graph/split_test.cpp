@@ -37,5 +37,36 @@ TEST(Split, ACliqueIsSettledByOneVertex) {
   EXPECT_EQ(expanded, 1U);
 }
 
+// A tail of 40 vertices hangs from a vast tree. The seeds are the tail's tip and a vertex of the tree.
+TEST(Split, ASearchThatIsFarAheadWaits) {
+  constexpr Vertex kRoot = 40;
+  std::size_t expanded = 0;
+  const Adjacency graph = [&](std::span<const Vertex> vertices, const auto& visit) {
+    expanded += vertices.size();
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      if (vertices[i] < kRoot) visit(i, vertices[i] + 1);
+      for (Vertex child = 0; vertices[i] >= kRoot && child < 10; ++child) visit(i, vertices[i] * 10 + child);
+    }
+  };
+  const std::vector<std::vector<Vertex>> seeds{{kRoot, 0}};
+  EXPECT_TRUE(find_detached_parts(seeds, graph).empty());
+  EXPECT_LT(expanded, 60U);
+}
+
+TEST(Split, APartMayBeChosenToStay) {
+  const Adjacency path = [&](std::span<const Vertex> vertices, const auto& visit) {
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      for (const Vertex next : {vertices[i] - 1, vertices[i] + 1}) {
+        if (next < 100 && next != 1) visit(i, next);
+      }
+    }
+  };
+  const std::vector<std::vector<Vertex>> seeds{{0, 2}};
+  const auto has_zero = [](std::size_t, std::span<const Vertex> part) { return part.front() == 0; };
+  const std::vector<DetachedPart> parts = find_detached_parts(seeds, path, {.stays = has_zero});
+  ASSERT_EQ(parts.size(), 1U);
+  EXPECT_EQ(parts[0].vertices.size(), 98U);
+}
+
 }  // namespace
 }  // namespace nearjoin::index
