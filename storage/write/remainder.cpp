@@ -118,22 +118,27 @@ bool Remainder::rejoin(GroupLabel label, std::span<const Seq> records, const Par
 }
 
 void Remainder::search_outward(Groups groups, const PartVisitor& visit) {
+  Holes holes;
   std::vector<index::DetachedPart> parts;
   {
     BorrowedMemory memory(memory_);
+    holes = holes_in(groups, memory);
+    for (std::vector<index::Vertex>& rim : holes.rims) thin_out(rim);
+
+    boost::unordered_flat_set<GroupLabel> have_chosen;
     // A few values may have nearly all the records. To find the rest then costs less than to relabel those.
-    const auto stays = [&](std::size_t group, std::span<const index::Vertex> vertices) {
+    const auto stays = [&](std::size_t hole, std::span<const index::Vertex> vertices) {
       constexpr std::uint64_t kRecordsWorthASearch = 1024;
-      const std::uint64_t size = groups[group]->size;
+      const std::uint64_t size = holes.groups[hole]->size;
       if (size < kRecordsWorthASearch) return false;
       const ListHeads heads(value_lists_, names_of(vertices), 1);
       std::uint64_t records = 0;
       for (const index::Vertex value_id : vertices) records += heads.size(value_id);
-      return records >= size - size / kRecordsWorthASearch;
+      return records >= size - size / kRecordsWorthASearch &&
+             have_chosen.insert(holes.groups[hole]->label).second;
     };
-    parts =
-        index::find_detached_parts(seeds_of(groups, memory), std::bind_front(&Remainder::neighbours, this),
-                                   {.stays = stays, .on_reach = [&] { memory.take(kBytesForAVertex); }});
+    parts = index::find_detached_parts(holes.rims, std::bind_front(&Remainder::neighbours, this),
+                                       {.stays = stays, .on_reach = [&] { memory.take(kBytesForAVertex); }});
   }
   for (const index::DetachedPart& part : parts) {
     BorrowedMemory memory(memory_);
@@ -143,35 +148,62 @@ void Remainder::search_outward(Groups groups, const PartVisitor& visit) {
       if (const SeqBlock left = left_of(block); left.bits != 0) blocks.push_back(left);
     });
     std::ranges::sort(blocks, {}, &SeqBlock::number);
-    visit(groups[part.component]->label, blocks);
+    visit(holes.groups[part.hole]->label, blocks);
   }
 }
 
-std::vector<std::vector<index::Vertex>> Remainder::seeds_of(Groups groups, BorrowedMemory& memory) const {
+// A loss is a gone value or a cut link. Losses that touch the same gone value are in one hole.
+Remainder::Holes Remainder::holes_in(Groups groups, BorrowedMemory& memory) {
   std::vector<std::string_view> values;
   std::vector<Seq> loose_ends;
-  std::vector<std::size_t> group_of_value;
-  std::vector<std::size_t> group_of_end;
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    std::ranges::copy(groups[group]->gone_values, std::back_inserter(values));
-    std::ranges::copy(groups[group]->loose_ends, std::back_inserter(loose_ends));
-    group_of_value.resize(values.size(), group);
-    group_of_end.resize(loose_ends.size(), group);
+  std::vector<const BrokenGroup*> group_of_loss;
+  for (const BrokenGroup* group : groups) {
+    std::ranges::copy(group->gone_values, std::back_inserter(values));
+    group_of_loss.resize(values.size(), group);
+  }
+  for (const BrokenGroup* group : groups) {
+    std::ranges::copy(group->loose_ends, std::back_inserter(loose_ends));
+    group_of_loss.resize(values.size() + loose_ends.size() / 2, group);
   }
 
-  std::vector<std::vector<index::Vertex>> seeds(groups.size());
-  boost::unordered_flat_set<index::Vertex> seeded;
-  const auto seed = [&](std::size_t group, index::Vertex value_id) {
-    if (!seeded.insert(value_id).second) return;
-    memory.take(kBytesForASeed);
-    seeds[group].push_back(value_id);
+  index::UnionFind hole_of(group_of_loss.size());
+  boost::unordered_flat_map<index::Vertex, std::uint32_t> last_to_touch;
+  std::vector<std::pair<std::uint32_t, index::Vertex>> touches;
+  const auto touch = [&](std::uint32_t loss, index::Vertex value_id) {
+    const auto [last, is_first] = last_to_touch.try_emplace(value_id, loss);
+    if (gone_.contains(Seq(value_id))) return hole_of.unite(loss, last->second);
+    if (!is_first && hole_of.find(std::exchange(last->second, loss)) == hole_of.find(loss)) return;
+    memory.take(is_first ? kBytesForASeed : kBytesForAVertex);
+    touches.emplace_back(loss, value_id);
   };
-  values_near(values, [&](std::size_t i, index::Vertex value_id) { seed(group_of_value[i], value_id); });
+  values_near(values, touch);
   for (std::size_t at = 0; at < loose_ends.size(); at += kRecordsAtOnce) {
     values_of(std::span(loose_ends).subspan(at, std::min(kRecordsAtOnce, loose_ends.size() - at)),
-              [&](std::size_t i, index::Vertex value_id) { seed(group_of_end[at + i], value_id); });
+              [&](std::size_t i, index::Vertex value_id) { touch(values.size() + (at + i) / 2, value_id); });
   }
-  return seeds;
+
+  Holes holes{std::vector<std::vector<index::Vertex>>(group_of_loss.size()), std::move(group_of_loss)};
+  for (const auto& [loss, value_id] : touches) holes.rims[hole_of.find(loss)].push_back(value_id);
+  for (std::vector<index::Vertex>& rim : holes.rims) {
+    std::ranges::sort(rim);
+    rim.erase(std::unique(rim.begin(), rim.end()), rim.end());
+  }
+  return holes;
+}
+
+// Neighbours of one value are often near each other too, and comparing them costs far less than a search from
+// each. Of those that prove connected, this keeps one.
+void Remainder::thin_out(std::vector<index::Vertex>& rim) {
+  if (rim.size() < 2 || version_.counters.distinct_values == 0) return;
+  read_value_batches(version_, ids_from<Seq>(rim), context_,
+                     [&](index::ValueSpan values, std::span<const std::size_t> positions) {
+                       index::UnionFind components(values.size());
+                       finder_.by_comparing(values, components);
+                       for (std::uint32_t i = 0; i < values.size(); ++i) {
+                         if (components.find(i) != i) rim[positions[i]] = kNoSeq;
+                       }
+                     });
+  std::erase(rim, kNoSeq);
 }
 
 void Remainder::values_near(index::ValueSpan values, const Visitor& visit) const {
@@ -181,21 +213,21 @@ void Remainder::values_near(index::ValueSpan values, const Visitor& visit) const
                     [&](std::span<const index::Hit> hits, std::span<index::Distance> /*limits*/) {
                       stop_if_cancelled();
                       const std::scoped_lock lock(mutex);
-                      for (const index::Hit& hit : hits) {
-                        if (!gone_.contains(Seq(hit.ref))) visit(begin + hit.query, hit.ref);
-                      }
+                      for (const index::Hit& hit : hits) visit(begin + hit.query, hit.ref);
                     });
   });
 }
 
-void Remainder::values_of(std::span<const Seq> records, const Visitor& visit) const {
+void Remainder::values_of(std::span<const Seq> records, const Visitor& visit) {
   const FetchedRecords fetched = version_.fetch(records, Detail::id, context_);
   std::vector<ListName> value_ids(records.size());
   std::ranges::transform(fetched.records, value_ids.begin(), &StoredRecord::value_id);
   const ListHeads heads(value_lists_, value_ids, 1);
   for (std::size_t i = 0; i < records.size(); ++i) {
-    const bool has_left_alone = left_of(SeqBlock::of(records[i])).bits == 0 && heads.size(value_ids[i]) == 1;
-    if (!has_left_alone && !gone_.contains(Seq(value_ids[i]))) visit(i, value_ids[i]);
+    // A record without a value takes its vertex with it.
+    if (left_of(SeqBlock::of(records[i])).bits == 0 && heads.size(value_ids[i]) == 1)
+      gone_.emplace(value_ids[i]);
+    visit(i, value_ids[i]);
   }
 }
 
@@ -203,8 +235,9 @@ void Remainder::neighbours(std::span<const index::Vertex> vertices, const Visito
   if (version_.counters.distinct_values > 0) {
     read_value_batches(version_, ids_from<Seq>(vertices), context_,
                        [&](index::ValueSpan values, std::span<const std::size_t> positions) {
-                         values_near(values,
-                                     [&](std::size_t i, index::Vertex near) { visit(positions[i], near); });
+                         values_near(values, [&](std::size_t i, index::Vertex near) {
+                           if (!gone_.contains(Seq(near))) visit(positions[i], near);
+                         });
                        });
   }
   if (version_.counters.links > 0) linked_values(vertices, visit);

@@ -29,7 +29,7 @@ struct BrokenGroup {
   GroupLabel label;
   std::uint64_t size = 0;  // that is left
   std::vector<std::string_view> gone_values;
-  std::vector<Seq> loose_ends;  // of the cut links
+  std::vector<Seq> loose_ends;  // two for each cut link
 };
 
 // What is left of a version's graph without some records and links. Records with one value stay together,
@@ -49,16 +49,23 @@ class Remainder {
   using Visitor = std::function<void(std::size_t position, index::Vertex value_id)>;
   using Groups = std::span<const BrokenGroup* const>;
 
+  // The connected pieces of what some groups have lost, and the values that remain next to each.
+  struct Holes {
+    std::vector<std::vector<index::Vertex>> rims;
+    std::vector<const BrokenGroup*> groups;
+  };
+
   SeqBlock left_of(SeqBlock block) const;
 
   std::vector<std::uint32_t> components_of(std::span<const Seq> records);
   bool rejoin(GroupLabel label, std::span<const Seq> records, const PartVisitor& visit);
 
   void search_outward(Groups groups, const PartVisitor& visit);
-  std::vector<std::vector<index::Vertex>> seeds_of(Groups groups, BorrowedMemory& memory) const;
-  // Each visits only distinct values that remain, perhaps more than once.
+  Holes holes_in(Groups groups, BorrowedMemory& memory);
+  void thin_out(std::vector<index::Vertex>& rim);
+  // These two also visit values that are gone. All four may visit a value more than once.
   void values_near(index::ValueSpan values, const Visitor& visit) const;
-  void values_of(std::span<const Seq> records, const Visitor& visit) const;
+  void values_of(std::span<const Seq> records, const Visitor& visit);
   void neighbours(std::span<const index::Vertex> vertices, const Visitor& visit) const;
   void linked_values(std::span<const index::Vertex> vertices, const Visitor& visit) const;
 

@@ -53,6 +53,25 @@ TEST(Split, ASearchThatIsFarAheadWaits) {
   EXPECT_LT(expanded, 60U);
 }
 
+// A ring, and then a path, has lost 30 and 33. The ends of the stretch between are on two rims.
+TEST(Split, APartMakesOneHoleOfThoseAroundIt) {
+  for (const Vertex size : {100, 1'000'000}) {
+    const bool is_ring = size == 100;
+    const Adjacency graph = [&](std::span<const Vertex> vertices, const auto& visit) {
+      for (std::size_t i = 0; i < vertices.size(); ++i) {
+        for (Vertex next : {vertices[i] - 1, vertices[i] + 1}) {
+          if (is_ring) next = (next + size) % size;
+          if (next < size && next != 30 && next != 33) visit(i, next);
+        }
+      }
+    };
+    const std::vector<std::vector<Vertex>> rims{{29, 31}, {32, 34}};
+    std::vector<std::size_t> sizes;
+    for (const DetachedPart& part : find_detached_parts(rims, graph)) sizes.push_back(part.vertices.size());
+    EXPECT_EQ(sizes, is_ring ? std::vector<std::size_t>{2} : (std::vector<std::size_t>{2, 30}));
+  }
+}
+
 TEST(Split, APartMayBeChosenToStay) {
   const Adjacency path = [&](std::span<const Vertex> vertices, const auto& visit) {
     for (std::size_t i = 0; i < vertices.size(); ++i) {
