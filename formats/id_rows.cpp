@@ -7,7 +7,10 @@
 namespace nearjoin::formats {
 namespace {
 
-constexpr std::size_t kBatchRows = 16384;
+// Each batch of deletes regroups what it touches, so those are large.
+constexpr std::size_t kBatchIds = 1 << 17;
+constexpr std::size_t kBatchLinks = 16384;
+constexpr std::size_t kBatchBytes = 2 << 20;
 
 // An id may start with a brace, as a GUID does; a JSON object goes on with a quoted name.
 bool starts_with_braced_id(const ReadAt& bytes) {
@@ -75,7 +78,7 @@ void read_id_rows(const ReadAt& bytes, const InputOptions& options, const Layout
     is_first = false;
     if (shape.has_two) ids.push_back(row.id.text);
     ids.push_back(row.value.text);
-    if (ids.size() < kBatchRows * (shape.has_two ? 2 : 1)) continue;
+    if (ids.size() < (shape.has_two ? 2 * kBatchLinks : kBatchIds) && ids.bytes() < kBatchBytes) continue;
     visit(ids);
     ids.clear();
   }

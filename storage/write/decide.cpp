@@ -100,6 +100,7 @@ class RecordDecider {
     note_record_changes();
     if (changes_.records.empty()) return std::nullopt;
     values_->note_changes(changes_);
+    take_memory_to_erase(changes_.entry.erased.values);
 
     GroupEditor groups(version_, context_, memory_, changes_);
     const std::vector<Link> cut = links_to_cut(version_, changes_.removed, context_, memory_);
@@ -302,6 +303,15 @@ class RecordDecider {
   Seq take_seq(std::uint32_t operation) {
     stored_by_.push_back(operation);
     return counters_.next_seq++;
+  }
+
+  // The writer cuts a commit to what the index takes at once, but cannot know the values that it erases.
+  void take_memory_to_erase(index::ValueSpan values) {
+    constexpr std::uint64_t kBytesForABatch = 32 << 20;
+    while (!values.empty()) {
+      values = values.subspan(version_.batch_limit(values.size(), [&](std::size_t i) { return values[i]; }));
+      if (!values.empty()) memory_.take(kBytesForABatch);
+    }
   }
 
   // Notes the net change to each id, in order of seq.

@@ -12,6 +12,7 @@ namespace nearjoin::storage {
 namespace {
 
 constexpr std::size_t kFirstCommitRows = 1 << 15;
+constexpr std::size_t kFirstCommitDeletes = 1 << 17;
 // A larger request gains little from sharing an fsync, and its outcomes must be free to wait for its client.
 constexpr std::uint64_t kMostRowsThatShare = 1024;
 
@@ -36,7 +37,8 @@ WriteQueue::WriteQueue(CollectionState& state, Flusher& flusher, Compactor& comp
       flusher_(flusher),
       compactor_(compactor),
       durability_(durability),
-      pace_(kFirstCommitRows, 0) {}
+      pace_(kFirstCommitRows, 0),
+      delete_pace_(kFirstCommitDeletes, 0) {}
 
 StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& options,
                               const OutcomeSink& sink, const QueryContext& context) {
@@ -130,8 +132,9 @@ std::size_t WriteQueue::commit_some(std::span<const Operation> operations, const
       release(0);
       throw Cancelled();
     }
-    pace_.set_most_hits(context.lease->most_hits());
-    if (const std::size_t writers = count_sharers(std::min(pace_.size(), context.lease->batch_rows()));
+    index::PacedBatches& pace = pace_of(operations.front());
+    pace.set_most_hits(context.lease->most_hits());
+    if (const std::size_t writers = count_sharers(std::min(pace.size(), context.lease->batch_rows()));
         writers > 1) {
       lead_together(writers, lock, context);
     } else {
@@ -238,10 +241,11 @@ std::unique_ptr<WriteQueue::Committed> WriteQueue::commit_prefix(std::span<const
     decision.commit.reset();
     return decision.done;
   };
+  index::PacedBatches& pace = pace_of(operations.front());
   state_.as_sole_writer([&] {
     const std::size_t fitting = state_.current()->batch_limit(
-        std::min(operations.size(), pace_.size()), [&](std::size_t i) { return operations[i].record.value; });
-    pace_.advance(0, fitting, step);
+        std::min(operations.size(), pace.size()), [&](std::size_t i) { return operations[i].record.value; });
+    pace.advance(0, fitting, step);
   });
   return committed;
 }

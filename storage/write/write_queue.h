@@ -27,6 +27,10 @@ class WriteQueue {
   std::uint64_t write_by_id(Action action, const Strings& ids);
 
  private:
+  index::PacedBatches& pace_of(const Operation& first) {
+    return first.action == Action::remove ? delete_pace_ : pace_;
+  }
+
   struct Waiter {
     std::span<const Operation> operations;
     std::size_t done = 0;
@@ -56,7 +60,9 @@ class WriteQueue {
   Sync durability_;
   std::mutex mutex_;
   std::deque<Waiter*> waiting_;  // the first one leads
-  index::PacedBatches pace_;     // the leader's
+  // The leader's. Deletes have their own, since they hit nothing and gain most from large commits.
+  index::PacedBatches pace_;
+  index::PacedBatches delete_pace_;
 };
 
 }  // namespace nearjoin::storage
