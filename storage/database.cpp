@@ -4,23 +4,24 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <set>
-#include <shared_mutex>
 
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/backups.h"
+#include "storage/collections.h"
 #include "storage/kv/folder.h"
-#include "storage/lifecycle/background.h"
 #include "storage/lifecycle/bounded_join.h"
 #include "storage/lifecycle/migration.h"
 #include "storage/state/catalog.h"
 
 namespace nearjoin::storage {
 namespace {
+
+// Stopping must not take long, and the journal has whatever is not flushed.
+constexpr std::chrono::milliseconds kTimeForTheLastFlush{400};
 
 void check_name(const std::string& name) {
   const auto is_allowed = [](unsigned char c) {
@@ -29,6 +30,12 @@ void check_name(const std::string& name) {
   if (name.empty() || name.size() > 64 || !std::all_of(name.begin(), name.end(), is_allowed)) {
     refuse("a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
   }
+}
+
+[[noreturn]] void throw_not_found(const std::string& name) {
+  check_name(name);
+  throw Error(ErrorCode::not_found,
+              fmt::format("there is no collection named {}; {}", name, remedy(Remedy::create_collection)));
 }
 
 // The planning thread notices a new algorithm, and builds its index.
@@ -66,32 +73,29 @@ struct Database::Parts {
   void load() {
     erase_unnamed_keyspaces();
     migrate_text(shared);
-    for (const auto& core : load_collections(shared)) add(core);
     if (folder.is_rewound()) expire_cursors();
+    shared.make_room = [this] { collections.make_room(); };
+    collections.load();
   }
 
-  void add(std::shared_ptr<CollectionCore> core) {
-    const auto collection = std::make_shared<Collection>(std::move(core));
+  Cores cores(Which which) const {
+    Cores all = collections.cores(which);
     const std::scoped_lock lock(listing);
-    collections.emplace(collection->name(), collection);
-  }
-
-  Cores cores() const {
-    const std::shared_lock lock(listing);
-    Cores all(scratch.begin(), scratch.end());
-    for (const auto& [name, collection] : collections) all.emplace_back(collection, &collection->core());
+    all.insert(all.end(), scratch.begin(), scratch.end());
     return all;
   }
 
   // Keyspaces that no collection names were left by work that a crash cut short.
   void erase_unnamed_keyspaces() {
-    std::set<KeyspaceId> named{kNoKeyspace};
-    for (const Definition& definition : load_definitions(DiskView(shared.disk)))
-      named.insert({definition.keyspace, definition.index_keyspace, definition.graph_keyspace});
-    shared.note_in_use(*named.rbegin());
+    std::vector<KeyspaceId> named{kNoKeyspace};
+    for_each_listing(DiskView(shared.disk), [&](const Listing& each) {
+      named.insert(named.end(), {each.keyspace, each.index_keyspace, each.graph_keyspace});
+    });
+    std::ranges::sort(named);
+    shared.note_in_use(named.back());
     Batch batch(shared.disk);
     for (const KeyspaceId keyspace : DiskView(shared.disk).keyspaces()) {
-      if (named.contains(keyspace)) continue;
+      if (std::ranges::binary_search(named, keyspace)) continue;
       batch.erase_keyspace(keyspace);
       shared.note_in_use(keyspace);
     }
@@ -99,37 +103,28 @@ struct Database::Parts {
   }
 
   void expire_cursors() {
-    for (const auto& [name, collection] : collections)
-      collection->core().state.apply(ChangeUid{random_uid()}, Sync::yes);
+    change_uids(shared.disk, random_uid);
     folder.set_rewound(false);
   }
 
-  std::shared_ptr<Collection> find(const std::string& name) const {
-    const std::shared_lock lock(listing);
-    const auto found = collections.find(name);
-    return found == collections.end() ? nullptr : found->second;
-  }
-
-  // One without a name is temporary, and its writes are not synced.
-  std::shared_ptr<CollectionCore> make(const std::string& name, const index::Settings& settings,
-                                       const index::Workload& workload) {
+  Definition define(const std::string& name, const index::Settings& settings,
+                    const index::Workload& workload) {
     index::refuse_if_hopeless(settings, workload);
-    const Definition definition{.name = name,
-                                .keyspace = shared.new_keyspace(),
-                                .uid = random_uid(),
-                                .settings = settings,
-                                .index_keyspace = shared.new_keyspace(),
-                                .plan = index::choose_plan(settings, workload),
-                                .planned_for = workload.values};
-    return std::make_shared<CollectionCore>(shared, empty_version(definition, shared.budget),
-                                            name.empty() ? Sync::no : Sync::yes);
+    return {.name = name,
+            .keyspace = shared.new_keyspace(),
+            .uid = random_uid(),
+            .settings = settings,
+            .index_keyspace = shared.new_keyspace(),
+            .plan = index::choose_plan(settings, workload),
+            .planned_for = workload.values};
   }
 
   // It has no name, so its definition is never saved, and after a crash opening clears it away.
   std::shared_ptr<CollectionCore> make_scratch(const index::Settings& settings, const formats::RowSet& rows) {
+    const Definition definition =
+        define("", settings, {index::Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
     const auto made =
-        make("", settings, {index::Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
-
+        std::make_shared<CollectionCore>(shared, empty_version(definition, shared.budget), Sync::no);
     {
       const std::scoped_lock lock(listing);
       scratch.insert(made);
@@ -150,25 +145,24 @@ struct Database::Parts {
   DataFolder folder;
   SharedResources shared;
   Backups backups{folder, shared.disk};
-  std::mutex defining;                // held through a create or a drop
-  mutable std::shared_mutex listing;  // held only to read or change the map
-  std::map<std::string, std::shared_ptr<Collection>> collections;
+  std::mutex defining;  // held through a create or a drop
+  Collections collections{shared};
+  mutable std::mutex listing;  // held only to read or change the set
   std::set<std::shared_ptr<CollectionCore>> scratch;
   std::optional<Background> background;
 };
 
 Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
   parts_->load();
-  parts_->background.emplace(parts_->shared, [this] { return parts_->cores(); }, options.rebalancing);
+  parts_->background.emplace(
+      parts_->shared, [this](Which which) { return parts_->cores(which); },
+      [this] { parts_->collections.tend(); }, options.rebalancing);
 }
 
 Database::~Database() {
   parts_->background.reset();
   try {
-    for (const auto& collection : list()) {
-      collection->core().flusher.flush();
-      save_heat(*collection->core().state.current(), parts_->shared.disk);
-    }
+    parts_->collections.save(kTimeForTheLastFlush);
   } catch (const std::exception& failure) {
     spdlog::error("the last flush failed, so the next start replays the journal: {}", failure.what());
   }
@@ -177,43 +171,46 @@ Database::~Database() {
 bool Database::create(const std::string& name, const index::Settings& settings) {
   check_name(name);
   const std::scoped_lock defining(parts_->defining);
-  if (const auto existing = parts_->find(name)) {
+  if (const auto existing = parts_->collections.find(name)) {
     change_settings(existing->core().state, settings);
     return false;
   }
-  if (parts_->collections.size() >= kMaxCollections) {
+  if (parts_->collections.count() >= kMaxCollections) {
     throw Error(
         ErrorCode::conflict,
         fmt::format("there are {} collections, which is the limit; delete one first", kMaxCollections));
   }
-
-  const auto core = parts_->make(name, settings, {index::Use::stored, kFirstPlanValues, {}});
-  core->state.apply(SaveDefinition{}, Sync::yes);
-  parts_->add(core);
+  parts_->collections.add(parts_->define(name, settings, {index::Use::stored, kFirstPlanValues, {}}));
   return true;
 }
 
 std::shared_ptr<Collection> Database::find(const std::string& name) const {
-  if (auto collection = parts_->find(name)) return collection;
-  check_name(name);
-  throw Error(ErrorCode::not_found,
-              fmt::format("there is no collection named {}; {}", name, remedy(Remedy::create_collection)));
+  if (auto collection = parts_->collections.find(name)) return collection;
+  throw_not_found(name);
+}
+
+void Database::check_exists(const std::string& name) const {
+  if (parts_->collections.keyspace_of(name) == kNoKeyspace) throw_not_found(name);
+}
+
+std::shared_ptr<const FeedEnd> Database::feed_end(const std::string& name) const {
+  return find(name)->core().state.feed_end();
 }
 
 void Database::drop(const std::string& name) {
   const std::scoped_lock defining(parts_->defining);
-  const auto collection = find(name);
-  collection->core().drop();
-  const std::scoped_lock listing(parts_->listing);
-  parts_->collections.erase(name);
+  check_exists(name);
+  parts_->collections.drop(name);
 }
 
-std::vector<std::shared_ptr<Collection>> Database::list() const {
-  const std::shared_lock lock(parts_->listing);
-  std::vector<std::shared_ptr<Collection>> all;
-  all.reserve(parts_->collections.size());
-  for (const auto& [name, collection] : parts_->collections) all.push_back(collection);
-  return all;
+void Database::list(const std::function<void(const CollectionSummary&)>& visit) const {
+  parts_->collections.for_each([&](const std::string& name, KeyspaceId keyspace) {
+    const DiskView disk(parts_->shared.disk);
+    if (!disk.get(kCollectionsTable, keyspace)) return;
+    const Counters counters = load_counters(keyspace, disk);
+    visit({name, counters.records, counters.groups, counters.links,
+           [&] { return load_settings(keyspace, disk); }});
+  });
 }
 
 std::unique_ptr<index::OneShot> Database::one_shot(const index::Settings& settings,
@@ -225,8 +222,8 @@ std::unique_ptr<index::OneShot> Database::one_shot(const index::Settings& settin
 Statistics Database::statistics() const {
   const Budget& budget = parts_->shared.budget;
   const DiskUse disk = parts_->shared.disk.use();
-  return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables, disk.block_cache,
-                     disk.write_buffers, budget.work.leased},
+  return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables + budget.names,
+                     disk.block_cache, disk.write_buffers, budget.work.leased},
           .memory_probes = budget.probes.memory,
           .disk_probes = budget.probes.disk,
           .replicas_made = budget.replicas_made,

@@ -2,14 +2,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "base/query_context.h"
 #include "index/join/one_shot.h"
 #include "storage/collection.h"
 #include "storage/replicas/options.h"
+#include "storage/state/feed_end.h"
 
 namespace rocksdb {
 class Env;
@@ -19,7 +20,16 @@ namespace nearjoin::storage {
 
 class Backups;
 
-inline constexpr std::size_t kMaxCollections = 10'000;
+inline constexpr std::size_t kMaxCollections = 100'000;
+
+// What a collection is, and how much it holds.
+struct CollectionSummary {
+  std::string name;
+  std::uint64_t records = 0;
+  std::uint64_t groups = 0;
+  std::uint64_t links = 0;
+  std::function<index::Settings()> settings;  // reads them, and may be called only during the visit
+};
 
 struct DatabaseOptions {
   std::filesystem::path folder;
@@ -40,12 +50,17 @@ class Database {
   // exists with other settings than its algorithm, which may change, or if there are too many.
   bool create(const std::string& name, const index::Settings& settings);
 
-  // Both throw not_found. Finding never waits.
+  // All four throw not_found. Finding opens the collection if it is closed, and throws overloaded if there is
+  // no memory for that. It stays open while the result is held.
   std::shared_ptr<Collection> find(const std::string& name) const;
+  // Never waits.
+  void check_exists(const std::string& name) const;
+  // Holding this does not keep the collection open.
+  std::shared_ptr<const FeedEnd> feed_end(const std::string& name) const;
   void drop(const std::string& name);
 
-  // Lists them in order of name.
-  std::vector<std::shared_ptr<Collection>> list() const;
+  // Visits the collections in order of name, and opens none.
+  void list(const std::function<void(const CollectionSummary&)>& visit) const;
 
   // Throws the error that storing a record would meet now, such as disk_full.
   void check_writable() const;

@@ -13,24 +13,27 @@ namespace {
 
 using storage::Database;
 
-formats::JsonWriter& write_collection(formats::JsonWriter& json, const storage::Collection& collection) {
-  const storage::Snapshot snapshot = collection.snapshot();
-  json.begin_object().key("name").text(collection.name());
-  json.key("settings").json(index::settings_to_json(snapshot.settings()).dump());
-  json.key("records").number(snapshot.record_count()).key("groups").number(snapshot.group_count());
-  return json.key("links").number(snapshot.link_count()).end_object();
+formats::JsonWriter& write_collection(formats::JsonWriter& json,
+                                      const storage::CollectionSummary& collection) {
+  json.begin_object().key("name").text(collection.name);
+  json.key("settings").json(index::settings_to_json(collection.settings()).dump());
+  json.key("records").number(collection.records).key("groups").number(collection.groups);
+  return json.key("links").number(collection.links).end_object();
 }
 
 void list(Database& database, Call& call) {
   formats::JsonWriter json(call.out);
   json.begin_object().key("collections").begin_array();
-  for (const auto& collection : database.list()) write_collection(json, *collection);
+  database.list([&](const storage::CollectionSummary& collection) { write_collection(json, collection); });
   json.end_array().end_object().end_line();
 }
 
 void describe(Database& database, Call& call) {
+  const storage::Snapshot snapshot = database.find(call.name)->snapshot();
   formats::JsonWriter json(call.out);
-  write_collection(json, *database.find(call.name)).end_line();
+  write_collection(json, {call.name, snapshot.record_count(), snapshot.group_count(), snapshot.link_count(),
+                          [&] { return snapshot.settings(); }})
+      .end_line();
 }
 
 void create(Database& database, Call& call) {

@@ -36,10 +36,11 @@ Block::Block(Run run, TableShape shape, unsigned depth, MemoryMeter* meter)
   index_entries(shape.key_bits);
 }
 
-Block::Block(Run older, Run newer, TableShape shape, unsigned depth) : width_(shape.width) {
+Block::Block(Run older, Run newer, TableShape shape, unsigned depth, MemoryMeter* meter)
+    : width_(shape.width) {
   if (older.count + newer.count == 0) return;
   count_ =
-      merge_runs(older, newer, Tombstones::keep, allocate(older.count + newer.count, shape, depth, nullptr));
+      merge_runs(older, newer, Tombstones::keep, allocate(older.count + newer.count, shape, depth, meter));
   index_entries(shape.key_bits);
 }
 

@@ -27,7 +27,7 @@ class Block {
   // The run's keys must share their top `depth` bits.
   Block(Run run, TableShape shape, unsigned depth, MemoryMeter* meter = nullptr);
   // Both runs merged, tombstones and all. Where both hold an entry, `newer` wins.
-  Block(Run older, Run newer, TableShape shape, unsigned depth);
+  Block(Run older, Run newer, TableShape shape, unsigned depth, MemoryMeter* meter = nullptr);
 
   static std::size_t bytes_for(std::size_t count, TableShape shape, unsigned depth);
 

@@ -28,8 +28,8 @@ void Table::apply(Run changes, InsertMode mode) {
     KeyRange& range = edit_range(number_of(changes.first_word(0)));
     const Run part = changes.take_through(range.last());
     range.delta_overrides |= mode == InsertMode::unknown || part.tombstones() > 0;
-    range.delta = range.delta.empty() ? Block(part, shape_, range.depth)
-                                      : Block(range.delta.run(), part, shape_, range.depth);
+    range.delta = range.delta.empty() ? Block(part, shape_, range.depth, delta_meter_)
+                                      : Block(range.delta.run(), part, shape_, range.depth, delta_meter_);
   }
 }
 

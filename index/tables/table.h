@@ -65,6 +65,8 @@ class Table {
   void set_source(const PageSource* source) { source_ = source; }
   const PageSource& source() const { return *source_; }
   RunBuffer read_primary(const KeyRange& range) const;
+  // Later deltas are charged to the meter, which must outlive them.
+  void set_delta_meter(MemoryMeter* meter) { delta_meter_ = meter; }
 
   // In no particular order. A range keeps its number for as long as its start.
   const SharedArray<KeyRange>& ranges() const { return ranges_; }
@@ -99,6 +101,7 @@ class Table {
   TableShape shape_;
   TableId id_;
   const PageSource* source_ = nullptr;
+  MemoryMeter* delta_meter_ = nullptr;
   SharedArray<KeyRange> ranges_;
   std::shared_ptr<std::vector<std::uint32_t>> directory_;  // from a key's top bits to its range's number
   unsigned directory_shift_ = 63;

@@ -16,6 +16,15 @@ namespace {
 
 constexpr std::size_t kMaxPhraseBytes = kMaxMarksInARow;  // so a Normalizer accepts any
 constexpr std::size_t kKept = 16;
+constexpr std::size_t kMostBytesKept = 8 << 20;  // but the latest always stays
+
+// They are held as given, as written and without punctuation.
+std::size_t bytes_to_keep(const TextRules& rules) {
+  std::size_t bytes = 0;
+  for (const auto& pair : rules.synonyms)
+    bytes += 3 * (sizeof(pair) + pair.first.size() + pair.second.size());
+  return bytes;
+}
 
 // Steps through a text by whole words, and between them by characters with their marks.
 struct Cursor {
@@ -134,7 +143,10 @@ std::shared_ptr<const Synonyms> Synonyms::of(const TextRules& rules, Cut cut) {
     recent.splice(recent.begin(), recent, found);
   } else {
     recent.push_front({rules, cut, std::make_shared<Synonyms>(rules, cut)});
-    if (recent.size() > kKept) recent.pop_back();
+    std::size_t bytes = 0;
+    for (const Kept& kept : recent) bytes += bytes_to_keep(kept.rules);
+    for (; recent.size() > (bytes > kMostBytesKept ? 1 : kKept); recent.pop_back())
+      bytes -= bytes_to_keep(recent.back().rules);
   }
   return recent.front().synonyms;
 }

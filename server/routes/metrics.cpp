@@ -1,5 +1,6 @@
 #include "server/routes/metrics.h"
 
+#include <fmt/format.h>
 #include <prometheus/gauge.h>
 #include <prometheus/text_serializer.h>
 
@@ -36,13 +37,14 @@ class Readings {
   prometheus::Registry registry_;
 };
 
-void read_collections(const storage::Database& database, Readings& readings) {
-  for (const auto& collection : database.list()) {
-    const storage::Snapshot snapshot = collection->snapshot();
-    const prometheus::Labels labels{{"collection", collection->name()}};
-    readings.gauge("nearjoin_records", "Records stored.", snapshot.record_count(), labels);
-    readings.gauge("nearjoin_groups", "Groups of two or more records.", snapshot.group_count(), labels);
-  }
+// There may be too many collections to hold a gauge for each. Their names need no escaping.
+void send_for_each_collection(const storage::Database& database, std::string_view name, std::string_view help,
+                              std::uint64_t storage::CollectionSummary::* count, Response& response) {
+  std::string head = fmt::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name, help);
+  database.list([&](const storage::CollectionSummary& collection) {
+    response.body.append(fmt::format("{}{}{{collection=\"{}\"}} {}\n", std::exchange(head, {}), name,
+                                     collection.name, collection.*count));
+  });
 }
 
 void read_memory(const storage::MemoryUse& memory, Readings& readings) {
@@ -95,13 +97,16 @@ prometheus::Counter& RouteMeter::counter_for(unsigned status) const {
 void send_metrics(const storage::Database& database, const prometheus::Registry& meters, Response& response) {
   const storage::Statistics statistics = database.statistics();
   Readings readings;
-  read_collections(database, readings);
   read_memory(statistics.memory, readings);
   read_storage(statistics, readings);
 
   response.content_type = "text/plain; version=0.0.4; charset=utf-8";
   for (const prometheus::Registry* registry : {&meters, &readings.registry()})
     response.body.append(prometheus::TextSerializer().Serialize(registry->Collect()));
+  send_for_each_collection(database, "nearjoin_records", "Records stored.",
+                           &storage::CollectionSummary::records, response);
+  send_for_each_collection(database, "nearjoin_groups", "Groups of two or more records.",
+                           &storage::CollectionSummary::groups, response);
 }
 
 }  // namespace nearjoin::server

@@ -3,6 +3,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/utilities/checkpoint.h>
+#include <rocksdb/write_buffer_manager.h>
 
 #include <boost/endian/conversion.hpp>
 #include <thread>
@@ -18,6 +19,7 @@ namespace {
 
 // With less room than this, each write first sees to it that RocksDB's needs are small and known.
 constexpr std::uint64_t kTightRoom = 1 << 30;
+constexpr std::uint64_t kOneLargeBatch = 4 << 20;
 
 // A backlog would grow into one compaction that is too large for the reserve.
 void let_compactions_catch_up(rocksdb::DB& db) {
@@ -72,6 +74,7 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options, Disk
   rocksdb::DBOptions settings = database_options(options, capacity);
   settings.listeners = {gate_, std::make_shared<ManifestMark>()};
   settings.env = gate_->env();
+  write_buffers_ = settings.write_buffer_manager;
   open_ = std::make_unique<OpenDatabase>(folder, settings, family_options(options, capacity), access.mode);
   db_ = open_->db.get();
   handles_ = open_->handles;
@@ -94,6 +97,7 @@ Disk::~Disk() {
 void Disk::write(Batch& batch, Sync sync) {
   if (batch.bytes() == 0) return;
   gate_->require_open(*db_);
+  wait_for_write_buffers();
   if (reserve_ && room() < kTightRoom) {
     if (!reserve_->is_exhausted()) let_compactions_catch_up(*db_);
     resize_reserve();
@@ -105,6 +109,24 @@ void Disk::write(Batch& batch, Sync sync) {
   gate_->write(*db_, options, *batch.batch_);
   if (options.sync && sync_mark_) sync_mark_->raise_to(last_sequence_of(*batch.batch_));
   for (const KeyspaceId keyspace : batch.erased_) note_erased(keyspace);
+}
+
+// RocksDB starts a flush when the buffers are full, but lets each family fill another one meanwhile.
+void Disk::wait_for_write_buffers() {
+  while (write_buffers_->memory_usage() > 2 * write_buffers_->buffer_size() + kOneLargeBatch) {
+    std::uint64_t flushing = 0;
+    db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kNumImmutableMemTable, &flushing);
+    if (flushing == 0 || !takes_new_data() || reserve_->is_exhausted()) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    gate_->require_open(*db_);
+  }
+}
+
+void Disk::sync() {
+  Batch batch(*this);
+  batch.claim = Claim::drop;
+  batch.erase(kUnusedTable, 0);
+  write(batch, Sync::yes);
 }
 
 void Disk::erase(KeyspaceId keyspace) {
@@ -177,11 +199,25 @@ void Disk::flush() {
   resize_reserve();
 }
 
-void Disk::compact(KeyspaceId keyspace) {
+std::uint64_t Disk::bytes_between(KeyspaceId lower, KeyspaceId upper) const {
+  if (upper <= lower + 1) return 0;
+  const Key begin = first_key_of(lower + 1);
+  const Key end = first_key_of(upper);
+  const rocksdb::Range range(begin.bytes(), end.bytes());
+  std::uint64_t total = 0;
+  for (rocksdb::ColumnFamilyHandle* handle : handles_) {
+    std::uint64_t bytes = 0;
+    db_->GetApproximateSizes(handle, &range, 1, &bytes).PermitUncheckedError();
+    total += bytes;
+  }
+  return total;
+}
+
+void Disk::compact(KeyspaceId first, KeyspaceId last) {
   flush();
-  const Key first = first_key_of(keyspace);
-  const Key after = first_key_of(keyspace + 1);
-  const rocksdb::Slice begin(first.bytes());
+  const Key start = first_key_of(first);
+  const Key after = first_key_of(last + 1);
+  const rocksdb::Slice begin(start.bytes());
   const rocksdb::Slice end(after.bytes());
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
@@ -198,12 +234,7 @@ void Disk::compact(KeyspaceId keyspace) {
 }
 
 void Disk::delete_files_of(KeyspaceId keyspace) {
-  // The write that erased the keyspace must not be lost once its files are gone.
-  Batch batch(*this);
-  batch.claim = Claim::drop;
-  batch.erase(kUnusedTable, 0);
-  write(batch, Sync::yes);
-
+  sync();  // the write that erased the keyspace must not be lost once its files are gone
   const Key first = first_key_of(keyspace);
   const Key after = first_key_of(keyspace + 1);
   const rocksdb::Slice begin(first.bytes());

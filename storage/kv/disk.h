@@ -20,6 +20,7 @@ class DB;
 class Env;
 class Snapshot;
 class WriteBatch;
+class WriteBufferManager;
 }  // namespace rocksdb
 
 // RocksDB, as the rest of storage sees it: tables of numbered values. Failures are thrown as Error.
@@ -120,12 +121,15 @@ class Disk {
 
   // Throws disk_full, with nothing written, if there is no room for the batch's claim.
   void write(Batch& batch, Sync sync);
+  // Makes all earlier writes durable.
+  void sync();
   // Erases a keyspace in a write of its own, which is not synced.
   void erase(KeyspaceId keyspace);
   // Throws the error that a write of new data would meet now. It is cheap, and writes nothing.
   void check_writable();
   // Says whether new data is being refused for lack of room.
   bool is_full() const;
+  bool takes_new_data() const { return reserve_ && !is_full(); }
   // Returns the disk's free space and the reserve together.
   std::uint64_t room() const;
 
@@ -145,7 +149,10 @@ class Disk {
   // Empties the write buffers, which frees the logs.
   void flush();
   // Rewrites a keyspace's files, which merges each page's runs and frees what was erased. Takes long.
-  void compact(KeyspaceId keyspace);
+  void compact(KeyspaceId keyspace) { compact(keyspace, keyspace); }
+  void compact(KeyspaceId first, KeyspaceId last);
+  // Returns about how much the files hold of the keyspaces that lie between two others.
+  std::uint64_t bytes_between(KeyspaceId lower, KeyspaceId upper) const;
   // Deletes the files that hold nothing but an erased keyspace, which takes no room. No view may have the
   // keyspace.
   void delete_files_of(KeyspaceId keyspace);
@@ -166,12 +173,14 @@ class Disk {
   friend class DiskView;
 
   void resize_reserve();
+  void wait_for_write_buffers();
   rocksdb::ColumnFamilyHandle* handle(Family family) const {
     return handles_[static_cast<std::size_t>(family)];
   }
 
   std::shared_ptr<Reserve> reserve_;  // null if it is read only
   std::shared_ptr<WriteGate> gate_;
+  std::shared_ptr<rocksdb::WriteBufferManager> write_buffers_;
   std::unique_ptr<OpenDatabase> open_;
   rocksdb::DB* db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;

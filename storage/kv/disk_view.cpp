@@ -1,6 +1,6 @@
 #include <rocksdb/db.h>
 
-#include <set>
+#include <algorithm>
 
 #include "storage/kv/disk.h"
 #include "storage/kv/rocks.h"
@@ -102,17 +102,18 @@ void DiskView::read_pages(TableId table, std::span<const std::uint64_t> pages, C
 }
 
 std::vector<KeyspaceId> DiskView::keyspaces() const {
-  std::set<KeyspaceId> keyspaces;
+  std::vector<KeyspaceId> keyspaces;
   for (rocksdb::ColumnFamilyHandle* family : disk_.handles_) {
     Cursor cursor(*disk_.db_, family, read_options(snapshot_, CachePolicy::bulk),
                   Key(TableId(~std::uint64_t{0}), 0));
     for (cursor->SeekToFirst(); cursor.valid();) {
-      const KeyspaceId keyspace = keyspace_of(Key::table_in(cursor->key().data()));
-      keyspaces.insert(keyspace);
-      cursor->Seek(Key(table_id(keyspace + 1, Family{}), 0).bytes());
+      keyspaces.push_back(keyspace_of(Key::table_in(cursor->key().data())));
+      cursor->Seek(Key(table_id(keyspaces.back() + 1, Family{}), 0).bytes());
     }
+    std::ranges::sort(keyspaces);
+    keyspaces.erase(std::ranges::unique(keyspaces).begin(), keyspaces.end());
   }
-  return {keyspaces.begin(), keyspaces.end()};
+  return keyspaces;
 }
 
 }  // namespace nearjoin::storage

@@ -39,6 +39,8 @@ constexpr Family family_of(TableId table) {
 // Each comment says what a position is. In an index's table it is a page's first key.
 inline constexpr TableId kCollectionsTable = table_id({}, Family::catalog);  // the keyspace
 inline constexpr TableId kUnusedTable = table_id({}, Family::catalog, 1);    // 0, which is only ever erased
+inline constexpr TableId kSettingsTable = table_id({}, Family::catalog, 2);  // the keyspace
+inline constexpr TableId kPlansTable = table_id({}, Family::catalog, 3);     // the keyspace
 constexpr TableId counters_table(KeyspaceId id) { return table_id(id, Family::catalog); }  // 0 or 1
 constexpr TableId heat_table(KeyspaceId id) { return table_id(id, Family::catalog, 1); }   // 0
 constexpr TableId journal_table(KeyspaceId id) { return table_id(id, Family::journal); }   // the commit

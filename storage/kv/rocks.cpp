@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
+#include <rocksdb/write_buffer_manager.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -107,8 +108,10 @@ rocksdb::DBOptions database_options(const DiskOptions& options, std::uint64_t ca
   db.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
-  db.max_open_files = static_cast<int>(std::min<rlim_t>(files.rlim_cur / 4, 1 << 20));
-  db.db_write_buffer_size = write_buffer_size(options);
+  // The reader of an open table takes some kilobytes outside the block cache.
+  const std::uint64_t readers = std::clamp<std::uint64_t>(options.block_cache >> 15, 256, 1 << 20);
+  db.max_open_files = static_cast<int>(std::min<rlim_t>(files.rlim_cur / 4, readers));
+  db.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(write_buffer_size(options));
   db.max_total_wal_size = level_bytes(capacity);  // bounds the time to reopen after a crash
   db.avoid_flush_during_shutdown = true;          // Disk flushes, unless writing has failed
   db.max_background_jobs = 2;

@@ -4,6 +4,8 @@
 
 #include <condition_variable>
 
+#include "base/cancellation.h"
+
 namespace nearjoin::storage {
 namespace {
 
@@ -11,38 +13,35 @@ using namespace std::chrono_literals;
 
 constexpr auto kPauseAfterFailure = 5000ms;
 
-struct Stopped {};
+const QueryContext kUntilStopped{.cancellation = stop_if_cancelled};
 
 }  // namespace
 
-Background::Background(SharedResources& shared, std::function<Cores()> collections,
-                       const RebalancerOptions& rebalancing)
+Background::Background(SharedResources& shared, std::function<Cores(Which)> collections,
+                       std::function<void()> tend, const RebalancerOptions& rebalancing)
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   shared_.disk.start_serving();
-  repeat("flushing", 50ms, [this](const QueryContext& context) {
-    for_each_collection([&](CollectionCore& core) { core.flusher.flush_if_due(context); });
+  repeat("waking and closing collections", 500ms, std::move(tend));
+  repeat("flushing", 50ms, [this] {
+    for_each(Which::awake, [](CollectionCore& core) { core.flusher.flush_if_due(kUntilStopped); });
   });
-  repeat("renewing views of the disk", 500ms, [this](const QueryContext&) {
-    shared_.disk.maintain();
-    for_each_collection([](CollectionCore& core) { core.state.apply(RenewView{}); });
-  });
-  repeat("compacting", 1s, [this](const QueryContext& context) {
+  repeat("renewing views of the disk", 500ms, [this] { renew_views(); });
+  repeat("compacting", 1s, [this] {
     compact_erased(shared_.disk);
-    for_each_collection([&](CollectionCore& core) {
-      context.check();
-      core.compactor.compact_if_due(context);
-    });
+    for_each(shared_.disk.is_full() ? Which::open : Which::awake,
+             [](CollectionCore& core) { core.compactor.compact_if_due(kUntilStopped); });
   });
-  repeat("rebalancing", rebalancing.every, std::bind_front(&Background::rebalance, this));
-  repeat("releasing memory", 1s, [&budget = shared.budget](const QueryContext&) {
+  repeat("rebalancing", rebalancing.every, [this] { rebalance(); });
+  repeat("releasing memory", 1s, [&budget = shared.budget] {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
     if (budget.deltas == 0 || budget.is_short()) index::release_free_pages();
   });
-  repeat("planning", 100ms, [this](const QueryContext& context) {
-    for_each_collection([&](CollectionCore& core) { core.replanner.replan_if_due(context); });
+  repeat("planning", 100ms, [this] {
+    for_each(Which::awake, [](CollectionCore& core) { core.replanner.replan_if_due(kUntilStopped); });
   });
-  repeat("partitioning", 200ms, [this](const QueryContext& context) {
-    for_each_collection([&](CollectionCore& core) { core.repartitioner.repartition_if_due(context); });
+  repeat("partitioning", 200ms, [this] {
+    for_each(Which::awake,
+             [](CollectionCore& core) { core.repartitioner.repartition_if_due(kUntilStopped); });
   });
 }
 
@@ -52,19 +51,16 @@ Background::~Background() {
   threads_.clear();
 }
 
-void Background::repeat(const char* name, std::chrono::milliseconds pause,
-                        std::function<void(const QueryContext&)> chore) {
+void Background::repeat(const char* name, std::chrono::milliseconds pause, std::function<void()> chore) {
   threads_.emplace_back([name, pause, chore = std::move(chore)](const std::stop_token& stop) {
     std::mutex mutex;
     std::condition_variable_any sleep;
-    const QueryContext context{.cancellation = [&] {
-      if (stop.stop_requested()) throw Stopped{};
-    }};
+    const CancellationScope scope(stop);
     while (!stop.stop_requested()) {
       std::chrono::milliseconds next_pause = pause;
       try {
-        chore(context);
-      } catch (const Stopped&) {
+        chore();
+      } catch (const Cancelled&) {
         return;
       } catch (const std::exception& failure) {
         spdlog::error("{} failed, and will be tried again: {}", name, failure.what());
@@ -77,11 +73,13 @@ void Background::repeat(const char* name, std::chrono::milliseconds pause,
 }
 
 // One collection's failure does not keep the others waiting, and being dropped is no failure.
-void Background::for_each_collection(const std::function<void(CollectionCore&)>& visit) const {
+void Background::for_each(Which which, const std::function<void(CollectionCore&)>& visit) const {
   std::exception_ptr failure;
-  for (const auto& core : collections_()) {
+  for (const auto& weak : collections_(which)) {
+    stop_if_cancelled();
+    const auto core = weak.lock();
     try {
-      visit(*core);
+      if (core) visit(*core);
     } catch (const Error&) {
       if (!core->state.dropped()) failure = std::current_exception();
     }
@@ -89,11 +87,21 @@ void Background::for_each_collection(const std::function<void(CollectionCore&)>&
   if (failure) std::rethrow_exception(failure);
 }
 
-void Background::rebalance(const QueryContext& context) {
-  for (bool more = true; more; context.check()) {
-    const Cores cores = collections_();
-    std::vector<CollectionState*> states(cores.size());
-    std::ranges::transform(cores, states.begin(), [](const auto& core) { return &core->state; });
+void Background::renew_views() {
+  shared_.disk.maintain();
+  const std::uint64_t before = std::exchange(moment_of_views_, shared_.disk.moment());
+  for_each(before == moment_of_views_ ? Which::awake : Which::open,
+           [](CollectionCore& core) { core.state.apply(RenewView{}); });
+}
+
+void Background::rebalance() {
+  if (rebalancer_.is_at_rest() && collections_(Which::awake).empty()) return;
+  for (bool more = true; more; stop_if_cancelled()) {
+    std::vector<std::weak_ptr<CollectionState>> states;
+    for (const auto& weak : collections_(Which::open)) {
+      if (const auto core = weak.lock())
+        states.emplace_back(std::shared_ptr<CollectionState>(core, &core->state));
+    }
     more = rebalancer_.step(states);
   }
 }

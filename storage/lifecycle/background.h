@@ -8,24 +8,30 @@
 
 namespace nearjoin::storage {
 
-// A database's background threads. Each has one chore, so that a long one delays no other.
+// An open collection is awake while it is in use or needs upkeep, and for a while afterwards.
+enum class Which : std::uint8_t { open, awake };
+
+// A database's background threads. Each has one chore, so that a long one delays no other. While nothing is
+// read or written, they look at no collection.
 class Background {
  public:
-  Background(SharedResources& shared, std::function<Cores()> collections,
+  // `tend` wakes and closes collections.
+  Background(SharedResources& shared, std::function<Cores(Which)> collections, std::function<void()> tend,
              const RebalancerOptions& rebalancing);
   ~Background();
 
  private:
-  // Runs a chore on a thread of its own, with a pause between runs. Its context throws once the thread is to
-  // stop. Failures are logged.
-  void repeat(const char* name, std::chrono::milliseconds pause,
-              std::function<void(const QueryContext&)> chore);
-  void for_each_collection(const std::function<void(CollectionCore&)>& visit) const;
-  void rebalance(const QueryContext& context);
+  // Runs a chore on a thread of its own, with a pause between runs. Its work is cancelled once the thread is
+  // to stop. Failures are logged.
+  void repeat(const char* name, std::chrono::milliseconds pause, std::function<void()> chore);
+  void for_each(Which which, const std::function<void(CollectionCore&)>& visit) const;
+  void renew_views();
+  void rebalance();
 
   SharedResources& shared_;
-  std::function<Cores()> collections_;
+  std::function<Cores(Which)> collections_;
   Rebalancer rebalancer_;
+  std::uint64_t moment_of_views_ = 0;
   std::vector<std::jthread> threads_;
 };
 

@@ -5,12 +5,19 @@
 
 namespace nearjoin::storage {
 
-std::shared_ptr<CollectionCore> CollectionCore::load(const Definition& definition, SharedResources& shared) {
-  auto core = std::make_shared<CollectionCore>(
-      shared, load_version(definition, DiskView(shared.disk), shared.budget), Sync::yes);
+std::shared_ptr<CollectionCore> CollectionCore::load(KeyspaceId keyspace, SharedResources& shared,
+                                                     std::shared_ptr<FeedEnd> feed_end) {
+  const auto stored = [&] {
+    const DiskView disk(shared.disk);
+    return load_version(load_definition(keyspace, disk), disk, shared.budget);
+  };
+  auto core = std::make_shared<CollectionCore>(shared, stored(), Sync::yes, std::move(feed_end));
   load_heat(*core->state.current());
-  core->state.apply(ReplayJournal{});
-  return core;
+  for (CommitNumber next;;) {
+    core->state.apply(ReplayJournal{shared.budget.delta_limit, next});
+    if (next >= core->state.current()->counters.commits) return core;
+    if (shared.disk.takes_new_data()) core->flusher.flush_replayed(next);
+  }
 }
 
 StoreCounts CollectionCore::store(const formats::RowSet& rows, const StoreOptions& options,
@@ -21,11 +28,15 @@ StoreCounts CollectionCore::store(const formats::RowSet& rows, const StoreOption
   return writes.store(rows, options, sink, context);
 }
 
-Cores load_collections(SharedResources& shared) {
-  Cores cores;
-  for (const Definition& definition : load_definitions(DiskView(shared.disk)))
-    cores.push_back(CollectionCore::load(definition, shared));
-  return cores;
+bool CollectionCore::needs_upkeep() const {
+  const auto version = state.current();
+  return version->backlog.unflushed > 0 || needs_compacting(*version) || needs_replanning(*version) ||
+         needs_partitioning(*version);
+}
+
+void for_each_collection(SharedResources& shared, const std::function<void(CollectionCore&)>& visit) {
+  for_each_listing(DiskView(shared.disk),
+                   [&](const Listing& listing) { visit(*CollectionCore::load(listing.keyspace, shared)); });
 }
 
 }  // namespace nearjoin::storage

@@ -11,15 +11,21 @@ namespace nearjoin::storage {
 // other.
 struct CollectionCore {
   // `sync` says whether its commits are synced.
-  CollectionCore(SharedResources& shared, Version version, Sync sync)
-      : durability(sync), state(shared, std::move(version)) {}
+  CollectionCore(SharedResources& shared, Version version, Sync sync,
+                 std::shared_ptr<FeedEnd> feed_end = std::make_shared<FeedEnd>())
+      : durability(sync), state(shared, std::move(version), std::move(feed_end)) {}
 
-  // Opens a collection that is on the disk, and replays its journal. It writes nothing.
-  static std::shared_ptr<CollectionCore> load(const Definition& definition, SharedResources& shared);
+  // Opens a collection that is on the disk, and replays its journal. It writes only if that is more than the
+  // deltas may hold, and the disk can be written.
+  static std::shared_ptr<CollectionCore> load(
+      KeyspaceId keyspace, SharedResources& shared,
+      std::shared_ptr<FeedEnd> feed_end = std::make_shared<FeedEnd>());
 
   StoreCounts store(const formats::RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                     const QueryContext& context);
   void drop() { state.drop(durability); }
+  // Says whether the background threads have work to do on it, now or after a pause.
+  bool needs_upkeep() const;
 
   const Sync durability;
   CollectionState state;
@@ -30,8 +36,10 @@ struct CollectionCore {
   WriteQueue writes{state, flusher, compactor, durability};
 };
 
-using Cores = std::vector<std::shared_ptr<CollectionCore>>;
+// Such a list keeps no collection from closing.
+using Cores = std::vector<std::weak_ptr<CollectionCore>>;
 
-Cores load_collections(SharedResources& shared);
+// Opens the collections on the disk one at a time.
+void for_each_collection(SharedResources& shared, const std::function<void(CollectionCore&)>& visit);
 
 }  // namespace nearjoin::storage

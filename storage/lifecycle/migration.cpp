@@ -43,9 +43,9 @@ void partition_alike(const Version& old, CollectionCore& twin) {
   }
 }
 
-void migrate(const Definition& definition, SharedResources& shared) {
-  spdlog::info("deriving the text of the collection {} anew", definition.name);
-  const auto old = CollectionCore::load(definition, shared);
+void migrate(const Listing& listing, SharedResources& shared) {
+  spdlog::info("deriving the text of the collection {} anew", listing.name);
+  const auto old = CollectionCore::load(listing.keyspace, shared);
   if (!would_a_value_change(*old->state.current())) {
     old->state.apply(SaveDefinition{});
     return;
@@ -56,25 +56,26 @@ void migrate(const Definition& definition, SharedResources& shared) {
   if (from->counters.records >= kRecordsWorthMakingRoom) {
     for (const KeyspaceId keyspace : shared.disk.take_erased()) shared.disk.compact(keyspace);
   }
-  CollectionCore twin(shared, empty_twin(definition, shared), Sync::no);
+  CollectionCore twin(shared, empty_twin(*from->definition, shared), Sync::no);
   copy_collection(*from, twin);
   twin.flusher.flush();
   partition_alike(*from, twin);
-  twin.state.apply(TakePlaceOf{definition}, Sync::yes);  // which syncs all the writes before it
+  twin.state.apply(TakePlaceOf{*from->definition}, Sync::yes);  // which syncs all the writes before it
 }
 
 }  // namespace
 
 void migrate_text(SharedResources& shared) {
-  const std::vector<Definition> outdated = load_outdated_definitions(DiskView(shared.disk));
-  for (const Definition& definition : outdated) {
+  const std::vector<KeyspaceId> outdated = find_outdated(DiskView(shared.disk));
+  for (const KeyspaceId keyspace : outdated) {
+    const Listing listing = load_listing(keyspace, DiskView(shared.disk));
     try {
-      migrate(definition, shared);
+      migrate(listing, shared);
     } catch (const Error& failure) {
       throw Error(failure.code(),
                   fmt::format("the text of the collection {} could not be derived anew, which "
                               "the next start will try again: {}",
-                              definition.name, failure.draft()));
+                              listing.name, failure.draft()));
     }
   }
 }

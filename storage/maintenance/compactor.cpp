@@ -1,6 +1,9 @@
 #include "storage/maintenance/compactor.h"
 
+#include <algorithm>
 #include <thread>
+
+#include "base/cancellation.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -9,7 +12,6 @@ using namespace std::chrono_literals;
 using Clock = Backlog::Clock;
 
 constexpr auto kQuietBeforeCompaction = 3s;
-constexpr std::uint64_t kLeastWorthCompacting = 1 << 20;
 
 std::uint64_t stored_bytes(const Version& version) {
   std::uint64_t bytes = 0;
@@ -26,17 +28,39 @@ void wait_for_older_views(CollectionState& state) {
   while (disk.oldest_moment_in_view() < moment && Clock::now() < deadline) std::this_thread::sleep_for(10ms);
 }
 
+// Sorts keyspaces into runs that have little between them. Those of a run would share files, so one
+// compaction serves them all.
+std::vector<std::vector<KeyspaceId>> neighbours_among(std::vector<KeyspaceId> keyspaces, const Disk& disk) {
+  constexpr std::uint64_t kMostBytesBetween = 4 << 20;
+  std::ranges::sort(keyspaces);
+  std::vector<std::vector<KeyspaceId>> runs;
+  for (const KeyspaceId keyspace : keyspaces) {
+    if (runs.empty() || disk.bytes_between(runs.back().back(), keyspace) > kMostBytesBetween)
+      runs.emplace_back();
+    runs.back().push_back(keyspace);
+  }
+  return runs;
+}
+
 }  // namespace
+
+bool needs_compacting(const Version& version) {
+  const std::uint64_t written = version.backlog.uncompacted;
+  return written >= kLeastWorthCompacting && written >= stored_bytes(version) / 2;
+}
 
 // One that fails for lack of room may succeed once the others have made some.
 void compact_erased(Disk& disk) {
   std::exception_ptr failure;
-  for (const KeyspaceId keyspace : disk.take_erased()) {
+  for (const std::vector<KeyspaceId>& run : neighbours_among(disk.take_erased(), disk)) {
+    stop_if_cancelled();
     try {
-      if (disk.is_full()) disk.delete_files_of(keyspace);
-      disk.compact(keyspace);
+      for (const KeyspaceId keyspace : run) {
+        if (disk.is_full()) disk.delete_files_of(keyspace);
+      }
+      disk.compact(run.front(), run.back());
     } catch (const Error&) {
-      disk.note_erased(keyspace);
+      for (const KeyspaceId keyspace : run) disk.note_erased(keyspace);
       failure = std::current_exception();
     }
   }
@@ -71,19 +95,19 @@ bool Compactor::is_due() {
     last_busy_ = Clock::now();
   }
   const bool is_quiet = Clock::now() - last_busy_ >= kQuietBeforeCompaction;
-  if (is_quiet && written >= kLeastWorthCompacting && written >= stored_bytes(*version) / 2) return true;
+  if (is_quiet && needs_compacting(*version)) return true;
   return version->backlog.by_deletes > 0 && disk_.is_full() && written >= stored_bytes(*version) / 64;
 }
 
 void Compactor::compact(const QueryContext& context) {
   Backlog before = state_.current()->backlog;
   if (disk_.is_full()) disk_.flush();  // gives back the logs, which makes room for the deltas
-  if (state_.current()->backlog.unflushed > 0) flusher_.flush();
+  if (state_.current()->backlog.unflushed > 0) flusher_.flush(context);
   if (disk_.is_full()) wait_for_older_views(state_);
   before.uncompacted = state_.current()->backlog.uncompacted;  // with what the flush has written
   const auto definition = state_.current()->definition;
-  disk_.compact(definition->keyspace);
-  disk_.compact(definition->index_keyspace);
+  for (const auto& run : neighbours_among({definition->keyspace, definition->index_keyspace}, disk_))
+    disk_.compact(run.front(), run.back());
   context.check();  // a stop cuts a compaction short
   state_.apply(FinishCompaction{before});
 }

@@ -6,6 +6,11 @@
 
 namespace nearjoin::storage {
 
+inline constexpr std::uint64_t kLeastWorthCompacting = 1 << 20;
+
+// Says whether so much has changed that the collection is to be compacted once its writes pause.
+bool needs_compacting(const Version& version);
+
 // Frees the keyspaces that were erased and that no view of the disk has any more.
 void compact_erased(Disk& disk);
 

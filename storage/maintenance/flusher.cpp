@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "storage/state/range_flusher.h"
 
 namespace nearjoin::storage {
@@ -49,27 +50,38 @@ void Flusher::flush_if_due(const QueryContext& context) {
   if (is_due(*state_.current())) flush(context);
 }
 
-void Flusher::flush_if_over_budget() {
-  const auto is_over = [&] {
-    const SharedResources& shared = state_.shared();
-    return state_.current()->backlog.unflushed > 0 &&
-           shared.budget.deltas > std::min(shared.budget.delta_limit, shared.disk.room() / 16);
-  };
-  if (!is_over()) return;
+void Flusher::flush_replayed(CommitNumber end) {
   const std::scoped_lock lock(flushing_);
-  if (is_over()) flush_locked({});
+  flush_locked({}, end);
 }
 
-void Flusher::flush_locked(const QueryContext& context) {
+void Flusher::flush_if_over_budget() {
+  const SharedResources& shared = state_.shared();
+  const Budget& budget = shared.budget;
+  const auto is_over = [&] {
+    return state_.current()->backlog.unflushed > 0 &&
+           (budget.deltas > std::min(budget.delta_limit, shared.disk.room() / 16) || budget.is_overdrawn());
+  };
+  if (is_over()) {
+    const std::scoped_lock lock(flushing_);
+    if (is_over()) flush_locked({});
+  }
+  if (budget.deltas > budget.delta_limit || budget.is_overdrawn()) shared.make_room();
+}
+
+void Flusher::flush_locked(const QueryContext& context, std::optional<CommitNumber> end) {
   auto version = state_.current();
-  const TrimJournal trim{version->counters.commits, version->backlog.unflushed};
+  const TrimJournal trim{end.value_or(version->counters.commits), version->backlog.unflushed};
   const std::vector<TableId> tables = tables_with_deltas(*version);
   version.reset();
   context.check();
   for (const TableId table : tables) {
     const std::size_t step_bytes =
         std::clamp(state_.shared().disk.room() / 32, kLargestRangeBytes, kStepBytes);
-    for (std::optional<std::size_t> next = 0; next;) state_.apply(FlushRanges{table, step_bytes, next});
+    for (std::optional<std::size_t> next = 0; next; context.check()) {
+      stop_if_cancelled();
+      state_.apply(FlushRanges{table, step_bytes, next});
+    }
   }
   state_.apply(trim);
 }

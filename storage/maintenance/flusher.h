@@ -13,15 +13,18 @@ class Flusher {
  public:
   explicit Flusher(CollectionState& state) : state_(state) {}
 
-  // The context is checked once this flush has its turn.
+  // The context is checked once this flush has its turn, and between its steps. Stopping loses nothing.
   void flush(const QueryContext& context = {});
+  // This is for a collection that is being opened, whose journal is replayed only as far as `end`.
+  void flush_replayed(CommitNumber end);
   // Flushes if the writes have paused, the deltas have half their memory, or the journal is long.
   void flush_if_due(const QueryContext& context);
-  // Holds a writer up while the deltas are over their share of memory, or of the room on disk.
+  // Holds a writer up while the deltas are over their share of memory, or of the room on disk. Throws
+  // overloaded if the budget stays overdrawn.
   void flush_if_over_budget();
 
  private:
-  void flush_locked(const QueryContext& context);
+  void flush_locked(const QueryContext& context, std::optional<CommitNumber> end = {});
 
   CollectionState& state_;
   std::mutex flushing_;

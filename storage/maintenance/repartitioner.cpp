@@ -14,16 +14,22 @@ constexpr std::chrono::seconds kPause{3};
 constexpr std::uint64_t kChangedOneIn = 20;
 constexpr unsigned kRestForAUnitOfWork = 9;
 
-bool is_due(const Version& version) {
-  if (!*version.graph_is_queried) return false;
-  if (!version.partitions) return true;
+std::uint64_t changed_records(const Version& version) {
   const ChangeMarks& marks = version.partitions->marks();
-  const std::uint64_t changed = marks.count() + (version.counters.next_seq - marks.end());
-  return changed > 0 && (changed * kChangedOneIn >= version.counters.records ||
-                         Clock::now() - version.backlog.last_commit >= kPause);
+  return marks.count() + (version.counters.next_seq - marks.end());
+}
+
+bool is_due(const Version& version) {
+  return needs_partitioning(version) &&
+         (!version.partitions || changed_records(version) * kChangedOneIn >= version.counters.records ||
+          Clock::now() - version.backlog.last_commit >= kPause);
 }
 
 }  // namespace
+
+bool needs_partitioning(const Version& version) {
+  return *version.graph_is_queried && (!version.partitions || changed_records(version) > 0);
+}
 
 void Repartitioner::repartition(const PartitionOptions& options, const QueryContext& context) {
   const auto lock = lock_unless_cancelled(building_);

@@ -6,13 +6,15 @@
 
 namespace nearjoin::storage {
 
+// Says whether the graph has been queried since the last build, and has no partitions or has changed.
+bool needs_partitioning(const Version& version);
+
 // Builds a collection's primary partitions, while reads and writes go on. Thread-safe: builds take turns.
 class Repartitioner {
  public:
   explicit Repartitioner(CollectionState& state) : state_(state) {}
 
   void repartition(const PartitionOptions& options, const QueryContext& context);
-  // Builds if the graph has been queried since the last build, and has no partitions or has changed.
   void repartition_if_due(const QueryContext& context);
 
  private:

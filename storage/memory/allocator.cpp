@@ -5,6 +5,8 @@
 
 #include <limits>
 
+#include "storage/memory/charge.h"
+
 // NOLINTNEXTLINE(readability-identifier-naming): the name is jemalloc's
 const char* malloc_conf =
     "narenas:1,oversize_threshold:0,background_thread:true,dirty_decay_ms:1000,tcache_max:1024";
@@ -18,4 +20,15 @@ namespace {
   mallctl("arena.0.oversize_threshold", nullptr, nullptr, &never, sizeof(never));
 }
 
+std::int64_t count_of(const char* name) {
+  std::int64_t count = 0;
+  std::size_t size = sizeof(count);
+  mallctl(name, &count, &size, nullptr, 0);
+  return count;
+}
+
 }  // namespace
+
+std::int64_t nearjoin::storage::heap_of_this_thread() {
+  return count_of("thread.allocated") - count_of("thread.deallocated");
+}

@@ -75,10 +75,10 @@ void check_folder(const DatabaseOptions& options, const CollectionSink& sink) {
   const DataFolder folder = DataFolder::existing(options.folder, FolderUse::read);
   SharedResources shared(folder.rocksdb(), options.memory, /*replicates=*/false,
                          {DiskMode::read_only, options.env});
-  for (const auto& collection : load_collections(shared)) {
-    const auto version = collection->state.current();
+  for_each_collection(shared, [&](const CollectionCore& collection) {
+    const auto version = collection.state.current();
     sink({version->definition->name, version->counters.records, version->counters.links, audit(*version)});
-  }
+  });
   shared.disk.verify_checksums();
 }
 
@@ -94,13 +94,13 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
     has_lost_writes = old.disk.has_lost_writes();
     if (has_lost_writes) folder.set_rewound(true);
     Database database(anew);
-    for (const auto& collection : load_collections(old)) {
-      const auto from = collection->state.current();
+    for_each_collection(old, [&](const CollectionCore& collection) {
+      const auto from = collection.state.current();
       database.create(from->definition->name, from->settings());
-      const Collection& to = *database.find(from->definition->name);
-      has_lost_writes ? salvage_collection(*from, to.core()) : copy_collection(*from, to.core());
-      sink({to.name(), to.snapshot().record_count(), to.snapshot().link_count()});
-    }
+      const auto to = database.find(from->definition->name);
+      has_lost_writes ? salvage_collection(*from, to->core()) : copy_collection(*from, to->core());
+      sink({to->name(), to->snapshot().record_count(), to->snapshot().link_count()});
+    });
   } catch (...) {
     std::filesystem::remove_all(anew.folder);  // it may have filled the disk
     throw;

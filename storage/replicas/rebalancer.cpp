@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/cancellation.h"
 #include "storage/replicas/dynamic_partitions.h"
 #include "storage/replicas/replica_policy.h"
 #include "storage/state/catalog.h"
@@ -13,14 +14,16 @@ constexpr std::chrono::duration<double> kHalfLife{1};
 constexpr std::chrono::seconds kSaveEvery{5};
 constexpr std::uint64_t kStepBytes = 32 << 20;
 constexpr std::size_t kRangesAtOnce = 64;
-constexpr std::uint64_t kBytesToListARange = 320;
+
+using States = std::span<const std::weak_ptr<CollectionState>>;
 
 // All collections' ranges in one list.
 struct Survey {
-  explicit Survey(std::span<CollectionState* const> states) {
+  explicit Survey(States states) {
     for (std::size_t collection = 0; collection < states.size(); ++collection) {
-      const std::vector<RangeStatus> listed =
-          list_ranges(*versions.emplace_back(states[collection]->current()));
+      const auto state = states[collection].lock();
+      if (!state) continue;
+      const std::vector<RangeStatus> listed = list_ranges(*versions.emplace_back(state->current()));
       ranges.insert(ranges.end(), listed.begin(), listed.end());
       collections.resize(ranges.size(), collection);
     }
@@ -52,31 +55,32 @@ std::vector<Replica> read_replicas(const CollectionState& state, std::span<const
 }
 
 // Calls act(state, ranges) on the chosen ranges, a few of one collection at a time. A collection that is
-// dropped meanwhile is no failure.
+// closed or dropped meanwhile is no failure.
 template <typename Act>
-void for_chosen(const Survey& survey, std::span<CollectionState* const> states,
-                std::span<const std::size_t> chosen, Act act) {
+void for_chosen(const Survey& survey, States states, std::span<const std::size_t> chosen, Act act) {
   std::vector<std::vector<RangeStatus>> by_collection(states.size());
   for (const std::size_t i : chosen) by_collection[survey.collections[i]].push_back(survey.ranges[i]);
   for (std::size_t collection = 0; collection < states.size(); ++collection) {
     const std::span<const RangeStatus> ranges = by_collection[collection];
+    const auto state = states[collection].lock();
+    if (!state) continue;
     try {
       for (std::size_t at = 0; at < ranges.size(); at += kRangesAtOnce) {
-        act(*states[collection], ranges.subspan(at, std::min(kRangesAtOnce, ranges.size() - at)));
+        stop_if_cancelled();
+        act(*state, ranges.subspan(at, std::min(kRangesAtOnce, ranges.size() - at)));
       }
     } catch (const Error&) {
-      if (!states[collection]->dropped()) throw;
+      if (!state->dropped()) throw;
     }
   }
 }
 
-// Adds the policy's moves among those of the ranges that share `limit`. Replicas that only old snapshots hold
+// Adds the policy's moves among those of the ranges that share `room`. Replicas that only old snapshots hold
 // are not counted: dropping more would not free them.
 template <typename Shares>
-void add_moves(std::span<const RangeLoad> all, Shares shares, std::uint64_t limit, ReplicaMoves& moves) {
+void add_moves(std::span<const RangeLoad> all, Shares shares, std::int64_t room, ReplicaMoves& moves) {
   std::vector<RangeLoad> loads;
   std::vector<std::size_t> positions;
-  auto room = static_cast<std::int64_t>(limit);
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (!shares(i)) continue;
     loads.push_back(all[i]);
@@ -90,17 +94,13 @@ void add_moves(std::span<const RangeLoad> all, Shares shares, std::uint64_t limi
 
 }  // namespace
 
-bool Rebalancer::step(std::span<CollectionState* const> states) {
+bool Rebalancer::step(States states) {
   if (options_.replicates && options_.makes_dynamic_partitions) {
-    for (const CollectionState* state : states) serve_hotspots(*state->current());
+    for (const auto& weak : states) {
+      if (const auto state = weak.lock()) serve_hotspots(*state->current());
+    }
   }
   Survey survey(states);
-  std::uint64_t table_bytes = survey.ranges.size() * kBytesToListARange;
-  for (const auto& version : survey.versions) {
-    table_bytes += version->records.ranges().size() * sizeof(RecordRange);  // emptied ones too
-    table_bytes += version->partitions ? version->partitions->table_bytes() : 0;
-  }
-  budget_.range_tables = table_bytes;
 
   // Heat halves each second under load. Light traffic ages it more slowly, and none not at all.
   const auto now = Backlog::Clock::now();
@@ -120,9 +120,9 @@ bool Rebalancer::step(std::span<CollectionState* const> states) {
   const auto is_apart = [&](std::size_t i) {
     return options_.partition_memory && survey.ranges[i].is_partition;
   };
-  const std::uint64_t apart = options_.partition_memory.value_or(0);
+  const auto apart = static_cast<std::int64_t>(options_.partition_memory.value_or(0));
   ReplicaMoves moves;
-  add_moves(loads, std::not_fn(is_apart), budget_.replica_limit - table_bytes - apart, moves);
+  add_moves(loads, std::not_fn(is_apart), budget_.room_for_replicas() - apart, moves);
   add_moves(loads, is_apart, apart, moves);
   for_chosen(survey, states, moves.drop, [](CollectionState& state, std::span<const RangeStatus> ranges) {
     state.apply(DropReplicas{ranges});
@@ -134,13 +134,16 @@ bool Rebalancer::step(std::span<CollectionState* const> states) {
       state.apply(AddReplicas{read_replicas(state, ranges), made});
   });
 
+  has_moved_ = made > 0 || !moves.drop.empty();
   has_unsaved_heat_ |= reads > 0;
   if (has_unsaved_heat_ && now - last_saved_ >= kSaveEvery) {
     last_saved_ = now;
     has_unsaved_heat_ = false;
     try {
-      for (CollectionState* state : states) {
-        if (!state->dropped()) save_heat(*state->current(), state->shared().disk);
+      for (const auto& weak : states) {
+        stop_if_cancelled();
+        const auto state = weak.lock();
+        if (state && !state->dropped()) save_heat(*state->current(), state->shared().disk);
       }
     } catch (const Error& failure) {
       if (failure.code() != ErrorCode::disk_full) throw;  // which is no reason to stop rebalancing

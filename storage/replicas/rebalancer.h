@@ -13,13 +13,17 @@ class Rebalancer {
   Rebalancer(Budget& budget, const RebalancerOptions& options) : budget_(budget), options_(options) {}
 
   // Ages the heat, and carries out some of the policy's moves. Returns true if it has more to make at once.
-  bool step(std::span<CollectionState* const> states);
+  // It keeps no collection from closing, but the one that it is at work on.
+  bool step(std::span<const std::weak_ptr<CollectionState>> states);
+  // Says whether further steps would do nothing until a collection is used.
+  bool is_at_rest() const { return !has_moved_ && !has_unsaved_heat_; }
 
  private:
   Budget& budget_;
   RebalancerOptions options_;
   Backlog::Clock::time_point last_step_ = Backlog::Clock::now();
   Backlog::Clock::time_point last_saved_ = last_step_;
+  bool has_moved_ = false;
   bool has_unsaved_heat_ = false;
 };
 

@@ -42,16 +42,25 @@ index::Settings stored_settings(nlohmann::json json) {
   return settings;
 }
 
-Definition definition_from(KeyspaceId keyspace, const nlohmann::json& json) {
-  const index::Settings settings = stored_settings(json.at("settings"));
+nlohmann::json load_json(TableId table, KeyspaceId keyspace, const DiskView& disk) {
+  const std::optional<std::string> row = disk.get(table, keyspace);
+  if (!row) throw_damaged();
+  return nlohmann::json::parse(*row);
+}
+
+// An older format has the settings and the plan in the collection's own row.
+nlohmann::json load_part(const char* key, TableId table, KeyspaceId keyspace, const DiskView& disk) {
+  const std::optional<std::string> apart = disk.get(table, keyspace);
+  return apart ? nlohmann::json::parse(*apart) : load_json(kCollectionsTable, keyspace, disk).at(key);
+}
+
+Listing listing_from(KeyspaceId keyspace, const nlohmann::json& json) {
+  static const nlohmann::json today = text_version();
   return {.name = json.at("name"),
           .keyspace = keyspace,
-          .uid = json.at("uid"),
-          .settings = settings,
           .index_keyspace = KeyspaceId(json.at("index_owner").get<std::uint64_t>()),
-          .plan = index::plan_from_json(settings, json.at("plan")),
-          .planned_for = json.at("planned_for"),
-          .graph_keyspace = KeyspaceId(json.value("graph_owner", std::uint64_t{0}))};
+          .graph_keyspace = KeyspaceId(json.value("graph_owner", std::uint64_t{0})),
+          .has_other_text_rules = json.value("text_version", nlohmann::json()) != today};
 }
 
 std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskView& disk) {
@@ -65,24 +74,41 @@ std::shared_ptr<Partitions> load_partitions(const Version& version, const DiskVi
 
 }  // namespace
 
-void save_definition(const Definition& definition, Batch& batch) {
-  nlohmann::json json{{"name", definition.name},
-                      {"uid", definition.uid},
-                      {"settings", index::settings_to_json(definition.settings)},
-                      {"index_owner", std::uint64_t{definition.index_keyspace}},
-                      {"plan", index::plan_to_json(definition.settings, definition.plan)},
-                      {"planned_for", definition.planned_for},
-                      {"graph_owner", std::uint64_t{definition.graph_keyspace}}};
-  if (definition.settings.metric->reads_text()) json["text_version"] = text_version();
-  batch.put(kCollectionsTable, definition.keyspace, json.dump());
+Listing listing_of(const Definition& definition) {
+  return {definition.name, definition.keyspace, definition.index_keyspace, definition.graph_keyspace};
 }
 
-void erase_collection(const Definition& definition, Batch& batch) {
-  batch.erase(kCollectionsTable, definition.keyspace);
-  for (const KeyspaceId keyspace :
-       {definition.keyspace, definition.index_keyspace, definition.graph_keyspace}) {
+void save_definition(const Definition& definition, Batch& batch) {
+  const nlohmann::json json{{"name", definition.name},
+                            {"uid", definition.uid},
+                            {"index_owner", std::uint64_t{definition.index_keyspace}},
+                            {"planned_for", definition.planned_for},
+                            {"graph_owner", std::uint64_t{definition.graph_keyspace}},
+                            {"text_version", text_version()}};
+  batch.put(kCollectionsTable, definition.keyspace, json.dump());
+  batch.put(kSettingsTable, definition.keyspace, index::settings_to_json(definition.settings).dump());
+  batch.put(kPlansTable, definition.keyspace,
+            index::plan_to_json(definition.settings, definition.plan).dump());
+}
+
+void erase_collection(const Listing& listing, Batch& batch) {
+  for (const TableId table : {kCollectionsTable, kSettingsTable, kPlansTable})
+    batch.erase(table, listing.keyspace);
+  for (const KeyspaceId keyspace : {listing.keyspace, listing.index_keyspace, listing.graph_keyspace}) {
     if (keyspace != kNoKeyspace) batch.erase_keyspace(keyspace);
   }
+}
+
+void change_uids(Disk& disk, const std::function<std::uint64_t()>& new_uid) {
+  DiskView(disk).scan(kCollectionsTable, 0, [&](std::uint64_t keyspace, std::string_view row) {
+    auto json = nlohmann::json::parse(row);
+    json["uid"] = new_uid();
+    Batch batch(disk);
+    batch.put(kCollectionsTable, keyspace, json.dump());
+    disk.write(batch, Sync::no);
+    return true;
+  });
+  disk.sync();
 }
 
 void save_counters(KeyspaceId keyspace, const Counters& counters, Batch& batch) {
@@ -102,33 +128,59 @@ void save_range(const index::Table& table, const index::KeyRange& range, Batch& 
   batch.put(ranges_table(table.id()), range.start, value);
 }
 
-std::vector<Definition> load_definitions(const DiskView& disk) {
-  std::vector<Definition> definitions;
-  disk.scan(kCollectionsTable, 0, [&](std::uint64_t keyspace, std::string_view value) {
-    definitions.push_back(definition_from(KeyspaceId(keyspace), nlohmann::json::parse(value)));
+void for_each_listing(const DiskView& disk, const std::function<void(const Listing&)>& visit) {
+  disk.scan(kCollectionsTable, 0, [&](std::uint64_t keyspace, std::string_view row) {
+    visit(listing_from(KeyspaceId(keyspace), nlohmann::json::parse(row)));
     return true;
   });
-  return definitions;
 }
 
-std::vector<Definition> load_outdated_definitions(const DiskView& disk) {
-  std::vector<Definition> outdated;
-  disk.scan(kCollectionsTable, 0, [&](std::uint64_t keyspace, std::string_view value) {
-    const auto json = nlohmann::json::parse(value);
-    if (json.value("text_version", nlohmann::json()) == text_version()) return true;
-    Definition definition = definition_from(KeyspaceId(keyspace), json);
-    if (definition.settings.metric->reads_text()) outdated.push_back(std::move(definition));
-    return true;
+std::vector<KeyspaceId> find_outdated(const DiskView& disk) {
+  std::vector<KeyspaceId> outdated;
+  for_each_listing(disk, [&](const Listing& listing) {
+    if (listing.has_other_text_rules && load_settings(listing.keyspace, disk).metric->reads_text())
+      outdated.push_back(listing.keyspace);
   });
   return outdated;
 }
 
+Listing load_listing(KeyspaceId keyspace, const DiskView& disk) {
+  return listing_from(keyspace, load_json(kCollectionsTable, keyspace, disk));
+}
+
+index::Settings load_settings(KeyspaceId keyspace, const DiskView& disk) {
+  return stored_settings(load_part("settings", kSettingsTable, keyspace, disk));
+}
+
+Definition load_definition(KeyspaceId keyspace, const DiskView& disk) {
+  const nlohmann::json json = load_json(kCollectionsTable, keyspace, disk);
+  const Listing listing = listing_from(keyspace, json);
+  Definition definition{.name = listing.name,
+                        .keyspace = keyspace,
+                        .uid = json.at("uid"),
+                        .settings = load_settings(keyspace, disk),
+                        .index_keyspace = listing.index_keyspace,
+                        .planned_for = json.at("planned_for"),
+                        .graph_keyspace = listing.graph_keyspace};
+  definition.plan =
+      index::plan_from_json(definition.settings, load_part("plan", kPlansTable, keyspace, disk));
+  return definition;
+}
+
+Counters load_counters(KeyspaceId keyspace, const DiskView& disk) {
+  return Counters::decode(disk.get(counters_table(keyspace), 0).value_or(""));
+}
+
+std::uint64_t load_uncompacted(KeyspaceId keyspace, const Counters& counters, const DiskView& disk) {
+  if (const auto row = disk.get(counters_table(keyspace), 1)) return Decoder(*row).number();
+  // If the first flush never ended, anything may have been written.
+  return counters.commits == 0 ? 0 : std::uint64_t{1} << 62;
+}
+
 Version load_version(const Definition& definition, const DiskView& disk, Budget& budget) {
   Version version = empty_version(definition, budget);
-  version.counters = Counters::decode(disk.get(counters_table(definition.keyspace), 0).value_or(""));
-  // If the first flush never ended, anything may have been written.
-  const auto uncompacted = disk.get(counters_table(definition.keyspace), 1);
-  version.backlog.uncompacted = uncompacted ? Decoder(*uncompacted).number() : std::uint64_t{1} << 62;
+  version.counters = load_counters(definition.keyspace, disk);
+  version.backlog.uncompacted = load_uncompacted(definition.keyspace, version.counters, disk);
   version.partitions = load_partitions(version, disk);
   version.records.load(disk);
   for (index::Table& table : version.secondaries) load_ranges(table, disk);

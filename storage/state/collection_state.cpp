@@ -13,7 +13,10 @@ bool needs_sole_writer(const Edit& edit) {
 
 }  // namespace
 
-CollectionState::CollectionState(SharedResources& shared, Version version) : shared_(shared) {
+CollectionState::CollectionState(SharedResources& shared, Version version, std::shared_ptr<FeedEnd> feed_end)
+    : shared_(shared), feed_end_(std::move(feed_end)) {
+  feed_end_->move_to(version.counters.next_seq);
+  charge_range_lists(version);
   version.set_disk(std::make_shared<DiskView>(shared.disk));
   current_ = std::make_shared<Version>(std::move(version));
 }
@@ -37,9 +40,12 @@ void CollectionState::apply(const Edit& edit, Sync sync) {
   next->set_disk(std::make_shared<DiskView>(shared_.disk));
   shared_.budget.deltas += next->backlog.unflushed - current_->backlog.unflushed;  // a fall wraps around
 
-  const std::scoped_lock swapping(publishing_);
-  replaced = std::exchange(current_, std::move(next));
-  if (replaced->counters.next_seq != current_->counters.next_seq) published_.notify_all();
+  {
+    const std::scoped_lock swapping(publishing_);
+    replaced = std::exchange(current_, std::move(next));
+  }
+  if (replaced->counters.next_seq != current_->counters.next_seq)
+    feed_end_->move_to(current_->counters.next_seq);
 }
 
 void CollectionState::as_sole_writer(const std::function<void()>& work) {
@@ -50,23 +56,16 @@ void CollectionState::as_sole_writer(const std::function<void()>& work) {
 void CollectionState::drop(Sync sync) {
   const std::scoped_lock lock(applying_);
   Batch batch(shared_.disk);
-  erase_collection(*current_->definition, batch);
+  erase_collection(listing_of(*current_->definition), batch);
   if (current_->next_index) batch.erase_keyspace(keyspace_of(current_->next_index->tables.front().id()));
   shared_.disk.write(batch, sync);
-
-  const std::scoped_lock swapping(publishing_);
   dropped_ = true;
-  published_.notify_all();
+  feed_end_->drop();
 }
 
 void CollectionState::throw_if_dropped() const {
   if (dropped_)
     throw Error(ErrorCode::not_found, "the collection " + current()->definition->name + " was deleted");
-}
-
-bool CollectionState::wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
-  std::unique_lock lock(publishing_);
-  return published_.wait_for(lock, timeout, [&] { return dropped_ || current_->counters.next_seq > seq; });
 }
 
 }  // namespace nearjoin::storage

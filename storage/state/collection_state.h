@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
 
 #include "base/fair_mutex.h"
 #include "storage/state/edits.h"
+#include "storage/state/feed_end.h"
 #include "storage/state/shared_resources.h"
 
 namespace nearjoin::storage {
@@ -14,7 +14,7 @@ namespace nearjoin::storage {
 // A collection's current version, and the one way to a new one. Thread-safe.
 class CollectionState {
  public:
-  CollectionState(SharedResources& shared, Version version);
+  CollectionState(SharedResources& shared, Version version, std::shared_ptr<FeedEnd> feed_end);
   ~CollectionState() { shared_.budget.deltas -= current_->backlog.unflushed; }
 
   SharedResources& shared() const { return shared_; }
@@ -36,8 +36,11 @@ class CollectionState {
   bool dropped() const { return dropped_; }
   void throw_if_dropped() const;
 
+  const std::shared_ptr<FeedEnd>& feed_end() const { return feed_end_; }
   // Returns true once the seq has been given out or the collection dropped, and false at the time-out.
-  bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const;
+  bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
+    return feed_end_->wait_past(seq, timeout);
+  }
 
  private:
   SharedResources& shared_;
@@ -45,8 +48,8 @@ class CollectionState {
   FairMutex writing_;              // held by the sole writer
   FairMutex applying_;             // held through one edit
   mutable std::mutex publishing_;  // held only to copy or swap the pointer
-  mutable std::condition_variable published_;
   std::shared_ptr<const Version> current_;
+  std::shared_ptr<FeedEnd> feed_end_;
   std::atomic<bool> dropped_ = false;
 };
 

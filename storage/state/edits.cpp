@@ -79,9 +79,15 @@ struct Editor {
     backlog.by_deletes += batch.bytes() + unflushed;
     batch.bytes_to_follow += batch.bytes() + unflushed;  // for the compaction that gives the space back
   }
-  void operator()(ReplayJournal /*edit*/) {
-    backlog.journal_start = counters.commits;
-    next.disk->scan(journal_table(next.keyspace()), 0, [&](std::uint64_t commit, std::string_view entry) {
+  void operator()(const ReplayJournal& edit) {
+    if (backlog.unflushed == 0) backlog.journal_start = counters.commits;
+    const std::uint64_t before = backlog.unflushed;
+    const CommitNumber first = std::exchange(edit.next, counters.commits);
+    next.disk->scan(journal_table(next.keyspace()), first, [&](std::uint64_t commit, std::string_view entry) {
+      if (backlog.unflushed - before > edit.bytes) {
+        edit.next = CommitNumber(commit);
+        return false;
+      }
       backlog.journal_start = std::min(backlog.journal_start, CommitNumber(commit));
       backlog.unflushed += 1 + JournalEntry::decode(entry).apply(next, index::InsertMode::unknown);
       return true;
@@ -105,10 +111,9 @@ struct Editor {
     redefine().settings = edit.settings;
     redefine().planned_for = 0;
   }
-  void operator()(ChangeUid edit) { redefine().uid = edit.uid; }
   void operator()(const TakePlaceOf& edit) {
     DCHECK(next.definition->name.empty());
-    erase_collection(edit.old, batch);
+    erase_collection(listing_of(edit.old), batch);
     redefine().name = edit.old.name;
   }
 
@@ -116,7 +121,7 @@ struct Editor {
     if (next.settings() == edit.settings) redefine().planned_for = edit.values;
   }
   void operator()(const BeginIndex& edit) {
-    next.next_index = empty_index(next.settings(), edit.plan, edit.keyspace);
+    next.next_index = empty_index(next.settings(), edit.plan, edit.keyspace, budget);
   }
   void operator()(const FillIndex& edit) {
     backlog.unflushed += next.next_index.value().apply({}, edit.postings, index::InsertMode::unknown);
@@ -156,6 +161,7 @@ struct Editor {
     while (backlog.journal_start < edit.end)
       batch.erase(journal_table(next.keyspace()), backlog.journal_start++);
     backlog.unflushed -= edit.bytes;
+    next.range_lists.reset();  // older versions keep the lists that the flush has replaced, and their charge
     save_uncompacted(next.keyspace(), backlog.uncompacted, batch);
   }
   void operator()(const FinishCompaction& edit) {
@@ -200,8 +206,11 @@ struct Editor {
 void apply_edit(const Edit& edit, Version& next, Batch& batch) {
   Editor editor{next, batch};
   std::visit(editor, edit);
+  charge_range_lists(next);
+  if (!editor.changed_definition) return;
+  next.definition = shared_copy(*next.definition, *next.budget);
   // A collection without a name stays out of the catalog, so that after a crash opening clears it away.
-  if (editor.changed_definition && !next.definition->name.empty()) save_definition(*next.definition, batch);
+  if (!next.definition->name.empty()) save_definition(*next.definition, batch);
 }
 
 }  // namespace nearjoin::storage

@@ -15,8 +15,12 @@ namespace nearjoin::storage {
 struct ApplyCommit {
   const Commit& commit;
 };
-// Opening puts what the journal holds back into the deltas.
-struct ReplayJournal {};
+// Opening puts what the journal holds back into the deltas, from the commit `next` on, until they have grown
+// by so many bytes. It leaves there the next commit to replay.
+struct ReplayJournal {
+  std::uint64_t bytes;
+  CommitNumber& next;
+};
 // A copy of a collection takes the original's removals, a stored row at a time, and then its place in the
 // feed.
 struct CopyRemovals {
@@ -34,10 +38,6 @@ struct SaveDefinition {};
 // Also asks for a new plan.
 struct ChangeSettings {
   index::Settings settings;
-};
-// Ends all cursors.
-struct ChangeUid {
-  std::uint64_t uid;
 };
 // A collection without a name erases the old one and takes its name.
 struct TakePlaceOf {
@@ -114,7 +114,7 @@ struct DropReplicas {
 };
 
 using Edit = std::variant<ApplyCommit, ReplayJournal, CopyRemovals, AdoptFeed, SaveDefinition, ChangeSettings,
-                          ChangeUid, TakePlaceOf, KeepPlan, BeginIndex, FillIndex, FinishIndex, AbandonIndex,
+                          TakePlaceOf, KeepPlan, BeginIndex, FillIndex, FinishIndex, AbandonIndex,
                           BeginPartitions, FinishPartitions, AbandonPartitions, FlushRanges, TrimJournal,
                           FinishCompaction, DeferCompaction, RenewView, AddReplicas, DropReplicas>;
 

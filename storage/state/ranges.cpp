@@ -3,6 +3,13 @@
 #include "storage/partitions/partitions.h"
 
 namespace nearjoin::storage {
+namespace {
+
+constexpr std::uint64_t kBytesOfACollection = 4096;
+constexpr std::uint64_t kBytesOfATable = 256;
+constexpr std::uint64_t kBytesToListARange = 320;  // with its place in the rebalancer's survey
+
+}  // namespace
 
 std::vector<RangeStatus> list_ranges(const Version& version) {
   std::vector<RangeStatus> ranges;
@@ -48,9 +55,21 @@ bool drop_replica(const RangeStatus& listed, Version& version) {
   return table != nullptr && drop(table->edit_range(listed.number));
 }
 
+void charge_range_lists(Version& version) {
+  std::uint64_t bytes = kBytesOfACollection + version.records.ranges().size() * kBytesToListARange;
+  for (const index::Table* table : version.tables())
+    bytes += kBytesOfATable + table->ranges().size() * kBytesToListARange;
+  if (version.partitions) bytes += version.partitions->table_bytes();
+  if (!version.range_lists) version.range_lists = std::make_shared<Charge>(version.budget->range_tables);
+  version.range_lists->set(bytes);
+}
+
 Version without_replicas(Version version) {
+  if (version.budget->is_overdrawn()) throw_overdrawn();
   version.next_index.reset();
   version.partitions.reset();
+  version.range_lists.reset();
+  charge_range_lists(version);
   for (const RangeStatus& listed : list_ranges(version)) {
     if (listed.replicated && listed.bytes > 0) drop_replica(listed, version);
   }

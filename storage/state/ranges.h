@@ -26,7 +26,11 @@ Partitions* partitions_in(const Version& version, TableId table_id);
 // Returns whether the range had a replica.
 bool drop_replica(const RangeStatus& listed, Version& version);
 
-// Returns the same collection, to be read from disk.
+// Charges the budget for a version's lists of ranges, and for the small parts that any collection has. A
+// version without a charge gets one of its own.
+void charge_range_lists(Version& version);
+
+// Returns the same collection, to be read from disk. Throws overloaded if there is no memory for its lists.
 Version without_replicas(Version version);
 
 }  // namespace nearjoin::storage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 
 #include "storage/kv/disk.h"
 #include "storage/memory/budget.h"
@@ -21,6 +22,9 @@ struct SharedResources {
 
   Budget budget;
   Disk disk;
+  // Flushes and closes collections until the budget is within its limits, or throws overloaded. It does
+  // nothing where only one collection is open at a time.
+  std::function<void()> make_room = [] {};
 
  private:
   std::atomic<std::uint64_t> last_keyspace_ = 0;

@@ -83,20 +83,30 @@ const index::Table* Version::find_table(TableId id) const {
   return next_index ? among(next_index->tables) : nullptr;
 }
 
-index::Index empty_index(const index::Settings& settings, const index::Plan& plan, KeyspaceId keyspace) {
-  return index::Index::of(index::make_scheme(settings, plan),
-                          table_id(keyspace, plan.algorithm == "anchors" ? Family::anchors : Family::pieces));
+std::shared_ptr<const Definition> shared_copy(const Definition& definition, Budget& budget) {
+  return make_charged(budget.range_tables, [&] { return std::make_unique<Definition>(definition); });
+}
+
+index::Index empty_index(const index::Settings& settings, const index::Plan& plan, KeyspaceId keyspace,
+                         Budget& budget) {
+  index::Index made =
+      index::Index::of(make_charged(budget.range_tables, [&] { return index::make_scheme(settings, plan); }),
+                       table_id(keyspace, plan.algorithm == "anchors" ? Family::anchors : Family::pieces));
+  for (index::Table& table : made.tables) table.set_delta_meter(&budget.held_deltas);
+  return made;
 }
 
 Version empty_version(const Definition& definition, Budget& budget) {
-  const auto shared = std::make_shared<Definition>(definition);
-  Version version{.definition = shared,
-                  .records = Records(definition.keyspace, {shared, &shared->settings}),
-                  .index = empty_index(definition.settings, definition.plan, definition.index_keyspace),
-                  .budget = &budget};
+  const auto shared = shared_copy(definition, budget);
+  Version version{
+      .definition = shared,
+      .records = Records(definition.keyspace, {shared, &shared->settings}),
+      .index = empty_index(definition.settings, definition.plan, definition.index_keyspace, budget),
+      .budget = &budget};
   for (unsigned i = 0; i < kSecondaryCount; ++i) {
     version.secondaries[i] =
         index::Table({64, kSecondaryWidths[i]}, table_id(definition.keyspace, Family::lookups, i));
+    version.secondaries[i].set_delta_meter(&budget.held_deltas);
   }
   return version;
 }

@@ -8,6 +8,7 @@
 
 #include "index/search/hit_pool.h"
 #include "storage/kv/disk.h"
+#include "storage/memory/charge.h"
 #include "storage/records/records.h"
 
 namespace nearjoin::storage {
@@ -98,6 +99,8 @@ struct Version {
   std::shared_ptr<std::atomic<bool>> graph_is_queried =
       std::make_shared<std::atomic<bool>>();  // since the last build
   Budget* budget = nullptr;
+  std::shared_ptr<Charge>
+      range_lists;  // shared by the versions between two flushes, as most of the lists are
 
   KeyspaceId keyspace() const { return definition->keyspace; }
   const index::Settings& settings() const { return definition->settings; }
@@ -133,7 +136,10 @@ struct Version {
   }
 };
 
-index::Index empty_index(const index::Settings& settings, const index::Plan& plan, KeyspaceId keyspace);
+// What these three make is charged to the budget.
+std::shared_ptr<const Definition> shared_copy(const Definition& definition, Budget& budget);
+index::Index empty_index(const index::Settings& settings, const index::Plan& plan, KeyspaceId keyspace,
+                         Budget& budget);
 Version empty_version(const Definition& definition, Budget& budget);
 
 }  // namespace nearjoin::storage

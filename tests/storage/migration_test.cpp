@@ -110,7 +110,8 @@ class Migration : public testing::Test {
     }
     database.create("plain", kSettings);
     store(*database.find("plain"), {{"a", "same"}, {"b", "same"}});
-    for (const auto& collection : database.list()) {
+    for (const char* name : kNames) {
+      const auto collection = database.find(name);
       records_[collection->name()] = records_of(collection->snapshot());
       cursors_[collection->name()] = follow(collection->snapshot(), "");
     }
@@ -138,19 +139,21 @@ class Migration : public testing::Test {
 
   void expect_migrated(const std::filesystem::path& folder) {
     const Database database({.folder = folder, .memory = options_.memory, .env = env_.get()});
-    ASSERT_EQ(database.list().size(), 3);
-    for (const auto& collection : database.list()) {
-      const std::string& name = collection->name();
-      const Snapshot snapshot = collection->snapshot();
+    std::vector<std::string> names;
+    database.list([&](const CollectionSummary& collection) { names.push_back(collection.name); });
+    ASSERT_THAT(names, testing::ElementsAreArray(kNames));
+    for (const std::string& name : names) {
+      const Snapshot snapshot = database.find(name)->snapshot();
       EXPECT_EQ(snapshot.settings(), kSettings);
       EXPECT_EQ(records_of(snapshot), records_[name]);
       EXPECT_THAT(pairs_of(snapshot), ElementsAre("a-b"));
       EXPECT_EQ(follow(snapshot, cursors_[name]), name == "plain" ? cursors_[name] : "expired");
       EXPECT_EQ(snapshot.version().counters.assigned_ids, name == "plain" ? 0 : 1);
-      EXPECT_THAT(load_outdated_definitions(*snapshot.version().disk), IsEmpty());
+      EXPECT_THAT(find_outdated(*snapshot.version().disk), IsEmpty());
     }
   }
 
+  static constexpr std::array kNames{"first", "plain", "second"};
   // Today's rules refuse both the invisible phrase and the two that differ only in their apostrophe.
   const index::Settings kSettings{.metric = &index::kLevenshtein,
                                   .text = {.synonyms = {{"o'b", "x"}, {"o’b", "y"}, {"\u200b", ""}}}};

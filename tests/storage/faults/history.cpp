@@ -88,7 +88,9 @@ bool History::is_kept_in(const std::filesystem::path& folder, std::size_t acknow
   for (const Step& step : std::span(steps_).first(acknowledged)) apply(step, records, graph);
   {
     const Database database(options);
-    if (database.list().empty()) return acknowledged == 0;
+    bool exists = false;
+    database.list([&](const CollectionSummary&) { exists = true; });
+    if (!exists) return acknowledged == 0;
     const Snapshot snapshot = database.find("c")->snapshot();
     if (!has_the_truth_of(snapshot, records, graph) && acknowledged < size())
       apply(steps_[acknowledged], records, graph);
