@@ -1209,7 +1209,7 @@ components:
         | 403 | `forbidden` | a write with the read key; a foreign `Origin`; on loopback without a key, a foreign `Host` |
         | 404 | `not_found` | no such route, collection, record, link or backup |
         | 405 | `bad_method` | `Allow` lists the route's methods |
-        | 409 | `conflict` | the collection exists with other settings; there are 10,000 collections already; the backup is in use |
+        | 409 | `conflict` | the collection exists with other settings; there are 100,000 collections already; the backup is in use |
         | 410 | `cursor_expired` | the feed must be read again from its start |
         | 413 | `too_large` | the body, once decompressed, is past `--max-body`; a temporary file is past `--max-temporary` |
         | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |

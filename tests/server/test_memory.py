@@ -98,6 +98,25 @@ class LargeRecords(ApiTest):
             self.assertLess(self.peak_bytes() - before, 30 << 20)
 
 
+class ManyCollections(ApiTest):
+    flags = ("--memory", "16MiB")
+
+    def test_collections_with_large_tables_stay_within_the_budget(self):
+        paths = [f"{C}{number}" for number in range(80)]
+        for path in paths:  # each has 256 KiB of tables that rearrange its bits
+            self.server.call("PUT", path, {"bits": 256, "radius": 3, "algorithm": "multi_index"}).ok()
+            self.server.post(f"{path}/records", f"{1:064x} {path}\n").ok()
+        used = re.search(r'"range_tables"} (\S+)', self.server.get("/metrics").body.decode())
+        self.assertTrue(2 << 20 < float(used[1]) < 8 << 20, used[1])
+        self.server.kill()
+        self.server.start()
+        listed = self.server.get("/v1/collections").json()["collections"]
+        self.assertEqual([each["records"] for each in listed], [0] + [1] * len(paths))
+        for path in paths:
+            matches = self.server.get(f"{path}/search", value=f"{3:064x}").json()["matches"]
+            self.assertEqual(matches, [{"id": path, "distance": 1}])
+
+
 class Spilling(ApiTest):
     flags = ("--memory", "16MiB")
 
