@@ -143,6 +143,7 @@ void Collections::drop(const std::string& name) {
   charge_for_names_.set(names_.size() * kBytesOfAName);
   alarms_.erase(name);
   slots_.erase(keyspace);
+  lock.unlock();  // before the collection is freed
 }
 
 void Collections::wake_at(const std::string& name, WallClock::time_point when) {
@@ -192,18 +193,15 @@ void Collections::close(KeyspaceId keyspace) {
   if (core.needs_upkeep()) wake_at(collection->name(), WallClock::now() + kAwakeAfterUse);
 }
 
-// It goes well below the limit, so that the next few collections open without this.
-void Collections::close_while_over_limit() {
+// It spares so many of the last used. It goes well below the limit, so that the next few open without this.
+void Collections::close_while_over_limit(std::size_t spared) {
   const Budget& budget = shared_.budget;
-  if (budget.range_tables <= budget.open_limit && !budget.is_overdrawn()) return;
+  if (budget.range_tables <= budget.open_limit) return;
   std::unique_lock lock(mutex_);
   const std::vector<KeyspaceId> open = open_by_last_use();
   lock.unlock();
-  for (std::size_t i = 0; i < open.size(); ++i) {
-    const bool is_over =
-        budget.range_tables > budget.open_limit / 8 * 7 && i + kKeptThoughOverLimit < open.size();
-    if (is_over || budget.is_overdrawn()) close(open[i]);
-  }
+  for (std::size_t i = 0; i + spared < open.size() && budget.range_tables > budget.open_limit / 8 * 7; ++i)
+    close(open[i]);
 }
 
 void Collections::make_room() { make_room_until(Clock::now() + kPatienceForMemory); }
@@ -223,27 +221,29 @@ void Collections::make_room_until(Clock::time_point deadline) {
       if (failure.code() != ErrorCode::disk_full && !core->state.dropped()) throw;
     }
   }
-  for (close_while_over_limit(); budget.is_overdrawn(); close_while_over_limit()) {
+  close_while_over_limit(kKeptThoughOverLimit);
+  while (budget.is_overdrawn()) {
     if (Clock::now() > deadline) throw_overdrawn();
     stop_if_cancelled();
     std::this_thread::sleep_for(20ms);
+    close_while_over_limit(0);
   }
 }
 
 void Collections::tend() {
   note_activity();
   close_idle();
-  close_while_over_limit();
+  close_while_over_limit(kKeptThoughOverLimit);
   wake_due();
 }
 
-// A reader may hold nothing but a version. Apart from readers, the state and this function hold that.
+// Apart from its users, the slot and this function hold a collection.
 void Collections::note_activity() {
   for (const auto& weak : cores(Which::awake)) {
     const auto core = weak.lock();
     if (!core) continue;
     const auto version = core->state.current();
-    const bool is_busy = core.use_count() > 2 || version.use_count() > 2 || core->needs_upkeep();
+    const bool is_busy = core.use_count() > 2 || core->needs_upkeep();
     const std::scoped_lock lock(mutex_);
     const auto found = slots_.find(version->keyspace());
     if (found == slots_.end()) continue;

@@ -70,7 +70,7 @@ class Collections {
   std::shared_ptr<Collection> keep(KeyspaceId keyspace, std::shared_ptr<CollectionCore> core);
   std::shared_ptr<FeedEnd> feed_end_of(KeyspaceId keyspace);
   void close(KeyspaceId keyspace);
-  void close_while_over_limit();
+  void close_while_over_limit(std::size_t spared);
   void make_room_until(Clock::time_point deadline);
   void note_activity();
   void close_idle();

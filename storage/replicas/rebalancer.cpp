@@ -134,7 +134,7 @@ bool Rebalancer::step(States states) {
       state.apply(AddReplicas{read_replicas(state, ranges), made});
   });
 
-  has_moved_ = made > 0 || !moves.drop.empty();
+  is_busy_ = reads > 0 || made > 0 || !moves.drop.empty();
   has_unsaved_heat_ |= reads > 0;
   if (has_unsaved_heat_ && now - last_saved_ >= kSaveEvery) {
     last_saved_ = now;

@@ -16,14 +16,14 @@ class Rebalancer {
   // It keeps no collection from closing, but the one that it is at work on.
   bool step(std::span<const std::weak_ptr<CollectionState>> states);
   // Says whether further steps would do nothing until a collection is used.
-  bool is_at_rest() const { return !has_moved_ && !has_unsaved_heat_; }
+  bool is_at_rest() const { return !is_busy_ && !has_unsaved_heat_; }
 
  private:
   Budget& budget_;
   RebalancerOptions options_;
   Backlog::Clock::time_point last_step_ = Backlog::Clock::now();
   Backlog::Clock::time_point last_saved_ = last_step_;
-  bool has_moved_ = false;
+  bool is_busy_ = false;  // the last step saw reads, or made moves
   bool has_unsaved_heat_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "index/schemes/planner.h"
 #include "storage/database.h"
 #include "storage/repair/repair.h"
 #include "tests/storage/interrupt.h"
@@ -185,23 +186,20 @@ TEST(Alarms, WakeACollectionOnceTheirTimeHasCome) {
   const TempFolder folder;
   SharedResources shared(folder.path(), 1 << 20, true, {});
   Collections collections(shared);
-  {
-    const TempFolder other;
-    Database database({.folder = other.path()});
-    database.create("c", {});
-    collections.add(*database.find("c")->snapshot().version().definition);
-  }
-  {
-    Charge ballast(shared.budget.held_deltas);
-    ballast.set(shared.budget.most_held);
-    collections.tend();
+  Charge ballast(shared.budget.range_tables);
+  ballast.set(shared.budget.open_limit);
+  for (const char* name : {"c", "d", "e", "f", "g"}) {
+    collections.add({.name = name,
+                     .keyspace = shared.new_keyspace(),
+                     .index_keyspace = shared.new_keyspace(),
+                     .plan = index::choose_plan({}, {.values = 1, .sample = {}})});
   }
   collections.wake_at("c", Collections::WallClock::now() + 1h);
   collections.tend();
-  EXPECT_EQ(collections.cores(Which::open).size(), 0U);
+  EXPECT_EQ(collections.cores(Which::open).size(), 4U);
   collections.wake_at("c", Collections::WallClock::now());
   collections.tend();
-  EXPECT_EQ(collections.cores(Which::awake).size(), 1U);
+  EXPECT_EQ(collections.cores(Which::awake).size(), 5U);
 }
 
 }  // namespace
