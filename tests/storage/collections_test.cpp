@@ -192,7 +192,8 @@ TEST(Alarms, WakeACollectionOnceTheirTimeHasCome) {
     collections.add({.name = name,
                      .keyspace = shared.new_keyspace(),
                      .index_keyspace = shared.new_keyspace(),
-                     .plan = index::choose_plan({}, {.values = 1, .sample = {}})});
+                     .plan = index::choose_plan({}, {.values = 1, .sample = {}}),
+                     .planned_for = 1});
   }
   collections.wake_at("c", Collections::WallClock::now() + 1h);
   collections.tend();
