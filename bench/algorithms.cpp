@@ -67,7 +67,7 @@ nlohmann::json bench_costs(const nlohmann::json& plan) {
   nlohmann::json results = nlohmann::json::array();
   for (const index::Cost& cost : predicted.costs) {
     settings.algorithm = cost.algorithm;
-    const index::CountedCost counted = index::count_cost(settings, rows, {});
+    const index::CountedCost counted = index::OneShot{settings}.cost(rows);
     results.push_back({{"algorithm", cost.algorithm},
                        {"predicted", figures_of(cost)},
                        {"counted", figures_of(counted.cost)},
@@ -84,7 +84,7 @@ nlohmann::json bench_algorithms(const nlohmann::json& plan) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = codes[i];
   const index::Forecast predicted =
       index::forecast(settings, {index::Use::one_shot, values.size(), numbered_rows(codes).sample});
-  const std::string_view chosen = index::plan_self_join(settings, values).algorithm;
+  const std::string_view chosen = index::plan_self_join(settings, index::batches_of(values)).algorithm;
 
   std::map<std::string_view, Seconds> fastest;
   std::optional<std::uint64_t> pairs;

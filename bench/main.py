@@ -9,7 +9,18 @@ from report import BenchError, hardware_line
 
 # A suite is a module with add_options(parser) and run(options); run returns Markdown. Only the one that
 # runs is imported, so that it needs no other's peers.
-SUITES = ("hamming", "service", "text", "stored", "growth", "algorithms", "rebalancer", "graph", "idle")
+SUITES = (
+    "hamming",
+    "service",
+    "text",
+    "stored",
+    "documents",
+    "growth",
+    "algorithms",
+    "rebalancer",
+    "graph",
+    "idle",
+)
 DEFAULT_SUITE = "hamming"
 
 

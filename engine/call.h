@@ -41,8 +41,10 @@ class Call {
   // Is called once the options have been found sound, and at most once for each input.
   virtual Source open(std::size_t input, const formats::InputOptions& given) = 0;
   virtual Scratch scratch() = 0;
-  virtual std::unique_ptr<index::OneShot> join(const index::Settings& settings, const formats::RowSet& rows) {
-    return index::join_in_memory(settings, rows, context);
+  // Returns the bytes that a one-shot join may take until the call ends. They may be fewer than it wants, and
+  // a front end that shares its memory with nobody need not ask. Is called at most once.
+  virtual std::uint64_t memory_for_join(const std::function<std::uint64_t()>& /*wanted*/) {
+    return index::kUnboundedMemory;
   }
 
   // A verb calls at most one of these, before it writes. Its answer is then a stream of rows; or rows of the

@@ -85,15 +85,20 @@ class RowsAside {
   std::uint64_t size_ = 0;
 };
 
+index::OneShot deduplicator(Call& call, const index::Settings& settings, const formats::RowSet& rows) {
+  return {settings, call.memory_for_join([&] { return index::memory_to_index(settings, rows); }),
+          call.context};
+}
+
 // Returns how many rows were dropped, as does the next.
 std::uint64_t write_kept(Call& call, index::Input& input) {
-  const auto join = call.join(input.settings, input.rows);
+  const index::OneShot join = deduplicator(call, input.settings, input.rows);
   call.begin_kept_rows(input.framing);
   const formats::ByteSink write =
       formats::encoder(input.framing.charset, [&](std::string_view bytes) { call.out.append(bytes); });
   write(input.framing.opening);
   std::uint64_t kept = 0;
-  join->dedup([&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
+  join.dedup(input.rows, [&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
     if (duplicate) return;
     if (kept++ > 0 && !input.framing.separator.empty()) write(input.framing.separator);
     write(rows.sources[row]);
@@ -117,10 +122,10 @@ std::uint64_t write_dropped(Call& call, const index::Input& input) {
   const auto locate = [&](std::string_view id) {
     return shows_kept ? LocatedId::unpack(id) : LocatedId{.id = id};
   };
-  const auto join = call.join(input.settings, joined);
+  const index::OneShot join = deduplicator(call, input.settings, joined);
   formats::RowStream stream(call.begin_rows(), with_distance(columns, input.settings.metric));
   std::uint64_t dropped = 0;
-  join->dedup([&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
+  join.dedup(joined, [&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
     if (!duplicate) return;
     ++dropped;
     formats::JsonWriter& json = stream.begin_row().key("line").number(rows.lines[row]);
@@ -138,11 +143,12 @@ std::uint64_t write_dropped(Call& call, const index::Input& input) {
 
 // Returns a summary.
 std::string write_groups(Call& call, const index::Input& input) {
-  const auto join = call.join(input.settings, input.rows);
+  const auto wanted = [&] { return index::memory_to_join(input.settings, input.rows); };
+  const index::OneShot join{input.settings, call.memory_for_join(wanted), call.context};
   const index::GroupSink write = stream_groups(call.begin_rows());
   std::uint64_t groups = 0;
   std::uint64_t members = 0;
-  join->groups([&](std::string_view id, std::uint64_t position, std::uint64_t size) {
+  join.groups(input.rows, [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
     write(id, position, size);
     groups += position == 0 ? 1 : 0;
     ++members;

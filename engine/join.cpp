@@ -32,8 +32,8 @@ std::vector<index::Input> read_inputs(Call& call) {
 }
 
 // Returns how many pairs of distinct values there are.
-std::uint64_t write_counted_cost(Call& call, const index::Input& input) {
-  auto [cost, pairs] = index::count_cost(input.settings, input.rows, call.context);
+std::uint64_t write_counted_cost(Call& call, const index::CountedCost& counted) {
+  auto [cost, pairs] = counted;
   cost.algorithm = cost.algorithm_that_runs();
   formats::JsonWriter json(call.out);
   write_cost(json.begin_object(), cost);
@@ -52,15 +52,18 @@ void join(Call& call) {
   std::string rows = counted(inputs[0].rows.count, "row");
 
   call.stage("comparing");
+  const auto wanted = [&] {
+    return (call.inputs == 1 ? index::memory_to_join : index::memory_to_index)(settings, inputs[0].rows);
+  };
+  const index::OneShot one_shot{settings, call.memory_for_join(wanted), call.context};
   std::uint64_t pairs = 0;
   if (wants_cost) {
-    pairs = write_counted_cost(call, inputs[0]);
+    pairs = write_counted_cost(call, one_shot.cost(inputs[0].rows));
   } else if (call.inputs == 1) {
-    call.join(settings, inputs[0].rows)->pairs(stream_pairs(call.begin_rows(), settings.metric, &pairs));
+    one_shot.pairs(inputs[0].rows, stream_pairs(call.begin_rows(), settings.metric, &pairs));
   } else {
     rows += " against " + counted(inputs[1].rows.count, "row");
-    index::cross_join(settings, inputs[0].rows, inputs[1].rows,
-                      stream_pairs(call.begin_rows(), settings.metric, &pairs), call.context);
+    one_shot.cross(inputs[0].rows, inputs[1].rows, stream_pairs(call.begin_rows(), settings.metric, &pairs));
   }
   call.sum_up(fmt::format("{}: {}{}", rows, counted(pairs, "pair"), wants_cost ? " of distinct values" : ""));
 }

@@ -13,6 +13,7 @@
 #include "base/check.h"
 #include "base/memory_claim.h"
 #include "base/text.h"
+#include "formats/batch_sizes.h"
 #include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
 #include "formats/hash/hash_doubts.h"
@@ -32,9 +33,8 @@ constexpr std::size_t kLongRow = std::size_t{16} << 10;
 constexpr std::size_t kBytesForAByte = 12;
 constexpr std::size_t kBytesForAByteOfText = 28;
 
-// A caller that asks for few rows has little memory, so large rows come fewer still.
 std::size_t batch_bytes(std::size_t batch_rows) {
-  return std::clamp<std::size_t>(batch_rows, 1 << 11, 1 << 17) * 128;
+  return std::clamp<std::size_t>(batch_rows, 1 << 11, 1 << 17) * kBatchBytesForARow;
 }
 
 // All that it takes to read an input, with the same result every time.
@@ -227,6 +227,7 @@ std::optional<CheckedRows> try_check(Reading& reading) {
   if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
 
   input.bits = reading.values.bits;
+  reservoir.shrink_to(sample_bytes(input.rows.bytes));
   input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
   input.errors = std::move(faults.listed);

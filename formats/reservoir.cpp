@@ -15,7 +15,11 @@ void Reservoir::keep(Kept value) {
   bytes_ += value.bytes;
   kept_.push_back(std::move(value));
   std::ranges::push_heap(kept_, {}, &Kept::lot);
-  while (kept_.size() > kSampleSize || bytes_ - kept_.front().bytes >= kSampleBytes) {
+  shrink_to(kSampleBytes);
+}
+
+void Reservoir::shrink_to(std::size_t bytes) {
+  while (kept_.size() > kSampleSize || (!kept_.empty() && bytes_ - kept_.front().bytes >= bytes)) {
     cut_off_ = kept_.front().lot;
     bytes_ -= kept_.front().bytes;
     std::ranges::pop_heap(kept_, {}, &Kept::lot);

@@ -26,6 +26,9 @@ class Reservoir {
       keep({lot, bytes, value.kind, std::string(value.text)});
   }
 
+  // Drops the highest lots, as far as the rest still reach so many bytes.
+  void shrink_to(std::size_t bytes);
+
   // In no particular order.
   const std::vector<Kept>& kept() const { return kept_; }
 

@@ -4,13 +4,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/machine.h"
+#include "base/usable_memory.h"
 #include "server/routes/embedded.h"
 
 namespace nearjoin::server {
 namespace {
-
-constexpr std::uint64_t kLeastMemory = std::uint64_t{16} << 20;
 
 // NEARJOIN_MAX_BODY stands in for --max-body.
 std::string variable_for(std::string_view flag) {
@@ -56,7 +54,7 @@ std::string refuse_flag_as_value(const std::string& value) {
 }  // namespace
 
 std::optional<Flags> parse_flags(int argc, char** argv) {
-  Flags flags{.memory = std::max(usable_memory() / 2, kLeastMemory)};
+  Flags flags{.memory = default_memory()};
   const auto size = CLI::AsSizeValue(/*kb_is_1000=*/true).description("");
 
   CLI::App app("Finds near-duplicates exactly, over HTTP.", "nearjoind");

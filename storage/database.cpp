@@ -6,14 +6,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <random>
-#include <set>
 
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/backups.h"
 #include "storage/collections.h"
 #include "storage/kv/folder.h"
-#include "storage/lifecycle/bounded_join.h"
 #include "storage/lifecycle/migration.h"
 #include "storage/state/catalog.h"
 
@@ -78,13 +76,6 @@ struct Database::Parts {
     collections.load();
   }
 
-  Cores cores(Which which) const {
-    Cores all = collections.cores(which);
-    const std::scoped_lock lock(listing);
-    all.insert(all.end(), scratch.begin(), scratch.end());
-    return all;
-  }
-
   // Keyspaces that no collection names were left by work that a crash cut short.
   void erase_unnamed_keyspaces() {
     std::vector<KeyspaceId> named{kNoKeyspace};
@@ -119,43 +110,18 @@ struct Database::Parts {
             .planned_for = workload.values};
   }
 
-  // It has no name, so its definition is never saved, and after a crash opening clears it away.
-  std::shared_ptr<CollectionCore> make_scratch(const index::Settings& settings, const formats::RowSet& rows) {
-    const Definition definition =
-        define("", settings, {index::Use::stored, std::max(rows.count, kFirstPlanValues), rows.sample});
-    const auto made =
-        std::make_shared<CollectionCore>(shared, empty_version(definition, shared.budget), Sync::no);
-    {
-      const std::scoped_lock lock(listing);
-      scratch.insert(made);
-    }
-    return {made.get(), [this, made](CollectionCore* /*same*/) { discard(made); }};
-  }
-
-  void discard(const std::shared_ptr<CollectionCore>& collection) {
-    try {
-      collection->drop();
-    } catch (const Error& failure) {
-      spdlog::error("a join's temporary data stays until the next start: {}", failure.what());
-    }
-    const std::scoped_lock lock(listing);
-    scratch.erase(collection);
-  }
-
   DataFolder folder;
   SharedResources shared;
   Backups backups{folder, shared.disk};
   std::mutex defining;  // held through a create or a drop
   Collections collections{shared};
-  mutable std::mutex listing;  // held only to read or change the set
-  std::set<std::shared_ptr<CollectionCore>> scratch;
   std::optional<Background> background;
 };
 
 Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
   parts_->load();
   parts_->background.emplace(
-      parts_->shared, [this](Which which) { return parts_->cores(which); },
+      parts_->shared, [this](Which which) { return parts_->collections.cores(which); },
       [this] { parts_->collections.tend(); }, options.rebalancing);
 }
 
@@ -211,12 +177,6 @@ void Database::list(const std::function<void(const CollectionSummary&)>& visit) 
     visit({name, counters.records, counters.groups, counters.links,
            [&] { return load_settings(keyspace, disk); }});
   });
-}
-
-std::unique_ptr<index::OneShot> Database::one_shot(const index::Settings& settings,
-                                                   const formats::RowSet& rows, QueryContext context) {
-  return bounded_join(parts_->shared.budget, std::bind_front(&Parts::make_scratch, parts_.get()), settings,
-                      rows, std::move(context));
 }
 
 Statistics Database::statistics() const {

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "base/query_context.h"
-#include "index/join/one_shot.h"
 #include "storage/collection.h"
 #include "storage/replicas/options.h"
 #include "storage/state/feed_end.h"
@@ -39,7 +38,7 @@ struct DatabaseOptions {
 };
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
-// Collection, Snapshot and OneShot that came from it.
+// Collection and Snapshot that came from it.
 class Database {
  public:
   // Makes the folder if need be. Throws if another process has it open, or a newer format wrote it.
@@ -69,10 +68,6 @@ class Database {
   Backups& backups();
   // A front end leases from this what its requests hold.
   MemoryPool& working_memory();
-
-  // Runs in memory if there is room, and otherwise through a temporary collection.
-  std::unique_ptr<index::OneShot> one_shot(const index::Settings& settings, const formats::RowSet& rows,
-                                           QueryContext context);
 
   // Returns an existing folder on the same disk for temporary files, emptied on opening.
   std::filesystem::path scratch_folder() const;

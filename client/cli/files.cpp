@@ -7,9 +7,9 @@
 
 #include <array>
 #include <cerrno>
-#include <filesystem>
 #include <system_error>
 
+#include "base/spill.h"
 #include "client/cpp/file_format.h"
 #include "client/cpp/names.h"
 
@@ -47,14 +47,6 @@ class OpenFile {
     return done;
   }
 
-  void append(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const std::size_t count = checked(pwrite(descriptor_, bytes.data(), bytes.size(), end_), "write");
-      bytes.remove_prefix(count);
-      end_ += static_cast<off_t>(count);
-    }
-  }
-
  private:
   std::size_t checked(ssize_t result, std::string_view verb) const {
     if (result >= 0) return result;
@@ -64,41 +56,6 @@ class OpenFile {
 
   int descriptor_;
   std::string name_;
-  off_t end_ = 0;
-};
-
-std::shared_ptr<OpenFile> temporary_file() {
-  const std::filesystem::path folder = std::filesystem::temp_directory_path();
-  std::string name = fmt::format("a temporary file in {} (TMPDIR chooses the folder)", folder.native());
-  std::string path = folder / "nearjoin-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  auto file = std::make_shared<OpenFile>(descriptor, std::move(name));
-  unlink(path.c_str());
-  return file;
-}
-
-class Spill {
- public:
-  void append(std::string_view bytes) {
-    tail_ += bytes;
-    if (tail_.size() < kPartBytes) return;
-    if (!file_) file_ = temporary_file();
-    file_->append(tail_);
-    file_bytes_ += tail_.size();
-    tail_.clear();
-  }
-
-  std::size_t read_at(std::uint64_t offset, std::span<char> out) const {
-    const std::size_t count = offset < file_bytes_ ? file_->read_at(offset, out) : 0;
-    if (count == out.size()) return count;
-    return count +
-           tail_.copy(&out[count], out.size() - count, std::min(offset + count - file_bytes_, tail_.size()));
-  }
-
- private:
-  std::shared_ptr<OpenFile> file_;
-  std::uint64_t file_bytes_ = 0;
-  std::string tail_;  // what follows the file's bytes
 };
 
 }  // namespace
@@ -134,8 +91,8 @@ engine::Source open_file(const std::string& path, const formats::InputOptions& g
 }
 
 engine::Scratch temporary_scratch() {
-  const auto spill = std::make_shared<Spill>();
-  return {std::bind_front(&Spill::append, spill), std::bind_front(&Spill::read_at, spill)};
+  const auto spill = std::make_shared<SpilledBytes>(2 * kPartBytes);
+  return {std::bind_front(&SpilledBytes::append, spill), std::bind_front(&SpilledBytes::read_at, spill)};
 }
 
 }  // namespace nearjoin::cli

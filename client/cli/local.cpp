@@ -1,5 +1,6 @@
 // The subcommands that run a verb in this process, on files.
 
+#include "base/usable_memory.h"
 #include "client/cli/command.h"
 #include "client/cli/files.h"
 
@@ -18,6 +19,10 @@ class LocalCall final : public engine::Call {
     return open_file(paths_.at(input), given, terminal_);
   }
   engine::Scratch scratch() override { return temporary_scratch(); }
+  std::uint64_t memory_for_join(const std::function<std::uint64_t()>& /*wanted*/) override {
+    return options.text("memory") ? std::min(options.count("memory"), index::kUnboundedMemory)
+                                  : default_memory();
+  }
   formats::RowOutput begin_rows() override { return {out, options.is_true("csv")}; }
   void begin_kept_rows(formats::Framing& framing) override {
     if (options.is_true("csv") && !framing.content_type.starts_with("text/csv"))
@@ -36,6 +41,8 @@ class LocalCall final : public engine::Call {
 void check_usage(const Arguments& arguments) {
   if (arguments.options.text("output") == "cost" && arguments.options.is_true("csv"))
     refuse("--output cost takes no --csv");
+  if (arguments.options.count_if_given("memory").value_or(kLeastMemory) < kLeastMemory)
+    refuse("--memory: " + arguments.options.value("memory") + " bytes is too little; give at least 16MiB");
   if (std::ranges::count(arguments.operands, "-") > 1) refuse("only one of the files can be standard input");
   for (const Option& option : engine::other_options()) {
     if (arguments.options.text(option.name) && arguments.operands.size() < 2)
@@ -63,7 +70,11 @@ Command local(Command command) {
 
 std::vector<Command> local_commands() {
   // The program applies `threads` before the subcommand runs.
-  const Options working{csv_option(), {"threads", Option::Type::count, "By default all cores", "", {}, 1}};
+  const Options working{
+      csv_option(),
+      {"threads", Option::Type::count, "By default all cores", "", {}, 1},
+      {"memory", Option::Type::count,
+       "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}};
   return {
       local({.name = "inspect",
              .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},

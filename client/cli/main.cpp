@@ -44,7 +44,7 @@ std::string in_flags(std::string_view draft) { return worded(draft, {flag_for, s
 void complain_of(const std::exception& failure) {
   constexpr std::size_t kListedRows = 5;
   if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
-    return complain("out of memory; nearjoind can join more rows than fit in it");
+    return complain("out of memory; with a lower --memory, dedup and join use temporary files instead");
   const auto* error = dynamic_cast<const Error*>(&failure);
   if (error == nullptr) return complain(failure.what());
   complain(in_flags(error->draft()));
@@ -108,6 +108,8 @@ void declare(CLI::App& app, const Option& option) {
   const std::string name = flag_for(option.name);
   CLI::Option* declared = option.type == Option::Type::flag ? app.add_flag(name) : app.add_option(name);
   declared->type_name(kLabels.at(static_cast<std::size_t>(option.type)))->description(help_for(option));
+  if (option.name == "memory")
+    declared->type_name("SIZE")->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
   if (option.name == "url") declared->envname("NEARJOIN_URL");
   if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
   if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");

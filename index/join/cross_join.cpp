@@ -1,40 +1,22 @@
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/distinct.h"
 #include "base/lists_by_key.h"
+#include "index/join/block_index.h"
 #include "index/join/loaded_rows.h"
-#include "index/join/one_shot.h"
+#include "index/join/spilled_join.h"
 #include "index/schemes/planner.h"
-#include "index/search/hit_pool.h"
 
 namespace nearjoin::index {
 namespace {
 
-constexpr std::size_t kBatchRows = 1 << 17;
 constexpr std::size_t kFirstBatch = 16;
-
-// A value's ref is its position.
-Index index_of(const Settings& settings, ValueSpan values, const Values& sample) {
-  const Workload workload{Use::stored, values.size(), sample};
-  refuse_if_hopeless(settings, workload);
-  Index index = Index::of(make_scheme(settings, choose_plan(settings, workload)));
-  for (std::size_t at = 0; at < values.size();) {
-    const std::size_t end =
-        at + index.batch_limit(values.size() - at, [&](std::size_t i) { return values[at + i]; });
-    Postings added;
-    for (; at < end; ++at) added.add(values[at], at);
-    index.apply({}, added, InsertMode::all_new);
-  }
-  return index;
-}
 
 class IndexedRows {
  public:
-  IndexedRows(const Settings& settings, const formats::RowSet& rows)
-      : threshold_(settings.threshold),
-        loaded_(rows, {}),
-        rows_with_(loaded_.value_of, loaded_.values.size()),
-        index_(index_of(settings, loaded_.values, rows.sample)) {}
+  IndexedRows(const LoadedRows& loaded, BlockIndex& index)
+      : loaded_(loaded), rows_with_(loaded.value_of, loaded.values.size()), index_(index) {}
 
   // Reports the pairs that a stretch of other rows makes with these. Returns how many hits that took.
   std::size_t pair_with(const formats::Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits,
@@ -45,12 +27,12 @@ class IndexedRows {
       if (!rows.values[row].empty()) asking.emplace_back(row, values.number(rows.values[row]));
     }
     HitPool pool(most_hits);
-    pool.add_search(index_,
-                    {values.strings(), threshold_, loaded_.values.size(), {}, store_of(loaded_.values)}, {});
+    index_.search(values.strings(), pool);
     HitLists hits = pool.lists(values.size());
 
     std::vector<std::pair<std::uint32_t, Distance>> partners;
     for (const auto& [row, value] : asking) {
+      stop_if_cancelled();
       partners.clear();
       for (const Hit& hit : hits.of(value)) {
         for (const std::uint32_t partner : rows_with_.of(hit.ref))
@@ -63,28 +45,41 @@ class IndexedRows {
   }
 
  private:
-  Distance threshold_;
-  LoadedRows loaded_;
+  const LoadedRows& loaded_;
   ListsByKey rows_with_;
-  Index index_;
+  BlockIndex& index_;
 };
 
-}  // namespace
+// Returns false, with nothing reported, unless the left rows and their index fit.
+bool cross_in_memory(OneShot join, const formats::RowSet& left, const formats::RowSet& right,
+                     const PairSink& sink) {
+  const auto loaded = LoadedRows::within(join.memory / 2, join, left);
+  if (!loaded) return false;
+  join.memory -= loaded->memory;
+  refuse_if_hopeless(join.settings, {Use::stored, loaded->values.size(), left.sample});
+  BlockIndex index(join, left, loaded->values.size(), /*borrowed=*/true);
+  if (index.fill(loaded->values) < loaded->values.size()) return false;
 
-void cross_join(const Settings& settings, const formats::RowSet& left, const formats::RowSet& right,
-                const PairSink& sink, const QueryContext& context) {
-  const IndexedRows indexed(settings, left);
-  PacedBatches batches(kFirstBatch, kMostHitsOfAJoin);
+  const IndexedRows indexed(*loaded, index);
+  const MemoryShares shares(join.memory, right);
+  PacedBatches batches(kFirstBatch, shares.hits);
   double done = 0;
-  right.read(kBatchRows, [&](const formats::Rows& batch) {
+  right.read(shares.batch_rows, [&](const formats::Rows& batch) {
     batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
       const std::size_t hits = indexed.pair_with(batch, begin, end, most_hits, sink);
       done += static_cast<double>(end - begin);
-      context.check();
-      context.report(done / static_cast<double>(right.count));
+      join.context.check();
+      join.context.report(done / static_cast<double>(right.count));
       return PacedBatches::Done{end - begin, hits};
     });
   });
+  return true;
+}
+
+}  // namespace
+
+void OneShot::cross(const formats::RowSet& left, const formats::RowSet& right, const PairSink& sink) const {
+  if (!cross_in_memory(*this, left, right, sink)) spilled::cross(*this, left, right, sink);
 }
 
 }  // namespace nearjoin::index

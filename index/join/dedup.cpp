@@ -4,31 +4,67 @@
 // It goes a batch at a time. The batch's distinct values are first looked up in the index of kept rows, and
 // joined with each other. One pass over the rows then gives the verdicts from those hits alone: a hit within
 // the batch counts only if its value has been kept by then. Last, the kept values enter the index.
+//
+// If the index fills its memory, the rows that are left go to a backlog. They all stream past the index, and
+// each notes its best match there. The index is then emptied, and the verdicts go on until it is full again.
 
 #include "base/distinct.h"
-#include "index/join/one_shot.h"
+#include "index/join/backlog.h"
+#include "index/join/block_index.h"
 #include "index/join/self_join.h"
 #include "index/schemes/planner.h"
-#include "index/search/hit_pool.h"
 
 namespace nearjoin::index {
 namespace {
 
-constexpr std::size_t kBatchRows = 1 << 17;
-constexpr Ref kNotKept = kMaxRef;
+constexpr std::size_t kFirstBatch = 1 << 14;
+
+// Kept rows are numbered from 1, so that zero bytes are no match.
+struct KeptMatch {
+  Distance distance;
+  std::uint64_t number = 0;
+
+  // The nearest wins, then the oldest.
+  void consider(KeptMatch other) {
+    if (other.number != 0 &&
+        (number == 0 || std::tie(other.distance, other.number) < std::tie(distance, number)))
+      *this = other;
+  }
+};
 
 class Deduplicator {
  public:
-  Deduplicator(const Settings& settings, const formats::RowSet& rows, const VerdictSink& sink)
-      : settings_(settings),
-        sink_(sink),
-        kept_(
-            Index::of(make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample})))) {
+  Deduplicator(const OneShot& join, const formats::RowSet& rows, const VerdictSink& sink)
+      : join_(join), rows_(rows), sink_(sink), shares_(join.memory, rows), index_(join, rows, rows.count) {}
+
+  void run() {
+    Backlog backlog(shares_);
+    rows_.read(shares_.batch_rows, [&](const formats::Rows& batch) {
+      join_.context.check();
+      for (std::size_t row = judge_until_full(batch); row < batch.size(); ++row) backlog.add(batch, row);
+    });
+    const std::uint64_t before_backlog = judged_;
+    while (judged_ - before_backlog < backlog.size()) {
+      if (index_.is_full()) retire_index(backlog, before_backlog);
+      judge_until_full(backlog.rows_from(judged_ - before_backlog));
+    }
+  }
+
+ private:
+  // Returns how many of the rows it has judged.
+  std::size_t judge_until_full(const formats::Rows& rows) {
+    std::size_t at = 0;
+    while (at < rows.size() && !index_.is_full()) {
+      join_.context.check();
+      join_.context.report(static_cast<double>(judged_) / static_cast<double>(rows_.count));
+      at = pace_.advance(at, rows.size(), std::bind_front(&Deduplicator::judge, this, std::cref(rows)));
+    }
+    return at;
   }
 
   PacedBatches::Done judge(const formats::Rows& rows, std::size_t begin, std::size_t end,
                            std::size_t most_hits) {
-    end = begin + kept_.batch_limit(end - begin, [&](std::size_t i) { return rows.values[begin + i]; });
+    end = begin + index_.batch_limit(end - begin, [&](std::size_t i) { return rows.values[begin + i]; });
     Distinct values(end - begin);
     std::vector<std::uint32_t> value_of(end - begin);
     for (std::size_t row = begin; row < end; ++row) {
@@ -36,80 +72,77 @@ class Deduplicator {
     }
 
     // Refs below `first_local` are kept rows of earlier batches; the others are this batch's values.
-    const Ref first_local = kept_ids_.size();
+    const Ref first_local = index_.size();
     HitPool pool(most_hits);
-    pool.add_search(kept_, {values.strings(), settings_.threshold, first_local, {}, store_of(kept_values_)},
-                    {});
-    add_self_join(settings_, values.strings(), first_local, pool);
+    index_.search(values.strings(), pool);
+    add_self_join(join_.settings, values.strings(), first_local, pool, shares_.sorting);
     HitLists hits = pool.lists(values.size());
 
-    std::vector<Ref> kept_as(values.size(), kNotKept);
-    Postings added;
-    for (std::size_t row = begin; row < end; ++row) {
+    std::vector<std::uint64_t> kept_as(values.size());
+    std::vector<std::string_view> added;
+    for (std::size_t row = begin; row < end; ++row, ++judged_) {
       if (rows.values[row].empty()) {
         sink_(rows, row, std::nullopt);
         continue;
       }
       const std::uint32_t value = value_of[row - begin];
-      std::pair<Distance, Ref> best({}, kept_as[value]);
+      KeptMatch best{{}, kept_as[value]};
+      if (first_indexed_ > 1) best.consider(retired_matches_[judged_]);
       for (const Hit& hit : hits.of(value)) {
-        const std::pair match(hit.distance, hit.ref < first_local ? hit.ref : kept_as[hit.ref - first_local]);
-        if (match.second != kNotKept && (best.second == kNotKept || match < best)) best = match;
+        best.consider({hit.distance,
+                       hit.ref < first_local ? first_indexed_ + hit.ref : kept_as[hit.ref - first_local]});
       }
-      if (best.second != kNotKept) {
-        sink_(rows, row, Duplicate{kept_ids_[best.second], best.first});
+      if (best.number != 0) {
+        sink_(rows, row, Duplicate{kept_ids_[best.number - 1], best.distance});
         continue;
       }
-      kept_as[value] = kept_ids_.size();
-      added.add(rows.values[row], kept_ids_.size());
       kept_ids_.push_back(rows.ids[row]);
-      if (!settings_.metric->has_codes()) kept_values_.push_back(rows.values[row]);
+      kept_as[value] = kept_ids_.size();
+      added.push_back(rows.values[row]);
       sink_(rows, row, std::nullopt);
     }
-    kept_.apply({}, added, InsertMode::all_new);
+    index_.add(added);
     return {end - begin, pool.size()};
   }
 
- private:
-  const Settings& settings_;
+  void retire_index(Backlog& backlog, std::uint64_t before_backlog) {
+    for (std::uint64_t next = judged_; next - before_backlog < backlog.size();) {
+      std::vector<std::string_view> queries;
+      std::vector<std::uint64_t> askers;
+      for (const std::string_view value : backlog.values_from(next - before_backlog)) {
+        const std::uint64_t row = next++;
+        if (value.empty()) continue;
+        queries.push_back(value);
+        askers.push_back(row);
+      }
+      index_.for_each_hit(queries, [&](const Hit& hit) {
+        KeptMatch best = retired_matches_[askers[hit.query]];
+        best.consider({hit.distance, first_indexed_ + hit.ref});
+        retired_matches_.set(askers[hit.query], best);
+      });
+    }
+    first_indexed_ += index_.size();
+    index_.clear();
+  }
+
+  const OneShot& join_;
+  const formats::RowSet& rows_;
   const VerdictSink& sink_;
-  Index kept_;
-  Strings kept_ids_;
-  Values kept_values_;  // unless the index holds them
+  MemoryShares shares_;
+  PacedBatches pace_{kFirstBatch, shares_.hits};
+  std::uint64_t judged_ = 0;  // rows
+
+  SpilledStrings kept_ids_{shares_.results};
+  BlockIndex index_;
+  std::uint64_t first_indexed_ = 1;                             // the number of the kept row whose ref is 0
+  SpilledArray<KeptMatch> retired_matches_{2 * shares_.cache};  // for each row, its best before that one
 };
 
 }  // namespace
 
-void dedup_in_memory(const Settings& settings, const formats::RowSet& rows, const QueryContext& context,
-                     const VerdictSink& sink) {
+void OneShot::dedup(const formats::RowSet& rows, const VerdictSink& sink) const {
   refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
-  Deduplicator deduplicator(settings, rows, sink);
-  PacedBatches batches(kBatchRows / 8, kMostHitsOfAJoin);
-  std::uint64_t before = 0;
-  rows.read(kBatchRows, [&](const formats::Rows& batch) {
-    batches.run(batch.size(), [&](std::size_t begin, std::size_t end, std::size_t most_hits) {
-      context.check();
-      context.report(static_cast<double>(before + begin) / static_cast<double>(rows.count));
-      return deduplicator.judge(batch, begin, end, most_hits);
-    });
-    before += batch.size();
-  });
-}
-
-std::uint64_t memory_to_dedup(const Settings& settings, const formats::RowSet& rows) {
-  constexpr std::uint64_t kBatchRowBytes = 400;
-  refuse_if_hopeless(settings, {Use::stored, rows.count, rows.sample});
-  const auto scheme = make_scheme(settings, choose_plan(settings, {Use::stored, rows.count, rows.sample}));
-  double sampled = 0;
-  for (const std::string_view value : rows.sample.views()) sampled += scheme->count_entries(value);
-  const auto entries =
-      static_cast<std::size_t>(sampled * static_cast<double>(rows.count) /
-                               static_cast<double>(std::max<std::size_t>(rows.sample.size(), 1)));
-  // Tables are copied as they grow.
-  std::uint64_t bytes = 2 * rows.bytes + std::min<std::uint64_t>(rows.count, kBatchRows) * kBatchRowBytes +
-                        std::min<std::uint64_t>(rows.count * rows.count, kMostHitsOfAJoin) * 2 * sizeof(Hit);
-  for (const TableShape shape : scheme->tables()) bytes += 2 * Block::bytes_for(entries, shape, 0);
-  return bytes;
+  Deduplicator(*this, rows, sink).run();
 }
 
 }  // namespace nearjoin::index

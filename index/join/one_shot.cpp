@@ -2,27 +2,40 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/lists_by_key.h"
 #include "index/graph/union_find.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
+#include "index/join/spilled_join.h"
 
 namespace nearjoin::index {
 namespace {
 
-// Up to this many pairs come out in order of the newer row, then the older; more come in sorted stretches.
-constexpr std::size_t kPairsSortedAtOnce = 1 << 20;
+constexpr std::uint64_t kHeldPairBytes = 28;  // while their lists grow
+
+// The memory of the pairs that wait to be sorted.
+std::uint64_t memory_to_sort(std::uint64_t values) {
+  return std::min(values * values, kPairsSortedAtOnce) * kHeldPairBytes;
+}
+
+// Is thrown before any pair has been reported.
+struct TooManyPairs {};
 
 // Turns pairs of values into the pairs of the rows that have them.
 class RowPairs {
  public:
-  RowPairs(const LoadedRows& loaded, const PairSink& sink)
-      : loaded_(loaded), sink_(sink), rows_with_(loaded.value_of, loaded.values.size()) {}
+  RowPairs(const LoadedRows& loaded, std::uint64_t memory, const PairSink& sink)
+      : loaded_(loaded),
+        most_held_(memory / kHeldPairBytes),
+        sink_(sink),
+        rows_with_(loaded.value_of, loaded.values.size()) {}
 
   void add(const Hit& hit) {
     hold(hit.query, hit.ref, hit.distance);
     hold(hit.ref, hit.query, hit.distance);
     if (newer_.size() >= kPairsSortedAtOnce) report(/*with_equal=*/false);
+    if (newer_.size() > most_held_) throw TooManyPairs{};
   }
   void finish() { report(/*with_equal=*/true); }
 
@@ -43,6 +56,7 @@ class RowPairs {
     std::vector<Partner> partners;
     std::vector<std::string_view> ids;
     for (std::uint32_t row = 0; row < loaded_.value_of.size(); ++row) {
+      if (!partners.empty() || row % 1024 == 0) stop_if_cancelled();
       partners.clear();
       const auto add_rows = [&](Partner value) {
         for (const std::uint32_t other : rows_with_.of(value.number)) {
@@ -67,69 +81,61 @@ class RowPairs {
   }
 
   const LoadedRows& loaded_;
+  std::size_t most_held_;
   const PairSink& sink_;
   ListsByKey rows_with_;
   std::vector<std::uint32_t> newer_;  // values
   std::vector<Partner> older_;        // one for each of them
 };
 
-class InMemoryJoin final : public OneShot {
- public:
-  InMemoryJoin(const Settings& settings, const formats::RowSet& rows, QueryContext context)
-      : settings_(settings), rows_(rows), context_(std::move(context)) {}
-
-  void pairs(const PairSink& sink) override {
-    const LoadedRows loaded(rows_, context_);
-    RowPairs pairs(loaded, sink);
-    const JoinSink add = [&](std::span<const Hit> hits) {
-      for (const Hit& hit : hits) pairs.add(hit);
-    };
-    self_join(settings_, loaded.values, context_, add);
-    pairs.finish();
-  }
-
-  void groups(const GroupSink& sink) override {
-    const LoadedRows loaded(rows_, context_);
-    UnionFind components(loaded.values.size());
-    const JoinSink unite = [&](std::span<const Hit> hits) {
-      for (const Hit& hit : hits) components.unite(hit.ref, hit.query);
-    };
-    self_join(settings_, loaded.values, context_, unite);
-    std::vector<std::uint32_t> component_of = loaded.value_of;
-    for (std::uint32_t& value : component_of) value = components.find(value);
-    const ListsByKey rows_in(component_of, loaded.values.size());
-    for (std::size_t component = 0; component < loaded.values.size(); ++component) {
-      const auto members = rows_in.of(component);
-      if (members.size() < 2) continue;
-      for (std::size_t i = 0; i < members.size(); ++i) sink(loaded.ids[members[i]], i, members.size());
-    }
-  }
-
-  void dedup(const VerdictSink& sink) override { dedup_in_memory(settings_, rows_, context_, sink); }
-
- private:
-  Settings settings_;
-  const formats::RowSet& rows_;
-  QueryContext context_;
-};
+// Returns false, with nothing reported, unless the rows and the pairs that wait to be sorted fit.
+bool pairs_in_memory(const OneShot& join, const formats::RowSet& rows, const PairSink& sink) try {
+  const auto loaded = LoadedRows::within(memory_for_rows(join.memory), join, rows);
+  if (!loaded) return false;
+  const std::uint64_t left = join.memory - loaded->memory;
+  const std::uint64_t to_sort = memory_to_sort(loaded->values.size());
+  const std::uint64_t for_pairs = to_sort <= left / 4 * 3 ? to_sort : left / 2;
+  RowPairs pairs(*loaded, for_pairs, sink);
+  const JoinSink add = [&](std::span<const Hit> hits) {
+    for (const Hit& hit : hits) pairs.add(hit);
+  };
+  self_join(join.settings, loaded->values, join.context, add, left - for_pairs);
+  pairs.finish();
+  return true;
+} catch (const TooManyPairs&) {
+  return false;
+}
 
 }  // namespace
 
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const formats::RowSet& rows,
-                                        QueryContext context) {
-  return std::make_unique<InMemoryJoin>(settings, rows, std::move(context));
+void OneShot::pairs(const formats::RowSet& rows, const PairSink& sink) const {
+  if (!pairs_in_memory(*this, rows, sink)) spilled::pairs(*this, rows, sink);
+}
+
+void OneShot::groups(const formats::RowSet& rows, const GroupSink& sink) const {
+  const auto loaded = LoadedRows::within(memory_for_rows(memory), *this, rows);
+  if (!loaded) return spilled::groups(*this, rows, sink);
+  UnionFind components(loaded->values.size());
+  const JoinSink unite = [&](std::span<const Hit> hits) {
+    for (const Hit& hit : hits) components.unite(hit.ref, hit.query);
+  };
+  self_join(settings, loaded->values, context, unite, memory - loaded->memory);
+  std::vector<std::uint32_t> component_of = loaded->value_of;
+  for (std::uint32_t& value : component_of) value = components.find(value);
+  const ListsByKey rows_in(component_of, loaded->values.size());
+  for (std::size_t component = 0; component < loaded->values.size(); ++component) {
+    const auto members = rows_in.of(component);
+    if (members.size() < 2) continue;
+    stop_if_cancelled();
+    for (std::size_t i = 0; i < members.size(); ++i) sink(loaded->ids[members[i]], i, members.size());
+  }
 }
 
 std::uint64_t memory_to_join(const Settings& settings, const formats::RowSet& rows) {
-  constexpr std::uint64_t kRowBytes = 200;
-  constexpr std::uint64_t kPairBytes = 32;
-  constexpr std::uint64_t kEntryBytes = 64;
-  // Codes have an entry in each table's sweep. The row's bytes cover one.
-  const std::uint64_t further_tables = (tables_at_once() - 1) * (rows.count * kEntryBytes + 2 * rows.bytes);
-  const std::uint64_t slice =
-      settings.metric->has_codes() ? further_tables : memory_of_a_slice(rows.count, rows.bytes);
-  return slice + rows.count * kRowBytes + 5 * rows.bytes +
-         std::min<std::uint64_t>(rows.count * rows.count, kPairsSortedAtOnce) * kPairBytes;
+  // The rows' bytes are a guess, and may turn out more.
+  const std::uint64_t loaded = LoadedRows::memory_for(settings, rows.count, 2 * rows.bytes);
+  return loaded + std::max(loaded / 3, memory_to_sort(rows.count) / 3 * 4 +
+                                           memory_to_self_join(settings, rows.count, rows.bytes));
 }
 
 }  // namespace nearjoin::index

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "base/query_context.h"
@@ -21,39 +20,44 @@ struct Duplicate {
 using VerdictSink = std::function<void(const formats::Rows& rows, std::size_t row,
                                        const std::optional<Duplicate>& duplicate)>;
 
-// A join over rows that are not stored. Every row must have an id, and rows that share one stay separate.
-// Call one method, once. The RowSet must outlive the join.
-class OneShot {
- public:
-  virtual ~OneShot() = default;
-
-  virtual void pairs(const PairSink& sink) = 0;
-  virtual void groups(const GroupSink& sink) = 0;
-  virtual void dedup(const VerdictSink& sink) = 0;
-};
-
-std::unique_ptr<OneShot> join_in_memory(const Settings& settings, const formats::RowSet& rows,
-                                        QueryContext context);
-
-// About how many bytes join_in_memory takes: for pairs or groups, and for dedup.
-std::uint64_t memory_to_join(const Settings& settings, const formats::RowSet& rows);
-std::uint64_t memory_to_dedup(const Settings& settings, const formats::RowSet& rows);
-
-// Keeps each row that matches no earlier kept row. Only kept rows are indexed, so a clique costs linear time.
-void dedup_in_memory(const Settings& settings, const formats::RowSet& rows, const QueryContext& context,
-                     const VerdictSink& sink);
-
-// Finds each pair of a row of `left` and a row of `right`, in the order of the right rows, then the left.
-// Only `left` is held in memory, and no time goes on pairs within one side. Throws too_costly.
-void cross_join(const Settings& settings, const formats::RowSet& left, const formats::RowSet& right,
-                const PairSink& sink, const QueryContext& context = {});
-
 struct CountedCost {
   Cost cost;
   std::uint64_t pairs = 0;
 };
 
-// Joins the rows' distinct values in memory, and counts what that takes.
-CountedCost count_cost(const Settings& settings, const formats::RowSet& rows, const QueryContext& context);
+inline constexpr std::uint64_t kUnboundedMemory = std::uint64_t{1} << 56;
+
+// Pairs wait to be sorted until there are so many between distinct values.
+inline constexpr std::size_t kPairsSortedAtOnce = 1 << 20;
+
+// The joins over rows that are not stored. Every row must have an id, and rows that share one stay separate.
+// Each takes about `memory` bytes at most, besides what its longest row takes. What does not fit goes
+// through temporary files, with the same answer. All throw too_costly, and what a TemporaryFile throws.
+struct OneShot {
+  Settings settings;
+  std::uint64_t memory = kUnboundedMemory;
+  QueryContext context;
+
+  // In order of the newer row, then the older. Past kPairsSortedAtOnce they come in sorted stretches.
+  void pairs(const formats::RowSet& rows, const PairSink& sink) const;
+
+  // In order of their oldest rows.
+  void groups(const formats::RowSet& rows, const GroupSink& sink) const;
+
+  // Keeps each row that matches no earlier kept row. Only kept rows are indexed, so a clique costs linear
+  // time.
+  void dedup(const formats::RowSet& rows, const VerdictSink& sink) const;
+
+  // Finds each pair of a row of `left` and a row of `right`, in the order of the right rows, then the left.
+  // Only `left` is indexed, and no time goes on pairs within one side.
+  void cross(const formats::RowSet& left, const formats::RowSet& right, const PairSink& sink) const;
+
+  // Joins the rows' distinct values, and counts what that takes.
+  CountedCost cost(const formats::RowSet& rows) const;
+};
+
+// About how much memory lets the work go at full speed: for pairs, groups or cost, and for dedup or cross.
+std::uint64_t memory_to_join(const Settings& settings, const formats::RowSet& rows);
+std::uint64_t memory_to_index(const Settings& settings, const formats::RowSet& rows);
 
 }  // namespace nearjoin::index

@@ -13,8 +13,10 @@
 #include <cmath>
 #include <random>
 
+#include "base/cancellation.h"
 #include "base/parallel.h"
-#include "formats/row/rows.h"
+#include "formats/batch_sizes.h"
+#include "index/join/memory_shares.h"
 
 namespace nearjoin::index {
 namespace {
@@ -24,15 +26,35 @@ using Progress = std::function<void(double done)>;
 constexpr std::size_t kFirstBatch = 16;
 constexpr unsigned kSlicesForAThread = 8;
 
-// Drawn at random, but the same each time.
-Values sample_of(ValueSpan values) {
-  const std::size_t count = std::min(values.size(), formats::kSampleSize);
+// Hits may take a quarter of the memory, and tables the rest.
+constexpr std::uint64_t kPooledHitBytes = 32;
+std::size_t most_hits_in(std::uint64_t memory) {
+  return std::clamp<std::uint64_t>(memory / 4 / kPooledHitBytes, 1, kMostHitsOfAJoin);
+}
+
+// Drawn at random, but the same each time: one value from each of some even stretches.
+Values sample_of(const ValueBatches& values) {
+  std::uint64_t bytes = 0;
+  values.read([&](ValueSpan batch) {
+    for (const std::string_view value : batch) bytes += value.size();
+  });
+  const std::uint64_t fitting = formats::sample_bytes(bytes) / (bytes / (values.count + 1) + 1) + 1;
+  const std::uint64_t count = std::min({values.count, formats::kSampleSize, fitting});
   std::minstd_rand random(count + 1);
-  Values sample;
-  for (std::size_t i = 0; i < count && sample.bytes() < formats::kSampleBytes; ++i) {
-    const std::size_t begin = i * values.size() / count;
-    sample.push_back(values[begin + random() % ((i + 1) * values.size() / count - begin)]);
+  std::vector<std::uint64_t> positions;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const std::uint64_t begin = i * values.count / count;
+    positions.push_back(begin + random() % ((i + 1) * values.count / count - begin));
   }
+  Values sample;
+  std::uint64_t first = 0;  // of the batch
+  values.read([&](ValueSpan batch) {
+    while (sample.size() < count && sample.bytes() < formats::kSampleBytes &&
+           positions[sample.size()] < first + batch.size()) {
+      sample.push_back(batch[positions[sample.size()] - first]);
+    }
+    first += batch.size();
+  });
   return sample;
 }
 
@@ -41,16 +63,60 @@ struct Slice : Stretch {
   std::uint32_t shares = 1;
 };
 
-// A lookup of codes remembers no pairs, so a code that has too many entries by itself can be taken in shares.
-Slice next_slice(const Scheme& scheme, const Settings& settings, ValueSpan values, std::size_t begin) {
-  const double most = entries_in_a_slice(static_cast<double>(values.size()));
-  Slice slice{{begin, begin}};
-  double entries = 0;
-  for (; slice.end < values.size() && entries < most; ++slice.end)
-    entries += scheme.count_entries(values[slice.end]);
-  if (settings.metric->has_codes()) slice.shares = static_cast<std::uint32_t>(std::max(entries / most, 1.0));
-  return slice;
-}
+// Cuts values that are in order of rank into slices.
+class Slicer {
+ public:
+  Slicer(const Scheme& scheme, const Settings& settings, ValueSpan values, std::uint64_t memory)
+      : scheme_(scheme), values_(values), has_codes_(settings.metric->has_codes()) {
+    const std::vector<TableShape> shapes = scheme.tables();
+    const std::uint64_t bytes = std::min<std::uint64_t>(shapes.size(), tables_at_once()) *
+                                sorting_bytes(std::ranges::max(shapes, {}, &TableShape::width));
+    fitting_entries_ = static_cast<double>(std::max<std::uint64_t>(memory / bytes, 1));
+    most_entries_ = std::min(fitting_entries_, entries_in_a_slice(static_cast<double>(values.size())));
+    std::uint64_t all = 0;
+    for (const std::string_view value : values) all += long_bytes(value);
+    most_long_bytes_ = std::max(all / kSlicesOfLongValues, kLeastLongBytes);
+    few_entries_ = static_cast<double>((std::max(all, kPlentyOfLongBytes) - kPlentyOfLongBytes) / 4 / bytes);
+  }
+
+  // A lookup of codes remembers no pairs, so a code that has too many entries by itself can be taken in
+  // shares.
+  Slice from(std::size_t begin) const {
+    Slice slice{{begin, begin}};
+    double entries = 0;
+    for (std::uint64_t bytes = 0; slice.end < values_.size(); ++slice.end) {
+      if (bytes >= most_long_bytes_ && entries >= few_entries_) break;
+      const double more = scheme_.count_entries(values_[slice.end]);
+      if (slice.end > begin && entries + more > most_entries_) break;
+      entries += more;
+      bytes += long_bytes(values_[slice.end]);
+    }
+    if (has_codes_ && entries > most_entries_) {
+      slice.shares = static_cast<std::uint32_t>(
+          std::max(entries / most_entries_, std::ceil(entries * tables_at_once() / fitting_entries_)));
+    }
+    return slice;
+  }
+
+ private:
+  // However much memory there is, the tables of long values stay small beside them. Each slice costs some
+  // more probes, so plenty of values get a table of up to a quarter of their size, and fewer are cut only a
+  // few times.
+  static constexpr std::uint64_t kPlentyOfLongBytes = 32 << 20;
+  static constexpr std::uint64_t kSlicesOfLongValues = 6;
+  static constexpr std::uint64_t kLeastLongBytes = 4 << 20;
+  static std::uint64_t long_bytes(std::string_view value) {
+    return value.size() < kLongValueBytes ? 0 : value.size();
+  }
+
+  const Scheme& scheme_;
+  ValueSpan values_;
+  bool has_codes_;
+  double fitting_entries_ = 0;  // in one table
+  double most_entries_ = 0;
+  std::uint64_t most_long_bytes_ = 0;
+  double few_entries_ = 0;  // that may lie past those bytes
+};
 
 // Posts a slice of the values in one table, and looks the values up in it.
 class ProbingSweep final : public Sweep {
@@ -94,7 +160,8 @@ double share_before(std::size_t at, Stretch whole) {
 // Runs sweeps on all threads, in batches whose pairs fit in memory.
 class Sweeper {
  public:
-  Sweeper(const QueryContext& context, const JoinSink& sink) : context_(context), sink_(sink) {}
+  Sweeper(const QueryContext& context, const JoinSink& sink, std::uint64_t memory)
+      : context_(context), sink_(sink), pace_(kFirstBatch, most_hits_in(memory)) {}
 
   void run(unsigned count, const SweepMaker& make, Stretch stretch, const Progress& progress) {
     for (unsigned first = 0; first < count; first += tables_at_once()) {
@@ -129,15 +196,31 @@ class Sweeper {
 
   const QueryContext& context_;
   const JoinSink& sink_;
-  PacedBatches pace_{kFirstBatch, kMostHitsOfAJoin};
+  PacedBatches pace_;
 };
 
+// Sorts the values by rank. Returns where each one was, or nothing if none moved.
+std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values) {
+  std::vector<std::uint64_t> ranked(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i % 1024 == 0) stop_if_cancelled();
+    ranked[i] = std::uint64_t{scheme.rank_of(values[i])} << 32 | i;
+  }
+  if (std::is_sorted(ranked.begin(), ranked.end())) return {};
+  boost::sort::spreadsort::integer_sort(ranked.begin(), ranked.end());
+  std::vector<std::uint32_t> positions(ranked.begin(), ranked.end());
+  const std::vector<std::string_view> before = values;
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = before[positions[i]];
+  return positions;
+}
+
 void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan values, Sweeper sweeper,
-                   const Progress& progress) {
+                   std::uint64_t memory, const Progress& progress) {
+  const Slicer slicer(scheme, settings, values, memory / 4 * 3);
   const unsigned tables = scheme.tables().size();
   const Stretch all{0, values.size()};
   for (Slice slice; slice.end < values.size();) {
-    slice = next_slice(scheme, settings, values, slice.end);
+    slice = slicer.from(slice.end);
     const SweepMaker make = [&](unsigned part) {
       return std::make_unique<ProbingSweep>(scheme, settings.threshold, values, part % tables, slice,
                                             part / tables);
@@ -152,40 +235,42 @@ void join_in_order(const Scheme& scheme, const Settings& settings, ValueSpan val
 
 unsigned tables_at_once() { return std::min(thread_count(), 4U); }
 
-std::uint64_t memory_of_a_slice(std::uint64_t values, std::uint64_t bytes) {
-  constexpr double kEntryBytes = 80;  // while they are sorted
-  constexpr double kMostEntriesForAByte = 8;
-  return static_cast<std::uint64_t>(kEntryBytes *
-                                    std::min(entries_in_a_slice(static_cast<double>(values)),
-                                             kMostEntriesForAByte * static_cast<double>(bytes)));
+std::uint64_t memory_to_self_join(const Settings& settings, std::uint64_t values, std::uint64_t bytes) {
+  constexpr std::uint64_t kMostEntriesForAByte = 8;
+  // Codes are swept, unless a forced algorithm gives each any number of entries.
+  const std::uint64_t most_entries = !settings.metric->has_codes()      ? kMostEntriesForAByte * bytes
+                                     : settings.algorithm == kAutomatic ? 0
+                                                                        : UINT64_MAX;
+  const auto slice = static_cast<std::uint64_t>(entries_in_a_slice(static_cast<double>(values)));
+  const std::uint64_t hits = std::min(values * values, kMostHitsOfAJoin / 8);
+  return std::max(std::min(slice, most_entries) * sorting_bytes({.width = 2}) / 3, hits * kPooledHitBytes) *
+         4;
 }
 
-Plan plan_self_join(const Settings& settings, ValueSpan values) {
+ValueBatches batches_of(ValueSpan values) {
+  return {values.size(), [values](const std::function<void(ValueSpan)>& visit) {
+            constexpr std::size_t kBatch = 1 << 12;
+            for (std::size_t at = 0; at < values.size(); at += kBatch) {
+              stop_if_cancelled();
+              visit(values.subspan(at, std::min(kBatch, values.size() - at)));
+            }
+          }};
+}
+
+Plan plan_self_join(const Settings& settings, const ValueBatches& values) {
   const Values sample = sample_of(values);
-  const Workload workload{Use::one_shot, values.size(), sample};
+  const Workload workload{Use::one_shot, values.count, sample};
   refuse_if_hopeless(settings, workload);
   return choose_plan(settings, workload);
 }
 
-std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values) {
-  std::vector<std::uint64_t> ranked(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i)
-    ranked[i] = std::uint64_t{scheme.rank_of(values[i])} << 32 | i;
-  if (std::is_sorted(ranked.begin(), ranked.end())) return {};
-  boost::sort::spreadsort::integer_sort(ranked.begin(), ranked.end());
-  std::vector<std::uint32_t> positions(ranked.begin(), ranked.end());
-  const std::vector<std::string_view> before = values;
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = before[positions[i]];
-  return positions;
-}
-
-void self_join(const Settings& settings, ValueSpan values, const QueryContext& context,
-               const JoinSink& sink) {
+void self_join(const Settings& settings, ValueSpan values, const QueryContext& context, const JoinSink& sink,
+               std::uint64_t memory) {
   const Progress progress = std::bind_front(&QueryContext::report, &context);
   if (values.size() < 2) return;
-  const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, values));
+  const std::unique_ptr<Scheme> scheme = make_scheme(settings, plan_self_join(settings, batches_of(values)));
   if (const SweepMaker make = scheme->sweeps(values, settings.threshold))
-    return Sweeper(context, sink).run(scheme->tables().size(), make, {0, values.size()}, progress);
+    return Sweeper(context, sink, memory).run(scheme->tables().size(), make, {0, values.size()}, progress);
 
   std::vector<std::string_view> ordered(values.begin(), values.end());
   const std::vector<std::uint32_t> positions = put_in_order(*scheme, ordered);
@@ -196,13 +281,14 @@ void self_join(const Settings& settings, ValueSpan values, const QueryContext& c
       moved_back.push_back({positions[hit.ref], hit.distance, positions[hit.query]});
     sink(moved_back);
   };
-  join_in_order(*scheme, settings, ordered, {context, positions.empty() ? sink : move_back}, progress);
+  join_in_order(*scheme, settings, ordered, {context, positions.empty() ? sink : move_back, memory}, memory,
+                progress);
 }
 
-void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& pool) {
+void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& pool, std::uint64_t memory) {
   settings.algorithm = kAutomatic;
   settings.reducers = 1;
-  self_join(settings, values, {}, [&](std::span<const Hit> pairs) {
+  const JoinSink add = [&](std::span<const Hit> pairs) {
     std::vector<Hit> both_sides;
     both_sides.reserve(2 * pairs.size());
     for (const Hit& pair : pairs) {
@@ -210,7 +296,8 @@ void add_self_join(Settings settings, ValueSpan values, Ref first_ref, HitPool& 
       both_sides.push_back({first_ref + pair.query, pair.distance, static_cast<std::uint32_t>(pair.ref)});
     }
     pool.add(std::move(both_sides));
-  });
+  };
+  self_join(settings, values, {}, add, memory);
 }
 
 }  // namespace nearjoin::index

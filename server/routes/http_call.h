@@ -4,6 +4,7 @@
 #include "engine/call.h"
 #include "server/http/failure.h"
 #include "server/http/quota.h"
+#include "server/routes/join_lease.h"
 #include "storage/database.h"
 
 namespace nearjoin::server {
@@ -28,9 +29,8 @@ class HttpCall final : public engine::Call {
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
   engine::Scratch scratch() override;
-  std::unique_ptr<index::OneShot> join(const index::Settings& settings,
-                                       const formats::RowSet& rows) override {
-    return service_.database.one_shot(settings, rows, context);
+  std::uint64_t memory_for_join(const std::function<std::uint64_t()>& wanted) override {
+    return join_lease_.emplace(service_.database.working_memory(), wanted()).bytes();
   }
   formats::RowOutput begin_rows() override;
   void begin_kept_rows(formats::Framing& framing) override { response_.content_type = framing.content_type; }
@@ -46,6 +46,7 @@ class HttpCall final : public engine::Call {
   const Request& request_;
   Response& response_;
   Quota::Share long_poll_;
+  std::optional<JoinLease> join_lease_;
 };
 
 }  // namespace nearjoin::server

@@ -2,6 +2,7 @@
 
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import ApiTest, C, as_lines, random_codes, wait_for
@@ -128,22 +129,27 @@ class Spilling(ApiTest):
         rng.shuffle(codes)
         body = "".join(f"{code:016x} {i % 300_000}\n" for i, code in enumerate(codes))  # some ids repeat
         roomy = self.start_server("--memory", "2GiB")
-        for path, output, arrange in (
-            ("/v1/join", "pairs", sorted),
-            ("/v1/dedup", "kept", list),
-            ("/v1/dedup", "dropped", list),
-            ("/v1/dedup", "groups", sorted),
+        for path, output in (
+            ("/v1/join", "pairs"),
+            ("/v1/join", "cost"),
+            ("/v1/dedup", "kept"),
+            ("/v1/dedup", "dropped"),
+            ("/v1/dedup", "groups"),
         ):
             with self.subTest(output):
                 spilled, in_memory = (
-                    arrange(server.post(path, body, radius=3, output=output).ok().body.splitlines())
+                    server.post(path, body, radius=3, output=output).ok().body.splitlines()
                     for server in (self.server, roomy)
                 )
-                self.assertGreater(len(in_memory), 500)
+                self.assertGreater(len(in_memory), 0 if output == "cost" else 500)
                 self.assertEqual(len(spilled), len(in_memory))
                 self.assertEqual(
                     [two for two in zip(spilled, in_memory, strict=True) if two[0] != two[1]][:3], []
                 )
-        self.assertEqual(
-            [each["name"] for each in self.server.get("/v1/collections").json()["collections"]], ["c"]
-        )
+
+    def test_joins_at_once_take_turns_at_the_memory(self):
+        codes = random_codes(150_000, 64)
+        body = as_lines(codes + codes[:100])
+        with ThreadPoolExecutor(6) as pool:
+            answers = pool.map(lambda _: self.server.post("/v1/join", body, radius=1).ok().body, range(6))
+        self.assertEqual([answer.count(b"\n") for answer in answers], [100] * 6)

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "index/join/one_shot.h"
 #include "index/metrics/registry.h"
 #include "storage/database.h"
 #include "storage/lifecycle/collection_core.h"
@@ -114,7 +115,7 @@ class Crowd : public testing::TestWithParam<std::uint64_t> {
     std::string name;
     std::optional<std::string> group_of_last;
     const index::GroupSink write = write_groups(joined);
-    index::join_in_memory(snapshot.settings(), rows, {})->groups([&](auto id, auto position, auto size) {
+    index::OneShot{snapshot.settings()}.groups(rows, [&](auto id, auto position, auto size) {
       if (position == 0) name = id;
       if (id == live_.back().id) group_of_last = name;
       write(id, position, size);

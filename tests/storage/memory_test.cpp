@@ -244,31 +244,5 @@ TEST_F(Memory, DeletedRecordsGiveTheirSpaceBack) {
       [&] { return database_->statistics().disk_bytes < 1'000'000; }));  // the feed keeps their ids
 }
 
-TEST_F(Memory, AJoinThatSpillsGivesTheSameAnswers) {
-  open(1 << 20);
-  ValueSource values(scenario_, dice_);
-  std::vector<PlainRow> plain(3000);
-  for (PlainRow& row : plain) row = {std::to_string(dice_.below(2000)), values.next(), ""};
-  const formats::RowSet rows = row_set_of(plain);
-  const auto answers = [&](const std::function<std::unique_ptr<index::OneShot>()>& join) {
-    Transcript lines;
-    join()->pairs(write_pairs(lines));
-    join()->groups(write_groups(lines));
-    join()->dedup(
-        [&](const formats::Rows& batch, std::size_t row, const std::optional<index::Duplicate>& duplicate) {
-          lines.push_back(duplicate ? pair_text(duplicate->of, batch.ids[row], duplicate->distance) : "kept");
-        });
-    return lines;
-  };
-
-  Budget& budget = database_->find("c")->core().state.shared().budget;
-  const MemoryLease most(budget.work, budget.work.limit);
-  const MemoryLease more(budget.work, budget.work.limit);
-  EXPECT_TRUE(same(answers([&] { return database_->one_shot(scenario_.settings, rows, {}); }),
-                   answers([&] { return index::join_in_memory(scenario_.settings, rows, {}); })));
-  EXPECT_GT(database_->find("c")->core().state.shared().new_keyspace(), 8U)
-      << "each of the three should have spilled";
-}
-
 }  // namespace
 }  // namespace nearjoin::storage

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "index/join/one_shot.h"
 #include "storage/database.h"
 #include "storage/lifecycle/collection_core.h"
 #include "storage/state/removals.h"
@@ -65,7 +66,7 @@ class Scale : public testing::TestWithParam<std::uint64_t> {
     Transcript joined;
     snapshot.groups(write_groups(stored));
     const formats::RowSet rows = row_set_of(live_);
-    index::join_in_memory(settings_, rows, {})->groups(write_groups(joined));
+    index::OneShot{settings_}.groups(rows, write_groups(joined));
     EXPECT_TRUE(same(stored, joined));
     EXPECT_EQ(snapshot.group_count(), joined.size());
   }

@@ -105,7 +105,7 @@ TEST(TwoFields, JoinAndStayDistinctAtDistanceZero) {
     for (const std::size_t record : model.records()) live.push_back(model[record]);
     const formats::RowSet set = row_set_of(live);
     Transcript joined;
-    index::join_in_memory(settings, set, {})->pairs(write_pairs(joined));
+    index::OneShot{settings}.pairs(set, write_pairs(joined));
     EXPECT_TRUE(same(sorted(joined), sorted(expected)));
 
     model.groups(write_groups(expected));

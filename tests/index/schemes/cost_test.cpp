@@ -34,7 +34,7 @@ TEST(Forecast, IsWithinAQuarterOfTheCountOnUniformValues) {
     for (const Cost& cost : predicted.costs) {
       SCOPED_TRACE(testing::Message() << cost.algorithm << " at radius " << radius);
       settings.algorithm = cost.algorithm;
-      const CountedCost counted = count_cost(settings, rows, {});
+      const CountedCost counted = OneShot{settings}.cost(rows);
       EXPECT_EQ(counted.cost.algorithm, cost.algorithm);
       EXPECT_NEAR(cost.map, counted.cost.map, counted.cost.map / 4);
       EXPECT_NEAR(cost.communication, counted.cost.communication, counted.cost.communication / 4);
