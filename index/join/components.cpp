@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kComparisonsForAValue = 16;
 constexpr std::size_t kComparisonsAlwaysMade = 1 << 15;
 
+constexpr std::uint64_t kMostJoinMemory = 32 << 20;
+
 Distance hamming_distance(std::string_view one, std::string_view other) {
   std::uint32_t distance = 0;
   for (std::size_t at = 0; at < one.size(); at += sizeof(std::uint64_t)) {
@@ -61,9 +63,17 @@ void ComponentFinder::by_joining(ValueSpan values, UnionFind& components) const 
   Settings fastest = settings_;
   fastest.algorithm = kAutomatic;
   fastest.reducers = 1;
-  self_join(fastest, values, {}, [&](std::span<const Hit> pairs) {
+  const JoinSink unite = [&](std::span<const Hit> pairs) {
     for (const Hit& pair : pairs) components.unite(pair.query, pair.ref);
-  });
+  };
+  self_join(fastest, values, {}, unite, kMostJoinMemory);
+}
+
+std::uint64_t ComponentFinder::memory_to_join(std::uint64_t values, std::uint64_t bytes) const {
+  constexpr std::uint64_t kValueBytes = 100;
+  const std::uint64_t sweeps = settings_.metric->has_codes() ? (1 + tables_at_once()) * bytes : 0;
+  return values * kValueBytes + sweeps +
+         std::min(memory_to_self_join(settings_, values, bytes), kMostJoinMemory);
 }
 
 }  // namespace nearjoin::index

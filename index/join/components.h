@@ -18,6 +18,8 @@ class ComponentFinder {
   // This is quick for values that are few or dense. Returns false if it gave up, since they are neither.
   bool by_comparing(ValueSpan values, UnionFind& components);
   void by_joining(ValueSpan values, UnionFind& components) const;
+  // About the most that by_joining takes, for so many values of so many bytes in all.
+  std::uint64_t memory_to_join(std::uint64_t values, std::uint64_t bytes) const;
 
  private:
   const Settings& settings_;

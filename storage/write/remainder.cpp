@@ -12,7 +12,6 @@
 #include "base/lists_by_key.h"
 #include "base/parallel.h"
 #include "index/graph/split.h"
-#include "index/join/self_join.h"
 #include "storage/state/secondary_indexes.h"
 
 namespace nearjoin::storage {
@@ -83,7 +82,7 @@ std::vector<std::uint32_t> Remainder::components_of(std::span<const Seq> records
 
   index::UnionFind components(records.size());
   if (!finder_.by_comparing(values, components)) {
-    memory.take(index::memory_of_a_slice(values.size(), bytes));
+    memory.take(finder_.memory_to_join(values.size(), bytes));
     finder_.by_joining(values, components);
   }
   if (version_.counters.links > 0) {
