@@ -94,12 +94,13 @@ void Replanner::rebuild(const index::Plan& plan, const KeepPlan& planned, const 
 void Replanner::plan_for(const formats::RowSet& arriving, const QueryContext& context) {
   auto version = state_.current();
   const auto definition = version->definition;
-  const std::uint64_t total = version->counters.distinct_values + arriving.count;
   Values sample = arriving.sample;
+  const std::uint64_t total = version->counters.distinct_values + drop_copies(sample, arriving.count);
   add_stored_sample(
       *version, formats::kSampleSize * version->counters.distinct_values / std::max<std::uint64_t>(total, 1),
       sample);
   version.reset();
+  drop_copies(sample, total);
 
   const index::Settings& settings = definition->settings;
   const index::Workload workload{index::Use::stored, std::max(total + total / 4, kFirstPlanValues), sample};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/distinct.h"
 #include "formats/row/rows.h"
 #include "storage/state/secondary_indexes.h"
 
@@ -25,6 +26,16 @@ void add_stored_sample(const Version& version, std::size_t count, Values& sample
       if (!value.empty() && sample.bytes() < kMostBytesDrawn) sample.push_back(value);
     });
   }
+}
+
+std::uint64_t drop_copies(Values& sample, std::uint64_t count) {
+  if (sample.empty()) return count;
+  const Values all = std::exchange(sample, {});
+  Distinct distinct(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (distinct.number(all[i]) == sample.size()) sample.push_back(all[i]);
+  }
+  return count * sample.size() / all.size();
 }
 
 }  // namespace nearjoin::storage

@@ -211,6 +211,12 @@ TEST_P(Crowd, LargeGroupsSplitAndMerge) {
   EXPECT_EQ(packed_entries(), 0U);
 }
 
+TEST_P(Crowd, CopiesDoNotCountInThePlan) {
+  const std::uint64_t planned_for = collection().snapshot().version().definition->planned_for;
+  store_at(3 * planned_for, 5);
+  EXPECT_EQ(collection().snapshot().version().definition->planned_for, planned_for);
+}
+
 TEST_P(Crowd, LongAnswersComeInPages) {
   store(75'000, [&] { return code_at(dice_.pick<std::uint64_t>({1, 1, 1, 2, 5})); });
   remove_if([&](auto&) { return dice_.one_in(50); });
