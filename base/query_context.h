@@ -1,11 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <functional>
-#include <optional>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/memory_lease.h"
 
@@ -28,14 +27,10 @@ struct ProbeCounts {
   std::atomic<std::uint64_t> disk{0};
 };
 
-// What one piece of work carries with it, from its caller down. The default never stops the work, bounds
-// nothing and counts nothing. The first three members are the caller's; the layers below derive contexts
-// with the rest.
+// What one piece of work carries with it, from its caller down. The default bounds nothing and counts
+// nothing. The first two members are the caller's; the layers below derive contexts with the rest.
 struct QueryContext {
-  using Clock = std::chrono::steady_clock;
-
-  std::function<void()> cancellation;  // throws once nobody waits for the answer
-  std::optional<Clock::time_point> deadline;
+  std::function<void()> between_steps;        // runs where the work holds no lock, and may end it by throwing
   std::function<void(double done)> progress;  // is told about how much is done, from 0 to 1
 
   CachePolicy cache = CachePolicy::bulk;
@@ -44,12 +39,10 @@ struct QueryContext {
   ProbeCounts* probes = nullptr;
   const QueryContext* parent = nullptr;  // from which this one was derived
 
-  // Long work calls these between its steps, on the caller's thread. The first stops it by throwing.
+  // Long work calls these between its steps, on the caller's thread. The first also polls for cancellation.
   void check() const {
-    if (parent != nullptr) parent->check();
-    if (cancellation) cancellation();
-    if (deadline && Clock::now() > *deadline)
-      throw Error(ErrorCode::overloaded, "the work has run out of time");
+    parent != nullptr ? parent->check() : stop_if_cancelled();
+    if (between_steps) between_steps();
   }
   void report(double done) const {
     if (parent != nullptr) parent->report(done);
@@ -63,13 +56,13 @@ struct QueryContext {
   QueryContext with(ProbeCounts& counts) const { return derived(&QueryContext::probes, &counts); }
   QueryContext with_most_hits(std::size_t hits) const { return derived(&QueryContext::most_hits, hits); }
   QueryContext also_checking(std::function<void()> more) const {
-    return derived(&QueryContext::cancellation, std::move(more));
+    return derived(&QueryContext::between_steps, std::move(more));
   }
 
  private:
   template <typename Value>
   QueryContext derived(Value QueryContext::* member, Value value) const {
-    QueryContext child{{}, {}, {}, cache, lease, most_hits, probes, this};
+    QueryContext child{{}, {}, cache, lease, most_hits, probes, this};
     child.*member = std::move(value);
     return child;
   }

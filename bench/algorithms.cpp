@@ -40,7 +40,7 @@ struct Lap {
 // Empty if the join is refused or takes longer than the limit.
 std::optional<Lap> time_join(const index::Settings& settings, index::ValueSpan values, Seconds limit) {
   const auto start = Clock::now();
-  const QueryContext give_up{.cancellation = [&] {
+  const QueryContext give_up{.between_steps = [&] {
     if (Clock::now() - start > limit) throw Error(ErrorCode::too_costly, "out of time");
   }};
   std::uint64_t pairs = 0;

@@ -1,15 +1,13 @@
 """The memory that the command takes for documents, with and without --memory, and their size when stored."""
 
 import argparse
-import hashlib
 import json
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import english
 from choice import choose
-from programs import BUILD, COLLECTION, folder_bytes, running_server, work_folder
+from programs import COLLECTION, folder_bytes, run_command, running_server, work_folder
 from report import BenchError, duration, figure, markdown_table, progress
 
 SETTINGS = {"metric": "jaccard", "tokens": "words:5", "similarity": 0.8}
@@ -25,33 +23,9 @@ class Workload:
     file: Path | None = None
 
 
-@dataclass(frozen=True)
-class Usage:
-    seconds: float  # of CPU
-    peak: int  # bytes
-    answer: bytes  # its digest
-
-
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--memory", default="128MiB", metavar="SIZE", help="for the bounded runs (%(default)s)"
-    )
-
-
-def use(folder: Path, *words: object) -> Usage:
-    """GNU time starts the command, since a child of this process would inherit its peak."""
-    usage, answer = folder / "usage", folder / "answer"
-    flags = [f"--{name}={value}" for name, value in SETTINGS.items()]
-    command = ["time", "-f", "%U %S %M", "-o", usage, BUILD / "bin/nearjoin", *words, *flags, "--threads=1"]
-    with answer.open("wb") as out:
-        done = subprocess.run(
-            ["env", f"TMPDIR={folder}", *map(str, command)], stdout=out, stderr=subprocess.PIPE, check=False
-        )
-    if done.returncode != 0:
-        raise BenchError(f"nearjoin ended with status {done.returncode}: {done.stderr.decode()}")
-    user, system, kibibytes = usage.read_text().split()
-    return Usage(
-        float(user) + float(system), int(kibibytes) << 10, hashlib.sha256(answer.read_bytes()).digest()
     )
 
 
@@ -61,8 +35,8 @@ def beside(size: int, text_size: int) -> str:
 
 def measure_job(folder: Path, text: Path, job: str, memory: str) -> dict[str, str]:
     progress(f"  {job}")
-    roomy = use(folder, *JOBS[job], text)
-    tight = use(folder, *JOBS[job], text, "--memory", memory)
+    roomy = run_command(folder, SETTINGS, *JOBS[job], text)
+    tight = run_command(folder, SETTINGS, *JOBS[job], text, "--memory", memory)
     if tight.answer != roomy.answer:
         raise BenchError(f"{job} gave another answer within {memory}")
     return {

@@ -16,6 +16,7 @@ SUITES = (
     "stored",
     "documents",
     "growth",
+    "scale",
     "algorithms",
     "rebalancer",
     "graph",

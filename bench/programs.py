@@ -1,5 +1,6 @@
-"""Runs the built programs: the server, and nearjoin_bench for work in process."""
+"""Runs the built programs: the server, the command, and nearjoin_bench for work in process."""
 
+import hashlib
 import http.client
 import os
 import re
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,30 @@ def run_in_process(folder: Path, *arguments: object) -> str:
         raise BenchError(f"nearjoin_bench ended with status {done.returncode}: {done.stderr}")
     sys.stderr.write(done.stderr)
     return done.stdout
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float  # of CPU
+    peak: int  # bytes
+    answer: bytes  # its digest
+
+
+def run_command(folder: Path, settings: Mapping[str, object], *words: object) -> Usage:
+    """Runs it on one thread. GNU time starts it, since a child of this process would inherit its peak."""
+    usage, answer = folder / "usage", folder / "answer"
+    flags = [f"--{name}={value}" for name, value in settings.items()]
+    command = ["time", "-f", "%U %S %M", "-o", usage, BUILD / "bin/nearjoin", *words, *flags, "--threads=1"]
+    with answer.open("wb") as out:
+        done = subprocess.run(
+            ["env", f"TMPDIR={folder}", *map(str, command)], stdout=out, stderr=subprocess.PIPE, check=False
+        )
+    if done.returncode != 0:
+        raise BenchError(f"nearjoin ended with status {done.returncode}: {done.stderr.decode()}")
+    user, system, kibibytes = usage.read_text().split()
+    return Usage(
+        float(user) + float(system), int(kibibytes) << 10, hashlib.sha256(answer.read_bytes()).digest()
+    )
 
 
 @dataclass(frozen=True)

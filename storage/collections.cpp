@@ -293,7 +293,7 @@ void Collections::wake_due() {
 
 void Collections::save(std::chrono::milliseconds patience) {
   const auto deadline = Clock::now() + patience;
-  const QueryContext until_deadline{.cancellation = [&] {
+  const QueryContext until_deadline{.between_steps = [&] {
     if (Clock::now() > deadline) throw Cancelled();
   }};
   try {

@@ -40,7 +40,7 @@ class HttpCall final : public engine::Call {
   Wording wording() const override { return http_wording(); }
 
  private:
-  static inline const QueryContext kContext{.cancellation = stop_if_cancelled};
+  static inline const QueryContext kContext{};
 
   Service& service_;
   const Request& request_;

@@ -13,8 +13,6 @@ using namespace std::chrono_literals;
 
 constexpr auto kPauseAfterFailure = 5000ms;
 
-const QueryContext kUntilStopped{.cancellation = stop_if_cancelled};
-
 }  // namespace
 
 Background::Background(SharedResources& shared, std::function<Cores(Which)> collections,
@@ -22,26 +20,23 @@ Background::Background(SharedResources& shared, std::function<Cores(Which)> coll
     : shared_(shared), collections_(std::move(collections)), rebalancer_(shared.budget, rebalancing) {
   shared_.disk.start_serving();
   repeat("waking and closing collections", 500ms, std::move(tend));
-  repeat("flushing", 50ms, [this] {
-    for_each(Which::awake, [](CollectionCore& core) { core.flusher.flush_if_due(kUntilStopped); });
-  });
+  repeat("flushing", 50ms,
+         [this] { for_each(Which::awake, [](CollectionCore& core) { core.flusher.flush_if_due({}); }); });
   repeat("renewing views of the disk", 500ms, [this] { renew_views(); });
   repeat("compacting", 1s, [this] {
     compact_erased(shared_.disk);
     for_each(shared_.disk.is_full() ? Which::open : Which::awake,
-             [](CollectionCore& core) { core.compactor.compact_if_due(kUntilStopped); });
+             [](CollectionCore& core) { core.compactor.compact_if_due({}); });
   });
   repeat("rebalancing", rebalancing.every, [this] { rebalance(); });
   repeat("releasing memory", 1s, [&budget = shared.budget] {
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
     if (budget.deltas == 0 || budget.is_short()) index::release_free_pages();
   });
-  repeat("planning", 100ms, [this] {
-    for_each(Which::awake, [](CollectionCore& core) { core.replanner.replan_if_due(kUntilStopped); });
-  });
+  repeat("planning", 100ms,
+         [this] { for_each(Which::awake, [](CollectionCore& core) { core.replanner.replan_if_due({}); }); });
   repeat("partitioning", 200ms, [this] {
-    for_each(Which::awake,
-             [](CollectionCore& core) { core.repartitioner.repartition_if_due(kUntilStopped); });
+    for_each(Which::awake, [](CollectionCore& core) { core.repartitioner.repartition_if_due({}); });
   });
 }
 

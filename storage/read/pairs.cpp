@@ -239,7 +239,6 @@ bool walk_pairs(const Version& version, const Version* other, index::Distance th
         version.records.read_from(next, std::min(pace.size(), lease.batch_rows()), *version.disk);
     if (batch.records.empty()) return true;
     context.check();
-    stop_if_cancelled();
     const std::size_t done = pace.advance(
         0, batch.records.size(), [&](std::size_t /*begin*/, std::size_t end, std::size_t /*most_hits*/) {
           return walk.by_searching(std::span(batch.records).first(end));

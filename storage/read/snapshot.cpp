@@ -62,10 +62,11 @@ void Snapshot::partitions(const PartitionSink& sink) const {
 }
 
 void Snapshot::records(const index::RecordSink& sink) const {
-  version_->for_each_batch([&](const FetchedRecords& batch) {
+  const auto report = [&](const FetchedRecords& batch) {
     stop_if_cancelled();
     for (const StoredRecord& stored : batch.records) sink(stored.record);
-  });
+  };
+  version_->for_each_batch(report, kRangeRecords, Detail::as_sent);
 }
 
 }  // namespace nearjoin::storage

@@ -28,6 +28,7 @@ std::string PageWriter::write_cell(const StoredRecord& stored) {
   put_bytes(out_, record.id);
   std::string body;
   encode_body(record, apart ? body : out_);
+  if (apart) put_number(out_, body.size());
   end_cell();
   return body;
 }
@@ -46,7 +47,11 @@ DecodedRecord decode_cell(std::string_view cell, Seq seq) {
   Decoder decoder(cell);
   DecodedRecord decoded{{.seq = seq, .value_id = Seq(seq - (decoder.number() >> 1))}};
   decoded.record.id = decoder.bytes();
-  if (!has_body_apart(cell)) decode_body(decoder.rest(), decoded);
+  if (!has_body_apart(cell)) {
+    decode_body(decoder.rest(), decoded);
+  } else if (!decoder.done()) {
+    decoded.bytes_apart = decoder.number();
+  }
   return decoded;
 }
 

@@ -93,6 +93,7 @@ inline bool has_body_apart(std::string_view cell) { return (cell[0] & 1) != 0; }
 // A record as a cell or a body holds it.
 struct DecodedRecord : StoredRecord {
   std::optional<std::uint64_t> hash_of_value;  // set if the value was left out
+  std::uint64_t bytes_apart = 0;               // of a body that is stored apart; format 1 does not tell
 };
 
 // Leaves the value, original and meta empty if the body is stored apart.

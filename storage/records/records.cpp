@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "base/hashing.h"
+#include "base/memory_claim.h"
 #include "index/search/paced_batches.h"
 #include "storage/records/rederiver.h"
 
@@ -13,6 +14,8 @@ namespace {
 
 constexpr std::size_t kPrefetchAhead = 16;
 constexpr std::size_t kMostBytesRead = 4 << 20;
+constexpr std::uint64_t kCopiesOfABody = 5;
+constexpr std::uint64_t kBytesToDeriveAByte = 40;
 
 void set_replica(RecordRange& range, std::string_view pages, index::MemoryMeter& meter) {
   range.replicated = true;
@@ -70,13 +73,16 @@ class Records::Reader {
  private:
   void complete(std::string_view cell, DecodedRecord& decoded) {
     std::optional<std::string> body;
+    stop_if_cancelled();
     if (has_body_apart(cell)) {
+      claim_memory(kCopiesOfABody * decoded.bytes_apart);
       body = disk_.get(large_bodies_table(records_.keyspace_), decoded.seq, cache_);
       if (!body) throw_damaged();
       decode_body(detail_ == Detail::value ? *body : hold(*body, out_), decoded);
     }
     index::Record& record = decoded.record;
     if (decoded.hash_of_value && detail_ != Detail::as_sent) {
+      claim_memory(kBytesToDeriveAByte * record.original.size());
       if (!rederiver_) rederiver_.emplace(*records_.settings_);
       record.value = hold(rederiver_->value_of(record), out_);
       out_.has_changed_values |= hash_bytes(record.value) != *decoded.hash_of_value;
@@ -156,9 +162,9 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
   return fetched;
 }
 
-FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& disk) const {
+FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& disk, Detail detail) const {
   FetchedRecords fetched;
-  Reader reader(*this, Detail::whole, disk, CachePolicy::bulk, fetched);
+  Reader reader(*this, detail, disk, CachePolicy::bulk, fetched);
   const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
   const auto read_page = [&](std::uint64_t number, std::string_view page) {
     for (Seq seq = std::max(from, Seq(number * kPageRecords));

@@ -91,19 +91,23 @@ void read_values(const Version& version, std::span<const Seq> value_ids, const Q
   for (std::size_t at = 0; at < value_ids.size(); at += kRecordsAtOnce) {
     const std::span<const Seq> some = value_ids.subspan(at, std::min(kRecordsAtOnce, value_ids.size() - at));
     const FetchedRecords firsts = version.fetch(some, Detail::id, context);
-    for (std::size_t i = 0; i < some.size(); ++i) {
-      if (!firsts[i].record.value.empty()) {
-        visit(at + i, firsts[i].record.value);
-        continue;
-      }
-      // The first record that had the value is large, or gone.
+    std::vector<std::size_t> left;
+    for (std::size_t i = 0; i < some.size(); ++i)
+      firsts[i].record.value.empty() ? left.push_back(i) : visit(at + i, firsts[i].record.value);
+
+    // The first record that had one of these values is large, or gone. Each is read once, however often it is
+    // wanted.
+    std::ranges::stable_sort(left, {}, [&](std::size_t i) { return some[i]; });
+    for (auto next = left.begin(); next != left.end();) {
       stop_if_cancelled();
-      const Seq seq = firsts[i].exists()
-                          ? some[i]
-                          : ListHeads(MemberLists::of_values(version, context), {some[i]}, 1).oldest(some[i]);
+      const Seq value_id = some[*next];
+      const Seq seq =
+          firsts[*next].exists()
+              ? value_id
+              : ListHeads(MemberLists::of_values(version, context), {value_id}, 1).oldest(value_id);
       const FetchedRecords member = version.fetch({&seq, 1}, Detail::value, context);
       if (!member[0].exists()) throw_damaged();
-      visit(at + i, member[0].record.value);
+      for (; next != left.end() && some[*next] == value_id; ++next) visit(at + *next, member[0].record.value);
     }
   }
 }

@@ -53,10 +53,10 @@ void Version::search(index::ValueSpan queries, index::Distance threshold, const 
   pool.add_search(index, lookup_of(*this, queries, threshold, context), context.with(budget->probes));
 }
 
-void Version::for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
-                             std::size_t count) const {
+void Version::for_each_batch(const std::function<void(const FetchedRecords&)>& visit, std::size_t count,
+                             Detail detail) const {
   for (Seq next;;) {
-    const FetchedRecords batch = records.read_from(next, count, *disk);
+    const FetchedRecords batch = records.read_from(next, count, *disk, detail);
     if (batch.records.empty()) return;
     visit(batch);
     next = batch.records.back().seq + 1;

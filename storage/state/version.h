@@ -121,7 +121,7 @@ struct Version {
 
   // Visits all records, oldest first, up to so many at a time.
   void for_each_batch(const std::function<void(const FetchedRecords&)>& visit,
-                      std::size_t count = kRangeRecords) const;
+                      std::size_t count = kRangeRecords, Detail detail = Detail::whole) const;
 
   std::size_t batch_limit(std::size_t count, const index::ValueAt& value_at) const {
     return index.batch_limit(next_index ? next_index->batch_limit(count, value_at) : count, value_at);

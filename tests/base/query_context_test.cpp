@@ -10,7 +10,8 @@ TEST(QueryContext, ADerivedOneKeepsAllElse) {
   const MemoryLease lease(pool, 100);
   int checks = 0;
   double done = 0;
-  const QueryContext root{.cancellation = [&] { ++checks; }, .progress = [&](double share) { done = share; }};
+  const QueryContext root{.between_steps = [&] { ++checks; },
+                          .progress = [&](double share) { done = share; }};
   const QueryContext leased = root.with(lease);
   const QueryContext heating = leased.with(CachePolicy::lookup);
   const QueryContext last = heating.also_checking([&] { checks += 10; });
@@ -23,9 +24,13 @@ TEST(QueryContext, ADerivedOneKeepsAllElse) {
   EXPECT_EQ(leased.cache, CachePolicy::bulk);
 }
 
-TEST(QueryContext, ADerivedOneHasTheDeadline) {
-  const QueryContext late{.deadline = QueryContext::Clock::now() - std::chrono::seconds(1)};
-  EXPECT_THROW(late.with_most_hits(1).check(), Error);
+TEST(QueryContext, ADerivedOnePollsForCancellation) {
+  const std::stop_source source;
+  const CancellationScope scope(source.get_token());
+  const QueryContext root;
+  EXPECT_NO_THROW(root.with_most_hits(1).check());
+  source.request_stop();
+  EXPECT_THROW(root.with_most_hits(1).check(), Cancelled);
 }
 
 }  // namespace

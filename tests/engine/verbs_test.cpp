@@ -115,7 +115,7 @@ TEST_F(Verbs, UsersTextIsNeverWorded) {
 }
 
 TEST_F(Verbs, TheContextStopsThem) {
-  context_.cancellation = [] { throw Error(ErrorCode::overloaded, "stopped"); };
+  context_.between_steps = [] { throw Error(ErrorCode::overloaded, "stopped"); };
   EXPECT_EQ(refusal("inspect", {}, {kChain}), "stopped");
   EXPECT_EQ(refusal("dedup", {{"radius", "1"}}, {kChain}), "stopped");
 }

@@ -188,7 +188,7 @@ TEST_F(GraphCase, ABuildEndsWhenItsCollectionIsDropped) {
   open();
   link_a_ring(2000);
   int steps = 0;
-  const QueryContext drop{.cancellation = [&] {
+  const QueryContext drop{.between_steps = [&] {
     if (++steps == 3) collection().core().drop();
   }};
   EXPECT_THROW(collection().repartition({}, drop), Error);
@@ -207,7 +207,7 @@ TEST_F(GraphCase, HubsCliquesAndSmallGroupsAreReadInBatchesAndCutEvenly) {
   for (int i = 0; i < kEach; i += 2) links.emplace_back(std::to_string(i), std::to_string(i + 1));
   const auto check_build = [&](std::uint64_t records) {
     int steps = 0;
-    collection().repartition({.sets = 2, .partitions = 5}, {.cancellation = [&] { ++steps; }});
+    collection().repartition({.sets = 2, .partitions = 5}, {.between_steps = [&] { ++steps; }});
     EXPECT_LT(steps, 200);
     std::uint64_t placed = 0;
     for (const PartitionReport& partition : partitions()) {

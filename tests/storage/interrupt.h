@@ -11,7 +11,7 @@ namespace nearjoin::storage {
 inline void interrupt(const std::function<void(const QueryContext&)>& upkeep,
                       const std::function<void()>& meanwhile) {
   struct Stopped {};
-  const QueryContext context{.cancellation = [&] {
+  const QueryContext context{.between_steps = [&] {
     meanwhile();
     throw Stopped{};
   }};

@@ -160,7 +160,7 @@ TEST_P(Scale, AnAlgorithmChosenDuringARebuildIsNotForgotten) {
   index::Settings naive = settings_;
   naive.algorithm = "naive";
   database_->create("c", naive);
-  collection()->core().replanner.replan_if_due({.cancellation = [&] { database_->create("c", settings_); }});
+  collection()->core().replanner.replan_if_due({.between_steps = [&] { database_->create("c", settings_); }});
   database_->create("c", settings_);
   collection()->core().replanner.replan_if_due({});
   EXPECT_EQ(collection()->snapshot().algorithm(), "multi_index");
