@@ -11,8 +11,8 @@ namespace {
 // Pairs come in order of their newer record, so the fields after the first mostly repeat.
 class PairWriter {
  public:
-  PairWriter(formats::RowOutput output, const index::Metric* metric)
-      : stream_(output, with_distance({"a", "b"}, metric)), metric_(metric) {}
+  PairWriter(formats::RowOutput output, const index::Settings& settings)
+      : stream_(output, with_distance({"a", "b"}, settings)), settings_(settings) {}
 
   void write(std::string_view older, std::string_view newer, index::Distance distance) {
     if (newer != newer_ || distance != distance_ || rest_.view().empty()) {
@@ -20,7 +20,7 @@ class PairWriter {
       distance_ = distance;
       rest_.replace({});
       formats::JsonWriter json(rest_);
-      write_distance(json.key("b").text(newer), distance, metric_);
+      write_distance(json.key("b").text(newer), distance, settings_);
     }
     stream_.begin_row().key("a").text(older).json(rest_.view());
     stream_.end_row();
@@ -28,7 +28,7 @@ class PairWriter {
 
  private:
   formats::RowStream stream_;
-  const index::Metric* metric_;
+  const index::Settings& settings_;
   std::string newer_;
   index::Distance distance_;
   formats::OutputBuffer rest_{nullptr};  // an id is far too short to drain it
@@ -41,13 +41,12 @@ Include include_from(const Parameters& parameters) {
   return {.value = std::ranges::count(parts, "value") > 0, .meta = std::ranges::count(parts, "meta") > 0};
 }
 
-void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Metric* metric) {
-  if (!metric->has_similarity()) {
-    json.key("distance").number(distance.numerator);
-    return;
-  }
-  json.key("distance").quotient(distance.numerator, distance.denominator);
-  json.key("similarity").quotient(distance.denominator - distance.numerator, distance.denominator);
+void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Settings& settings) {
+  json.key("distance");
+  distance.denominator == 1 ? json.number(distance.numerator)
+                            : json.quotient(distance.numerator, distance.denominator);
+  if (settings.has_similarity())
+    json.key("similarity").quotient(distance.denominator - distance.numerator, distance.denominator);
 }
 
 void write_record(formats::JsonWriter& json, const index::Record& record, const index::Settings& settings,
@@ -68,7 +67,7 @@ void write_matches(formats::JsonWriter& json, const index::Answer& answer, const
   json.key("matches").begin_array();
   for (const index::Match& match : answer.matches()) {
     write_record(json.begin_object(), match.record, settings, include);
-    write_distance(json, match.distance, settings.metric);
+    write_distance(json, match.distance, settings);
     json.end_object();
   }
   json.end_array().key("total").number(answer.total);
@@ -112,14 +111,15 @@ void write_forecast(const index::Forecast& predicted, formats::OutputBuffer& out
   json.end_array().end_object().end_line();
 }
 
-formats::Columns with_distance(formats::Columns columns, const index::Metric* metric) {
+formats::Columns with_distance(formats::Columns columns, const index::Settings& settings) {
   columns.emplace_back("distance");
-  if (metric->has_similarity()) columns.emplace_back("similarity");
+  if (settings.has_similarity()) columns.emplace_back("similarity");
   return columns;
 }
 
-index::PairSink stream_pairs(formats::RowOutput output, const index::Metric* metric, std::uint64_t* count) {
-  return [count, writer = std::make_shared<PairWriter>(output, metric)](
+index::PairSink stream_pairs(formats::RowOutput output, const index::Settings& settings,
+                             std::uint64_t* count) {
+  return [count, writer = std::make_shared<PairWriter>(output, settings)](
              std::string_view older, std::string_view newer, index::Distance distance) {
     writer->write(older, newer, distance);
     if (count != nullptr) ++*count;

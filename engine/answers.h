@@ -18,7 +18,7 @@ struct Include {
 Include include_from(const Parameters& parameters);
 
 // Each of these writes fields into an object that the caller has begun.
-void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Metric* metric);
+void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Settings& settings);
 void write_record(formats::JsonWriter& json, const index::Record& record, const index::Settings& settings,
                   Include include);
 void write_matches(formats::JsonWriter& json, const index::Answer& answer, const index::Settings& settings,
@@ -33,10 +33,11 @@ void write_row_errors(formats::JsonWriter& json, std::span<const RowError> error
 void write_forecast(const index::Forecast& predicted, formats::OutputBuffer& out);
 
 // Adds the fields that write_distance writes.
-formats::Columns with_distance(formats::Columns columns, const index::Metric* metric);
+formats::Columns with_distance(formats::Columns columns, const index::Settings& settings);
 
-// Each starts a stream, and returns the sink that writes a row of it for each pair or group.
-index::PairSink stream_pairs(formats::RowOutput output, const index::Metric* metric,
+// Each starts a stream, and returns the sink that writes a row of it for each pair or group. The settings
+// must outlive the sink.
+index::PairSink stream_pairs(formats::RowOutput output, const index::Settings& settings,
                              std::uint64_t* count = nullptr);
 index::GroupSink stream_groups(formats::RowOutput output);
 

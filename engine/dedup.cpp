@@ -123,7 +123,7 @@ std::uint64_t write_dropped(Call& call, const index::Input& input) {
     return shows_kept ? LocatedId::unpack(id) : LocatedId{.id = id};
   };
   const index::OneShot join = deduplicator(call, input.settings, joined);
-  formats::RowStream stream(call.begin_rows(), with_distance(columns, input.settings.metric));
+  formats::RowStream stream(call.begin_rows(), with_distance(columns, input.settings));
   std::uint64_t dropped = 0;
   join.dedup(joined, [&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
     if (!duplicate) return;
@@ -135,7 +135,7 @@ std::uint64_t write_dropped(Call& call, const index::Input& input) {
     const LocatedId kept = locate(duplicate->of);
     json.key("duplicate_of").text(kept.id);
     if (shows_kept) json.key("kept").json(aside.json_at(kept));
-    write_distance(json, duplicate->distance, input.settings.metric);
+    write_distance(json, duplicate->distance, input.settings);
     stream.end_row();
   });
   return dropped;

@@ -60,10 +60,10 @@ void join(Call& call) {
   if (wants_cost) {
     pairs = write_counted_cost(call, one_shot.cost(inputs[0].rows));
   } else if (call.inputs == 1) {
-    one_shot.pairs(inputs[0].rows, stream_pairs(call.begin_rows(), settings.metric, &pairs));
+    one_shot.pairs(inputs[0].rows, stream_pairs(call.begin_rows(), settings, &pairs));
   } else {
     rows += " against " + counted(inputs[1].rows.count, "row");
-    one_shot.cross(inputs[0].rows, inputs[1].rows, stream_pairs(call.begin_rows(), settings.metric, &pairs));
+    one_shot.cross(inputs[0].rows, inputs[1].rows, stream_pairs(call.begin_rows(), settings, &pairs));
   }
   call.sum_up(fmt::format("{}: {}{}", rows, counted(pairs, "pair"), wants_cost ? " of distinct values" : ""));
 }

@@ -7,7 +7,7 @@ namespace nearjoin::engine {
 
 void describe_metrics(Call& call) {
   using Json = nlohmann::ordered_json;
-  constexpr std::array kValueKinds{"hash", "text", "text_or_array", "anything"};
+  constexpr std::array kValueKinds{"hash", "text", "text_or_array", "anything", "object"};
   Json metrics = Json::array();
   for (const index::Metric* metric : index::all_metrics()) {
     Json settings = Json::array();

@@ -146,7 +146,7 @@ void reduce(const Arguments& arguments) {
   Terminal terminal;
   const index::Job job = index::job_from_json(contents_of(arguments.options.value("job"), terminal));
   index::reduce_rows(job, reducer, contents_of("-", terminal),
-                     engine::stream_pairs({terminal.out(), /*csv=*/false}, job.settings.metric));
+                     engine::stream_pairs({terminal.out(), /*csv=*/false}, job.settings));
   terminal.out().drain();
 }
 

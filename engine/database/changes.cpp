@@ -35,7 +35,7 @@ void changes(Database& database, Call& call) {
   const Clock::time_point deadline = Clock::now() + std::chrono::ceil<milliseconds>(wait);
 
   formats::JsonWriter json(call.out);
-  const index::Metric* metric{};
+  index::Settings settings;
   bool reported = false;
   const auto begin_change = [&](std::string_view op) -> formats::JsonWriter& {
     reported = true;
@@ -44,7 +44,8 @@ void changes(Database& database, Call& call) {
   const storage::ChangeSink sink{
       .pair =
           [&](std::string_view older, std::string_view newer, index::Distance distance) {
-            write_distance(begin_change("pair").key("a").text(older).key("b").text(newer), distance, metric);
+            write_distance(begin_change("pair").key("a").text(older).key("b").text(newer), distance,
+                           settings);
             json.end_object();
           },
       .remove = [&](std::string_view id) { begin_change("remove").key("id").text(id).end_object(); }};
@@ -56,7 +57,7 @@ void changes(Database& database, Call& call) {
     const auto collection = database.find(call.name);
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
     std::optional<storage::Snapshot> snapshot = collection->snapshot();
-    metric = snapshot->settings().metric;
+    settings = snapshot->settings();
     page = snapshot->changes(page.cursor, limit, sink, call.context);
     const std::uint64_t seen = snapshot->feed_end();
     snapshot.reset();

@@ -102,7 +102,7 @@ void search_many(Database& database, Call& call) {
 void pairs(Database& database, Call& call) {
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
   const auto threshold = threshold_from(call.options, snapshot.settings());
-  const index::PairSink sink = stream_pairs(call.begin_rows(), snapshot.settings().metric);
+  const index::PairSink sink = stream_pairs(call.begin_rows(), snapshot.settings());
   if (const auto other = call.options.text("with")) {
     snapshot.pairs_with(database.find(*other)->snapshot_to_stream(), threshold, sink, call.context);
   } else {

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace nearjoin::formats {
 
@@ -17,11 +19,13 @@ struct RawValue {
 };
 
 // What users may write for a value. It decides how lines are cut, and which rows are bad.
-enum class ValueKind : std::uint8_t { hash, text, text_or_array, anything };
+enum class ValueKind : std::uint8_t { hash, text, text_or_array, anything, object };
 
 struct ValueFormat {
   ValueKind kind = ValueKind::hash;
   unsigned bits = 64;  // of a hash
+  // Those that make up an object. Its raw value is JSON, with a member for each of them that the row has.
+  std::vector<std::string> fields;
 
   bool is_hash() const { return kind == ValueKind::hash; }
   bool takes_arrays() const { return kind == ValueKind::text_or_array || kind == ValueKind::anything; }
@@ -42,6 +46,19 @@ class ValueParser {
 
   // Sets the same problems, with less work if it can, and returns about how many bytes the value will take.
   virtual std::size_t check(RawValue raw, std::string& problem) { return parse(raw, problem).value.size(); }
+
+  // Parses the original of a stored value under today's text rules. What the original alone cannot tell is
+  // kept from the stored value.
+  virtual ParsedValue parse_again(RawValue raw, std::string_view /*stored*/, std::string& problem) {
+    return parse(raw, problem);
+  }
+
+  // Some spellings, such as 01/02/2024, can be read in two ways, and only the rest of their column tells
+  // which. Checking lets them pass, and parsing refuses them, until the parser follows some habits. After all
+  // the rows have been checked, habits() gives what they show, in a form of the parser's own. It gives
+  // nothing if no row's reading depends on the others.
+  virtual std::optional<std::string> habits() const { return std::nullopt; }
+  virtual void follow(std::string_view /*habits*/) {}
 };
 
 // A parser that need not give originals may leave them empty.

@@ -26,10 +26,10 @@ JsonWriter& JsonWriter::escaped_text(std::string_view text) {
 }
 
 // A long answer has few distinct quotients, and finding their digits is slow.
-JsonWriter& JsonWriter::quotient(std::uint32_t numerator, std::uint32_t denominator) {
+JsonWriter& JsonWriter::quotient(std::uint64_t numerator, std::uint64_t denominator) {
   struct Known {
-    std::uint32_t numerator = 0;
-    std::uint32_t denominator = 0;
+    std::uint64_t numerator = 0;
+    std::uint64_t denominator = 0;
     std::array<char, 32> digits{};
     std::size_t size = 0;
   };
@@ -37,7 +37,7 @@ JsonWriter& JsonWriter::quotient(std::uint32_t numerator, std::uint32_t denomina
   Known& known = recent[(numerator * 17 + denominator) % recent.size()];
   if (known.numerator != numerator || known.denominator != denominator) {
     known = {numerator, denominator};
-    const double quotient = static_cast<double>(numerator) / denominator;
+    const double quotient = static_cast<double>(numerator) / static_cast<double>(denominator);
     known.size = std::to_chars(known.digits.begin(), known.digits.end(), quotient).ptr - known.digits.begin();
   }
   char* at = start(known.digits.size());

@@ -36,7 +36,7 @@ class JsonWriter {
     return finish(std::to_chars(at, at + kDigits, number).ptr, true);
   }
   // The shortest digits that read back as the same double.
-  JsonWriter& quotient(std::uint32_t numerator, std::uint32_t denominator);
+  JsonWriter& quotient(std::uint64_t numerator, std::uint64_t denominator);
   // Whole if a double holds it exactly, else to four significant digits, and never above 1e308.
   JsonWriter& figure(double non_negative);
   JsonWriter& boolean(bool truth) { return json(truth ? "true" : "false"); }

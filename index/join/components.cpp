@@ -30,7 +30,8 @@ Distance hamming_distance(std::string_view one, std::string_view other) {
 }  // namespace
 
 ComponentFinder::ComponentFinder(const Settings& settings)
-    : settings_(settings), verifier_(settings.metric->has_codes() ? nullptr : settings.metric->verifier()) {}
+    : settings_(settings),
+      verifier_(settings.metric->has_codes() ? nullptr : settings.metric->verifier(settings)) {}
 
 // Each value that is reached is compared with those that are not yet, so a clique takes one round.
 bool ComponentFinder::by_comparing(ValueSpan values, UnionFind& components) {

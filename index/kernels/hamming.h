@@ -18,7 +18,7 @@ struct CodeLayout {
 };
 
 // Compares every entry of every bucket with the bucket's query, whose code starts at
-// queries[bucket.query * layout.words]. Appends, in order, those within radii[bucket.query].numerator.
+// queries[bucket.query * layout.words]. Appends, in order, those within radii[bucket.query].whole().
 using HammingScan = void(std::span<const Bucket> buckets, CodeLayout layout, const std::uint64_t* queries,
                          const Distance* radii, std::vector<Candidate>& out);
 

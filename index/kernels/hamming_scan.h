@@ -77,7 +77,7 @@ void scan_entries(std::span<const Bucket> buckets, CodeLayout layout, const std:
     prefetch_ahead(buckets, b, layout.stride);
     const Bucket bucket = buckets[b];
     const std::uint64_t* query = queries + std::size_t{bucket.query} * layout.words;
-    const std::uint32_t radius = radii[bucket.query].numerator;
+    const std::uint32_t radius = radii[bucket.query].whole();
     for (std::uint32_t entry = 0; entry < bucket.count; ++entry) {
       const std::uint64_t* code = bucket.entries + (std::size_t{entry} + 1) * layout.stride - layout.words;
       const std::uint32_t found = kDistance(code, query, layout.words);
@@ -140,7 +140,7 @@ void scan_blocks(std::span<const Bucket> buckets, std::size_t stride, const std:
     const Bucket bucket = buckets[b];
     if (bucket.count == 0) continue;
     const std::uint64_t* query = queries + std::size_t{bucket.query} * kWords;
-    const std::uint32_t radius = radii[bucket.query].numerator;
+    const std::uint32_t radius = radii[bucket.query].whole();
     const AnyFilter filter(query, stride, radius);
     const auto code = [&](std::uint32_t entry) {
       return bucket.entries + (stride - kWords) + entry * stride;

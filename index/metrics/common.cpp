@@ -92,17 +92,21 @@ constexpr Setting kRadiusSetting{
     [](const nlohmann::json& value, Settings& settings) {
       settings.threshold = {integer_in(value, "radius", 0, kMaxRadius)};
     },
-    [](const Settings& settings) { return nlohmann::json(settings.threshold.numerator); },
+    [](const Settings& settings) {
+      return settings.has_similarity() ? nlohmann::json() : nlohmann::json(settings.threshold.numerator);
+    },
     "the largest distance that counts as a match"};
 
-constexpr Setting kSimilaritySetting{
-    "similarity",
-    [](const nlohmann::json& value, Settings& settings) {
-      settings.similarity = value.is_number() ? value.get<double>() : 0;
-      settings.threshold = threshold_of_similarity(settings.similarity);
-    },
-    [](const Settings& settings) { return nlohmann::json(settings.similarity); },
-    "the least that counts as a match, such as 0.8"};
+constexpr Setting kSimilaritySetting{"similarity",
+                                     [](const nlohmann::json& value, Settings& settings) {
+                                       settings.similarity = value.is_number() ? value.get<double>() : 0;
+                                       settings.threshold = threshold_of_similarity(settings.similarity);
+                                     },
+                                     [](const Settings& settings) {
+                                       return settings.has_similarity() ? nlohmann::json(settings.similarity)
+                                                                        : nlohmann::json();
+                                     },
+                                     "the least that counts as a match, such as 0.8"};
 
 constexpr Setting kBitsSetting{"bits",
                                [](const nlohmann::json& value, Settings& settings) {

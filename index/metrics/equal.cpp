@@ -57,7 +57,9 @@ const Metric kEqual{
     .settings = {&kIgnoreSetting, &kSynonymsSetting},
     .values = formats::ValueKind::text,
     .parser = text_parser<StringParser>,
-    .verifier = []() -> std::unique_ptr<keyed::Verifier> { return std::make_unique<Equality>(); },
+    .verifier = [](const Settings&) -> std::unique_ptr<keyed::Verifier> {
+      return std::make_unique<Equality>();
+    },
     .schemes = [] { return std::vector{keyed::naive(), keyed::factory("hash", choose_nothing, generators)}; },
 };
 

@@ -14,7 +14,7 @@ const Metric kIndel{
     .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
     .values = formats::ValueKind::text,
     .parser = text_parser<StringParser>,
-    .verifier = [] { return edit::verifier(kEdits); },
+    .verifier = [](const Settings&) { return edit::verifier(kEdits); },
     .schemes = [] { return edit::schemes(kEdits); },
 };
 

@@ -35,7 +35,7 @@ const Metric kJaccard{
     .settings = {&kSimilaritySetting, &kTokensSetting, &kIgnoreSetting, &kSynonymsSetting},
     .values = formats::ValueKind::text_or_array,
     .parser = text_parser<TokenParser<TokenSet>>,
-    .verifier = jaccard::verifier,
+    .verifier = [](const Settings&) { return jaccard::verifier(); },
     .schemes = jaccard::schemes,
 };
 

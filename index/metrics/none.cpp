@@ -23,7 +23,7 @@ const Metric kNoMetric{
     .summary = "no values, for records that only links join",
     .values = formats::ValueKind::anything,
     .parser = text_parser<Keeper>,
-    .verifier = [] { return edit::verifier({}); },
+    .verifier = [](const Settings&) { return edit::verifier({}); },
     .schemes = [] { return std::vector{keyed::naive()}; },
 };
 

@@ -61,10 +61,18 @@ Settings settings_from_json(const nlohmann::json& object) {
   }
 
   Settings settings{.metric = &metric, .algorithm = text_setting(object, "algorithm", kAutomatic)};
+  const bool takes_either = metric.takes("radius") && metric.takes("similarity");
+  if (takes_either && object.contains("radius") && object.contains("similarity"))
+    refuse("give either ⟦radius⟧ or ⟦similarity⟧, and not both");
+  if (takes_either && !object.contains("radius") && !object.contains("similarity")) {
+    refuse(
+        "⟦radius⟧ is required: the largest distance that counts as a match; or give ⟦similarity⟧, such as "
+        "0.8");
+  }
   for (const Setting* setting : metric.settings) {
     if (const auto value = object.find(setting->name); value != object.end()) {
       setting->read(*value, settings);
-    } else if (!setting->if_absent.empty()) {
+    } else if (!setting->if_absent.empty() && !takes_either) {
       refuse(fmt::format("⟦{}⟧ is required: {}", setting->name, setting->if_absent));
     }
   }
@@ -77,7 +85,10 @@ Settings settings_from_json(const nlohmann::json& object) {
 
 nlohmann::json settings_to_json(const Settings& settings) {
   nlohmann::json object{{"metric", settings.metric->name}, {"algorithm", settings.algorithm}};
-  for (const Setting* setting : settings.metric->settings) object[setting->name] = setting->write(settings);
+  for (const Setting* setting : settings.metric->settings) {
+    if (nlohmann::json value = setting->write(settings); !value.is_null())
+      object[setting->name] = std::move(value);
+  }
   return object;
 }
 

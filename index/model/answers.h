@@ -18,6 +18,7 @@ struct Record {
   std::string_view value;
   std::string_view original;
   std::string_view meta;
+  std::uint64_t expires_at = 0;  // in milliseconds since 1970; 0 is never
 };
 
 struct Match {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 
@@ -8,15 +9,20 @@ namespace nearjoin::index {
 // A distance or an inclusive threshold, as an exact fraction. Metrics that count bits or edits leave the
 // denominator at 1.
 struct Distance {
-  std::uint32_t numerator = 0;
-  std::uint32_t denominator = 1;
+  std::uint64_t numerator = 0;
+  std::uint64_t denominator = 1;
 
   bool is_zero() const { return numerator == 0; }
+  // The bits or edits, for a metric that counts those.
+  std::uint32_t whole() const { return std::min<std::uint64_t>(numerator, UINT32_MAX); }
 
   friend std::weak_ordering operator<=>(Distance a, Distance b) {
-    return std::uint64_t{a.numerator} * b.denominator <=> std::uint64_t{b.numerator} * a.denominator;
+    return __uint128_t{a.numerator} * b.denominator <=> __uint128_t{b.numerator} * a.denominator;
   }
   friend bool operator==(Distance a, Distance b) { return std::is_eq(a <=> b); }
 };
+
+// No two values are further apart.
+inline constexpr Distance kAnyDistance{UINT64_MAX};
 
 }  // namespace nearjoin::index

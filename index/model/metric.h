@@ -17,7 +17,8 @@ namespace keyed {
 class Verifier;
 }
 
-// One setting of a metric, and its way in and out of JSON. Reading throws bad_request.
+// One setting of a metric, and its way in and out of JSON. Reading throws bad_request, and writing
+// gives null for one that is not in force.
 struct Setting {
   std::string_view name;
   void (*read)(const nlohmann::json& value, Settings& settings);
@@ -42,23 +43,22 @@ struct Metric {
 
   // Without one, values are codes of `bits` bits. The index then holds them whole, and scores them by
   // Hamming distance as it reads them.
-  std::unique_ptr<keyed::Verifier> (*verifier)() = nullptr;
+  std::unique_ptr<keyed::Verifier> (*verifier)(const Settings&) = nullptr;
 
   // The algorithms that fit, with `naive` first.
   std::vector<SchemeFactory> (*schemes)() = nullptr;
+
+  // Tells the rare value that does not match its own copies. Each row with it is then a distinct value.
+  bool (*is_solitary)(std::string_view value) = nullptr;
 
   bool takes(std::string_view setting) const {
     return std::ranges::any_of(settings, [&](const Setting* taken) { return taken->name == setting; });
   }
   bool has_codes() const { return verifier == nullptr; }
-  // If so, its answers carry a similarity, which is 1 minus the distance.
-  bool has_similarity() const { return takes("similarity"); }
   // If not, every value counts as empty, and only links join records.
   bool compares_values() const { return values != formats::ValueKind::anything; }
   // If so, its values depend on our text rules and on the version of ICU.
-  bool reads_text() const {
-    return values == formats::ValueKind::text || values == formats::ValueKind::text_or_array;
-  }
+  bool reads_text() const { return compares_values() && values != formats::ValueKind::hash; }
 };
 
 // The first in the registry.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,19 @@ namespace nearjoin::index {
 inline constexpr std::string_view kAutomatic = "auto";
 inline constexpr std::string_view kNaive = "naive";
 
+enum class DateOrder : std::uint8_t { unknown, dmy, mdy, ymd };
+
+class Rule;
+
+// A rule over several fields, in the place of a single metric's settings.
+struct RuleSetting {
+  std::shared_ptr<const Rule> rule;  // null without one
+  std::string json;                  // with all its defaults
+  std::vector<std::string> fields;   // that it names, each once
+
+  bool operator==(const RuleSetting& other) const { return json == other.json; }
+};
+
 // What a collection or a one-shot join compares, and how.
 struct Settings {
   const Metric* metric = default_metric();
@@ -23,8 +37,15 @@ struct Settings {
   TextRules text;
   std::string algorithm{kAutomatic};
   std::uint64_t reducers = 1;  // of a one-shot naive join; no part of the JSON
+  DateOrder date_order = DateOrder::unknown;
+  RuleSetting rule;
+  std::uint64_t ttl = 0;  // the seconds for which a collection keeps a record; 0 is for ever
 
-  formats::ValueFormat value_format() const { return {metric->values, bits}; }
+  // If so, answers carry a similarity, which is 1 minus the distance.
+  bool has_similarity() const {
+    return similarity > 0 || rule.rule || (metric->takes("similarity") && !metric->takes("radius"));
+  }
+  formats::ValueFormat value_format() const { return {metric->values, bits, rule.fields}; }
   bool operator==(const Settings&) const = default;
 };
 

@@ -55,8 +55,8 @@ Distance threshold_of_similarity(double similarity) {
   const bool in_range = similarity > 0 && similarity <= 1;  // which NaN is not
   if (!in_range) refuse("⟦similarity⟧ must be a number above 0 and at most 1, such as 0.8");
   const Fraction least = rounded_up(shortest_decimal(std::max(similarity, kLeastSimilarity)));
-  return {static_cast<std::uint32_t>(least.denominator - least.numerator),
-          static_cast<std::uint32_t>(least.denominator)};
+  return {static_cast<std::uint64_t>(least.denominator - least.numerator),
+          static_cast<std::uint64_t>(least.denominator)};
 }
 
 }  // namespace nearjoin::index

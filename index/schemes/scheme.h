@@ -132,8 +132,8 @@ class Scheme {
   virtual std::uint32_t rank_of(std::string_view /*value*/) const { return 0; }
   virtual Stretch visitors(ValueSpan values, Stretch /*posted*/) const { return {0, values.size()}; }
 
-  // The lookup is exact at any threshold, unless the plan is for a self-join. The queries must outlive the
-  // lookup.
+  // The lookup is exact at any threshold, unless the plan is for a self-join. The scheme and the queries
+  // must outlive the lookup.
   virtual std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const = 0;
 };
 

@@ -20,7 +20,6 @@ constexpr std::size_t kMostKept = 1 << 13;  // for one query
 constexpr std::size_t kLeastHitsBetweenCuts = 4096;
 constexpr std::size_t kFirstBatch = 64;
 constexpr std::size_t kLargestBatch = 1 << 14;
-constexpr index::Distance kAnyDistance{~std::uint32_t{0}};
 
 // A record that a search leaves out.
 struct LeftOut {
@@ -77,7 +76,7 @@ class Nearest {
   void cut(std::span<index::Distance> limits) {
     index::HitLists lists(totals.size(), {&best, 1});
     best.clear();
-    worst_.resize(totals.size(), {kNoSeq, kAnyDistance});
+    worst_.resize(totals.size(), {kNoSeq, index::kAnyDistance});
     for (std::size_t query = 0; query < totals.size(); ++query) {
       const std::span<index::Hit> hits = lists.of(query);
       if (hits.empty()) continue;
@@ -128,7 +127,7 @@ class Answers {
       return find({options_.threshold.value_or(indexed), kept, ~std::uint64_t{0}, except_}, chosen, slices);
 
     const std::uint64_t nearest = *options_.nearest;
-    const index::Distance furthest = options_.threshold.value_or(kAnyDistance);
+    const index::Distance furthest = options_.threshold.value_or(index::kAnyDistance);
     SearchParams params{std::min(furthest, indexed), std::min(nearest, std::max<std::uint64_t>(kept, 1)),
                         nearest, except_};
     find(params, chosen, slices);

@@ -65,10 +65,11 @@ std::vector<index::SchemeFactory> schemes() {
   return {keyed::naive(), keyed::factory("fields", index::choose_nothing, keys)};
 }
 
-const index::Metric kEitherField{
-    .name = "either",
-    .verifier = []() -> std::unique_ptr<keyed::Verifier> { return std::make_unique<EitherField>(); },
-    .schemes = schemes};
+const index::Metric kEitherField{.name = "either",
+                                 .verifier = [](const Settings&) -> std::unique_ptr<keyed::Verifier> {
+                                   return std::make_unique<EitherField>();
+                                 },
+                                 .schemes = schemes};
 
 TEST(TwoFields, JoinAndStayDistinctAtDistanceZero) {
   const index::Settings settings{.metric = &kEitherField, .algorithm = "fields"};

@@ -68,12 +68,7 @@ class PartialLookup final : public Lookup {
 class Reducer {
  public:
   Reducer(const Job& job, std::uint32_t number, std::string_view parcels, const PairSink& sink)
-      : threshold_(job.settings.threshold),
-        scheme_(job),
-        routing_(job),
-        owner_(keyed::PairOwner::of(scheme_.scheme())),
-        number_(number),
-        sink_(sink) {
+      : threshold_(job.settings.threshold), scheme_(job), routing_(job), number_(number), sink_(sink) {
     if (number >= routing_.reducers()) {
       refuse(fmt::format("there is no reducer {}; the job's are 0 to {}", number, routing_.reducers() - 1));
     }
@@ -186,6 +181,7 @@ class Reducer {
   void pair_near_values(unsigned number, Access access, unsigned party) {
     const unsigned opposite = party ^ to_opposite_;
     const Table table = table_of(number, access, party);
+    std::optional<keyed::PairOwner> owner = keyed::PairOwner::of(scheme_.scheme(), number);
     for (std::size_t first = 0; first < values_.size(); first += kQueriesAtOnce) {
       const std::size_t end = std::min(first + kQueriesAtOnce, values_.size());
       PartialLookup lookup(
@@ -195,8 +191,8 @@ class Reducer {
       const HitSink report_own = [&](std::span<const Hit> hits, std::span<Distance> /*limits*/) {
         for (const Hit& hit : hits) {
           const std::size_t query = first + hit.query;
-          if (!owner_ ||
-              routing_.has_key(number_, {number, owner_->key_of_pair(values_[query], values_[hit.ref])})) {
+          if (!owner ||
+              routing_.has_key(number_, {number, owner->key_of_pair(values_[query], values_[hit.ref])})) {
             report(rows_of(query, opposite), rows_of(hit.ref, party), hit.distance);
           }
         }
@@ -222,7 +218,6 @@ class Reducer {
   Distance threshold_;
   JobScheme scheme_;
   Routing routing_;
-  std::optional<keyed::PairOwner> owner_;
   std::uint32_t number_;
   const PairSink& sink_;
   unsigned to_opposite_ = 0;

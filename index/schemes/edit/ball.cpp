@@ -63,7 +63,7 @@ double Ball::count(std::uint32_t size, std::uint32_t radius) const {
 
 SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys) {
   const auto choose = [keys](const Planning& planning) {
-    const std::uint32_t radius = planning.settings.threshold.numerator;
+    const std::uint32_t radius = planning.settings.threshold.whole();
     return keys.bearable(planning.settings, radius < 15 ? 31 - 2 * radius : 0);
   };
   return keyed::factory(algorithm, choose, keys);

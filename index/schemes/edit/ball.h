@@ -47,7 +47,7 @@ class OneKeyEach final : public keyed::KeyGenerator {
   }
   void add_probed(const keyed::Query& query, std::vector<std::uint32_t>& out) override {
     const auto first = static_cast<std::ptrdiff_t>(out.size());
-    for (const Folded string : ball_.around(fold(query.value), query.threshold.numerator, query.partners))
+    for (const Folded string : ball_.around(fold(query.value), query.threshold.whole(), query.partners))
       out.push_back(KeyOf(string));
     if (KeyOf == keyed::key_of) return;  // then hardly any key comes twice
     std::sort(out.begin() + first, out.end());
@@ -55,7 +55,7 @@ class OneKeyEach final : public keyed::KeyGenerator {
   }
   double count_stored(std::uint32_t /*size*/) const override { return 1; }
   double count_probed(const keyed::Query& query) const override {
-    return ball_.count(query.size, query.threshold.numerator);
+    return ball_.count(query.size, query.threshold.whole());
   }
 
  private:

@@ -27,7 +27,7 @@ class Ball2 final : public keyed::KeyGenerator {
   static constexpr keyed::Sizes kAnySize{0, kMaxValueSize};
 
   std::uint32_t rest(const keyed::Query& query) const {
-    return std::max(query.threshold.numerator, half_) - half_;
+    return std::max(query.threshold.whole(), half_) - half_;
   }
 
   Ball ball_;

@@ -37,7 +37,7 @@ class Splitting final : public KeyGenerator {
 
   void add_probed(const Query& query, std::vector<std::uint32_t>& out) override {
     string_.assign(query.value);
-    const std::int64_t radius = query.threshold.numerator;
+    const std::int64_t radius = query.threshold.whole();
     const std::int64_t least = query.partners.least;
     const std::int64_t most = query.partners.most;
     if (is_too_short(least)) {
@@ -62,7 +62,7 @@ class Splitting final : public KeyGenerator {
   }
 
   double count_probed(const Query& query) const override {
-    const double radius = query.threshold.numerator;
+    const double radius = query.threshold.whole();
     const std::int64_t end = std::int64_t{query.partners.most} + 1;
     const std::int64_t split = std::clamp<std::int64_t>(shortest_split(), query.partners.least, end);
     return static_cast<double>(std::min(split - query.partners.least, kSizesToldApart)) +
@@ -147,16 +147,16 @@ void ShortStrings::load(const nlohmann::json& object) {
 
 keyed::MakeKeyGenerator ShortKeys::operator()(const Settings& settings, ShortStrings choices,
                                               Use /*use*/) const {
-  return [*this, radius = settings.threshold.numerator, choices] {
+  return [*this, radius = settings.threshold.whole(), choices] {
     return std::make_unique<ByLength>(*this, radius, choices.longest_short);
   };
 }
 
 ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest) const {
   const Distance threshold = settings.threshold;
-  const std::unique_ptr<KeyGenerator> keys = make(model, threshold.numerator);
+  const std::unique_ptr<KeyGenerator> keys = make(model, threshold.whole());
   const auto is_bearable = [&](std::uint32_t size) {
-    const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + threshold.numerator);
+    const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + threshold.whole());
     return keys->count_stored(size) <= kBearableKeys &&
            keys->count_probed({{}, query_size, threshold, {size, size}}) <= 16 * kBearableKeys;
   };
@@ -168,7 +168,7 @@ ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest
 SchemeFactory splitting(EditModel model) {
   return keyed::factory(kName, choose_nothing, [model](const Settings& settings, NoChoices, Use) {
     return
-        [model, radius = settings.threshold.numerator] { return std::make_unique<Splitting>(model, radius); };
+        [model, radius = settings.threshold.whole()] { return std::make_unique<Splitting>(model, radius); };
   });
 }
 

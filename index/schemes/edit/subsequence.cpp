@@ -58,7 +58,7 @@ class Subsequence final : public keyed::KeyGenerator {
   }
 
   bool admits(const Query& query, std::uint32_t size, std::uint8_t deleted) const override {
-    const std::int64_t radius = query.threshold.numerator;
+    const std::int64_t radius = query.threshold.whole();
     const std::int64_t own = std::int64_t{query.size} - size + deleted;
     if (deleted == size) return true;
     if (substitutes_) return std::max<std::int64_t>(own, deleted) == radius;
@@ -68,12 +68,12 @@ class Subsequence final : public keyed::KeyGenerator {
  private:
   // Gives the numbers of deletions that `admits` can ask of the query.
   Deletions deletions_of(const Query& query) const {
-    const std::int64_t radius = query.threshold.numerator;
+    const std::int64_t radius = query.threshold.whole();
     const std::int64_t longer_by = std::int64_t{query.size} - query.partners.most;
     const std::int64_t least =
         substitutes_ ? radius + std::min<std::int64_t>(longer_by, 0) : (radius + longer_by) / 2;
     return {static_cast<std::uint32_t>(std::clamp<std::int64_t>(least, 0, query.size)),
-            std::min(query.threshold.numerator, query.size)};
+            std::min(query.threshold.whole(), query.size)};
   }
 
   // Goes on from position `from`, before which `deleted` code points are gone and the rest hash to `kept`. Of
@@ -106,7 +106,7 @@ ShortStrings choose(ShortKeys keys, const Planning& planning) {
   double least_time = std::numeric_limits<double>::max();
   ShortStrings tried = best;
   for (const std::uint64_t segment : {2, 3, 4, 6}) {
-    tried.longest_short = std::min(segment * (std::uint64_t{settings.threshold.numerator} + 1), longest);
+    tried.longest_short = std::min(segment * (std::uint64_t{settings.threshold.whole()} + 1), longest);
     const double time =
         keyed::estimate_keys(planning, keys(settings, tried, planning.use)().get()).nanoseconds;
     if (time > least_time) break;

@@ -29,25 +29,24 @@ class EditVerifier final : public keyed::Verifier {
   }
 
   Sizes partners(std::uint32_t size, Distance limit) const override {
-    return {size > limit.numerator ? size - limit.numerator : 1,
-            as_size(std::uint64_t{size} + limit.numerator)};
+    return {size > limit.whole() ? size - limit.whole() : 1, as_size(std::uint64_t{size} + limit.whole())};
   }
 
   std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
-    const std::int64_t edits = limit.numerator;
+    const std::int64_t edits = limit.whole();
     const std::int64_t gap = std::abs(std::int64_t{size} - other_size);
     return std::clamp<std::int64_t>(substitutes_ ? 2 * edits - gap : edits, 0, 64);
   }
 
   void set_query(std::string_view query) override { pattern_.assign(query); }
   std::optional<Distance> distance(std::string_view value, Distance limit) override {
-    const std::optional<std::uint32_t> edits = pattern_.distance(value, limit.numerator);
+    const std::optional<std::uint32_t> edits = pattern_.distance(value, limit.whole());
     return edits ? std::optional(Distance{*edits}) : std::nullopt;
   }
 
   double rejection_time(double size, Distance limit) const override {
-    const double band = std::min<double>(limit.numerator, size) / 64;
-    return 20 + 3 * std::min(size, 64 + 4.0 * limit.numerator) * (1 + band) + size / 8;
+    const double band = std::min<double>(limit.whole(), size) / 64;
+    return 20 + 3 * std::min(size, 64 + 4.0 * limit.whole()) * (1 + band) + size / 8;
   }
 
  private:

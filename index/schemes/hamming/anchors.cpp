@@ -97,7 +97,7 @@ class Anchors final : public Scheme {
   }
 
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    const unsigned radius = std::min(spec.threshold.numerator, bits_);
+    const unsigned radius = std::min(spec.threshold.whole(), bits_);
     if (radius / layout_.pieces <= share_) return std::make_unique<AnchorLookup>(spec, layout_, radius);
     const unsigned words = layout_.arrangement.words();
     return std::make_unique<ScanLookup>(spec, CodeLayout{words + 1, words},

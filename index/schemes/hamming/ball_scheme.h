@@ -43,8 +43,7 @@ class BallScheme final : public Scheme {
 
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
     const CodeLayout layout{arrangement_.words() + 1, arrangement_.words()};
-    const unsigned probed_radius =
-        spec.threshold.numerator - std::min(spec.threshold.numerator, stored_radius_);
+    const unsigned probed_radius = spec.threshold.whole() - std::min(spec.threshold.whole(), stored_radius_);
     const double entries = static_cast<double>(spec.indexed) * count_entries({});
     if (should_scan(spec, planned_, ball_size(key_bits_, probed_radius) * probe_time(0, 1),
                     scan_time(entries, keyed_width(layout.words)))) {

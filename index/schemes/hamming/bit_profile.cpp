@@ -26,7 +26,7 @@ struct Hand {
 }  // namespace
 
 BitProfile::BitProfile(const Settings& settings, const Values& sample)
-    : bits_(settings.bits), radius_(settings.threshold.numerator), entropy_(bits_, 1) {
+    : bits_(settings.bits), radius_(settings.threshold.whole()), entropy_(bits_, 1) {
   const unsigned bits = bits_;
   if (sample.size() < kLeastSample) return;
   count_close_pairs(sample);
@@ -83,7 +83,7 @@ void BitProfile::count_close_pairs(const Values& sample) {
   const std::vector<Distance> limits(count, {bits_ * 3 / 10});
   std::vector<Candidate> close;
   hamming_kernels().front().scan(earlier, {words, words}, codes.data(), limits.data(), close);
-  close_pairs_.resize(limits[0].numerator + 1);
+  close_pairs_.resize(limits[0].whole() + 1);
   // Equal codes are indexed once, so they never meet.
   for (const Candidate& pair : close) {
     if (pair.distance > 0) close_pairs_[pair.distance] += 2.0 / static_cast<double>(count * (count - 1));

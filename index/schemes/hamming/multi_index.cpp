@@ -125,7 +125,7 @@ class MultiIndex final : public Scheme {
  private:
   unsigned words() const { return layout_.words(); }
   Reaches reaches_for(Distance threshold, double indexed) const {
-    return share_radius(layout_.pieces, std::min(threshold.numerator, layout_.bits), indexed, words());
+    return share_radius(layout_.pieces, std::min(threshold.whole(), layout_.bits), indexed, words());
   }
 
   PieceLayout layout_;

@@ -18,7 +18,7 @@ inline std::vector<SchemeFactory> schemes() {
 
 // No two codes lie further apart than their width.
 inline unsigned radius_of(const Settings& settings) {
-  return std::min(settings.threshold.numerator, settings.bits);
+  return std::min(settings.threshold.whole(), settings.bits);
 }
 
 }  // namespace nearjoin::index::hamming

@@ -24,15 +24,14 @@ class JaccardVerifier final : public keyed::Verifier {
     if (limit.numerator >= limit.denominator) return {1, kMaxValueSize};
     const std::uint64_t shared = limit.denominator - limit.numerator;
     return {as_size((shared * size + limit.denominator - 1) / limit.denominator),
-            as_size(std::uint64_t{limit.denominator} * size / shared)};
+            as_size(limit.denominator * size / shared)};
   }
 
   // Rounding makes the exact bound waver with the size, so this is the fraction's.
   std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
     if (limit.numerator >= limit.denominator) return 64;
     return std::min<std::uint64_t>(
-        std::uint64_t{limit.numerator} * (size + other_size) / (2ULL * limit.denominator - limit.numerator),
-        64);
+        limit.numerator * (size + other_size) / (2ULL * limit.denominator - limit.numerator), 64);
   }
 
   void set_query(std::string_view query) override { query_ = query; }
@@ -41,7 +40,7 @@ class JaccardVerifier final : public keyed::Verifier {
   }
 
   double rejection_time(double size, Distance limit) const override {
-    return 20 + 5 * size * limit.numerator / limit.denominator;
+    return 20 + 5 * size * static_cast<double>(limit.numerator) / static_cast<double>(limit.denominator);
   }
 
   std::string example(std::uint32_t size, std::mt19937_64& random) const override {

@@ -33,22 +33,34 @@ struct Tables {
   bool is_scan_table(unsigned table) const { return table > 0 || !keys; }
 };
 
-// All that a lookup needs of its scheme.
-struct LookupParts {
-  const Metric* metric;
+using MakeVerifier = std::function<std::unique_ptr<Verifier>()>;
+
+// All that makes a keyed scheme, and that its lookups need.
+struct Parts {
+  // Takes the verifier and the threshold from the settings. Without a generator, the scheme scans.
+  static Parts of(const Settings& settings, Use use, MakeKeyGenerator make_generator);
+
+  MakeVerifier make_verifier;
+  MakeKeyGenerator make_generator;  // if there is a table of keys
   Distance planned;
   Tables tables;
-  bool ranks_by_size = true;                // in a self-join
-  std::unique_ptr<KeyGenerator> generator;  // if there is a table of keys
+  bool ranks_by_size = true;  // in a self-join
 };
 
-std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec);
+std::unique_ptr<Lookup> make_keyed_lookup(const Parts& parts, const LookupSpec& spec);
+
+// A scheme whose tables hold keyed entries.
+class HasKeyedTables {
+ public:
+  virtual ~HasKeyedTables() = default;
+  virtual const Parts& parts_of(unsigned table) const = 0;
+};
 
 // The one scheme for strings and sets; a KeyGenerator makes it one algorithm or another. In a self-join a
 // value looks only for those before it, which are no larger.
-class KeyedScheme : public Scheme {
+class KeyedScheme : public Scheme, public HasKeyedTables {
  public:
-  KeyedScheme(const Settings& settings, Use use, MakeKeyGenerator make_generator);
+  explicit KeyedScheme(Parts parts);
 
   std::vector<TableShape> tables() const override;
   double count_entries(std::string_view value) const override;
@@ -59,17 +71,14 @@ class KeyedScheme : public Scheme {
   std::uint32_t rank_of(std::string_view value) const override { return sizer_->size_of(value); }
   Stretch visitors(ValueSpan values, Stretch posted) const override;
   std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    return make_keyed_lookup(lookup_parts(), spec);
+    return make_keyed_lookup(parts_, spec);
   }
 
-  LookupParts lookup_parts() const;
+  const Parts& parts_of(unsigned /*table*/) const override { return parts_; }
 
  private:
-  const Metric* metric_;
+  Parts parts_;
   std::unique_ptr<const Verifier> sizer_;
-  Distance planned_;
-  Tables tables_;
-  MakeKeyGenerator make_generator_;
   std::unique_ptr<const KeyGenerator> counter_;
 };
 

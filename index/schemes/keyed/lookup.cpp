@@ -46,8 +46,11 @@ Bucket narrowed(Bucket bucket, std::uint64_t first, std::uint64_t last) {
 
 class KeyedLookup final : public Lookup {
  public:
-  KeyedLookup(LookupParts parts, const LookupSpec& spec)
-      : parts_(std::move(parts)), spec_(spec), verifier_(parts_.metric->verifier()) {
+  KeyedLookup(const Parts& parts, const LookupSpec& spec)
+      : parts_(parts),
+        spec_(spec),
+        verifier_(parts.make_verifier()),
+        generator_(parts.tables.keys ? parts.make_generator() : nullptr) {
     queries_.reserve(spec.queries.size());
     for (const std::string_view value : spec.queries) {
       stop_if_cancelled();
@@ -117,7 +120,7 @@ class KeyedLookup final : public Lookup {
   void probe(const Query& asking, std::uint32_t query, ProbeQueue& out) {
     const auto [least, most] = asking.partners;
     if (asking.threshold >= Distance{kVastRadius} && least < most &&
-        parts_.generator->count_probed(asking) > kKeysAtOnce) {
+        generator_->count_probed(asking) > kKeysAtOnce) {
       const std::uint32_t middle = std::midpoint(least, most);
       for (const Sizes half : {Sizes{least, middle}, Sizes{middle + 1, most}})
         probe({asking.value, asking.size, asking.threshold, half}, query, out);
@@ -125,14 +128,14 @@ class KeyedLookup final : public Lookup {
     }
     stop_if_cancelled();
     keys_.clear();
-    parts_.generator->add_probed(asking, keys_);
+    generator_->add_probed(asking, keys_);
     for (const std::uint32_t key : keys_) out.push(first_word(key), query);
   }
 
   bool should_scan(const Query& query) const {
     if (!parts_.tables.keys || !parts_.tables.scan_table) return !parts_.tables.keys;
     return query.threshold > parts_.planned ||
-           parts_.generator->count_probed(query) >
+           generator_->count_probed(query) >
                std::max(static_cast<double>(spec_.indexed) / kEntriesForAProbe, kProbesAlwaysMade);
   }
 
@@ -154,13 +157,14 @@ class KeyedLookup final : public Lookup {
   bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) const {
     const std::uint32_t size = size_in(word);
     if (size < query.partners.least || size > query.partners.most) return false;
-    if (!in_scan_table_ && !parts_.generator->admits(query, size, detail_in(word))) return false;
+    if (!in_scan_table_ && !generator_->admits(query, size, detail_in(word))) return false;
     return flips <= verifier_->most_flips(query.size, size, limit);
   }
 
-  LookupParts parts_;
+  const Parts& parts_;
   LookupSpec spec_;
   std::unique_ptr<Verifier> verifier_;
+  std::unique_ptr<KeyGenerator> generator_;
   Candidates candidates_{spec_, *verifier_};
   HammingScan* scan_ = hamming_kernels().front().scan;
 
@@ -182,8 +186,8 @@ class KeyedLookup final : public Lookup {
 
 }  // namespace
 
-std::unique_ptr<Lookup> make_keyed_lookup(LookupParts parts, const LookupSpec& spec) {
-  return std::make_unique<KeyedLookup>(std::move(parts), spec);
+std::unique_ptr<Lookup> make_keyed_lookup(const Parts& parts, const LookupSpec& spec) {
+  return std::make_unique<KeyedLookup>(parts, spec);
 }
 
 }  // namespace nearjoin::index::keyed

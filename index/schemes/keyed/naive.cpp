@@ -30,20 +30,21 @@ class TriangleKeys final : public KeyGenerator {
 class TriangleScheme final : public KeyedScheme {
  public:
   TriangleScheme(const Settings& settings, Triangle triangle)
-      : KeyedScheme(settings, Use::one_shot, [=] { return std::make_unique<TriangleKeys>(triangle); }),
-        triangle_(triangle) {}
+      : KeyedScheme(parts_for(settings, triangle)), triangle_(triangle) {}
 
   std::uint32_t rank_of(std::string_view value) const override {
     return triangle_.group_of(hash_bytes(value));
   }
   Stretch visitors(ValueSpan values, Stretch posted) const override { return {posted.begin, values.size()}; }
-  std::unique_ptr<Lookup> prepare(const LookupSpec& spec) const override {
-    LookupParts of_groups = lookup_parts();
-    of_groups.ranks_by_size = false;
-    return make_keyed_lookup(std::move(of_groups), spec);
-  }
 
  private:
+  static Parts parts_for(const Settings& settings, Triangle triangle) {
+    Parts parts =
+        Parts::of(settings, Use::one_shot, [=] { return std::make_unique<TriangleKeys>(triangle); });
+    parts.ranks_by_size = false;
+    return parts;
+  }
+
   Triangle triangle_;
 };
 

@@ -11,20 +11,22 @@ namespace nearjoin::index::keyed {
 // thread-safe.
 class PairOwner {
  public:
-  // Returns nothing unless the scheme is keyed, and probes. Other schemes' buckets know which pairs they own.
-  static std::optional<PairOwner> of(const Scheme& scheme);
+  // Returns nothing unless the table is keyed, and probed. Other schemes' buckets know which pairs they own.
+  static std::optional<PairOwner> of(const Scheme& scheme, unsigned table);
 
   // Gives the key that owns a hit of a self-join, in the form in which it was probed. The query must stay in
   // place until the next call.
   std::uint64_t key_of_pair(std::string_view query, std::string_view stored);
 
  private:
-  explicit PairOwner(LookupParts parts) : parts_(std::move(parts)), verifier_(parts_.metric->verifier()) {}
+  explicit PairOwner(const Parts& parts)
+      : parts_(&parts), verifier_(parts.make_verifier()), generator_(parts.make_generator()) {}
 
   void set_query(std::string_view value);
 
-  LookupParts parts_;
+  const Parts* parts_;
   std::unique_ptr<Verifier> verifier_;
+  std::unique_ptr<KeyGenerator> generator_;
   Query query_;
   std::vector<std::uint32_t> probed_;  // by the query, sorted
   std::vector<StoredKey> stored_;

@@ -21,7 +21,7 @@ Values made_up(const Verifier& verifier) {
 }  // namespace
 
 Sample::Sample(const Settings& settings, const Values& sample) {
-  const std::unique_ptr<Verifier> verifier = settings.metric->verifier();
+  const std::unique_ptr<Verifier> verifier = settings.metric->verifier(settings);
   const Values invented = sample.empty() ? made_up(*verifier) : Values();
   std::vector<std::pair<std::uint64_t, std::string_view>> hashed;
   for (const std::string_view value : (sample.empty() ? invented : sample).views())

@@ -39,7 +39,7 @@ class Trial {
   Trial(const Planning& planning, KeyGenerator* generator)
       : planning_(planning),
         sample_(planning.profile<Sample>()),
-        verifier_(planning.settings.metric->verifier()),
+        verifier_(planning.settings.metric->verifier(planning.settings)),
         generator_(generator) {}
 
   Query query(std::size_t i) const {
