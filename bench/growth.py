@@ -138,7 +138,7 @@ def run(options: argparse.Namespace) -> str:
     rows = []
     for workload in chosen_workloads(options):
         progress(workload.name)
-        values = workload.read()[: options.records]
+        values = list(workload.read())[: options.records]
         if len(values) < GROWTH * SMALL_REQUEST_IDS:
             raise BenchError(f"{workload.name} needs at least {GROWTH * SMALL_REQUEST_IDS:,} records")
         with work_folder() as folder, running_server(folder / "data", "--threads", "1") as server:

@@ -3,10 +3,9 @@
 import argparse
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import english
 import text
@@ -23,7 +22,7 @@ BASKETS = {"metric": "jaccard", "similarity": 0.8, "tokens": "whitespace"}
 class Workload:
     name: str
     settings: dict[str, object]
-    read: Callable[[], list[str]]
+    read: Callable[[], Iterable[str]]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -78,17 +77,14 @@ def measure(workload: Workload, texts: list[str]) -> dict[str, str]:
 
 
 def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
-    def lines(path: Path) -> list[str]:
-        return list(text.read_lines(path))
-
     if options.files:
         raise BenchError(f"say what {options.files[0]} holds: put --words, --baskets or --titles before it")
-    word_lists = [("wamerican", lambda: list(text.read_wamerican()))]
-    word_lists += [(path.name, lambda path=path: list(text.read_words(path))) for path in options.words]
+    word_lists: list[tuple[str, Callable[[], Iterable[str]]]] = [("wamerican", text.read_wamerican)]
+    word_lists += [(path.name, partial(text.read_words, path)) for path in options.words]
     workloads = [
         Workload("titles", TITLES, partial(english.sentences, 20_000, 6, 13)),
-        *(Workload(path.name, TITLES, partial(lines, path)) for path in options.titles),
-        *(Workload(path.name, BASKETS, partial(lines, path)) for path in options.baskets),
+        *(Workload(path.name, TITLES, partial(text.read_lines, path)) for path in options.titles),
+        *(Workload(path.name, BASKETS, partial(text.read_lines, path)) for path in options.baskets),
         *(
             Workload(f"{name}-r{radius}", {"metric": "levenshtein", "radius": radius}, read)
             for name, read in word_lists
@@ -102,5 +98,5 @@ def run(options: argparse.Namespace) -> str:
     rows = []
     for workload in chosen_workloads(options):
         progress(workload.name)
-        rows.append(measure(workload, workload.read()[: options.records]))
+        rows.append(measure(workload, list(workload.read())[: options.records]))
     return f"The server's CPU time on one thread, over HTTP, best of {RUNS}:\n\n{markdown_table(rows)}"

@@ -39,8 +39,4 @@ void Collection::repartition(const PartitionOptions& options, const QueryContext
   core_->repartitioner.repartition(options, context);
 }
 
-bool Collection::wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const {
-  return core_->state.wait_for_seq(Seq(seen), timeout);
-}
-
 }  // namespace nearjoin::storage

@@ -43,10 +43,6 @@ class Collection {
   // Builds the graph's primary partitions now. Later builds keep to the options.
   void repartition(const PartitionOptions& options, const QueryContext& context);
 
-  // Returns true once the feed has moved past a snapshot's feed_end() or the collection is dropped; false at
-  // the time-out.
-  bool wait_for_change(std::uint64_t seen, std::chrono::milliseconds timeout) const;
-
   // This is for the rest of storage.
   CollectionCore& core() const { return *core_; }
 

@@ -16,13 +16,13 @@ constexpr double kLongestWaitSeconds = 86400;
 constexpr milliseconds kWaitSlice{100};
 
 // Returns false at the deadline.
-bool await_change(const storage::Collection& collection, std::uint64_t seen, Clock::time_point deadline,
+bool await_change(const storage::FeedEnd& feed_end, std::uint64_t seen, Clock::time_point deadline,
                   Call& call) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     call.begin_waiting();
     stop_if_cancelled();
     const milliseconds left = std::chrono::ceil<milliseconds>(deadline - now);
-    if (!collection.wait_for_change(seen, std::min(left, kWaitSlice))) continue;
+    if (!feed_end.wait_past(seen, std::min(left, kWaitSlice))) continue;
     call.end_waiting();
     return true;
   }
@@ -54,14 +54,14 @@ void changes(Database& database, Call& call) {
   json.begin_object().key("changes").begin_array();
   storage::FeedPage page{.cursor = call.options.value("after")};
   for (bool waiting = true; waiting;) {
-    const auto collection = database.find(call.name);
+    const auto feed_end = database.feed_end(call.name);
     // The snapshot is let go before the wait, or RocksDB would keep all that it can see.
-    std::optional<storage::Snapshot> snapshot = collection->snapshot();
+    std::optional<storage::Snapshot> snapshot = database.find(call.name)->snapshot();
     settings = snapshot->settings();
     page = snapshot->changes(page.cursor, limit, sink, call.context);
     const std::uint64_t seen = snapshot->feed_end();
     snapshot.reset();
-    waiting = !reported && !page.more && await_change(*collection, seen, deadline, call);
+    waiting = !reported && !page.more && await_change(*feed_end, seen, deadline, call);
   }
   json.end_array().key("cursor").text(page.cursor).key("more").boolean(page.more).end_object().end_line();
 }

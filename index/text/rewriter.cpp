@@ -2,6 +2,7 @@
 
 #include <unicode/utf8.h>
 
+#include "base/memory_claim.h"
 #include "base/strings.h"
 #include "index/text/words.h"
 
@@ -11,7 +12,10 @@ Rewriter::Rewriter(const TextRules& rules, Cut cut)
     : normalizer_(rules, cut),
       synonyms_(Synonyms::of(rules, cut)),
       ignore_punctuation_(rules.ignore_punctuation) {
-  if (synonyms_) before_synonyms_ = Normalizer::keeping_punctuation(rules, cut);
+  if (!synonyms_) return;
+  constexpr std::size_t kBytesForASynonym = 400;  // in the copies of the settings that a request holds
+  claim_memory(kBytesForASynonym * rules.synonyms.size());
+  before_synonyms_ = Normalizer::keeping_punctuation(rules, cut);
 }
 
 Rewriter::Result Rewriter::rewrite(std::string_view& text) {

@@ -189,7 +189,7 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
                       {matcher.route->options, std::move(given)},
                       matcher.capture("{name}", path)};
     // A mistyped name is refused before the upload, not after it.
-    if (request.method == "POST" && !exchange.name.empty()) service->database.find(exchange.name);
+    if (request.method == "POST" && !exchange.name.empty()) service->database.check_exists(exchange.name);
     return [route = matcher.route, exchange = std::move(exchange)] { route->answer(exchange); };
   };
 }

@@ -18,7 +18,7 @@ class Partitions;
 
 // What a collection is. It changes only when the index is planned anew, or the graph partitioned.
 struct Definition {
-  std::string name;  // empty for a one-shot join's scratch collection
+  std::string name;  // empty for a copy that is yet to take its place
   KeyspaceId keyspace;
   std::uint64_t uid = 0;  // random: tells this collection from an earlier one of its name
   index::Settings settings;

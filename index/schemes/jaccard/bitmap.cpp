@@ -23,8 +23,9 @@ namespace nearjoin::index::jaccard {
 namespace {
 
 constexpr std::array kWidths{2U, 4U, 6U, 8U, 12U, 16U, 24U};  // in words, for the planner to try
-constexpr double kWordTime = 0.12;                            // predicted nanoseconds to compare one
-constexpr double kTokenTime = 1;                              // and to set a token's bit
+constexpr unsigned kUsualWidth = 8;
+constexpr double kWordTime = 0.12;  // predicted nanoseconds to compare one
+constexpr double kTokenTime = 1;    // and to set a token's bit
 
 struct Width {
   unsigned words = 0;
@@ -218,17 +219,21 @@ double candidates_time(const Planning& planning, unsigned words) {
   return time / static_cast<double>(asked * std::max<std::size_t>(sets.size() - 1, 1)) * planning.values;
 }
 
+// A width that is too small for the sets has every pair verified, so without data the scheme is never chosen.
 Estimate estimate(const Planning& planning, Width width) {
+  const Cost cost{
+      .map = 1, .comparisons = planning.values * std::max(planning.values - 1, 0.0), .reducers = 1};
+  if (planning.sample.empty()) return {cost, std::numeric_limits<double>::infinity()};
   const double met = planning.use == Use::stored ? 1 : 0.5;  // of the others, by each value
   const double scanning = kWordTime * (width.words + 1) * planning.values;
   const double tokens = token_count(planning.profile<keyed::Sample>()[0]);
-  return {{.map = 1, .comparisons = planning.values * std::max(planning.values - 1, 0.0), .reducers = 1},
-          posting_time(planning.use, width.words + 1) + 2 * kTokenTime * tokens +
-              met * (scanning + candidates_time(planning, width.words))};
+  return {cost, posting_time(planning.use, width.words + 1) + 2 * kTokenTime * tokens +
+                    met * (scanning + candidates_time(planning, width.words))};
 }
 
 // Wider bitmaps are tried for as long as a scan of them alone would beat the best so far.
 Width choose(const Planning& planning) {
+  if (planning.sample.empty()) return {kUsualWidth};
   Width best;
   double least = std::numeric_limits<double>::infinity();
   for (const unsigned words : kWidths) {

@@ -12,6 +12,7 @@
 
 #include "base/cancellation.h"
 #include "base/check.h"
+#include "base/memory_claim.h"
 #include "index/kernels/hamming.h"
 #include "index/schemes/keyed/candidates.h"
 #include "index/schemes/keyed/keyed_scheme.h"
@@ -20,6 +21,7 @@ namespace nearjoin::index::keyed {
 namespace {
 
 constexpr std::size_t kPairsRemembered = 1 << 13;
+constexpr std::size_t kBytesForAPair = 32;             // while their set grows
 constexpr std::uint32_t kQueriesRemembered = 1 << 20;  // so that a query's low bits tell it apart
 constexpr double kEntriesForAProbe = 8;                // that a scan gets through in the same time
 constexpr double kProbesAlwaysMade = 1 << 12;
@@ -102,6 +104,7 @@ class KeyedLookup final : public Lookup {
       if (!in_scan_table_ && !seen_.insert(std::uint64_t{bucket.query} << 40 | *ref).second) continue;
       candidates_.add(bucket.query, *ref);
     }
+    if (seen_.size() > kPairsRemembered) claim_memory(kBytesForAPair * seen_.size());  // of one query
     candidates_.verify(limits, out);
   }
 

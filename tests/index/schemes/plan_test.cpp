@@ -22,6 +22,7 @@ TEST(StoredPlan, IsReadBack) {
             R"({"algorithm": "multi_index", "bit_order": [1, 0], "pieces": [{"bits": 2, "entropy": 1.5}]})"},
         {kStrings, R"({"algorithm": "subsequence", "longest_short": 9})"},
         {kSets, R"({"algorithm": "prefix", "common_tokens": [4294967295]})"},
+        {kSets, R"({"algorithm": "bitmap", "words": 4})"},
         {kSets, R"({"algorithm": "naive"})"}}) {
     const Plan plan = plan_from_json(settings, json::parse(text));
     EXPECT_EQ(plan_to_json(settings, plan), json::parse(text));
@@ -53,6 +54,14 @@ TEST(StoredPlan, DamageIsAnInternalError) {
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::internal) << text;
     }
+  }
+}
+
+TEST(Planner, DoesNotGuessTheWidthOfBitmaps) {
+  for (const Distance threshold : {Distance{1, 5}, {1, 2}, {4, 5}}) {
+    Settings settings = kSets;
+    settings.threshold = threshold;
+    EXPECT_NE(choose_plan(settings, {Use::stored, 1000, Values{}}).algorithm, "bitmap");
   }
 }
 
