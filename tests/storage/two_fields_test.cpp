@@ -66,7 +66,7 @@ std::vector<index::SchemeFactory> schemes() {
 }
 
 const index::Metric kEitherField{.name = "either",
-                                 .verifier = [](const Settings&) -> std::unique_ptr<keyed::Verifier> {
+                                 .verifier = [](const index::Settings&) -> std::unique_ptr<keyed::Verifier> {
                                    return std::make_unique<EitherField>();
                                  },
                                  .schemes = schemes};
