@@ -114,8 +114,8 @@ TEST_F(Verbs, UsersTextIsNeverWorded) {
             "'OPTION' must be one of pairs, cost, not '⟦bits⟧'");
 }
 
-TEST_F(Verbs, TheContextStopsThem) {
-  context_.between_steps = [] { throw Error(ErrorCode::overloaded, "stopped"); };
+TEST_F(Verbs, CancellationStopsThem) {
+  const CancellationScope scope([] { throw Error(ErrorCode::overloaded, "stopped"); });
   EXPECT_EQ(refusal("inspect", {}, {kChain}), "stopped");
   EXPECT_EQ(refusal("dedup", {{"radius", "1"}}, {kChain}), "stopped");
 }

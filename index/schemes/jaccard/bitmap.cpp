@@ -51,9 +51,9 @@ std::vector<std::uint64_t> bitmaps_of(ValueSpan sets, unsigned words) {
 }
 
 // Gives a set's share of the tokens in which it may differ from a match, rounded up.
-class Allowance {
+class TokenShare {
  public:
-  explicit Allowance(Distance limit)
+  explicit TokenShare(Distance limit)
       : share_(limit.numerator >= limit.denominator
                    ? kOne
                    : limit.numerator * kOne / (2ULL * limit.denominator - limit.numerator) + 1) {}
@@ -142,7 +142,7 @@ class BitmapLookup final : public Lookup {
   LookupSpec spec_;
   unsigned words_;
   bool is_in_order_of_size_;  // the table
-  Allowance allowance_{spec_.threshold};
+  TokenShare allowance_{spec_.threshold};
   std::unique_ptr<keyed::Verifier> verifier_ = verifier();
   keyed::Candidates candidates_{spec_, *verifier_};
   BitmapScan* scan_ = bitmap_kernels().front().scan;
@@ -190,7 +190,7 @@ double candidates_time(const Planning& planning, unsigned words) {
   constexpr double kNearTime = 20;
   const auto& sample = planning.profile<keyed::Sample>();
   const Distance threshold = planning.settings.threshold;
-  const Allowance allowance(threshold);
+  const TokenShare allowance(threshold);
   std::vector<std::string_view> sets(std::min(sample.trial_size(planning.values), kMostTried));
   for (std::size_t i = 0; i < sets.size(); ++i) sets[i] = sample[i];
   const std::vector<std::uint64_t> bitmaps = bitmaps_of(sets, words);
