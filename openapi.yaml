@@ -1211,7 +1211,7 @@ components:
         | 405 | `bad_method` | `Allow` lists the route's methods |
         | 409 | `conflict` | the collection exists with other settings; there are 100,000 collections already; the backup is in use |
         | 410 | `cursor_expired` | the feed must be read again from its start |
-        | 413 | `too_large` | the body, once decompressed, is past `--max-body`; a temporary file is past `--max-temporary` |
+        | 413 | `too_large` | the body, once decompressed, is past `--max-body`; a temporary file is past `--max-temporary`; a row is too long for `--memory` |
         | 422 | `too_costly` | the algorithm cannot finish, and the message has its predicted cost and a better choice; or a graph query is past a limit |
         | 500 | `internal` | a fault in the server |
         | 503 | `overloaded` | too many connections, requests or long polls; too little memory or temporary space; or shutting down; `Retry-After` says when to try again |

@@ -22,7 +22,6 @@ Snapshot Collection::snapshot_to_stream() const {
 
 StoreCounts Collection::store(const formats::RowSet& rows, const StoreOptions& options,
                               const OutcomeSink& sink, const QueryContext& context) {
-  const MemoryClaimScope unclaimed;
   return core_->store(rows, options, sink, context);
 }
 
@@ -35,8 +34,10 @@ std::uint64_t Collection::unlink(const Strings& ends) {
 }
 
 void Collection::repartition(const PartitionOptions& options, const QueryContext& context) {
-  const MemoryClaimScope unclaimed;
-  core_->repartitioner.repartition(options, context);
+  retry_after_claims([&] {
+    const auto claims = MemoryClaimScope::without_waiting();
+    core_->repartitioner.repartition(options, context);
+  });
 }
 
 }  // namespace nearjoin::storage

@@ -237,12 +237,12 @@ void Collections::tend() {
   wake_due();
 }
 
-// Apart from its users, the slot and this function hold a collection.
 void Collections::note_activity() {
   for (const auto& weak : cores(Which::awake)) {
     const auto core = weak.lock();
     if (!core) continue;
     const auto version = core->state.current();
+    // Apart from its users, the slot and this function hold a collection.
     const bool is_busy = core.use_count() > 2 || core->needs_upkeep();
     const std::scoped_lock lock(mutex_);
     const auto found = slots_.find(version->keyspace());

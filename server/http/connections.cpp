@@ -27,6 +27,7 @@
 #include "server/http/failure.h"
 #include "server/http/request_parser.h"
 #include "server/http/transport.h"
+#include "storage/memory/allocator.h"
 
 namespace nearjoin::server {
 
@@ -348,7 +349,12 @@ class Exchange {
   // This and the next three run on the handler's thread.
   void work(const Handler& handler) {
     const CancellationScope until_stopped(watch_.token());
-    const MemoryClaimScope claims(std::bind_front(&RequestMemory::claim, &memory_));
+    std::optional<storage::EagerRelease> eager_release;
+    const MemoryClaimScope claims([&](std::uint64_t bytes, bool may_wait) {
+      memory_.claim(bytes, may_wait);
+      // So large a claim leaves no room for the freed pages that the allocator would keep.
+      if (!eager_release && bytes > service_.options.memory.largest_claim / 4) eager_release.emplace();
+    });
     std::optional<CancellationScope> until_head_is_known;
     if (is_head()) until_head_is_known.emplace(std::function<void()>([this] { end_if_head_is_known(); }));
     handler();

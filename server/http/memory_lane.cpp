@@ -48,10 +48,12 @@ bool MemoryLane::Share::resize(std::uint64_t bytes) {
   return has_room;
 }
 
-bool MemoryLane::Share::ask(std::uint64_t bytes, std::function<void()> granted) {
-  resize(0);
+bool MemoryLane::Share::ask(std::uint64_t bytes, std::function<void()> granted, bool goes_first) {
   const std::scoped_lock lock(lane_.mutex_);
-  lane_.queue_.push_back(this);
+  if (wanted_ > 0) lane_.queue_.remove(this);
+  granted_ = nullptr;
+  lane_.used_ -= std::exchange(bytes_, 0);
+  goes_first ? lane_.queue_.push_front(this) : lane_.queue_.push_back(this);
   is_empty_ = false;
   wanted_ = bytes;
   lane_.serve_queue();

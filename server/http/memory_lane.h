@@ -30,7 +30,7 @@ class MemoryLane {
     // Gives up what it holds, and asks for so many bytes. Returns true if it has them at once. Otherwise
     // `granted` is called in its turn, on any thread, and must neither wait nor use the lane. An empty lane
     // grants any size.
-    bool ask(std::uint64_t bytes, std::function<void()> granted);
+    bool ask(std::uint64_t bytes, std::function<void()> granted, bool goes_first = false);
     // Those who wait call this now and then, since the working memory does not say when it has room again.
     bool is_granted();
 

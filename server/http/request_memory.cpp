@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <condition_variable>
 #include <memory>
+#include <utility>
 
 #include "base/cancellation.h"
+#include "base/memory_claim.h"
 
 namespace nearjoin::server {
 namespace {
@@ -18,12 +20,31 @@ constexpr std::uint64_t kBytesOfAThread = 96 * kKiB;  // its stack, and the allo
 constexpr std::uint64_t kLeastOfARequest = 256 * kKiB;
 // The smallest batches take this much without a lease, and it leaves room for the buffers of a stream.
 constexpr std::uint64_t kMostOfARequest = 4 * kMiB + 512 * kKiB;
+constexpr std::uint64_t kBytesOfAnExport = kMiB;  // a batch of records, and those buffers
 constexpr std::uint64_t kBytesForABodyByte = 128;
 
 constexpr std::uint64_t kLargestLookupBody = 2 * kKiB;
 constexpr std::uint64_t kLargestSmallBody = 256 * kKiB;
 
 constexpr std::chrono::milliseconds kRetry{50};
+
+MemoryLane& lane_for(Work work, MemoryLanes& lanes) {
+  switch (work) {
+    case Work::lookup:
+      return lanes.lookups;
+    case Work::write:
+      return lanes.small_writes;
+    case Work::query:
+      return lanes.queries;
+    case Work::upload:
+      return lanes.uploads;
+    case Work::export_records:
+      return lanes.exports;
+    case Work::bulk:
+      break;
+  }
+  return lanes.bulk;
+}
 
 }  // namespace
 
@@ -34,20 +55,29 @@ MemoryLanes::MemoryLanes(MemoryPool& working_memory, std::uint64_t budget)
       lookups(3 * kMiB, working_memory, working_memory.limit / 4),
       small_writes(4 * kMiB, working_memory, working_memory.limit / 4),
       queries(kMostOfARequest, working_memory, working_memory.limit / 4),
+      uploads(0, working_memory, working_memory.limit / 2),
+      exports(0, working_memory, working_memory.limit / 2),
       bulk(kMostOfARequest, working_memory, working_memory.limit / 2),
+      joins(0, working_memory, working_memory.limit),
       long_rows(2 * kMiB, working_memory, working_memory.limit),
+      exported_rows(0, working_memory, working_memory.limit / 4),
+      spare(0, working_memory, working_memory.limit / 4),
       largest_claim(budget + 64 * kMiB) {}
+
+Work work_for_large_body(Work work) {
+  return work == Work::write || work == Work::upload ? Work::upload : Work::bulk;
+}
 
 bool RequestMemory::ask(Work work, std::uint64_t body_bytes, std::function<void()> granted) {
   if (work == Work::lookup && body_bytes > kLargestLookupBody) work = Work::query;
-  if (body_bytes > kLargestSmallBody) work = Work::bulk;
-  const bool goes_by_body = work == Work::lookup || work == Work::write;
-  bytes_ = goes_by_body ? std::min(kLeastOfARequest + kBytesForABodyByte * body_bytes, kMostOfARequest)
-                        : kMostOfARequest;
-  share_.emplace(work == Work::lookup  ? lanes_.lookups
-                 : work == Work::write ? lanes_.small_writes
-                 : work == Work::query ? lanes_.queries
-                                       : lanes_.bulk);
+  if (body_bytes > kLargestSmallBody) work = work_for_large_body(work);
+  is_quick_ = work == Work::lookup || work == Work::write;
+  const bool exports = work == Work::export_records;
+  bytes_ = is_quick_ ? std::min(kLeastOfARequest + kBytesForABodyByte * body_bytes, kMostOfARequest)
+           : exports ? kBytesOfAnExport
+                     : kMostOfARequest;
+  share_.emplace(lane_for(work, lanes_));
+  rows_.emplace(exports ? lanes_.exported_rows : lanes_.long_rows);
   return share_->ask(bytes_, std::move(granted));
 }
 
@@ -57,18 +87,48 @@ Error RequestMemory::waited_in_vain() {
           "shortly, or raise --memory"};
 }
 
-void RequestMemory::claim(std::uint64_t bytes) {
+void RequestMemory::claim(std::uint64_t bytes, bool may_wait) {
   if (bytes <= std::max(claimed_, bytes_ / 2)) return;
   if (bytes > lanes_.largest_claim) {
+    if (!may_wait) throw ClaimMustWait{bytes};
     throw Error(
-        ErrorCode::overloaded,
+        ErrorCode::too_large,
         fmt::format("a row is so long that it needs about {} MiB of memory; cut it into several rows, "
                     "or raise --memory",
                     bytes / kMiB));
   }
-  claimed_ = bytes + bytes / 8;
-  // Whoever waits holds nothing in this lane, so no two can wait for each other. Small claims pass the queue.
-  if (claimed_ > kMostOfARequest || !long_rows_.resize(claimed_)) wait_for(long_rows_, claimed_);
+  const std::uint64_t wanted = bytes + bytes / 8;
+  const bool is_small = wanted <= kMostOfARequest;
+  // Claims that are small, or cannot wait, pass the queue if there is room.
+  if ((is_small || !may_wait) && rows_->resize(wanted)) {
+    spare_.resize(0);
+  } else if (!may_wait) {
+    throw ClaimMustWait{bytes};
+  } else if (is_small && is_quick_) {
+    give_up_claim();
+    wait_for(spare_, wanted);
+  } else {
+    // Whoever has had a large claim is still using some of it, so nobody new may begin meanwhile.
+    spare_.resize(0);
+    wait_for(*rows_, wanted, /*goes_first=*/std::exchange(claimed_, 0) > kMostOfARequest);
+  }
+  claimed_ = wanted;
+}
+
+void RequestMemory::give_up_claim() {
+  if (rows_) rows_->resize(0);
+  spare_.resize(0);
+  claimed_ = 0;
+}
+
+// Between its passes over the input, a join holds only its sample, which its share has room for.
+void RequestMemory::wait_to_join(std::uint64_t bytes) {
+  if (join_.resize(bytes)) return;
+  const std::uint64_t claimed = claimed_;
+  give_up_claim();
+  wait_for(join_, bytes);
+  if (claimed > 0) wait_for(*rows_, claimed);
+  claimed_ = claimed;
 }
 
 void RequestMemory::begin_waiting() {
@@ -78,17 +138,19 @@ void RequestMemory::begin_waiting() {
                 "without '⟦wait⟧'");
   }
   share_->resize(0);
+  give_up_claim();
 }
 
 void RequestMemory::end_waiting() { wait_for(*share_, bytes_); }
 
 void RequestMemory::release() {
   share_.reset();
-  long_rows_.resize(0);
+  join_.resize(0);
+  give_up_claim();
   waiting_.resize(0);
 }
 
-void RequestMemory::wait_for(MemoryLane::Share& share, std::uint64_t bytes) const {
+void RequestMemory::wait_for(MemoryLane::Share& share, std::uint64_t bytes, bool goes_first) const {
   struct Signal {
     std::mutex mutex;
     std::condition_variable wake;
@@ -96,11 +158,12 @@ void RequestMemory::wait_for(MemoryLane::Share& share, std::uint64_t bytes) cons
   };
   const auto signal = std::make_shared<Signal>();
   const auto deadline = std::chrono::steady_clock::now() + patience_;
-  share.ask(bytes, [signal] {
+  const auto wake = [signal] {
     const std::scoped_lock lock(signal->mutex);
     signal->is_set = true;
     signal->wake.notify_one();
-  });
+  };
+  share.ask(bytes, wake, goes_first);
   while (!share.is_granted()) {
     stop_if_cancelled();
     if (std::chrono::steady_clock::now() > deadline) throw waited_in_vain();

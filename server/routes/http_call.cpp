@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -68,6 +69,19 @@ engine::Source HttpCall::open(std::size_t /*input*/, const formats::InputOptions
 engine::Scratch HttpCall::scratch() {
   const auto spool = std::make_shared<Spool>(service_.buffers);
   return {std::bind_front(&Spool::append, spool), std::bind_front(&Spool::read_at, spool)};
+}
+
+// A join that gets less than it wants spills, but with too little it would crawl, and so it waits for that
+// much.
+std::uint64_t HttpCall::memory_for_join(const std::function<std::uint64_t()>& wanted) {
+  constexpr std::uint64_t kOwnBytes = 512 << 10;  // that any request at work has
+  constexpr std::uint64_t kAlwaysEnough = 8 << 20;
+  MemoryPool& pool = service_.database.working_memory();
+  const std::uint64_t bytes = wanted();
+  const std::uint64_t enough = std::clamp(bytes / 8, kOwnBytes, kAlwaysEnough);
+  if (enough > kOwnBytes) request_.memory.wait_to_join(enough - kOwnBytes);
+  const std::uint64_t most = std::min(bytes, pool.limit / 4 * 3);
+  return enough + join_lease_.emplace(pool, most - std::min(most, enough)).bytes();
 }
 
 formats::RowOutput HttpCall::begin_rows() {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/cancellation.h"
+#include "base/memory_lease.h"
 #include "engine/call.h"
 #include "server/http/failure.h"
 #include "server/http/quota.h"
-#include "server/routes/join_lease.h"
 #include "storage/database.h"
 
 namespace nearjoin::server {
@@ -29,9 +29,7 @@ class HttpCall final : public engine::Call {
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
   engine::Scratch scratch() override;
-  std::uint64_t memory_for_join(const std::function<std::uint64_t()>& wanted) override {
-    return join_lease_.emplace(service_.database.working_memory(), wanted()).bytes();
-  }
+  std::uint64_t memory_for_join(const std::function<std::uint64_t()>& wanted) override;
   formats::RowOutput begin_rows() override;
   void begin_kept_rows(formats::Framing& framing) override { response_.content_type = framing.content_type; }
   void begin_created() override { response_.status = 201; }
@@ -46,7 +44,7 @@ class HttpCall final : public engine::Call {
   const Request& request_;
   Response& response_;
   Quota::Share long_poll_;
-  std::optional<JoinLease> join_lease_;
+  std::optional<MemoryLease> join_lease_;
 };
 
 }  // namespace nearjoin::server

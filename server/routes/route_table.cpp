@@ -63,7 +63,7 @@ std::vector<Route> make_table() {
       to_verb("GET", "/v1/collections/{name}", "describe"),
       to_verb("DELETE", "/v1/collections/{name}", "drop"),
       to_verb("POST", "/v1/collections/{name}/records", "store"),
-      to_verb("GET", "/v1/collections/{name}/records", "export", Work::bulk),
+      to_verb("GET", "/v1/collections/{name}/records", "export", Work::export_records),
       to_verb("GET", "/v1/collections/{name}/record", "record"),
       to_verb("DELETE", "/v1/collections/{name}/record", "remove_record"),
       to_verb("GET", "/v1/collections/{name}/records/{id}", "record"),
@@ -132,7 +132,7 @@ struct Matcher {
 // A packed body may be of any size, and a search for many matches is no lookup.
 Work work_of(const Route& route, const Request& request, const engine::Parameters::Given& given) {
   constexpr std::size_t kDigitsOfAFew = 3;
-  if (!request.header("Content-Encoding").empty()) return Work::bulk;
+  if (!request.header("Content-Encoding").empty()) return work_for_large_body(route.work);
   const bool asks_for_many = std::ranges::any_of(given, [](const auto& parameter) {
     return (parameter.first == "k" || parameter.first == "limit") && parameter.second.size() > kDigitsOfAFew;
   });

@@ -1,5 +1,6 @@
 #include "storage/lifecycle/collection_core.h"
 
+#include "base/memory_claim.h"
 #include "index/schemes/planner.h"
 #include "storage/state/catalog.h"
 
@@ -24,7 +25,10 @@ StoreCounts CollectionCore::store(const formats::RowSet& rows, const StoreOption
                                   const OutcomeSink& sink, const QueryContext& context) {
   if (rows.count > kFirstPlanValues && !options.lines_are_seqs)
     index::refuse_if_hopeless(state.current()->settings(), {index::Use::stored, rows.count, rows.sample});
-  replanner.replan_for_arrival(rows, context);
+  retry_after_claims([&] {
+    const auto claims = MemoryClaimScope::without_waiting();
+    replanner.replan_for_arrival(rows, context);
+  });
   return writes.store(rows, options, sink, context);
 }
 

@@ -1,9 +1,12 @@
 // jemalloc's settings. Working memory is made on one thread and freed on another, so one arena lets all of
 // them reuse it; what stays unused for a second goes back to the system.
 
+#include "storage/memory/allocator.h"
+
 #include <jemalloc/jemalloc.h>
 
 #include <limits>
+#include <mutex>
 
 #include "storage/memory/charge.h"
 
@@ -28,6 +31,17 @@ std::int64_t count_of(const char* name) {
 }
 
 }  // namespace
+
+void nearjoin::storage::EagerRelease::count(int change) {
+  static std::mutex mutex;
+  static int alive = 0;
+  const std::scoped_lock lock(mutex);
+  alive += change;
+  ssize_t decay_ms = 0;
+  std::size_t size = sizeof(decay_ms);
+  if (alive == 0) mallctl("opt.dirty_decay_ms", &decay_ms, &size, nullptr, 0);
+  mallctl("arena.0.dirty_decay_ms", nullptr, nullptr, &decay_ms, size);
+}
 
 std::int64_t nearjoin::storage::heap_of_this_thread() {
   return count_of("thread.allocated") - count_of("thread.deallocated");

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kPrefetchAhead = 16;
 constexpr std::size_t kMostBytesRead = 4 << 20;
+constexpr std::size_t kMostBytesExported = 256 << 10;  // which a slow reader holds for long
 constexpr std::uint64_t kCopiesOfABody = 5;
 constexpr std::uint64_t kBytesToDeriveAByte = 40;
 
@@ -82,7 +83,9 @@ class Records::Reader {
     }
     index::Record& record = decoded.record;
     if (decoded.hash_of_value && detail_ != Detail::as_sent) {
-      claim_memory(kBytesToDeriveAByte * record.original.size());
+      // Escapes do not count, as they did not when the text was stored.
+      claim_memory(kBytesToDeriveAByte *
+                   (record.original.size() - std::ranges::count(record.original, '\\')));
       if (!rederiver_) rederiver_.emplace(*records_.settings_);
       record.value = hold(rederiver_->value_of(record), out_);
       out_.has_changed_values |= hash_bytes(record.value) != *decoded.hash_of_value;
@@ -165,7 +168,10 @@ FetchedRecords Records::fetch(std::span<const Seq> seqs, Detail detail, const Di
 FetchedRecords Records::read_from(Seq from, std::size_t count, const DiskView& disk, Detail detail) const {
   FetchedRecords fetched;
   Reader reader(*this, detail, disk, CachePolicy::bulk, fetched);
-  const auto has_room = [&] { return fetched.records.size() < count && fetched.disk_bytes < kMostBytesRead; };
+  const std::size_t most_bytes = detail == Detail::as_sent ? kMostBytesExported : kMostBytesRead;
+  const auto has_room = [&] {
+    return fetched.records.empty() || (fetched.records.size() < count && fetched.disk_bytes < most_bytes);
+  };
   const auto read_page = [&](std::uint64_t number, std::string_view page) {
     for (Seq seq = std::max(from, Seq(number * kPageRecords));
          seq < (number + 1) * kPageRecords && has_room(); ++seq) {

@@ -62,7 +62,6 @@ StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& o
 }
 
 std::uint64_t WriteQueue::write_by_id(Action action, const Strings& ids) {
-  const MemoryClaimScope unclaimed;
   const MemoryLease lease = MemoryLease::for_rows(state_.shared().budget.work, ids.size());
   WriteRequest request{{.ids_only = true}};
   std::vector<Operation> operations;
@@ -81,8 +80,10 @@ void WriteQueue::write(std::span<const Operation> operations, const QueryContext
   while (!operations.empty()) {
     const Action action = operations.front().action;
     const bool deletes = action == Action::remove || action == Action::unlink;
-    operations =
-        operations.subspan(deletes ? delete_some(operations, context) : commit_some(operations, context));
+    retry_after_claims([&] {
+      operations =
+          operations.subspan(deletes ? delete_some(operations, context) : commit_some(operations, context));
+    });
   }
 }
 
@@ -200,9 +201,14 @@ void WriteQueue::lead_together(std::size_t writers, std::unique_lock<std::mutex>
     const CancellationScope until_one_leaves(stop->get_token());
     const std::unique_ptr<Committed> committed = commit_prefix(operations, context);
     const auto durable = CancellationScope::never();
+    const MemoryClaimScope unclaimed;
     committed->decision.report();
     done = committed->decision.done.items;
   } catch (const Cancelled&) {  // Nothing has changed, and nobody is done.
+  } catch (
+      const ClaimMustWait&) {  // Each goes alone, so that only the one who needs the memory waits for it.
+    if (!lock.owns_lock()) lock.lock();
+    for (const Waiter* waiter : sharers()) waiter->operations.front().request->may_share = false;
   } catch (...) {
     if (!lock.owns_lock()) lock.lock();
     for (const Waiter* waiter : sharers()) {
@@ -231,6 +237,7 @@ void WriteQueue::release(std::size_t done) {
 
 std::unique_ptr<WriteQueue::Committed> WriteQueue::commit_prefix(std::span<const Operation> operations,
                                                                  const QueryContext& context) {
+  const auto claims = MemoryClaimScope::without_waiting();
   auto committed = std::make_unique<Committed>();
   const auto step = [&](std::size_t /*begin*/, std::size_t end, std::size_t most_hits) {
     auto& [version, bounded, decision] = *committed;

@@ -2,14 +2,20 @@
 
 import gzip
 import json
+import random
 import re
 import resource
+import select
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import ApiTest, C, as_lines, random_codes, wait_for
 
 MIB = 1 << 20
+
+
+def random_text(words: int, seed: int = 1) -> str:
+    return random.Random(seed).randbytes(3 * words).hex(" ", 3)
 
 
 class Memory(ApiTest):
@@ -46,9 +52,71 @@ class Memory(ApiTest):
             self.assertEqual(set(pool.map(store, range(100))), {0})
         self.assert_within_budget()
 
+    def test_deletes_of_long_texts_take_turns(self) -> None:
+        paths, text = [f"{C}{number}" for number in range(8)], random_text(250_000)
+        for path in paths:
+            self.server.call("PUT", path, {"metric": "jaccard", "tokens": "words:5", "similarity": 0.8}).ok()
+            self.server.post(f"{path}/records", [{"id": "a", "value": text}]).ok()
+        with ThreadPoolExecutor(len(paths)) as pool:
+            replies = pool.map(lambda path: self.server.call("DELETE", f"{path}/record", id="a"), paths)
+        self.assertEqual([reply.status for reply in replies], [204] * len(paths))
+        self.assert_within_budget()
+
+    def test_near_copies_of_a_long_text(self) -> None:
+        path, text = f"{C}2", random_text(330_000)
+        self.server.call("PUT", path, {"metric": "jaccard", "tokens": "words:5", "similarity": 0.8}).ok()
+        for number in range(8):
+            answer = self.server.post(f"{path}/records", [f"{number} {text}"]).json()
+            self.assertEqual(answer["matched"], min(number, 1))
+        self.assert_within_budget()
+
+    def test_writers_that_share_commits_wait_for_memory_alone(self) -> None:
+        path, texts = f"{C}2", [random_text(100_000, seed) for seed in range(6)]
+        self.server.call("PUT", path, {"metric": "jaccard", "tokens": "words:5", "similarity": 0.8}).ok()
+        self.server.post(f"{path}/records", [{"id": str(i), "value": v} for i, v in enumerate(texts)]).ok()
+
+        def replace(number: int) -> int:
+            answer = self.server.post(f"{path}/records", [{"id": str(number), "value": "short"}]).json()
+            return int(answer["replaced"])
+
+        with ThreadPoolExecutor(12) as pool:
+            self.assertEqual(list(pool.map(replace, range(12))), [1] * 6 + [0] * 6)
+        self.assertEqual(self.server.get(path).json()["records"], 12)
+
+    def test_joins_of_text_do_not_wait_for_each_other_in_a_circle(self) -> None:
+        server = self.start_server("--memory", "16MiB", "--timeout", "20")
+        texts = [random_text(12, seed) for seed in range(5_000)]
+
+        def join(_: int) -> int:
+            body = texts + texts[:10]
+            return len(
+                server.post("/v1/join", body, metric="jaccard", tokens="chars:3", similarity=0.8).rows()
+            )
+
+        with ThreadPoolExecutor(6) as pool:
+            self.assertEqual(list(pool.map(join, range(6))), [10] * 6)
+
+    def test_stalled_exports_hold_up_no_other_work(self) -> None:
+        server, other = self.start_server(*self.flags, "--timeout", "20"), f"{C}2"
+        self.server = server
+        server.call("PUT", other, {"radius": 3}).ok()
+        for number in range(5):
+            self.store([{"id": str(number), "value": "0", "meta": {"text": "x" * 3_000_000}}], results="none")
+        server.post(f"{other}/records", [{"id": "small", "value": "0"}]).ok()
+        streams = [self.wire().send_head("GET", f"{C}/records").socket for _ in range(12)]
+        wait_for(lambda: select.select(streams, [], [], 1)[0])
+        self.assertEqual(len(server.get(f"{other}/records").rows()), 1)
+        self.assertEqual(server.get(f"{other}/groups").rows(), [])
+        meta = {"text": "x" * 600_000}
+        server.post(f"{other}/records", [{"id": "large", "value": "ffff", "meta": meta}]).ok()
+        self.assertEqual(server.get(f"{other}/record", id="large").json()["meta"], meta)
+        self.assertNotIn("stalled", server.log())
+        self.assert_within_budget()
+
     def test_a_row_that_can_never_fit_is_refused(self) -> None:
         refusal = self.server.post("/v1/dedup", ["x" * 8 * MIB], metric="osa", radius=1)
-        self.assertIn("raise --memory", refusal.error(503, "overloaded")["message"])
+        self.assertIn("raise --memory", refusal.error(413, "too_large")["message"])
+        self.assertNotIn("Retry-After", refusal.headers)
         self.assert_within_budget()
 
     def test_stalled_streams_hold_up_only_other_long_work(self) -> None:
