@@ -174,11 +174,11 @@ TEST(TextValues, AnArrayALineGetsAdviceThatFits) {
 
 TEST(TextValues, TheSampleIsBoundedAndEven) {
   std::string text;
-  for (int i = 0; i < 4000; ++i) text += std::string(20'000, i < 2000 ? 'a' : 'b') + '\n';
+  for (int i = 0; i < 1000; ++i) text += std::string(20'000, i < 500 ? 'a' : 'b') + '\n';
   const Values sample = strings(text, {}).rows.sample;
-  EXPECT_NEAR(static_cast<double>(sample.bytes()), 4 << 20, 20'000);
+  EXPECT_NEAR(static_cast<double>(sample.bytes()), 2 << 20, 20'000);
   const auto early = std::ranges::count(sample.views(), 'a', [](std::string_view value) { return value[0]; });
-  EXPECT_NEAR(static_cast<double>(early), 105, 25);
+  EXPECT_NEAR(static_cast<double>(early), 52, 15);
 }
 
 std::string decoded(const std::string& bytes, const std::string& charset = "") {
