@@ -38,7 +38,8 @@ Reserve::Reserve(const std::filesystem::path& rocksdb) : path_(rocksdb / kName) 
   // Even on a tiny disk a compaction can take some megabytes.
   const std::uint64_t share = std::max(capacity / 4, std::min(capacity / 2, 12 * kMiB));
   most_ = std::min<std::uint64_t>({share, 512 * kMiB, file_size.rlim_cur}) / kStep * kStep;
-  least_ = std::min(std::clamp(capacity / 32, kMiB / 2, 4 * kMiB), most_);
+  // Half of this is what deletes can count on, however little the reserve had grown when the disk filled.
+  least_ = std::min(std::clamp(capacity / 16, kMiB / 2, 4 * kMiB), most_);
 
   // A copy of the file may be sparse, and then holds nothing.
   struct stat status{};

@@ -139,11 +139,12 @@ std::vector<rocksdb::ColumnFamilyOptions> family_options(const DiskOptions& opti
   common.target_file_size_base = level_bytes(capacity) / 4;
   common.max_bytes_for_level_base = level_bytes(capacity);
   common.max_compaction_bytes = 4 * level_bytes(capacity);
-  common.arena_block_size = 256 << 10;
   common.level_compaction_dynamic_level_bytes = true;
   // One compaction takes all of level 0, so on a small disk few files may gather there.
   const bool is_small = level_bytes(capacity) < kMostLevelBytes;
   common.level0_file_num_compaction_trigger = is_small ? 2 : 8;
+  // The reserve holds room to flush the write buffers, whose size RocksDB tells in whole blocks.
+  common.arena_block_size = (is_small ? 32 : 256) << 10;
   common.level0_slowdown_writes_trigger = 40;
   common.level0_stop_writes_trigger = 80;
 

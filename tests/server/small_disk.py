@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -32,6 +34,12 @@ class SmallDisk:
                 while True:
                     ballast.write(bytes(1 << 16))
             ballast.truncate(os.fstat(ballast.fileno()).st_size - leaving)
+
+    def fill_for_good(self) -> None:
+        """Also takes what a compaction that is under way sets free."""
+        while shutil.disk_usage(self.path).free > 0:
+            self.fill()
+            time.sleep(0.5)
 
     def give_room(self) -> None:
         (self.path / "ballast").unlink()

@@ -88,7 +88,7 @@ class FullDisk(unittest.TestCase):
         self.server.post(f"{C}/links", "0-1 0-2\n0-3 0-4\n").ok()
         self.server.call("PUT", "/v1/collections/other", {"radius": 1}).ok()
         backup = self.server.post("/v1/backups", None).json()["name"]
-        self.disk.fill()
+        self.disk.fill_for_good()
         self.assert_read_only()
         self.store(5).error(507, "disk_full")
         self.server.post(f"{C}/links", "0-5 0-6\n").error(507, "disk_full")
