@@ -15,7 +15,7 @@ void AnswerWriter::add_head(const Response& response, bool speaks_1_1, bool keep
   };
   end_ = end;
   const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
-  unsent_ += fmt::format("{:d} {} {}\r\n", speaks_1_1, response.status, reason);
+  unsent_ += fmt::format("HTTP/1.{:d} {} {}\r\n", speaks_1_1, response.status, reason);
   add_field("Date", fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
   if (!keep_alive || !speaks_1_1) add_field("Connection", keep_alive ? "keep-alive" : "close");
   if (response.status != 204) add_field("Content-Type", response.content_type);

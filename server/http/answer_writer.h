@@ -25,13 +25,12 @@ class AnswerWriter {
 
   BodyEnd body_end() const { return end_; }
 
-  // Every answer starts with the same bytes, so some can be sent as a probe before its head is known.
   std::string_view unsent() const { return unsent_; }
   void mark_sent() { unsent_.clear(); }
   std::size_t memory() const { return unsent_.capacity(); }
 
  private:
-  std::string unsent_ = "HTTP/1.";
+  std::string unsent_;
   BodyEnd end_ = BodyEnd::none;
 };
 

@@ -14,7 +14,7 @@ namespace nearjoin::server {
 // only has to poll a token.
 //
 // Only a reset shows that the client has gone. A client that has closed its connection looks just like one
-// that has only finished sending. So the watch probes it with a few bytes, to which a closed one sends a
+// that has only finished sending. So the watch probes it with a byte, to which a closed one sends a
 // reset.
 class ClientWatch {
  public:

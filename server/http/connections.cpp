@@ -10,6 +10,7 @@
 #include "server/http/connections.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
@@ -166,7 +167,6 @@ class Exchange {
       log_failure(request_, response_.status, failure);
     }
     if (response_.on_made) response_.on_made();
-    if (is_sending()) co_await await_probe();
     free_read_buffers();
     const std::function<void()> free_body = [&] { body_.clear(); };
     if (body_.is_on_disk()) {  // A failed request has left it, and freeing it waits for the disk.
@@ -391,11 +391,14 @@ class Exchange {
     if (sending_.valid()) sending_.wait();
   }
 
-  // Sends the next few bytes of the answer, which are known whatever the handler goes on to do. A client that
-  // has closed its connection replies with a reset, which ClientWatch then sees.
+  // Sends a byte, to which a client that has closed its connection replies with a reset. Within a stream that
+  // is the next byte. Before the status is known it is one out of band, which no reader gets to see.
   bool probe() {
     const std::unique_lock lock(sending_mutex_, std::try_to_lock);
     if (!lock.owns_lock() || !may_probe_ || is_sending()) return false;
+    if (!streaming_)
+      return ::send(connection_.stream.socket().native_handle(), "\n", 1,
+                    MSG_OOB | MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
     answer_.add_body(std::exchange(held_back_, {}));
     sending_ = asio::co_spawn(connection_.stream.get_executor(), send_or_stop(), asio::use_future);
     return true;
@@ -403,14 +406,6 @@ class Exchange {
 
   bool is_sending() const {
     return sending_.valid() && sending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-  }
-
-  // A request that never had a handler may still be sending its probe.
-  awaitable<void> await_probe() {
-    while (is_sending()) {
-      asio::steady_timer pause(connection_.stream.get_executor(), std::chrono::milliseconds(1));
-      co_await pause.async_wait(kAwait);
-    }
   }
 
   awaitable<void> finish_answer() {

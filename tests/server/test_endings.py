@@ -92,6 +92,11 @@ class Plain(ApiTest):
         pairs = json.loads(b"[" + stream.response().read().strip().replace(b"\n", b",") + b"]")
         self.assertEqual(len(pairs), 700 * 699 // 2)
 
+    def test_the_status_line_arrives_whole_after_a_half_close(self):
+        waiter = self.wire().send_head("GET", f"{C}/changes?wait=1.5")
+        shut_sending_side(waiter)
+        self.assertEqual(waiter.socket.recv(12), b"HTTP/1.1 200")
+
     def test_a_close_and_a_reset_each_end_a_wait(self):
         for linger in (0, 1):
             wire = self.wire()
