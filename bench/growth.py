@@ -6,7 +6,7 @@ import json
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,7 +31,7 @@ Seconds = dict[str, float]
 class Workload:
     name: str
     settings: dict[str, object]
-    read: Callable[[], list[str]]
+    read: Callable[[], Iterable[str]]
     measure: Callable[[Server, "Workload", list[str]], Seconds]
 
 

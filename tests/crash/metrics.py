@@ -52,5 +52,7 @@ def jaccard(a: str, b: str) -> float:
 METRICS = {
     "hamming": Metric({"radius": 3}, ("auto", "naive", "splitting", "multi_index"), draw_hash, hamming, 3),
     "levenshtein": Metric({"radius": 1}, ("auto", "splitting", "subsequence"), draw_string, levenshtein, 1),
-    "jaccard": Metric({"similarity": 0.75}, ("auto", "prefix", "splitting", "bitmap"), draw_words, jaccard, 0.25),
+    "jaccard": Metric(
+        {"similarity": 0.75}, ("auto", "prefix", "splitting", "bitmap"), draw_words, jaccard, 0.25
+    ),
 }
