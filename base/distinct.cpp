@@ -6,7 +6,8 @@
 
 namespace nearjoin::inline base {
 
-Distinct::Distinct(std::size_t expected) : slots_(std::bit_ceil(expected + expected / 2 + 2)) {
+Distinct::Distinct(std::size_t expected, Predicate keeps_apart)
+    : slots_(std::bit_ceil(expected + expected / 2 + 2)), keeps_apart_(keeps_apart) {
   strings_.reserve(expected);
 }
 
@@ -28,7 +29,8 @@ void Distinct::grow() {
 
 inline std::uint32_t Distinct::number(std::string_view text, std::uint64_t hash) {
   std::uint64_t& slot = slot_of(text, hash);
-  if (slot != 0) return static_cast<std::uint32_t>(slot) - 1;
+  if (slot != 0 && (keeps_apart_ == nullptr || !keeps_apart_(text)))
+    return static_cast<std::uint32_t>(slot) - 1;
   strings_.push_back(text);
   slot = (hash >> 32 << 32) | size();
   if (size() + size() / 2 >= slots_.size()) grow();

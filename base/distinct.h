@@ -10,7 +10,10 @@ namespace nearjoin::inline base {
 // Numbers strings in order of first sight. They must outlive it.
 class Distinct {
  public:
-  explicit Distinct(std::size_t expected = 0);
+  using Predicate = bool (*)(std::string_view);
+
+  // A string that `keeps_apart` holds for gets a new number each time.
+  explicit Distinct(std::size_t expected = 0, Predicate keeps_apart = nullptr);
   Distinct(const Distinct&) = delete;
   Distinct& operator=(const Distinct&) = delete;
 
@@ -30,6 +33,7 @@ class Distinct {
   // The top half of a hash over a number plus one, or 0. That is a third of a general hash map's slot.
   std::vector<std::uint64_t> slots_;
   std::vector<std::string_view> strings_;
+  Predicate keeps_apart_;
 };
 
 }  // namespace nearjoin::inline base

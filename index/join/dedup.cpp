@@ -65,7 +65,7 @@ class Deduplicator {
   PacedBatches::Done judge(const formats::Rows& rows, std::size_t begin, std::size_t end,
                            std::size_t most_hits) {
     end = begin + index_.batch_limit(end - begin, [&](std::size_t i) { return rows.values[begin + i]; });
-    Distinct values(end - begin);
+    Distinct values(end - begin, join_.settings.metric->is_solitary);
     std::vector<std::uint32_t> value_of(end - begin);
     for (std::size_t row = begin; row < end; ++row) {
       if (!rows.values[row].empty()) value_of[row - begin] = values.number(rows.values[row]);

@@ -24,7 +24,7 @@ std::unique_ptr<const LoadedRows> LoadedRows::within(std::uint64_t memory, const
   constexpr std::size_t kBatchRows = 1 << 11;  // so that they are numbered while in cache
   if (rows.count >= INT32_MAX || memory_for(join.settings, rows.count, rows.bytes) > memory) return nullptr;
   auto loaded = std::make_unique<LoadedRows>();
-  Distinct distinct(rows.count);
+  Distinct distinct(rows.count, join.settings.metric->is_solitary);
   loaded->value_of.reserve(rows.count);
   std::uint64_t value_bytes = 0;
   rows.read(kBatchRows, [&](const formats::Rows& batch) {

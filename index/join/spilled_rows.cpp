@@ -21,6 +21,7 @@ SpilledRows::SpilledRows(const OneShot& join, const formats::RowSet& rows)
   };
   std::random_device device;
   const auto seed = std::uniform_int_distribution<std::uint64_t>()(device);
+  const auto is_solitary = join.settings.metric->is_solitary;
   ExternalSorter<Hashed> by_value(shares_.index / 2);
   rows.read(shares_.batch_rows, [&](const formats::Rows& batch) {
     join.context.check();
@@ -28,7 +29,7 @@ SpilledRows::SpilledRows(const OneShot& join, const formats::RowSet& rows)
       const std::string_view value = batch.values[i];
       if (value.empty()) continue;
       const XXH128_hash_t hash = XXH3_128bits_withSeed(value.data(), value.size(), seed);
-      by_value.add({hash.high64, hash.low64, size()});
+      by_value.add({hash.high64, is_solitary != nullptr && is_solitary(value) ? size() : hash.low64, size()});
       ids_.push_back(batch.ids[i]);
       values_.push_back(value);
     }

@@ -22,12 +22,16 @@ std::string text_setting(const nlohmann::json& object, const char* name, std::st
 }
 
 const Metric& metric_named(std::string_view name) {
+  if (name == kRule.name) return kRule;
   std::array<std::string_view, kMetrics.size()> names;
   std::ranges::transform(kMetrics, names.begin(), &Metric::name);
   return *kMetrics.at(choice_named<std::size_t>("metric", names, name));
 }
 
 [[noreturn]] void refuse_setting(std::string_view setting, const Metric& metric) {
+  if (&metric == &kRule)
+    refuse(fmt::format("the setting {} cannot stand beside ⟦rule⟧; a metric's settings go in its clause",
+                       excerpt(setting)));
   std::string taken = fmt::format("the metric {} takes: metric, ", metric.name);
   for (const Setting* known : metric.settings) taken += fmt::format("{}, ", known->name);
   taken += "algorithm";
@@ -54,7 +58,10 @@ std::vector<std::string_view> algorithms_of(const Metric& metric) {
 
 Settings settings_from_json(const nlohmann::json& object) {
   if (!object.is_object()) refuse(R"(the settings must be a JSON object, such as {"radius": 3})");
-  const Metric& metric = metric_named(text_setting(object, "metric", default_metric()->name));
+  const bool has_rule = object.contains("rule");
+  const Metric& metric =
+      metric_named(text_setting(object, "metric", (has_rule ? &kRule : default_metric())->name));
+  if (has_rule && &metric != &kRule) refuse("⟦rule⟧ takes the place of ⟦metric⟧, so give only one of them");
   for (const auto& given : object.items()) {
     if (given.key() != "metric" && given.key() != "algorithm" && !metric.takes(given.key()))
       refuse_setting(given.key(), metric);

@@ -21,6 +21,9 @@ namespace nearjoin::index {
 NEARJOIN_METRICS(NEARJOIN_DECLARE)
 #undef NEARJOIN_DECLARE
 
+// It stands for the setting `rule`, is defined in index/rules, and is not listed with the others.
+extern const Metric kRule;
+
 std::span<const Metric* const> all_metrics();
 
 // What users may give for `algorithm`, with `auto` first.

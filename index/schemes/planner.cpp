@@ -70,6 +70,23 @@ Choice choose(const Planning& planning) {
   return planned_by(factory_of(settings, settings.algorithm), planning);
 }
 
+// Unlike a metric, a rule may have no clause that selects, and then no algorithm helps.
+void refuse_if_unserved(const Settings& settings, const Workload& workload) {
+  constexpr double kAnHour = 3600e9;
+  constexpr std::uint64_t kValuesAlwaysJoined = 100'000;
+  if (workload.values <= kValuesAlwaysJoined) return;
+  const Planning planning(settings, workload);
+  const Estimate best = fastest(planning).estimate;
+  if (best.nanoseconds * planning.values < kAnHour) return;
+  throw Error(
+      ErrorCode::too_costly,
+      fmt::format("no index can serve this rule on these rows: joining {} values is predicted to take {:.3g} "
+                  "comparisons and {:.2g} hours; require a clause that few pairs meet, or set "
+                  "⟦algorithm={}⟧ to go on all the same",
+                  workload.values, std::round(best.cost.comparisons),
+                  best.nanoseconds * planning.values / kAnHour, best.cost.algorithm));
+}
+
 bool dominates(const Cost& a, const Cost& b) {
   return a.map <= b.map && a.comparisons <= b.comparisons && (a.map < b.map || a.comparisons < b.comparisons);
 }
@@ -100,6 +117,7 @@ Plan choose_plan(const Settings& settings, const Workload& workload) {
 }
 
 void refuse_if_hopeless(const Settings& settings, const Workload& workload) {
+  if (settings.algorithm == kAutomatic && settings.rule.rule) return refuse_if_unserved(settings, workload);
   // A join leaves a single value alone, but an index stores it.
   if (settings.algorithm == kAutomatic || workload.values < (workload.use == Use::stored ? 1U : 2U)) return;
   const Planning planning(settings, workload);

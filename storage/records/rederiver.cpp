@@ -21,7 +21,8 @@ Rederiver::~Rederiver() = default;
 formats::RawValue Rederiver::as_sent(const index::Record& record) {
   using Kind = formats::RawValue::Kind;
   if (record.original.empty()) return {record.value.empty() ? Kind::absent : Kind::text, record.value};
-  if (record.original.starts_with('[')) return {Kind::other, record.original};
+  if (record.original.starts_with('[') || record.original.starts_with('{'))
+    return {Kind::other, record.original};
   if (!record.original.starts_with('"')) return {Kind::real, record.original};
   return {Kind::text, json_->parser.parse(record.original.data(), record.original.size()).get_string()};
 }
@@ -35,7 +36,7 @@ std::string_view Rederiver::value_of(const index::Record& record) {
 index::Record Rederiver::rederive(index::Record record) {
   if (!parser_) return record;
   problem_.clear();
-  const formats::ParsedValue parsed = parser_->parse(as_sent(record), problem_);
+  const formats::ParsedValue parsed = parser_->parse_again(as_sent(record), record.value, problem_);
   if (problem_.empty()) {
     record.original = parsed.original;
   } else if (record.original.empty()) {

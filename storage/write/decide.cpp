@@ -219,7 +219,7 @@ class RecordDecider {
       steps_[i].value = values.size();
       values.push_back(record.value);
     }
-    Distinct distinct(values.size());
+    Distinct distinct(values.size(), version_.settings().metric->is_solitary);
     const std::vector<std::uint32_t> numbers = distinct.number_all(values, hash_each(values));
     for (Step& step : steps_) step.value = step.value == kNone ? kNone : numbers[step.value];
     values_.emplace(version_, distinct.strings(), leaving, limit, context_, memory_);

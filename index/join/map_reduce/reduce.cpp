@@ -104,13 +104,18 @@ class Reducer {
           {std::uint64_t{scheme_.scheme().rank_of(row.value)} << 32 | hash_bytes(row.value) >> 32,
            (row.in_second_input() ? kOfSecondInput : 0) | (is_of_column ? kOfColumn : 0), row});
     }
-    std::ranges::sort(members_, [](const Member& a, const Member& b) {
+    // Each row with a solitary value is a value of its own. Their places order them alike on all reducers.
+    const auto apart_by = [is_solitary = settings.metric->is_solitary](const Member& member) {
+      return is_solitary != nullptr && is_solitary(member.row.value) ? member.row.place + 1 : 0;
+    };
+    std::ranges::sort(members_, [&](const Member& a, const Member& b) {
       if (a.order != b.order) return a.order < b.order;
-      return std::tie(a.row.value, a.party) < std::tie(b.row.value, b.party);
+      return std::tuple(a.row.value, apart_by(a), a.party) < std::tuple(b.row.value, apart_by(b), b.party);
     });
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const Member& member = members_[i];
-      if (i == 0 || member.order != members_[i - 1].order || member.row.value != values_.back()) {
+      if (i == 0 || member.order != members_[i - 1].order || member.row.value != values_.back() ||
+          apart_by(member) != 0) {
         values_.push_back(member.row.value);
         starts_.push_back(i);
         parties_.push_back(0);

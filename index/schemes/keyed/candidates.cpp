@@ -12,10 +12,9 @@ void Candidates::verify(const Distance* limits, std::vector<Hit>& out) {
     stop_if_cancelled();
     const std::uint32_t query = askers_[i];
     const std::string_view asked = spec_.queries[query];
-    if (value == asked) return out.push_back({refs_[i], {}, query, /*is_identical=*/true});
     if (std::exchange(prepared_, query) != query) verifier_.set_query(asked);
     if (const auto distance = verifier_.distance(value, limits[query]))
-      out.push_back({refs_[i], *distance, query});
+      out.push_back({refs_[i], *distance, query, distance->is_zero() && value == asked});
   };
   spec_.values(refs_, std::cref(visit));
   askers_.clear();

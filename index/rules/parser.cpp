@@ -1,0 +1,187 @@
+#include "index/rules/parser.h"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "formats/hash/hash_parser.h"
+#include "formats/json/json_text.h"
+#include "index/rules/rule.h"
+#include "index/rules/value.h"
+
+namespace nearjoin::index::rules {
+namespace {
+
+using formats::ParsedValue;
+using formats::RawValue;
+using formats::ValueParser;
+using Kind = RawValue::Kind;
+
+class CodeParser final : public ValueParser {
+ public:
+  explicit CodeParser(unsigned bits) : hashes_(bits, std::nullopt) {}
+
+  ParsedValue parse(RawValue raw, std::string& problem) override { return {hashes_.parse(raw, problem)}; }
+
+ private:
+  formats::HashParser hashes_;
+};
+
+// Finds the rule's fields in a JSON object.
+class FieldReader {
+ public:
+  explicit FieldReader(const Rule& rule) : values_(rule.fields.size()) {
+    for (const std::string& field : rule.fields) numbers_.emplace(field, numbers_.size());
+  }
+
+  // The JSON must be valid. The values last until the next call.
+  const std::vector<RawValue>& read(std::string_view json) {
+    std::ranges::fill(values_, RawValue{});
+    padded_.reserve(json.size() + simdjson::SIMDJSON_PADDING);
+    padded_ = json;
+    simdjson::ondemand::document document = parser_.iterate(padded_, padded_.capacity());
+    for (simdjson::ondemand::field member : document.get_object()) {
+      const auto number = numbers_.find(member.unescaped_key());
+      if (number != numbers_.end()) values_[number->second] = raw_value(member.value());
+    }
+    return values_;
+  }
+
+ private:
+  static RawValue raw_value(simdjson::ondemand::value value) {
+    const std::string_view token = trimmed(value.raw_json_token());
+    if (token.starts_with('"')) return {Kind::text, value.get_string()};
+    if (token.starts_with('[') || token.starts_with('{'))
+      return {Kind::other, simdjson::to_json_string(value)};
+    return formats::json_literal(token).value_or(RawValue{});
+  }
+
+  boost::unordered_flat_map<std::string_view, std::size_t> numbers_;
+  std::string padded_;
+  simdjson::ondemand::parser parser_;
+  std::vector<RawValue> values_;
+};
+
+class RuleParser final : public ValueParser {
+ public:
+  RuleParser(std::shared_ptr<const Rule> rule, bool gives_originals)
+      : rule_(std::move(rule)), gives_originals_(gives_originals), is_filled_(rule_->parts.size()) {
+    for (const Rule::Part& part : rule_->parts) {
+      const Settings& settings = rule_->clauses[part.clause].settings;
+      parsers_.push_back(settings.metric->parser != nullptr ? settings.metric->parser(settings, false)
+                                                            : std::make_unique<CodeParser>(settings.bits));
+    }
+  }
+
+  ParsedValue parse(RawValue raw, std::string& problem) override {
+    return assemble(raw, problem,
+                    [&](std::size_t part, RawValue own) { return parsers_[part]->parse(own, problem); });
+  }
+
+  ParsedValue parse_again(RawValue raw, std::string_view stored, std::string& problem) override {
+    return assemble(raw, problem, [&](std::size_t part, RawValue own) {
+      return parsers_[part]->parse_again(own, stored.empty() ? stored : part_of(stored, part), problem);
+    });
+  }
+
+  std::size_t check(RawValue raw, std::string& problem) override {
+    std::size_t bytes = 0;
+    for_each_part(raw, problem,
+                  [&](std::size_t part, RawValue own) { bytes += parsers_[part]->check(own, problem); });
+    return bytes == 0 ? 0 : bytes + 1 + parsers_.size();
+  }
+
+  // Its habits are those of its parts, as a JSON array.
+  std::optional<std::string> habits() const override {
+    nlohmann::json all;
+    bool has_some = false;
+    for (const auto& parser : parsers_) {
+      const std::optional<std::string> own = parser->habits();
+      all.push_back(own ? nlohmann::json(*own) : nlohmann::json());
+      has_some |= own.has_value();
+    }
+    return has_some ? std::optional(all.dump()) : std::nullopt;
+  }
+  void follow(std::string_view habits) override {
+    const nlohmann::json all = nlohmann::json::parse(habits);
+    for (std::size_t part = 0; part < parsers_.size(); ++part) {
+      if (all[part].is_string()) parsers_[part]->follow(all[part].get<std::string>());
+    }
+  }
+
+ private:
+  // Stops at the first problem, and names the field in it.
+  template <typename Visit>
+  void for_each_part(RawValue raw, std::string& problem, const Visit& visit) {
+    if (raw.kind == Kind::absent) return;
+    if (raw.kind != Kind::other || !raw.text.starts_with('{')) {
+      problem = fmt::format("a rule's value is an object of its fields, not {}", excerpt(raw.text));
+      return;
+    }
+    const std::vector<RawValue>& values = fields_.read(raw.text);
+    for (std::size_t number = 0; number < parsers_.size(); ++number) {
+      const std::vector<std::size_t>& fields = rule_->parts[number].fields;
+      const RawValue own = fields.size() == 1 ? values[fields[0]] : joined(fields, values, problem);
+      if (problem.empty()) visit(number, own);
+      if (problem.empty()) continue;
+      std::vector<std::string> names;
+      for (const std::size_t field : fields) names.push_back(excerpt(rule_->fields[field]));
+      problem = fmt::format("in {}, {}", fmt::join(names, " and "), problem);
+      return;
+    }
+  }
+
+  RawValue joined(std::span<const std::size_t> fields, const std::vector<RawValue>& values,
+                  std::string& problem) {
+    joined_.clear();
+    for (const std::size_t field : fields) {
+      if (values[field].kind == Kind::other)
+        problem = fmt::format("only texts and numbers can be joined, not {}", excerpt(values[field].text));
+      if (values[field].kind != Kind::absent) append_part(joined_, values[field].text);
+    }
+    return {Kind::text, joined_};
+  }
+
+  template <typename Parse>
+  ParsedValue assemble(RawValue raw, std::string& problem, const Parse& parse_part) {
+    value_.assign(1, 0);
+    for_each_part(raw, problem, [&](std::size_t part, RawValue own) {
+      const std::string_view bytes = parse_part(part, own).value;
+      put_bytes(value_, bytes);
+      is_filled_[part] = !bytes.empty();
+    });
+    if (raw.kind == Kind::absent || !problem.empty()) return {};
+    const std::string_view original = gives_originals_ ? raw.text : "";
+    if (holds_if_filled_clauses(Truth::yes) == Truth::yes) return {value_, original};
+    if (holds_if_filled_clauses(Truth::maybe) == Truth::no) return {{}, original};
+    value_.front() |= kSolitary;
+    return {value_, original};
+  }
+
+  // A clause whose part is blank in this row comes out the same whatever the other row has.
+  Truth holds_if_filled_clauses(Truth hold) const {
+    return Rule::evaluate(rule_->root, [&](std::size_t number) {
+      const Rule::Clause& clause = rule_->clauses[number];
+      return is_filled_[clause.part] ? hold : truth_if(clause.blank_matches);
+    });
+  }
+
+  std::shared_ptr<const Rule> rule_;
+  bool gives_originals_;
+  FieldReader fields_{*rule_};
+  std::vector<std::unique_ptr<ValueParser>> parsers_;  // for each part
+  std::vector<bool> is_filled_;
+  std::string joined_;
+  std::string value_;
+};
+
+}  // namespace
+
+std::unique_ptr<ValueParser> make_parser(const Settings& settings, bool gives_originals) {
+  return std::make_unique<RuleParser>(settings.rule.rule, gives_originals);
+}
+
+}  // namespace nearjoin::index::rules
