@@ -34,6 +34,7 @@ Options make_settings_options() {
       {"tokens", text, "How text becomes a set: words, whitespace, words:N or chars:N", "words"},
       {"ignore", list, "What makes no difference", "", {"case", "accents", "punctuation", "spaces"}},
       {"synonyms", json, R"(Words to replace, such as {"bob": "robert"})"},
+      {"rule", json, "Clauses over several fields, in the place of a metric and a value field"},
   };
   const Option metric{"metric", text, "What is compared", index::default_metric()->name};
   for (const index::Metric* known : index::all_metrics()) {

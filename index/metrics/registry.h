@@ -11,8 +11,11 @@
   METRIC(kLevenshtein)           \
   METRIC(kOsa)                   \
   METRIC(kIndel)                 \
+  METRIC(kJaroWinkler)           \
   METRIC(kJaccard)               \
   METRIC(kSimhash)               \
+  METRIC(kNumeric)               \
+  METRIC(kDate)                  \
   METRIC(kNoMetric)
 
 namespace nearjoin::index {
