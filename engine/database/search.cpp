@@ -1,10 +1,9 @@
 // The verbs that find matches among a collection's records.
 
-#include <fmt/format.h>
-
 #include "engine/answers.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
+#include "engine/thresholds.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -12,23 +11,6 @@ namespace {
 using storage::Database;
 
 constexpr std::size_t kBatchRows = 16384;
-
-// The threshold that overrides the collection's, if one is given. A metric that takes none is held at
-// distance zero, or else the k nearest would be filled up with records that do not match.
-std::optional<index::Distance> threshold_from(const Parameters& given, const index::Settings& settings) {
-  const index::Metric& metric = *settings.metric;
-  for (const auto& [name, other] : {std::pair{"radius", "similarity"}, {"similarity", "radius"}}) {
-    if (!given.text(name) || metric.takes(name)) continue;
-    refuse(fmt::format("'⟦{}⟧' does not apply to the metric {}; {}", name, metric.name,
-                       metric.takes(other) ? fmt::format("give '⟦{}⟧'", other) : "it has no threshold"));
-  }
-  if (!metric.takes("radius") && !metric.takes("similarity")) return index::Distance{};
-  if (given.text("similarity")) return index::threshold_of_similarity(given.number("similarity"));
-  if (!given.text("radius")) return std::nullopt;
-  const std::uint64_t farthest =
-      metric.has_codes() ? settings.bits : std::numeric_limits<std::int32_t>::max();
-  return index::Distance{static_cast<std::uint32_t>(std::min(given.count("radius"), farthest))};
-}
 
 // What the two searches share: where to search, how, and what to say of each answer.
 struct Search {
