@@ -17,6 +17,7 @@ SUITES = (
     "documents",
     "growth",
     "scale",
+    "rules",
     "algorithms",
     "rebalancer",
     "graph",

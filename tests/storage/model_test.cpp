@@ -7,6 +7,7 @@
 #include "tests/storage/follower.h"
 #include "tests/storage/model_checks.h"
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/rule_scenarios.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/text_scenarios.h"
 
@@ -288,6 +289,8 @@ INSTANTIATE_TEST_SUITE_P(Hamming, OneScenarioModel,
                                                                            Spread::clustered, 500)),
                                           kMemories),
                          case_name);
+INSTANTIATE_TEST_SUITE_P(Rules, CollectionModel,
+                         testing::Combine(testing::ValuesIn(rule_scenarios()), kMemories), case_name);
 INSTANTIATE_TEST_SUITE_P(Text, CollectionModel,
                          testing::Combine(testing::ValuesIn(text_scenarios()), kMemories), case_name);
 INSTANTIATE_TEST_SUITE_P(Text, OneScenarioModel,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -11,7 +12,7 @@
 
 namespace nearjoin {
 
-using DistanceFunction = index::Distance (*)(std::string_view, std::string_view);
+using DistanceFunction = std::function<index::Distance(std::string_view, std::string_view)>;
 
 // Records in a list, searched and joined by brute force. A record is known by its number, which gives its age
 // and is never used again.
@@ -24,7 +25,8 @@ class Model {
     auto operator<=>(const Neighbour&) const = default;
   };
 
-  Model(DistanceFunction distance, index::Distance threshold) : distance_(distance), threshold_(threshold) {}
+  Model(DistanceFunction distance, index::Distance threshold)
+      : distance_(std::move(distance)), threshold_(threshold) {}
 
   std::size_t add(const PlainRow& row) {
     entries_.push_back({row, within(row.value, threshold_, entries_.size())});

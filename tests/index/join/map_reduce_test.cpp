@@ -3,6 +3,7 @@
 #include "index/join/map_reduce/steps.h"
 #include "index/metrics/registry.h"
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/rule_scenarios.h"
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
 
@@ -86,6 +87,7 @@ Inputs random_inputs(const Scenario& scenario, std::size_t inputs, std::size_t r
 std::vector<Scenario> scenarios() {
   std::vector<Scenario> all = hamming_scenarios();
   for (Scenario& scenario : text_scenarios()) all.push_back(std::move(scenario));
+  for (Scenario& scenario : rule_scenarios()) all.push_back(std::move(scenario));
   all.push_back(edit_scenario(&kLevenshtein, 1, "ball1", kBases, 9, 100));
   all.push_back(edit_scenario(&kLevenshtein, 2, "ball2", kBases, 8, 100));
   all.push_back(set_scenario(30, "prefix", 60, 25, 200));

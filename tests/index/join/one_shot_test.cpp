@@ -3,6 +3,7 @@
 #include "base/temporary_file.h"
 #include "index/metrics/registry.h"
 #include "tests/support/hamming_scenarios.h"
+#include "tests/support/rule_scenarios.h"
 #include "tests/support/text_scenarios.h"
 #include "tests/support/transcript.h"
 
@@ -218,6 +219,8 @@ TEST(SpilledJoin, ReportsEachOfVeryManyPairsOnce) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Hamming, OneShotJoin, testing::ValuesIn(hamming_scenarios()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Rules, OneShotJoin, testing::ValuesIn(rule_scenarios()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Text, OneShotJoin, testing::ValuesIn(text_scenarios()),
                          testing::PrintToStringParamName());

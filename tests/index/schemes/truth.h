@@ -14,7 +14,7 @@ namespace nearjoin::index {
 // Distinct values, and the distance of every pair by brute force. A value's ref is its position.
 class Truth {
  public:
-  Truth(const std::set<std::string>& values, DistanceFunction distance)
+  Truth(const std::set<std::string>& values, const DistanceFunction& distance)
       : values_(values.begin(), values.end()) {
     for (const std::string_view a : values_) {
       for (const std::string_view b : values_) distances_.push_back(distance(a, b));

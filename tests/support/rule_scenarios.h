@@ -1,0 +1,195 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "index/metrics/registry.h"
+#include "tests/support/plain_distances.h"
+#include "tests/support/scenario.h"
+
+// Random rules over a skewed table with blanks, and what they mean by the manual.
+namespace nearjoin {
+
+using Cells = std::map<std::string, std::string>;
+
+inline std::string random_cell(const std::string& field, Dice& dice) {
+  const auto skewed = [&](std::size_t bound) { return dice.below(1 + dice.below(bound)); };
+  if (dice.one_in(field == "country" ? 3 : 8)) return "";
+  if (field == "country") return dice.one_in(8) ? "fr" : "uk";
+  if (field == "code") return fmt::format("c{}", skewed(150));
+  if (field == "hash") return fmt::format("{:04x}", dice.below(1 << 16));
+  std::string text;
+  for (std::size_t left = 2 + dice.below(5); left > 0; --left)
+    text += field == "tags" ? fmt::format("t{} ", skewed(60))
+                            : std::string(1, static_cast<char>('a' + skewed(12)));
+  return text;
+}
+
+inline Cells random_cells(Dice& dice) {
+  Cells cells;
+  for (const char* field : {"country", "code", "hash", "name", "town", "tags"})
+    cells[field] = random_cell(field, dice);
+  return cells;
+}
+
+inline Cells cells_near(Cells cells, Dice& dice) {
+  for (auto& [field, cell] : cells) {
+    if (dice.one_in(4)) cell = random_cell(field, dice);
+    if (dice.one_in(3) && !cell.empty()) cell[0] = dice.pick({'a', 'b', 'c'});
+  }
+  return cells;
+}
+
+inline nlohmann::json random_node(Dice& dice, unsigned depth) {
+  static const auto clauses = R"([
+      {"field": "country", "metric": "equal"}, {"field": "code", "metric": "equal"},
+      {"field": "town", "metric": "equal"}, {"field": "name", "metric": "osa", "radius": 1},
+      {"field": "name", "metric": "levenshtein", "radius": 2}, {"field": "town", "metric": "indel", "radius": 2},
+      {"field": "hash", "metric": "hamming", "bits": 16, "radius": 3},
+      {"field": "tags", "metric": "jaccard", "tokens": "whitespace", "similarity": 0.5},
+      {"field": ["town", "tags"], "metric": "jaccard", "tokens": "whitespace", "similarity": 0.6}])"_json;
+  nlohmann::json node;
+  if (depth == 0 || (depth < 3 && dice.one_in(2))) {
+    node = dice.pick(clauses);
+    if (dice.one_in(5)) node["blank"] = "match";
+    return node;
+  }
+  const std::string kind = dice.pick<const char*>({"all", "all", "any", "of", "of"});
+  for (std::size_t left = 2 + dice.below(3); left > 0; --left) {
+    nlohmann::json& child = node[kind].emplace_back(random_node(dice, depth - 1));
+    if (kind == "of") child["weight"] = dice.pick({-2.0, -1.0, 0.5, 1.0, 1.0, 2.0, 3.0});
+  }
+  if (kind == "of") node["at_least"] = dice.pick({0.0, 1.0, 2.0, 2.5, 3.0, 4.0});
+  return node;
+}
+
+// Draws until a rule is not refused.
+inline index::Settings random_rule(Dice& dice, const std::string& algorithm) {
+  for (;;) {
+    try {
+      return index::settings_from_json({{"rule", random_node(dice, 3)}, {"algorithm", algorithm}});
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_request) throw;
+    }
+  }
+}
+
+class PlainRule {
+ public:
+  explicit PlainRule(const index::Settings& settings) : root_(nlohmann::json::parse(settings.rule.json)) {}
+
+  // Gives kAnyDistance unless the rows match.
+  index::Distance distance(const Cells& a, const Cells& b) const {
+    Score score;
+    if (!holds(root_, a, b, 1, score)) return index::kAnyDistance;
+    return {score.all == 0 ? 0 : static_cast<std::uint64_t>(std::llround(10'000 * score.lacking / score.all)),
+            10'000};
+  }
+
+ private:
+  struct Score {
+    double all = 0;
+    double lacking = 0;
+  };
+
+  static std::string text_of(const nlohmann::json& field, const Cells& cells) {
+    if (field.is_string()) return cells.at(field);
+    const std::string joined = cells.at(field[0]) + " " + cells.at(field[1]);
+    return joined == " " ? "" : joined;
+  }
+
+  static double measure(const std::string& metric, const std::string& a, const std::string& b) {
+    if (metric == "hamming") return std::popcount(std::stoul(a, nullptr, 16) ^ std::stoul(b, nullptr, 16));
+    if (metric == "jaccard") {
+      const auto words = [](const std::string& text) {
+        std::istringstream stream(text);
+        return std::set<std::string>(std::istream_iterator<std::string>(stream), {});
+      };
+      const auto either = static_cast<double>(words(a + " " + b).size());
+      return (2 * either - static_cast<double>(words(a).size() + words(b).size())) / either;
+    }
+    const auto plain = metric == "equal"   ? plain_equal
+                       : metric == "osa"   ? plain_osa
+                       : metric == "indel" ? plain_indel
+                                           : plain_levenshtein;
+    return static_cast<double>(plain(a, b).numerator);
+  }
+
+  static bool holds(const nlohmann::json& node, const Cells& a, const Cells& b, double say, Score& score) {
+    if (node.contains("field")) {
+      const std::string ours = text_of(node["field"], a);
+      const std::string theirs = text_of(node["field"], b);
+      if (ours.empty() || theirs.empty()) return node["blank"] == "match";
+      const double distance = measure(node["metric"], ours, theirs);
+      const double radius = node.value("radius", 1 - node.value("similarity", 1.0));
+      const bool is_near = distance <= radius + 1e-9;
+      const double similarity = distance == 0 ? 1 : 1 - distance / (node.contains("radius") ? 2 * radius : 1);
+      score.all += say;
+      score.lacking += say * (is_near ? 1 - similarity : 1);
+      return is_near;
+    }
+    const nlohmann::json& children = node[node.contains("all") ? "all" : node.contains("any") ? "any" : "of"];
+    double sum = 0;
+    for (const nlohmann::json& child : children) {
+      const double weight = child.value("weight", 1.0);
+      sum += holds(child, a, b, say * std::max(weight, 0.0), score) ? weight : 0;
+    }
+    return sum >= node.value("at_least", node.contains("all") ? static_cast<double>(children.size()) : 1.0);
+  }
+
+  nlohmann::json root_;
+};
+
+inline std::string value_under(const index::Settings& settings, const Cells& cells) {
+  std::string problem;
+  const std::string json = nlohmann::json(cells).dump();
+  std::string value(
+      settings.metric->parser(settings, false)->parse({formats::RawValue::Kind::other, json}, problem).value);
+  if (!problem.empty()) throw Error(ErrorCode::bad_value, problem);
+  return value;
+}
+
+inline Scenario rule_scenario(std::string name, const index::Settings& settings, std::size_t rows) {
+  const auto known =
+      std::make_shared<std::map<std::string, Cells, std::less<>>>();  // the cells behind each value
+  const auto value_of = [=](const Cells& cells) {
+    return known->emplace(value_under(settings, cells), cells).first->first;
+  };
+  return {
+      .name = std::move(name),
+      .settings = settings,
+      .rows = rows,
+      .distance =
+          [known, rule = PlainRule(settings)](std::string_view a, std::string_view b) {
+            return rule.distance(known->find(a)->second, known->find(b)->second);
+          },
+      .fresh_value = [=](Dice& dice) { return value_of(random_cells(dice)); },
+      .value_near = [=](Dice& dice,
+                        const std::string& value) { return value_of(cells_near(known->at(value), dice)); },
+      .tighter = {1, 4},
+      .looser = {1},
+      .loosest = {1}};
+}
+
+// Under the second, many rows match others but not their own copies.
+inline std::vector<Scenario> rule_scenarios() {
+  const auto rule = [](const char* json) {
+    return index::settings_from_json({{"rule", nlohmann::json::parse(json)}, {"algorithm", "passes"}});
+  };
+  return {rule_scenario("rule_with_blanks", rule(R"({"any": [{"field": "code", "metric": "equal"},
+              {"all": [{"field": "name", "metric": "osa", "radius": 1},
+                       {"field": "country", "metric": "equal", "blank": "match"}]}]})"),
+                        120),
+          rule_scenario("rule_with_a_veto",
+                        rule(R"({"at_least": 2, "of": [{"field": "code", "metric": "equal", "weight": 2},
+              {"field": "town", "metric": "equal"}, {"field": "name", "metric": "equal", "weight": -2}]})"),
+                        120)};
+}
+
+}  // namespace nearjoin
