@@ -172,9 +172,9 @@ paths:
       security: [{apiKey: []}]
       summary: Create a collection
       description: |
-        A collection that exists with other settings is a 409. Only `algorithm` may change: the new index is
-        built in the background and takes over when it is whole, while reads and writes go on. An algorithm
-        that cannot finish with these settings is a 422.
+        A collection that exists with other settings is a 409. Only `algorithm` and `ttl` may change. A new
+        `ttl` holds for later writes. A new index is built in the background and takes over when it is whole,
+        while reads and writes go on. An algorithm that cannot finish with these settings is a 422.
       requestBody:
         required: true
         content:
@@ -208,8 +208,8 @@ paths:
       description: |
         A row's matches are the records older than it, earlier rows of the same request included, so each pair
         is reported once. A known id with a new value is replaced and becomes the newest record. With the same
-        value it is `unchanged`: it keeps its age, takes any new `meta` and reports no matches. A row without
-        an id is given an unused one.
+        value it is `unchanged`: it keeps its age, takes any new `meta`, starts its `ttl` anew and reports no
+        matches. A row without an id is given an unused one.
 
         A 200 means that the rows are synced to disk and visible to every later request. A crash or a lost
         connection before that leaves a prefix of the rows, each whole. Over 8 MiB of `results` are streamed
@@ -227,6 +227,10 @@ paths:
           in: query
           description: Which rows are listed in `results`.
           schema: {enum: [matched, all, none], default: matched}
+        - name: ttl
+          in: query
+          description: For these rows, in place of the collection's. With 0 they never expire.
+          schema: {$ref: "#/components/schemas/Ttl"}
         - name: limit
           in: query
           description: The most matches listed for one row.
@@ -253,7 +257,9 @@ paths:
       summary: Export the records
       responses:
         "200":
-          description: A stream, oldest first. Posting it back restores the records.
+          description: |
+            A stream, oldest first. Posting it back restores the records, whose `ttl` starts anew. CSV has the
+            column `expires_at` only if the collection or one of its records has a `ttl`.
           content:
             text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
@@ -265,6 +271,7 @@ paths:
                   id: {$ref: "#/components/schemas/Id"}
                   value: {$ref: "#/components/schemas/Value"}
                   meta: {type: object}
+                  expires_at: {$ref: "#/components/schemas/ExpiresAt"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/collections/{name}/record:
@@ -439,7 +446,7 @@ paths:
           in: query
           description: |
             Joins with another collection instead: `a` comes from this one and `b` from the other, within this
-            one's threshold. A 400 unless their settings agree, threshold and algorithm aside.
+            one's threshold. A 400 unless their settings agree, threshold, algorithm and ttl aside.
           schema: {$ref: "#/components/schemas/Name"}
       responses:
         "200": {$ref: "#/components/responses/Pairs"}
@@ -1162,6 +1169,7 @@ components:
               id: {$ref: "#/components/schemas/Id"}
               value: {$ref: "#/components/schemas/Value"}
               meta: {type: object}
+              expires_at: {$ref: "#/components/schemas/ExpiresAt"}
               group: {type: [string, "null"], description: The name of its group; null if it has no match and no link.}
     Pairs:
       description: A stream with each pair once.
@@ -1351,6 +1359,18 @@ components:
         ignore: {$ref: "#/components/schemas/Ignore"}
         synonyms: {$ref: "#/components/schemas/Synonyms"}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
+        ttl: {$ref: "#/components/schemas/Ttl"}
+    Ttl:
+      type: integer
+      minimum: 0
+      maximum: 3153600000
+      description: |
+        The seconds from a record's last store until it is deleted; no answer holds it a second later. 0 is for
+        ever, and is left out of a collection's settings.
+    ExpiresAt:
+      type: string
+      format: date-time
+      description: When the record expires, in UTC. It comes with the value or meta of a record that has a `ttl`.
     Collection:
       type: object
       required: [name, settings, records, groups, links]
@@ -1414,6 +1434,7 @@ components:
           similarity: {$ref: "#/components/schemas/Similarity"}
           value: {$ref: "#/components/schemas/Value"}
           meta: {type: object}
+          expires_at: {$ref: "#/components/schemas/ExpiresAt"}
     Explain:
       type: object
       required: [algorithm, probes, disk_probes, candidates]

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ctime>
+
 #include "base/memory_claim.h"
 #include "formats/input.h"
 
@@ -34,6 +36,15 @@ class PairWriter {
   formats::OutputBuffer rest_{nullptr};  // an id is far too short to drain it
 };
 
+// Gives RFC 3339, in UTC.
+std::string time_text(std::uint64_t unix_millis) {
+  const auto seconds = static_cast<std::time_t>(unix_millis / 1000);
+  std::tm utc{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&seconds, &utc));
+  return fmt::format("{}.{:03}Z", text.data(), unix_millis % 1000);
+}
+
 }  // namespace
 
 Include include_from(const Parameters& parameters) {
@@ -60,6 +71,8 @@ void write_record(formats::JsonWriter& json, const index::Record& record, const 
     json.key("value").json(value);
   }
   if (include.meta) json.key("meta").json(record.meta.empty() ? "{}" : record.meta);
+  if (record.expires_at != 0 && (include.value || include.meta))
+    json.key("expires_at").text(time_text(record.expires_at));
 }
 
 void write_matches(formats::JsonWriter& json, const index::Answer& answer, const index::Settings& settings,

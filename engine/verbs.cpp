@@ -120,6 +120,7 @@ std::vector<Verb> make_verbs() {
           choice("on_match", "What to do with a row that matches a record", {"store", "skip"}),
           choice("on_error", "Whether a bad row rejects the file, or is skipped", {"reject", "skip"}),
           choice("results", "The rows to report", {"matched", "all", "none"}),
+          {"ttl", count, "The seconds until these records expire, in place of the collection's; 0 is never"},
           limit("10", "The most matches to list for a row"), include} + rows},
       {"export", read, "List a collection's records, oldest first"},
       {"record", read, "Give a record", {id}},

@@ -28,7 +28,9 @@ std::vector<std::string> listed_fields(std::string_view list) {
 }
 
 bool starts_as_export(const ReadAt& bytes) {
-  return trimmed(Window(bytes).peek_line().text) == "id,value,meta";
+  Window window(bytes);
+  const std::string_view header = trimmed(window.peek_line().text);
+  return header == "id,value,meta" || header == "id,value,meta,expires_at";
 }
 
 }  // namespace

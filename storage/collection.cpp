@@ -8,7 +8,7 @@ namespace nearjoin::storage {
 Collection::Collection(std::shared_ptr<CollectionCore> core)
     : name_(core->state.current()->definition->name), core_(std::move(core)) {}
 
-Snapshot Collection::snapshot() const { return Snapshot(core_->state.current()); }
+Snapshot Collection::snapshot() const { return Snapshot(core_->writes.without_overdue()); }
 
 Snapshot Collection::snapshot_to_stream() const {
   if (!core_->state.shared().budget.is_short()) return snapshot();
@@ -17,7 +17,7 @@ Snapshot Collection::snapshot_to_stream() const {
   } catch (const Error& failure) {
     if (failure.code() != ErrorCode::disk_full) throw;
   }
-  return Snapshot(std::make_shared<Version>(without_replicas(*core_->state.current())));
+  return Snapshot(std::make_shared<Version>(without_replicas(*core_->writes.without_overdue())));
 }
 
 StoreCounts Collection::store(const formats::RowSet& rows, const StoreOptions& options,

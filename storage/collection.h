@@ -23,7 +23,7 @@ class Collection {
 
   const std::string& name() const { return name_; }
 
-  // Never waits.
+  // Waits only if records are overdue, until they are deleted. So do writes.
   Snapshot snapshot() const;
   // This is for a reader that may take long. If memory is short, this flushes, and the snapshot reads from
   // disk, so that it pins no memory that the hot ranges need.

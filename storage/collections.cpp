@@ -26,6 +26,10 @@ constexpr std::size_t kMostWokenAtOnce = 32;
 
 constexpr std::uint64_t kBytesOfAName = 128;
 
+Collections::WallClock::time_point time_point_of(UnixMillis time) {
+  return Collections::WallClock::time_point(std::chrono::milliseconds(time));
+}
+
 }  // namespace
 
 bool Collections::Slot::is_awake(Clock::time_point now) const { return now - last_used < kAwakeAfterUse; }
@@ -38,6 +42,7 @@ void Collections::load() {
     by_size.emplace_back(counters.records, &names_.emplace(listing.name, listing.keyspace).first->first);
     if (load_uncompacted(listing.keyspace, counters, disk) >= kLeastWorthCompacting)
       wake_at(listing.name, {});
+    wake_to_expire(listing.name, counters);
   });
   charge_for_names_.set(names_.size() * kBytesOfAName);
   std::ranges::sort(by_size, std::greater());
@@ -152,6 +157,10 @@ void Collections::wake_at(const std::string& name, WallClock::time_point when) {
   alarm = std::min(alarm, when);
 }
 
+void Collections::wake_to_expire(const std::string& name, const Counters& counters) {
+  if (counters.next_due != kNoExpiry) wake_at(name, time_point_of(counters.next_due));
+}
+
 Cores Collections::cores(Which which) const {
   const auto now = Clock::now();
   Cores chosen;
@@ -190,7 +199,8 @@ void Collections::close(KeyspaceId keyspace) {
     if (failure.code() != ErrorCode::disk_full && !core.state.dropped())
       spdlog::error("the collection {} closes without a flush: {}", collection->name(), failure.what());
   }
-  if (core.needs_upkeep()) wake_at(collection->name(), WallClock::now() + kAwakeAfterUse);
+  if (core.needs_upkeep()) wake_at(collection->name(), shared_.clock() + kAwakeAfterUse);
+  wake_to_expire(collection->name(), core.state.current()->counters);
 }
 
 // It spares so many of the last used. It goes well below the limit, so that the next few open without this.
@@ -244,11 +254,15 @@ void Collections::note_activity() {
     const auto version = core->state.current();
     // Apart from its users, the slot and this function hold a collection.
     const bool is_busy = core.use_count() > 2 || core->needs_upkeep();
+    const UnixMillis next_due = version->counters.next_due;
+    const bool is_due_soon =
+        next_due != kNoExpiry && time_point_of(next_due) < shared_.clock() + kAwakeAfterUse;
+    if (!is_due_soon && !core->state.dropped()) wake_to_expire(version->definition->name, version->counters);
     const std::scoped_lock lock(mutex_);
     const auto found = slots_.find(version->keyspace());
     if (found == slots_.end()) continue;
     found->second.is_small = version->counters.records < kLargeRecords;
-    if (is_busy) found->second.last_used = Clock::now();
+    if (is_busy || is_due_soon) found->second.last_used = Clock::now();
   }
 }
 
@@ -272,7 +286,7 @@ void Collections::close_idle() {
 void Collections::wake_due() {
   std::vector<std::string> due;
   {
-    const auto now = WallClock::now();
+    const auto now = shared_.clock();
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, when] : alarms_) {
       if (when <= now && due.size() < kMostWokenAtOnce) due.push_back(name);
@@ -286,7 +300,7 @@ void Collections::wake_due() {
     } catch (const Error& failure) {
       spdlog::error("the collection {} could not be opened, and will be tried again: {}", name,
                     failure.what());
-      wake_at(name, WallClock::now() + 1min);
+      wake_at(name, shared_.clock() + 1min);
     }
   }
 }

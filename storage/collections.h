@@ -72,6 +72,7 @@ class Collections {
   void close(KeyspaceId keyspace);
   void close_while_over_limit(std::size_t spared);
   void make_room_until(Clock::time_point deadline);
+  void wake_to_expire(const std::string& name, const Counters& counters);
   void note_activity();
   void close_idle();
   void wake_due();

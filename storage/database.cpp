@@ -12,6 +12,7 @@
 #include "storage/backups.h"
 #include "storage/collections.h"
 #include "storage/kv/folder.h"
+#include "storage/lifecycle/copy.h"
 #include "storage/lifecycle/migration.h"
 #include "storage/state/catalog.h"
 
@@ -42,17 +43,20 @@ void change_settings(CollectionState& state, const index::Settings& settings) {
   if (definition->settings == settings) return;
   index::Settings allowed = definition->settings;
   allowed.algorithm = settings.algorithm;
+  allowed.ttl = settings.ttl;
   if (allowed != settings) {
     throw Error(
         ErrorCode::conflict,
         fmt::format(
-            "the collection {} exists with the settings {}, of which only algorithm may change; delete "
-            "it first, or choose another name",
+            "the collection {} exists with the settings {}, of which only algorithm and ttl may change; "
+            "delete it first, or choose another name",
             definition->name, verbatim(index::settings_to_json(definition->settings).dump())));
   }
-  index::refuse_if_hopeless(
-      settings,
-      {index::Use::stored, std::max(state.current()->counters.distinct_values, kFirstPlanValues), {}});
+  if (settings.algorithm != definition->settings.algorithm) {
+    index::refuse_if_hopeless(
+        settings,
+        {index::Use::stored, std::max(state.current()->counters.distinct_values, kFirstPlanValues), {}});
+  }
   state.apply(ChangeSettings{settings}, Sync::yes);
 }
 
@@ -68,9 +72,11 @@ struct Database::Parts {
       : folder(options.folder),
         shared(folder.rocksdb(), options.memory, options.rebalancing.replicates, {.env = options.env}) {}
 
-  void load() {
+  void load(const DatabaseOptions& options) {
     erase_unnamed_keyspaces();
+    shared.clock = stopped_clock;
     migrate_text(shared);
+    shared.clock = options.clock;
     if (folder.is_rewound()) expire_cursors();
     shared.make_room = [this] { collections.make_room(); };
     collections.load();
@@ -98,6 +104,15 @@ struct Database::Parts {
     folder.set_rewound(false);
   }
 
+  // One collection's failure must not hide the others from a list. The background logs it.
+  void delete_overdue(const std::string& name) {
+    try {
+      if (const auto collection = collections.find(name)) collection->core().writes.without_overdue();
+    } catch (const Error& failure) {
+      spdlog::debug("the collection {} still counts records that are due: {}", name, failure.what());
+    }
+  }
+
   Definition define(const std::string& name, const index::Settings& settings,
                     const index::Workload& workload) {
     index::refuse_if_hopeless(settings, workload);
@@ -119,7 +134,7 @@ struct Database::Parts {
 };
 
 Database::Database(const DatabaseOptions& options) : parts_(std::make_unique<Parts>(options)) {
-  parts_->load();
+  parts_->load(options);
   parts_->background.emplace(
       parts_->shared, [this](Which which) { return parts_->collections.cores(which); },
       [this] { parts_->collections.tend(); }, options.rebalancing);
@@ -171,11 +186,16 @@ void Database::drop(const std::string& name) {
 
 void Database::list(const std::function<void(const CollectionSummary&)>& visit) const {
   parts_->collections.for_each([&](const std::string& name, KeyspaceId keyspace) {
-    const DiskView disk(parts_->shared.disk);
-    if (!disk.get(kCollectionsTable, keyspace)) return;
-    const Counters counters = load_counters(keyspace, disk);
+    std::optional<DiskView> disk(std::in_place, parts_->shared.disk);
+    Counters counters = load_counters(keyspace, *disk);
+    if (counters.has_overdue(parts_->shared.now())) {
+      disk.reset();
+      parts_->delete_overdue(name);
+      counters = load_counters(keyspace, disk.emplace(parts_->shared.disk));
+    }
+    if (!disk->get(kCollectionsTable, keyspace)) return;
     visit({name, counters.records, counters.groups, counters.links,
-           [&] { return load_settings(keyspace, disk); }});
+           [&] { return load_settings(keyspace, *disk); }});
   });
 }
 

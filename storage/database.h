@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -35,6 +36,8 @@ struct DatabaseOptions {
   std::uint64_t memory = std::uint64_t{1} << 30;  // all that a Budget shares out
   RebalancerOptions rebalancing;
   rocksdb::Env* env = nullptr;  // RocksDB's way to the files, if not the usual one
+  // Records expire by this. It must be thread-safe.
+  std::function<std::chrono::system_clock::time_point()> clock = std::chrono::system_clock::now;
 };
 
 // A data folder and its collections. Thread-safe; any call may wait for the disk. It must outlive every
@@ -46,7 +49,7 @@ class Database {
   ~Database();
 
   // Returns true if the collection is new. Throws bad_request for a bad name, and conflict if the collection
-  // exists with other settings than its algorithm, which may change, or if there are too many.
+  // exists with other settings than its algorithm and ttl, which may change, or if there are too many.
   bool create(const std::string& name, const index::Settings& settings);
 
   // All four throw not_found. Finding opens the collection if it is closed, and throws overloaded if there is
@@ -58,7 +61,7 @@ class Database {
   std::shared_ptr<const FeedEnd> feed_end(const std::string& name) const;
   void drop(const std::string& name);
 
-  // Visits the collections in order of name, and opens none.
+  // Visits the collections in order of name, and opens only those that have overdue records.
   void list(const std::function<void(const CollectionSummary&)>& visit) const;
 
   // Throws the error that storing a record would meet now, such as disk_full.

@@ -16,7 +16,9 @@ namespace {
 void print(Remote& remote) { remote.print(); }
 
 void create(Remote& remote) {
-  const index::Settings settings = index::settings_from_json(engine::settings_json_from(remote.options));
+  nlohmann::json given = engine::settings_json_from(remote.options);
+  given["ttl"] = remote.options.count("ttl");
+  const index::Settings settings = index::settings_from_json(given);
   remote.request.body = client::Body::text(index::settings_to_json(settings).dump());
   remote.print();
 }
@@ -120,7 +122,8 @@ std::vector<Command> remote_commands() {
           .name = "create",
           .examples = {"create photos --bits 256 --radius 31",
                        "create people --metric osa --radius 2 --ignore case,accents"},
-          .options = engine::settings_options()}),
+          .options = engine::settings_options() +
+                     Options{{"ttl", count, "The seconds after which a record expires; by default never"}}}),
       remote("drop", "DELETE", "", print, {.name = "drop", .examples = {"drop photos"}}),
       remote("list", "GET", "collections", print, {
           .name = "list",

@@ -50,6 +50,7 @@ struct AnswerReader {
     };
     read_field(json, "id", out.id);
     if (json.contains("meta")) out.meta = json.at("meta").dump();
+    if (has(json, "expires_at")) read_field(json, "expires_at", out.expires_at);
     if (!has(json, "value")) return;
     if (const Json& value = json.at("value"); value.is_array()) {
       std::ranges::transform(value, std::back_inserter(out.value.emplace<std::vector<std::string>>()),

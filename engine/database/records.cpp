@@ -6,6 +6,7 @@
 #include "engine/answers.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
+#include "index/metrics/ttl.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -26,7 +27,9 @@ void write_outcome(formats::JsonWriter& json, const storage::Outcome& outcome,
 storage::StoreOptions store_options(const Parameters& given, Include include) {
   storage::StoreOptions options{.skip_matching = given.value("on_match") == "skip",
                                 .limit = given.count("limit"),
-                                .ids_only = !include.value && !include.meta};
+                                .ids_only = !include.value && !include.meta,
+                                .ttl = given.count_if_given("ttl")};
+  if (options.ttl > index::kLongestTtl) index::refuse_ttl();
   if (given.value("results") == "all") options.report = storage::Report::all;
   if (given.value("results") == "none") options.report = storage::Report::none;
   return options;
@@ -114,9 +117,14 @@ void store(Database& database, Call& call) {
 void export_records(Database& database, Call& call) {
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
   const index::Settings& settings = snapshot.settings();
-  formats::RowStream stream(call.begin_rows(), {"id", "value", "meta"});
+  const formats::RowOutput output = call.begin_rows();
+  const bool has_expiry_column = output.csv && (settings.ttl > 0 || snapshot.has_expiring_records());
+  formats::Columns columns{"id", "value", "meta"};
+  if (has_expiry_column) columns.emplace_back("expires_at");
+  formats::RowStream stream(output, columns);
   snapshot.records([&](const index::Record& record) {
     write_record(stream.begin_row(), record, settings, kWholeRecord);
+    if (has_expiry_column && record.expires_at == 0) stream.row().key("expires_at").null();
     stream.end_row();
   });
 }

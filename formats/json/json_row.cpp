@@ -172,8 +172,16 @@ class JsonRowParser::Walker {
     row.id = id_->value;
     row.value =
         layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
+    if (has_meta && is_expiry_of_an_export()) extras_.clear();
     if (has_meta || !extras_.empty()) row.meta = merged_meta();
     return true;
+  }
+
+  // An export has this one field beside a record's id, value and meta. It is no part of the record.
+  bool is_expiry_of_an_export() const {
+    constexpr std::string_view kExample = R"("expires_at":"2030-01-01T00:00:00.000Z",)";
+    return extras_.size() == 1 && extras_[0].name == "expires_at" && extras_json_.size() == kExample.size() &&
+           extras_json_.ends_with("Z\",");
   }
 
   static std::string comes_twice(std::string_view name) {

@@ -44,13 +44,13 @@ std::vector<MetaColumn> meta_columns(const TableHeader& header) {
 bool is_export(const ReadAt& bytes, const TableHeader& header, const Layout& layout) {
   if (header.names.size() > 5 || layout.header_line == kNoHeader) return false;
   const std::string names = fmt::format("{},", fmt::join(header.names.views(), ","));
-  if (names != "id,value,meta,") {
+  if (names != "id,value,meta," && names != "id,value,meta,expires_at,") {
     return !layout.screens_cells && (names == "a,b," || names.starts_with("a,b,distance,") ||
                                      names.starts_with("line,id,duplicate_of,"));
   }
   CellReader reader(bytes, {header.delimiter, layout.escape}, header.line + 1);
   const TableRow* first = reader.next();
-  return first != nullptr && first->cells.size() == 3 && first->cells[2].starts_with('{');
+  return first != nullptr && first->cells.size() == header.names.size() && first->cells[2].starts_with('{');
 }
 
 class TableSplitter final : public Splitter {

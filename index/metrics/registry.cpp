@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.h"
+#include "index/metrics/ttl.h"
 #include "index/schemes/scheme_factory.h"
 
 namespace nearjoin::index {
@@ -19,6 +20,12 @@ std::string text_setting(const nlohmann::json& object, const char* name, std::st
   if (!object.contains(name)) return std::string(by_default);
   if (!object[name].is_string()) refuse(fmt::format("⟦{}⟧ must be a string", name));
   return object[name].get<std::string>();
+}
+
+std::uint64_t ttl_setting(const nlohmann::json& object) {
+  const nlohmann::json ttl = object.value("ttl", nlohmann::json(0));
+  if (!ttl.is_number_integer() || ttl.get<std::uint64_t>() > kLongestTtl) refuse_ttl();
+  return ttl.get<std::uint64_t>();
 }
 
 const Metric& metric_named(std::string_view name) {
@@ -63,11 +70,13 @@ Settings settings_from_json(const nlohmann::json& object) {
       metric_named(text_setting(object, "metric", (has_rule ? &kRule : default_metric())->name));
   if (has_rule && &metric != &kRule) refuse("⟦rule⟧ takes the place of ⟦metric⟧, so give only one of them");
   for (const auto& given : object.items()) {
-    if (given.key() != "metric" && given.key() != "algorithm" && !metric.takes(given.key()))
+    if (given.key() != "metric" && given.key() != "algorithm" && given.key() != "ttl" &&
+        !metric.takes(given.key()))
       refuse_setting(given.key(), metric);
   }
 
   Settings settings{.metric = &metric, .algorithm = text_setting(object, "algorithm", kAutomatic)};
+  settings.ttl = ttl_setting(object);
   const bool takes_either = metric.takes("radius") && metric.takes("similarity");
   if (takes_either && object.contains("radius") && object.contains("similarity"))
     refuse("give either ⟦radius⟧ or ⟦similarity⟧, and not both");
@@ -92,6 +101,7 @@ Settings settings_from_json(const nlohmann::json& object) {
 
 nlohmann::json settings_to_json(const Settings& settings) {
   nlohmann::json object{{"metric", settings.metric->name}, {"algorithm", settings.algorithm}};
+  if (settings.ttl > 0) object["ttl"] = settings.ttl;
   for (const Setting* setting : settings.metric->settings) {
     if (nlohmann::json value = setting->write(settings); !value.is_null())
       object[setting->name] = std::move(value);

@@ -47,6 +47,7 @@ constexpr TableId journal_table(KeyspaceId id) { return table_id(id, Family::jou
 constexpr TableId record_pages_table(KeyspaceId id) { return table_id(id, Family::records, 0); }  // seq / 64
 constexpr TableId large_bodies_table(KeyspaceId id) { return table_id(id, Family::records, 1); }  // the seq
 constexpr TableId removals_table(KeyspaceId id) { return table_id(id, Family::records, 2); }  // the last seq
+constexpr TableId schedule_table(KeyspaceId id) { return table_id(id, Family::records, 3); }  // tick, range
 constexpr TableId manifest_table(KeyspaceId id) { return table_id(id, Family::catalog); }     // 0
 constexpr TableId partitions_table(KeyspaceId id) { return table_id(id, Family::lookups, 0); }  // the number
 constexpr TableId places_table(KeyspaceId id) { return table_id(id, Family::lookups, 1); }      // seq / 64

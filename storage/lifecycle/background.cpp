@@ -22,6 +22,7 @@ Background::Background(SharedResources& shared, std::function<Cores(Which)> coll
   repeat("waking and closing collections", 500ms, std::move(tend));
   repeat("flushing", 50ms,
          [this] { for_each(Which::awake, [](CollectionCore& core) { core.flusher.flush_if_due({}); }); });
+  repeat("expiring", 50ms, [this] { expire(); });
   repeat("renewing views of the disk", 500ms, [this] { renew_views(); });
   repeat("compacting", 1s, [this] {
     compact_erased(shared_.disk);
@@ -80,6 +81,12 @@ void Background::for_each(Which which, const std::function<void(CollectionCore&)
     }
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+// The collections take turns, a batch at a time.
+void Background::expire() {
+  for (bool more = true; std::exchange(more, false);)
+    for_each(Which::awake, [&](CollectionCore& core) { more |= core.writes.expire_some(); });
 }
 
 void Background::renew_views() {

@@ -25,6 +25,7 @@ class Background {
   // to stop. Failures are logged.
   void repeat(const char* name, std::chrono::milliseconds pause, std::function<void()> chore);
   void for_each(Which which, const std::function<void(CollectionCore&)>& visit) const;
+  void expire();
   void renew_views();
   void rebalance();
 

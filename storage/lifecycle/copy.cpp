@@ -15,8 +15,9 @@ constexpr std::size_t kLinksAtOnce = 1 << 14;
 // Any other uid ends the cursors. Assigned ids begin with its low bits, so this step leaves those alone.
 constexpr std::uint64_t kUidStep = std::uint64_t{1} << 32;
 
-// Each row's line is its seq. Reading the rows sets `has_new_values` if one differs from its record.
-formats::RowSet rows_of(const Version& version, bool& has_new_values) {
+// Each row's line is its seq. Reading the rows sets `has_new_values` if one differs from its record, and
+// leaves each batch's expiries in `expiries`.
+formats::RowSet rows_of(const Version& version, bool& has_new_values, std::vector<UnixMillis>& expiries) {
   formats::RowSet set{.count = version.counters.records};
   add_stored_sample(version, formats::kSampleSize, set.sample);
   set.read = [&](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
@@ -24,6 +25,7 @@ formats::RowSet rows_of(const Version& version, bool& has_new_values) {
     const auto as_rows = [&](const FetchedRecords& batch) {
       has_new_values |= batch.has_changed_values;
       formats::Rows rows;
+      expiries.clear();
       for (const auto& [stored, seq, value_id] : batch.records) {
         const index::Record record = rederiver.rederive(stored);
         has_new_values |= record.value != stored.value;
@@ -37,6 +39,7 @@ formats::RowSet rows_of(const Version& version, bool& has_new_values) {
         rows.originals.push_back(record.original);
         rows.metas.push_back(record.meta);
         rows.sources.push_back({});
+        expiries.push_back(stored.expires_at);
       }
       visit(rows);
     };
@@ -69,7 +72,9 @@ void copy_feed(const Version& from, std::uint64_t uid, CollectionState& to) {
 
 void copy_collection(const Version& from, CollectionCore& to) {
   bool has_new_values = false;
-  to.store(rows_of(from, has_new_values), {.report = Report::none, .lines_are_seqs = true}, {}, {});
+  std::vector<UnixMillis> expiries;
+  to.store(rows_of(from, has_new_values, expiries),
+           {.report = Report::none, .lines_are_seqs = true, .expiries = &expiries}, {}, {});
   copy_links(Snapshot(std::make_shared<Version>(from)), to);
   copy_feed(from, from.definition->uid + (has_new_values ? kUidStep : 0), to.state);
 }

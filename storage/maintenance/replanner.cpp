@@ -80,7 +80,7 @@ void Replanner::rebuild(const index::Plan& plan, const KeepPlan& planned, const 
   try {
     fill_next_index(context.also_checking([&] {
       disk.check_writable();  // flushing the new index must not use up the reserve
-      if (state_.current()->settings() != planned.settings) throw Superseded{};
+      if (state_.current()->settings().algorithm != planned.settings.algorithm) throw Superseded{};
     }));
     flusher_.flush();
   } catch (...) {

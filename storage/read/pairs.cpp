@@ -214,6 +214,7 @@ void require_comparable(const Definition& one, const Definition& other) {
   alike.threshold = one.settings.threshold;
   alike.similarity = one.settings.similarity;
   alike.algorithm = one.settings.algorithm;
+  alike.ttl = one.settings.ttl;
   if (alike == one.settings) return;
   const nlohmann::json ours = index::settings_to_json(one.settings);
   const nlohmann::json theirs = index::settings_to_json(alike);

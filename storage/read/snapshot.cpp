@@ -33,6 +33,7 @@ std::uint64_t Snapshot::record_count() const { return version_->counters.records
 std::uint64_t Snapshot::group_count() const { return version_->counters.groups; }
 std::uint64_t Snapshot::link_count() const { return version_->counters.links; }
 std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
+bool Snapshot::has_expiring_records() const { return version_->counters.next_due != kNoExpiry; }
 
 index::Forecast Snapshot::forecast() const {
   Values sample;

@@ -53,6 +53,7 @@ class Snapshot {
   std::uint64_t group_count() const;
   std::uint64_t link_count() const;
   std::uint64_t feed_end() const;
+  bool has_expiring_records() const;
 
   // Says what each algorithm would cost on these records; the chosen one is the one in use.
   index::Forecast forecast() const;

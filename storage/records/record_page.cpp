@@ -8,6 +8,9 @@ namespace {
 // No value has this size. In the place of one, it says that the value's hash follows instead.
 constexpr std::uint64_t kLeftOut = std::uint64_t{1} << 32;
 
+// No id has this size. In the place of one, it says that the record's expiry comes first.
+constexpr std::uint64_t kExpires = 0;
+
 void encode_body(const index::Record& record, std::string& out) {
   if (leaves_out_value(record)) {
     put_number(out, kLeftOut);
@@ -25,6 +28,10 @@ std::string PageWriter::write_cell(const StoredRecord& stored) {
   const index::Record& record = stored.record;
   const bool apart = is_large(record);
   put_number(out_, (stored.seq - stored.value_id) << 1 | (apart ? 1 : 0));
+  if (record.expires_at != kNoExpiry) {
+    put_number(out_, kExpires);
+    put_number(out_, record.expires_at);
+  }
   put_bytes(out_, record.id);
   std::string body;
   encode_body(record, apart ? body : out_);
@@ -47,6 +54,11 @@ DecodedRecord decode_cell(std::string_view cell, Seq seq) {
   Decoder decoder(cell);
   DecodedRecord decoded{{.seq = seq, .value_id = Seq(seq - (decoder.number() >> 1))}};
   decoded.record.id = decoder.bytes();
+  if (decoded.record.id.size() == kExpires) {
+    decoded.record.expires_at = decoder.number();
+    decoded.record.id = decoder.bytes();
+    if (decoded.record.id.empty()) throw_damaged();
+  }
   if (!has_body_apart(cell)) {
     decode_body(decoder.rest(), decoded);
   } else if (!decoder.done()) {

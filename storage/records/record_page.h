@@ -22,6 +22,19 @@ inline constexpr Seq kNoSeq{index::kMaxRef};
 // A collection's commits are numbered from 0.
 using CommitNumber = StrongId<struct CommitNumberTag>;
 
+// A time, in milliseconds since 1970.
+using UnixMillis = std::uint64_t;
+inline constexpr UnixMillis kNoExpiry = 0;
+
+constexpr bool has_come(UnixMillis time, UnixMillis now) { return time != kNoExpiry && time <= now; }
+constexpr UnixMillis earlier_of(UnixMillis a, UnixMillis b) {
+  return b == kNoExpiry || has_come(a, b) ? a : b;
+}
+// Returns when a record that is stored now expires, if it is to last so many seconds.
+constexpr UnixMillis expiry_after(std::uint64_t ttl, UnixMillis now) {
+  return ttl == 0 ? kNoExpiry : now + ttl * 1000;
+}
+
 struct StoredRecord {
   index::Record record;
   Seq seq = kNoSeq;
@@ -74,9 +87,13 @@ class PageWriter {
 inline constexpr std::size_t kLargestCell = 768;
 
 // A set takes 16 bytes for each token, which is several times its text. A value that would make its record
-// large, and is longer than what was sent, is therefore left out, and derived again when it is read.
+// large, and is longer than what was sent, is therefore left out, and derived again when it is read. A short
+// value or a rule's object always stays: a date or a number may have been read by the habits of its column,
+// which its own text cannot tell again.
 inline bool leaves_out_value(const index::Record& record) {
-  return !record.original.empty() && record.value.size() > record.original.size() &&
+  constexpr std::size_t kLongestShortValue = 256;
+  return record.value.size() > kLongestShortValue && !record.original.empty() &&
+         !record.original.starts_with('{') && record.value.size() > record.original.size() &&
          record.id.size() + record.value.size() + record.original.size() + record.meta.size() > kLargestCell;
 }
 

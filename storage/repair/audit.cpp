@@ -15,6 +15,7 @@
 #include "storage/graph/index_graph.h"
 #include "storage/partitions/partitions.h"
 #include "storage/read/edges.h"
+#include "storage/state/expiries.h"
 #include "storage/state/member_lists.h"
 #include "storage/state/secondary_indexes.h"
 
@@ -121,12 +122,14 @@ class Audit {
   void run() {
     for_each_batch([&](std::span<const StoredRecord> records, std::span<const Seq> seqs) {
       take_ids(records);
+      take_expiries(records);
       take_values(records);
       take_links(seqs);
     });
     for_each_batch(
         [&](std::span<const StoredRecord> /*records*/, std::span<const Seq> seqs) { take_labels(seqs); });
     compare_tables();
+    compare_schedule();
     if (version_.partitions && version_.partitions->marks().count() == 0) compare_partitions();
   }
 
@@ -155,6 +158,13 @@ class Audit {
     const FetchedRecords found = find_by_id(version_, ids, kBulk);
     require(std::ranges::equal(records, found.records, {}, &StoredRecord::seq, &StoredRecord::seq),
             "an id does not lead to its record");
+  }
+
+  void take_expiries(std::span<const StoredRecord> records) {
+    for (const StoredRecord& stored : records) {
+      if (stored.record.expires_at != kNoExpiry)
+        schedule_.add({due_time(stored.record.expires_at)}, stored.seq);
+    }
   }
 
   void take_values(std::span<const StoredRecord> records) {
@@ -260,6 +270,18 @@ class Audit {
             "a count of records, values, groups or links is wrong");
   }
 
+  void compare_schedule() {
+    Digest listed;
+    UnixMillis first = kNoExpiry;
+    scan_schedule(version_, 0, [&](UnixMillis due, Seq seq) {
+      listed.add({due}, seq);
+      first = earlier_of(first, due);
+      return true;
+    });
+    require(listed == schedule_ && first == version_.counters.next_due,
+            "the schedule of expiries does not match the records");
+  }
+
   // Only partitions that are up to date are compared, since the others are never read.
   void compare_partitions() {
     const Partitions& partitions = *version_.partitions;
@@ -284,6 +306,7 @@ class Audit {
   std::array<Digest, kSecondaryCount> expected_;
   std::vector<Digest> index_;
   Digest links_seen_;
+  Digest schedule_;
   std::uint64_t distinct_values_ = 0;
   Components components_;
   boost::unordered_flat_map<Seq, Group> groups_;  // by root; of size 0 for a record in none

@@ -87,6 +87,7 @@ void reindex_folder(const DatabaseOptions& options, const CollectionSink& sink) 
   DatabaseOptions anew = options;
   anew.folder = folder.scratch() / "reindexed";
   anew.memory -= options.memory / 4;
+  anew.clock = stopped_clock;
   bool has_lost_writes = false;
   try {
     SharedResources old(folder.rocksdb(), options.memory / 4, /*replicates=*/false,

@@ -29,7 +29,13 @@ std::string Commit::encode() const {
   for (const StoredRecord& stored : records) {
     put_number(body, stored.seq);
     put_number(body, stored.value_id);
+    put_number(body, stored.record.expires_at);
     for (const auto field : kRecordFields) put_bytes(body, stored.record.*field);
+  }
+  put_number(body, old_expiries.size());
+  for (const Expiry& expiry : old_expiries) {
+    put_number(body, expiry.seq);
+    put_number(body, expiry.expires_at);
   }
   put_number(body, removals.size());
   for (const Removal& removal : removals) {
@@ -58,10 +64,13 @@ Commit Commit::decode(std::string bytes) {
   const Seq end = commit.counters.next_seq;
   for (std::uint64_t left = in.number(); left > 0; --left) {
     StoredRecord stored{.seq = seq_before(end, in), .value_id = Seq(in.number())};
+    stored.record.expires_at = in.number();
     for (const auto field : kRecordFields) stored.record.*field = in.bytes();
     if (!commit.records.empty() && stored.seq <= commit.records.back().seq) throw_damaged();
     commit.records.push_back(stored);
   }
+  for (std::uint64_t left = in.number(); left > 0; --left)
+    commit.old_expiries.push_back({seq_before(end, in), in.number()});
   for (std::uint64_t left = in.number(); left > 0; --left)
     commit.removals.push_back({seq_before(end, in), in.bytes()});
   for (const auto list : kSeqLists) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/state/expiries.h"
 #include "storage/state/journal.h"
 #include "storage/state/removals.h"
 
@@ -19,6 +20,7 @@ struct Commit {
   std::vector<Removal> removals;      // for the feed
   JournalEntry entry;                 // for the index and the secondary indexes
   std::uint64_t erased_bytes = 0;     // of the large records that it removes or rewrites
+  std::vector<Expiry> old_expiries;   // of the records that it removes or rewrites
 
   // These say which lists of the graph's partitions go out of date, wherever there are partitions.
   std::vector<Seq> removed;

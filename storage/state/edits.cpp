@@ -65,6 +65,7 @@ struct Editor {
     mark_partitions(commit, next);
     counters = commit.counters;
     next.records.write(commit.records, *next.disk, budget, batch);
+    reschedule(commit.old_expiries, commit.records, next, batch);
     log_removals(commit.removals, next, batch);
     batch.put(journal_table(next.keyspace()), counters.commits++, commit.entry.encode());
     save_counters(next.keyspace(), counters, batch);
@@ -108,8 +109,8 @@ struct Editor {
 
   void operator()(SaveDefinition /*edit*/) { redefine(); }
   void operator()(const ChangeSettings& edit) {
+    if (next.settings().algorithm != edit.settings.algorithm) redefine().planned_for = 0;
     redefine().settings = edit.settings;
-    redefine().planned_for = 0;
   }
   void operator()(const TakePlaceOf& edit) {
     DCHECK(next.definition->name.empty());
@@ -118,7 +119,7 @@ struct Editor {
   }
 
   void operator()(const KeepPlan& edit) {
-    if (next.settings() == edit.settings) redefine().planned_for = edit.values;
+    if (next.settings().algorithm == edit.settings.algorithm) redefine().planned_for = edit.values;
   }
   void operator()(const BeginIndex& edit) {
     next.next_index = empty_index(next.settings(), edit.plan, edit.keyspace, budget);

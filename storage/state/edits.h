@@ -35,7 +35,7 @@ struct AdoptFeed {
 // Edits of the definition.
 
 struct SaveDefinition {};
-// Also asks for a new plan.
+// Also asks for a new plan, if the algorithm changes.
 struct ChangeSettings {
   index::Settings settings;
 };
@@ -46,7 +46,7 @@ struct TakePlaceOf {
 
 // The steps of planning. Commits reach the next index from its beginning.
 
-// Records what a plan was chosen for. If the settings have changed meanwhile, the call for a new plan stands.
+// Records what a plan was chosen for. If the algorithm has changed meanwhile, the call for a new plan stands.
 struct KeepPlan {
   index::Settings settings;
   std::uint64_t values;

@@ -26,6 +26,7 @@ index::LookupSpec lookup_of(const Version& version, index::ValueSpan queries, in
 std::string Counters::encode() const {
   std::string out;
   std::apply([&](auto... field) { (put_number(out, field), ...); }, fields_of(*this));
+  if (next_due != kNoExpiry) put_number(out, next_due);
   return out;
 }
 
@@ -35,6 +36,7 @@ Counters Counters::decode(std::string_view bytes) {
   Decoder in(bytes);
   std::apply([&]<typename... T>(T&... field) { ((field = T(in.done() ? 0 : in.number())), ...); },
              fields_of(counters));
+  if (!in.done()) counters.next_due = in.number();
   return counters;
 }
 

@@ -43,6 +43,14 @@ struct Counters {
   std::uint64_t removals = 0;  // that the feed still has
   Seq feed_start;              // removals before it are forgotten
   std::uint64_t links = 0;
+  UnixMillis next_due = kNoExpiry;  // the first time on the schedule of expiries
+
+  // Says whether a record has been due for so long that no answer may hold it. Until then it is left to the
+  // background, so that requests seldom wait for a commit.
+  bool has_overdue(UnixMillis now) const {
+    constexpr UnixMillis kGrace = 250;
+    return next_due != kNoExpiry && next_due + kGrace <= now;
+  }
 
   std::string encode() const;
   static Counters decode(std::string_view bytes);

@@ -67,10 +67,12 @@ bool has_same_value(const StoredRecord& stored, const index::Record& record) {
 
 class RecordDecider {
  public:
-  RecordDecider(const Version& version, std::span<const Operation> operations, const QueryContext& context)
+  RecordDecider(const Version& version, std::span<const Operation> operations, const QueryContext& context,
+                UnixMillis now)
       : version_(version),
         operations_(operations),
         context_(context),
+        now_(now),
         memory_(version, context),
         changes_(version),
         steps_(operations.size()),
@@ -86,7 +88,7 @@ class RecordDecider {
     std::size_t done = 0;
     for (; done < operations_.size() && matches_.size() < context_.most_hits; ++done) {
       stop_if_cancelled();
-      deletes(operations_[done]) ? take_delete(steps_[done]) : take_row(done);
+      deletes(operations_[done]) ? take_delete(done) : take_row(done);
     }
     operations_ = operations_.first(done);
     hits_ = std::max({values_->hits(), matches_.size(), known_.found.disk_bytes / kHitBytes});
@@ -230,10 +232,17 @@ class RecordDecider {
     return options.report == Report::none ? 0 : std::min(options.limit, most_matches_);
   }
 
+  UnixMillis expiry_of(const Operation& operation) const {
+    const StoreOptions& options = operation.request->options;
+    if (options.expiries != nullptr) return operation.record.expires_at;
+    return expiry_after(options.ttl.value_or(version_.settings().ttl), now_);
+  }
+
   // Returns what an operation stores.
   index::Record record_of(std::size_t operation) const {
     index::Record record = operations_[operation].record;
     if (record.id.empty()) record.id = ids_->strings()[steps_[operation].id];
+    record.expires_at = expiry_of(operations_[operation]);
     return record;
   }
 
@@ -258,6 +267,7 @@ class RecordDecider {
     if (id_state.seq != kNoSeq && has_same_value(held_by(id_state), operation.record)) {
       step.result = WriteResult::unchanged;
       if (!operation.record.meta.empty()) held_by(id_state).record.meta = operation.record.meta;
+      held_by(id_state).record.expires_at = expiry_of(operation);
       return;
     }
     if (step.value != kNone) {
@@ -283,11 +293,17 @@ class RecordDecider {
     ++counters_.records;
   }
 
-  void take_delete(Step& step) {
+  void take_delete(std::size_t number) {
+    Step& step = steps_[number];
     IdState& id_state = id_states_[step.id];
-    step.result = id_state.seq != kNoSeq ? WriteResult::stored : WriteResult::unchanged;
+    const UnixMillis expired_by = operations_[number].request->only_if_expired_by;
+    if (id_state.seq == kNoSeq ||
+        (expired_by != kNoExpiry && !has_come(held_by(id_state).record.expires_at, expired_by))) {
+      step.result = WriteResult::unchanged;
+      return;
+    }
     id_state.was_deleted = true;
-    if (id_state.seq != kNoSeq) remove(id_state);
+    remove(id_state);
   }
 
   void remove(IdState& id_state) {
@@ -324,7 +340,11 @@ class RecordDecider {
       if (id_state.known != kNone) {
         const StoredRecord& before = known_.found[id_state.known];
         const bool stays = before.seq == id_state.seq;
-        if (stays && before.record.meta == edited_[id_state.known].record.meta) continue;
+        const index::Record& edited = edited_[id_state.known].record;
+        if (stays && before.record.meta == edited.meta && before.record.expires_at == edited.expires_at)
+          continue;
+        if (before.record.expires_at != kNoExpiry)
+          changes_.old_expiries.push_back({before.seq, before.record.expires_at});
         if (is_large(before.record)) changes_.erased_bytes += bytes_of(before.record);
         if (stays) {
           to_known.push_back(edited_[id_state.known]);
@@ -363,6 +383,7 @@ class RecordDecider {
   const Version& version_;
   std::span<const Operation> operations_;
   const QueryContext& context_;
+  UnixMillis now_;
   CommitMemory memory_;
   CommitDraft changes_;
   Counters& counters_ = changes_.counters;
@@ -382,8 +403,8 @@ class RecordDecider {
 };
 
 Decision decide_records(const Version& version, std::span<const Operation> operations,
-                        const QueryContext& context) {
-  const auto decider = std::make_shared<RecordDecider>(version, operations, context);
+                        const QueryContext& context, UnixMillis now) {
+  const auto decider = std::make_shared<RecordDecider>(version, operations, context, now);
   decider->play();
   Decision decision{decider->finish(), decider->done(), [decider] { decider->report(); }};
   if (decision.commit) decision.commit->backing = decider;
@@ -392,13 +413,14 @@ Decision decide_records(const Version& version, std::span<const Operation> opera
 
 }  // namespace
 
-Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context) {
+Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context,
+                UnixMillis now) {
   DCHECK(std::ranges::all_of(operations, [&](const Operation& each) {
     return share_a_commit(each.action, operations.front().action);
   }));
   try {
     return (is_on_links(operations.front().action) ? decide_links : decide_records)(version, operations,
-                                                                                    context);
+                                                                                    context, now);
   } catch (const index::TooManyHits&) {
     if (operations.size() > 1) throw;
     throw Error(ErrorCode::overloaded,

@@ -17,7 +17,9 @@ struct Decision {
 // Decides what a prefix of the operations does to the version, exactly as if one followed another. It changes
 // nothing, so the decision may be thrown away. The operations must all be able to share a commit. They, the
 // version and the context must outlive the decision. Throws TooManyHits past the context's `most_hits`, or if
-// the working memory runs out. For a single operation it throws overloaded instead.
-Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context);
+// the working memory runs out. For a single operation it throws overloaded instead. The time of each
+// record that it stores runs from `now`.
+Decision decide(const Version& version, std::span<const Operation> operations, const QueryContext& context,
+                UnixMillis now = 0);
 
 }  // namespace nearjoin::storage

@@ -14,14 +14,14 @@ constexpr std::uint64_t kBytesToCutALink = 256;
 // Returns each id's seq. An unknown id becomes a record without a value if `creates`, and is kNoSeq
 // otherwise.
 std::vector<Seq> seqs_of(const Distinct& ids, const FetchedRecords& found, bool creates,
-                         CommitDraft& changes) {
+                         UnixMillis expires_at, CommitDraft& changes) {
   std::vector<Seq> seqs(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     seqs[i] = found[i].seq;
     if (found[i].exists() || !creates) continue;
     seqs[i] = changes.counters.next_seq++;
     ++changes.counters.records;
-    changes.records.push_back({{ids.strings()[i]}, seqs[i], seqs[i]});
+    changes.records.push_back({{.id = ids.strings()[i], .expires_at = expires_at}, seqs[i], seqs[i]});
     changes.secondaries[kIds].put(hash_bytes(ids.strings()[i]), seqs[i]);
   }
   return seqs;
@@ -78,7 +78,7 @@ void cut_links(std::span<const Link> links, CommitDraft& changes) {
 }
 
 Decision decide_links(const Version& version, std::span<const Operation> operations,
-                      const QueryContext& context) {
+                      const QueryContext& context, UnixMillis now) {
   CommitDraft changes(version);
   changes.require_seqs(2 * operations.size());
   const bool adds = operations.front().action == Action::link;
@@ -89,7 +89,7 @@ Decision decide_links(const Version& version, std::span<const Operation> operati
     ends.emplace_back(one, ids.number(operation.other_id));
   }
   const FetchedRecords found = find_by_id(version, ids.strings(), context);
-  const std::vector<Seq> seqs = seqs_of(ids, found, adds, changes);
+  const std::vector<Seq> seqs = seqs_of(ids, found, adds, expiry_after(version.settings().ttl, now), changes);
 
   std::vector<Link> asked(ends.size());
   std::ranges::transform(ends, asked.begin(),

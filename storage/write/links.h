@@ -15,6 +15,6 @@ void cut_links(std::span<const Link> links, CommitDraft& changes);
 
 // This is decide() for operations that all link or all unlink.
 Decision decide_links(const Version& version, std::span<const Operation> operations,
-                      const QueryContext& context);
+                      const QueryContext& context, UnixMillis now);
 
 }  // namespace nearjoin::storage

@@ -12,6 +12,8 @@ struct WriteRequest {
   const OutcomeSink* sink = nullptr;
   bool may_share = true;  // a commit with other requests
   bool shares = false;    // its latest commit
+  // Unless this is 0, its deletes spare the records that have not expired by then.
+  std::uint64_t only_if_expired_by = 0;
 
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "index/model/answers.h"
 
@@ -17,6 +19,9 @@ struct StoreOptions {
   std::uint64_t limit = 10;     // of each outcome's matches
   bool ids_only = false;        // matches may come without their value and meta
   bool lines_are_seqs = false;  // for copying a collection: each row keeps its seq. Nothing can be reported
+  std::optional<std::uint64_t> ttl;  // in place of the collection's
+  // For copying a collection, in place of any ttl: the expiry of each row in the batch that was read last.
+  const std::vector<std::uint64_t>* expiries = nullptr;
 };
 
 enum class WriteResult : std::uint8_t { stored, unchanged, skipped };

@@ -54,6 +54,7 @@ StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& o
     operations.resize(batch.size(), {.request = &request});
     for (std::size_t i = 0; i < batch.size(); ++i) {
       operations[i].record = {batch.ids[i], batch.values[i], batch.originals[i], batch.metas[i]};
+      if (options.expiries != nullptr) operations[i].record.expires_at = (*options.expiries)[i];
       operations[i].line = batch.lines[i];
     }
     write(operations, context.with(lease).with(cache_policy_for_write(rows.count)));
@@ -112,6 +113,7 @@ std::size_t WriteQueue::delete_some(std::span<const Operation> operations, const
 std::size_t WriteQueue::commit_some(std::span<const Operation> operations, const QueryContext& context) {
   flusher_.flush_if_over_budget();
   WriteRequest& request = *operations.front().request;
+  if (request.only_if_expired_by == kNoExpiry) without_overdue();
   Waiter self{operations};
   const std::stop_callback on_cancel(CancellationScope::token(), [&] {
     const std::scoped_lock lock(mutex_);
@@ -243,7 +245,7 @@ std::unique_ptr<WriteQueue::Committed> WriteQueue::commit_prefix(std::span<const
     auto& [version, bounded, decision] = *committed;
     version = state_.current();
     bounded = context.with_most_hits(most_hits);
-    decision = decide(*version, operations.first(end), bounded);
+    decision = decide(*version, operations.first(end), bounded, state_.shared().now());
     if (decision.commit) state_.apply(ApplyCommit{*decision.commit}, durability_);
     decision.commit.reset();
     return decision.done;

@@ -26,6 +26,11 @@ class WriteQueue {
   // Takes an id for each record to remove, or two for each link. Returns how many of those changed.
   std::uint64_t write_by_id(Action action, const Strings& ids);
 
+  // Deletes a batch of the records that are due. Returns false if none is, or another thread is at it.
+  bool expire_some();
+  // Returns the current version, once its overdue records are deleted. Without any, it never waits.
+  std::shared_ptr<const Version> without_overdue();
+
  private:
   index::PacedBatches& pace_of(const Operation& first) {
     return first.action == Action::remove ? delete_pace_ : pace_;
@@ -58,6 +63,7 @@ class WriteQueue {
   Flusher& flusher_;
   Compactor& compactor_;
   Sync durability_;
+  std::mutex expiring_;  // held through one batch, and never waited for
   std::mutex mutex_;
   std::deque<Waiter*> waiting_;  // the first one leads
   // The leader's. Deletes have their own, since they hit nothing and gain most from large commits.

@@ -27,6 +27,7 @@ struct Settings {
   std::optional<std::string> algorithm;
   // Asks for any of the server's metrics by name, such as "equal". If this is set, `metric` is ignored.
   std::optional<std::string> metric_name;
+  std::optional<std::uint64_t> ttl;  // In seconds, and only for a collection.
 
   bool operator==(const Settings&) const = default;
 };
@@ -45,6 +46,7 @@ struct StoreOptions {
   Results results = Results::matched;
   std::optional<std::uint64_t> limit;
   Include include;
+  std::optional<std::uint64_t> ttl;  // In seconds, in place of the collection's; 0 is for ever.
 };
 
 struct SearchOptions {

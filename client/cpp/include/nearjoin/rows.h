@@ -21,7 +21,8 @@ using Value = std::variant<std::string, std::vector<std::string>, std::uint64_t>
 struct Record {
   std::string id;  // if empty, the server assigns one
   Value value;
-  std::string meta;  // a JSON object, or empty
+  std::string meta;          // a JSON object, or empty
+  std::string expires_at{};  // in an answer, RFC 3339 or empty for never; it is not sent
 };
 
 struct Link {
