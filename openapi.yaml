@@ -244,6 +244,8 @@ paths:
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
         - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -361,6 +363,8 @@ paths:
       - $ref: "#/components/parameters/name"
       - $ref: "#/components/parameters/radius_override"
       - $ref: "#/components/parameters/similarity_override"
+      - $ref: "#/components/parameters/date_order"
+      - $ref: "#/components/parameters/decimal"
       - name: k
         in: query
         description: >-
@@ -845,6 +849,8 @@ paths:
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
         - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
@@ -897,6 +903,8 @@ paths:
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
         - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
@@ -946,6 +954,8 @@ paths:
         - $ref: "#/components/parameters/metric"
         - $ref: "#/components/parameters/radius"
         - $ref: "#/components/parameters/similarity"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
@@ -1035,6 +1045,14 @@ components:
       name: similarity
       in: query
       schema: {$ref: "#/components/schemas/LeastSimilarity"}
+    date_order:
+      name: date_order
+      in: query
+      schema: {$ref: "#/components/schemas/DateOrder"}
+    decimal:
+      name: decimal
+      in: query
+      schema: {$ref: "#/components/schemas/DecimalMark"}
     tokens:
       name: tokens
       in: query
@@ -1263,7 +1281,7 @@ components:
     Distance:
       type: number
       minimum: 0
-      description: The bits that differ, or the edits, as an integer. Under a threshold of similarity, 1 minus the similarity.
+      description: The bits that differ, the edits or the days, as an integer, or the difference of two numbers. Under a threshold of similarity, 1 minus the similarity.
     Similarity:
       type: number
       minimum: 0
@@ -1292,7 +1310,7 @@ components:
       description: One of those that `GET /v1/metrics` describes.
     MetricDescription:
       type: object
-      required: [name, summary, values, settings, algorithms]
+      required: [name, summary, values, settings, one_of, algorithms]
       additionalProperties: false
       properties:
         name: {type: string}
@@ -1313,11 +1331,23 @@ components:
               help: {type: string}
               required: {type: boolean}
               choices: {type: array, items: {type: string}, description: Empty if any value will do.}
+        one_of:
+          type: array
+          items: {type: string}
+          description: The settings of which exactly one must be given, though none is `required`; mostly empty.
         algorithms: {type: array, items: {$ref: "#/components/schemas/Algorithm"}}
+    DateOrder:
+      enum: [dmy, mdy, ymd]
+      description: |
+        How to read a date such as 01/02/24; by default as the rest of its column shows. In a store or a search it
+        replaces the collection's, and serves the clauses of a rule that have none.
+    DecimalMark:
+      enum: [point, comma]
+      description: How to read a number such as 1,234; by default as its column shows, or else `point`. It is given as `date_order` is.
     Radius:
-      type: integer
+      type: number
       minimum: 0
-      description: The largest distance that is a match.
+      description: The largest distance that is a match. Only `numeric` takes a fraction.
     LeastSimilarity:
       type: number
       exclusiveMinimum: 0
@@ -1354,6 +1384,8 @@ components:
         metric: {$ref: "#/components/schemas/Metric"}
         radius: {$ref: "#/components/schemas/Radius"}
         similarity: {$ref: "#/components/schemas/LeastSimilarity"}
+        date_order: {$ref: "#/components/schemas/DateOrder"}
+        decimal: {$ref: "#/components/schemas/DecimalMark"}
         bits: {$ref: "#/components/schemas/Bits", default: 64}
         tokens: {$ref: "#/components/schemas/Tokens"}
         ignore: {$ref: "#/components/schemas/Ignore"}

@@ -5,6 +5,7 @@ import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
 import english
@@ -34,6 +35,20 @@ def hashes(count: int) -> list[str]:
     return [f"{code:016x}" for code in codes]
 
 
+def prices(count: int) -> list[str]:
+    """There are ten times as many cents to choose from as rows."""
+    dice = random.Random(count)
+    return [f"{dice.randrange(10 * count) / 100:.2f}" for _ in range(count)]
+
+
+def dates(count: int) -> list[str]:
+    """There are three times as many days to choose from as rows, while the calendar lasts."""
+    dice = random.Random(count)
+    return [
+        str(date.fromordinal(dice.randint(1, min(3 * count, date.max.toordinal())))) for _ in range(count)
+    ]
+
+
 titles = partial(english.sentences, shortest=6, longest=13)
 paragraphs = partial(english.sentences, shortest=50, longest=100)
 
@@ -46,6 +61,8 @@ WORKLOADS = [
     Workload("indel", {"metric": "indel", "radius": 3}, 50_000, titles),
     Workload("jaccard-words", {"metric": "jaccard", "similarity": 0.8}, 50_000, titles),
     Workload("jaccard-chars", {"metric": "jaccard", "similarity": 0.5, "tokens": "chars:3"}, 10_000, titles),
+    Workload("numeric", {"metric": "numeric", "radius": 0.02}, 100_000, prices),
+    Workload("date", {"metric": "date", "radius": 1}, 100_000, dates),
 ]
 
 

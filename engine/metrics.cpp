@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/verbs.h"
-#include "index/metrics/registry.h"
+#include "index/metrics/common.h"
 
 namespace nearjoin::engine {
 
@@ -10,19 +10,21 @@ void describe_metrics(Call& call) {
   constexpr std::array kValueKinds{"hash", "text", "text_or_array", "anything", "object"};
   Json metrics = Json::array();
   for (const index::Metric* metric : index::all_metrics()) {
+    const bool takes_either = metric->takes("radius") && metric->takes("similarity");
     Json settings = Json::array();
     for (const index::Setting* setting : metric->settings) {
       const Option& option = *std::ranges::find(settings_options(), setting->name, &Option::name);
       settings.push_back({{"name", option.name},
-                          {"type", option.type_name()},
+                          {"type", setting == &index::kRadiusSetting ? "integer" : option.type_name()},
                           {"help", option.help},
-                          {"required", !setting->if_absent.empty()},
+                          {"required", !setting->if_absent.empty() && !takes_either},
                           {"choices", option.choices}});
     }
     metrics.push_back({{"name", metric->name},
                        {"summary", metric->summary},
                        {"values", kValueKinds.at(static_cast<std::size_t>(metric->values))},
                        {"settings", settings},
+                       {"one_of", takes_either ? Json::array({"radius", "similarity"}) : Json::array()},
                        {"algorithms", index::algorithms_of(*metric)}});
   }
   call.out.append(Json{{"metrics", metrics}}.dump() + '\n');

@@ -7,6 +7,7 @@
 #include "base/memory_claim.h"
 #include "base/names.h"
 #include "base/strings.h"
+#include "engine/thresholds.h"
 #include "engine/verbs.h"
 #include "formats/bytes/charsets.h"
 #include "index/metrics/registry.h"
@@ -38,7 +39,7 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
     if (!text) continue;
     nlohmann::json& value = given[option.name] = *text;
     if (option.type == Option::Type::count) value = parameters.count(option.name);
-    if (option.type == Option::Type::number) value = parameters.number(option.name);
+    if (option.type == Option::Type::number) value = number_json_from(parameters, option.name);
     if (option.type == Option::Type::list) value = parameters.list(option.name);
     // What is not JSON is refused later, as is any other value that is not an object.
     if (option.type == Option::Type::json)

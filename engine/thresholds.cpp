@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <limits>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "index/metrics/common.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -24,17 +28,29 @@ std::string_view kind_of(const index::Settings& settings) {
 
 }  // namespace
 
+nlohmann::json number_json_from(const Parameters& given, std::string_view name) {
+  if (std::ranges::all_of(given.value(name), is_digit)) return given.count(name);
+  return given.number(name);
+}
+
 std::optional<index::Distance> threshold_from(const Parameters& given, const index::Settings& settings) {
   const std::string_view kind = kind_of(settings);
   for (const std::string_view name : {"radius", "similarity"}) {
     if (given.text(name) && name != kind) refuse_kind(name, settings);
   }
-  if (given.text("similarity")) return index::threshold_of_similarity(given.number("similarity"));
-  if (kind.empty() || settings.rule.rule) return settings.threshold;
-  if (!given.text("radius")) return std::nullopt;
-  const std::uint64_t farthest =
-      settings.metric->has_codes() ? settings.bits : std::numeric_limits<std::int32_t>::max();
-  return index::Distance{std::min(given.count("radius"), farthest)};
+  if (!given.text(kind))
+    return kind.empty() || settings.rule.rule ? std::optional(settings.threshold) : std::nullopt;
+  if (settings.rule.rule) return index::threshold_of_similarity(given.number(kind));
+
+  const index::Setting* setting = *std::ranges::find(settings.metric->settings, kind, &index::Setting::name);
+  nlohmann::json number = number_json_from(given, kind);
+  if (setting == &index::kRadiusSetting && given.number(kind) == std::floor(given.number(kind))) {
+    const double farthest = settings.metric->has_codes() ? settings.bits : INT32_MAX;
+    number = std::min(given.number(kind), farthest);
+  }
+  index::Settings wanted{.metric = settings.metric};
+  setting->read(number, wanted);
+  return wanted.threshold;
 }
 
 }  // namespace nearjoin::engine

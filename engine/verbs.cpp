@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "index/metrics/registry.h"
+#include "index/text/date_parser.h"
+#include "index/text/number_parser.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -26,9 +28,14 @@ std::vector<std::string_view> among(std::span<const std::string_view> names) {
   return {names.begin(), names.end()};
 }
 
+Options convention_options() {
+  return {{"date_order", text, "How to read a date such as 01/02/24", "", among(index::kDateOrderNames)},
+          {"decimal", text, "The decimal mark of numbers", "", among(index::kDecimalMarkNames)}};
+}
+
 Options make_settings_options() {
   Options settings{
-      {"radius", count, "The largest distance that counts as a match"},
+      {"radius", number, "The largest distance that counts as a match"},
       {"similarity", number, "The least similarity that counts as a match, such as 0.8"},
       {"bits", count, "The width of a hash, up to 4096", "", {}, 1, false, "; a hash has 1 to 4096 bits"},
       {"tokens", text, "How text becomes a set: words, whitespace, words:N or chars:N", "words"},
@@ -36,6 +43,7 @@ Options make_settings_options() {
       {"synonyms", json, R"(Words to replace, such as {"bob": "robert"})"},
       {"rule", json, "Clauses over several fields, in the place of a metric and a value field"},
   };
+  settings = std::move(settings) + convention_options();
   const Option metric{"metric", text, "What is compared", index::default_metric()->name};
   for (const index::Metric* known : index::all_metrics()) {
     // A setting that is not described above is taken as text.
@@ -83,10 +91,10 @@ std::vector<Verb> make_verbs() {
   const Option explain{"explain", flag, "Add what the query cost", "false"};
   const Option reducers{"reducers", count, "How many reducers the naive algorithm has", "1", {}, 1};
   const Option id = required({"id", text, "The record"});
-  const Options threshold{{"radius", count, "In place of the collection's"},
+  const Options threshold{{"radius", number, "In place of the collection's"},
                           {"similarity", number, "In place of the collection's"}};
   const Options search =
-      threshold +
+      threshold + convention_options() +
       Options{{"k", count, "The N nearest, within the threshold only if one is given too", "", {}, 1},
               limit("", "The most matches to list; by default k, or else 100"),
               include,
@@ -121,7 +129,7 @@ std::vector<Verb> make_verbs() {
           choice("on_error", "Whether a bad row rejects the file, or is skipped", {"reject", "skip"}),
           choice("results", "The rows to report", {"matched", "all", "none"}),
           {"ttl", count, "The seconds until these records expire, in place of the collection's; 0 is never"},
-          limit("10", "The most matches to list for a row"), include} + rows},
+          limit("10", "The most matches to list for a row"), include} + rows + convention_options()},
       {"export", read, "List a collection's records, oldest first"},
       {"record", read, "Give a record", {id}},
       {"remove_record", write, "Delete a record", {id}},

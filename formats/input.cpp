@@ -1,7 +1,7 @@
 // An input is read at least twice. The first pass checks every row and draws a sample, so that a bad row is
 // found before anything is stored, and the planner has values to look at. It starts again if it finds that it
-// assumed too narrow a hash, or a row a line where there is none. Each later pass hands the good rows over in
-// batches.
+// assumed too narrow a hash, or a row a line where there is none, or that some values can be read only in the
+// light of the others. Each later pass hands the good rows over in batches.
 
 #include "formats/input.h"
 
@@ -44,7 +44,8 @@ struct Reading {
   Layout layout;
   ValueFormat values;
   MakeParser make_parser;
-  bool bits_known = true;  // if not, the first hash sets the width
+  bool bits_known = true;             // if not, the first hash sets the width
+  std::optional<std::string> habits;  // for the parser to follow
 };
 
 // One pass over an input: a splitter, and the parser of its values.
@@ -59,6 +60,7 @@ struct Pass {
         ids_from_lines(reading.options.ids_from_lines) {
     if (!reading.values.is_hash())
       texts = reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
+    if (reading.habits) texts->follow(*reading.habits);
   }
 
   // Moves to the next row, good or bad. Its value is yet to be read.
@@ -198,8 +200,8 @@ Values sample_of(const Reservoir& reservoir, Pass& pass) {
   return sample;
 }
 
-// The first pass assumes a row a line, and that the first hash is as wide as any. If either proves wrong,
-// this corrects `reading` and returns nothing.
+// The first pass assumes a row a line, that the first hash is as wide as any, and that no value's reading
+// depends on the others. If any of that proves wrong, this corrects `reading` and returns nothing.
 std::optional<CheckedRows> try_check(Reading& reading) {
   CheckedRows input;
   Faults faults;
@@ -223,6 +225,10 @@ std::optional<CheckedRows> try_check(Reading& reading) {
 
   refuse_if_flattened(reading, input, faults);
   if (!reading.bits_known && !settle_bits(reading, pass.hashes)) return std::nullopt;
+  if (pass.texts && !reading.habits) {
+    reading.habits = pass.texts->habits();
+    if (reading.habits) return std::nullopt;
+  }
   if (const auto doubt = pass.doubts.misreading()) refuse_line(doubt->line, doubt->message);
   if (faults.count > 0 && !reading.options.skip_errors) faults.refuse();
 

@@ -61,8 +61,9 @@ std::string help_for(const Option& option) {
   if (option.name != "metric") return help;
   for (const index::Metric* metric : index::all_metrics()) {
     help += fmt::format("\n  {}: {}", metric->name, metric->summary);
+    const char* lead = "; needs ";  // a metric requires no more than a threshold, of one kind or another
     for (const index::Setting* setting : metric->settings) {
-      if (!setting->if_absent.empty()) help += "; needs " + flag_for(setting->name);
+      if (!setting->if_absent.empty()) help += std::exchange(lead, " or ") + flag_for(setting->name);
     }
   }
   return help;

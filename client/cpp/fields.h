@@ -9,10 +9,12 @@
 // are read and requests are written from these lists, so a new field of the API needs only its name here.
 namespace nearjoin::client {
 
-BOOST_DESCRIBE_STRUCT(Settings, (), (radius, similarity, bits, tokens, ignore, synonyms, algorithm, ttl))
+BOOST_DESCRIBE_STRUCT(Settings, (),
+                      (radius, similarity, bits, tokens, ignore, synonyms, algorithm, ttl, date_order, decimal))
 BOOST_DESCRIBE_STRUCT(Reading, (), (format, encoding, charset, id_field, value_field, escape))
-BOOST_DESCRIBE_STRUCT(StoreOptions, (), (results, limit, include, ttl))
-BOOST_DESCRIBE_STRUCT(SearchOptions, (), (radius, similarity, k, limit, include, explain))
+BOOST_DESCRIBE_STRUCT(StoreOptions, (), (results, limit, include, ttl, date_order, decimal))
+BOOST_DESCRIBE_STRUCT(SearchOptions, (),
+                      (radius, similarity, k, limit, include, explain, date_order, decimal))
 BOOST_DESCRIBE_STRUCT(PairOptions, (), (radius, similarity, with))
 BOOST_DESCRIBE_STRUCT(ChangeOptions, (), (after, limit, wait))
 BOOST_DESCRIBE_STRUCT(NeighborOptions, (), (hops, limit, explain))

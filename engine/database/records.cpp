@@ -4,6 +4,7 @@
 
 #include "base/cancellation.h"
 #include "engine/answers.h"
+#include "engine/conventions.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
 #include "index/metrics/ttl.h"
@@ -108,7 +109,7 @@ void store(Database& database, Call& call) {
   const auto collection = database.find(call.name);
   Text text(call);
   text.options.skip_errors = call.options.value("on_error") == "skip";
-  const index::Input input = text.check(collection->snapshot().settings());
+  const index::Input input = text.check(with_conventions(collection->snapshot().settings(), call.options));
   StoreAnswer answer(call, input, include);
   answer.finish(collection->store(input.rows, store_options(call.options, include),
                                   std::bind_front(&StoreAnswer::add, &answer), call.context));

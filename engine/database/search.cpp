@@ -1,6 +1,7 @@
 // The verbs that find matches among a collection's records.
 
 #include "engine/answers.h"
+#include "engine/conventions.h"
 #include "engine/database/run.h"
 #include "engine/reading.h"
 #include "engine/thresholds.h"
@@ -53,8 +54,8 @@ void search_one(Database& database, Call& call) {
   };
   if (value) {
     Values queries;
-    queries.push_back(
-        index::parse_value(*value, search.snapshot.settings(), input_options_from(call.options).encoding));
+    queries.push_back(index::parse_value(*value, with_conventions(search.snapshot.settings(), call.options),
+                                         input_options_from(call.options).encoding));
     search.snapshot.search(queries, search.options, sink, call.context);
   } else if (id) {
     search.snapshot.search_id(*id, search.options, sink);
@@ -65,7 +66,7 @@ void search_many(Database& database, Call& call) {
   const Search search(database, call);
   Text text(call);
   text.options.ids_from_lines = true;
-  const index::Input input = text.check(search.snapshot.settings());
+  const index::Input input = text.check(with_conventions(search.snapshot.settings(), call.options));
 
   formats::Columns columns{"line", "id", "matches", "total"};
   if (search.options.explain) columns.emplace_back("explain");

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -90,7 +91,11 @@ nlohmann::json write_synonyms(const Settings& settings) {
 constexpr Setting kRadiusSetting{
     "radius",
     [](const nlohmann::json& value, Settings& settings) {
-      settings.threshold = {integer_in(value, "radius", 0, kMaxRadius)};
+      // Some metrics take a decimal radius, so clients may well write 2 as 2.0.
+      const double number = value.is_number() ? value.get<double>() : -1;
+      const bool fits = number >= 0 && number <= kMaxRadius && number == std::floor(number);
+      if (!fits) refuse(fmt::format("⟦radius⟧ must be an integer from 0 to {}", kMaxRadius));
+      settings.threshold = {static_cast<std::uint64_t>(number)};
     },
     [](const Settings& settings) {
       return settings.has_similarity() ? nlohmann::json() : nlohmann::json(settings.threshold.numerator);

@@ -1,21 +1,28 @@
+// date: a value is the number of its day, so dates are measured and indexed as numbers are.
+
 #include "index/metrics/common.h"
-#include "index/schemes/edit/schemes.h"
+#include "index/metrics/convention_setting.h"
+#include "index/schemes/numbers/cells.h"
+#include "index/text/date_parser.h"
 
 namespace nearjoin::index {
 namespace {
 
-constexpr EditModel kEdits{.substitutes = true, .swaps = true};
+constexpr Setting kDateOrderSetting = convention_setting<kDateOrders, &Settings::date_order>();
 
 }  // namespace
 
 const Metric kDate{
     .name = "date",
-    .summary = "short texts, by edits, where a swap of neighbours is one",
-    .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
+    .summary = "dates, by the days between them",
+    .settings = {&kRadiusSetting, &kDateOrderSetting},
     .values = formats::ValueKind::text,
-    .parser = text_parser<StringParser>,
-    .verifier = [](const Settings&) { return edit::verifier(kEdits); },
-    .schemes = [] { return edit::schemes(kEdits); },
+    .parser =
+        [](const Settings& settings, bool gives_originals) {
+          return make_date_parser(static_cast<unsigned>(settings.date_order), gives_originals);
+        },
+    .verifier = numbers::verifier,
+    .schemes = numbers::schemes,
 };
 
 }  // namespace nearjoin::index

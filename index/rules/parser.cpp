@@ -67,10 +67,13 @@ class FieldReader {
 
 class RuleParser final : public ValueParser {
  public:
-  RuleParser(std::shared_ptr<const Rule> rule, bool gives_originals)
-      : rule_(std::move(rule)), gives_originals_(gives_originals), is_filled_(rule_->parts.size()) {
+  // The conventions of the whole serve the clauses that have none.
+  RuleParser(const Settings& whole, bool gives_originals)
+      : rule_(whole.rule.rule), gives_originals_(gives_originals), is_filled_(rule_->parts.size()) {
     for (const Rule::Part& part : rule_->parts) {
-      const Settings& settings = rule_->clauses[part.clause].settings;
+      Settings settings = rule_->clauses[part.clause].settings;
+      if (settings.date_order == DateOrder::unknown) settings.date_order = whole.date_order;
+      if (settings.decimal_mark == DecimalMark::unknown) settings.decimal_mark = whole.decimal_mark;
       parsers_.push_back(settings.metric->parser != nullptr ? settings.metric->parser(settings, false)
                                                             : std::make_unique<CodeParser>(settings.bits));
     }
@@ -181,7 +184,7 @@ class RuleParser final : public ValueParser {
 }  // namespace
 
 std::unique_ptr<ValueParser> make_parser(const Settings& settings, bool gives_originals) {
-  return std::make_unique<RuleParser>(settings.rule.rule, gives_originals);
+  return std::make_unique<RuleParser>(settings, gives_originals);
 }
 
 }  // namespace nearjoin::index::rules

@@ -1,9 +1,10 @@
-// The settings for cleaning a file. Each control is named after its parameter of /v1/dedup.
+// The settings for cleaning a file. Each control but `threshold` is named after its parameter of /v1/dedup.
 
 import { field, groupOf, html, select } from "./dom.js";
-import { comparesValues, metricOf, metrics, settingOf } from "./metrics.js";
+import { choicesOf, comparesValues, labelOf, metricOf, metrics, settingOf, stepOf } from "./metrics.js";
 
 const ENCODINGS = { "": "as found", hex: "hex", decimal: "decimal", binary: "binary", base64: "base64" };
+const THRESHOLDS = { radius: "radius", similarity: "similarity" };
 // These stand in the fields for which the server suggests nothing.
 const FIRST_TRY = { radius: 2, similarity: 0.8, ignore: "case" };
 
@@ -44,11 +45,12 @@ function columnFields({ columns, settings }) {
  * @param {import("./metrics.js").Setting} setting
  * @param {string | number} [value]
  */
-function settingField({ name, type, help, choices }, value = "") {
-  const label = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+function settingField(setting, value = "") {
+  const { name, type, help, choices } = setting;
+  const label = labelOf(setting);
   if (type === "array" && choices.length) return checkboxes(label, name, choices, `${value}`.split(","));
-  const step = { integer: 1, number: "any" }[type];
-  const kind = step ? { type: "number", min: 0, step } : { size: 12 };
+  if (choices.length) return field(label, select(name, choicesOf(setting), `${value}`));
+  const kind = stepOf(setting) ? { type: "number", min: 0 } : { size: 12 };
   return field(label, html("input", { ...kind, name, value, title: help }));
 }
 
@@ -69,6 +71,7 @@ export function settingFields(inspection) {
       "div",
       { class: "fields" },
       field("Metric", select("metric", Object.fromEntries(labels), suggested.metric)),
+      field("Match by", select("threshold", THRESHOLDS, "radius")),
       allSettings().map((setting) => settingField(setting, suggested[setting.name])),
       field("Encoding", select("encoding", ENCODINGS, suggested.encoding)),
     ),
@@ -82,12 +85,15 @@ export function settingFields(inspection) {
  */
 export function fitToMetric(form) {
   const metric = metricOf({ metric: form.metric.value });
+  groupOf(form.threshold).hidden = !metric.one_of.length;
   for (const name of ["encoding", ...allSettings().map((setting) => setting.name)]) {
     const setting = settingOf(metric, name);
-    const applies = name === "encoding" ? metric.values === "hash" : setting;
+    const isChosen = metric.one_of.includes(name) ? form.threshold.value === name : undefined;
+    const applies = name === "encoding" ? metric.values === "hash" : (isChosen ?? setting);
     for (const control of form.querySelectorAll(`[name="${name}"]`)) {
       control.disabled = groupOf(control).hidden = !applies;
-      control.required = Boolean(setting?.required);
+      control.required = Boolean(isChosen ?? setting?.required);
+      if (stepOf(setting)) control.step = stepOf(setting);
     }
   }
 }
@@ -99,6 +105,7 @@ export function fitToMetric(form) {
  */
 export function queryOf(form) {
   const data = new FormData(form);
+  data.delete("threshold");
   const given = Array.from(data.keys(), (name) => [name, data.getAll(name).join(",")]);
   return Object.fromEntries(given.filter(([, value]) => value));
 }

@@ -1,6 +1,6 @@
 // Numbers, values and settings as text.
 
-import { comparesValues, metricOf, settingOf } from "./metrics.js";
+import { comparesValues, hasSimilarity, metricOf } from "./metrics.js";
 
 /** @param {number} number */
 export const figure = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
@@ -35,11 +35,13 @@ export function metaText(meta) {
 }
 
 /** @param {import("./api.js").Settings} settings */
-export const closenessName = (settings) =>
-  settingOf(metricOf(settings), "similarity") ? "Similarity" : "Distance";
+export const closenessName = (settings) => (hasSimilarity(settings) ? "Similarity" : "Distance");
 
 /** @param {{distance: number, similarity?: number}} match */
-export const closeness = (match) => figure(match.similarity ?? match.distance);
+export const closeness = ({ distance, similarity }) =>
+  similarity === undefined
+    ? distance.toLocaleString("en", { maximumSignificantDigits: 15 })
+    : figure(similarity);
 
 /** @param {import("./api.js").Settings} settings */
 export function settingsText({ metric, bits, radius, similarity, tokens, ignore }) {

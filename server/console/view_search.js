@@ -4,9 +4,10 @@ import { pathOf } from "./api.js";
 import { sideBySide } from "./differences.js";
 import { address, awaiting, field, html, note, pagedTable, recordLink, row, select } from "./dom.js";
 import { closeness, closenessName, counted, figure, metaText } from "./format.js";
-import { comparesValues, metricOf, settingOf } from "./metrics.js";
+import { choicesOf, comparesValues, hasSimilarity, labelOf, metricOf, settingOf, stepOf } from "./metrics.js";
 
 const MOST_MATCHES = 1000;
+const CONVENTIONS = ["date_order", "decimal"];
 
 /**
  * @param {import("./api.js").Context} context
@@ -19,6 +20,7 @@ async function results({ api, place, collection: { name, settings } }, query) {
     radius: place.get("radius"),
     similarity: place.get("similarity"),
     k: place.get("k"),
+    ...Object.fromEntries(CONVENTIONS.map((setting) => [setting, place.get(setting)])),
     limit: MOST_MATCHES,
     include: "value,meta",
     explain: "true",
@@ -53,7 +55,9 @@ export async function searchView(context) {
   const metric = metricOf(settings);
   const hasValues = comparesValues(metric);
   const least = { type: "number", min: 0 };
-  const radius = input("radius", { ...least, placeholder: settings.radius });
+  const step = stepOf(settingOf(metric, "radius"));
+  const conventions = metric.settings.filter((setting) => CONVENTIONS.includes(setting.name));
+  const radius = input("radius", { ...least, step, placeholder: settings.radius });
   const similarity = input("similarity", { ...least, max: 1, step: "any", placeholder: settings.similarity });
 
   /** @param {SubmitEvent} event */
@@ -74,8 +78,9 @@ export async function searchView(context) {
       "Query",
       input("query", { required: true, autofocus: true, spellcheck: "false" }),
     ),
-    settingOf(metric, "radius") && field("Radius", radius),
-    settingOf(metric, "similarity") && field("Similarity", similarity),
+    settings.radius !== undefined && field("Radius", radius),
+    hasSimilarity(settings) && field("Similarity", similarity),
+    conventions.map((each) => field(labelOf(each), select(each.name, choicesOf(each), place.get(each.name)))),
     hasValues && field("Nearest", input("k", { ...least, min: 1, placeholder: "all" })),
     html("button", { class: "primary" }, "Search"),
   );

@@ -245,7 +245,7 @@ class Files(Cli):
             ("dedup", "FILE"),
             ("dedup --no-such", "--no-such"),
             ("dedup -", "radius"),
-            ("dedup - --radius x", "whole number"),
+            ("dedup - --radius x", "a number"),
             ("dedup - --radius 1 --radius 2", "--radius"),
             ("dedup - --radius 1 --format xml", "csv"),
             ("dedup - --radius 1 --csv", "--output"),

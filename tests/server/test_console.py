@@ -175,17 +175,26 @@ class Console(ApiTest):
 
     def test_the_form_has_each_metrics_settings(self):
         self.open()
-        self.choose("twice.txt", b"12\n12\n")
+        self.choose("twice.txt", b"20240304\n20240304\n")
         for metric in self.server.get("/v1/metrics").json()["metrics"]:
             if metric["values"] == "anything":
                 continue
             Select(self.find("[name=metric]")).select_by_value(metric["name"])
             self.expect("#results h2", "1 duplicate")
-            controls = self.browser.find_elements(By.CSS_SELECTOR, "form:has(#reading) input:enabled")
+            controls = self.browser.find_elements(By.CSS_SELECTOR, "form:has(#reading) [name]:enabled")
             self.assertEqual(
-                {control.get_attribute("name") for control in controls},
-                {setting["name"] for setting in metric["settings"]},
+                {control.get_attribute("name") for control in controls} - {"metric", "threshold", "encoding"},
+                {setting["name"] for setting in metric["settings"]} - set(metric["one_of"][1:]),
             )
+
+    def test_numbers_are_cleaned_by_either_threshold(self):
+        self.open()
+        self.choose("prices.txt", b"10.1\n10.4\n12\n")
+        Select(self.find("[name=metric]")).select_by_value("numeric")
+        self.find("[name=radius]").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.3", Keys.TAB)
+        self.expect("#results h2", "1 duplicate")
+        Select(self.find("[name=threshold]")).select_by_value("similarity")
+        self.expect("#results h2", "2 duplicates")
 
     def test_equal_texts_are_cleaned_without_a_threshold(self):
         self.open()

@@ -58,14 +58,16 @@ class Reference(ApiTest):
                 needed = {
                     each["name"]: examples[each["name"]] for each in metric["settings"] if each["required"]
                 }
+                needed |= {name: examples[name] for name in metric["one_of"][:1]}
+                unset = {"date_order", "decimal", *metric["one_of"][1:]}
                 created = self.server.call("PUT", path, {"metric": metric["name"], **needed}).json()
-                self.assertEqual(created["settings"].keys(), taken | {"metric", "algorithm"})
+                self.assertEqual(created["settings"].keys(), taken - unset | {"metric", "algorithm"})
                 self.assertEqual(metric["algorithms"][0], "auto")
-                stored = self.server.post(f"{path}/records", ["12", "12"]).json()
+                stored = self.server.post(f"{path}/records", ["20240304", "20240304"]).json()
                 self.assertEqual(stored["matched"], int(metric["values"] != "anything"))
                 for name, value in examples.items():
                     status = self.server.get(f"{path}/pairs", **{name: value}).status
-                    self.assertEqual(status, 200 if name in taken else 400)
+                    self.assertEqual(status, 200 if name in needed else 400)
 
     def test_an_error_carries_its_draft(self):
         error = self.server.post("/v1/dedup", "a,b\n1,2\n", format="csv", radius=1).error(400, "bad_value")

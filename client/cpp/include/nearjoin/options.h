@@ -18,7 +18,7 @@ inline constexpr Metric kOtherMetric{255};
 
 struct Settings {
   Metric metric = Metric::hamming;
-  std::optional<unsigned> radius;
+  std::optional<double> radius;
   std::optional<double> similarity;
   std::optional<unsigned> bits;
   std::optional<std::string> tokens;
@@ -28,6 +28,8 @@ struct Settings {
   // Asks for any of the server's metrics by name, such as "equal". If this is set, `metric` is ignored.
   std::optional<std::string> metric_name;
   std::optional<std::uint64_t> ttl;  // In seconds, and only for a collection.
+  std::optional<std::string> date_order;
+  std::optional<std::string> decimal;
 
   bool operator==(const Settings&) const = default;
 };
@@ -47,20 +49,24 @@ struct StoreOptions {
   std::optional<std::uint64_t> limit;
   Include include;
   std::optional<std::uint64_t> ttl;  // In seconds, in place of the collection's; 0 is for ever.
+  std::optional<std::string> date_order;
+  std::optional<std::string> decimal;
 };
 
 struct SearchOptions {
-  std::optional<unsigned> radius;
+  std::optional<double> radius;
   std::optional<double> similarity;
   std::optional<std::uint64_t> k;
   std::optional<std::uint64_t> limit;
   Include include;
   bool explain = false;
   std::optional<Encoding> encoding;  // This is for a single value; rows carry their own.
+  std::optional<std::string> date_order;
+  std::optional<std::string> decimal;
 };
 
 struct PairOptions {
-  std::optional<unsigned> radius;
+  std::optional<double> radius;
   std::optional<double> similarity;
   std::optional<std::string> with;
 };

@@ -1,0 +1,115 @@
+#include "index/text/convention_parser.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "base/text.h"
+#include "index/text/unicode.h"
+
+namespace nearjoin::index {
+namespace {
+
+using formats::ParsedValue;
+using formats::RawValue;
+
+constexpr std::size_t kMostBytes = 1000;
+
+// The reading that these conventions agree on, if they do. The text must fit all of them.
+std::optional<Decimal> agreed(const Readings& readings, unsigned conventions) {
+  std::optional<Decimal> found;
+  for (std::size_t i = 0; i < readings.under.size(); ++i) {
+    if ((conventions >> i & 1) == 0) continue;
+    if (found && found != readings.under[i]) return std::nullopt;
+    found = readings.under[i];
+  }
+  return found;
+}
+
+}  // namespace
+
+ConventionParser::ConventionParser(Conventions conventions, unsigned chosen, bool gives_originals)
+    : conventions_(conventions), chosen_(1U << chosen >> 1), gives_originals_(gives_originals) {}
+
+ParsedValue ConventionParser::parse(RawValue raw, std::string& problem) {
+  value_.clear();
+  if (const auto number = settle(readings_of(raw, problem), raw.text, problem))
+    write_decimal(*number, value_);
+  return {value_, as_sent(raw)};
+}
+
+std::size_t ConventionParser::check(RawValue raw, std::string& problem) {
+  constexpr std::size_t kUsualBytes = 5;
+  const Readings readings = readings_of(raw, problem);
+  const Set fitted = fitted_by(readings);
+  if (fitted == 0) return 0;
+  if (chosen_ != 0 || followed_) return settle(readings, raw.text, problem) ? kUsualBytes : 0;
+  fitting_all_ &= fitted;
+  saw_doubt_ |= !agreed(readings, fitted);
+  return kUsualBytes;
+}
+
+ParsedValue ConventionParser::parse_again(RawValue raw, std::string_view stored, std::string& problem) {
+  return stored.empty() ? parse(raw, problem) : ParsedValue{stored, as_sent(raw)};
+}
+
+// The habits are one digit: the set of the conventions that every value fits.
+std::optional<std::string> ConventionParser::habits() const {
+  return saw_doubt_ ? std::optional(std::to_string(fitting_all_)) : std::nullopt;
+}
+
+void ConventionParser::follow(std::string_view habits) { followed_ = habits.front() - '0'; }
+
+Readings ConventionParser::readings_of(RawValue raw, std::string& problem) {
+  if (raw.kind == RawValue::Kind::absent || is_blank(raw.text)) return {};
+  if (raw.kind == RawValue::Kind::other) {
+    problem = fmt::format("this metric's value is a string or a number, not {}", excerpt(raw.text));
+  } else if (raw.text.size() > kMostBytes) {
+    problem =
+        fmt::format("the value has {} bytes; the limit for this metric is {}", raw.text.size(), kMostBytes);
+  } else {
+    return read({raw.kind, fully_trimmed(raw.text)}, problem);
+  }
+  return {};
+}
+
+ConventionParser::Set ConventionParser::fitted_by(const Readings& readings) const {
+  Set fitted = 0;
+  for (std::size_t i = 0; i < conventions_.names.size(); ++i) fitted |= readings.under[i] ? 1U << i : 0;
+  return fitted;
+}
+
+std::optional<Decimal> ConventionParser::settle(const Readings& readings, std::string_view text,
+                                                std::string& problem) const {
+  const Set fitted = fitted_by(readings);
+  if (fitted == 0) return std::nullopt;
+  const Set likely = fitted & (chosen_ != 0 ? chosen_ : followed_.value_or(fitted));
+  if (const auto number = agreed(readings, likely)) return number;
+  if (const auto number = agreed(readings, fitted); number && chosen_ == 0) return number;
+  if (readings.presumes_the_first && (likely & 1) != 0) return readings.under[0];
+
+  std::vector<std::string> meanings;
+  std::string_view chosen;
+  for (std::size_t i = 0; i < conventions_.names.size(); ++i) {
+    if (chosen_ == 1U << i) chosen = conventions_.names[i];
+    if (const auto& reading = readings.under[i])
+      meanings.push_back(fmt::format("{} under {}", spelled(*reading), conventions_.names[i]));
+  }
+  problem = chosen_ != 0
+                ? fmt::format("{} does not fit ⟦{}={}⟧; it would be {}", excerpt(text), conventions_.setting,
+                              chosen, fmt::join(meanings, ", or "))
+                : fmt::format("{} may be {}{}; set ⟦{}⟧", excerpt(text), fmt::join(meanings, ", or "),
+                              likely == 0 ? ", and the other values of its column disagree" : "",
+                              conventions_.setting);
+  return std::nullopt;
+}
+
+std::string_view ConventionParser::as_sent(RawValue raw) {
+  if (raw.kind == RawValue::Kind::absent) return {};
+  if (raw.kind != RawValue::Kind::text) return raw.text;
+  original_.clear();
+  if (gives_originals_) append_json_string(original_, raw.text);
+  return original_;
+}
+
+}  // namespace nearjoin::index

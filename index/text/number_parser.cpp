@@ -1,0 +1,231 @@
+// A number's sign and currency are taken off first. What is left is mostly plain; ICU reads all the rest,
+// once with a decimal point and once with a decimal comma.
+
+#include "index/text/number_parser.h"
+
+#include <fmt/format.h>
+#include <unicode/decimfmt.h>
+#include <unicode/ucurr.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "index/text/unicode.h"
+
+namespace nearjoin::index {
+namespace {
+
+using formats::RawValue;
+
+constexpr std::string_view kArabicDecimalMark = "\u066B";
+
+bool take(std::string_view& text, char wanted) {
+  if (!text.starts_with(wanted)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+bool take_minus(std::string_view& text) { return !take(text, '+') && take(text, '-'); }
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+// A text, taken apart into its figures and what stands around them.
+struct Amount {
+  std::string_view figures;  // from the first digit or decimal mark to the last digit
+  bool is_negative = false;
+  bool ends_in_currency = false;
+};
+
+// Takes USD, and the letters of R$ and US$.
+bool is_currency(std::string_view letters, bool has_symbol) {
+  if (has_symbol) return letters.size() <= 2;
+  if (letters.size() != 3) return false;
+  const std::u16string code(letters.begin(), letters.end());
+  UErrorCode status = U_ZERO_ERROR;
+  return ucurr_isAvailable(code.c_str(), U_DATE_MIN, U_DATE_MAX, &status) != 0;
+}
+
+// Reads what stands on one side of the figures, and adds its signs and brackets to `signs`. Returns whether
+// it names a currency, or nothing if it does not belong beside a number.
+std::optional<bool> read_affix(std::string_view affix, std::string& signs) {
+  std::string letters;
+  bool has_symbol = false;
+  for (std::size_t at = 0; at < affix.size();) {
+    const UChar32 c = next_code_point(affix, at);
+    if (c >= 'A' && c <= 'Z') {
+      letters += static_cast<char>(c);
+    } else if (c == '(' || c == ')' || c == '+') {
+      signs += static_cast<char>(c);
+    } else if (u_hasBinaryProperty(c, UCHAR_DASH) != 0) {
+      signs += '-';
+    } else if (u_charType(c) == U_CURRENCY_SYMBOL && !has_symbol) {
+      has_symbol = true;
+    } else if (!is_white(c) && u_charType(c) != U_FORMAT_CHAR) {
+      return std::nullopt;
+    }
+  }
+  if (!letters.empty() && !is_currency(letters, has_symbol)) return std::nullopt;
+  return has_symbol || !letters.empty();
+}
+
+std::optional<Amount> amount_in(std::string_view text) {
+  std::size_t begin = text.size();
+  std::size_t end = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at;
+    const UChar32 c = next_code_point(text, at);
+    const bool is_a_digit = u_isdigit(c) != 0;
+    if (is_a_digit || c == '.' || c == ',') begin = std::min(begin, start);
+    if (is_a_digit) end = at;
+  }
+  if (end == 0) return std::nullopt;
+  std::string signs;
+  const std::optional<bool> before = read_affix(text.substr(0, begin), signs);
+  signs += '0';
+  const std::optional<bool> after = read_affix(text.substr(end), signs);
+  if (!before || !after || (*before && *after)) return std::nullopt;
+  const bool is_negative = signs == "-0" || signs == "0-" || signs == "(0)";
+  if (!is_negative && signs != "0" && signs != "+0") return std::nullopt;
+  return Amount{text.substr(begin, end - begin), is_negative, *after};
+}
+
+// A plain number has a decimal point, but that of 1.234 could also set off thousands.
+Readings readings_of_plain(std::string_view text, Decimal number) {
+  take_minus(text);
+  const std::string_view whole = take_digits(text);
+  if (!take(text, '.')) return Readings::always(number);
+  const bool may_be_grouped = !whole.empty() && whole.size() <= 3 && whole[0] != '0' && text.size() == 3 &&
+                              std::ranges::all_of(text, is_digit);
+  if (!may_be_grouped) return {{number}};
+  return {{number, Decimal{number.digits, number.exponent + 3}}, /*presumes_the_first=*/true};
+}
+
+// Reads figures with one decimal mark. Any other separator may set off groups, which must have their sizes.
+class FigureReader {
+ public:
+  FigureReader(const char* locale, const char16_t* pattern) {
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::DecimalFormatSymbols symbols(locale, status);
+    format_ = std::make_unique<icu::DecimalFormat>(pattern, symbols, status);
+    require_success(status);
+    format_->setLenient(0);
+  }
+
+  std::optional<Decimal> read(const icu::UnicodeString& figures, std::string& problem) const {
+    icu::Formattable number;
+    icu::ParsePosition position;
+    format_->parse(figures, number, position);
+    if (position.getIndex() != figures.length()) return std::nullopt;
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::StringPiece plain = number.getDecimalNumber(status);
+    if (U_FAILURE(status) != 0) return std::nullopt;
+    return read_plain_number({plain.data(), static_cast<std::size_t>(plain.size())}, problem);
+  }
+
+ private:
+  std::unique_ptr<icu::DecimalFormat> format_;
+};
+
+class NumberParser final : public ConventionParser {
+ public:
+  NumberParser(unsigned mark, bool gives_originals)
+      : ConventionParser(kDecimalMarks, mark, gives_originals) {}
+
+ private:
+  Readings read(RawValue raw, std::string& problem) override {
+    if (const auto number = read_plain_number(raw.text, problem))
+      return raw.kind == RawValue::Kind::text ? readings_of_plain(raw.text, *number)
+                                              : Readings::always(*number);
+    const std::optional<Amount> amount = problem.empty() ? amount_in(raw.text) : std::nullopt;
+    Readings readings = amount ? read_figures(amount->figures, problem) : Readings{};
+    if (!problem.empty()) return {};
+    if (!amount || (!readings.under[0] && !readings.under[1])) {
+      problem = fmt::format("{} is not a number, such as 1234.5, 1.234,50 or $12", excerpt(raw.text));
+      return {};
+    }
+    for (std::optional<Decimal>& reading : readings.under) {
+      if (reading && amount->is_negative) reading->digits = -reading->digits;
+    }
+    // Where the currency comes last, a decimal comma is as likely as a point.
+    readings.presumes_the_first = !amount->ends_in_currency;
+    return readings;
+  }
+
+  static Readings read_figures(std::string_view figures, std::string& problem) {
+    if (const auto number = read_plain_number(figures, problem)) return readings_of_plain(figures, *number);
+    // ICU's formats may be shared between threads, and take long to make.
+    static const FigureReader with_point("en", u"#,##0.#");
+    static const FigureReader in_lakhs("en", u"#,##,##0.#");
+    static const FigureReader with_comma("de", u"#,##0.#");
+    const auto text =
+        icu::UnicodeString::fromUTF8({figures.data(), static_cast<std::int32_t>(figures.size())});
+    const std::optional<Decimal> comma = with_comma.read(text, problem);
+    if (figures.find(kArabicDecimalMark) != std::string_view::npos)
+      return comma ? Readings::always(*comma) : Readings{};
+    std::optional<Decimal> point = with_point.read(text, problem);
+    if (!point && !comma) point = in_lakhs.read(text, problem);
+    if (!point || !comma || point == comma || u_charDigitValue(text.char32At(0)) > 0) return {{point, comma}};
+    // No group follows a leading zero, so the mark in 0,125 is the decimal one.
+    return point->exponent < comma->exponent ? Readings{{point}} : Readings{{std::nullopt, comma}};
+  }
+
+  std::string spelled(Decimal reading) const override {
+    return fmt::format("{:.15g}", approximately(reading));
+  }
+};
+
+}  // namespace
+
+std::optional<Decimal> read_plain_number(std::string_view text, std::string& problem) {
+  constexpr int kVastExponent = 1'000'000;
+  std::string_view rest = text;
+  const bool is_negative = take_minus(rest);
+  const std::string_view whole = take_digits(rest);
+  const std::string_view fraction = take(rest, '.') ? take_digits(rest) : "";
+  int exponent = 0;
+  if (take(rest, 'e') || take(rest, 'E')) {
+    const int sign = take_minus(rest) ? -1 : 1;
+    const std::string_view digits = take_digits(rest);
+    if (digits.empty()) return std::nullopt;
+    for (const char digit : digits) exponent = std::min(exponent * 10 + (digit - '0'), kVastExponent);
+    exponent *= sign;
+  }
+  if (!rest.empty() || (whole.empty() && fraction.empty())) return std::nullopt;
+
+  __int128_t digits = 0;
+  int count = 0;  // of the digits from the first that is not zero
+  int zeros = 0;  // at the end of those, which are not yet in `digits`
+  for (const std::string_view part : {whole, fraction}) {
+    for (const char digit : part) {
+      if (digit == '0' && count == 0) continue;
+      ++count;
+      ++zeros;
+      if (digit == '0') continue;
+      if (count > Decimal::kMostDigits) {
+        problem = fmt::format("{} has more than {} significant digits; round it", excerpt(text),
+                              Decimal::kMostDigits);
+        return std::nullopt;
+      }
+      for (; zeros > 0; --zeros) digits *= 10;
+      digits += digit - '0';
+    }
+  }
+  if (count == 0) return Decimal{};
+  exponent -= static_cast<int>(fraction.size());
+  if (std::abs(exponent + count - 1) > Decimal::kMostMagnitude) {
+    problem = fmt::format("{0} is out of range; a number's exponent is from -{1} to {1}", excerpt(text),
+                          Decimal::kMostMagnitude);
+    return std::nullopt;
+  }
+  return Decimal{is_negative ? -digits : digits, exponent + zeros};
+}
+
+std::unique_ptr<formats::ValueParser> make_number_parser(unsigned mark, bool gives_originals) {
+  return std::make_unique<NumberParser>(mark, gives_originals);
+}
+
+}  // namespace nearjoin::index
