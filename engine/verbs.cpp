@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "index/metrics/registry.h"
-#include "index/text/date_parser.h"
-#include "index/text/number_parser.h"
+#include "index/numbers/date_parser.h"
+#include "index/numbers/number_parser.h"
 
 namespace nearjoin::engine {
 namespace {

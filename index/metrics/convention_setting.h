@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "index/model/settings.h"
-#include "index/text/convention_parser.h"
+#include "index/numbers/convention_parser.h"
 
 namespace nearjoin::index {
 

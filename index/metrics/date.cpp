@@ -2,8 +2,8 @@
 
 #include "index/metrics/common.h"
 #include "index/metrics/convention_setting.h"
+#include "index/numbers/date_parser.h"
 #include "index/schemes/numbers/cells.h"
-#include "index/text/date_parser.h"
 
 namespace nearjoin::index {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "index/kernels/decimal.h"
+#include "index/numbers/decimal.h"
 #include "index/schemes/keyed/key_generator.h"
 
-// The score and the index of values that are decimals (index/kernels/decimal.h), as numbers and dates are.
+// The score and the index of values that are decimals (index/numbers/decimal.h), as numbers and dates are.
 namespace nearjoin::index::numbers {
 
 // Measures the difference, or under a similarity the relative difference.

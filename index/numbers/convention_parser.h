@@ -5,7 +5,7 @@
 #include <span>
 
 #include "formats/row/value_parser.h"
-#include "index/kernels/decimal.h"
+#include "index/numbers/decimal.h"
 
 namespace nearjoin::index {
 

@@ -1,7 +1,7 @@
 // A number's sign and currency are taken off first. What is left is mostly plain; ICU reads all the rest,
 // once with a decimal point and once with a decimal comma.
 
-#include "index/text/number_parser.h"
+#include "index/numbers/number_parser.h"
 
 #include <fmt/format.h>
 #include <unicode/decimfmt.h>

@@ -1,4 +1,4 @@
-#include "index/kernels/decimal.h"
+#include "index/numbers/decimal.h"
 
 #include <boost/multiprecision/cpp_int.hpp>
 

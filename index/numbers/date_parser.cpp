@@ -1,11 +1,11 @@
-#include "index/text/date_parser.h"
+#include "index/numbers/date_parser.h"
 
 #include <fmt/core.h>
 
 #include <chrono>
 
 #include "base/text.h"
-#include "index/text/date_fields.h"
+#include "index/numbers/date_fields.h"
 
 namespace nearjoin::index {
 namespace {

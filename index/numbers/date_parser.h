@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "index/text/convention_parser.h"
+#include "index/numbers/convention_parser.h"
 
 namespace nearjoin::index {
 

@@ -1,4 +1,4 @@
-#include "index/text/convention_parser.h"
+#include "index/numbers/convention_parser.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // ICU knows the digits of all scripts, and the names of months and weekdays. Its date formats each read one
 // pattern in one language, so the text is cut into words here, and each is looked up.
 
-#include "index/text/date_fields.h"
+#include "index/numbers/date_fields.h"
 
 #include <unicode/dtfmtsym.h>
 #include <unicode/regex.h>
