@@ -236,6 +236,7 @@ paths:
           description: The most matches listed for one row.
           schema: {type: integer, minimum: 0, default: 10}
         - $ref: "#/components/parameters/include"
+        - $ref: "#/components/parameters/explain_rule"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/header"
@@ -378,7 +379,7 @@ paths:
       - $ref: "#/components/parameters/include"
       - name: explain
         in: query
-        description: Adds the work behind each lookup.
+        description: Adds the work behind each lookup and, under a rule, `fields` to each match.
         schema: {type: boolean, default: false}
       - $ref: "#/components/parameters/encoding"
     get:
@@ -446,6 +447,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/radius_override"
         - $ref: "#/components/parameters/similarity_override"
+        - $ref: "#/components/parameters/explain_rule"
         - name: with
           in: query
           description: |
@@ -854,6 +856,8 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/rule"
+        - $ref: "#/components/parameters/like"
         - $ref: "#/components/parameters/bits"
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
@@ -908,6 +912,8 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/rule"
+        - $ref: "#/components/parameters/like"
         - $ref: "#/components/parameters/bits"
         - $ref: "#/components/parameters/algorithm"
         - $ref: "#/components/parameters/format"
@@ -919,6 +925,7 @@ paths:
         - $ref: "#/components/parameters/value_field"
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/reducers"
+        - $ref: "#/components/parameters/explain_rule"
         - name: output
           in: query
           schema: {enum: [pairs, cost], default: pairs}
@@ -959,6 +966,7 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/rule"
         - name: bits
           in: query
           description: For hashes; by default 64.
@@ -1027,6 +1035,11 @@ components:
       required: true
       description: The record to start from. A 404 if it is unknown.
       schema: {$ref: "#/components/schemas/Id"}
+    explain_rule:
+      name: explain
+      in: query
+      description: Under a rule, adds `fields` to each pair or match. Under a metric it adds nothing.
+      schema: {type: boolean, default: false}
     explain_graph:
       name: explain
       in: query
@@ -1068,6 +1081,19 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Synonyms"}
+    rule:
+      name: rule
+      in: query
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Rule"}
+    like:
+      name: like
+      in: query
+      description: |
+        A collection, whose settings stand in for those that are not given. It takes the place of `metric` and
+        `rule`, and is the way to use a rule that is too long for a URL.
+      schema: {$ref: "#/components/schemas/Name"}
     similarity_override:
       name: similarity
       in: query
@@ -1307,7 +1333,7 @@ components:
     Metric:
       type: string
       default: hamming
-      description: One of those that `GET /v1/metrics` describes.
+      description: One of those that `GET /v1/metrics` describes. A collection with a rule has `rule` here.
     MetricDescription:
       type: object
       required: [name, summary, values, settings, one_of, algorithms]
@@ -1390,8 +1416,48 @@ components:
         tokens: {$ref: "#/components/schemas/Tokens"}
         ignore: {$ref: "#/components/schemas/Ignore"}
         synonyms: {$ref: "#/components/schemas/Synonyms"}
+        rule: {$ref: "#/components/schemas/Rule"}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
         ttl: {$ref: "#/components/schemas/Ttl"}
+    Rule:
+      type: object
+      description: |
+        Takes the place of `metric` and `value_field`. It is a clause, which has a `field` and the settings of any
+        metric, or one of `all`, `any` and `at_least`. It has at most 256 clauses, 8 levels and 16 MiB. A wrong rule is
+        a 400 with the path of the clause, and so is one that two empty rows would meet.
+      oneOf:
+        - required: [field, metric]
+        - required: [all]
+        - required: [any]
+        - required: [at_least, of]
+      properties:
+        field: {$ref: "#/components/schemas/Field"}
+        metric: {$ref: "#/components/schemas/Metric"}
+        blank: {enum: [differ, match], default: differ, description: Whether the clause holds where either side is blank.}
+        all: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Rule"}}
+        any: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Rule"}}
+        at_least: {type: number, description: What the weights of those in `of` that hold must add up to.}
+        of: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Rule"}}
+        weight: {type: number, default: 1, description: Only within `of`. It may be negative.}
+    Field:
+      type: [string, array]
+      items: {type: string}
+      description: A column, or a path into JSON. Those in a list are joined with spaces.
+    Measures:
+      type: array
+      description: With `explain`, what each clause of the rule made of the pair, in the order of the rule.
+      items:
+        type: object
+        required: [path, field, metric, blank, held]
+        additionalProperties: false
+        properties:
+          path: {type: string, description: "Such as `any[1].all[0]`; empty if the rule is one clause."}
+          field: {$ref: "#/components/schemas/Field"}
+          metric: {$ref: "#/components/schemas/Metric"}
+          distance: {$ref: "#/components/schemas/Distance", description: Also past the threshold. A blank has none.}
+          similarity: {$ref: "#/components/schemas/Similarity"}
+          blank: {type: boolean, description: Whether either side lacks the field.}
+          held: {type: boolean}
     Ttl:
       type: integer
       minimum: 0
@@ -1419,6 +1485,7 @@ components:
         A hash is text as `encoding` says or, up to 64 bits, an integer; a negative one is two's complement. Lost
         leading zeros are put back, but above 64 bits a value with half the digits or fewer is refused as another
         kind of hash. Other metrics take text, and some also an array of strings and integers, in which `1` is `"1"`.
+        Under a rule it is an object of the rule's fields, which may also stand at the top of the row.
         A metric that compares no values takes any, needs none, and counts each as empty.
         A value that is blank, null, absent or without tokens is stored and matches nothing.
     Row:
@@ -1467,6 +1534,7 @@ components:
           value: {$ref: "#/components/schemas/Value"}
           meta: {type: object}
           expires_at: {$ref: "#/components/schemas/ExpiresAt"}
+          fields: {$ref: "#/components/schemas/Measures"}
     Explain:
       type: object
       required: [algorithm, probes, disk_probes, candidates]
@@ -1561,6 +1629,7 @@ components:
         b: {$ref: "#/components/schemas/Id"}
         distance: {$ref: "#/components/schemas/Distance"}
         similarity: {$ref: "#/components/schemas/Similarity"}
+        fields: {$ref: "#/components/schemas/Measures"}
     Figure:
       type: number
       minimum: 0

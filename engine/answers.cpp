@@ -76,11 +76,12 @@ void write_record(formats::JsonWriter& json, const index::Record& record, const 
 }
 
 void write_matches(formats::JsonWriter& json, const index::Answer& answer, const index::Settings& settings,
-                   Include include) {
+                   Include include, Explainer* explainer) {
   json.key("matches").begin_array();
   for (const index::Match& match : answer.matches()) {
     write_record(json.begin_object(), match.record, settings, include);
     write_distance(json, match.distance, settings);
+    if (explainer != nullptr) explainer->write(json, match.record.value);
     json.end_object();
   }
   json.end_array().key("total").number(answer.total);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/explainer.h"
 #include "engine/options.h"
 #include "formats/write/row_stream.h"
 #include "index/model/answers.h"
@@ -21,8 +22,9 @@ Include include_from(const Parameters& parameters);
 void write_distance(formats::JsonWriter& json, index::Distance distance, const index::Settings& settings);
 void write_record(formats::JsonWriter& json, const index::Record& record, const index::Settings& settings,
                   Include include);
+// An explainer, if there is one, has been given the query.
 void write_matches(formats::JsonWriter& json, const index::Answer& answer, const index::Settings& settings,
-                   Include include);
+                   Include include, Explainer* explainer);
 void write_cost(formats::JsonWriter& json, const index::Cost& cost);
 // Writes nothing unless the algorithm leaves some values to another.
 void write_fallback(formats::JsonWriter& json, const index::Cost& cost);

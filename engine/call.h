@@ -41,6 +41,8 @@ class Call {
   // Is called once the options have been found sound, and at most once for each input.
   virtual Source open(std::size_t input, const formats::InputOptions& given) = 0;
   virtual Scratch scratch() = 0;
+  // Gives a collection's settings as JSON text, for a verb that borrows them. Throws not_found.
+  virtual std::string settings_of(const std::string& collection) = 0;
   // Returns the bytes that a one-shot join may take until the call ends. They may be fewer than it wants, and
   // a front end that shares its memory with nobody need not ask. Is called at most once.
   virtual std::uint64_t memory_for_join(const std::function<std::uint64_t()>& /*wanted*/) {

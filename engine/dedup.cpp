@@ -160,7 +160,7 @@ std::string write_groups(Call& call, const index::Input& input) {
 
 void dedup(Call& call) {
   const std::string output = call.options.value("output");
-  JoinReading reading(call.options);
+  JoinReading reading(call);
   reading.options.keep_sources = output == "kept";
   reading.options.keep_originals = call.options.text("include").has_value();
   if (reading.options.keep_originals && output != "dropped")

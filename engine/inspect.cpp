@@ -44,7 +44,7 @@ formats::Layout layout_for(const formats::ReadAt& bytes, const formats::InputOpt
   const bool has_hashes = starts_with_a_hash(bytes);
   if (options.value_field)
     return formats::layout_of(bytes, options,
-                              has_hashes ? formats::ValueKind::hash : formats::ValueKind::text_or_array);
+                              {has_hashes ? formats::ValueKind::hash : formats::ValueKind::text_or_array});
   formats::Layout layout{.escape = options.escape,
                          .missing = options.missing,
                          .names_fields = false,

@@ -14,7 +14,7 @@ namespace {
 // The rows of each input, all read at the width of the widest hash.
 std::vector<index::Input> read_inputs(Call& call) {
   std::vector<JoinReading> readings;
-  for (std::size_t i = 0; i < call.inputs; ++i) readings.emplace_back(call.options, i);
+  for (std::size_t i = 0; i < call.inputs; ++i) readings.emplace_back(call, i);
   std::vector<Text> texts;
   std::vector<index::Input> inputs;
   index::Settings widest = readings[0].settings;
@@ -47,8 +47,12 @@ std::uint64_t write_counted_cost(Call& call, const index::CountedCost& counted) 
 void join(Call& call) {
   const bool wants_cost = call.options.value("output") == "cost";
   if (wants_cost && call.inputs > 1) refuse("⟦output=cost⟧ takes one input");
-  const std::vector<index::Input> inputs = read_inputs(call);
+  std::vector<index::Input> inputs = read_inputs(call);
   const index::Settings& settings = inputs[0].settings;
+  const bool explains = !wants_cost && wants_clauses(call.options, settings);
+  if (explains) {
+    for (index::Input& input : inputs) input.rows = with_values_in_ids(std::move(input.rows));
+  }
   std::string rows = counted(inputs[0].rows.count, "row");
 
   call.stage("comparing");
@@ -57,13 +61,17 @@ void join(Call& call) {
   };
   const index::OneShot one_shot{settings, call.memory_for_join(wanted), call.context};
   std::uint64_t pairs = 0;
+  const auto begin_pairs = [&] {
+    return explains ? stream_explained_pairs(call.begin_rows(), settings, take_apart, take_apart, &pairs)
+                    : stream_pairs(call.begin_rows(), settings, &pairs);
+  };
   if (wants_cost) {
     pairs = write_counted_cost(call, one_shot.cost(inputs[0].rows));
   } else if (call.inputs == 1) {
-    one_shot.pairs(inputs[0].rows, stream_pairs(call.begin_rows(), settings, &pairs));
+    one_shot.pairs(inputs[0].rows, begin_pairs());
   } else {
     rows += " against " + counted(inputs[1].rows.count, "row");
-    one_shot.cross(inputs[0].rows, inputs[1].rows, stream_pairs(call.begin_rows(), settings, &pairs));
+    one_shot.cross(inputs[0].rows, inputs[1].rows, begin_pairs());
   }
   call.sum_up(fmt::format("{}: {}{}", rows, counted(pairs, "pair"), wants_cost ? " of distinct values" : ""));
 }

@@ -24,10 +24,72 @@ std::uint64_t header_line(const std::string& name, const std::string& given) {
                      verbatim(given)));
 }
 
+std::size_t depth_of(std::string_view json) {
+  std::size_t deepest = 0;
+  bool in_string = false;
+  for (std::size_t at = 0, depth = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == '{' || c == '[') deepest = std::max(deepest, ++depth);
+    if ((c == '}' || c == ']') && depth > 0) --depth;
+  }
+  return deepest;
+}
+
+nlohmann::json parse_settings(std::string_view text) {
+  constexpr std::size_t kBytesForAParsedByte = 48;
+  claim_memory(kBytesForAParsedByte * text.size());
+  return nlohmann::json::parse(text);
+}
+
+// Leaves out the library's tag.
+std::string_view cause_of(const nlohmann::json::exception& failure) {
+  const std::string_view message = failure.what();
+  return message.substr(message.find(' ') + 1);
+}
+
+// A rule that is a little too deep gets past this, to be refused with the path of its clause.
+constexpr std::size_t kMostLevelsWithARule = 32;
+
+nlohmann::json parse_rule(std::string_view text) try {
+  if (depth_of(text) > kMostLevelsWithARule) refuse("⟦rule⟧ nests too deeply");
+  return parse_settings(text);
+} catch (const nlohmann::json::exception& failure) {
+  refuse(fmt::format("⟦rule⟧ is not valid JSON: {}", verbatim(cause_of(failure))));
+}
+
 // Has a draft advise the options of the second input.
 void speak_of_other(std::string& draft) {
   for (const Option& option : row_options())
     boost::replace_all(draft, "⟦" + option.name, "⟦other_" + option.name);
+}
+
+index::Settings settings_to_join(const nlohmann::json& given, const Parameters& parameters,
+                                 unsigned default_bits) {
+  index::Settings read = index::settings_from_json(given);
+  if (!read.metric->compares_values()) {
+    refuse(
+        fmt::format("the metric {} compares no values, so there is nothing to join; it is for a collection "
+                    "whose records are joined by links alone",
+                    read.metric->name));
+  }
+  if (read.metric->takes("bits") && !given.contains("bits")) read.bits = default_bits;
+  read.reducers = parameters.count_if_given("reducers").value_or(read.reducers);
+  return read;
+}
+
+nlohmann::json given_or_borrowed(Call& call) {
+  nlohmann::json given = settings_json_from(call.options);
+  const std::optional<std::string> lender = call.options.text("like");
+  if (!lender) return given;
+  if (given.contains("metric") || given.contains("rule"))
+    refuse("⟦like⟧ takes the place of ⟦metric⟧ and ⟦rule⟧, so give only one of them");
+  nlohmann::json borrowed = parse_settings(call.settings_of(*lender));
+  for (const char* name : {"algorithm", "ttl"}) borrowed.erase(name);
+  for (const auto& setting : borrowed.items()) given.emplace(setting.key(), std::move(setting.value()));
+  return given;
 }
 
 }  // namespace
@@ -43,22 +105,14 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
     if (option.type == Option::Type::list) value = parameters.list(option.name);
     // What is not JSON is refused later, as is any other value that is not an object.
     if (option.type == Option::Type::json)
-      value = nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
+      value = option.name == "rule" ? parse_rule(*text)
+                                    : nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
   }
   return given;
 }
 
 index::Settings settings_from(const Parameters& parameters, unsigned default_bits) {
-  index::Settings read = index::settings_from_json(settings_json_from(parameters));
-  if (!read.metric->compares_values()) {
-    refuse(
-        fmt::format("the metric {} compares no values, so there is nothing to join; it is for a collection "
-                    "whose records are joined by links alone",
-                    read.metric->name));
-  }
-  if (read.metric->takes("bits") && !parameters.text("bits")) read.bits = default_bits;
-  read.reducers = parameters.count_if_given("reducers").value_or(read.reducers);
-  return read;
+  return settings_to_join(settings_json_from(parameters), parameters, default_bits);
 }
 
 formats::InputOptions input_options_from(const Parameters& parameters, std::size_t input) {
@@ -81,10 +135,17 @@ formats::InputOptions input_options_from(const Parameters& parameters, std::size
 }
 
 JoinReading::JoinReading(const Parameters& parameters, std::size_t input)
-    : settings(settings_from(parameters, kMaxBits)), options(input_options_from(parameters, input)) {
+    : JoinReading(settings_json_from(parameters), parameters, input) {}
+
+JoinReading::JoinReading(Call& call, std::size_t input)
+    : JoinReading(given_or_borrowed(call), call.options, input) {}
+
+JoinReading::JoinReading(const nlohmann::json& given, const Parameters& parameters, std::size_t input)
+    : settings(settings_to_join(given, parameters, kMaxBits)),
+      options(input_options_from(parameters, input)) {
   options.ids_from_lines = true;
   options.one_shot = true;
-  options.infer_bits = settings.metric->takes("bits") && !parameters.text("bits");
+  options.infer_bits = settings.metric->takes("bits") && !given.contains("bits");
 }
 
 Text::Text(Call& call, formats::InputOptions given, std::size_t input)
@@ -140,29 +201,28 @@ index::Input Text::check(const index::Settings& settings) const {
 
 nlohmann::json Text::settings_object(std::string_view example) const {
   constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
-  constexpr int kMaxDepth = 8;
+  constexpr std::size_t kMaxDepth = 9;
   const auto refusal = [&](std::string_view cause) {
     return Error(ErrorCode::bad_request,
                  fmt::format("the settings must be a JSON object, such as {}: {}", example, verbatim(cause)));
   };
   if (source.size == 0) throw refusal("it is empty");
-  if (source.size > kMaxBytes) throw refusal("it is over 1 MiB");
+  if (source.size > kMostRuleBytes)
+    throw refusal("it is over 1 MiB, and even over the 16 MiB that a rule may have");
+  claim_memory(source.size);
   std::string text(source.size, '\0');
   source.bytes(0, text);
-  constexpr std::size_t kBytesForAParsedByte = 48;
-  claim_memory(kBytesForAParsedByte * text.size());
-
-  const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
-    if (depth > kMaxDepth) throw refusal("it nests too deeply");
-    return true;
-  };
+  const bool may_have_rule = text.find(R"("rule")") != std::string::npos;
+  if (!may_have_rule && source.size > kMaxBytes) throw refusal("it is over 1 MiB");
+  if (depth_of(text) > (may_have_rule ? kMostLevelsWithARule : kMaxDepth))
+    throw refusal("it nests too deeply");
   try {
-    nlohmann::json object = nlohmann::json::parse(text, limit_depth);
+    nlohmann::json object = parse_settings(text);
     if (!object.is_object()) throw refusal(fmt::format("it is a JSON {}", object.type_name()));
+    if (!object.contains("rule") && source.size > kMaxBytes) throw refusal("it is over 1 MiB");
     return object;
   } catch (const nlohmann::json::exception& failure) {
-    const std::string_view message = failure.what();
-    throw refusal(message.substr(message.find(' ') + 1));  // without the library's tag
+    throw refusal(cause_of(failure));
   }
 }
 

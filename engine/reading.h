@@ -7,6 +7,9 @@
 // as bad_request.
 namespace nearjoin::engine {
 
+// The most JSON that a rule may take, and so the settings that hold one.
+inline constexpr std::size_t kMostRuleBytes = std::size_t{16} << 20;
+
 // The settings that are among the parameters, for index::settings_from_json to check.
 nlohmann::json settings_json_from(const Parameters& parameters);
 // The settings of a join whose rows are not stored.
@@ -18,9 +21,14 @@ formats::InputOptions input_options_from(const Parameters& parameters, std::size
 // hashes set the width.
 struct JoinReading {
   explicit JoinReading(const Parameters& parameters, std::size_t input = 0);
+  // With `like`, a collection's settings stand in for those that are not given.
+  explicit JoinReading(Call& call, std::size_t input = 0);
 
   index::Settings settings;
   formats::InputOptions options;
+
+ private:
+  JoinReading(const nlohmann::json& given, const Parameters& parameters, std::size_t input);
 };
 
 // One of a call's inputs, unpacked and decoded to UTF-8.

@@ -89,16 +89,19 @@ std::vector<Verb> make_verbs() {
   };
   const Option include = including("What to add to each match");
   const Option explain{"explain", flag, "Add what the query cost", "false"};
+  const Option explain_rule{"explain", flag, "Under a rule, add what each clause measured", "false"};
+  const Option like{"like", text, "The collection whose settings to use"};
   const Option reducers{"reducers", count, "How many reducers the naive algorithm has", "1", {}, 1};
   const Option id = required({"id", text, "The record"});
   const Options threshold{{"radius", number, "In place of the collection's"},
                           {"similarity", number, "In place of the collection's"}};
   const Options search =
       threshold + convention_options() +
-      Options{{"k", count, "The N nearest, within the threshold only if one is given too", "", {}, 1},
-              limit("", "The most matches to list; by default k, or else 100"),
-              include,
-              explain};
+      Options{
+          {"k", count, "The N nearest, within the threshold only if one is given too", "", {}, 1},
+          limit("", "The most matches to list; by default k, or else 100"),
+          include,
+          {"explain", flag, "Add what the query cost and, under a rule, what each clause measured", "false"}};
   Option records = required({"records", count, "How many values are to be joined"});
   records.hint = "; it says how many values are to be joined";
 
@@ -107,9 +110,11 @@ std::vector<Verb> make_verbs() {
       {"metrics", open, "Describe the metrics", {}, describe_metrics},
       {"inspect", read, "Tell how a file is read, its columns, and settings to try", rows, inspect},
       {"dedup", read, "Drop a file's rows that match an earlier kept row", settings + rows + Options{
+          like,
           choice("output", "The rows to give", {"kept", "dropped", "groups"}),
           including("What to add to each dropped row, which then comes with the kept row too")}, dedup},
       {"join", read, "List the matching pairs in a file, or across two", settings + rows + Options{
+          like, explain_rule,
           choice("output", "The pairs, or what finding them took", {"pairs", "cost"}), reducers}, join},
       {"plan", read, "Predict what each algorithm would cost for a join",
           settings + Options{records, reducers}, plan},
@@ -129,7 +134,7 @@ std::vector<Verb> make_verbs() {
           choice("on_error", "Whether a bad row rejects the file, or is skipped", {"reject", "skip"}),
           choice("results", "The rows to report", {"matched", "all", "none"}),
           {"ttl", count, "The seconds until these records expire, in place of the collection's; 0 is never"},
-          limit("10", "The most matches to list for a row"), include} + rows + convention_options()},
+          limit("10", "The most matches to list for a row"), include, explain_rule} + rows + convention_options()},
       {"export", read, "List a collection's records, oldest first"},
       {"record", read, "Give a record", {id}},
       {"remove_record", write, "Delete a record", {id}},
@@ -140,7 +145,7 @@ std::vector<Verb> make_verbs() {
           encoding()} + search},
       {"search_rows", read, "List the records that match each row of a file", search + rows},
       {"pairs", read, "List the matching pairs in a collection, or across two",
-          threshold + Options{{"with", text, "The collection that b is from"}}},
+          threshold + Options{{"with", text, "The collection that b is from"}, explain_rule}},
       {"groups", read, "List the groups that pairs and links form"},
       {"changes", read, "List pairs and removals in the order in which they happened", {
           {"after", text, "Go on from this cursor, and not from the beginning"},

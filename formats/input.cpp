@@ -246,8 +246,8 @@ std::optional<CheckedRows> try_check(Reading& reading) {
 CheckedRows check_rows(const ReadAt& bytes, ValueFormat format, MakeParser make_parser,
                        const InputOptions& options) {
   const bool infers_bits = format.is_hash() && options.infer_bits;
-  Reading reading{
-      bytes, options, layout_of(bytes, options, format.kind), format, std::move(make_parser), !infers_bits};
+  Reading reading{bytes,       options, layout_of(bytes, options, format), format, std::move(make_parser),
+                  !infers_bits};
   std::optional<CheckedRows> input;
   while (!input) input = try_check(reading);
   input->rows.read = std::bind_front(read_batches, std::move(reading));
@@ -266,6 +266,13 @@ std::string read_value(std::string_view text, ValueFormat format, const MakePars
     if (const auto doubt = doubts.misreading(); doubt && problem.empty()) problem = doubt->message;
   } else if (!is_utf8(text)) {
     problem = "the value is not valid UTF-8";
+  } else if (format.kind == ValueKind::object) {
+    ObjectReader reader(format.fields);
+    RawRow row;
+    reader.read(text, "{}", row);
+    problem = row.problem;
+    if (problem.empty()) reader.require_fields();
+    if (problem.empty()) value = make_parser(/*gives_originals=*/false)->parse(row.value, problem).value;
   } else {
     std::string array;
     const bool is_array =

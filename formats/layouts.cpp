@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/bytes/window.h"
 #include "formats/json/json_splitter.h"
+#include "formats/table/cell_reader.h"
 #include "formats/table/table_header.h"
 
 namespace nearjoin::formats {
@@ -33,6 +34,30 @@ bool starts_as_export(const ReadAt& bytes) {
   return header == "id,value,meta" || header == "id,value,meta,expires_at";
 }
 
+bool is_export_of_objects(const ReadAt& bytes, const InputOptions& options) {
+  if (!starts_as_export(bytes)) return false;
+  CellReader reader(bytes, {.escape = options.escape}, /*first_line=*/2);
+  const TableRow* first = reader.next();
+  return first == nullptr || (first->cells.size() > 1 && first->cells[1].starts_with('{'));
+}
+
+// Plain lines have no fields, so a text that is not JSON is a table.
+Layout layout_of_objects(const ReadAt& bytes, const InputOptions& options, std::vector<std::string> fields) {
+  if (options.value_field) refuse("a rule names its own fields, so leave out ⟦value_field⟧");
+  Format format = options.format.value_or(Format::lines);
+  if (format == Format::lines) format = !options.header && starts_as_json(bytes) ? Format::json : Format::csv;
+  Layout layout{.id_field = options.id_field.value_or("id"),
+                .object_fields = std::move(fields),
+                .value_parameter = "rule",
+                .missing = options.missing,
+                .id_field_required = options.id_field.has_value(),
+                .cells_hold_objects = is_table(format) && is_export_of_objects(bytes, options),
+                .may_omit_fields = !options.one_shot};
+  set_format(layout, bytes, format, options);
+  layout.is_keyed = is_json(format) && options.one_shot && is_keyed_object(bytes, layout, std::nullopt);
+  return layout;
+}
+
 }  // namespace
 
 bool starts_as_json(const ReadAt& bytes) {
@@ -52,7 +77,9 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputO
   if (is_table(format)) layout.header = find_header(bytes, layout);
 }
 
-Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind values) {
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFormat& format) {
+  const ValueKind values = format.kind;
+  if (values == ValueKind::object) return layout_of_objects(bytes, options, format.fields);
   Layout layout;
   if (options.id_field) layout.id_field = *options.id_field;
   if (options.value_field) layout.value_field = *options.value_field;
@@ -60,7 +87,7 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind val
     layout.joined_fields = listed_fields(layout.value_field);
   layout.id_field_required = options.id_field.has_value();
   layout.ids_follow_values = values == ValueKind::hash;
-  layout.takes_arrays = ValueFormat{values}.takes_arrays();
+  layout.takes_arrays = format.takes_arrays();
   layout.value_field_required = values != ValueKind::anything || options.value_field;
   const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;

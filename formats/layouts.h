@@ -10,7 +10,7 @@ bool starts_as_json(const ReadAt& bytes);
 // Completes a layout whose fields are named. Throws bad_value if a table lacks them.
 void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputOptions& options);
 
-Layout layout_of(const ReadAt& bytes, const InputOptions& options, ValueKind values);
+Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFormat& format);
 
 // The arguments must outlive the splitter.
 std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);

@@ -10,8 +10,10 @@
 #include <system_error>
 
 #include "base/spill.h"
+#include "base/text.h"
 #include "client/cpp/file_format.h"
 #include "client/cpp/names.h"
+#include "engine/reading.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -88,6 +90,18 @@ engine::Source open_file(const std::string& path, const formats::InputOptions& g
   std::array<char, 2> start{};
   source.gzip = std::string_view(start.data(), source.bytes(0, start)) == "\x1F\x8B";
   return source;
+}
+
+std::string rule_in(const std::string& path) {
+  if (trimmed(path).starts_with('{')) return path;
+  const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+  std::string rule;
+  std::string part(kPartBytes, 0);
+  while (const std::size_t count = file.read_next(part)) {
+    rule.append(part, 0, count);
+    if (rule.size() > engine::kMostRuleBytes) refuse("⟦rule⟧ is over 16 MiB");
+  }
+  return rule;
 }
 
 engine::Scratch temporary_scratch() {

@@ -12,6 +12,9 @@ std::optional<formats::Format> format_of(const std::string& path, const formats:
 // copied to scratch space.
 engine::Source open_file(const std::string& path, const formats::InputOptions& given, Terminal& terminal);
 
+// The text of the rule in a file. What starts with a brace is no file's name, but the rule itself.
+std::string rule_in(const std::string& path);
+
 // Holds a few bytes in memory, and more in a temporary file.
 engine::Scratch temporary_scratch();
 

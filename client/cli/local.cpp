@@ -3,6 +3,7 @@
 #include "base/usable_memory.h"
 #include "client/cli/command.h"
 #include "client/cli/files.h"
+#include "client/cli/remote.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -19,6 +20,9 @@ class LocalCall final : public engine::Call {
     return open_file(paths_.at(input), given, terminal_);
   }
   engine::Scratch scratch() override { return temporary_scratch(); }
+  std::string settings_of(const std::string& collection) override {
+    return fetch_settings(options, collection);
+  }
   std::uint64_t memory_for_join(const std::function<std::uint64_t()>& /*wanted*/) override {
     return options.text("memory") ? std::min(options.count("memory"), index::kUnboundedMemory)
                                   : default_memory();
@@ -69,12 +73,13 @@ Command local(Command command) {
 }  // namespace
 
 std::vector<Command> local_commands() {
-  // The program applies `threads` before the subcommand runs.
-  const Options working{
-      csv_option(),
-      {"threads", Option::Type::count, "By default all cores", "", {}, 1},
-      {"memory", Option::Type::count,
-       "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}};
+  // The program applies `threads` before the subcommand runs. The server is asked only for `like`.
+  const Options working =
+      Options{csv_option(),
+              {"threads", Option::Type::count, "By default all cores", "", {}, 1},
+              {"memory", Option::Type::count,
+               "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}} +
+      server_options();
   return {
       local({.name = "inspect",
              .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},
@@ -82,6 +87,7 @@ std::vector<Command> local_commands() {
       local({.name = "dedup",
              .examples = {"dedup hashes.txt --radius 4 > unique.txt",
                           "dedup people.csv --value-field name,city --metric osa --radius 2 --output groups",
+                          "dedup people.csv --rule same-person.json > unique.csv",
                           "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8"},
              .operands = {kFileOperand},
              .options = working}),

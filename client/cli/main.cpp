@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "client/cli/command.h"
+#include "client/cli/files.h"
 #include "client/cli/terminal.h"
 #include "index/metrics/registry.h"
 
@@ -111,6 +112,7 @@ void declare(CLI::App& app, const Option& option) {
   declared->type_name(kLabels.at(static_cast<std::size_t>(option.type)))->description(help_for(option));
   if (option.name == "memory")
     declared->type_name("SIZE")->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
+  if (option.name == "rule") declared->type_name("FILE");
   if (option.name == "url") declared->envname("NEARJOIN_URL");
   if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
   if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");
@@ -124,7 +126,9 @@ Arguments arguments_of(const CLI::App& app, const Command& command) {
   engine::Parameters::Given given;
   for (const Option& option : command.options) {
     const auto& values = app.get_option(flag_for(option.name))->results();
-    if (!values.empty()) given.emplace_back(option.name, unshielded(values.back()));
+    if (values.empty()) continue;
+    const std::string value = unshielded(values.back());
+    given.emplace_back(option.name, option.name == "rule" ? rule_in(value) : value);
   }
   return {operands, {command.options, given}};
 }

@@ -48,7 +48,7 @@ bool rows_go_by_line(const index::Input& input) { return input.framing.content_t
 nlohmann::json layout_of_pieces(const formats::ReadAt& start, engine::JoinReading reading) try {
   const index::Input input = index::check_input(start, reading.settings, reading.options);
   if (input.rows.count == 0 || !rows_go_by_line(input)) return nullptr;
-  const formats::Layout layout = formats::layout_of(start, reading.options, reading.settings.metric->values);
+  const formats::Layout layout = formats::layout_of(start, reading.options, reading.settings.value_format());
   if (!layout.header)
     return {{"format", formats::is_json(layout.format) ? "ndjson" : "lines"}, {"header", nullptr}};
 
@@ -60,7 +60,7 @@ nlohmann::json layout_of_pieces(const formats::ReadAt& start, engine::JoinReadin
       std::string_view(",;\t|").find(delimiter) == std::string_view::npos)
     return nullptr;
   reading.options.header = layout.header->line;
-  const auto named = formats::layout_of(start, reading.options, reading.settings.metric->values).header;
+  const auto named = formats::layout_of(start, reading.options, reading.settings.value_format()).header;
   if (!named || named->delimiter != delimiter) return nullptr;
   return {{"format", layout.format == formats::Format::tsv ? "tsv" : "csv"}, {"header", named->line}};
 } catch (const Error&) {

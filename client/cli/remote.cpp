@@ -58,6 +58,14 @@ Options server_options() {
   };
 }
 
+std::string fetch_settings(const engine::Parameters& options, const std::string& collection) try {
+  const client::Request request{.method = "GET",
+                                .path = {"v1", "collections", client::path_name(collection)}};
+  return nlohmann::json::parse(client_of(options).send(request)).at("settings").dump();
+} catch (const client::Error& failure) {
+  throw_as_own(failure, {});
+}
+
 Remote::Remote(const Arguments& arguments)
     : operands(arguments.operands), options(arguments.options), client_(client_of(options)) {}
 

@@ -9,6 +9,9 @@ namespace nearjoin::cli {
 // They say where the server is.
 Options server_options();
 
+// Asks the server for a collection's settings, and returns them as JSON text.
+std::string fetch_settings(const engine::Parameters& options, const std::string& collection);
+
 // One subcommand's exchange with a server. Failures are thrown as this program's own Error.
 class Remote {
  public:

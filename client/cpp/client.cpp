@@ -16,6 +16,7 @@ using Segments = std::vector<std::string>;
 
 std::string metric_of(const Settings& settings) {
   if (settings.metric_name) return *settings.metric_name;
+  if (settings.rule) return "rule";
   if (settings.metric == kOtherMetric)
     throw Error(ErrorCode::bad_request, "kOtherMetric needs a metric_name");
   return std::string(name_of(settings.metric));
@@ -68,7 +69,8 @@ struct Call : Request {
     return *this;
   }
   Call& with(const Settings& settings) {
-    return with("metric", metric_of(settings)).with<Settings>(settings);
+    settings.like ? with("like", settings.like) : with("metric", metric_of(settings));
+    return with("rule", settings.rule).with<Settings>(settings);
   }
 
   Call& with(const Rows& rows) {
@@ -123,8 +125,13 @@ std::vector<Collection> Client::collections() const {
 }
 
 Collection Client::create(const std::string& name, const Settings& settings) const {
-  return parse<Collection>(
-      send(Call("PUT", name, {}).with_json(json_of(settings, {{"metric", metric_of(settings)}}))));
+  if (settings.like)
+    throw Error(ErrorCode::bad_request, "like is for a dedup or a join; collection() gives settings to copy");
+  std::string body = json_of(settings, {{"metric", metric_of(settings)}});
+  if (settings.rule && !nlohmann::json::accept(*settings.rule))
+    throw Error(ErrorCode::bad_request, "the rule is not JSON");
+  if (settings.rule) body.insert(body.size() - 1, R"(,"rule":)" + *settings.rule);
+  return parse<Collection>(send(Call("PUT", name, {}).with_json(std::move(body))));
 }
 
 Collection Client::collection(const std::string& name) const {
@@ -168,6 +175,8 @@ Found Client::search(const std::string& name, const Value& value, const SearchOp
     call.with("value", *hash).with("encoding", Encoding::decimal);
   } else if (const auto* set = std::get_if<std::vector<std::string>>(&value)) {
     call.with("value", json_text(*set));
+  } else if (const auto* fields = std::get_if<Fields>(&value)) {
+    call.with("value", json_text(object_of(*fields)));
   } else {
     call.with("value", std::get<std::string>(value)).with("encoding", options.encoding);
   }
@@ -257,8 +266,8 @@ void Client::dedup_groups(const Settings& settings, const Rows& rows, const Sink
   read_rows(*this, Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "groups"), sink);
 }
 
-void Client::join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink) const {
-  read_rows(*this, Call("POST", {"v1", "join"}).with(settings).with(rows), sink);
+void Client::join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink, bool explain) const {
+  read_rows(*this, Call("POST", {"v1", "join"}).with(settings).with(rows).with("explain", explain), sink);
 }
 
 CountedCost Client::join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers) const {

@@ -31,10 +31,25 @@ std::string json_of(const Struct& given, nlohmann::json object = nlohmann::json:
   return json_text(object);
 }
 
+inline nlohmann::json object_of(const Fields& fields) {
+  nlohmann::json object = nlohmann::json::object();
+  for (const auto& field : fields)
+    std::visit([&](const auto& value) { object[field.first] = value; }, field.second);
+  return object;
+}
+
 inline std::string json_of(const Record& record) {
   nlohmann::json row;
   if (!record.id.empty()) row["id"] = record.id;
-  std::visit([&](const auto& value) { row["value"] = value; }, record.value);
+  std::visit(
+      [&]<typename Kind>(const Kind& value) {
+        if constexpr (std::is_same_v<Kind, Fields>) {
+          row["value"] = object_of(value);
+        } else {
+          row["value"] = value;
+        }
+      },
+      record.value);
   std::string text = json_text(row);
   if (record.meta.empty()) return text;
   // The meta goes as it is, so that no number is rounded, but on one line.

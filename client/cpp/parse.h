@@ -45,19 +45,35 @@ struct AnswerReader {
   }
 
   static void read(const Json& json, Record& out) {
-    const auto text_of = [](const Json& part) {
-      return part.is_string() ? part.get<std::string>() : part.dump();
-    };
     read_field(json, "id", out.id);
     if (json.contains("meta")) out.meta = json.at("meta").dump();
     if (has(json, "expires_at")) read_field(json, "expires_at", out.expires_at);
     if (!has(json, "value")) return;
-    if (const Json& value = json.at("value"); value.is_array()) {
-      std::ranges::transform(value, std::back_inserter(out.value.emplace<std::vector<std::string>>()),
+    const Json& value = json.at("value");
+    if (!value.is_object()) return read_text_or_set(value, out.value);
+    Fields& fields = out.value.emplace<Fields>();
+    for (const auto& field : value.items()) {
+      if (!field.value().is_null()) read_text_or_set(field.value(), fields[field.key()]);
+    }
+  }
+
+  template <typename Variant>
+  static void read_text_or_set(const Json& json, Variant& out) {
+    const auto text_of = [](const Json& part) {
+      return part.is_string() ? part.get<std::string>() : part.dump();
+    };
+    if (json.is_array()) {
+      std::ranges::transform(json, std::back_inserter(out.template emplace<std::vector<std::string>>()),
                              text_of);
     } else {
-      out.value = text_of(value);
+      out = text_of(json);
     }
+  }
+
+  static void read(const Json& json, Measure& out) {
+    read_fields(json, out);
+    const Json& field = json.at("field");
+    field.is_array() ? read(field, out.field) : read(field, out.field.emplace_back());
   }
 
   static void read(const Json& json, Settings& out) {
@@ -65,6 +81,7 @@ struct AnswerReader {
     const auto name = json.at("metric").get<std::string>();
     out.metric = named<Metric>(name).value_or(kOtherMetric);
     if (out.metric == kOtherMetric) out.metric_name = name;
+    if (has(json, "rule")) out.rule = json.at("rule").dump();
   }
 
   static void read(const Json& json, Path& out) {
@@ -100,7 +117,7 @@ struct AnswerReader {
   // A field must be there, unless it is optional or is one of the few that a server leaves out when empty.
   template <typename Field>
   static void read_field(const Json& json, const char* name, Field& out) {
-    constexpr std::array<std::string_view, 3> kLeftOutIfEmpty{"ignore", "synonyms", "replaced"};
+    constexpr std::array<std::string_view, 4> kLeftOutIfEmpty{"ignore", "synonyms", "replaced", "fields"};
     if (has(json, name) || std::ranges::count(kLeftOutIfEmpty, name) == 0) read(json.at(name), out);
   }
   template <typename Field>

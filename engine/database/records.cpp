@@ -17,18 +17,19 @@ using storage::Database;
 constexpr Include kWholeRecord{.value = true, .meta = true};
 
 void write_outcome(formats::JsonWriter& json, const storage::Outcome& outcome,
-                   const index::Settings& settings, Include include) {
+                   const index::Settings& settings, Include include, Explainer* explainer) {
+  if (explainer != nullptr) explainer->set_query(outcome.value);
   json.begin_object().key("line").number(outcome.line).key("id");
   outcome.id.empty() ? json.null() : json.text(outcome.id);
   json.key("stored").boolean(outcome.result == storage::WriteResult::stored);
-  write_matches(json, outcome.answer, settings, include);
+  write_matches(json, outcome.answer, settings, include, explainer);
   json.end_object();
 }
 
 storage::StoreOptions store_options(const Parameters& given, Include include) {
   storage::StoreOptions options{.skip_matching = given.value("on_match") == "skip",
                                 .limit = given.count("limit"),
-                                .ids_only = !include.value && !include.meta,
+                                .ids_only = !include.value && !include.meta && !given.is_true("explain"),
                                 .ttl = given.count_if_given("ttl")};
   if (options.ttl > index::kLongestTtl) index::refuse_ttl();
   if (given.value("results") == "all") options.report = storage::Report::all;
@@ -45,7 +46,7 @@ class StoreAnswer {
 
   void add(const storage::Outcome& outcome) {
     may_stream_ = !outcome.holds_up_others;
-    write_outcome(results_json_, outcome, input_.settings, include_);
+    write_outcome(results_json_, outcome, input_.settings, include_, explainer_.get());
   }
 
   void finish(const storage::StoreCounts& counts) {
@@ -94,6 +95,7 @@ class StoreAnswer {
   Call& call_;
   const index::Input& input_;
   Include include_;
+  std::unique_ptr<Explainer> explainer_ = Explainer::if_wanted(call_.options, input_.settings);
   std::stop_token stop_ = CancellationScope::token();  // add() may run on another writer's thread
   formats::JsonWriter json_{call_.out};
   formats::OutputBuffer results_{std::bind_front(&StoreAnswer::take, this)};

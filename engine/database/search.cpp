@@ -16,16 +16,20 @@ constexpr std::size_t kBatchRows = 16384;
 // What the two searches share: where to search, how, and what to say of each answer.
 struct Search {
   Search(const Database& database, const Call& call)
-      : snapshot(database.find(call.name)->snapshot()), include(include_from(call.options)) {
+      : snapshot(database.find(call.name)->snapshot()),
+        include(include_from(call.options)),
+        explainer(Explainer::if_wanted(call.options, snapshot.settings())) {
     options.threshold = threshold_from(call.options, snapshot.settings());
     options.nearest = call.options.count_if_given("k");
     options.limit = call.options.count_if_given("limit").value_or(options.nearest.value_or(options.limit));
-    options.ids_only = !include.value && !include.meta;
+    options.ids_only = !include.value && !include.meta && !explainer;
     options.explain = call.options.is_true("explain");
   }
 
-  void write(formats::JsonWriter& json, const index::Answer& answer, const index::SearchStats& stats) const {
-    write_matches(json, answer, snapshot.settings(), include);
+  void write(formats::JsonWriter& json, std::string_view query, const index::Answer& answer,
+             const index::SearchStats& stats) const {
+    if (explainer) explainer->set_query(query);
+    write_matches(json, answer, snapshot.settings(), include, explainer.get());
     if (!options.explain) return;
     json.key("explain").begin_object();
     const std::string_view planned = stats.fallback.empty() ? snapshot.algorithm() : stats.fallback;
@@ -36,8 +40,15 @@ struct Search {
 
   storage::Snapshot snapshot;
   Include include;
+  std::unique_ptr<Explainer> explainer;
   storage::SearchOptions options;
 };
+
+std::string value_of(const storage::Snapshot& snapshot, std::string_view id) {
+  std::string value;
+  snapshot.get(id, [&](const index::Record& record, auto /*group*/) { value = record.value; });
+  return value;
+}
 
 void search_one(Database& database, Call& call) {
   const Search search(database, call);
@@ -47,17 +58,18 @@ void search_one(Database& database, Call& call) {
     refuse("give either '⟦value⟧' or '⟦id⟧' to search for, and not both");
 
   formats::JsonWriter json(call.out);
+  Values queries;
   const storage::AnswerSink sink = [&](std::size_t, const index::Answer& answer,
                                        const index::SearchStats& stats) {
-    search.write(json.begin_object(), answer, stats);
+    search.write(json.begin_object(), queries.empty() ? "" : queries[0], answer, stats);
     json.end_object().end_line();
   };
   if (value) {
-    Values queries;
     queries.push_back(index::parse_value(*value, with_conventions(search.snapshot.settings(), call.options),
                                          input_options_from(call.options).encoding));
     search.snapshot.search(queries, search.options, sink, call.context);
   } else if (id) {
+    if (search.explainer) queries.push_back(value_of(search.snapshot, *id));
     search.snapshot.search_id(*id, search.options, sink);
   }
 }
@@ -75,7 +87,7 @@ void search_many(Database& database, Call& call) {
     const storage::AnswerSink sink = [&](std::size_t row, const index::Answer& answer,
                                          const index::SearchStats& stats) {
       search.write(stream.begin_row().key("line").number(rows.lines[row]).key("id").text(rows.ids[row]),
-                   answer, stats);
+                   rows.values[row], answer, stats);
       stream.end_row();
     };
     search.snapshot.search(rows.values, search.options, sink, call.context);
@@ -85,9 +97,17 @@ void search_many(Database& database, Call& call) {
 void pairs(Database& database, Call& call) {
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
   const auto threshold = threshold_from(call.options, snapshot.settings());
-  const index::PairSink sink = stream_pairs(call.begin_rows(), snapshot.settings());
-  if (const auto other = call.options.text("with")) {
-    snapshot.pairs_with(database.find(*other)->snapshot_to_stream(), threshold, sink, call.context);
+  const auto with = call.options.text("with");
+  const storage::Snapshot other = with ? database.find(*with)->snapshot_to_stream() : snapshot;
+  const auto look_up = [](const storage::Snapshot& in) {
+    return [&in](std::string_view id) { return IdAndValue{id, value_of(in, id)}; };
+  };
+  const index::PairSink sink =
+      wants_clauses(call.options, snapshot.settings())
+          ? stream_explained_pairs(call.begin_rows(), snapshot.settings(), look_up(snapshot), look_up(other))
+          : stream_pairs(call.begin_rows(), snapshot.settings());
+  if (with) {
+    snapshot.pairs_with(other, threshold, sink, call.context);
   } else {
     snapshot.pairs(threshold, sink, call.context);
   }

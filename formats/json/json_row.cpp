@@ -1,6 +1,9 @@
 // Walks one JSON row with simdjson's on-demand parser, which can visit each value only once. So a single walk
 // does everything: it takes the fields that make the id and the value, follows paths into nested objects, and
 // copies all that is left, as it was written, into meta.
+//
+// Under a rule, the value is an object of several fields. They stand at the top of the row or, as in an
+// export, are *wrapped* in its field `value`. A row that turns out to be wrapped is walked again.
 
 #include "formats/json/json_row.h"
 
@@ -9,6 +12,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/error.h"
@@ -41,12 +45,13 @@ struct Member {
 class JsonRowParser::Walker {
  public:
   explicit Walker(const Layout& layout) : layout_(layout) {
+    for (const std::string& name : layout.object_fields) fields_.push_back({.name = name});
     // A field with the whole name of the value comes before the parts, and either may be the id too.
-    fields_.push_back({.name = layout.value_field});
+    if (!makes_objects()) fields_.push_back({.name = layout.value_field});
     for (const std::string& part : layout.joined_fields) {
-      if (field_named(part) == nullptr) fields_.push_back({.name = part});
+      if (std::ranges::count(fields_, part, &Field::name) == 0) fields_.push_back({.name = part});
     }
-    if (field_named(layout.id_field) == nullptr) fields_.push_back({.name = layout.id_field});
+    fields_.push_back({.name = layout.id_field});
     id_ = &*std::ranges::find(fields_, layout.id_field, &Field::name);
     follows_paths_ = std::ranges::any_of(fields_, [](const Field& field) { return field.is_path(); });
   }
@@ -54,11 +59,18 @@ class JsonRowParser::Walker {
   bool parse(std::string_view text, RawRow& row) {
     row.id = row.value = {};
     row.meta = {};
-    for (Field& field : fields_) field.has_whole_name = false;
-    was_too_eager_ = false;
-    bool walked = walk(text, row);
-    if (walked && was_too_eager_) walked = walk(text, row);
-    if (walked) return true;
+    is_wrapped_ = false;
+    bool walked = walk_until_sure(text, row);
+    if (walked && seems_wrapped()) {
+      is_wrapped_ = any_wrapped_ = true;
+      row.problem.clear();
+      walked = walk_until_sure(text, row);
+    }
+    if (walked) {
+      ++rows_;
+      any_extra_ |= !extras_.empty();
+      return true;
+    }
     switch (error_) {
       case simdjson::UTF8_ERROR:
         row.problem = kNotUtf8;
@@ -75,16 +87,20 @@ class JsonRowParser::Walker {
   }
 
   void require_fields() const {
-    if (!any_row_ || found_fields()) return;
-    const bool lacks_id = found_value();
+    const bool lacks_id = found_value() || may_lack_fields();
+    if (rows_ == 0 || (lacks_id && found_id())) return;
     std::string_view missing = lacks_id ? layout_.id_field : layout_.value_field;
     for (const Field& field : fields_) {
-      if (!lacks_id && !field.ever_seen && is_among(layout_.joined_fields, field.name)) missing = field.name;
+      const bool is_a_part =
+          is_among(layout_.joined_fields, field.name) || is_among(layout_.object_fields, field.name);
+      if (!lacks_id && !field.ever_seen && is_a_part && &field != &fields_.back()) missing = field.name;
     }
+    const std::string_view advice =
+        makes_objects() && !lacks_id ? "; or give it as null" : layout_.if_no_field;
     const std::string_view parameter = lacks_id ? layout_.id_parameter : layout_.value_parameter;
     throw Error(ErrorCode::bad_value,
                 fmt::format("no row has the field {}; {} one of the fields seen: [{}]{}", excerpt(missing),
-                            remedy_by(parameter), fmt::join(fields_seen_, ", "), layout_.if_no_field));
+                            remedy_by(parameter), fmt::join(fields_seen_, ", "), advice));
   }
 
  private:
@@ -108,7 +124,35 @@ class JsonRowParser::Walker {
 
   bool ok(simdjson::error_code error) { return (error_ = error) == simdjson::SUCCESS; }
   bool found_value() const { return any_value_ || !layout_.value_field_required; }
-  bool found_fields() const { return found_value() && (id_->ever_seen || !layout_.id_field_required); }
+  bool found_id() const { return id_->ever_seen || fields_.back().ever_seen || !layout_.id_field_required; }
+  bool found_fields() const { return found_value() && found_id(); }
+  bool makes_objects() const { return !layout_.object_fields.empty(); }
+  std::span<const Field> object_fields() const { return {fields_.data(), layout_.object_fields.size()}; }
+
+  // A field that no row has is a mistake if another may be meant. A form, though, leaves out what is blank.
+  bool may_lack_fields() const {
+    if (!makes_objects() || !(layout_.may_omit_fields || any_wrapped_)) return false;
+    const auto is_in_another_case = [&](const Field& field) {
+      return !field.ever_seen &&
+             std::ranges::count(fields_seen_, ascii_lower(excerpt(field.name)), ascii_lower) > 0;
+    };
+    return !any_extra_ || (rows_ == 1 && std::ranges::any_of(object_fields(), &Field::ever_seen) &&
+                           std::ranges::none_of(object_fields(), is_in_another_case));
+  }
+
+  // A rule may name a field as an export names its own.
+  bool seems_wrapped() const {
+    return has_wrapper_ && std::ranges::none_of(object_fields(), [&](const Field& field) {
+             return field.seen && field.name != layout_.id_field && field.name != "value" &&
+                    field.name != "meta" && field.name != "expires_at";
+           });
+  }
+
+  bool walk_until_sure(std::string_view text, RawRow& row) {
+    for (Field& field : fields_) field.has_whole_name = false;
+    was_too_eager_ = has_wrapper_ = false;
+    return walk(text, row) && (!was_too_eager_ || walk(text, row));
+  }
 
   // A parser's buffers grow with its longest row, so the one that a thread keeps sees only short rows.
   json::parser& parser_for(std::string_view text) {
@@ -117,6 +161,7 @@ class JsonRowParser::Walker {
   }
 
   bool walk(std::string_view text, RawRow& row) {
+    sought_ = std::span(fields_).last(is_wrapped_ ? 1 : fields_.size());
     json::document document;
     if (!ok(parser_for(text).iterate(text, text.size() + Window::kPadding).get(document))) return false;
     if (text[0] == '{') {
@@ -132,7 +177,7 @@ class JsonRowParser::Walker {
     } else if (!read_literal(text, row.value)) {
       return false;
     }
-    any_row_ = any_value_ = true;
+    any_value_ = true;
     row.value = screened(row.value);
     return true;
   }
@@ -146,35 +191,55 @@ class JsonRowParser::Walker {
       field.value = {};
       field.seen = false;
     }
-    bool has_meta = false;
+    has_meta_ = false;
     const bool walked = for_each_member(object, [&](Member& member) {
-      if (Field* field = field_named(member.name)) {
-        was_too_eager_ |= field->seen && !field->has_whole_name;
-        if (field->seen && field->has_whole_name) row.problem = comes_twice(member.name);
-        field->has_whole_name = true;
-        if (!found_fields()) note_field(member.name);
-        return take(member.value, *field);
-      }
-      path_.clear();
-      if (member.name == "meta" && layout_.names_fields) {
-        if (member.value.raw_json_token().starts_with('{') && std::exchange(has_meta, true))
-          row.problem = comes_twice(member.name);
-        return read_meta(member.value, row);
-      }
-      const std::size_t begin = extras_json_.size();
-      if (!copy_member(member, 1, extras_json_)) return false;
-      if (extras_json_.size() > begin) extras_.push_back({member.name, begin, extras_json_.size()});
-      return true;
+      const bool is_wrapper =
+          makes_objects() && member.name == "value" && member.value.raw_json_token().starts_with('{');
+      has_wrapper_ |= is_wrapper;
+      return is_wrapper && is_wrapped_ ? unwrap(member.value, row) : read_member(member, row);
     });
     if (!walked) return false;
-    any_row_ = true;
-    any_value_ |= fields_[0].seen;
-    row.id = id_->value;
-    row.value =
-        layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
-    if (has_meta && is_expiry_of_an_export()) extras_.clear();
-    if (has_meta || !extras_.empty()) row.meta = merged_meta();
+    row.id = is_wrapped_ ? fields_.back().value : id_->value;
+    if (makes_objects()) {
+      row.value = {Kind::other, object_of_fields()};
+    } else {
+      any_value_ |= fields_[0].seen;
+      row.value =
+          layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
+    }
+    if (has_meta_ && is_expiry_of_an_export()) extras_.clear();
+    row.meta = has_meta_ || !extras_.empty() ? merged_meta() : "";
     return true;
+  }
+
+  // Reads a member at the top of the row, or of its wrapper.
+  bool read_member(Member& member, RawRow& row) {
+    if (Field* field = field_named(member.name)) {
+      was_too_eager_ |= field->seen && !field->has_whole_name;
+      if (field->seen && field->has_whole_name) row.problem = comes_twice(member.name);
+      field->has_whole_name = true;
+      if (!found_fields()) note_field(member.name);
+      return take(member.value, *field);
+    }
+    path_.clear();
+    if (member.name == "meta" && layout_.names_fields) {
+      if (member.value.raw_json_token().starts_with('{') && std::exchange(has_meta_, true))
+        row.problem = comes_twice(member.name);
+      return read_meta(member.value, row);
+    }
+    const std::size_t begin = extras_json_.size();
+    if (!copy_member(member, 1, extras_json_)) return false;
+    if (extras_json_.size() > begin) extras_.push_back({member.name, begin, extras_json_.size()});
+    return true;
+  }
+
+  bool unwrap(json::value& wrapper, RawRow& row) {
+    const std::span<Field> outside = std::exchange(sought_, std::span(fields_).first(object_fields().size()));
+    json::object object;
+    const bool walked = ok(wrapper.get_object().get(object)) &&
+                        for_each_member(object, [&](Member& member) { return read_member(member, row); });
+    sought_ = outside;
+    return walked;
   }
 
   // An export has this one field beside a record's id, value and meta. It is no part of the record.
@@ -189,8 +254,8 @@ class JsonRowParser::Walker {
   }
 
   Field* field_named(std::string_view name) {
-    const auto found = std::ranges::find(fields_, name, &Field::name);
-    return found == fields_.end() || !layout_.names_fields ? nullptr : &*found;
+    const auto found = std::ranges::find(sought_, name, &Field::name);
+    return found == sought_.end() || !layout_.names_fields ? nullptr : &*found;
   }
 
   // The field that `path_` leads to, unless the row has given it already.
@@ -225,6 +290,24 @@ class JsonRowParser::Walker {
     }
     any_value_ |= all_seen;
     return {Kind::text, joined_};
+  }
+
+  std::string_view object_of_fields() {
+    joined_.assign(1, '{');
+    for (const Field& field : object_fields()) {
+      if (!field.seen) continue;
+      append_json_string(joined_, field.name);
+      joined_ += ':';
+      if (const RawValue value = screened(field.value); value.kind == Kind::text) {
+        append_json_string(joined_, value.text);
+      } else {
+        joined_ += as_json(value, {});
+      }
+      joined_ += ',';
+    }
+    close(joined_, '}');
+    any_value_ = any_value_ || std::ranges::all_of(object_fields(), &Field::ever_seen);
+    return joined_;
   }
 
   void note_field(std::string_view name) {
@@ -373,7 +456,11 @@ class JsonRowParser::Walker {
   json::parser long_row_parser_;
   simdjson::error_code error_ = simdjson::SUCCESS;
 
-  std::vector<Field> fields_;  // the value first
+  std::vector<Field> fields_;  // the value first. The last is the id, unless an earlier one is that too
+  std::span<Field> sought_;    // at this place in the row
+  bool has_wrapper_ = false;   // the row's `value` is an object
+  bool is_wrapped_ = false;
+  bool has_meta_ = false;
   Field* id_ = nullptr;
   bool follows_paths_ = false;
   std::string path_;            // of the member being copied, with dots between the names
@@ -386,7 +473,9 @@ class JsonRowParser::Walker {
   std::string extras_json_;  // the fields beside id, value and meta
   std::vector<Extra> extras_;
 
-  bool any_row_ = false;
+  std::uint64_t rows_ = 0;
+  bool any_extra_ = false;
+  bool any_wrapped_ = false;
   bool any_value_ = false;
   std::vector<std::string> fields_seen_;
 };
@@ -396,6 +485,24 @@ JsonRowParser::~JsonRowParser() = default;
 
 bool JsonRowParser::parse(std::string_view text, RawRow& row) { return walker_->parse(text, row); }
 void JsonRowParser::require_fields() const { walker_->require_fields(); }
+
+void ObjectReader::read(std::string_view value, std::string_view meta, RawRow& row) {
+  const auto read_object = [&](std::string_view text, std::string_view name, std::string& compact) {
+    if (is_utf8(text) && trimmed(text).starts_with('{') && read_json_container(trimmed(text), compact))
+      return true;
+    row.problem = fmt::format("under a rule, {} is a JSON object of fields, not {}", name, excerpt(text));
+    return false;
+  };
+  std::string fields;
+  std::string others;
+  if (!read_object(value, "a value", fields) || !read_object(meta, "meta", others)) return;
+  RawRow parsed;
+  const simdjson::padded_string padded(fmt::format(R"({{"value":{},"meta":{}}})", fields, others));
+  parser_.parse(padded, parsed);
+  row.value = parsed.value;
+  row.meta = parsed.meta;
+  if (!parsed.problem.empty()) row.problem = parsed.problem;
+}
 
 bool read_json_container(std::string_view text, std::string& compact) {
   constexpr std::string_view kOpening = R"({"value":)";

@@ -26,6 +26,21 @@ class JsonRowParser {
   std::unique_ptr<Walker> walker_;
 };
 
+// Reads a value under a rule that comes as JSON text: in a parameter, or in a cell of an export.
+class ObjectReader {
+ public:
+  explicit ObjectReader(std::vector<std::string> fields)
+      : layout_{.object_fields = std::move(fields), .value_parameter = "rule", .may_omit_fields = true} {}
+
+  // Sets the row's value and meta, which last until the next call, or else its problem.
+  void read(std::string_view value, std::string_view meta, RawRow& row);
+  void require_fields() const { parser_.require_fields(); }
+
+ private:
+  Layout layout_;
+  JsonRowParser parser_{layout_};
+};
+
 // Whether a text that starts with a bracket or a brace is JSON. Only then `compact` receives it, less its
 // whitespace.
 bool read_json_container(std::string_view text, std::string& compact);

@@ -36,6 +36,7 @@ bool names_a_field(std::string_view name, const Layout& layout) {
   if (layout.names_fields &&
       (leads_to(layout.value_field) || std::ranges::any_of(layout.joined_fields, leads_to)))
     return true;
+  if (std::ranges::any_of(layout.object_fields, leads_to)) return true;
   if (leads_to(layout.id_field) || name == "meta") return true;
   // A row whose field is misnamed must be refused, and not be stored under the field's name.
   constexpr std::array kFieldNames{"id", "value", "file", "filename", "name", "path", "text", "title", "url"};

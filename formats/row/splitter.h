@@ -48,6 +48,7 @@ struct Layout {
   std::string id_field = "id";
   std::string value_field = "value";
   std::vector<std::string> joined_fields;            // the names in `value_field`, if it has commas
+  std::vector<std::string> object_fields;            // under a rule, the value is an object of these
   std::string_view id_parameter = "id_field";        // what users call it; empty if they cannot set it
   std::string_view value_parameter = "value_field";  // likewise
   std::string_view if_no_field;                      // further advice for JSON that lacks one
@@ -62,8 +63,10 @@ struct Layout {
   bool value_field_required = true;  // if not, a table needs it or the id's
   bool header_may_repeat = true;     // if not, a row that reads like the header is a row
   bool takes_arrays = false;
-  bool ids_follow_values = true;  // on a line, after whitespace
-  bool row_a_line = true;         // if not, `line` is a row's position
+  bool cells_hold_objects = false;  // the table is an export, with each object in one cell
+  bool may_omit_fields = false;     // of the object, unless they seem to be there under another name
+  bool ids_follow_values = true;    // on a line, after whitespace
+  bool row_a_line = true;           // if not, `line` is a row's position
 };
 
 class Splitter {
@@ -83,6 +86,7 @@ class Splitter {
 
 // How to supply a field that this parameter names: the words before "one of the fields seen".
 inline std::string remedy_by(std::string_view parameter) {
+  if (parameter == "rule") return "have the rule name, or else rename,";
   return parameter.empty() ? "rename" : "set ⟦" + std::string(parameter) + "⟧ to";
 }
 

@@ -49,6 +49,7 @@ class Columns {
 
   // A column may have a comma in its name.
   std::vector<std::string> value_fields(const Layout& layout) const {
+    if (!layout.object_fields.empty() && !layout.cells_hold_objects) return layout.object_fields;
     const bool is_one = layout.joined_fields.empty() || !named(layout.value_field).empty();
     return is_one ? std::vector{layout.value_field} : layout.joined_fields;
   }

@@ -59,8 +59,8 @@ class TableSplitter final : public Splitter {
       : layout_(layout),
         header_(header),
         is_export_(is_export(bytes, header, layout)),
-        holds_records_(is_export_ && header.names[0] == "id" && header.id_column == 0 &&
-                       header.value_columns == std::vector<std::size_t>{1}),
+        holds_records_(is_export_ && layout.object_fields.empty() && header.names[0] == "id" &&
+                       header.id_column == 0 && header.value_columns == std::vector<std::size_t>{1}),
         reader_(bytes, {header.delimiter, layout.escape, /*trims=*/!is_export_}, header.line),
         meta_columns_(meta_columns(header)) {
     if (layout.missing) {
@@ -69,11 +69,14 @@ class TableSplitter final : public Splitter {
       placeholders_ = usual_placeholders();
     }
     if (layout.header_line != kNoHeader) reader_.next();
+    if (layout.cells_hold_objects) objects_.emplace(layout.object_fields);
+    for (const std::string& field : layout.object_fields) append_json_string(keys_.emplace_back(), field);
   }
 
   bool next(RawRow& row) override {
     const TableRow* read = reader_.next();
     while (layout_.header_may_repeat && read != nullptr && repeats_header(*read)) read = reader_.next();
+    if (read == nullptr && objects_) objects_->require_fields();
     if (read == nullptr) return false;
     row.line = read->line;
     row.source = read->source;
@@ -83,7 +86,13 @@ class TableSplitter final : public Splitter {
     refuse_if_quotes_hide_rows(*read);
     row.cells = &read->cells;
     row.id = {RawValue::Kind::text, header_.id_column ? screened(*header_.id_column, row) : ""};
-    row.value = header_.value_columns.empty() ? RawValue{} : RawValue{RawValue::Kind::text, value_of(row)};
+    if (objects_) {
+      objects_->read(cell(read->cells, 1), cell(read->cells, 2), row);
+      return true;
+    }
+    row.value = header_.value_columns.empty() ? RawValue{}
+                : keys_.empty()               ? RawValue{RawValue::Kind::text, value_of(row)}
+                                              : RawValue{RawValue::Kind::other, object_of(row)};
     if (!layout_.names_fields) return true;
     row.meta = meta_of(read->cells);
     if (holds_records_) restore_json(row);
@@ -170,6 +179,15 @@ class TableSplitter final : public Splitter {
     return value_;
   }
 
+  std::string_view object_of(RawRow& row) {
+    value_.clear();
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      value_.append(1, i == 0 ? '{' : ',').append(keys_[i]).push_back(':');
+      append_json_string(value_, screened(header_.value_columns[i], row));
+    }
+    return value_ += '}';
+  }
+
   std::string_view meta_of(const Strings& cells) {
     meta_.clear();
     for (const MetaColumn& column : meta_columns_) {
@@ -216,6 +234,8 @@ class TableSplitter final : public Splitter {
   CellReader reader_;
   std::vector<MetaColumn> meta_columns_;
   std::vector<std::string> placeholders_;
+  std::vector<std::string> keys_;  // of an object's fields, in JSON
+  std::optional<ObjectReader> objects_;
   std::string value_;
   std::string meta_;
   std::uint64_t meta_bytes_ = 0;

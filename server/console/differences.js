@@ -165,7 +165,7 @@ export function sideBySide(left, right, settings) {
   if (settingOf(metric, "tokens")) {
     return markTokens([left, right], tokens || "words", fold).map((pieces) => marked(pieces, "value"));
   }
-  const texts = [left, right].map((value) => clipped(asText(value), MOST_CHARACTERS));
+  const texts = [left, right].map((value) => clipped(valueText(value), MOST_CHARACTERS));
   const hashes = texts.map((text) => text.trim());
   if (metric.values === "hash" && hashes.every((hash) => /^(0x)?[\da-f]+$/i.test(hash))) {
     return markedHashes(hashes, bits);

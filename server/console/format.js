@@ -28,11 +28,21 @@ export const clipped = (text, most) => (text.length > most ? `${text.slice(0, mo
 export const asText = (value) =>
   typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
 
-/** @param {Record<string, unknown>} meta */
-export function metaText(meta) {
-  const filled = Object.entries(meta).filter(([, value]) => value !== "");
-  return clipped(filled.map(([name, value]) => `${name}: ${asText(value)}`).join(" · "), 300);
+/** @param {object} fields */
+function fieldsText(fields) {
+  const filled = Object.entries(fields).filter(([, value]) => value !== "");
+  return filled.map(([name, value]) => `${name}: ${asText(value)}`).join(" · ");
 }
+
+/** @param {Record<string, unknown>} meta */
+export const metaText = (meta) => clipped(fieldsText(meta), 300);
+
+/**
+ * A rule's value is an object of fields.
+ * @param {unknown} value
+ */
+export const valueText = (value) =>
+  value && Object.getPrototypeOf(value) === Object.prototype ? fieldsText(value) : asText(value);
 
 /** @param {import("./api.js").Settings} settings */
 export const closenessName = (settings) => (hasSimilarity(settings) ? "Similarity" : "Distance");

@@ -3,7 +3,7 @@
 import { pathOf } from "./api.js";
 import { sideBySide } from "./differences.js";
 import { address, awaiting, html, note, pagedTable, recordLink, row } from "./dom.js";
-import { asText, clipped, counted, figure, metaText } from "./format.js";
+import { clipped, counted, figure, metaText, valueText } from "./format.js";
 import { drawGraph } from "./graph.js";
 import { comparesValues, metricOf } from "./metrics.js";
 
@@ -21,12 +21,11 @@ const MOST_DRAWN = 120;
  * @param {Context} context
  * @param {Item[]} records
  */
-async function pairsAmong({ api, collection: { settings } }, records) {
+async function pairsAmong({ api, collection: { name, settings } }, records) {
   /** @type {import("./graph.js").Edge[]} */
   const pairs = [];
   if (!comparesValues(metricOf(settings))) return pairs;
-  const synonyms = JSON.stringify(settings.synonyms);
-  const query = { ...settings, synonyms, algorithm: "auto", format: "json" };
+  const query = { like: name, format: "json" };
   const body = JSON.stringify(records.map(({ value }, id) => ({ id, value })));
   for await (const { a, b } of api.rows("/v1/join", query, { body })) pairs.push([Number(a), Number(b)]);
   return pairs;
@@ -121,7 +120,7 @@ export async function groupView(context) {
     note(metaText(centre.meta)),
   );
   if (!total)
-    return [title, html("div", { class: "card padded value" }, clipped(asText(centre.value), 10000))];
+    return [title, html("div", { class: "card padded value" }, clipped(valueText(centre.value), 10000))];
 
   const drawn = [id, ...members.slice(0, MOST_DRAWN - 1).map((member) => member.id)];
   const hasValues = comparesValues(metricOf(settings));

@@ -2,7 +2,7 @@
 
 import { pathOf } from "./api.js";
 import { html, note, pagedTable, recordLink, row } from "./dom.js";
-import { asText, clipped, figure, metaText } from "./format.js";
+import { clipped, figure, metaText, valueText } from "./format.js";
 
 const MOST_RECORDS = 1000;
 
@@ -16,7 +16,7 @@ export async function recordsView({ api, collection: { name, records: total } })
     await pagedTable(["Id", "Value", "Other fields"], records, ({ id, value, meta }) =>
       row(
         recordLink(name, id),
-        html("div", { class: "value" }, clipped(asText(value).replace(/\s+/g, " ").trim(), 200)),
+        html("div", { class: "value" }, clipped(valueText(value).replace(/\s+/g, " ").trim(), 200)),
         note(metaText(meta)),
       ),
     ),

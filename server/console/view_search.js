@@ -1,6 +1,6 @@
 // Searches a collection. The query is part of the address, so it can be bookmarked.
 
-import { pathOf } from "./api.js";
+import { parseJson, pathOf } from "./api.js";
 import { sideBySide } from "./differences.js";
 import { address, awaiting, field, html, note, pagedTable, recordLink, row, select } from "./dom.js";
 import { closeness, closenessName, counted, figure, metaText } from "./format.js";
@@ -25,7 +25,8 @@ async function results({ api, place, collection: { name, settings } }, query) {
     include: "value,meta",
     explain: "true",
   });
-  const value = byId ? (await api.record(name, query)).value : query;
+  const asked = settings.metric === "rule" && !byId ? parseJson(query) : query;
+  const value = byId ? (await api.record(name, query)).value : asked;
   const shown = total > matches.length ? `; the nearest ${figure(matches.length)} are listed` : "";
   const effort = `${explain.algorithm}: ${counted(explain.probes, "probe")}, ${counted(explain.candidates, "candidate")}`;
   const title = html("h2", {}, counted(total, "match"), byId && [" of ", recordLink(name, query)], shown);
@@ -75,7 +76,7 @@ export async function searchView(context) {
     html(
       "label",
       { class: "wide" },
-      "Query",
+      settings.metric === "rule" ? "Query (an id, or fields as a JSON object)" : "Query",
       input("query", { required: true, autofocus: true, spellcheck: "false" }),
     ),
     settings.radius !== undefined && field("Radius", radius),

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "index/metrics/registry.h"
 #include "server/http/accept.h"
 
 namespace nearjoin::server {
@@ -69,6 +71,10 @@ engine::Source HttpCall::open(std::size_t /*input*/, const formats::InputOptions
 engine::Scratch HttpCall::scratch() {
   const auto spool = std::make_shared<Spool>(service_.buffers);
   return {std::bind_front(&Spool::append, spool), std::bind_front(&Spool::read_at, spool)};
+}
+
+std::string HttpCall::settings_of(const std::string& collection) {
+  return index::settings_to_json(service_.database.find(collection)->snapshot().settings()).dump();
 }
 
 // A join that gets less than it wants spills, but with too little it would crawl, and so it waits for that

@@ -29,6 +29,7 @@ class HttpCall final : public engine::Call {
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
   engine::Scratch scratch() override;
+  std::string settings_of(const std::string& collection) override;
   std::uint64_t memory_for_join(const std::function<std::uint64_t()>& wanted) override;
   formats::RowOutput begin_rows() override;
   void begin_kept_rows(formats::Framing& framing) override { response_.content_type = framing.content_type; }

@@ -153,7 +153,8 @@ class RecordDecider {
       }
       const Outcome outcome{operation.line, id, step.result,
                             paged ? index::Answer{*paged, 0, listed, step.total}
-                                  : reader.next_answer(step.match_count, step.total)};
+                                  : reader.next_answer(step.match_count, step.total),
+                            operation.record.value};
       try {
         if (!request.failure) (*request.sink)(outcome);
       } catch (...) {

@@ -31,6 +31,7 @@ struct Outcome {
   std::string_view id;  // empty for a skipped row that came without one
   WriteResult result = WriteResult::stored;
   index::Answer answer;
+  std::string_view value;        // the row's
   bool holds_up_others = false;  // the row shared its commit, and the other writers are waiting
 };
 

@@ -29,6 +29,9 @@ class MemoryCall final : public Call {
             .name = inputs > 1 ? "text" : ""};
   }
   Scratch scratch() override { return holding({}); }
+  std::string settings_of(const std::string& /*collection*/) override {
+    throw Error(ErrorCode::not_found, "there is none");
+  }
 
   std::vector<std::string> texts;
 };

@@ -1,7 +1,9 @@
 """The inputs as lines of bytes, which Spark neither parses nor changes. Parquet is handed over as JSON."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -33,6 +35,7 @@ class Reading:
 class Input:
     path: str  # a file, a folder or a pattern
     reading: Reading
+    rule: Mapping[str, Any] | None = None
 
     def name_for(self, file: str) -> str:
         """The name whose extension tells the format: the file's own, or that of a folder such as x.csv."""
@@ -44,21 +47,30 @@ def text_of(spark: SparkSession, path: str) -> DataFrame:
     return spark.read.text(path, lineSep="\n", recursiveFileLookup=True)
 
 
-def open_input(spark: SparkSession, path: str, reading: Reading) -> Input:
+def open_input(spark: SparkSession, path: str, reading: Reading, rule: Mapping[str, Any] | None) -> Input:
     """Tells Parquet from text, and refuses an input in which Spark sees no file."""
     files = text_of(spark, path).inputFiles()
     if not files:
         raise ValueError(f"{path} has no file with rows; Spark passes over names that start with _ or .")
-    source = Input(path, reading)
+    source = Input(path, reading, rule)
     if reading.format is None and all(source.name_for(file).lower().endswith(".parquet") for file in files):
-        return Input(path, replace(reading, format="parquet"))
+        return replace(source, reading=replace(reading, format="parquet"))
     return source
+
+
+def fields_of(rule: Mapping[str, Any]) -> list[str]:
+    """Those that a sound rule names."""
+    if "field" in rule:
+        return [rule["field"]] if isinstance(rule["field"], str) else list(rule["field"])
+    return [field for name in ("all", "any", "of") for each in rule.get(name, []) for field in fields_of(each)]
 
 
 def parquet_columns(source: Input, columns: list[str]) -> list[str]:
     """Those that hold the value and the id. A field such as doc.text lies in the column doc."""
     value = source.reading.value_field or "value"
     fields = [value] if value in columns else [name.strip() for name in value.split(",")]
+    if source.rule:
+        fields = fields_of(source.rule)
     if source.reading.id_field or "id" in columns:
         fields.append(source.reading.id_field or "id")
     needed = [field if field in columns else field.partition(".")[0] for field in fields]

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
@@ -29,7 +30,7 @@ Batches = Iterable[pa.RecordBatch]
 
 @dataclass(frozen=True)
 class Join:
-    pairs: DataFrame  # a, b, distance, and for Jaccard similarity; each action on it runs the map and reduce
+    pairs: DataFrame  # a, b, distance, perhaps similarity; each action on it runs the map and reduce
     job: dict[str, Any]  # as the plan step wrote it
     # What the map tasks have sent so far, before compression. A task that is repeated may count twice.
     shuffled_rows: Accumulator
@@ -49,16 +50,18 @@ def join(
 ) -> Join:
     """Plans the join of one input with itself, or of two with each other. Each is a file, folder or pattern.
 
-    `settings` are the options of `nearjoin join`, such as {"radius": 3}. The second input is read as the
-    first, unless `other_reading` is given. `binary` must be found on the driver and on every executor. There
-    are at least `reducers` reducers, by default two for each core. A key with up to `hot_rows` rows is never
-    split.
+    `settings` are the options of `nearjoin join`, such as {"radius": 3}; a `rule` is a mapping, or a file
+    on the driver. The second input is read as the first, unless `other_reading` is given. `binary` must be
+    found on the driver and on every executor. There are at least `reducers` reducers, by default two for each
+    core. A key with up to `hot_rows` rows is never split.
     """
     if len(paths) not in (1, 2):
         raise ValueError(f"a join takes one input or two, not {len(paths)}")
     reading = reading or Reading()
     readings = [reading, other_reading or reading]
-    inputs = [open_input(spark, path, each) for path, each in zip(paths, readings, strict=False)]
+    rule = rule_of(settings.get("rule"))
+    settings = {**settings, "rule": rule}
+    inputs = [open_input(spark, path, each, rule) for path, each in zip(paths, readings, strict=False)]
     # A wrong option is reported before the cluster does any work.
     for source in inputs:
         output_of(binary, ["layout", *flags(settings), *source.reading.flags()], [], "its options")
@@ -76,6 +79,17 @@ def join(
     rows, size = spark.sparkContext.accumulator(0), spark.sparkContext.accumulator(0)
     parcels = map_pieces(pieces, binary, job, rows, size)
     return Join(reduce_parcels(parcels, binary, job), json.loads(job), rows, size)
+
+
+def rule_of(given: object) -> Mapping[str, Any] | None:
+    """Reads a rule's file here, since the executors lack it."""
+    if given is None or isinstance(given, Mapping):
+        return given
+    text = str(given)
+    rule = json.loads(text if text.lstrip().startswith("{") else Path(text).read_bytes())
+    if not isinstance(rule, dict):
+        raise ValueError(f"the rule in {text} is not a JSON object")
+    return rule
 
 
 def sample(pieces: Pieces, binary: str, settings: list[str]) -> list[bytes]:
@@ -138,7 +152,7 @@ def pair_schema(has_similarity: bool) -> pa.Schema:
 def reduce_parcels(parcels: DataFrame, binary: str, job: bytes) -> DataFrame:
     """The shuffle, in which each reducer is one partition, and the reduce step."""
     planned = json.loads(job)
-    schema = pair_schema("similarity" in planned["settings"])
+    schema = pair_schema("similarity" in planned["settings"] or "rule" in planned["settings"])
 
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
         rest = iter(batches)

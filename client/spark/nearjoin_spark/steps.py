@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import IO
 
+RULE = "--rule="
+
 
 class StepFailed(Exception):
     """The binary did not exit with 0. In a task, this fails the attempt, and Spark drops its output."""
@@ -39,12 +41,21 @@ def step(
     binary: str, arguments: list[str], data: Iterable[bytes], subject: str, job: bytes | None = None
 ) -> Iterator[IO[bytes]]:
     """Gives the step's output, to be read to its end. Leaving raises StepFailed unless the step succeeded."""
-    with spooled(data) as stdin, spooled([job or b""]) as job_file, TemporaryFile() as stderr:
-        command = [binary, "map-reduce", *arguments]
+    # A rule may be too long for a command line.
+    rules = [word.removeprefix(RULE).encode() for word in arguments if word.startswith(RULE)]
+    with (
+        spooled(data) as stdin,
+        spooled([job or b""]) as job_file,
+        spooled(rules) as rule_file,
+        TemporaryFile() as stderr,
+    ):
+        command = [binary, "map-reduce", *(word for word in arguments if not word.startswith(RULE))]
+        if rules:
+            command.append(f"{RULE}/dev/fd/{rule_file.fileno()}")
         if job is not None:
             command.append(f"--job=/dev/fd/{job_file.fileno()}")
         with subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, pass_fds=[job_file.fileno()]
+            command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, pass_fds=[job_file.fileno(), rule_file.fileno()]
         ) as process:
             assert process.stdout is not None
             yield process.stdout

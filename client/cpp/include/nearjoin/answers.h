@@ -30,10 +30,22 @@ struct GroupedRecord : Record {
   std::optional<std::string> group;
 };
 
+// What one clause of a rule made of a pair. With `explain`, pairs and matches list these as `fields`.
+struct Measure {
+  std::string path;
+  std::vector<std::string> field;
+  std::string metric;
+  std::optional<double> distance;  // This is unset if either side is blank.
+  std::optional<double> similarity;
+  bool blank = false;
+  bool held = false;
+};
+
 // The value and the meta are empty unless they were to be included.
 struct Match : Record {
   double distance = 0;
   std::optional<double> similarity;
+  std::vector<Measure> fields{};
 };
 
 struct Explain {
@@ -102,6 +114,7 @@ struct Pair {
   std::string b;
   double distance = 0;
   std::optional<double> similarity;
+  std::vector<Measure> fields{};
 };
 
 struct Group {

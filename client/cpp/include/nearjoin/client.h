@@ -84,7 +84,7 @@ class Client {
   void dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const;
   void dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const;
   void dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink) const;
-  void join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink) const;
+  void join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink, bool explain = false) const;
   CountedCost join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers = 1) const;
   Plan plan(const Settings& settings, std::uint64_t records, std::uint64_t reducers = 1) const;
 

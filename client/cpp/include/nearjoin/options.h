@@ -30,6 +30,9 @@ struct Settings {
   std::optional<std::uint64_t> ttl;  // In seconds, and only for a collection.
   std::optional<std::string> date_order;
   std::optional<std::string> decimal;
+  // Either takes the place of `metric`: a rule as JSON text or, for a dedup or a join, a collection's name.
+  std::optional<std::string> rule;
+  std::optional<std::string> like;
 
   bool operator==(const Settings&) const = default;
 };
@@ -51,6 +54,7 @@ struct StoreOptions {
   std::optional<std::uint64_t> ttl;  // In seconds, in place of the collection's; 0 is for ever.
   std::optional<std::string> date_order;
   std::optional<std::string> decimal;
+  bool explain = false;
 };
 
 struct SearchOptions {
@@ -69,6 +73,7 @@ struct PairOptions {
   std::optional<double> radius;
   std::optional<double> similarity;
   std::optional<std::string> with;
+  bool explain = false;
 };
 
 struct ChangeOptions {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -15,8 +16,12 @@
 #pragma GCC visibility push(default)
 namespace nearjoin::client {
 
-// A value is a text or a hash's digits, a set, or a hash of up to 64 bits. The empty string matches nothing.
-using Value = std::variant<std::string, std::vector<std::string>, std::uint64_t>;
+// A row under a rule. Each field is a text or a set, and those that the rule does not name become meta.
+using Fields = std::map<std::string, std::variant<std::string, std::vector<std::string>>>;
+
+// A value is a text or a hash's digits, a set, a hash of up to 64 bits, or fields. The empty string matches
+// nothing.
+using Value = std::variant<std::string, std::vector<std::string>, std::uint64_t, Fields>;
 
 struct Record {
   std::string id;  // if empty, the server assigns one
