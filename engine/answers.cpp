@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "base/memory_claim.h"
+#include "engine/explainer.h"
 #include "formats/input.h"
 
 namespace nearjoin::engine {

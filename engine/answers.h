@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/explainer.h"
 #include "engine/options.h"
 #include "formats/write/row_stream.h"
 #include "index/model/answers.h"
@@ -9,6 +8,8 @@
 
 // The parts that the answers of several verbs share.
 namespace nearjoin::engine {
+
+class Explainer;
 
 // What comes with a record besides its id.
 struct Include {

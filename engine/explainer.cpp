@@ -3,7 +3,6 @@
 #include "base/cancellation.h"
 #include "base/coding.h"
 #include "engine/answers.h"
-#include "index/rules/judge.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -19,30 +18,21 @@ void write_names(formats::JsonWriter& json, const index::Rule& rule, const index
 
 }  // namespace
 
-Explainer::Explainer(const index::Settings& settings)
-    : rule_(settings.rule.rule), judge_(std::make_unique<index::rules::Judge>(*rule_)) {}
-
-Explainer::~Explainer() = default;
-
 void Explainer::set_query(std::string_view value) {
-  if (!value.empty()) judge_->set_query(value);
+  if (!value.empty()) judge_.set_query(value);
 }
 
 void Explainer::write(formats::JsonWriter& json, std::string_view value) {
   stop_if_cancelled();
-  judge_->set_other(value);
+  judge_.set_other(value);
 
   const index::Rule& rule = *rule_;
   json.key("fields").begin_array();
   for (std::size_t number = 0; number < rule.clauses.size(); ++number) {
     write_names(json.begin_object(), rule, rule.clauses[number]);
-    if (const auto distance = judge_->measure(number))
+    if (const auto distance = judge_.measure(number))
       write_distance(json, *distance, rule.clauses[number].settings);
-    json.key("blank")
-        .boolean(judge_->is_blank(number))
-        .key("held")
-        .boolean(judge_->holds(number))
-        .end_object();
+    json.key("blank").boolean(judge_.is_blank(number)).key("held").boolean(judge_.holds(number)).end_object();
   }
   json.end_array();
 }

@@ -6,11 +6,7 @@
 #include "formats/row/rows.h"
 #include "formats/write/row_stream.h"
 #include "index/model/answers.h"
-#include "index/model/settings.h"
-
-namespace nearjoin::index::rules {
-class Judge;
-}
+#include "index/rules/judge.h"
 
 // Under a rule, `explain` adds `fields` to each pair and match: what each clause measured, and whether it
 // held.
@@ -23,8 +19,7 @@ inline bool wants_clauses(const Parameters& given, const index::Settings& settin
 class Explainer {
  public:
   // The settings must have a rule.
-  explicit Explainer(const index::Settings& settings);
-  ~Explainer();
+  explicit Explainer(const index::Settings& settings) : rule_(settings.rule.rule) {}
   static std::unique_ptr<Explainer> if_wanted(const Parameters& given, const index::Settings& settings) {
     return wants_clauses(given, settings) ? std::make_unique<Explainer>(settings) : nullptr;
   }
@@ -36,7 +31,7 @@ class Explainer {
 
  private:
   std::shared_ptr<const index::Rule> rule_;
-  std::unique_ptr<index::rules::Judge> judge_;
+  index::rules::Judge judge_{*rule_};
 };
 
 // Joins name the ends of a pair by their ids alone, so an explanation needs a way back to their values.

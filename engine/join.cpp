@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/answers.h"
+#include "engine/explainer.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
 #include "index/join/one_shot.h"

@@ -68,8 +68,8 @@ concept Described = boost::describe::has_describe_members<Struct>::value;
 // Calls visit(name, member) for each listed member of the struct itself, and not for those of its bases.
 template <typename Struct, typename Visit>
 void for_each_field(Struct& object, Visit visit) {
-  using Fields = boost::describe::describe_members<std::remove_const_t<Struct>, boost::describe::mod_public>;
-  boost::mp11::mp_for_each<Fields>([&](auto field) { visit(field.name, object.*field.pointer); });
+  using Members = boost::describe::describe_members<std::remove_const_t<Struct>, boost::describe::mod_public>;
+  boost::mp11::mp_for_each<Members>([&](auto field) { visit(field.name, object.*field.pointer); });
 }
 
 }  // namespace nearjoin::client

@@ -6,6 +6,7 @@
 #include "engine/answers.h"
 #include "engine/conventions.h"
 #include "engine/database/run.h"
+#include "engine/explainer.h"
 #include "engine/reading.h"
 #include "index/metrics/ttl.h"
 

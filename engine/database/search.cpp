@@ -3,6 +3,7 @@
 #include "engine/answers.h"
 #include "engine/conventions.h"
 #include "engine/database/run.h"
+#include "engine/explainer.h"
 #include "engine/reading.h"
 #include "engine/thresholds.h"
 

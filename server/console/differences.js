@@ -1,7 +1,7 @@
 // Marks where two values differ. Case and accents follow `ignore`; all else is compared as it is written.
 
 import { html } from "./dom.js";
-import { asText, clipped } from "./format.js";
+import { asText, clipped, valueText } from "./format.js";
 import { metricOf, settingOf } from "./metrics.js";
 
 /** @typedef {{text: string, differs?: boolean}} Piece */

@@ -45,6 +45,31 @@ class Library : public testing::Test {
   Stored stored;
 };
 
+TEST_F(Library, Rules) {
+  const Settings settings{.rule = R"({"all": [{"field": ["first", "last"], "metric": "osa", "radius": 1},
+      {"field": "tags", "metric": "jaccard", "similarity": 0.5, "blank": "match"}]})"};
+  const Settings full = client.create("r", settings).settings;
+  EXPECT_EQ(client.create("r", full).settings, full);
+  const Fields ann{{"first", "Ann"}, {"last", "Lee"}, {"tags", Texts{"x", "y"}}};
+  const Fields anne{{"first", "Anne"}, {"last", "Lee"}};
+  const Rows rows = Rows::of({{"a", ann}, {"b", anne}});
+  const Stored added = client.add("r", rows, {.explain = true});
+  EXPECT_EQ(client.record("r", "a").value, Value(ann));
+
+  std::vector<Pair> pairs;
+  client.pairs("r", into(pairs), {.explain = true});
+  client.join(settings, rows, into(pairs), /*explain=*/true);
+  client.join({.like = "r"}, rows, into(pairs), /*explain=*/true);
+  const Found found = client.search("r", anne, {.explain = true});
+  for (const auto& fields : {pairs.at(0).fields, pairs.at(1).fields, pairs.at(2).fields,
+                             found.matches.at(1).fields, added.results.at(0).matches.at(0).fields}) {
+    EXPECT_EQ(fields.at(0).field, (Texts{"first", "last"}));
+    EXPECT_EQ(fields.at(0).distance, 1);
+    EXPECT_TRUE(fields.at(1).blank && fields.at(1).held);
+  }
+  EXPECT_EQ(code_of([&] { client.create("s", {.rule = "{"}); }), ErrorCode::bad_request);
+}
+
 TEST_F(Library, ServiceAndCollections) {
   EXPECT_EQ(client.health().status, "ok");
   EXPECT_NE(client.metrics().find("nearjoin_"), std::string::npos);

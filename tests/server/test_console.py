@@ -1,6 +1,7 @@
 """The console, in headless Chromium."""
 
 import gzip
+import json
 import os
 import shutil
 import tempfile
@@ -241,6 +242,20 @@ class Console(ApiTest):
         self.expect("mark", "brown", "red")
         self.find("[name=similarity]").send_keys("0.3", Keys.ENTER)
         self.expect("mark", "brown", "red", "quick", "brown", "slow", "dog")
+
+    def test_a_rule_shows_its_fields(self):
+        rule = {"field": ["first", "last"], "metric": "osa", "radius": 1}
+        self.collection(
+            {"rule": rule}, {"a": {"first": "Ann", "last": MARKUP}, "b": {"first": "Anne", "last": MARKUP}}
+        )
+        self.open("view=records&collection=c")
+        self.expect("td .value", f"first: Ann · last: {MARKUP}", f"first: Anne · last: {MARKUP}")
+        self.open("view=group&collection=c&id=a")
+        self.expect(".legend .pair", "1 pair")
+        self.expect("mark", "e")
+        self.open("view=search&collection=c")
+        self.find("[name=query]").send_keys(json.dumps({"first": "Anna", "last": MARKUP}), Keys.ENTER)
+        self.expect("td .id", "a", "b")
 
     def test_heat_and_replicas_are_live(self):
         self.open("view=memory&collection=c")

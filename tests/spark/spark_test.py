@@ -169,6 +169,21 @@ class SparkJoin(unittest.TestCase):
         self.on_spark(left, right, *options)
         self.assert_pairs_of(left, right, *options)
 
+    def test_a_rule_on_a_table_and_on_parquet(self) -> None:
+        names = texts(700, list("abcde"), 5, "")
+        rows = [{"id": f"p{row}", "name": name, "town": "xy"[: row % 3]} for row, name in enumerate(names)]
+        path = self.write("people.csv", ["id,name,town", *(",".join(row.values()) for row in rows)])
+        town = {"field": "town", "metric": "equal", "blank": "match"}
+        rule = self.write(
+            "rule.json", [json.dumps({"all": [{"field": "name", "metric": "osa", "radius": 1}, town]})]
+        )
+        self.on_spark(path, f"--rule={rule}")
+        self.assert_pairs_of(path, f"--rule={rule}")
+        self.output = self.folder / "pairs-of-parquet"
+        pyarrow.parquet.write_table(pa.Table.from_pylist(rows), self.folder / "people.parquet")
+        self.on_spark(self.folder / "people.parquet", f"--rule={rule}")
+        self.assert_pairs_of(path, f"--rule={rule}")
+
     def test_cells_with_line_ends(self) -> None:
         path = self.folder / "notes.csv"
         with path.open("w", newline="") as file:

@@ -62,7 +62,9 @@ def fields_of(rule: Mapping[str, Any]) -> list[str]:
     """Those that a sound rule names."""
     if "field" in rule:
         return [rule["field"]] if isinstance(rule["field"], str) else list(rule["field"])
-    return [field for name in ("all", "any", "of") for each in rule.get(name, []) for field in fields_of(each)]
+    return [
+        field for name in ("all", "any", "of") for each in rule.get(name, []) for field in fields_of(each)
+    ]
 
 
 def parquet_columns(source: Input, columns: list[str]) -> list[str]:

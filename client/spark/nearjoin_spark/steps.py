@@ -55,7 +55,11 @@ def step(
         if job is not None:
             command.append(f"--job=/dev/fd/{job_file.fileno()}")
         with subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, pass_fds=[job_file.fileno(), rule_file.fileno()]
+            command,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            pass_fds=[job_file.fileno(), rule_file.fileno()],
         ) as process:
             assert process.stdout is not None
             yield process.stdout
