@@ -134,7 +134,8 @@ std::vector<Verb> make_verbs() {
           choice("on_error", "Whether a bad row rejects the file, or is skipped", {"reject", "skip"}),
           choice("results", "The rows to report", {"matched", "all", "none"}),
           {"ttl", count, "The seconds until these records expire, in place of the collection's; 0 is never"},
-          limit("10", "The most matches to list for a row"), include, explain_rule} + rows + convention_options()},
+          limit("10", "The most matches to list for a row"), include, explain_rule} +
+          rows + convention_options()},
       {"export", read, "List a collection's records, oldest first"},
       {"record", read, "Give a record", {id}},
       {"remove_record", write, "Delete a record", {id}},

@@ -57,7 +57,8 @@ class Rules(Cli, ApiTest):
             job = self.file(
                 "job", self.step("plan", *settings, "--rows=150", "--least-reducers=3", data=sample)
             )
-            mapped, parcels = self.step("map", "--job", job, data=table), defaultdict(bytes)
+            mapped = self.step("map", "--job", job, data=table)
+            parcels: dict[int, bytes] = defaultdict(bytes)
             while mapped:
                 reducer, _, size = struct.unpack_from("<IIQ", mapped)
                 parcels[reducer] += mapped[16 : 16 + size]
