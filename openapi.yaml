@@ -258,6 +258,8 @@ paths:
     get:
       operationId: exportRecords
       summary: Export the records
+      parameters:
+        - $ref: "#/components/parameters/filter"
       responses:
         "200":
           description: |
@@ -329,7 +331,11 @@ paths:
       operationId: deleteRecords
       security: [{apiKey: []}]
       summary: Delete many records
+      description: |
+        Give either ids in the body, or a `filter` that is not empty and no body. A filter spares a record that has
+        changed meanwhile and no longer passes.
       parameters:
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/charset"
         - $ref: "#/components/parameters/header"
@@ -376,6 +382,7 @@ paths:
         in: query
         description: The most matches listed for one query; by default `k`, or else 100. It never cuts `total`.
         schema: {type: integer, minimum: 0}
+      - $ref: "#/components/parameters/filter"
       - $ref: "#/components/parameters/include"
       - name: explain
         in: query
@@ -454,6 +461,8 @@ paths:
             Joins with another collection instead: `a` comes from this one and `b` from the other, within this
             one's threshold. A 400 unless their settings agree, threshold, algorithm and ttl aside.
           schema: {$ref: "#/components/schemas/Name"}
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/across"
       responses:
         "200": {$ref: "#/components/responses/Pairs"}
         default: {$ref: "#/components/responses/Error"}
@@ -464,6 +473,8 @@ paths:
     get:
       operationId: getGroups
       summary: List the groups
+      parameters:
+        - $ref: "#/components/parameters/cohesion"
       responses:
         "200":
           description: A stream.
@@ -871,6 +882,7 @@ paths:
         - name: output
           in: query
           schema: {enum: [kept, dropped, groups], default: kept}
+        - $ref: "#/components/parameters/cohesion"
         - name: include
           in: query
           description: With `output=dropped`, what to add to each row. The row that it repeats then comes as `kept`.
@@ -929,6 +941,7 @@ paths:
         - name: output
           in: query
           schema: {enum: [pairs, cost], default: pairs}
+        - $ref: "#/components/parameters/across"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -1094,6 +1107,46 @@ components:
         A collection, whose settings stand in for those that are not given. It takes the place of `metric` and
         `rule`, and is the way to use a rule that is too long for a URL.
       schema: {$ref: "#/components/schemas/Name"}
+    filter:
+      name: filter
+      in: query
+      description: |
+        Only records whose `meta` passes count, before `k`, `limit` and `total`; in a pair, both must. Each key is a
+        field, or a path with dots. It maps to a value, or to an object of operators, which must all hold. A number
+        compares exactly, also with a string that is a number. A missing field is null. An array passes if any
+        element does, and passes `ne` if none is equal. At most 32 KiB and 100 conditions.
+      example: {shop: a, year: {gte: 2020}, tag: {in: [x, "y"]}}
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties:
+              type: [string, number, boolean, "null", object]
+              minProperties: 1
+              additionalProperties: false
+              properties:
+                eq: {type: [string, number, boolean, "null"]}
+                ne: {type: [string, number, boolean, "null"]}
+                in: {type: array, items: {type: [string, number, boolean, "null"]}}
+                gt: {type: [string, number]}
+                gte: {type: [string, number]}
+                lt: {type: [string, number]}
+                lte: {type: [string, number]}
+    across:
+      name: across
+      in: query
+      description: |
+        Only pairs that differ in this field of `meta`, compared as in `filter`. A missing field is null. A join
+        refuses a field that no row has.
+      schema: {type: string, minLength: 1}
+    cohesion:
+      name: cohesion
+      in: query
+      description: |
+        Splits groups that only a chain holds together. Parts are joined closest pair first, and only if at least
+        this share of all the pairs between them match. Copies of a value and linked records always stay together.
+        0 gives connected components. A 422 if the pairs of different values do not fit in memory.
+      schema: {type: number, minimum: 0, maximum: 1, default: 0}
     similarity_override:
       name: similarity
       in: query

@@ -5,6 +5,7 @@
 #include "base/coding.h"
 #include "engine/answers.h"
 #include "engine/reading.h"
+#include "engine/selecting.h"
 #include "engine/verbs.h"
 #include "formats/bytes/charsets.h"
 
@@ -142,17 +143,19 @@ std::uint64_t write_dropped(Call& call, const index::Input& input) {
 }
 
 // Returns a summary.
-std::string write_groups(Call& call, const index::Input& input) {
-  const auto wanted = [&] { return index::memory_to_join(input.settings, input.rows); };
+std::string write_groups(Call& call, const index::Input& input, index::Cohesion cohesion) {
+  const auto wanted = [&] { return memory_to_group(cohesion, input.settings, input.rows); };
   const index::OneShot join{input.settings, call.memory_for_join(wanted), call.context};
   const index::GroupSink write = stream_groups(call.begin_rows());
   std::uint64_t groups = 0;
   std::uint64_t members = 0;
-  join.groups(input.rows, [&](std::string_view id, std::uint64_t position, std::uint64_t size) {
+  const index::GroupSink count_and_write = [&](std::string_view id, std::uint64_t position,
+                                               std::uint64_t size) {
     write(id, position, size);
     groups += position == 0 ? 1 : 0;
     ++members;
-  });
+  };
+  join.groups(input.rows, count_and_write, cohesion);
   return fmt::format("{} with {}", counted(groups, "group"), counted(members, "row"));
 }
 
@@ -165,11 +168,14 @@ void dedup(Call& call) {
   reading.options.keep_originals = call.options.text("include").has_value();
   if (reading.options.keep_originals && output != "dropped")
     refuse("'⟦include⟧' applies only with ⟦output=dropped⟧");
+  const index::Cohesion cohesion = cohesion_from(call.options);
+  if (!cohesion.is_zero() && output != "groups") refuse("'⟦cohesion⟧' applies only with ⟦output=groups⟧");
   index::Input input = Text(call, reading.options).check(reading.settings);
 
   call.stage("comparing");
   const std::string rows = counted(input.rows.count, "row");
-  if (output == "groups") return call.sum_up(fmt::format("{}: {}", rows, write_groups(call, input)));
+  if (output == "groups")
+    return call.sum_up(fmt::format("{}: {}", rows, write_groups(call, input, cohesion)));
   const std::uint64_t dropped = output == "kept" ? write_kept(call, input) : write_dropped(call, input);
   call.sum_up(fmt::format("{}: {} kept, {} dropped", rows, fmt::group_digits(input.rows.count - dropped),
                           fmt::group_digits(dropped)));

@@ -5,8 +5,10 @@
 #include "engine/answers.h"
 #include "engine/explainer.h"
 #include "engine/reading.h"
+#include "engine/selecting.h"
 #include "engine/verbs.h"
 #include "index/join/one_shot.h"
+#include "index/meta/across.h"
 #include "index/schemes/planner.h"
 
 namespace nearjoin::engine {
@@ -29,6 +31,9 @@ std::vector<index::Input> read_inputs(Call& call) {
     texts[i].options.infer_bits = false;
     inputs[i] = texts[i].check(widest);
   }
+  if (const auto field = call.options.text("across")) {
+    for (const index::Input& input : inputs) index::require_field(input.rows, *field);
+  }
   return inputs;
 }
 
@@ -48,6 +53,7 @@ std::uint64_t write_counted_cost(Call& call, const index::CountedCost& counted) 
 void join(Call& call) {
   const bool wants_cost = call.options.value("output") == "cost";
   if (wants_cost && call.inputs > 1) refuse("⟦output=cost⟧ takes one input");
+  if (wants_cost && call.options.text("across")) refuse("'⟦across⟧' applies only with ⟦output=pairs⟧");
   std::vector<index::Input> inputs = read_inputs(call);
   const index::Settings& settings = inputs[0].settings;
   const bool explains = !wants_cost && wants_clauses(call.options, settings);
@@ -69,10 +75,10 @@ void join(Call& call) {
   if (wants_cost) {
     pairs = write_counted_cost(call, one_shot.cost(inputs[0].rows));
   } else if (call.inputs == 1) {
-    one_shot.pairs(inputs[0].rows, begin_pairs());
+    pairs_across(call.options, one_shot, inputs[0].rows, begin_pairs());
   } else {
     rows += " against " + counted(inputs[1].rows.count, "row");
-    one_shot.cross(inputs[0].rows, inputs[1].rows, begin_pairs());
+    pairs_across(call.options, one_shot, inputs[0].rows, inputs[1].rows, begin_pairs());
   }
   call.sum_up(fmt::format("{}: {}{}", rows, counted(pairs, "pair"), wants_cost ? " of distinct values" : ""));
 }

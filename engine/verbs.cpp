@@ -93,6 +93,10 @@ std::vector<Verb> make_verbs() {
   const Option like{"like", text, "The collection whose settings to use"};
   const Option reducers{"reducers", count, "How many reducers the naive algorithm has", "1", {}, 1};
   const Option id = required({"id", text, "The record"});
+  const Option filter{"filter", json, R"(Only records whose meta passes, such as {"year": {"gte": 2020}})"};
+  const Option across{"across", text, "Only pairs that differ in this field of meta"};
+  const Option cohesion{"cohesion", number,
+                        "The share of the pairs between two parts of a group that must match", "0"};
   const Options threshold{{"radius", number, "In place of the collection's"},
                           {"similarity", number, "In place of the collection's"}};
   const Options search =
@@ -100,6 +104,7 @@ std::vector<Verb> make_verbs() {
       Options{
           {"k", count, "The N nearest, within the threshold only if one is given too", "", {}, 1},
           limit("", "The most matches to list; by default k, or else 100"),
+          filter,
           include,
           {"explain", flag, "Add what the query cost and, under a rule, what each clause measured", "false"}};
   Option records = required({"records", count, "How many values are to be joined"});
@@ -111,10 +116,10 @@ std::vector<Verb> make_verbs() {
       {"inspect", read, "Tell how a file is read, its columns, and settings to try", rows, inspect},
       {"dedup", read, "Drop a file's rows that match an earlier kept row", settings + rows + Options{
           like,
-          choice("output", "The rows to give", {"kept", "dropped", "groups"}),
+          choice("output", "The rows to give", {"kept", "dropped", "groups"}), cohesion,
           including("What to add to each dropped row, which then comes with the kept row too")}, dedup},
       {"join", read, "List the matching pairs in a file, or across two", settings + rows + Options{
-          like, explain_rule,
+          like, explain_rule, across,
           choice("output", "The pairs, or what finding them took", {"pairs", "cost"}), reducers}, join},
       {"plan", read, "Predict what each algorithm would cost for a join",
           settings + Options{records, reducers}, plan},
@@ -136,18 +141,18 @@ std::vector<Verb> make_verbs() {
           {"ttl", count, "The seconds until these records expire, in place of the collection's; 0 is never"},
           limit("10", "The most matches to list for a row"), include, explain_rule} +
           rows + convention_options()},
-      {"export", read, "List a collection's records, oldest first"},
+      {"export", read, "List a collection's records, oldest first", {filter}},
       {"record", read, "Give a record", {id}},
       {"remove_record", write, "Delete a record", {id}},
-      {"remove", write, "Delete records by id", text_options() + Options{id_field()}},
+      {"remove", write, "Delete records by id, or by a filter", text_options() + Options{id_field(), filter}},
 
       {"search", read, "List the records that match a value or a record", Options{
           {"value", text, "What to look for"}, {"id", text, "Look for what matches this record"},
           encoding()} + search},
       {"search_rows", read, "List the records that match each row of a file", search + rows},
       {"pairs", read, "List the matching pairs in a collection, or across two",
-          threshold + Options{{"with", text, "The collection that b is from"}, explain_rule}},
-      {"groups", read, "List the groups that pairs and links form"},
+          threshold + Options{{"with", text, "The collection that b is from"}, filter, across, explain_rule}},
+      {"groups", read, "List the groups that pairs and links form", {cohesion}},
       {"changes", read, "List pairs and removals in the order in which they happened", {
           {"after", text, "Go on from this cursor, and not from the beginning"},
           limit("1000", "The most changes in one answer"),

@@ -28,6 +28,31 @@ StoreCounts Collection::store(const formats::RowSet& rows, const StoreOptions& o
 std::uint64_t Collection::remove(const Strings& ids) {
   return core_->writes.write_by_id(Action::remove, ids);
 }
+
+// No version is held through a commit, or a full disk could not be given the room of what is deleted.
+std::uint64_t Collection::remove_passing(const index::Filter& filter) {
+  constexpr std::size_t kMostIdBytes = 256 << 10;
+  constexpr std::size_t kMostIds = 1 << 14;
+  const Seq end = snapshot().version().counters.next_seq;
+  std::uint64_t deleted = 0;
+  for (Seq next; next < end;) {
+    Strings ids;
+    for (const Snapshot now = snapshot();
+         next < end && ids.size() < kMostIds && ids.bytes() < kMostIdBytes;) {
+      stop_if_cancelled();
+      const Version& version = now.version();
+      const FetchedRecords batch =
+          version.records.read_from(next, kRangeRecords, *version.disk, Detail::as_sent);
+      for (const StoredRecord& stored : batch.records) {
+        if (stored.seq < end && filter.passes(stored.record.meta)) ids.push_back(stored.record.id);
+      }
+      next = batch.records.empty() ? end : batch.records.back().seq + 1;
+    }
+    deleted += core_->writes.write_by_id(Action::remove, ids, &filter);
+  }
+  return deleted;
+}
+
 std::uint64_t Collection::link(const Strings& ends) { return core_->writes.write_by_id(Action::link, ends); }
 std::uint64_t Collection::unlink(const Strings& ends) {
   return core_->writes.write_by_id(Action::unlink, ends);

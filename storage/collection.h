@@ -34,6 +34,9 @@ class Collection {
 
   // Returns how many of the ids were deleted; the rest are unknown, or repeats.
   std::uint64_t remove(const Strings& ids);
+  // Deletes the records that pass, in batches, and returns how many. It spares those that are stored after it
+  // has begun, and those that have changed meanwhile and no longer pass.
+  std::uint64_t remove_passing(const index::Filter& filter);
 
   // Link i is between the ids ends[2i] and ends[2i + 1]; one from an id to itself is ignored. Both return how
   // many links changed. Linking an unknown id makes it a record without a value.

@@ -47,10 +47,12 @@ void add(Remote& remote) {
 void remove(Remote& remote) {
   const std::vector<std::string> ids(remote.operands.begin() + 1, remote.operands.end());
   const auto file = remote.options.text("file");
-  if (ids.empty() != file.has_value()) refuse("give either ids or --file");
+  const bool has_filter = remote.options.text("filter").has_value();
+  if (std::ranges::count(std::array{!ids.empty(), file.has_value(), has_filter}, true) != 1)
+    refuse("give either ids or --file or --filter");
   if (file || ids == std::vector<std::string>{"-"}) {
     remote.attach(file.value_or("-"));
-  } else {
+  } else if (!has_filter) {
     remote.request.parameters = {{"format", "json"}};
     remote.request.body = client::Rows::of_ids(ids).body;
   }
@@ -135,7 +137,8 @@ std::vector<Command> remote_commands() {
           .operands = {kFileOperand}}),
       remote("remove", "POST", "/deletions", remove, {
           .name = "remove",
-          .examples = {"remove photos harbour.jpg orchard.jpg", "remove people --file left.csv --id-field email"},
+          .examples = {"remove photos harbour.jpg orchard.jpg", "remove people --file left.csv --id-field email",
+                       R"(remove offers --filter '{"year": {"lt": 2020}}')"},
           .operands = {{"ID", "Ids; - alone reads them from standard input", Operand::Count::any}},
           .options = {{"file", text, "Ids: a line each, in a table or in JSON"}}}),
       remote("search", "GET", "/search", search, {
@@ -147,10 +150,11 @@ std::vector<Command> remote_commands() {
                      engine::verb_named("search_rows").options}),
       remote("pairs", "GET", "/pairs", rows("pair"), {
           .name = "pairs",
-          .examples = {"pairs photos --csv > pairs.csv", "pairs photos --with uploads --radius 2"},
+          .examples = {"pairs photos --csv > pairs.csv", "pairs photos --with uploads --radius 2",
+                       "pairs offers --across shop"},
           .options = {csv_option()}}),
       remote("groups", "GET", "/groups", rows("group"), {
-          .name = "groups", .examples = {"groups photos"}, .options = {csv_option()}}),
+          .name = "groups", .examples = {"groups photos", "groups people --cohesion 0.3"}, .options = {csv_option()}}),
       remote("changes", "GET", "/changes", follow, {
           .name = "follow",
           .examples = {"follow photos", R"(follow photos --after "$cursor" --wait 0)"},

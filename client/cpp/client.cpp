@@ -151,8 +151,8 @@ GroupedRecord Client::record(const std::string& name, const std::string& id) con
   return parse<GroupedRecord>(send(Call("GET", name, {"record"}).with("id", id)));
 }
 
-void Client::records(const std::string& name, const Sink<Record>& sink) const {
-  read_rows(*this, Call("GET", name, {"records"}), sink);
+void Client::records(const std::string& name, const Sink<Record>& sink, const RecordOptions& options) const {
+  read_rows(*this, Call("GET", name, {"records"}).with(options), sink);
 }
 
 void Client::remove(const std::string& name, const std::string& id) const {
@@ -161,6 +161,10 @@ void Client::remove(const std::string& name, const std::string& id) const {
 
 Deleted Client::remove(const std::string& name, const Rows& ids) const {
   return parse<Deleted>(send(Call("POST", name, {"deletions"}).with(ids)));
+}
+
+Deleted Client::remove_where(const std::string& name, const std::string& filter) const {
+  return parse<Deleted>(send(Call("POST", name, {"deletions"}).with("filter", filter)));
 }
 
 Found Client::search(const std::string& name, const Value& value, const SearchOptions& options) const {
@@ -196,8 +200,8 @@ void Client::pairs(const std::string& name, const Sink<Pair>& sink, const PairOp
   read_rows(*this, Call("GET", name, {"pairs"}).with(options), sink);
 }
 
-void Client::groups(const std::string& name, const Sink<Group>& sink) const {
-  read_rows(*this, Call("GET", name, {"groups"}), sink);
+void Client::groups(const std::string& name, const Sink<Group>& sink, const GroupOptions& options) const {
+  read_rows(*this, Call("GET", name, {"groups"}).with(options), sink);
 }
 
 Changes Client::changes(const std::string& name, const ChangeOptions& options) const {
@@ -262,12 +266,16 @@ void Client::dedup_dropped(const Settings& settings, const Rows& rows, const Sin
   read_rows(*this, Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "dropped"), sink);
 }
 
-void Client::dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink) const {
-  read_rows(*this, Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "groups"), sink);
+void Client::dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink,
+                          const GroupOptions& options) const {
+  read_rows(*this,
+            Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "groups").with(options),
+            sink);
 }
 
-void Client::join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink, bool explain) const {
-  read_rows(*this, Call("POST", {"v1", "join"}).with(settings).with(rows).with("explain", explain), sink);
+void Client::join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink,
+                  const JoinOptions& options) const {
+  read_rows(*this, Call("POST", {"v1", "join"}).with(settings).with(rows).with(options), sink);
 }
 
 CountedCost Client::join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers) const {

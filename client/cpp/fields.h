@@ -15,8 +15,11 @@ BOOST_DESCRIBE_STRUCT(Settings, (),
 BOOST_DESCRIBE_STRUCT(Reading, (), (format, encoding, charset, id_field, value_field, escape))
 BOOST_DESCRIBE_STRUCT(StoreOptions, (), (results, limit, include, ttl, date_order, decimal, explain))
 BOOST_DESCRIBE_STRUCT(SearchOptions, (),
-                      (radius, similarity, k, limit, include, explain, date_order, decimal))
-BOOST_DESCRIBE_STRUCT(PairOptions, (), (radius, similarity, with, explain))
+                      (radius, similarity, k, limit, include, explain, date_order, decimal, filter))
+BOOST_DESCRIBE_STRUCT(RecordOptions, (), (filter))
+BOOST_DESCRIBE_STRUCT(PairOptions, (), (radius, similarity, with, explain, filter, across))
+BOOST_DESCRIBE_STRUCT(JoinOptions, (), (explain, across))
+BOOST_DESCRIBE_STRUCT(GroupOptions, (), (cohesion))
 BOOST_DESCRIBE_STRUCT(ChangeOptions, (), (after, limit, wait))
 BOOST_DESCRIBE_STRUCT(NeighborOptions, (), (hops, limit, explain))
 BOOST_DESCRIBE_STRUCT(WalkOptions, (), (steps, seed, explain))

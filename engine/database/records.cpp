@@ -8,6 +8,7 @@
 #include "engine/database/run.h"
 #include "engine/explainer.h"
 #include "engine/reading.h"
+#include "engine/selecting.h"
 #include "index/metrics/ttl.h"
 
 namespace nearjoin::engine {
@@ -119,6 +120,7 @@ void store(Database& database, Call& call) {
 }
 
 void export_records(Database& database, Call& call) {
+  const index::Filter filter = filter_from(call.options);
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
   const index::Settings& settings = snapshot.settings();
   const formats::RowOutput output = call.begin_rows();
@@ -127,6 +129,7 @@ void export_records(Database& database, Call& call) {
   if (has_expiry_column) columns.emplace_back("expires_at");
   formats::RowStream stream(output, columns);
   snapshot.records([&](const index::Record& record) {
+    if (!filter.passes(record.meta)) return;
     write_record(stream.begin_row(), record, settings, kWholeRecord);
     if (has_expiry_column && record.expires_at == 0) stream.row().key("expires_at").null();
     stream.end_row();
@@ -153,15 +156,27 @@ void remove_record(Database& database, Call& call) {
   }
 }
 
+std::uint64_t remove_by_filter(storage::Collection& collection, Call& call) {
+  const index::Filter filter = filter_from(call.options);
+  if (filter.empty())
+    refuse("an empty '⟦filter⟧' would delete every record; to do that, delete the collection");
+  if (call.open(0, {}).size > 0) refuse("give either ids or '⟦filter⟧', and not both");
+  return collection.remove_passing(filter);
+}
+
 void remove(Database& database, Call& call) {
   const auto collection = database.find(call.name);
   std::uint64_t asked = 0;
   std::uint64_t deleted = 0;
-  const Text text(call);
-  formats::read_ids(text.source.bytes, text.options, [&](const Strings& ids) {
-    asked += ids.size();
-    deleted += collection->remove(ids);
-  });
+  if (call.options.text("filter")) {
+    asked = deleted = remove_by_filter(*collection, call);
+  } else {
+    const Text text(call);
+    formats::read_ids(text.source.bytes, text.options, [&](const Strings& ids) {
+      asked += ids.size();
+      deleted += collection->remove(ids);
+    });
+  }
   formats::JsonWriter json(call.out);
   json.begin_object().key("deleted").number(deleted).key("missing").number(asked - deleted);
   json.end_object().end_line();

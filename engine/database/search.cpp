@@ -5,6 +5,7 @@
 #include "engine/database/run.h"
 #include "engine/explainer.h"
 #include "engine/reading.h"
+#include "engine/selecting.h"
 #include "engine/thresholds.h"
 
 namespace nearjoin::engine {
@@ -25,6 +26,7 @@ struct Search {
     options.limit = call.options.count_if_given("limit").value_or(options.nearest.value_or(options.limit));
     options.ids_only = !include.value && !include.meta && !explainer;
     options.explain = call.options.is_true("explain");
+    options.filter = filter_from(call.options);
   }
 
   void write(formats::JsonWriter& json, std::string_view query, const index::Answer& answer,
@@ -95,6 +97,27 @@ void search_many(Database& database, Call& call) {
   });
 }
 
+// The index knows nothing of meta. So the records that pass are joined as a file's rows would be, at a cost
+// that falls with their number. With another collection, that one is the left side, to keep the usual order.
+void join_selected(Call& call, const storage::Snapshot& snapshot, const storage::Snapshot* other,
+                   std::optional<index::Distance> threshold, const index::PairSink& sink) {
+  const index::Filter filter = filter_from(call.options);
+  if (other != nullptr) snapshot.require_comparable_with(*other);
+  index::Settings settings = snapshot.settings();
+  settings.threshold = threshold.value_or(settings.threshold);
+  settings.algorithm = index::kAutomatic;
+  const formats::RowSet ours = snapshot.rows(filter);
+  const formats::RowSet theirs = other == nullptr ? formats::RowSet() : other->rows(filter);
+  const auto wanted = [&] {
+    return other == nullptr ? index::memory_to_join(settings, ours)
+                            : index::memory_to_index(settings, theirs);
+  };
+  const index::OneShot join{settings, call.memory_for_join(wanted), call.context};
+  if (other == nullptr) return pairs_across(call.options, join, ours, sink);
+  pairs_across(call.options, join, theirs, ours,
+               [&](auto left, auto right, index::Distance distance) { sink(right, left, distance); });
+}
+
 void pairs(Database& database, Call& call) {
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
   const auto threshold = threshold_from(call.options, snapshot.settings());
@@ -107,7 +130,9 @@ void pairs(Database& database, Call& call) {
       wants_clauses(call.options, snapshot.settings())
           ? stream_explained_pairs(call.begin_rows(), snapshot.settings(), look_up(snapshot), look_up(other))
           : stream_pairs(call.begin_rows(), snapshot.settings());
-  if (with) {
+  if (!filter_from(call.options).empty() || call.options.text("across")) {
+    join_selected(call, snapshot, with ? &other : nullptr, threshold, sink);
+  } else if (with) {
     snapshot.pairs_with(other, threshold, sink, call.context);
   } else {
     snapshot.pairs(threshold, sink, call.context);
@@ -115,7 +140,12 @@ void pairs(Database& database, Call& call) {
 }
 
 void groups(Database& database, Call& call) {
-  database.find(call.name)->snapshot_to_stream().groups(stream_groups(call.begin_rows()), call.context);
+  const index::Cohesion cohesion = cohesion_from(call.options);
+  const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
+  if (cohesion.is_zero()) return snapshot.groups(stream_groups(call.begin_rows()), call.context);
+  // Nothing tells how large the largest group is, so this takes all that a join may.
+  const std::uint64_t memory = call.memory_for_join([] { return index::kUnboundedMemory; });
+  snapshot.cohesive_groups(cohesion, memory, stream_groups(call.begin_rows()), call.context);
 }
 
 }  // namespace

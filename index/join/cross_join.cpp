@@ -2,9 +2,8 @@
 
 #include "base/cancellation.h"
 #include "base/distinct.h"
-#include "base/lists_by_key.h"
 #include "index/join/block_index.h"
-#include "index/join/loaded_rows.h"
+#include "index/join/copy_lists.h"
 #include "index/join/spilled_join.h"
 #include "index/schemes/planner.h"
 
@@ -15,8 +14,8 @@ constexpr std::size_t kFirstBatch = 16;
 
 class IndexedRows {
  public:
-  IndexedRows(const LoadedRows& loaded, BlockIndex& index)
-      : loaded_(loaded), rows_with_(loaded.value_of, loaded.values.size()), index_(index) {}
+  IndexedRows(const LoadedRows& loaded, SideOf side_of, BlockIndex& index)
+      : loaded_(loaded), rows_with_(loaded, side_of), index_(index) {}
 
   // Reports the pairs that a stretch of other rows makes with these. Returns how many hits that took.
   std::size_t pair_with(const formats::Rows& rows, std::size_t begin, std::size_t end, std::size_t most_hits,
@@ -35,8 +34,9 @@ class IndexedRows {
       stop_if_cancelled();
       partners.clear();
       for (const Hit& hit : hits.of(value)) {
-        for (const std::uint32_t partner : rows_with_.of(hit.ref))
+        rows_with_.for_each_partner(hit.ref, rows.ids[row], UINT32_MAX, [&](std::uint32_t partner) {
           partners.emplace_back(partner, hit.distance);
+        });
       }
       std::ranges::sort(partners);
       for (const auto& [partner, distance] : partners) sink(loaded_.ids[partner], rows.ids[row], distance);
@@ -46,7 +46,7 @@ class IndexedRows {
 
  private:
   const LoadedRows& loaded_;
-  ListsByKey rows_with_;
+  CopyLists rows_with_;
   BlockIndex& index_;
 };
 
@@ -60,7 +60,7 @@ bool cross_in_memory(OneShot join, const formats::RowSet& left, const formats::R
   BlockIndex index(join, left, loaded->values.size(), /*borrowed=*/true);
   if (index.fill(loaded->values) < loaded->values.size()) return false;
 
-  const IndexedRows indexed(*loaded, index);
+  const IndexedRows indexed(*loaded, join.side_of, index);
   const MemoryShares shares(join.memory, right);
   PacedBatches batches(kFirstBatch, shares.hits);
   double done = 0;

@@ -5,6 +5,8 @@
 #include "base/cancellation.h"
 #include "base/lists_by_key.h"
 #include "index/graph/union_find.h"
+#include "index/join/copy_lists.h"
+#include "index/join/grouping.h"
 #include "index/join/loaded_rows.h"
 #include "index/join/self_join.h"
 #include "index/join/spilled_join.h"
@@ -25,11 +27,8 @@ struct TooManyPairs {};
 // Turns pairs of values into the pairs of the rows that have them.
 class RowPairs {
  public:
-  RowPairs(const LoadedRows& loaded, std::uint64_t memory, const PairSink& sink)
-      : loaded_(loaded),
-        most_held_(memory / kHeldPairBytes),
-        sink_(sink),
-        rows_with_(loaded.value_of, loaded.values.size()) {}
+  RowPairs(const LoadedRows& loaded, SideOf side_of, std::uint64_t memory, const PairSink& sink)
+      : loaded_(loaded), most_held_(memory / kHeldPairBytes), sink_(sink), rows_with_(loaded, side_of) {}
 
   void add(const Hit& hit) {
     hold(hit.query, hit.ref, hit.distance);
@@ -59,10 +58,9 @@ class RowPairs {
       if (!partners.empty() || row % 1024 == 0) stop_if_cancelled();
       partners.clear();
       const auto add_rows = [&](Partner value) {
-        for (const std::uint32_t other : rows_with_.of(value.number)) {
-          if (other >= row) break;
+        rows_with_.for_each_partner(value.number, loaded_.ids[row], row, [&](std::uint32_t other) {
           partners.push_back({other, value.distance});
-        }
+        });
       };
       if (with_equal) add_rows({loaded_.value_of[row], {}});
       for (const std::uint32_t held : held_for.of(loaded_.value_of[row])) add_rows(older_[held]);
@@ -83,7 +81,7 @@ class RowPairs {
   const LoadedRows& loaded_;
   std::size_t most_held_;
   const PairSink& sink_;
-  ListsByKey rows_with_;
+  CopyLists rows_with_;
   std::vector<std::uint32_t> newer_;  // values
   std::vector<Partner> older_;        // one for each of them
 };
@@ -95,7 +93,7 @@ bool pairs_in_memory(const OneShot& join, const formats::RowSet& rows, const Pai
   const std::uint64_t left = join.memory - loaded->memory;
   const std::uint64_t to_sort = memory_to_sort(loaded->values.size());
   const std::uint64_t for_pairs = to_sort <= left / 4 * 3 ? to_sort : left / 2;
-  RowPairs pairs(*loaded, for_pairs, sink);
+  RowPairs pairs(*loaded, join.side_of, for_pairs, sink);
   const JoinSink add = [&](std::span<const Hit> hits) {
     for (const Hit& hit : hits) pairs.add(hit);
   };
@@ -112,14 +110,21 @@ void OneShot::pairs(const formats::RowSet& rows, const PairSink& sink) const {
   if (!pairs_in_memory(*this, rows, sink)) spilled::pairs(*this, rows, sink);
 }
 
-void OneShot::groups(const formats::RowSet& rows, const GroupSink& sink) const {
-  const auto loaded = LoadedRows::within(memory_for_rows(memory), *this, rows);
-  if (!loaded) return spilled::groups(*this, rows, sink);
+void OneShot::groups(const formats::RowSet& rows, const GroupSink& sink, Cohesion cohesion) const {
+  const std::uint64_t for_pairs = cohesion.is_zero() ? 0 : memory / 2;
+  const OneShot join{settings, memory - for_pairs, context};
+  const auto loaded = LoadedRows::within(memory_for_rows(join.memory), join, rows);
+  if (!loaded) return spilled::groups(join, rows, sink, cohesion, for_pairs);
   UnionFind components(loaded->values.size());
-  const JoinSink unite = [&](std::span<const Hit> hits) {
-    for (const Hit& hit : hits) components.unite(hit.ref, hit.query);
+  Grouping grouping(cohesion, for_pairs, std::bind_front(&UnionFind::unite, &components));
+  const JoinSink add = [&](std::span<const Hit> hits) {
+    for (const Hit& hit : hits) grouping.add_pair(hit.ref, hit.query, hit.distance);
   };
-  self_join(settings, loaded->values, context, unite, memory - loaded->memory);
+  self_join(settings, loaded->values, context, add, join.memory - loaded->memory);
+  std::vector<std::uint32_t> copies(loaded->values.size());
+  for (const std::uint32_t value : loaded->value_of) ++copies[value];
+  grouping.finish([&](std::uint64_t value) { return copies[value]; });
+
   std::vector<std::uint32_t> component_of = loaded->value_of;
   for (std::uint32_t& value : component_of) value = components.find(value);
   const ListsByKey rows_in(component_of, loaded->values.size());

@@ -4,6 +4,7 @@
 
 #include "base/query_context.h"
 #include "formats/row/rows.h"
+#include "index/graph/cohesion.h"
 #include "index/model/answers.h"
 #include "index/model/settings.h"
 #include "index/schemes/scheme_factory.h"
@@ -19,6 +20,9 @@ struct Duplicate {
 // Called for every row in order. The row is kept if `duplicate` is empty.
 using VerdictSink = std::function<void(const formats::Rows& rows, std::size_t row,
                                        const std::optional<Duplicate>& duplicate)>;
+
+// Tells from a row's id which side the row is on, such as its shop.
+using SideOf = std::string_view (*)(std::string_view id);
 
 struct CountedCost {
   Cost cost;
@@ -37,12 +41,15 @@ struct OneShot {
   Settings settings;
   std::uint64_t memory = kUnboundedMemory;
   QueryContext context;
+  // If it is set, pairs() and cross() leave out the pairs within a side, and spend no time on those of
+  // copies.
+  SideOf side_of = nullptr;
 
   // In order of the newer row, then the older. Past kPairsSortedAtOnce they come in sorted stretches.
   void pairs(const formats::RowSet& rows, const PairSink& sink) const;
 
-  // In order of their oldest rows.
-  void groups(const formats::RowSet& rows, const GroupSink& sink) const;
+  // In order of their oldest rows. With cohesion, half the memory must hold the pairs of distinct values.
+  void groups(const formats::RowSet& rows, const GroupSink& sink, Cohesion cohesion = {}) const;
 
   // Keeps each row that matches no earlier kept row. Only kept rows are indexed, so a clique costs linear
   // time.

@@ -7,6 +7,7 @@
 
 #include "base/external_sorter.h"
 #include "index/join/block_index.h"
+#include "index/join/grouping.h"
 #include "index/schemes/planner.h"
 
 namespace nearjoin::index::spilled {
@@ -55,8 +56,16 @@ void match(const OneShot& join, SpilledRows& left, SpilledRows& right, const Mat
 // Turns pairs of values into the pairs of the rows that have them, in order of the right row, then the left.
 class RowPairs {
  public:
-  RowPairs(SpilledRows& left, SpilledRows& right, std::uint64_t memory, const PairSink& sink)
-      : left_(left), right_(right), sorter_(memory), sink_(sink) {}
+  RowPairs(SpilledRows& left, SpilledRows& right, SideOf side_of, const MemoryShares& shares,
+           const PairSink& sink)
+      : left_(left),
+        right_(right),
+        side_of_(side_of),
+        run_ends_(shares.cache),
+        sorter_(shares.results),
+        sink_(sink) {
+    if (side_of != nullptr) find_run_ends();
+  }
 
   void add(Row left_value, Row right_value, Distance distance) {
     for (Row row = right_value; row != kNoRow; row = right_.next_copy(row)) {
@@ -88,6 +97,15 @@ class RowPairs {
 
   bool is_pair(Row left, Row right) const { return &left_ == &right_ ? left < right : left != kNoRow; }
 
+  void find_run_ends() {
+    for (Row row = left_.size(); row-- > 0;) {
+      stop_if_cancelled();
+      const Row next = left_.next_copy(row);
+      const std::string side(next == kNoRow ? "" : side_of_(left_.id(next)));
+      run_ends_.set(row, next != kNoRow && side == side_of_(left_.id(row)) ? run_ends_[next] : next);
+    }
+  }
+
   void report_copies_before(const Pair& limit) {
     while (!copies_.empty() && copies_.top() < limit) {
       stop_if_cancelled();
@@ -99,13 +117,17 @@ class RowPairs {
 
   void report(const Pair& pair) {
     if (std::exchange(named_, pair.right) != pair.right) right_id_ = right_.id(pair.right);
-    sink_(left_.id(pair.left), right_id_, pair.distance);
-    if (const Row next = left_.next_copy(pair.left); is_pair(next, pair.right))
-      copies_.push({pair.right, next, pair.distance});
+    const std::string_view left_id = left_.id(pair.left);
+    const bool is_within_a_side = side_of_ != nullptr && side_of_(left_id) == side_of_(right_id_);
+    if (!is_within_a_side) sink_(left_id, right_id_, pair.distance);
+    const Row next = is_within_a_side ? run_ends_[pair.left] : left_.next_copy(pair.left);
+    if (is_pair(next, pair.right)) copies_.push({pair.right, next, pair.distance});
   }
 
   SpilledRows& left_;
   SpilledRows& right_;
+  SideOf side_of_;
+  SpilledArray<Row> run_ends_;  // for each left row, its next copy that is on another side
   ExternalSorter<Pair> sorter_;
   std::priority_queue<Pair, std::vector<Pair>, std::greater<>> copies_;
   const PairSink& sink_;
@@ -147,7 +169,7 @@ void self_join(const OneShot& join, SpilledRows& rows, const MatchSink& sink) {
 
 void pairs(const OneShot& join, const formats::RowSet& set, const PairSink& sink) {
   SpilledRows rows(join, set);
-  RowPairs pairs(rows, rows, MemoryShares(join.memory, set).results, sink);
+  RowPairs pairs(rows, rows, join.side_of, MemoryShares(join.memory, set), sink);
   std::uint64_t count = 0;
   self_join(join, rows, [&](Row older, Row newer, Distance distance) {
     pairs.add(older, newer, distance);
@@ -160,11 +182,18 @@ void pairs(const OneShot& join, const formats::RowSet& set, const PairSink& sink
   pairs.report();
 }
 
-void groups(const OneShot& join, const formats::RowSet& set, const GroupSink& sink) {
+void groups(const OneShot& join, const formats::RowSet& set, const GroupSink& sink, Cohesion cohesion,
+            std::uint64_t memory_for_pairs) {
   const MemoryShares shares(join.memory, set);
   SpilledRows rows(join, set);
   Components components(shares.results);
-  self_join(join, rows, [&](Row older, Row newer, Distance /*distance*/) { components.unite(older, newer); });
+  Grouping grouping(cohesion, memory_for_pairs, std::bind_front(&Components::unite, &components));
+  self_join(join, rows, std::bind_front(&Grouping::add_pair, &grouping));
+  grouping.finish([&](Row value) {
+    std::uint64_t copies = 0;
+    for (Row row = value; row != kNoRow; row = rows.next_copy(row), ++copies) stop_if_cancelled();
+    return copies;
+  });
 
   struct Member {
     Row oldest;
@@ -193,7 +222,7 @@ void cross(const OneShot& join, const formats::RowSet& left_set, const formats::
   SpilledRows left(join, left_set);
   refuse_if_hopeless(join.settings, {Use::stored, left.distinct_values(), left_set.sample});
   SpilledRows right(join, right_set);
-  RowPairs pairs(left, right, MemoryShares(join.memory, left_set).results, sink);
+  RowPairs pairs(left, right, join.side_of, MemoryShares(join.memory, left_set), sink);
   match(join, left, right, std::bind_front(&RowPairs::add, &pairs));
   pairs.report();
 }

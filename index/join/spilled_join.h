@@ -12,7 +12,8 @@ using MatchSink = std::function<void(SpilledRows::Row left, SpilledRows::Row rig
 void self_join(const OneShot& join, SpilledRows& rows, const MatchSink& sink);
 
 void pairs(const OneShot& join, const formats::RowSet& set, const PairSink& sink);
-void groups(const OneShot& join, const formats::RowSet& set, const GroupSink& sink);
+void groups(const OneShot& join, const formats::RowSet& set, const GroupSink& sink, Cohesion cohesion,
+            std::uint64_t memory_for_pairs);
 void cross(const OneShot& join, const formats::RowSet& left_set, const formats::RowSet& right_set,
            const PairSink& sink);
 

@@ -1,6 +1,8 @@
 // Groups are reported in order of their oldest member. So the seqs are gone through in batches, and each
 // batch reports the groups that begin in it.
 
+#include "storage/read/groups.h"
+
 #include <algorithm>
 #include <set>
 
@@ -50,16 +52,17 @@ std::vector<GroupLabel> groups_that_start(const Version& version, std::span<cons
   return labels;
 }
 
-void report_groups(const Version& version, std::span<const GroupLabel> labels, const index::GroupSink& sink) {
+void report_groups(const Version& version, std::span<const GroupLabel> labels, Detail detail,
+                   const MemberSink& sink) {
   const ListHeads heads(MemberLists::of_groups(version, kBulk), names_of(labels), kLargeGroup);
   std::vector<index::Hit> members;  // each with its group's place among the labels for a query
   std::uint64_t position = 0;
   std::uint64_t size = 0;
   const auto report = [&] {
-    MatchReader reader(version, members, Detail::id, kBulk);
+    MatchReader reader(version, members, detail, kBulk);
     for (const index::Hit& member : members) {
       if (position == size) std::tie(position, size) = std::pair(0, heads.size(labels[member.query]));
-      sink(reader.next().record.id, position++, size);
+      sink(Seq(member.ref), reader.next().record, position++, size);
     }
     members.clear();
   };
@@ -75,29 +78,36 @@ void report_groups(const Version& version, std::span<const GroupLabel> labels, c
 
 }  // namespace
 
-void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
-  if (version_->counters.groups == 0) return;
-  const index::SharedArray<RecordRange>& ranges = version_->records.ranges();
-  const MemoryLease lease = MemoryLease::for_rows(version_->budget->work, version_->counters.records);
+void for_each_member(const Version& version, Detail detail, const QueryContext& context,
+                     const MemberSink& sink) {
+  if (version.counters.groups == 0) return;
+  const index::SharedArray<RecordRange>& ranges = version.records.ranges();
+  const MemoryLease lease = MemoryLease::for_rows(version.budget->work, version.counters.records);
   std::set<GroupLabel> large;
   std::vector<Seq> seqs;
   for (std::size_t number = 0; number < ranges.size(); ++number) {
-    const Seq end = std::min(Seq((number + 1) * kRangeRecords), version_->counters.next_seq);
+    const Seq end = std::min(Seq((number + 1) * kRangeRecords), version.counters.next_seq);
     for (Seq seq(number * kRangeRecords); seq < end && ranges[number].bytes > 0; ++seq) seqs.push_back(seq);
     if (seqs.size() < 3 * lease.batch_rows() && number + 1 < ranges.size()) continue;
     context.check();
     stop_if_cancelled();
-    const std::vector<GroupLabel> labels = groups_that_start(*version_, seqs, large);
-    const std::vector<std::uint64_t> sizes = find_sizes(version_->secondaries, kBulk, labels);
+    const std::vector<GroupLabel> labels = groups_that_start(version, seqs, large);
+    const std::vector<std::uint64_t> sizes = find_sizes(version.secondaries, kBulk, labels);
     for (std::size_t first = 0, last = 0; first < labels.size(); first = last) {
       for (std::uint64_t members = 0; last < labels.size() && members < lease.most_hits(); ++last) {
         members += std::min(sizes[last], kLargeGroup);
         if (sizes[last] >= kLargeGroup) large.insert(labels[last]);
       }
-      report_groups(*version_, std::span(labels).subspan(first, last - first), sink);
+      report_groups(version, std::span(labels).subspan(first, last - first), detail, sink);
     }
     seqs.clear();
   }
+}
+
+void Snapshot::groups(const index::GroupSink& sink, const QueryContext& context) const {
+  for_each_member(
+      *version_, Detail::id, context,
+      [&](Seq, const index::Record& record, auto position, auto size) { sink(record.id, position, size); });
 }
 
 void Snapshot::get(std::string_view id, const RecordAndGroupSink& sink) const {

@@ -40,8 +40,12 @@ void PagedMatches::find_page(index::Hit first) {
     return hit.distance >= first.distance && page_.admits(hit);
   };
   const auto take = [&](const index::Hit& hit, const ListHeads& heads, std::span<index::Distance> limits) {
-    heads.for_each(hit.ref, Seq(hit.distance == first.distance ? first.ref : 0),
-                   [&](Seq seq) { return seq == query_.except || page_.offer({seq, hit.distance}); });
+    heads.for_each(hit.ref, Seq(hit.distance == first.distance ? first.ref : 0), [&](Seq seq) {
+      if (!page_.admits({seq, hit.distance})) return false;
+      const bool counts =
+          seq != query_.except && (query_.selection == nullptr || query_.selection->contains(seq));
+      return !counts || page_.offer({seq, hit.distance});
+    });
     if (const auto& bound = page_.bound(); bound && !limits.empty()) limits[0] = bound->distance;
   };
   search_members(version_, {&query_.value, 1}, query_.threshold, size, context_, wants, take);

@@ -4,6 +4,7 @@
 
 #include "base/smallest.h"
 #include "storage/read/match_reader.h"
+#include "storage/read/selection.h"
 
 namespace nearjoin::storage {
 
@@ -16,6 +17,7 @@ class PagedMatches final : public index::MatchSource {
     std::string_view value;
     index::Distance threshold;
     Seq except = kNoSeq;
+    Selection* selection = nullptr;  // of the records that count, unless all do
   };
 
   // The query must have at least `count` matches.

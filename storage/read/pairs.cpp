@@ -264,9 +264,13 @@ void Snapshot::pairs(std::optional<index::Distance> threshold, const index::Pair
     walk_pairs(*version_, nullptr, within, {}, visit, context);
 }
 
+void Snapshot::require_comparable_with(const Snapshot& other) const {
+  require_comparable(*version_->definition, *other.version_->definition);
+}
+
 void Snapshot::pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
                           const index::PairSink& sink, const QueryContext& context) const {
-  require_comparable(*version_->definition, *other.version_->definition);
+  require_comparable_with(other);
   const PairVisitor visit = [&](PairPosition, auto ours, auto theirs, index::Distance distance) {
     sink(ours, theirs, distance);
     return true;

@@ -21,10 +21,11 @@ constexpr std::size_t kLeastHitsBetweenCuts = 4096;
 constexpr std::size_t kFirstBatch = 64;
 constexpr std::size_t kLargestBatch = 1 << 14;
 
-// A record that a search leaves out.
+// What a search leaves out: one record, and those that are not in a selection.
 struct LeftOut {
   Seq seq = kNoSeq;
   Seq value_id = kNoSeq;
+  Selection* selection = nullptr;
 };
 
 // What is wanted of each query.
@@ -46,8 +47,9 @@ class Nearest {
     const auto wants = [&](const index::Hit& hit) {
       return totals[hit.query] < params.counted || is_worth_keeping(hit);
     };
-    search_members(version, queries, params.threshold, params.kept + 1, context, wants,
-                   std::bind_front(&Nearest::take, this), stats);
+    const bool takes_all = params.except.selection == nullptr;
+    search_members(version, queries, params.threshold, takes_all ? params.kept + 1 : UINT64_MAX, context,
+                   wants, std::bind_front(takes_all ? &Nearest::take : &Nearest::take_selected, this), stats);
     cut({});
   }
 
@@ -69,6 +71,22 @@ class Nearest {
       if (!is_worth_keeping(record)) return false;
       best.push_back(record);
       return ++taken < params_.kept;
+    });
+    if (best.size() >= next_cut_) cut(limits);
+  }
+
+  // The list's size tells nothing here, so its records are counted one by one.
+  void take_selected(const index::Hit& hit, const ListHeads& heads, std::span<index::Distance> limits) {
+    std::uint64_t taken = 0;
+    heads.for_each(hit.ref, {}, [&](Seq seq) {
+      const index::Hit record{seq, hit.distance, hit.query};
+      const bool keeps = taken < params_.kept && is_worth_keeping(record);
+      if (!keeps && totals[hit.query] >= params_.counted) return false;
+      if (seq == params_.except.seq || !params_.except.selection->contains(seq)) return true;
+      ++totals[hit.query];
+      ++taken;
+      if (keeps) best.push_back(record);
+      return true;
     });
     if (best.size() >= next_cut_) cut(limits);
   }
@@ -162,8 +180,8 @@ class Answers {
       if (const std::uint64_t listed = listed_of(found); listed <= found.best.size()) {
         sink(first + query, reader.next_answer(listed, found.total), stats);
       } else {
-        PagedMatches paged(*version_, {queries_[query], found.threshold, except_.seq}, listed, detail,
-                           context_);
+        PagedMatches paged(*version_, {queries_[query], found.threshold, except_.seq, except_.selection},
+                           listed, detail, context_);
         sink(first + query, {paged, 0, listed, found.total}, stats);
       }
     }
@@ -203,7 +221,7 @@ class Answers {
 
   const Version* version_;
   std::vector<std::string_view> queries_;
-  SearchOptions options_;
+  const SearchOptions& options_;
   LeftOut except_;
   QueryContext context_;
   std::vector<Found> found_;
@@ -225,6 +243,8 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
                       const QueryContext& context) const {
   const MemoryLease lease = MemoryLease::for_rows(version_->budget->work, queries.size());
   const QueryContext reading = context.with(cache_policy_for(queries.size(), CachePolicy::many_lookups));
+  Selection selection(*version_, options.filter, reading.cache);
+  const LeftOut left_out{.selection = options.filter.empty() ? nullptr : &selection};
   index::PacedBatches pace(kFirstBatch, lease.most_hits() / 3);
 
   // One batch is reported while the next is searched. Where reporting takes a good part of the time, further
@@ -243,7 +263,7 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
     const auto find = [&] {
       std::vector<std::string_view> batch(end - begin);
       for (std::size_t i = begin; i < end; ++i) batch[i - begin] = queries[i];
-      found.emplace(*version_, std::move(batch), options, LeftOut{}, reading.with_most_hits(most_hits));
+      found.emplace(*version_, std::move(batch), options, left_out, reading.with_most_hits(most_hits));
       finding = seconds_for_each(end - begin, [&] { found->find(slices); });
     };
     unreported ? run_beside(report, find) : find();
@@ -259,7 +279,9 @@ void Snapshot::search(const Values& queries, const SearchOptions& options, const
 
 void Snapshot::search_id(std::string_view id, const SearchOptions& options, const AnswerSink& sink) const {
   const FetchedRecords found = require_record(*version_, id);
-  Answers answers(*version_, {found[0].record.value}, options, {found[0].seq, found[0].value_id}, kLookup);
+  Selection selection(*version_, options.filter, kLookup.cache);
+  const LeftOut left_out{found[0].seq, found[0].value_id, options.filter.empty() ? nullptr : &selection};
+  Answers answers(*version_, {found[0].record.value}, options, left_out, kLookup);
   answers.find(1);
   answers.report(0, sink);
 }

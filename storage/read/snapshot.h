@@ -6,6 +6,9 @@
 
 #include "base/query_context.h"
 #include "base/strings.h"
+#include "formats/row/rows.h"
+#include "index/graph/cohesion.h"
+#include "index/meta/filter.h"
 #include "index/model/answers.h"
 #include "index/model/settings.h"
 #include "index/schemes/scheme_factory.h"
@@ -21,6 +24,7 @@ struct SearchOptions {
   std::optional<std::uint64_t> nearest;  // only so many, at any distance unless a threshold is given
   bool ids_only = false;                 // matches may come without their value and meta
   bool explain = false;                  // count each query's SearchStats
+  index::Filter filter;                  // other records count for nothing
 };
 
 // Called once for each query, in order.
@@ -72,6 +76,12 @@ class Snapshot {
   // Both report the oldest first.
   void records(const index::RecordSink& sink) const;
   void groups(const index::GroupSink& sink, const QueryContext& context = {}) const;
+  // Splits the groups as OneShot::groups does, but never between linked records. Before reporting any, throws
+  // too_costly if one of them does not fit in `memory`.
+  void cohesive_groups(index::Cohesion cohesion, std::uint64_t memory, const index::GroupSink& sink,
+                       const QueryContext& context) const;
+  // The records that have a value and pass the filter, as the rows of a one-shot join.
+  formats::RowSet rows(const index::Filter& filter) const;
   // Both go in order of the newer record, then the older.
   void links(const LinkSink& sink, const QueryContext& context) const;
   void pairs(std::optional<index::Distance> threshold, const index::PairSink& sink,
@@ -80,6 +90,8 @@ class Snapshot {
   // bad_request if their values cannot be compared.
   void pairs_with(const Snapshot& other, std::optional<index::Distance> threshold,
                   const index::PairSink& sink, const QueryContext& context) const;
+  // Throws that bad_request.
+  void require_comparable_with(const Snapshot& other) const;
 
   // Reports up to `limit` changes past the cursor, or from the start if it is empty. Before reporting any,
   // throws bad_request for text that is no cursor, and cursor_expired for one that no longer holds.

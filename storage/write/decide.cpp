@@ -294,12 +294,16 @@ class RecordDecider {
     ++counters_.records;
   }
 
+  static bool spares(const WriteRequest& request, const index::Record& record) {
+    const UnixMillis expired_by = request.only_if_expired_by;
+    return (expired_by != kNoExpiry && !has_come(record.expires_at, expired_by)) ||
+           (request.only_if_passing != nullptr && !request.only_if_passing->passes(record.meta));
+  }
+
   void take_delete(std::size_t number) {
     Step& step = steps_[number];
     IdState& id_state = id_states_[step.id];
-    const UnixMillis expired_by = operations_[number].request->only_if_expired_by;
-    if (id_state.seq == kNoSeq ||
-        (expired_by != kNoExpiry && !has_come(held_by(id_state).record.expires_at, expired_by))) {
+    if (id_state.seq == kNoSeq || spares(*operations_[number].request, held_by(id_state).record)) {
       step.result = WriteResult::unchanged;
       return;
     }

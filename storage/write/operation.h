@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "index/meta/filter.h"
 #include "storage/write/options.h"
 
 namespace nearjoin::storage {
@@ -14,6 +15,8 @@ struct WriteRequest {
   bool shares = false;    // its latest commit
   // Unless this is 0, its deletes spare the records that have not expired by then.
   std::uint64_t only_if_expired_by = 0;
+  // Unless this is null, they spare the records that do not pass it.
+  const index::Filter* only_if_passing = nullptr;
 
   StoreCounts counts;
   std::uint64_t changed = 0;  // records deleted, or links made or cut

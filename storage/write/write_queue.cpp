@@ -62,9 +62,9 @@ StoreCounts WriteQueue::store(const formats::RowSet& rows, const StoreOptions& o
   return request.counts;
 }
 
-std::uint64_t WriteQueue::write_by_id(Action action, const Strings& ids) {
+std::uint64_t WriteQueue::write_by_id(Action action, const Strings& ids, const index::Filter* filter) {
   const MemoryLease lease = MemoryLease::for_rows(state_.shared().budget.work, ids.size());
-  WriteRequest request{{.ids_only = true}};
+  WriteRequest request{.options = {.ids_only = true}, .only_if_passing = filter};
   std::vector<Operation> operations;
   for (std::size_t i = 0; i < ids.size();) {
     Operation operation{.record = {ids[i++]}, .request = &request, .action = action};

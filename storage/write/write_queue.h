@@ -23,8 +23,9 @@ class WriteQueue {
   // Both commit all that they are given, in batches between which other writers get a turn.
   StoreCounts store(const formats::RowSet& rows, const StoreOptions& options, const OutcomeSink& sink,
                     const QueryContext& context);
-  // Takes an id for each record to remove, or two for each link. Returns how many of those changed.
-  std::uint64_t write_by_id(Action action, const Strings& ids);
+  // Takes an id for each record to remove, or two for each link. Returns how many of those changed. Given
+  // a filter, it removes a record only if that passes at the moment of the commit.
+  std::uint64_t write_by_id(Action action, const Strings& ids, const index::Filter* filter = nullptr);
 
   // Deletes a batch of the records that are due. Returns false if none is, or another thread is at it.
   bool expire_some();

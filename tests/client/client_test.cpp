@@ -58,8 +58,8 @@ TEST_F(Library, Rules) {
 
   std::vector<Pair> pairs;
   client.pairs("r", into(pairs), {.explain = true});
-  client.join(settings, rows, into(pairs), /*explain=*/true);
-  client.join({.like = "r"}, rows, into(pairs), /*explain=*/true);
+  client.join(settings, rows, into(pairs), {.explain = true});
+  client.join({.like = "r"}, rows, into(pairs), {.explain = true});
   const Found found = client.search("r", anne, {.explain = true});
   for (const auto& fields : {pairs.at(0).fields, pairs.at(1).fields, pairs.at(2).fields,
                              found.matches.at(1).fields, added.results.at(0).matches.at(0).fields}) {
@@ -68,6 +68,29 @@ TEST_F(Library, Rules) {
     EXPECT_TRUE(fields.at(1).blank && fields.at(1).held);
   }
   EXPECT_EQ(code_of([&] { client.create("s", {.rule = "{"}); }), ErrorCode::bad_request);
+}
+
+TEST_F(Library, FiltersAndCohesion) {
+  const std::string lacks_n = R"({"n": null})";
+  EXPECT_EQ(client.search("c", "00", {.k = 1, .filter = lacks_n}).matches.at(0).id, "b");
+  std::vector<Record> records;
+  client.records("c", into(records), {.filter = lacks_n});
+  EXPECT_EQ(records.size(), 3);
+
+  std::vector<Pair> pairs;
+  client.pairs("c", into(pairs), {.filter = lacks_n});
+  client.pairs("c", into(pairs), {.across = "n"});
+  client.join({.radius = 1}, Rows::of(chain), into(pairs), {.across = "n"});
+  Texts ends;
+  for (const Pair& pair : pairs) ends.push_back(pair.a + pair.b);
+  EXPECT_EQ(ends, (Texts{"bc", "ab", "ab"}));
+
+  std::vector<Group> groups;
+  client.groups("c", into(groups), {.cohesion = 0.6});
+  client.dedup_groups({.radius = 1}, Rows::of(chain), into(groups), {.cohesion = 0.6});
+  ASSERT_EQ(groups.size(), 2);
+  for (const Group& group : groups) EXPECT_EQ(group.ids, (Texts{"a", "b"}));
+  EXPECT_EQ(client.remove_where("c", lacks_n).deleted, 3);
 }
 
 TEST_F(Library, ServiceAndCollections) {

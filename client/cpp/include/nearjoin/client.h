@@ -50,9 +50,11 @@ class Client {
 
   Stored add(const std::string& name, const Rows& rows, const StoreOptions& options = {}) const;
   GroupedRecord record(const std::string& name, const std::string& id) const;
-  void records(const std::string& name, const Sink<Record>& sink) const;
+  void records(const std::string& name, const Sink<Record>& sink, const RecordOptions& options = {}) const;
   void remove(const std::string& name, const std::string& id) const;
   Deleted remove(const std::string& name, const Rows& ids) const;
+  // Deletes the records whose meta passes the filter, which is JSON text.
+  Deleted remove_where(const std::string& name, const std::string& filter) const;
 
   Found search(const std::string& name, const Value& value, const SearchOptions& options = {}) const;
   Found search_id(const std::string& name, const std::string& id, const SearchOptions& options = {}) const;
@@ -60,7 +62,7 @@ class Client {
                    const SearchOptions& options = {}) const;
 
   void pairs(const std::string& name, const Sink<Pair>& sink, const PairOptions& options = {}) const;
-  void groups(const std::string& name, const Sink<Group>& sink) const;
+  void groups(const std::string& name, const Sink<Group>& sink, const GroupOptions& options = {}) const;
   Changes changes(const std::string& name, const ChangeOptions& options = {}) const;
   Plan plan(const std::string& name) const;
   Ranges ranges(const std::string& name) const;
@@ -83,8 +85,10 @@ class Client {
   Inspection inspect(const Rows& rows) const;
   void dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const;
   void dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const;
-  void dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink) const;
-  void join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink, bool explain = false) const;
+  void dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink,
+                    const GroupOptions& options = {}) const;
+  void join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink,
+            const JoinOptions& options = {}) const;
   CountedCost join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers = 1) const;
   Plan plan(const Settings& settings, std::uint64_t records, std::uint64_t reducers = 1) const;
 

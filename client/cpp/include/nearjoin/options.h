@@ -67,6 +67,11 @@ struct SearchOptions {
   std::optional<Encoding> encoding;  // This is for a single value; rows carry their own.
   std::optional<std::string> date_order;
   std::optional<std::string> decimal;
+  std::optional<std::string> filter;  // JSON text, such as {"year": {"gte": 2020}}.
+};
+
+struct RecordOptions {
+  std::optional<std::string> filter;
 };
 
 struct PairOptions {
@@ -74,6 +79,17 @@ struct PairOptions {
   std::optional<double> similarity;
   std::optional<std::string> with;
   bool explain = false;
+  std::optional<std::string> filter;
+  std::optional<std::string> across;
+};
+
+struct JoinOptions {
+  bool explain = false;
+  std::optional<std::string> across;
+};
+
+struct GroupOptions {
+  std::optional<double> cohesion;
 };
 
 struct ChangeOptions {
