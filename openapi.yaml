@@ -1365,7 +1365,7 @@ components:
       type: number
       minimum: 0
       maximum: 1
-      description: Only from a metric that takes the setting `similarity`.
+      description: Only under a rule, or where the threshold is a `similarity`.
     Csv:
       type: string
       description: |
@@ -1431,7 +1431,9 @@ components:
       type: number
       exclusiveMinimum: 0
       maximum: 1
-      description: The least similarity that is a match. It is exact, so 28/35 meets 0.8.
+      description: |
+        The least similarity that is a match. It is exact, so 28/35 meets 0.8. For `levenshtein` and `osa` it is
+        1 minus the edits over the longer length, and for `indel` over the sum of the lengths.
     Bits: {type: integer, minimum: 1, maximum: 4096, description: The width of a hash.}
     Tokens:
       type: string

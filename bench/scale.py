@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import string
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -49,6 +50,21 @@ def dates(count: int) -> list[str]:
     ]
 
 
+def names(count: int) -> list[str]:
+    """Made of two to four syllables. A tenth of them are an earlier one with a letter changed."""
+    dice = random.Random(count)
+    syllables = [word[:3] for word in english.vocabulary()[0]]
+    made: list[str] = []
+    while len(made) < count:
+        if made and dice.random() < english.NEAR_SHARE:
+            letters = list(dice.choice(made))
+            letters[dice.randrange(len(letters))] = dice.choice(string.ascii_lowercase)
+            made.append("".join(letters))
+        else:
+            made.append("".join(dice.choices(syllables, k=dice.randint(2, 4))))
+    return made
+
+
 titles = partial(english.sentences, shortest=6, longest=13)
 paragraphs = partial(english.sentences, shortest=50, longest=100)
 
@@ -59,6 +75,8 @@ WORKLOADS = [
     Workload("levenshtein", {"metric": "levenshtein", "radius": 2}, 50_000, titles),
     Workload("osa", {"metric": "osa", "radius": 2}, 50_000, titles),
     Workload("indel", {"metric": "indel", "radius": 3}, 50_000, titles),
+    Workload("levenshtein-similar", {"metric": "levenshtein", "similarity": 0.9}, 20_000, titles),
+    Workload("jaro_winkler", {"metric": "jaro_winkler", "similarity": 0.9}, 20_000, names),
     Workload("jaccard-words", {"metric": "jaccard", "similarity": 0.8}, 50_000, titles),
     Workload("jaccard-chars", {"metric": "jaccard", "similarity": 0.5, "tokens": "chars:3"}, 10_000, titles),
     Workload("numeric", {"metric": "numeric", "radius": 0.02}, 100_000, prices),

@@ -22,10 +22,25 @@ from report import BenchError, duration, duration_beside, markdown_table, progre
 from sets import Pairs
 from text_peers import RUNS
 
-RADII = (1, 2)
 DOCUMENT_PACKAGES = ("linux-doc-6.1", "linux-doc-6.12")
 
 Cutter = Callable[[list[str]], Iterator[set[str]]]
+
+
+@dataclass(frozen=True)
+class Words:
+    """How alike two words must be."""
+
+    setting: str
+    threshold: float
+    peer: Callable[[list[str], float], tuple[float, set[int], Pairs]]
+
+
+WORDS = {
+    "r1": Words("metric=levenshtein&radius", 1, text_peers.levenshtein_on_sample),
+    "r2": Words("metric=levenshtein&radius", 2, text_peers.levenshtein_on_sample),
+    "jw": Words("metric=jaro_winkler&similarity", 0.9, text_peers.jaro_winkler_on_sample),
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ class Workload:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     for option, meaning in (
-        ("--words", "the first word of each line; adds the workloads FILE-r1 and FILE-r2"),
+        ("--words", "the first word of each line; adds the workloads FILE-r1, FILE-r2 and FILE-jw"),
         ("--baskets", "a set on each line, with spaces between its items; adds a workload"),
         ("--titles", "a title on each line; adds a workload"),
     ):
@@ -119,10 +134,10 @@ def recall(found: Collection[tuple[int, int]], exact: Pairs) -> str:
     )
 
 
-def measure_words(radius: int, words: list[str]) -> dict[str, str]:
-    seconds, pairs = join_over_http(words, f"metric=levenshtein&radius={radius}")
+def measure_words(kind: Words, words: list[str]) -> dict[str, str]:
+    seconds, pairs = join_over_http(words, f"{kind.setting}={kind.threshold}")
     progress("  RapidFuzz")
-    peer_seconds, sample, peer_pairs = text_peers.cdist_on_sample(words, radius)
+    peer_seconds, sample, peer_pairs = kind.peer(words, kind.threshold)
     sampled = {pair: distance for pair, distance in pairs.items() if not sample.isdisjoint(pair)}
     check_pairs(sampled, peer_pairs, "RapidFuzz")
     return {
@@ -164,9 +179,9 @@ def chosen_workloads(options: argparse.Namespace) -> list[Workload]:
     word_lists += [(path.name, partial(read_words, path)) for path in options.words]
     workloads = [
         *(
-            Workload(f"{name}-r{r}", read, partial(measure_words, r))
+            Workload(f"{name}-{suffix}", read, partial(measure_words, kind))
             for name, read in word_lists
-            for r in RADII
+            for suffix, kind in WORDS.items()
         ),
         *(
             Workload(path.name, partial(read_lines, path), partial(measure_sets, ITEMS))
@@ -192,7 +207,8 @@ def run(options: argparse.Namespace) -> str:
         progress(workload.name)
         rows.append({"workload": f"{workload.name}: {len(texts):,} rows"} | workload.measure(texts))
     captions = {
-        "RapidFuzz": f"Levenshtein distance. {text_peers.RAPIDFUZZ}'s cdist compares up to "
+        "RapidFuzz": "Levenshtein distance at a radius (r), and Jaro-Winkler at 0.9 (jw). "
+        f"{text_peers.RAPIDFUZZ}'s cdist compares up to "
         f"{text_peers.SAMPLE_ROWS:,} rows with all, and its time is scaled. The pairs of those rows agree:",
         "datasketch": f"Jaccard similarity. {text_peers.DATASKETCH}'s MinHashLSH has "
         f"{text_peers.PERMUTATIONS} permutations and verifies nothing. Each side cuts the texts within "

@@ -1,17 +1,18 @@
 """RapidFuzz and datasketch as peers, on one thread."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import datasketch
 import numpy as np
 import rapidfuzz
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import JaroWinkler, Levenshtein
 from report import timed
 from sets import Pairs
 
 PERMUTATIONS = 128
+ROUNDING = 1e-7
 RUNS = 3
 SAMPLE_ROWS = 2_000
 SEED = 1
@@ -20,7 +21,9 @@ RAPIDFUZZ = f"RapidFuzz {rapidfuzz.__version__}"
 DATASKETCH = f"datasketch {datasketch.__version__}"
 
 
-def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pairs]:
+def cdist_on_sample(
+    words: list[str], scorer: Callable[..., float], farthest: float, dtype: type
+) -> tuple[float, set[int], Pairs]:
     """Returns the seconds that all rows would take, the rows compared with all words, and their pairs.
 
     It scales to the whole square, since cdist is no quicker when given the same list twice.
@@ -29,16 +32,25 @@ def cdist_on_sample(words: list[str], radius: int) -> tuple[float, set[int], Pai
     queries = [words[row] for row in sample]
     seconds, distances = timed(
         lambda: rapidfuzz.process.cdist(
-            queries, words, scorer=Levenshtein.distance, score_cutoff=radius, dtype=np.uint8, workers=1
+            queries, words, scorer=scorer, score_cutoff=farthest, dtype=dtype, workers=1
         ),
         RUNS,
     )
     pairs: Pairs = {}
     for row, to_words in zip(sample, distances, strict=True):
-        for other in np.flatnonzero(to_words <= radius).tolist():
+        for other in np.flatnonzero(to_words <= farthest).tolist():
             if other != row:
-                pairs[min(row, other), max(row, other)] = int(to_words[other])
+                pairs[min(row, other), max(row, other)] = to_words[other].item()
     return seconds * len(words) / len(sample), set(sample), pairs
+
+
+def levenshtein_on_sample(words: list[str], radius: float) -> tuple[float, set[int], Pairs]:
+    return cdist_on_sample(words, Levenshtein.distance, radius, np.uint8)
+
+
+def jaro_winkler_on_sample(words: list[str], similarity: float) -> tuple[float, set[int], Pairs]:
+    """It asks for a little less, or rounding would lose some of the pairs at exactly that similarity."""
+    return cdist_on_sample(words, JaroWinkler.distance, 1 - similarity + ROUNDING, np.float32)
 
 
 def minhash_candidates(sets: Iterable[set[str]], similarity: Fraction) -> tuple[float, set[tuple[int, int]]]:

@@ -10,8 +10,8 @@
 // The API's names for the enumerators of each enum, in their order.
 namespace nearjoin::client {
 
-inline constexpr std::array<std::string_view, 7> kMetricNames{"hamming", "levenshtein", "osa", "indel",
-                                                              "jaccard", "simhash",     "none"};
+inline constexpr std::array<std::string_view, 8> kMetricNames{
+    "hamming", "levenshtein", "osa", "indel", "jaccard", "simhash", "none", "jaro_winkler"};
 inline constexpr std::array<std::string_view, 5> kFormatNames{"json", "ndjson", "csv", "tsv", "lines"};
 inline constexpr std::array<std::string_view, 4> kEncodingNames{"hex", "decimal", "binary", "base64"};
 inline constexpr std::array<std::string_view, 3> kEscapeNames{"quote", "backslash", "none"};

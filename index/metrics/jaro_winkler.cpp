@@ -1,21 +1,16 @@
 #include "index/metrics/common.h"
-#include "index/schemes/edit/schemes.h"
+#include "index/schemes/jaro/schemes.h"
 
 namespace nearjoin::index {
-namespace {
-
-constexpr EditModel kEdits{.substitutes = true, .swaps = true};
-
-}  // namespace
 
 const Metric kJaroWinkler{
     .name = "jaro_winkler",
-    .summary = "short texts, by edits, where a swap of neighbours is one",
-    .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
+    .summary = "names, by the characters in common, where the start counts most",
+    .settings = {&kSimilaritySetting, &kIgnoreSetting, &kSynonymsSetting},
     .values = formats::ValueKind::text,
     .parser = text_parser<StringParser>,
-    .verifier = [](const Settings&) { return edit::verifier(kEdits); },
-    .schemes = [] { return edit::schemes(kEdits); },
+    .verifier = [](const Settings&) { return jaro::verifier(); },
+    .schemes = jaro::schemes,
 };
 
 }  // namespace nearjoin::index

@@ -23,7 +23,7 @@ const Metric kNoMetric{
     .summary = "no values, for records that only links join",
     .values = formats::ValueKind::anything,
     .parser = text_parser<Keeper>,
-    .verifier = [](const Settings&) { return edit::verifier({}); },
+    .verifier = [](const Settings& settings) { return edit::verifier({}, settings); },
     .schemes = [] { return std::vector{keyed::naive()}; },
 };
 

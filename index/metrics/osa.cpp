@@ -11,10 +11,10 @@ constexpr EditModel kEdits{.substitutes = true, .swaps = true};
 const Metric kOsa{
     .name = "osa",
     .summary = "short texts, by edits, where a swap of neighbours is one",
-    .settings = {&kRadiusSetting, &kIgnoreSetting, &kSynonymsSetting},
+    .settings = {&kRadiusSetting, &kSimilaritySetting, &kIgnoreSetting, &kSynonymsSetting},
     .values = formats::ValueKind::text,
     .parser = text_parser<StringParser>,
-    .verifier = [](const Settings&) { return edit::verifier(kEdits); },
+    .verifier = [](const Settings& settings) { return edit::verifier(kEdits, settings); },
     .schemes = [] { return edit::schemes(kEdits); },
 };
 

@@ -4,15 +4,11 @@
 #include <limits>
 
 #include "base/error.h"
+#include "index/model/fraction.h"
 #include "index/model/settings.h"
 
 namespace nearjoin::index {
 namespace {
-
-struct Fraction {
-  __uint128_t numerator;
-  __uint128_t denominator;
-};
 
 constexpr std::uint32_t kMaxDenominator = std::numeric_limits<std::uint32_t>::max();
 
@@ -28,35 +24,14 @@ Fraction shortest_decimal(double number) {
   return decimal;
 }
 
-// The smallest fraction that is no less and whose denominator fits. Two bounds close in by turns, along the
-// continued fraction; each keeps its gap to the wanted number, times both denominators.
-Fraction rounded_up(Fraction wanted) {
-  struct Bound : Fraction {
-    __uint128_t gap;
-  };
-  const auto approach = [](Bound& bound, const Bound& other, __uint128_t most_steps) {
-    const __uint128_t steps = std::min(most_steps, (kMaxDenominator - bound.denominator) / other.denominator);
-    bound.numerator += steps * other.numerator;
-    bound.denominator += steps * other.denominator;
-    bound.gap -= steps * other.gap;
-  };
-  Bound below{{0, 1}, wanted.numerator};
-  Bound above{{1, 1}, wanted.denominator - wanted.numerator};
-  while (above.gap > 0 && below.denominator + above.denominator <= kMaxDenominator) {
-    approach(below, above, (below.gap - 1) / above.gap);
-    approach(above, below, above.gap / below.gap);
-  }
-  return {above.numerator, above.denominator};
-}
-
 }  // namespace
 
 Distance threshold_of_similarity(double similarity) {
   const bool in_range = similarity > 0 && similarity <= 1;  // which NaN is not
   if (!in_range) refuse("⟦similarity⟧ must be a number above 0 and at most 1, such as 0.8");
-  const Fraction least = rounded_up(shortest_decimal(std::max(similarity, kLeastSimilarity)));
-  return {static_cast<std::uint64_t>(least.denominator - least.numerator),
-          static_cast<std::uint64_t>(least.denominator)};
+  const Distance least =
+      rounded_up(shortest_decimal(std::max(similarity, kLeastSimilarity)), kMaxDenominator);
+  return {least.denominator - least.numerator, least.denominator};
 }
 
 }  // namespace nearjoin::index

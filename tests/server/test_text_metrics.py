@@ -54,8 +54,11 @@ class EveryRoute:
     def fields(self, distance):
         return {"distance": distance}
 
+    def distance(self, a, b):
+        return DISTANCES[self.metric](a, b)
+
     def matches(self, value, among, threshold):
-        found = [(DISTANCES[self.metric](value, other), id) for id, other in among if value and other]
+        found = [(self.distance(value, other), id) for id, other in among if value and other]
         return [
             {"id": id, **self.fields(distance)}
             for distance, id in sorted(found, key=lambda match: match[0])
@@ -250,17 +253,57 @@ class Simhash(EveryRoute, ApiTest):
     algorithms, misfit = {"naive", "ball1", "ball2", "splitting", "anchors", "multi_index"}, "prefix"
 
 
-class Jaccard(EveryRoute, ApiTest):
-    metric, threshold_name = "jaccard", "similarity"
-    values = tuple(" ".join(words) for words in near_copies([f"wört{i}" for i in range(40)], 12))
-    thresholds, widest = (0.8, 1, 0.3), 1e-30
-    algorithms, misfit = {"naive", "prefix", "splitting", "bitmap"}, "ball1"
+class BySimilarity(EveryRoute):
+    threshold_name = "similarity"
 
     def farthest(self, threshold):
         return 1 - Fraction(str(threshold))
 
     def fields(self, distance):
         return {"distance": float(distance), "similarity": float(1 - distance)}
+
+
+class SimilarEdits(BySimilarity, Edits):
+    thresholds, widest = (0.8, 1, 0.5), 1e-30
+
+    def distance(self, a, b):
+        length = len(a) + len(b) if self.metric == "indel" else max(len(a), len(b))
+        return Fraction(super().distance(a, b), length)
+
+    def test_the_two_kinds_of_threshold_do_not_mix(self):
+        self.fill()
+        self.assertIn("give 'similarity'", self.server.get(f"{T}/search", value="a", radius=1).complaint())
+        self.assertIn(
+            "not both", self.server.post("/v1/join", self.rows, radius=1, **self.settings).complaint()
+        )
+        self.server.call("PUT", f"{T}2", {"metric": self.metric, "radius": 1}).ok()
+        self.assertIn("give 'radius'", self.server.get(f"{T}2/search", value="a", similarity=1).complaint())
+        self.assertIn("similarity", self.server.get(f"{T}/pairs", **{"with": "c-text2"}).complaint())
+
+
+class SimilarLevenshtein(SimilarEdits, ApiTest):
+    metric = "levenshtein"
+
+
+class SimilarOsa(SimilarEdits, ApiTest):
+    metric = "osa"
+
+
+class SimilarIndel(SimilarEdits, ApiTest):
+    metric = "indel"
+
+
+class JaroWinkler(BySimilarity, ApiTest):
+    metric, values = "jaro_winkler", Edits.values
+    thresholds, widest = (0.9, 1, 0.7), 1e-30
+    algorithms, misfit = {"naive", "overlap"}, "splitting"
+
+
+class Jaccard(BySimilarity, ApiTest):
+    metric = "jaccard"
+    values = tuple(" ".join(words) for words in near_copies([f"wört{i}" for i in range(40)], 12))
+    thresholds, widest = (0.8, 1, 0.3), 1e-30
+    algorithms, misfit = {"naive", "prefix", "splitting", "bitmap"}, "ball1"
 
 
 class JaccardOfLongTexts(Jaccard):

@@ -61,6 +61,45 @@ inline index::Distance plain_indel(std::string_view a, std::string_view b) {
   return plain_edits(a, b, 2, false);
 }
 
+// Under a similarity, the edits count as a share of the length. Neither string is empty.
+inline index::Distance plain_levenshtein_share(std::string_view a, std::string_view b) {
+  return {plain_levenshtein(a, b).numerator,
+          std::max(plain_code_points(a).size(), plain_code_points(b).size())};
+}
+inline index::Distance plain_osa_share(std::string_view a, std::string_view b) {
+  return {plain_osa(a, b).numerator, std::max(plain_code_points(a).size(), plain_code_points(b).size())};
+}
+inline index::Distance plain_indel_share(std::string_view a, std::string_view b) {
+  return {plain_indel(a, b).numerator, plain_code_points(a).size() + plain_code_points(b).size()};
+}
+
+inline index::Distance plain_jaro_winkler(std::string_view utf8, std::string_view other_utf8) {
+  const std::u32string a = plain_code_points(utf8);
+  const std::u32string b = plain_code_points(other_utf8);
+  const std::size_t window = std::max<std::size_t>({a.size() / 2, b.size() / 2, 1}) - 1;
+  std::u32string matched;
+  std::vector<bool> is_taken(b.size());
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    for (std::size_t j = i - std::min(i, window); j <= i + window && j < b.size(); ++j) {
+      if (is_taken[j] || a[i] != b[j]) continue;
+      is_taken[j] = true;
+      matched += a[i];
+      break;
+    }
+  }
+  const std::uint64_t m = matched.size();
+  if (m == 0) return {1};
+  std::uint64_t out_of_order = 0;
+  for (std::size_t j = 0, next = 0; j < b.size(); ++j) {
+    if (is_taken[j] && b[j] != matched[next++]) ++out_of_order;
+  }
+  const std::uint64_t whole = 3 * a.size() * b.size() * m;
+  const std::uint64_t jaro = m * m * (a.size() + b.size()) + (m - out_of_order / 2) * a.size() * b.size();
+  const std::uint64_t prefix = std::min<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin(), 4);
+  const std::uint64_t bonus = 10 * jaro > 7 * whole ? prefix * (whole - jaro) : 0;
+  return {10 * (whole - jaro) - bonus, 10 * whole};
+}
+
 inline index::Distance plain_equal(std::string_view a, std::string_view b) { return {a == b ? 0U : 1U}; }
 
 // Neither set is empty.

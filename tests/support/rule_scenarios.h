@@ -51,6 +51,8 @@ inline nlohmann::json random_node(Dice& dice, unsigned depth) {
       {"field": "country", "metric": "equal"}, {"field": "code", "metric": "equal"},
       {"field": "town", "metric": "equal"}, {"field": "name", "metric": "osa", "radius": 1},
       {"field": "name", "metric": "levenshtein", "radius": 2}, {"field": "town", "metric": "indel", "radius": 2},
+      {"field": "name", "metric": "jaro_winkler", "similarity": 0.85},
+      {"field": "town", "metric": "levenshtein", "similarity": 0.7},
       {"field": "hash", "metric": "hamming", "bits": 16, "radius": 3},
       {"field": "tags", "metric": "jaccard", "tokens": "whitespace", "similarity": 0.5},
       {"field": ["town", "tags"], "metric": "jaccard", "tokens": "whitespace", "similarity": 0.6}])"_json;
@@ -104,7 +106,8 @@ class PlainRule {
     return joined == " " ? "" : joined;
   }
 
-  static double measure(const std::string& metric, const std::string& a, const std::string& b) {
+  static double measure(const nlohmann::json& clause, const std::string& a, const std::string& b) {
+    const std::string metric = clause["metric"];
     if (metric == "hamming") return std::popcount(std::stoul(a, nullptr, 16) ^ std::stoul(b, nullptr, 16));
     if (metric == "jaccard") {
       const auto words = [](const std::string& text) {
@@ -113,6 +116,11 @@ class PlainRule {
       };
       const auto either = static_cast<double>(words(a + " " + b).size());
       return (2 * either - static_cast<double>(words(a).size() + words(b).size())) / either;
+    }
+    if (clause.contains("similarity")) {
+      const index::Distance share =
+          metric == "jaro_winkler" ? plain_jaro_winkler(a, b) : plain_levenshtein_share(a, b);
+      return static_cast<double>(share.numerator) / static_cast<double>(share.denominator);
     }
     const auto plain = metric == "equal"   ? plain_equal
                        : metric == "osa"   ? plain_osa
@@ -126,7 +134,7 @@ class PlainRule {
       const std::string ours = text_of(node["field"], a);
       const std::string theirs = text_of(node["field"], b);
       if (ours.empty() || theirs.empty()) return node["blank"] == "match";
-      const double distance = measure(node["metric"], ours, theirs);
+      const double distance = measure(node, ours, theirs);
       const double radius = node.value("radius", 1 - node.value("similarity", 1.0));
       const bool is_near = distance <= radius + 1e-9;
       const double similarity = distance == 0 ? 1 : 1 - distance / (node.contains("radius") ? 2 * radius : 1);

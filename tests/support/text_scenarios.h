@@ -56,6 +56,31 @@ inline Scenario edit_scenario(const index::Metric* metric, unsigned radius, std:
           .loosest = {static_cast<std::uint32_t>(4 * longest)}};
 }
 
+inline DistanceFunction plain_share(const index::Metric* metric) {
+  return metric == &index::kLevenshtein ? plain_levenshtein_share
+         : metric == &index::kOsa       ? plain_osa_share
+         : metric == &index::kIndel     ? plain_indel_share
+                                        : plain_jaro_winkler;
+}
+
+// Strings under a similarity. The edits that make one from another suit its length.
+inline Scenario similar_scenario(const index::Metric* metric, unsigned percent, const std::string& algorithm,
+                                 const Alphabet& alphabet, std::size_t longest, std::size_t rows) {
+  Scenario scenario = edit_scenario(metric, 0, algorithm, alphabet, longest, rows);
+  scenario.name = fmt::format("{}{}pc_{}_{}of{}", metric->name, percent, algorithm, longest, alphabet.size());
+  scenario.settings.similarity = percent / 100.0;
+  scenario.settings.threshold = index::threshold_of_similarity(scenario.settings.similarity);
+  scenario.distance = plain_share(metric);
+  scenario.value_near = [=](Dice& dice, const std::string& text) {
+    const std::size_t edits = plain_code_points(text).size() * (100 - percent) * dice.pick({1, 2}) / 100;
+    return edit_scenario(metric, edits, algorithm, alphabet, longest, rows).value_near(dice, text);
+  };
+  scenario.tighter = {100 - percent, 200};
+  scenario.looser = {120 - percent, 120};
+  scenario.loosest = {1};
+  return scenario;
+}
+
 // The values near one are an edit away, so many have its size and most of its bytes.
 inline Scenario equal_scenario(const std::string& algorithm, std::size_t rows) {
   Scenario scenario = edit_scenario(&index::kEqual, 0, algorithm, kSkewed, 8, rows);
@@ -119,6 +144,9 @@ inline std::vector<Scenario> text_scenarios() {
       edit_scenario(&index::kIndel, 3, "splitting", kScripts, 24, 100),
       edit_scenario(&index::kLevenshtein, 1, "anchors", kBases, 14, 100),
       edit_scenario(&index::kOsa, 2, "naive", kSkewed, 20, 60),
+      similar_scenario(&index::kJaroWinkler, 90, "overlap", kScripts, 14, 150),
+      similar_scenario(&index::kOsa, 80, "subsequence", kScripts, 14, 100),
+      similar_scenario(&index::kLevenshtein, 90, "splitting", kBases, 120, 50),
       equal_scenario("hash", 200),
       equal_scenario("naive", 60),
       set_scenario(80, "auto", 400, 20, 300),

@@ -63,8 +63,13 @@ double Ball::count(std::uint32_t size, std::uint32_t radius) const {
 
 SchemeFactory ball_factory(std::string_view algorithm, ShortKeys keys) {
   const auto choose = [keys](const Planning& planning) {
-    const std::uint32_t radius = planning.settings.threshold.whole();
-    return keys.bearable(planning.settings, radius < 15 ? 31 - 2 * radius : 0);
+    const auto fits = [&](std::uint32_t size) {
+      const std::uint32_t radius = radius_at(keys.model, planning.settings, size);
+      return radius < 15 && size + 2 * radius <= 31;
+    };
+    std::uint32_t longest = 0;
+    while (fits(longest + 1)) ++longest;
+    return keys.bearable(planning.settings, longest);
   };
   return keyed::factory(algorithm, choose, keys);
 }

@@ -6,7 +6,7 @@
 // The verifier and the algorithms for edit distance, a file each.
 namespace nearjoin::index::edit {
 
-std::unique_ptr<keyed::Verifier> verifier(EditModel model);
+std::unique_ptr<keyed::Verifier> verifier(EditModel model, const Settings& settings);
 
 SchemeFactory splitting(EditModel model);
 SchemeFactory subsequence(EditModel model);

@@ -147,18 +147,18 @@ void ShortStrings::load(const nlohmann::json& object) {
 
 keyed::MakeKeyGenerator ShortKeys::operator()(const Settings& settings, ShortStrings choices,
                                               Use /*use*/) const {
-  return [*this, radius = settings.threshold.whole(), choices] {
+  return keys_for(model, settings, [*this, choices](std::uint32_t radius) {
     return std::make_unique<ByLength>(*this, radius, choices.longest_short);
-  };
+  });
 }
 
 ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest) const {
-  const Distance threshold = settings.threshold;
-  const std::unique_ptr<KeyGenerator> keys = make(model, threshold.whole());
   const auto is_bearable = [&](std::uint32_t size) {
-    const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + threshold.whole());
+    const std::uint32_t radius = radius_at(model, settings, size);
+    const std::unique_ptr<KeyGenerator> keys = make(model, radius);
+    const std::uint32_t query_size = keyed::as_size(std::uint64_t{size} + radius);
     return keys->count_stored(size) <= kBearableKeys &&
-           keys->count_probed({{}, query_size, threshold, {size, size}}) <= 16 * kBearableKeys;
+           keys->count_probed({{}, query_size, {radius}, {size, size}}) <= 16 * kBearableKeys;
   };
   std::uint32_t size = 0;
   while (size < longest && is_bearable(size + 1)) ++size;
@@ -167,8 +167,8 @@ ShortStrings ShortKeys::bearable(const Settings& settings, std::uint32_t longest
 
 SchemeFactory splitting(EditModel model) {
   return keyed::factory(kName, choose_nothing, [model](const Settings& settings, NoChoices, Use) {
-    return
-        [model, radius = settings.threshold.whole()] { return std::make_unique<Splitting>(model, radius); };
+    return keys_for(model, settings,
+                    [model](std::uint32_t radius) { return std::make_unique<Splitting>(model, radius); });
   });
 }
 

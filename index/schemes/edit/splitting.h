@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/schemes/edit/radii.h"
 #include "index/schemes/edit/schemes.h"
 
 // The other algorithms for edit distance have more keys the longer a string is. Each serves strings up to the

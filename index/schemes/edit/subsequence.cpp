@@ -17,6 +17,7 @@ using keyed::Query;
 constexpr std::string_view kName = "subsequence";
 // Deletions are counted in a byte.
 constexpr std::uint32_t kLongest = 255;
+constexpr std::uint32_t kTypicalSize = 12;  // of a short string
 
 // A range of numbers of deletions, with both ends included.
 struct Deletions {
@@ -103,10 +104,11 @@ ShortStrings choose(ShortKeys keys, const Planning& planning) {
 
   // Splitting does badly only where its segments are short.
   const std::uint64_t longest = best.longest_short;
+  const std::uint64_t radius = radius_at(keys.model, settings, kTypicalSize);
   double least_time = std::numeric_limits<double>::max();
   ShortStrings tried = best;
   for (const std::uint64_t segment : {2, 3, 4, 6}) {
-    tried.longest_short = std::min(segment * (std::uint64_t{settings.threshold.whole()} + 1), longest);
+    tried.longest_short = std::min(segment * (radius + 1), longest);
     const double time =
         keyed::estimate_keys(planning, keys(settings, tried, planning.use)().get()).nanoseconds;
     if (time > least_time) break;

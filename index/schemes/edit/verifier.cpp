@@ -1,3 +1,4 @@
+#include "index/schemes/edit/edit_share.h"
 #include "index/schemes/edit/schemes.h"
 #include "index/text/unicode.h"
 
@@ -10,7 +11,7 @@ using keyed::Sketch;
 
 // Code points fall into 32 classes. A signature has one bit for each class that occurs, and another if it
 // occurs twice, so an insertion or a deletion flips at most one.
-class EditVerifier final : public keyed::Verifier {
+class EditVerifier : public keyed::Verifier {
  public:
   explicit EditVerifier(EditModel model) : substitutes_(model.substitutes), pattern_(model) {}
 
@@ -55,8 +56,50 @@ class EditVerifier final : public keyed::Verifier {
   std::vector<char32_t> points_;
 };
 
+// Under a similarity, the distance is the edits as a share of the length.
+class ShareVerifier final : public EditVerifier {
+ public:
+  explicit ShareVerifier(EditModel model) : EditVerifier(model), model_(model) {}
+
+  Sizes partners(std::uint32_t size, Distance limit) const override {
+    return EditShare(model_, limit).partners(size);
+  }
+
+  // Rounding the edits before they are doubled would make the bound waver with the size.
+  std::uint32_t most_flips(std::uint32_t size, std::uint32_t other_size, Distance limit) const override {
+    const EditShare share(model_, limit);
+    if (!model_.substitutes) return std::min(share.most_edits(size, other_size), 64U);
+    const std::int64_t gap = std::abs(std::int64_t{size} - other_size);
+    return std::clamp<std::int64_t>(share.most_edits(2 * size, 2 * other_size) - gap, 0, 64);
+  }
+
+  void set_query(std::string_view query) override {
+    EditVerifier::set_query(query);
+    query_size_ = size_of(query);
+  }
+  std::optional<Distance> distance(std::string_view value, Distance limit) override {
+    const EditShare share(model_, limit);
+    const std::uint32_t size = size_of(value);
+    std::optional<Distance> found = EditVerifier::distance(value, {share.most_edits(query_size_, size)});
+    if (found && !found->is_zero()) found->denominator = share.length(query_size_, size);
+    return found;
+  }
+
+  double rejection_time(double size, Distance limit) const override {
+    const auto whole = static_cast<std::uint32_t>(size);
+    return 10 + EditVerifier::rejection_time(size, {EditShare(model_, limit).most_edits(whole, whole)});
+  }
+
+ private:
+  EditModel model_;
+  std::uint32_t query_size_ = 0;
+};
+
 }  // namespace
 
-std::unique_ptr<keyed::Verifier> verifier(EditModel model) { return std::make_unique<EditVerifier>(model); }
+std::unique_ptr<keyed::Verifier> verifier(EditModel model, const Settings& settings) {
+  if (settings.has_similarity()) return std::make_unique<ShareVerifier>(model);
+  return std::make_unique<EditVerifier>(model);
+}
 
 }  // namespace nearjoin::index::edit

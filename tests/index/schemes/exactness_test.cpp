@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "index/metrics/registry.h"
 #include "tests/index/schemes/truth.h"
 #include "tests/support/hamming_scenarios.h"
@@ -104,9 +106,20 @@ std::vector<Scenario> varied_scenarios() {
       const bool lists_balls = algorithm == "ball1" || algorithm == "ball2" || algorithm == "anchors";
       scenarios.push_back(edit_scenario(metric, 1, algorithm, kBases, 40, 100));
       scenarios.push_back(edit_scenario(metric, 2, algorithm, kScripts, 12, lists_balls ? 40 : 200));
+      scenarios.push_back(similar_scenario(metric, 88, algorithm, kBases, lists_balls ? 11 : 24, 60));
       if (lists_balls) continue;
+      scenarios.push_back(similar_scenario(metric, 70, algorithm, kSkewed, 12, 100));
       scenarios.push_back(edit_scenario(metric, 3, algorithm, kSkewed, 14, 150));
       scenarios.push_back(edit_scenario(metric, 9, algorithm, kScripts, 90, 40));
+    }
+    // The longer of these strings are keyed by grams.
+    for (const unsigned percent : {30, 70, 80, 93, 100})
+      scenarios.push_back(similar_scenario(metric, percent, "splitting", kScripts, 200, 30));
+  }
+  for (const std::string algorithm : {"auto", "naive", "overlap"}) {
+    for (const unsigned percent : {50, 70, 80, 90, 97, 100}) {
+      scenarios.push_back(similar_scenario(&kJaroWinkler, percent, algorithm, kSkewed, 12, 150));
+      scenarios.push_back(similar_scenario(&kJaroWinkler, percent, algorithm, kScripts, 130, 40));
     }
   }
   for (const std::string algorithm : {"auto", "naive", "prefix", "splitting", "bitmap"}) {
@@ -133,13 +146,18 @@ void expect_exact(Settings settings, const Truth& truth, std::span<const Distanc
   ASSERT_TRUE(settings.algorithm != "naive" || joins_exactly(settings, truth)) << "with 10 reducers";
 }
 
-TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
+std::set<std::string> all_short_texts() {
   std::set<std::string> strings;
   for (unsigned bits = 2; bits < 128; ++bits) {
     std::string text;
     for (unsigned rest = bits; rest > 1; rest /= 2) text += rest % 2 == 0 ? "a" : "ж";
     strings.insert(text);
   }
+  return strings;
+}
+
+TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
+  const std::set<std::string> strings = all_short_texts();
   for (const Metric* metric : {&kLevenshtein, &kOsa, &kIndel}) {
     const Truth truth(strings, plain_distance(metric));
     for (const std::string algorithm :
@@ -150,6 +168,50 @@ TEST(AllShortTexts, GiveEachPairOnceAtEveryRadius) {
         SCOPED_TRACE(fmt::format("radius {}", radius));
         const std::array<Distance, 3> thresholds{{{radius / 2}, {radius}, {radius + 1}}};
         expect_exact({.metric = metric, .threshold = {radius}, .algorithm = algorithm}, truth, thresholds);
+      }
+    }
+  }
+}
+
+TEST(AllShortTexts, GiveEachPairOnceAtSimilaritiesThatTheyMeetExactly) {
+  const std::set<std::string> strings = all_short_texts();
+  const std::array<Distance, 7> thresholds{{{0}, {1, 10}, {1, 6}, {1, 5}, {3, 10}, {1, 3}, {2, 3}}};
+  for (const Metric* metric : {&kLevenshtein, &kOsa, &kIndel, &kJaroWinkler}) {
+    const Truth truth(strings, plain_share(metric));
+    for (const std::string_view algorithm : algorithms_of(*metric)) {
+      for (const Distance planned :
+           std::span(thresholds).first(algorithm.starts_with('s') || metric == &kJaroWinkler ? 7 : 3)) {
+        const double similarity =
+            1 - static_cast<double>(planned.numerator) / static_cast<double>(planned.denominator);
+        const std::array<Distance, 3> asked{{{planned.numerator, 2 * planned.denominator}, planned, {3, 4}}};
+        expect_exact({.metric = metric,
+                      .threshold = planned,
+                      .similarity = similarity,
+                      .algorithm = std::string(algorithm)},
+                     truth, asked);
+      }
+    }
+  }
+}
+
+// The planner gives so few values only the shallowest keys.
+TEST(Overlap, IsExactAtEveryDepth) {
+  for (const unsigned percent : {78, 90, 95}) {
+    for (const Alphabet* alphabet : {&kSkewed, &kScripts}) {
+      const Scenario scenario = similar_scenario(&kJaroWinkler, percent, "overlap", *alphabet, 24, 0);
+      Dice dice(percent);
+      ValueSource source(scenario, dice);
+      std::set<std::string> values;
+      while (values.size() < 200) values.insert(source.next());
+      values.erase("");
+      const Truth truth(values, scenario.distance);
+      for (unsigned depth = 2; depth <= 6; ++depth) {
+        const nlohmann::json plan{
+            {"algorithm", "overlap"}, {"depth", depth}, {"common_points", {0x436, 't', 'a'}}};
+        Index index = Index::of(make_scheme(scenario.settings, plan_from_json(scenario.settings, plan)));
+        index.apply({}, truth.postings(0, truth.size()), InsertMode::all_new);
+        EXPECT_TRUE(finds_exactly(index, truth, {scenario.settings.threshold, kClaimedSize}))
+            << scenario.name << " at the depth " << depth;
       }
     }
   }

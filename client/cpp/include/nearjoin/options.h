@@ -12,7 +12,7 @@
 // The names and meanings are those of openapi.yaml, and what is left out takes the server's default.
 namespace nearjoin::client {
 
-enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash, none };
+enum class Metric : std::uint8_t { hamming, levenshtein, osa, indel, jaccard, simhash, none, jaro_winkler };
 // An answer has this in place of a metric that the enum lacks, and the metric's name in `metric_name`.
 inline constexpr Metric kOtherMetric{255};
 
