@@ -22,6 +22,7 @@ from report import BenchError, duration, duration_beside, markdown_table, progre
 from sets import Pairs
 from text_peers import RUNS
 
+RADII = (1, 2)
 DOCUMENT_PACKAGES = ("linux-doc-6.1", "linux-doc-6.12")
 
 Cutter = Callable[[list[str]], Iterator[set[str]]]
@@ -37,8 +38,7 @@ class Words:
 
 
 WORDS = {
-    "r1": Words("metric=levenshtein&radius", 1, text_peers.levenshtein_on_sample),
-    "r2": Words("metric=levenshtein&radius", 2, text_peers.levenshtein_on_sample),
+    **{f"r{r}": Words("metric=levenshtein&radius", r, text_peers.levenshtein_on_sample) for r in RADII},
     "jw": Words("metric=jaro_winkler&similarity", 0.9, text_peers.jaro_winkler_on_sample),
 }
 
@@ -67,7 +67,7 @@ class Workload:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     for option, meaning in (
-        ("--words", "the first word of each line; adds the workloads FILE-r1, FILE-r2 and FILE-jw"),
+        ("--words", "the first word of each line; adds workloads such as FILE-r1"),
         ("--baskets", "a set on each line, with spaces between its items; adds a workload"),
         ("--titles", "a title on each line; adds a workload"),
     ):

@@ -210,6 +210,12 @@ bool join_whole(const Version& version, index::Distance threshold, const PairVis
 }
 
 void require_comparable(const Definition& one, const Definition& other) {
+  if (one.settings.metric == other.settings.metric &&
+      one.settings.has_similarity() != other.settings.has_similarity()) {
+    refuse(
+        fmt::format("the values of {} and {} cannot be compared: one has a radius and the other a similarity",
+                    one.name, other.name));
+  }
   index::Settings alike = other.settings;
   alike.threshold = one.settings.threshold;
   alike.similarity = one.settings.similarity;
