@@ -50,7 +50,7 @@ nlohmann::json write_similarity(const Settings& settings) {
 constexpr Setting kDecimalRadius{"radius", read_radius, write_radius, "the largest difference that matches"};
 constexpr Setting kLeastRatio{"similarity", read_similarity, write_similarity,
                               "the least ratio that matches"};
-constexpr Setting kDecimalMarkSetting = convention_setting<kDecimalMarks, &Settings::date_order>();
+constexpr Setting kDecimalMarkSetting = convention_setting<kDecimalMarks, &Settings::decimal_mark>();
 
 }  // namespace
 
@@ -61,7 +61,7 @@ const Metric kNumeric{
     .values = formats::ValueKind::text,
     .parser =
         [](const Settings& settings, bool gives_originals) {
-          return make_number_parser(static_cast<unsigned>(settings.date_order), gives_originals);
+          return make_number_parser(static_cast<unsigned>(settings.decimal_mark), gives_originals);
         },
     .verifier = numbers::verifier,
     .schemes = numbers::schemes,

@@ -16,8 +16,10 @@ inline constexpr std::string_view kAutomatic = "auto";
 inline constexpr std::string_view kNaive = "naive";
 
 enum class DateOrder : std::uint8_t { unknown, dmy, mdy, ymd };
+enum class DecimalMark : std::uint8_t { unknown, point, comma };
 
 class Rule;
+class WordWeights;
 
 // A rule over several fields, in the place of a single metric's settings.
 struct RuleSetting {
@@ -26,6 +28,14 @@ struct RuleSetting {
   std::vector<std::string> fields;   // that it names, each once
 
   bool operator==(const RuleSetting& other) const { return json == other.json; }
+};
+
+// How much each word counts. Without them, all count alike.
+struct WordWeightsSetting {
+  std::shared_ptr<const WordWeights> weights;
+  std::string json;
+
+  bool operator==(const WordWeightsSetting& other) const { return json == other.json; }
 };
 
 // What a collection or a one-shot join compares, and how.
@@ -38,6 +48,8 @@ struct Settings {
   std::string algorithm{kAutomatic};
   std::uint64_t reducers = 1;  // of a one-shot naive join; no part of the JSON
   DateOrder date_order = DateOrder::unknown;
+  DecimalMark decimal_mark = DecimalMark::unknown;
+  WordWeightsSetting word_weights;
   RuleSetting rule;
   std::uint64_t ttl = 0;  // the seconds for which a collection keeps a record; 0 is for ever
 

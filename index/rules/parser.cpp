@@ -73,7 +73,7 @@ class RuleParser final : public ValueParser {
     for (const Rule::Part& part : rule_->parts) {
       Settings settings = rule_->clauses[part.clause].settings;
       if (settings.date_order == DateOrder::unknown) settings.date_order = whole.date_order;
-      if (settings.date_order == DateOrder::unknown) settings.date_order = whole.date_order;
+      if (settings.decimal_mark == DecimalMark::unknown) settings.decimal_mark = whole.decimal_mark;
       parsers_.push_back(settings.metric->parser != nullptr ? settings.metric->parser(settings, false)
                                                             : std::make_unique<CodeParser>(settings.bits));
     }

@@ -5,7 +5,7 @@
 // Where such a pass is dear, as for a country that most rows share, the planner goes on. It takes the
 // condition as met, and those of the earlier passes as unmet, cuts the rule again, and tries a pass for each
 // pair of conditions in the place of the one. So the passes are the leaves of a decision tree over all pairs
-// of rows.
+// of rows. The alternatives of an `any` at the top each get a tree of their own.
 
 #include <algorithm>
 #include <numeric>
@@ -24,7 +24,8 @@ class Planner {
   explicit Planner(const Planning& planning) : rule_(*planning.settings.rule.rule), census_(planning, {}) {}
 
   Passes plan() {
-    Passes planned{cover().passes};
+    Passes planned;
+    add_passes_for(rule_.root, planned.passes);
     // A rule that can never hold still needs a table.
     if (planned.passes.empty()) planned.passes.push_back(census_.cheapest_pass({{0}}));
     for (const Pass& pass : planned.passes) {
@@ -48,14 +49,23 @@ class Planner {
     double time = 0;
   };
 
-  // Covers the pairs that meet the rule and `met_`, and none of `unmet_`.
+  void add_passes_for(const Rule::Node& node, std::vector<Pass>& passes) {
+    if (node.is_any()) {
+      for (const Rule::Node& child : node.children) add_passes_for(child, passes);
+      return;
+    }
+    goal_ = &node;
+    std::ranges::move(cover().passes, std::back_inserter(passes));
+  }
+
+  // Covers the pairs that meet the goal and `met_`, and none of `unmet_`.
   Cover cover() {
     stop_if_cancelled();
-    if (truth_of(rule_.root) == Truth::no) return {};
+    if (truth_of(*goal_) == Truth::no) return {};
     const Pass own = census_.cheapest_pass(met_);
     Cover whole{{own}, census_.estimate(own).nanoseconds};
     if (!met_.empty() && (met_.size() == kMostConditions || census_.is_spent())) return whole;
-    std::optional<Cut> cut = cut_of(rule_.root);
+    std::optional<Cut> cut = cut_of(*goal_);
     if (!cut) return whole;
 
     std::ranges::sort(cut->conditions);
@@ -140,6 +150,7 @@ class Planner {
 
   const Rule& rule_;
   Census census_;
+  const Rule::Node* goal_ = nullptr;
   std::vector<Condition> met_;
   std::vector<Condition> unmet_;
 };

@@ -48,7 +48,7 @@ Json weight_to_json(std::int64_t units) {
 bool read_alike(const Settings& one, const Settings& other) {
   return one.metric->parser == other.metric->parser && one.metric->values == other.metric->values &&
          one.text == other.text && one.bits == other.bits && one.date_order == other.date_order &&
-         one.date_order == other.date_order;
+         one.decimal_mark == other.decimal_mark && one.word_weights == other.word_weights;
 }
 
 class RuleReader {

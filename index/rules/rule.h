@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -43,6 +44,12 @@ class Rule {
     std::int64_t weight = kUnitWeight;  // in its parent
     std::int64_t least = 0;             // that the children can add up to
     std::int64_t most = 0;
+
+    // Whether it holds just if one of its children does.
+    bool is_any() const {
+      return needed > 0 &&
+             std::ranges::all_of(children, [&](const Node& child) { return child.weight >= needed; });
+    }
   };
 
   std::vector<std::string> fields;

@@ -222,7 +222,7 @@ void require_comparable(const Definition& one, const Definition& other) {
   alike.algorithm = one.settings.algorithm;
   alike.ttl = one.settings.ttl;
   alike.date_order = one.settings.date_order;
-  alike.date_order = one.settings.date_order;
+  alike.decimal_mark = one.settings.decimal_mark;
   if (alike == one.settings) return;
   const nlohmann::json ours = index::settings_to_json(one.settings);
   const nlohmann::json theirs = index::settings_to_json(alike);

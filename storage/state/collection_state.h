@@ -37,10 +37,6 @@ class CollectionState {
   void throw_if_dropped() const;
 
   const std::shared_ptr<FeedEnd>& feed_end() const { return feed_end_; }
-  // Returns true once the seq has been given out or the collection dropped, and false at the time-out.
-  bool wait_for_seq(Seq seq, std::chrono::milliseconds timeout) const {
-    return feed_end_->wait_past(seq, timeout);
-  }
 
  private:
   SharedResources& shared_;

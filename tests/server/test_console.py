@@ -176,10 +176,13 @@ class Console(ApiTest):
 
     def test_the_form_has_each_metrics_settings(self):
         self.open()
-        self.choose("twice.txt", b"20240304\n20240304\n")
         for metric in self.server.get("/v1/metrics").json()["metrics"]:
             if metric["values"] == "anything":
                 continue
+            self.choose(
+                f"{metric['name']}.txt", (b"2024030a\n" if metric["values"] == "hash" else b"20240304\n") * 2
+            )
+            self.expect("#results h2", "1 duplicate")
             Select(self.find("[name=metric]")).select_by_value(metric["name"])
             self.expect("#results h2", "1 duplicate")
             controls = self.browser.find_elements(By.CSS_SELECTOR, "form:has(#reading) [name]:enabled")

@@ -24,7 +24,7 @@ class Expiry(ApiTest):
     def exported(self, path: str = C) -> dict[str, dict]:
         return {record["id"]: record for record in self.server.get(f"{path}/records").rows()}
 
-    def assert_lasts(self, ttl: int, body: str, **parameters: object) -> None:
+    def assert_lasts(self, ttl: int, body: str, /, **parameters: object) -> None:
         before = time.time()
         self.store(body, **parameters)
         lasts = seconds_of(self.server.get(f"{C}/records/a").json()) - ttl

@@ -173,6 +173,12 @@ class Numbers(ApiTest):
                     self.server.get(f"{N}/search", value=query, date_order=order).json()["total"], total
                 )
 
+    def test_the_order_and_the_mark_do_not_stand_in_for_each_other(self):
+        clauses = [{"field": name, "metric": name, "radius": 0} for name in ("date", "numeric")]
+        self.create(rule={"any": clauses})
+        self.server.post(f"{N}/records", [{"date": "01/02/2024"}], decimal="comma").error(400, "bad_value")
+        self.server.post(f"{N}/records", [{"date": "01/02/2024", "numeric": "1,5"}], date_order="dmy").ok()
+
     def test_a_reading_outlasts_a_reindex(self):
         self.create(metric="date", radius=1)
         values = ["01/02/2024", "31/01/2024", 20240202, " "]

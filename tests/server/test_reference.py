@@ -63,7 +63,8 @@ class Reference(ApiTest):
                 created = self.server.call("PUT", path, {"metric": metric["name"], **needed}).json()
                 self.assertEqual(created["settings"].keys(), taken - unset | {"metric", "algorithm"})
                 self.assertEqual(metric["algorithms"][0], "auto")
-                stored = self.server.post(f"{path}/records", ["20240304", "20240304"]).json()
+                value = "2024030a" if metric["values"] == "hash" else "20240304"
+                stored = self.server.post(f"{path}/records", [value, value]).json()
                 self.assertEqual(stored["matched"], int(metric["values"] != "anything"))
                 for name, value in examples.items():
                     status = self.server.get(f"{path}/pairs", **{name: value}).status
