@@ -7,6 +7,7 @@
 #include "base/memory_claim.h"
 #include "base/names.h"
 #include "base/strings.h"
+#include "engine/conventions.h"
 #include "engine/thresholds.h"
 #include "engine/verbs.h"
 #include "formats/bytes/charsets.h"
@@ -89,6 +90,7 @@ nlohmann::json given_or_borrowed(Call& call) {
   nlohmann::json borrowed = parse_settings(call.settings_of(*lender));
   for (const char* name : {"algorithm", "ttl"}) borrowed.erase(name);
   for (const auto& setting : borrowed.items()) given.emplace(setting.key(), std::move(setting.value()));
+  move_conventions_into_rule(given);
   return given;
 }
 
@@ -108,6 +110,7 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
       value = option.name == "rule" ? parse_rule(*text)
                                     : nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
   }
+  move_conventions_into_rule(given);
   return given;
 }
 

@@ -40,7 +40,8 @@ Vocabulary make_vocabulary() {
   for (const char* language : {"en", "en_GB", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi",
                                "pl", "cs",    "ro", "hu", "el", "ru", "uk", "tr", "id", "ar", "hi"}) {
     UErrorCode status = U_ZERO_ERROR;
-    const Symbols symbols(language, status);
+    const icu::Locale locale(language);  // a bare name would be taken for that of a calendar
+    const Symbols symbols(locale, status);
     require_success(status);
     for (const auto context : {Symbols::FORMAT, Symbols::STANDALONE}) {
       for (const auto width : {Symbols::WIDE, Symbols::ABBREVIATED}) {
@@ -123,15 +124,22 @@ bool is_plain_timestamp(std::string_view text) {
          text.find_first_not_of("0123456789:.+-Z", 11) == std::string_view::npos;
 }
 
+constexpr const char16_t* kTimeOfDay =
+    uR"(
+    (?: (?: (?<=\d)T | (?<=\d{4}):(?=\d\d:\d\d:) | \b(?:(?:at|à|um)\s+)? )  # what leads up to the hour
+        (?! 2[5-9] | [3-9]\d ) \d\d?
+        (?: :(?![6-9])\d\d (?: :\d\d (?:[.,]\d+)? )?                        # 10:15:00.5
+          | (?: \.\d\d\.\d\d (?:\.\d+)? )? (?=\s?[ap]\.?m) )                # 10.15.00 AM, or 3pm
+        (?: \s?[ap]\.?m\b\.? )?
+      | (?<=\d{8}) T \d{4} (?:\d\d)? | (?<=^\d{8}) \d{6} \b )               # in a compact date
+    (?: \s? (?: (?: Z | UTC | MSK | Uhr | (?-i:[A-Z]{1,3}T) ) \b            # the zone, in up to three ways
+              | [+\-]\d\d? (?: :?\d\d )? | [a-z]+/[a-z][\w/]* | \([^)]*\) | \[[^\]]*\] ) ){0,3})";
+
 std::string without_time(std::string_view text) {
   static const std::unique_ptr<const icu::RegexPattern> time = [] {
     UErrorCode status = U_ZERO_ERROR;
     std::unique_ptr<const icu::RegexPattern> pattern(
-        icu::RegexPattern::compile(uR"((?: (?: (?<=\d)T | \b(?:at\s+)? ) (?! 2[5-9] | [3-9]\d ) \d\d?
-                (?: (?: :(?![6-9])\d\d | (?=\s?[ap]\.?m) ) (?: :\d\d (?:[.,]\d+)? )? (?:\s?[ap]\.?m\b\.?)? )
-              | (?<=\d{8}) T \d{4} (?:\d\d)? )
-            (?: \s? (?: Z | UTC | (?-i:[A-Z]{1,3}T) ) \b )? (?: \s?[+\-]\d\d (?: :?\d\d )? )? (?: \s\(.*\) )?)",
-                                   UREGEX_COMMENTS | UREGEX_CASE_INSENSITIVE, status));
+        icu::RegexPattern::compile(kTimeOfDay, UREGEX_COMMENTS | UREGEX_CASE_INSENSITIVE, status));
     require_success(status);
     return pattern;
   }();

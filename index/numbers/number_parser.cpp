@@ -8,6 +8,7 @@
 #include <unicode/ucurr.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "index/text/unicode.h"
@@ -35,62 +36,87 @@ std::string_view take_digits(std::string_view& text) {
 
 // A text, taken apart into its figures and what stands around them.
 struct Amount {
-  std::string_view figures;  // from the first digit or decimal mark to the last digit
+  std::string figures;  // from the first digit or decimal mark to the last digit
   bool is_negative = false;
+  bool starts_with_currency = false;
   bool ends_in_currency = false;
 };
 
-// Takes USD, and the letters of R$ and US$.
-bool is_currency(std::string_view letters, bool has_symbol) {
-  if (has_symbol) return letters.size() <= 2;
-  if (letters.size() != 3) return false;
-  const std::u16string code(letters.begin(), letters.end());
+// Codes such as USD, and short names such as kr and zł. One letter is too few, since 5K is no amount of kyat.
+std::set<icu::UnicodeString> make_currency_names() {
+  std::set<icu::UnicodeString> names{u"Fr", u"руб", u"円", u"元", u"원"};
   UErrorCode status = U_ZERO_ERROR;
-  return ucurr_isAvailable(code.c_str(), U_DATE_MIN, U_DATE_MAX, &status) != 0;
+  const icu::LocalUEnumerationPointer codes(ucurr_openISOCurrencies(UCURR_ALL, &status));
+  while (const UChar* code = uenum_unext(codes.getAlias(), nullptr, &status)) {
+    names.emplace(code);
+    std::int32_t length = 0;
+    const UChar* name = ucurr_getName(code, "en", UCURR_NARROW_SYMBOL_NAME, nullptr, &length, &status);
+    if (length > 1) names.emplace(name, length);
+  }
+  require_success(status);
+  return names;
+}
+
+// Beside a symbol, it also takes the letters of R$ and US$, but not those of 5 M€ and 5 K€.
+bool is_currency(const icu::UnicodeString& letters, bool has_symbol) {
+  const bool is_a_multiplier = letters == u"K" || letters == u"M" || letters == u"B" || letters == u"MM";
+  if (has_symbol && letters.length() <= 2 && letters == icu::UnicodeString(letters).toUpper("en") &&
+      !is_a_multiplier)
+    return true;
+  static const std::set<icu::UnicodeString> names = make_currency_names();
+  return names.contains(letters);
 }
 
 // Reads what stands on one side of the figures, and adds its signs and brackets to `signs`. Returns whether
 // it names a currency, or nothing if it does not belong beside a number.
 std::optional<bool> read_affix(std::string_view affix, std::string& signs) {
-  std::string letters;
+  icu::UnicodeString letters;
   bool has_symbol = false;
   for (std::size_t at = 0; at < affix.size();) {
     const UChar32 c = next_code_point(affix, at);
-    if (c >= 'A' && c <= 'Z') {
-      letters += static_cast<char>(c);
+    if (is_letter(c)) {
+      letters += c;
     } else if (c == '(' || c == ')' || c == '+') {
       signs += static_cast<char>(c);
     } else if (u_hasBinaryProperty(c, UCHAR_DASH) != 0) {
       signs += '-';
     } else if (u_charType(c) == U_CURRENCY_SYMBOL && !has_symbol) {
       has_symbol = true;
-    } else if (!is_white(c) && u_charType(c) != U_FORMAT_CHAR) {
+    } else if (!is_white(c) && u_charType(c) != U_FORMAT_CHAR && (c != '.' || letters.length() == 0)) {
       return std::nullopt;
     }
   }
-  if (!letters.empty() && !is_currency(letters, has_symbol)) return std::nullopt;
-  return has_symbol || !letters.empty();
+  if (letters.length() == 0) return has_symbol;
+  return is_currency(letters, has_symbol) ? std::optional(true) : std::nullopt;
 }
 
 std::optional<Amount> amount_in(std::string_view text) {
   std::size_t begin = text.size();
   std::size_t end = 0;
+  bool follows_a_word = false;  // as the point of Rs.500 does
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t start = at;
     const UChar32 c = next_code_point(text, at);
     const bool is_a_digit = u_isdigit(c) != 0;
-    if (is_a_digit || c == '.' || c == ',') begin = std::min(begin, start);
+    if (is_a_digit || (c == '.' && !follows_a_word) || c == ',') begin = std::min(begin, start);
     if (is_a_digit) end = at;
+    follows_a_word = u_islower(c) != 0;
   }
   if (end == 0) return std::nullopt;
+  std::string_view rest = text.substr(end);
+  // In 12,- the dash stands for no cents.
+  const bool has_no_cents = rest.starts_with(",-") || rest.starts_with(".-");
+  if (has_no_cents) rest.remove_prefix(2);
   std::string signs;
   const std::optional<bool> before = read_affix(text.substr(0, begin), signs);
   signs += '0';
-  const std::optional<bool> after = read_affix(text.substr(end), signs);
-  if (!before || !after || (*before && *after)) return std::nullopt;
+  const std::optional<bool> after = read_affix(rest, signs);
+  if (!before || !after) return std::nullopt;
   const bool is_negative = signs == "-0" || signs == "0-" || signs == "(0)";
   if (!is_negative && signs != "0" && signs != "+0") return std::nullopt;
-  return Amount{text.substr(begin, end - begin), is_negative, *after};
+  return Amount{
+      std::string(text.substr(begin, end - begin)) + (has_no_cents ? std::string{text[end], '0'} : ""),
+      is_negative, *before, *after};
 }
 
 // A plain number has a decimal point, but that of 1.234 could also set off thousands.
@@ -150,8 +176,11 @@ class NumberParser final : public ConventionParser {
     for (std::optional<Decimal>& reading : readings.under) {
       if (reading && amount->is_negative) reading->digits = -reading->digits;
     }
-    // Where the currency comes last, a decimal comma is as likely as a point.
-    readings.presumes_the_first = !amount->ends_in_currency;
+    // Money seldom has three decimals, so €1.234 is in doubt. Where the currency comes last, a decimal comma
+    // is as likely as a point.
+    readings.presumes_the_first = amount->starts_with_currency
+                                      ? amount->figures.find('.') == std::string::npos
+                                      : !amount->ends_in_currency;
     return readings;
   }
 

@@ -68,6 +68,9 @@ class Numbers(ApiTest):
                 "1.234,5 EUR",
             ),
             (12, "$12", "12 €", "12.", "R$ 12,00", "CHF 12"),
+            (12, "12,- €", "Fr. 12.-", "12 kr.", "12,00 zł", "Rs.12", "$12 USD", "12円", "12 руб."),
+            (0.5, "US$.50", "USD .5"),
+            (1234, "1.234,-", "Rs. 1,234"),
             (-5, "(5)", "−5", "-$5", "$-5", "($5.00)", "5-", "-5,0"),
             (1234567, "1,234,567", "1.234.567", "12,34,567", "1 234 567"),
             (0.125, "0,125", "0.125", ".125", ",125"),
@@ -96,6 +99,12 @@ class Numbers(ApiTest):
                 "1-2",
                 "$",
                 "12 XYZ",
+                "5K",
+                "$5k",
+                "$5M",
+                "5 M€",
+                "5 k€",
+                "$1.5 bn",
             ],
             "not a number",
         )
@@ -109,7 +118,7 @@ class Numbers(ApiTest):
         self.assertEqual(self.join(["1.234", 1234, "2,5"], metric="numeric", radius=0), {(0, 1): 0})
         self.assertEqual(self.join(["1,234", 1.234, "2,5"], metric="numeric", radius=0), {(0, 1): 0})
         self.same("1.234", 1234, metric="numeric", decimal="comma")
-        for values, line in (["2.5", "1,234", "2,5"], 2), (["1.234 €", "5 €"], 1):
+        for values, line in (["2.5", "1,234", "2,5"], 2), (["1.234 €", "5 €"], 1), (["€5", "€1.234"], 2):
             faults = self.faults(values, metric="numeric")
             self.assertEqual(list(faults), [line])
             self.assertIn("set decimal", faults[line])
@@ -128,6 +137,9 @@ class Numbers(ApiTest):
             *("1 de marzo de 2024", "1 марта 2024 г.", "2024-03-01T23:59:59.5-08:00", "2024-03-01 7:05 PM"),
             *("20240301T101500Z", "Fri, 01 Mar 2024 10:00:00 GMT", "Fri Mar  1 10:00:00 CET 2024"),
             *("March 1, 2024 at 3pm", "2024-03-01 10:00:00 +0100", "mar. 1 mars 2024"),
+            *("2024-03-01 10:00:00 +0000 UTC", "2024-03-01T10:00+01:00[Europe/Paris]", "20240301101500"),
+            *("01/Mar/2024:10:15:00 +0000", "01MAR2024:10:15:00", "01-MAR-24 10.15.00.000000 AM"),
+            *("March 1, 2024 at 10:15 AM GMT+1", "1. März 2024 um 10:15 Uhr", "2024-03-01 10:15 Asia/Tokyo"),
         ):
             with self.subTest(spelling):
                 self.same("2024-03-01", spelling, metric="date")
@@ -156,6 +168,17 @@ class Numbers(ApiTest):
             self.assertEqual(list(faults), lines)
             self.assertIn("set date_order", faults[lines[0]])
         self.assertIn("date_order=dmy", self.faults(["02/13/2024"], metric="date", date_order="dmy")[1])
+
+    def test_a_join_under_a_rule_may_give_the_order(self):
+        clauses = [{"field": field, "metric": "date", "radius": 0} for field in ("born", "seen")]
+        rule = {"all": [clauses[0], clauses[1] | {"date_order": "mdy"}]}
+        self.create(rule=rule)
+        rows = [{"born": "01/02/2024", "seen": "01/02/2024"}, {"born": "2024-02-01", "seen": "2024-01-02"}]
+        for source in {"rule": json.dumps(rule)}, {"like": "n"}:
+            for order, pairs in ("dmy", 1), ("mdy", 0):
+                self.assertEqual(
+                    len(self.server.post("/v1/join", rows, date_order=order, **source).rows()), pairs
+                )
 
     def test_a_call_may_give_the_order(self):
         clause = {"metric": "date", "radius": 0}
