@@ -61,6 +61,7 @@ void Census::try_keys(Condition condition, Facts& facts) {
   ConditionKeys keys(rule_, condition, of_clause);
   facts.has_keys = true;
   facts.has_few_keys = keys.are_few();
+  facts.has_one_key = keys.is_single();
   facts.meets.resize(rows_.size() * words_);
   const auto count = static_cast<double>(rows_.size());
   for (const std::string_view row : rows_) {
@@ -171,18 +172,22 @@ Estimate Census::estimate(const Pass& pass) {
 }
 
 Pass Census::cheapest_pass(const std::vector<Condition>& conditions) {
+  std::vector<Condition> always_keyed;
+  std::vector<Condition> others;
   std::vector<std::optional<std::size_t>> sketches;
   for (const Condition condition : conditions) {
-    if (!condition.is_blank) sketches.emplace_back(condition.clause);
+    (has_one_key(condition) ? always_keyed : others).push_back(condition);
+    if (!has_one_key(condition) && !condition.is_blank) sketches.emplace_back(condition.clause);
   }
+  if (sketches.empty() && !always_keyed.empty()) sketches.emplace_back(always_keyed.front().clause);
   if (sketches.empty()) sketches.emplace_back();
 
   Pass best;
-  double least = std::numeric_limits<double>::infinity();
-  for (unsigned subset = 0; subset < 1U << conditions.size(); ++subset) {
-    Pass pass{conditions};
-    for (std::size_t i = 0; i < conditions.size(); ++i) {
-      if ((subset >> i & 1) != 0) pass.keyed.push_back(conditions[i]);
+  std::pair least(std::numeric_limits<double>::infinity(), true);
+  for (unsigned subset = 0; subset < 1U << others.size(); ++subset) {
+    Pass pass{conditions, always_keyed};
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      if ((subset >> i & 1) != 0) pass.keyed.push_back(others[i]);
     }
     // The keys multiply, so one long row must not have many for two conditions.
     const auto has_keys = [this](Condition condition) { return facts_of(condition).has_keys; };
@@ -191,7 +196,9 @@ Pass Census::cheapest_pass(const std::vector<Condition>& conditions) {
       continue;
     for (const std::optional<std::size_t> sketched : sketches) {
       pass.sketched = sketched;
-      if (const double time = estimate(pass).nanoseconds; time < least) {
+      // Where the sample shows no difference, a sketch rules out most if its clause gives no keys.
+      const bool is_keyed = sketched && std::ranges::count(pass.keyed, Condition{*sketched}) > 0;
+      if (const std::pair time(estimate(pass).nanoseconds, is_keyed); time < least) {
         best = pass;
         least = time;
       }

@@ -16,6 +16,8 @@ class Census {
   Estimate estimate(const Pass& pass);
   // Chooses which of the conditions give the keys, and which the sketch.
   Pass cheapest_pass(const std::vector<Condition>& conditions);
+  // Any number of such conditions can key a pass, since they do not multiply a row's keys.
+  bool has_one_key(Condition condition) { return facts_of(condition).has_one_key; }
 
   // Whether planning has taken its share of the time of the work that is planned.
   bool is_spent() const;
@@ -27,6 +29,7 @@ class Census {
   struct Facts {
     bool has_keys = false;
     bool has_few_keys = false;
+    bool has_one_key = false;
     double stored = 0;  // keys, for the average row
     double probed = 0;
     double meetings = 1;  // for a pair that meets at all

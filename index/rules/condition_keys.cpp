@@ -63,9 +63,16 @@ double ConditionKeys::count_probed(std::string_view value) const {
 
 bool ConditionKeys::are_few() const {
   constexpr double kFew = 32;
-  if (!generator_) return true;
+  return !generator_ || stores_at_most(kFew);
+}
+
+bool ConditionKeys::is_single() const {
+  return generator_ && clause_.settings.threshold.is_zero() && stores_at_most(1);
+}
+
+bool ConditionKeys::stores_at_most(double keys) const {
   return std::ranges::all_of(std::array<std::uint32_t, 4>{8, 24, 1000, kMaxValueSize},
-                             [&](std::uint32_t size) { return generator_->count_stored(size) <= kFew; });
+                             [&](std::uint32_t size) { return generator_->count_stored(size) <= keys; });
 }
 
 }  // namespace nearjoin::index::rules

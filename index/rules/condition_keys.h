@@ -19,6 +19,8 @@ class ConditionKeys {
   double count_probed(std::string_view value) const;
   // Whether a row is stored under only a few keys, however long it is.
   bool are_few() const;
+  // Whether a row has just one, as under `equal`.
+  bool is_single() const;
 
   // Null for a blank condition.
   const keyed::KeyGenerator* generator() const { return generator_.get(); }
@@ -26,6 +28,8 @@ class ConditionKeys {
   keyed::Query query_of(std::string_view value) const;
 
  private:
+  bool stores_at_most(double keys) const;
+
   const Rule::Clause& clause_;
   std::unique_ptr<keyed::Verifier> verifier_;
   std::unique_ptr<keyed::KeyGenerator> generator_;

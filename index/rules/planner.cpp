@@ -16,12 +16,14 @@
 namespace nearjoin::index::rules {
 namespace {
 
-constexpr std::size_t kMostConditions = 4;  // of one pass
+constexpr std::size_t kMostConditions = 4;  // of a pass that selects; and of any, with several keys each
 constexpr std::size_t kMostPasses = 64;     // that take the place of one
+constexpr double kFewMeetings = 16;         // for a row, in a pass that selects
 
 class Planner {
  public:
-  explicit Planner(const Planning& planning) : rule_(*planning.settings.rule.rule), census_(planning, {}) {}
+  explicit Planner(const Planning& planning)
+      : rule_(*planning.settings.rule.rule), values_(planning.values), census_(planning, {}) {}
 
   Passes plan() {
     Passes planned;
@@ -63,15 +65,17 @@ class Planner {
     stop_if_cancelled();
     if (truth_of(*goal_) == Truth::no) return {};
     const Pass own = census_.cheapest_pass(met_);
-    Cover whole{{own}, census_.estimate(own).nanoseconds};
-    if (!met_.empty() && (met_.size() == kMostConditions || census_.is_spent())) return whole;
+    const Estimate estimate = census_.estimate(own);
+    Cover whole{{own}, estimate.nanoseconds};
+    if (!met_.empty() && (!may_grow(estimate) || census_.is_spent())) return whole;
     std::optional<Cut> cut = cut_of(*goal_);
     if (!cut) return whole;
 
     std::ranges::sort(cut->conditions);
     const std::size_t unmet_before = unmet_.size();
+    // A condition that costs nothing is taken, for later rows may have a common value that the sample lacks.
     const auto is_better = [&](const Cover& parts) {
-      return parts.time < whole.time && (met_.empty() || parts.passes.size() <= kMostPasses);
+      return parts.time <= whole.time && (met_.empty() || parts.passes.size() <= kMostPasses);
     };
     Cover parts;
     for (auto next = cut->conditions.begin(); next != cut->conditions.end() && is_better(parts); ++next) {
@@ -84,6 +88,15 @@ class Planner {
     }
     unmet_.resize(unmet_before);
     return is_better(parts) ? parts : whole;
+  }
+
+  // Whether the pass for `met_` may get another condition. It takes many columns of a few values each to
+  // select.
+  bool may_grow(const Estimate& estimate) {
+    if (met_.size() < kMostConditions) return true;
+    const std::size_t with_several_keys =
+        std::ranges::count_if(met_, [&](Condition condition) { return !census_.has_one_key(condition); });
+    return with_several_keys < kMostConditions && estimate.cost.comparisons > kFewMeetings * values_;
   }
 
   // Those that can make the clause hold, and are not known to be unmet.
@@ -149,6 +162,7 @@ class Planner {
   }
 
   const Rule& rule_;
+  double values_;
   Census census_;
   const Rule::Node* goal_ = nullptr;
   std::vector<Condition> met_;

@@ -107,6 +107,41 @@ TEST(Rules, CommonValuesAreCombinedUntilTheySelect) {
   EXPECT_LT(cost.comparisons, 20'000.0 * 20'000 / 500);
 }
 
+TEST(Rules, ManyColumnsOfFewValuesAreCombinedToo) {
+  const auto fields = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
+  Dice dice(1);
+  std::vector<Cells> table(20'000);
+  for (Cells& cells : table) {
+    for (const char* field : fields) cells[field] = std::to_string(dice.below(3));
+  }
+  for (const unsigned needed : {12, 11}) {
+    const Settings settings = with_rule(json{{"at_least", needed}, {"of", equal_on(fields)}}.dump());
+    const formats::RowSet rows = rows_of(settings, table);
+    const OneShot join{settings};
+    EXPECT_LT(join.cost(rows).cost.comparisons, 20'000.0 * 20'000 / 200) << needed;
+
+    const std::vector<Cells> some(table.begin(), table.begin() + 1500);
+    Transcript expected;
+    OneShot naive{settings};
+    naive.settings.algorithm = kNaive;
+    naive.pairs(rows_of(settings, some), write_pairs(expected));
+    EXPECT_TRUE(same(pairs_by_a_stored_plan(settings, rows_of(settings, some)), sorted(expected)));
+  }
+}
+
+TEST(Rules, APlanIsReadyForACommonValueThatComesLater) {
+  const Settings settings = with_rule(R"({"all": [{"field": "a", "metric": "equal"},
+      {"field": "b", "metric": "equal"}, {"field": "c", "metric": "osa", "radius": 1}]})");
+  Dice dice(1);
+  std::vector<Cells> table(2000);
+  for (Cells& cells : table) {
+    for (const char* field : {"a", "b", "c"}) cells[field] = std::to_string(dice.below(1 << 30));
+  }
+  const json plan =
+      plan_to_json(settings, choose_plan(settings, {Use::stored, 100'000, rows_of(settings, table).sample}));
+  EXPECT_THAT(plan.dump(), HasSubstr(R"("keyed":[0,2],"sketched":2)"));
+}
+
 TEST(Rules, OneThatNoIndexServesIsRefusedWithItsCost) {
   const Settings settings = with_rule(json{{"any", equal_on({"country", "a", "b", "c", "d", "e"})}}.dump());
   const formats::RowSet rows = coarse_rows(settings, 2000);
