@@ -14,6 +14,7 @@
 #include "client/cpp/file_format.h"
 #include "client/cpp/names.h"
 #include "engine/reading.h"
+#include "formats/bytes/charsets.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -101,7 +102,11 @@ std::string rule_in(const std::string& path) {
     rule.append(part, 0, count);
     if (rule.size() > engine::kMostRuleBytes) refuse("⟦rule⟧ is over 16 MiB");
   }
-  return rule;
+  const auto bytes = [&](std::uint64_t offset, std::span<char> out) {
+    return offset < rule.size() ? rule.copy(out.data(), out.size(), offset) : 0;
+  };
+  std::string text;
+  return formats::decode(bytes, {}, [&](std::string_view decoded) { text += decoded; }) ? text : rule;
 }
 
 engine::Scratch temporary_scratch() {

@@ -95,6 +95,7 @@ class JsonRowParser::Walker {
           is_among(layout_.joined_fields, field.name) || is_among(layout_.object_fields, field.name);
       if (!lacks_id && !field.ever_seen && is_a_part && &field != &fields_.back()) missing = field.name;
     }
+    if (const auto miscased = miscased_field(); miscased && !lacks_id) missing = *miscased;
     const std::string_view advice =
         makes_objects() && !lacks_id ? "; or give it as null" : layout_.if_no_field;
     const std::string_view parameter = lacks_id ? layout_.id_parameter : layout_.value_parameter;
@@ -132,12 +133,18 @@ class JsonRowParser::Walker {
   // A field that no row has is a mistake if another may be meant. A form, though, leaves out what is blank.
   bool may_lack_fields() const {
     if (!makes_objects() || !(layout_.may_omit_fields || any_wrapped_)) return false;
-    const auto is_in_another_case = [&](const Field& field) {
-      return !field.ever_seen &&
-             std::ranges::count(fields_seen_, ascii_lower(excerpt(field.name)), ascii_lower) > 0;
-    };
-    return !any_extra_ || (rows_ == 1 && std::ranges::any_of(object_fields(), &Field::ever_seen) &&
-                           std::ranges::none_of(object_fields(), is_in_another_case));
+    return !any_extra_ ||
+           (rows_ == 1 && std::ranges::any_of(object_fields(), &Field::ever_seen) && !miscased_field());
+  }
+
+  // A field of the object that the rows have only in another letter case.
+  std::optional<std::string_view> miscased_field() const {
+    for (const Field& field : object_fields()) {
+      if (!field.ever_seen &&
+          std::ranges::count(fields_seen_, ascii_lower(excerpt(field.name)), ascii_lower) > 0)
+        return field.name;
+    }
+    return std::nullopt;
   }
 
   // A rule may name a field as an export names its own.

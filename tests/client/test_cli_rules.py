@@ -79,6 +79,12 @@ class Rules(Cli, ApiTest):
         )
         self.assertIn("absent", self.complaint(1, "dedup", "people.txt", "--like", "absent"))
 
+    def test_a_rule_that_windows_saved(self) -> None:
+        for charset in "utf-8-sig", "utf-16":
+            rule = self.file("rule", json.dumps(RULE, indent=2).replace("\n", "\r\n").encode(charset))
+            pairs = rows_in(self.output("join", self.file("people.csv", TABLE), "--rule", rule))
+            self.assertEqual([(pair["a"], pair["b"]) for pair in pairs], [("a", "b")])
+
     def test_mistakes(self) -> None:
         words = "dedup", self.file("people.csv", TABLE), "--rule"
         self.assertIn("cannot open absent", self.complaint(1, *words, "absent"))

@@ -66,6 +66,8 @@ TEST(Objects, AFieldThatNoRowHasIsRefused) {
               HasSubstr(R"(["a", "c"])"));
   EXPECT_THAT(refusal_of([] { objects(R"([{"a":1}])", {"a", "b"}, {.one_shot = true}); }),
               HasSubstr(R"(no row has the field "b")"));
+  EXPECT_THAT(refusal_of([] { objects(R"([{"A":1,"b":2}])", {"a", "b", "c"}); }),
+              HasSubstr(R"(no row has the field "a")"));
   EXPECT_EQ(objects(R"([{"a":1},{"a":2}])", {"a", "b"}).size(), 2);
 }
 
