@@ -332,8 +332,9 @@ paths:
       security: [{apiKey: []}]
       summary: Delete many records
       description: |
-        Give either ids in the body, or a `filter` that is not empty and no body. A filter spares a record that has
-        changed meanwhile and no longer passes.
+        Give either ids in the body, or a `filter` that is not empty and no body. A condition that only holds
+        because no record has its field is a 400. A filter spares a record that has changed meanwhile and no
+        longer passes.
       parameters:
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/format"

@@ -32,7 +32,7 @@ std::vector<index::Input> read_inputs(Call& call) {
     inputs[i] = texts[i].check(widest);
   }
   if (const auto field = call.options.text("across")) {
-    for (const index::Input& input : inputs) index::require_field(input.rows, *field);
+    for (const index::Input& input : inputs) index::require_across(*field, input.rows);
   }
   return inputs;
 }

@@ -5,10 +5,10 @@
 #include "base/cancellation.h"
 #include "engine/answers.h"
 #include "engine/conventions.h"
+#include "engine/database/meta_fields.h"
 #include "engine/database/run.h"
 #include "engine/explainer.h"
 #include "engine/reading.h"
-#include "engine/selecting.h"
 #include "index/metrics/ttl.h"
 
 namespace nearjoin::engine {
@@ -120,8 +120,8 @@ void store(Database& database, Call& call) {
 }
 
 void export_records(Database& database, Call& call) {
-  const index::Filter filter = filter_from(call.options);
   const storage::Snapshot snapshot = database.find(call.name)->snapshot_to_stream();
+  const index::Filter filter = filter_over(snapshot, call.options);
   const index::Settings& settings = snapshot.settings();
   const formats::RowOutput output = call.begin_rows();
   const bool has_expiry_column = output.csv && (settings.ttl > 0 || snapshot.has_expiring_records());
@@ -157,9 +157,7 @@ void remove_record(Database& database, Call& call) {
 }
 
 std::uint64_t remove_by_filter(storage::Collection& collection, Call& call) {
-  const index::Filter filter = filter_from(call.options);
-  if (filter.empty())
-    refuse("an empty '⟦filter⟧' would delete every record; to do that, delete the collection");
+  const index::Filter filter = filter_to_delete_from(collection.snapshot(), call.options);
   if (call.open(0, {}).size > 0) refuse("give either ids or '⟦filter⟧', and not both");
   return collection.remove_passing(filter);
 }

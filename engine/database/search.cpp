@@ -2,6 +2,7 @@
 
 #include "engine/answers.h"
 #include "engine/conventions.h"
+#include "engine/database/meta_fields.h"
 #include "engine/database/run.h"
 #include "engine/explainer.h"
 #include "engine/reading.h"
@@ -26,7 +27,7 @@ struct Search {
     options.limit = call.options.count_if_given("limit").value_or(options.nearest.value_or(options.limit));
     options.ids_only = !include.value && !include.meta && !explainer;
     options.explain = call.options.is_true("explain");
-    options.filter = filter_from(call.options);
+    options.filter = filter_over(snapshot, call.options);
   }
 
   void write(formats::JsonWriter& json, std::string_view query, const index::Answer& answer,
@@ -101,8 +102,9 @@ void search_many(Database& database, Call& call) {
 // that falls with their number. With another collection, that one is the left side, to keep the usual order.
 void join_selected(Call& call, const storage::Snapshot& snapshot, const storage::Snapshot* other,
                    std::optional<index::Distance> threshold, const index::PairSink& sink) {
-  const index::Filter filter = filter_from(call.options);
+  const index::Filter filter = filter_over(snapshot, call.options);
   if (other != nullptr) snapshot.require_comparable_with(*other);
+  if (const auto field = call.options.text("across")) require_across(snapshot, other, *field);
   index::Settings settings = snapshot.settings();
   settings.threshold = threshold.value_or(settings.threshold);
   settings.algorithm = index::kAutomatic;

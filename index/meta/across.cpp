@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/cancellation.h"
 #include "base/coding.h"
 #include "base/text.h"
@@ -22,8 +20,6 @@ bool differ(std::string_view one, std::string_view other) {
   return (is_plain_string(one) && is_plain_string(other)) ||
          !std::is_eq(compare(Comparand(JsonView(one)), Comparand(JsonView(other))));
 }
-
-struct FieldIsThere {};
 
 }  // namespace
 
@@ -57,26 +53,21 @@ PairSink only_across(PairSink sink) {
   };
 }
 
-void require_field(const formats::RowSet& rows, std::string_view field) try {
+void require_across(std::string_view field, const std::function<void(const MetaVisitor&)>& read) {
+  if (const auto others = fields_instead_of(field, read)) {
+    refuse(fmt::format("no row has the field {} beside its id and value; set ⟦across⟧ to one of: {}",
+                       excerpt(field), *others));
+  }
+}
+
+void require_across(std::string_view field, const formats::RowSet& rows) {
   constexpr std::size_t kBatchRows = 256;
-  constexpr std::size_t kMostListed = 30;
-  if (rows.count == 0) return;
-  std::vector<std::string> seen;
-  rows.read(kBatchRows, [&](const formats::Rows& batch) {
-    stop_if_cancelled();
-    for (std::size_t row = 0; row < batch.size(); ++row) {
-      const JsonView meta(batch.metas[row]);
-      if (meta.find(field)) throw FieldIsThere{};
-      for (formats::JsonParts parts(meta); seen.size() < kMostListed && parts.next();) {
-        if (std::string name = excerpt(parts.name()); std::ranges::count(seen, name) == 0)
-          seen.push_back(std::move(name));
-      }
-    }
+  require_across(field, [&](const MetaVisitor& visit) {
+    rows.read(kBatchRows, [&](const formats::Rows& batch) {
+      stop_if_cancelled();
+      for (std::size_t row = 0; row < batch.size(); ++row) visit(batch.metas[row]);
+    });
   });
-  refuse(fmt::format("no row has the field {} beside its id and value; set ⟦across⟧ to one of: [{}]",
-                     excerpt(field), fmt::join(seen, ", ")));
-} catch (const FieldIsThere&) {
-  return;
 }
 
 }  // namespace nearjoin::index

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "formats/row/rows.h"
+#include "index/meta/field_search.h"
 #include "index/model/answers.h"
 
 // Keeps only the pairs whose rows differ in a field of meta. Of a row, a join remembers only the id. So it is
@@ -15,6 +16,7 @@ std::string_view field_in_id(std::string_view id);
 PairSink only_across(PairSink sink);
 
 // Throws bad_request, with the fields that there are, if there are rows and none has this one.
-void require_field(const formats::RowSet& rows, std::string_view field);
+void require_across(std::string_view field, const std::function<void(const MetaVisitor&)>& read);
+void require_across(std::string_view field, const formats::RowSet& rows);
 
 }  // namespace nearjoin::index

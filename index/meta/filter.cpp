@@ -142,4 +142,18 @@ bool Filter::passes(std::string_view meta) const {
   });
 }
 
+std::vector<std::string_view> Filter::fields() const {
+  std::vector<std::string_view> fields;
+  for (const Condition& condition : conditions_) {
+    if (fields.empty() || fields.back() != condition.field) fields.emplace_back(condition.field);
+  }
+  return fields;
+}
+
+bool Filter::passes_without(std::string_view field) const {
+  return std::ranges::all_of(conditions_, [&](const Condition& condition) {
+    return condition.field != field || condition.holds(JsonView()) != condition.is_negated;
+  });
+}
+
 }  // namespace nearjoin::index

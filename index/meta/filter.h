@@ -24,6 +24,10 @@ class Filter {
   bool empty() const { return conditions_.empty(); }
   bool passes(std::string_view meta) const;
 
+  std::vector<std::string_view> fields() const;
+  // Whether the conditions on this field hold for a record that lacks it.
+  bool passes_without(std::string_view field) const;
+
  private:
   struct Condition {
     std::string field;

@@ -239,6 +239,9 @@ class Filters(WithCommand):
     def test_mistakes_are_named_and_delete_nothing(self) -> None:
         for where, cause in [
             ("{}", "every record"),
+            ('{"shpo": {"ne": "a"}}', '"shpo": no record has this field'),
+            ('{"year": {"gt": 0}, "Shop": null}', '"shop"'),
+            ('{"id": {"in": ["1-1"]}}', "sees only meta"),
             ("", "must be a JSON object"),
             ("[1]", "it is a JSON array"),
             ('{"a": 1} x', "column 10"),
@@ -260,6 +263,10 @@ class Filters(WithCommand):
         )
         self.assertEqual(self.record_count(), len(self.rows))
         self.assertIn('"shop"', self.server.post("/v1/join", self.rows, radius=1, across="Shop").complaint())
+        self.assertIn('"shop"', self.server.get(f"{C}/pairs", across="Shop").complaint())
+        self.assertEqual(
+            self.server.post(f"{C}/deletions", None, filter='{"spam": true}').json()["deleted"], 0
+        )
         self.assertIn("across", self.server.get(f"{C}/pairs", across="").complaint())
         self.assertIn(
             "across",

@@ -236,6 +236,11 @@ class People(ApiTest):
         )
         self.assertEqual(self.server.get(R).json()["records"], len(PEOPLE))
 
+    def test_a_filter_on_a_field_of_the_rule_is_refused(self) -> None:
+        for route, more in ("records", {}), ("pairs", {}), ("search", {"id": "a"}):
+            answer = self.server.get(f"{R}/{route}", filter='{"email": "x@a"}', **more)
+            self.assertIn("sees only meta", answer.complaint())
+
     def test_a_form_may_leave_out_fields(self) -> None:
         stored = self.server.post(f"{R}/records", {"email": "X@A", "plan": "trial"}, on_match="skip").json()
         self.assertEqual((stored["skipped"], stored["results"][0]["matches"][0]["id"]), (1, "a"))
