@@ -36,10 +36,20 @@ class Call {
   formats::OutputBuffer& out;  // takes one JSON object, unless the verb begins rows
   const QueryContext& context;
   std::string name;        // of the collection or the backup
-  std::size_t inputs = 1;  // a join may have two
+  std::size_t inputs = 1;  // a join or a match may have two
 
   // Is called once the options have been found sound, and at most once for each input.
   virtual Source open(std::size_t input, const formats::InputOptions& given) = 0;
+  // An attachment is a further file that an option gives, such as labels. By default it is the option's own
+  // text.
+  virtual bool has_attachment(const std::string& option) const { return options.text(option).has_value(); }
+  virtual Source open_attachment(const std::string& option) {
+    const auto text = std::make_shared<std::string>(options.value(option));
+    const auto read_at = [text](std::uint64_t offset, std::span<char> into) {
+      return text->copy(into.data(), into.size(), std::min<std::uint64_t>(offset, text->size()));
+    };
+    return {.bytes = read_at, .size = text->size(), .name = option};
+  }
   virtual Scratch scratch() = 0;
   // Gives a collection's settings as JSON text, for a verb that borrows them. Throws not_found.
   virtual std::string settings_of(const std::string& collection) = 0;
@@ -62,6 +72,9 @@ class Call {
   // These tell a user who watches what is being done, and in the end what came of it.
   virtual void stage(std::string_view /*name*/) {}
   virtual void sum_up(std::string_view /*summary*/) {}
+  // Offers the same call with one option changed, as a next step.
+  virtual void suggest(std::string_view /*purpose*/, std::string_view /*option*/,
+                       std::string_view /*value*/) {}
   // The front end's terms, for failures that an answer lists.
   virtual Wording wording() const { return {}; }
 };

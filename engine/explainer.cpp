@@ -1,5 +1,7 @@
 #include "engine/explainer.h"
 
+#include <fmt/format.h>
+
 #include "base/cancellation.h"
 #include "base/coding.h"
 #include "engine/answers.h"
@@ -16,6 +18,31 @@ void write_names(formats::JsonWriter& json, const index::Rule& rule, const index
   json.key("metric").text(clause.settings.metric->name);
 }
 
+void write_clauses(formats::JsonWriter& json, const index::Rule& rule, index::rules::Judge& judge) {
+  for (std::size_t number = 0; number < rule.clauses.size(); ++number) {
+    write_names(json.begin_object(), rule, rule.clauses[number]);
+    if (const auto distance = judge.measure(number))
+      write_distance(json, *distance, rule.clauses[number].settings);
+    json.key("blank").boolean(judge.is_blank(number)).key("held").boolean(judge.holds(number)).end_object();
+  }
+}
+
+// An item holds if it adds to the score.
+void write_score(formats::JsonWriter& json, const index::Rule& rule, index::rules::Judge& judge) {
+  for (std::size_t item = 0; item < rule.score->items.size(); ++item) {
+    const std::size_t number = rule.score->items[item].clause;
+    write_names(json.begin_object(), rule, rule.clauses[number]);
+    std::optional<index::Distance> distance = judge.scorer().distance(item);
+    if (distance == index::kAnyDistance) distance = judge.measure(number);
+    if (distance) write_distance(json, *distance, rule.clauses[number].settings);
+    const std::int64_t weight = judge.scorer().weight(item);
+    json.key("blank").boolean(!distance).key("held").boolean(weight > 0);
+    json.key("weight")
+        .json(fmt::to_string(static_cast<double>(weight) / index::Rule::kUnitWeight))
+        .end_object();
+  }
+}
+
 }  // namespace
 
 void Explainer::set_query(std::string_view value) {
@@ -28,12 +55,7 @@ void Explainer::write(formats::JsonWriter& json, std::string_view value) {
 
   const index::Rule& rule = *rule_;
   json.key("fields").begin_array();
-  for (std::size_t number = 0; number < rule.clauses.size(); ++number) {
-    write_names(json.begin_object(), rule, rule.clauses[number]);
-    if (const auto distance = judge_.measure(number))
-      write_distance(json, *distance, rule.clauses[number].settings);
-    json.key("blank").boolean(judge_.is_blank(number)).key("held").boolean(judge_.holds(number)).end_object();
-  }
+  rule.score ? write_score(json, rule, judge_) : write_clauses(json, rule, judge_);
   json.end_array();
 }
 

@@ -1,8 +1,6 @@
 // The verb inspect. It finds the layout without being told a field, profiles each column, and suggests
 // settings for the column that tells most rows apart.
 
-#include <simdjson.h>
-
 #include <bit>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -11,15 +9,11 @@
 #include "base/text.h"
 #include "engine/reading.h"
 #include "engine/verbs.h"
-#include "formats/bytes/window.h"
 #include "formats/column_profile.h"
-#include "formats/hash/hash_doubts.h"
-#include "formats/json/json_splitter.h"
-#include "formats/json/json_text.h"
 #include "formats/layouts.h"
+#include "formats/named_cells.h"
 #include "formats/row/cell_screen.h"
 #include "formats/row/faults.h"
-#include "formats/table/table_header.h"
 #include "formats/table/table_outline.h"
 
 namespace nearjoin::engine {
@@ -31,38 +25,6 @@ constexpr std::size_t kSampleRows = 5;
 constexpr std::size_t kSampleCellBytes = 1000;
 constexpr std::size_t kMostJsonColumns = 1000;
 constexpr std::size_t kHashesKept = std::size_t{1} << 20;  // by all columns together, to count distinct cells
-
-// Whether the first line starts with a hash, so that the rest of it is an id.
-bool starts_with_a_hash(const formats::ReadAt& bytes) {
-  formats::Window window(bytes);
-  window.skip_spaces();
-  const std::string_view line = window.peek_line().text;
-  return !formats::hash_among(std::string_view(line.begin(), std::ranges::find_if(line, is_space))).empty();
-}
-
-formats::Layout layout_for(const formats::ReadAt& bytes, const formats::InputOptions& options) {
-  const bool has_hashes = starts_with_a_hash(bytes);
-  if (options.value_field)
-    return formats::layout_of(bytes, options,
-                              {has_hashes ? formats::ValueKind::hash : formats::ValueKind::text_or_array});
-  formats::Layout layout{.escape = options.escape,
-                         .missing = options.missing,
-                         .names_fields = false,
-                         .screens_cells = false,
-                         .value_field_required = false,
-                         .ids_follow_values = has_hashes};
-  const auto likeliest_format = [&] {
-    if (!options.header && formats::starts_as_json(bytes)) return formats::Format::json;
-    const bool is_table =
-        options.header || options.id_field || (!has_hashes && formats::looks_like_a_table(bytes, layout));
-    return is_table ? formats::Format::csv : formats::Format::lines;
-  };
-  formats::set_format(layout, bytes, options.format ? *options.format : likeliest_format(), options);
-  layout.is_keyed =
-      formats::is_json(layout.format) &&
-      formats::is_keyed_object(bytes, layout, options.encoding.value_or(formats::Encoding::hex));
-  return layout;
-}
 
 // Takes rows of any format apart into named cells, and profiles each column.
 class Profiler {
@@ -84,13 +46,9 @@ class Profiler {
         add_cell(columns[i], i < row.cells->size() ? (*row.cells)[i] : "");
       return;
     }
-    if (!row.json.starts_with('{')) add_cell("value", row.value.text, row.json.starts_with('['));
-    if ((layout_.is_keyed || row.json.empty()) && !row.id.text.empty()) add_cell("id", row.id.text);
-    if (!row.json.starts_with('{')) return;
-    // The row lies in a Window, and its splitter has checked it.
-    simdjson::ondemand::document document =
-        parser_.iterate(row.json, row.json.size() + formats::Window::kPadding);
-    add_members(document.get_object(), "");
+    walker_.walk(row, [&](const std::string& name, std::string_view cell, bool is_list) {
+      add_cell(name, cell, is_list);
+    });
   }
 
   std::uint64_t rows = 0;
@@ -107,24 +65,7 @@ class Profiler {
            kBytesForAColumn * columns.size() + kCopiesOfARow * row.source.size();
   }
 
-  void add_members(simdjson::ondemand::object object, const std::string& prefix) {
-    for (simdjson::ondemand::field field : object) {
-      const std::string path = prefix + std::string(field.unescaped_key().value());
-      simdjson::ondemand::value value = field.value();
-      const std::string_view token = trimmed(value.raw_json_token());
-      if (token == "{") {
-        add_members(value.get_object(), path + '.');
-      } else if (token == "[") {
-        add_cell(path, trimmed(simdjson::to_json_string(value).value()), /*is_list=*/true);
-      } else {
-        add_cell(path, token.starts_with('"')
-                           ? value.get_string().value()
-                           : formats::json_literal(token).value_or(formats::RawValue{}).text);
-      }
-    }
-  }
-
-  void add_cell(const std::string& name, std::string_view cell, bool is_list = false) {
+  void add_cell(const std::string& name, std::string_view cell, bool is_list) {
     if (!places_.contains(name)) {
       if (columns.size() == kMostJsonColumns) return;
       places_[name] = columns.size();
@@ -142,20 +83,14 @@ class Profiler {
   const formats::Layout& layout_;
   std::vector<std::string> placeholders_;
   std::map<std::string, std::size_t> places_;
-  simdjson::ondemand::parser parser_;
+  formats::CellWalker walker_{layout_};
 };
-
-bool is_named_like_an_id(std::string_view name) {
-  const std::string lower = ascii_lower(name);
-  return lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") || lower.ends_with("-id") ||
-         lower.ends_with(".id") || name.ends_with("Id");
-}
 
 // Hashes come first, and then the text that tells most rows apart.
 double promise_of(formats::ColumnProfile& column) {
   constexpr double kEnoughBytes = 40;
   if (column.filled == 0 || column.name.empty()) return 0;
-  if (is_named_like_an_id(column.name)) return 1e-9;
+  if (formats::is_named_like_an_id(column.name)) return 1e-9;
   if (column.kind() == "hash") return 1e18;
   const double mean_bytes = static_cast<double>(column.bytes) / static_cast<double>(column.filled);
   return static_cast<double>(column.distinct.count()) * std::min(mean_bytes, kEnoughBytes) *
@@ -194,7 +129,7 @@ Json suggestion(Profiler& profiler, const formats::Layout& layout, const formats
   if (layout.header || value->name != "value" || options.value_field)
     settings["value_field"] = options.value_field.value_or(value->name);
   const auto id = std::ranges::find_if(columns, [&](const formats::ColumnProfile& column) {
-    return is_named_like_an_id(column.name) && column.filled == profiler.rows &&
+    return formats::is_named_like_an_id(column.name) && column.filled == profiler.rows &&
            !column.distinct.any_repeat();
   });
   if (options.id_field || (id != columns.end() && !layout.is_keyed))
@@ -212,7 +147,7 @@ std::string_view format_name(const formats::Layout& layout, const formats::Frami
 
 void inspect_rows(const formats::ReadAt& bytes, const formats::InputOptions& options,
                   formats::OutputBuffer& out) {
-  const formats::Layout layout = layout_for(bytes, options);
+  const formats::Layout layout = formats::guess_layout(bytes, options);
   if (layout.header && !options.header && !options.value_field &&
       std::ranges::any_of(layout.header->names.views(), formats::looks_like_data)) {
     formats::InputOptions headless = options;

@@ -61,10 +61,12 @@ nlohmann::json parse_rule(std::string_view text) try {
   refuse(fmt::format("⟦rule⟧ is not valid JSON: {}", verbatim(cause_of(failure))));
 }
 
-// Has a draft advise the options of the second input.
-void speak_of_other(std::string& draft) {
-  for (const Option& option : row_options())
-    boost::replace_all(draft, "⟦" + option.name, "⟦other_" + option.name);
+// Has a draft advise the options of another input than the first.
+void speak_of(const std::string& prefix, std::string& draft) {
+  for (const Option& option : row_options()) {
+    if (prefix == "other_" || option.name == "charset")
+      boost::replace_all(draft, "⟦" + option.name, "⟦" + prefix + option.name);
+  }
 }
 
 index::Settings settings_to_join(const nlohmann::json& given, const Parameters& parameters,
@@ -79,19 +81,6 @@ index::Settings settings_to_join(const nlohmann::json& given, const Parameters& 
   if (read.metric->takes("bits") && !given.contains("bits")) read.bits = default_bits;
   read.reducers = parameters.count_if_given("reducers").value_or(read.reducers);
   return read;
-}
-
-nlohmann::json given_or_borrowed(Call& call) {
-  nlohmann::json given = settings_json_from(call.options);
-  const std::optional<std::string> lender = call.options.text("like");
-  if (!lender) return given;
-  if (given.contains("metric") || given.contains("rule"))
-    refuse("⟦like⟧ takes the place of ⟦metric⟧ and ⟦rule⟧, so give only one of them");
-  nlohmann::json borrowed = parse_settings(call.settings_of(*lender));
-  for (const char* name : {"algorithm", "ttl"}) borrowed.erase(name);
-  for (const auto& setting : borrowed.items()) given.emplace(setting.key(), std::move(setting.value()));
-  move_conventions_into_rule(given);
-  return given;
 }
 
 }  // namespace
@@ -110,6 +99,19 @@ nlohmann::json settings_json_from(const Parameters& parameters) {
       value = option.name == "rule" ? parse_rule(*text)
                                     : nlohmann::json::parse(*text, nullptr, /*allow_exceptions=*/false);
   }
+  move_conventions_into_rule(given);
+  return given;
+}
+
+nlohmann::json given_or_borrowed_settings(Call& call) {
+  nlohmann::json given = settings_json_from(call.options);
+  const std::optional<std::string> lender = call.options.text("like");
+  if (!lender) return given;
+  if (given.contains("metric") || given.contains("rule"))
+    refuse("⟦like⟧ takes the place of ⟦metric⟧ and ⟦rule⟧, so give only one of them");
+  nlohmann::json borrowed = parse_settings(call.settings_of(*lender));
+  for (const char* name : {"algorithm", "ttl"}) borrowed.erase(name);
+  for (const auto& setting : borrowed.items()) given.emplace(setting.key(), std::move(setting.value()));
   move_conventions_into_rule(given);
   return given;
 }
@@ -141,7 +143,7 @@ JoinReading::JoinReading(const Parameters& parameters, std::size_t input)
     : JoinReading(settings_json_from(parameters), parameters, input) {}
 
 JoinReading::JoinReading(Call& call, std::size_t input)
-    : JoinReading(given_or_borrowed(call), call.options, input) {}
+    : JoinReading(given_or_borrowed_settings(call), call.options, input) {}
 
 JoinReading::JoinReading(const nlohmann::json& given, const Parameters& parameters, std::size_t input)
     : settings(settings_to_join(given, parameters, kMaxBits)),
@@ -151,8 +153,20 @@ JoinReading::JoinReading(const nlohmann::json& given, const Parameters& paramete
   options.infer_bits = settings.metric->takes("bits") && !given.contains("bits");
 }
 
-Text::Text(Call& call, formats::InputOptions given, std::size_t input)
-    : options(std::move(given)), source(call.open(input, options)), call_(call), is_other_(input > 0) {
+Text::Text(Call& call, const formats::InputOptions& given, std::size_t input)
+    : Text(call, given, call.open(input, given), input > 0 ? "other_" : "") {}
+
+Text Text::attached(Call& call, const std::string& option) {
+  Source source = call.open_attachment(option);
+  if (source.format == formats::Format::lines) source.format.reset();
+  return {call,
+          {.charset = call.options.text(option + "_charset").value_or("")},
+          std::move(source),
+          option + "_"};
+}
+
+Text::Text(Call& call, const formats::InputOptions& given, Source opened, std::string prefix)
+    : options(given), source(std::move(opened)), call_(call), prefix_(std::move(prefix)) {
   if (!options.format) options.format = source.format;
   options.form_encoded = source.form_encoded;
   const formats::Packing packing{source.gzip, options.charset.empty() ? source.charset : options.charset,
@@ -188,10 +202,8 @@ void Text::read(std::string_view stage, const std::function<void(const formats::
   if (source.name.empty()) throw;
   std::string draft = error.draft();
   std::vector<RowError> rows = error.rows();
-  if (is_other_) {
-    speak_of_other(draft);
-    for (RowError& row : rows) speak_of_other(row.message);
-  }
+  speak_of(prefix_, draft);
+  for (RowError& row : rows) speak_of(prefix_, row.message);
   throw Error(ErrorCode::bad_value, verbatim(source.name) + ": " + draft, rows);
 }
 

@@ -12,6 +12,8 @@ inline constexpr std::size_t kMostRuleBytes = std::size_t{16} << 20;
 
 // The settings that are among the parameters, for index::settings_from_json to check.
 nlohmann::json settings_json_from(const Parameters& parameters);
+// The same, where `like` lends a collection's settings for those that are not given.
+nlohmann::json given_or_borrowed_settings(Call& call);
 // The settings of a join whose rows are not stored.
 index::Settings settings_from(const Parameters& parameters, unsigned default_bits = index::Settings{}.bits);
 // For the second input, an option that starts with `other_` overrules the one that does not.
@@ -34,8 +36,10 @@ struct JoinReading {
 // One of a call's inputs, unpacked and decoded to UTF-8.
 class Text {
  public:
-  Text(Call& call, formats::InputOptions given, std::size_t input = 0);
+  Text(Call& call, const formats::InputOptions& given, std::size_t input = 0);
   explicit Text(Call& call) : Text(call, input_options_from(call.options)) {}
+  // The table that an option gives. Its charset is in the option that ends in `_charset`.
+  static Text attached(Call& call, const std::string& option);
 
   // Hands the bytes to the reader as a stage of the work, and names the input if the reader fails.
   void read(std::string_view stage, const std::function<void(const formats::ReadAt&)>& reader) const;
@@ -48,8 +52,10 @@ class Text {
   Source source;
 
  private:
+  Text(Call& call, const formats::InputOptions& given, Source opened, std::string prefix);
+
   Call& call_;
-  bool is_other_;
+  std::string prefix_;  // of its options
 };
 
 // Writes, as a JSON object, how the rows are read, what their columns hold, and settings that would suit

@@ -75,6 +75,13 @@ Option encoding() {
   return option;
 }
 
+// A table to match holds no hashes.
+Options table_options() {
+  Options options = row_options();
+  std::erase_if(options, [](const Option& option) { return option.name == "encoding"; });
+  return options;
+}
+
 std::vector<Verb> make_verbs() {
   const Options& settings = settings_options();
   const Options& rows = row_options();
@@ -121,6 +128,20 @@ std::vector<Verb> make_verbs() {
       {"join", read, "List the matching pairs in a file, or across two", settings + rows + Options{
           like, explain_rule, across,
           choice("output", "The pairs, or what finding them took", {"pairs", "cost"}), reducers}, join},
+      {"match", read, "Find the rows of a table, or of two, that are the same thing", Options{
+          choice("output", "What to give", {"marked", "pairs", "merged", "rule", "review", "accuracy"}),
+          {"fields", list, "The columns to use; by default all that are of use"},
+          {"map", list, "Columns of two tables that belong together, such as title:name"},
+          {"many", flag, "Let a row have several matches in the other table", "false"},
+          {"rule", json, "Apply this rule, and learn none"}, like,
+          {"labels", text, "A review with yes or no in its column same; it tunes the rule, and is obeyed"},
+          {"labels_charset", text, "The character set of the labels", "utf-8"},
+          {"truth", text, "For ⟦output=accuracy⟧: a table of id and entity, or of a and b"},
+          {"truth_charset", text, "The character set of the truth", "utf-8"},
+          limit("30", "The most pairs in a review"),
+          {"cohesion", number, "The share of the pairs between two parts of an entity that must match", "0.3"},
+          {"explain", flag, "Add to each pair what each field measured and earned", "false"},
+          {"value_field", text, "The same as ⟦fields⟧"}} + table_options(), match},
       {"plan", read, "Predict what each algorithm would cost for a join",
           settings + Options{records, reducers}, plan},
 

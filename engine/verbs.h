@@ -29,6 +29,7 @@ Options other_options();
 // The verbs that need no database.
 void dedup(Call& call);
 void join(Call& call);
+void match(Call& call);
 void plan(Call& call);
 void inspect(Call& call);
 void describe_metrics(Call& call);

@@ -177,18 +177,6 @@ bool settle_bits(Reading& reading, const HashParser& hashes) {
   return hashes.bits_needed() == hashes.bits();
 }
 
-// Text in UTF-16 or UTF-32 cannot be read without the mark that it came with.
-Framing in_charset(Framing framing, const Reading& reading) {
-  const std::string& charset = reading.options.charset;
-  if (charset.empty()) return framing;
-  framing.charset = charset;
-  framing.content_type.erase(std::min(framing.content_type.find(';'), framing.content_type.size()));
-  framing.content_type += "; charset=" + charset_label(charset);
-  if (starts_with_mark(reading.bytes) && !framing.opening.starts_with(kByteOrderMark))
-    framing.opening.insert(0, kByteOrderMark);
-  return framing;
-}
-
 Values sample_of(const Reservoir& reservoir, Pass& pass) {
   Values sample;
   for (const Reservoir::Kept& kept : reservoir.kept()) {
@@ -237,7 +225,7 @@ std::optional<CheckedRows> try_check(Reading& reading) {
   input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
   input.errors = std::move(faults.listed);
-  input.framing = in_charset(pass.splitter->framing(), reading);
+  input.framing = in_charset(pass.splitter->framing(), reading.bytes, reading.options.charset);
   return input;
 }
 

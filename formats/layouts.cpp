@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
 #include "formats/json/json_splitter.h"
 #include "formats/table/cell_reader.h"
@@ -111,6 +112,17 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFo
         "table, give ⟦value_field⟧ too");
   }
   return layout;
+}
+
+// Text in UTF-16 or UTF-32 cannot be read without the mark that it came with.
+Framing in_charset(Framing framing, const ReadAt& bytes, const std::string& charset) {
+  if (charset.empty()) return framing;
+  framing.charset = charset;
+  framing.content_type.erase(std::min(framing.content_type.find(';'), framing.content_type.size()));
+  framing.content_type += "; charset=" + charset_label(charset);
+  if (starts_with_mark(bytes) && !framing.opening.starts_with(kByteOrderMark))
+    framing.opening.insert(0, kByteOrderMark);
+  return framing;
 }
 
 std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout) {

@@ -12,6 +12,9 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputO
 
 Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFormat& format);
 
+// Completes the framing of bytes that were decoded from this charset.
+Framing in_charset(Framing framing, const ReadAt& bytes, const std::string& charset);
+
 // The arguments must outlive the splitter.
 std::unique_ptr<Splitter> make_splitter(const ReadAt& bytes, const Layout& layout);
 std::unique_ptr<Splitter> split_lines(const ReadAt& bytes, const Layout& layout);

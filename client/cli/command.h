@@ -20,6 +20,7 @@ struct Operand {
 struct Arguments {
   std::vector<std::string> operands;
   engine::Parameters options;
+  std::vector<std::string> words;  // all that were typed after the program's name
 };
 
 struct Command {

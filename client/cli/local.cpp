@@ -1,5 +1,9 @@
 // The subcommands that run a verb in this process, on files.
 
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/usable_memory.h"
 #include "client/cli/command.h"
 #include "client/cli/files.h"
@@ -8,16 +12,43 @@
 namespace nearjoin::cli {
 namespace {
 
+// The words of a command for a shell, with one option set anew. Those that only suit the old output, and
+// keys, go.
+std::string command_line_with(std::span<const std::string> words, std::string_view option,
+                              std::string_view value) {
+  std::string line = "nearjoin";
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string flag = words[i].substr(0, words[i].find('='));
+    if (flag == "--explain") continue;
+    if (flag == fmt::format("--{}", option) || flag == "--truth" || flag == "--api-key") {
+      i += flag == words[i] ? 1 : 0;
+      continue;
+    }
+    const bool is_plain = !words[i].empty() && std::ranges::all_of(words[i], [](unsigned char c) {
+      return std::isalnum(c) != 0 ||
+             std::string_view("-_./=:,").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+    line += is_plain ? " " + words[i] : " '" + boost::replace_all_copy(words[i], "'", R"('\'')") + "'";
+  }
+  return fmt::format("{} --{} {}", line, option, value);
+}
+
 // Gives a verb the files that the operands name, and prints its answer.
 class LocalCall final : public engine::Call {
  public:
   LocalCall(const Arguments& arguments, Terminal& terminal, const QueryContext& progress)
-      : Call(arguments.options, terminal.out(), progress), paths_(arguments.operands), terminal_(terminal) {
+      : Call(arguments.options, terminal.out(), progress),
+        paths_(arguments.operands),
+        words_(arguments.words),
+        terminal_(terminal) {
     inputs = paths_.size();
   }
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override {
     return open_file(paths_.at(input), given, terminal_);
+  }
+  engine::Source open_attachment(const std::string& option) override {
+    return open_file(options.value(option), {}, terminal_);
   }
   engine::Scratch scratch() override { return temporary_scratch(); }
   std::string settings_of(const std::string& collection) override {
@@ -30,15 +61,19 @@ class LocalCall final : public engine::Call {
   formats::RowOutput begin_rows() override { return {out, options.is_true("csv")}; }
   void begin_kept_rows(formats::Framing& framing) override {
     if (options.is_true("csv") && !framing.content_type.starts_with("text/csv"))
-      refuse("kept rows come out as they went in, so --csv is for --output dropped and --output groups");
+      refuse("these rows come out as they went in, so --csv is only for lists such as pairs and groups");
     // A terminal shows UTF-8, and only in that can control characters be told from text.
     if (terminal_.prints_to_screen()) framing.charset.clear();
   }
   void stage(std::string_view stage) override { terminal_.stage(std::string(stage)); }
   void sum_up(std::string_view summary) override { terminal_.finish(summary); }
+  void suggest(std::string_view purpose, std::string_view option, std::string_view value) override {
+    terminal_.tell(fmt::format("{}: {}", purpose, command_line_with(words_, option, value)));
+  }
 
  private:
   const std::vector<std::string>& paths_;
+  const std::vector<std::string>& words_;
   Terminal& terminal_;
 };
 
@@ -81,6 +116,15 @@ std::vector<Command> local_commands() {
                "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}} +
       server_options();
   return {
+      local(
+          {.name = "match",
+           .examples = {"match customers.csv > marked.csv", "match customers.csv --output merged > clean.csv",
+                        "match ours.csv theirs.csv", "match customers.csv --output review > review.csv",
+                        "match customers.csv --labels review.csv --output rule > same-customer.json"},
+           .operands = {kFileOperand,
+                        {"OTHER", "A second table, in which to find the rows of the first",
+                         Operand::Count::optional}},
+           .options = engine::other_options() + working}),
       local({.name = "inspect",
              .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},
              .operands = {kFileOperand}}),

@@ -19,6 +19,7 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
 constexpr std::string_view kExamples = R"(Examples:
+  nearjoin match customers.csv > marked.csv
   nearjoin dedup hashes.txt --radius 4 > unique.txt
   nearjoin join customers.csv --value-field name --metric osa --radius 2 --csv
   nearjoin create photos --radius 4 && nearjoin add photos hashes.txt
@@ -112,13 +113,13 @@ void declare(CLI::App& app, const Option& option) {
   declared->type_name(kLabels.at(static_cast<std::size_t>(option.type)))->description(help_for(option));
   if (option.name == "memory")
     declared->type_name("SIZE")->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
-  if (option.name == "rule") declared->type_name("FILE");
+  if (option.name == "rule" || option.name == "labels" || option.name == "truth") declared->type_name("FILE");
   if (option.name == "url") declared->envname("NEARJOIN_URL");
   if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
   if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");
 }
 
-Arguments arguments_of(const CLI::App& app, const Command& command) {
+Arguments arguments_of(const CLI::App& app, const Command& command, std::span<char*> words) {
   std::vector<std::string> operands;
   for (const Operand& operand : command.operands)
     std::ranges::transform(app.get_option(std::string(operand.name))->results(), std::back_inserter(operands),
@@ -130,24 +131,24 @@ Arguments arguments_of(const CLI::App& app, const Command& command) {
     const std::string value = unshielded(values.back());
     given.emplace_back(option.name, option.name == "rule" ? rule_in(value) : value);
   }
-  return {operands, {command.options, given}};
+  return {operands, {command.options, given}, {words.begin(), words.end()}};
 }
 
-void declare(CLI::App& parent, const Command& command) {
+void declare(CLI::App& parent, const Command& command, std::span<char*> words) {
   CLI::App& app = *parent.add_subcommand(std::string(command.name), std::string(command.summary));
   app.footer(command.examples.empty()
                  ? ""
                  : fmt::format("Examples:\n  nearjoin {}", fmt::join(command.examples, "\n  nearjoin ")));
   for (const Operand& operand : command.operands) declare(app, operand);
   for (const Option& option : command.options) declare(app, option);
-  for (const Command& subcommand : command.subcommands) declare(app, subcommand);
+  for (const Command& subcommand : command.subcommands) declare(app, subcommand, words);
   if (!command.subcommands.empty()) {
     app.require_subcommand(1);
     return;
   }
-  app.callback([&app, command] {
+  app.callback([&app, command, words] {
     constexpr std::uint64_t kMostThreads = 4096;
-    const Arguments arguments = arguments_of(app, command);
+    const Arguments arguments = arguments_of(app, command, words);
     set_thread_count(std::min(arguments.options.count("threads"), kMostThreads));
     command.run(arguments);
   });
@@ -169,9 +170,10 @@ int run(int argc, char** argv) {
   app.get_formatter()->label("REQUIRED", "");
   app.get_formatter()->label("Positionals", "Arguments");
   app.require_subcommand(0, 1)->footer(std::string(kExamples));
-  for (const Command& command : local_commands()) declare(app, command);
-  for (const Command& command : remote_commands()) declare(app, command);
-  declare(app, map_reduce_command());
+  const std::span<char*> typed(argv + 1, argv + argc);
+  for (const Command& command : local_commands()) declare(app, command, typed);
+  for (const Command& command : remote_commands()) declare(app, command, typed);
+  declare(app, map_reduce_command(), typed);
 
   const auto wrong_usage = [&](const std::string& mistake) {
     const auto chosen = app.get_subcommands();
@@ -179,7 +181,7 @@ int run(int argc, char** argv) {
              "--help");
     return kWrongUsage;
   };
-  std::vector<std::string> words = words_of({argv + 1, argv + argc});
+  std::vector<std::string> words = words_of(typed);
   try {
     app.parse(words);
   } catch (const CLI::Success& request) {

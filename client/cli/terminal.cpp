@@ -79,7 +79,12 @@ void Terminal::progress(double done) {
 void Terminal::finish(std::string_view summary) {
   out_.drain();
   end_bar();
-  if (is_watched_) show(fmt::format("{} in {:.1f} s\n", summary, seconds()));
+  tell(fmt::format("{} in {:.1f} s", summary, seconds()));
+}
+
+void Terminal::tell(std::string_view line) const {
+  unsigned char previous = 0;
+  if (is_watched_) show(printable(line, previous) + '\n');
 }
 
 void Terminal::draw() {

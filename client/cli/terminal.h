@@ -33,6 +33,8 @@ class Terminal {
 
   // Writes what is left in the buffer, and puts the summary, with the time taken, in the bar's place.
   void finish(std::string_view summary);
+  // Adds a line to the summary.
+  void tell(std::string_view line) const;
 
  private:
   using Clock = std::chrono::steady_clock;

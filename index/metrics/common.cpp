@@ -10,6 +10,8 @@
 
 #include "base/names.h"
 #include "base/strings.h"
+#include "index/metrics/weighted.h"
+#include "index/text/word_weights.h"
 
 namespace nearjoin::index {
 namespace {
@@ -122,5 +124,15 @@ constexpr Setting kBitsSetting{"bits",
 constexpr Setting kTokensSetting{"tokens", read_tokens, write_tokens};
 constexpr Setting kIgnoreSetting{"ignore", read_ignore, write_ignore};
 constexpr Setting kSynonymsSetting{"synonyms", read_synonyms, write_synonyms};
+
+constexpr Setting kWordWeightsSetting{
+    "word_weights",
+    [](const nlohmann::json& value, Settings& settings) {
+      settings.word_weights = {std::make_shared<WordWeights>(value), value.dump()};
+    },
+    [](const Settings& settings) {
+      return settings.word_weights.weights ? nlohmann::json::parse(settings.word_weights.json)
+                                           : nlohmann::json();
+    }};
 
 }  // namespace nearjoin::index

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "index/metrics/ttl.h"
+#include "index/metrics/weighted.h"
 #include "index/schemes/scheme_factory.h"
 
 namespace nearjoin::index {
@@ -69,6 +70,14 @@ Settings settings_from_json(const nlohmann::json& object) {
   const Metric& metric =
       metric_named(text_setting(object, "metric", (has_rule ? &kRule : default_metric())->name));
   if (has_rule && &metric != &kRule) refuse("⟦rule⟧ takes the place of ⟦metric⟧, so give only one of them");
+  return settings_for(metric, object);
+}
+
+const Metric& metric_of_clause(std::string_view name) {
+  return name == kCosine.name ? kCosine : name == kFuzzy.name ? kFuzzy : metric_named(name);
+}
+
+Settings settings_for(const Metric& metric, const nlohmann::json& object) {
   for (const auto& given : object.items()) {
     if (given.key() != "metric" && given.key() != "algorithm" && given.key() != "ttl" &&
         !metric.takes(given.key()))

@@ -35,6 +35,10 @@ std::vector<std::string_view> algorithms_of(const Metric& metric);
 // Throws bad_request, naming the setting, if one is unknown, missing or out of range.
 Settings settings_from_json(const nlohmann::json& object);
 
+// The same for a rule's clause, which may also name the metrics of weighted.h.
+const Metric& metric_of_clause(std::string_view name);
+Settings settings_for(const Metric& metric, const nlohmann::json& object);
+
 // Every setting that applies to the metric, defaults included; settings_from_json reads it back.
 nlohmann::json settings_to_json(const Settings& settings);
 

@@ -20,16 +20,20 @@ double similarity_of(Distance distance, const Settings& clause) {
 }  // namespace
 
 Judge::Judge(const Rule& rule)
-    : rule_(rule), query_(rule.parts.size()), other_(rule.parts.size()), states_(rule.clauses.size()) {}
+    : rule_(rule), query_(rule.parts.size()), other_(rule.parts.size()), states_(rule.clauses.size()) {
+  if (rule.score) scorer_.emplace(rule, query_, other_);
+}
 
 void Judge::set_query(std::string_view value) {
   split_value(value, query_);
   ++queries_;
+  if (scorer_) scorer_->set_query();
 }
 
 void Judge::set_other(std::string_view value) {
   split_value(value, other_);
   ++pairs_;
+  margin_.reset();
 }
 
 std::optional<Distance> Judge::within(std::size_t clause, Distance limit) {
@@ -52,11 +56,15 @@ bool Judge::is_near(std::size_t clause) {
 std::optional<Distance> Judge::measure(std::size_t clause) { return within(clause, kAnyDistance); }
 
 bool Judge::is_a_match() {
-  return Rule::evaluate(rule_.root, [this](std::size_t clause) { return truth_if(holds(clause)); }) ==
-         Truth::yes;
+  const auto truth_of = [this](std::size_t clause) { return truth_if(holds(clause)); };
+  if (Rule::evaluate(rule_.root, truth_of) != Truth::yes) return false;
+  if (!scorer_) return true;
+  if (const std::int64_t margin = scorer_->margin(-rule_.slack); margin >= -rule_.slack) margin_ = margin;
+  return margin_.has_value();
 }
 
 Distance Judge::distance() {
+  if (scorer_) return distance_of_margin(margin_ ? *margin_ : scorer_->margin(INT64_MIN));
   constexpr std::uint64_t kSteps = 10'000;
   double all = 0;
   double lacking = 0;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "index/rules/rule.h"
-#include "index/schemes/keyed/verifier.h"
+#include "index/rules/scorer.h"
 
 namespace nearjoin::index::rules {
 
@@ -32,8 +32,11 @@ class Judge {
   bool is_a_match();
   // One minus the pair's similarity, which is the weighted mean over the clauses that are not blank, to four
   // decimals. One that does not hold counts as 0, and one with a radius falls from 1 to a half at that
-  // radius.
+  // radius. Under a score it is distance_of_margin().
   Distance distance();
+
+  // The rule must have a score.
+  Scorer& scorer() { return *scorer_; }
 
  private:
   struct State {
@@ -49,6 +52,8 @@ class Judge {
   std::vector<std::string_view> query_;  // its parts
   std::vector<std::string_view> other_;
   std::vector<State> states_;  // for each clause
+  std::optional<Scorer> scorer_;
+  std::optional<std::int64_t> margin_;  // if it is known
   std::uint64_t queries_ = 0;
   std::uint64_t pairs_ = 0;
 };

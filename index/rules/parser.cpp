@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/hash/hash_parser.h"
 #include "formats/json/json_text.h"
-#include "index/rules/rule.h"
+#include "index/rules/judge.h"
 #include "index/rules/value.h"
 
 namespace nearjoin::index::rules {
@@ -127,8 +127,11 @@ class RuleParser final : public ValueParser {
     const std::vector<RawValue>& values = fields_.read(raw.text);
     for (std::size_t number = 0; number < parsers_.size(); ++number) {
       const std::vector<std::size_t>& fields = rule_->parts[number].fields;
-      const RawValue own = fields.size() == 1 ? values[fields[0]] : joined(fields, values, problem);
+      const RawValue own = fields.size() == 1
+                               ? values[fields[0]]
+                               : joined(fields, values, rule_->parts[number].is_only_scored, problem);
       if (problem.empty()) visit(number, own);
+      if (rule_->parts[number].is_only_scored) problem.clear();
       if (problem.empty()) continue;
       std::vector<std::string> names;
       for (const std::size_t field : fields) names.push_back(excerpt(rule_->fields[field]));
@@ -137,11 +140,11 @@ class RuleParser final : public ValueParser {
     }
   }
 
-  RawValue joined(std::span<const std::size_t> fields, const std::vector<RawValue>& values,
+  RawValue joined(std::span<const std::size_t> fields, const std::vector<RawValue>& values, bool takes_arrays,
                   std::string& problem) {
     joined_.clear();
     for (const std::size_t field : fields) {
-      if (values[field].kind == Kind::other)
+      if (values[field].kind == Kind::other && !takes_arrays)
         problem = fmt::format("only texts and numbers can be joined, not {}", excerpt(values[field].text));
       if (values[field].kind != Kind::absent) append_part(joined_, values[field].text);
     }
@@ -152,16 +155,24 @@ class RuleParser final : public ValueParser {
   ParsedValue assemble(RawValue raw, std::string& problem, const Parse& parse_part) {
     value_.assign(1, 0);
     for_each_part(raw, problem, [&](std::size_t part, RawValue own) {
-      const std::string_view bytes = parse_part(part, own).value;
+      std::string_view bytes = parse_part(part, own).value;
+      if (!problem.empty()) bytes = {};
       put_bytes(value_, bytes);
       is_filled_[part] = !bytes.empty();
     });
     if (raw.kind == Kind::absent || !problem.empty()) return {};
     const std::string_view original = gives_originals_ ? raw.text : "";
-    if (holds_if_filled_clauses(Truth::yes) == Truth::yes) return {value_, original};
+    if (holds_if_filled_clauses(Truth::yes) == Truth::yes && passes_own_score()) return {value_, original};
     if (holds_if_filled_clauses(Truth::maybe) == Truth::no) return {{}, original};
     value_.front() |= kSolitary;
     return {value_, original};
+  }
+
+  bool passes_own_score() {
+    if (!rule_->score) return true;
+    judge_.set_query(value_);
+    judge_.set_other(value_);
+    return judge_.scorer().margin(0) >= 0;
   }
 
   // A clause whose part is blank in this row comes out the same whatever the other row has.
@@ -175,6 +186,7 @@ class RuleParser final : public ValueParser {
   std::shared_ptr<const Rule> rule_;
   bool gives_originals_;
   FieldReader fields_{*rule_};
+  Judge judge_{*rule_};
   std::vector<std::unique_ptr<ValueParser>> parsers_;  // for each part
   std::vector<bool> is_filled_;
   std::string joined_;

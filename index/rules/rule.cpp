@@ -5,24 +5,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
+#include <map>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "index/metrics/registry.h"
+#include "index/metrics/weighted.h"
+#include "index/rules/rule_reader.h"
 
 namespace nearjoin::index {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr double kLargestWeight = 1e6;
-constexpr std::size_t kMostFieldsJoined = 256;
-
-[[noreturn]] void refuse_at(const std::string& path, std::string_view cause) {
-  refuse(fmt::format("⟦rule⟧{}{}: {}", path.empty() ? "" : ", at ", path, cause));
-}
+using rules::read_weight;
+using rules::refuse_at;
 
 // The JSON library copies by recursion, so nothing deeper than a rule can be is let near it.
 bool nests_within(const Json& json, std::size_t levels) {
@@ -31,29 +25,16 @@ bool nests_within(const Json& json, std::size_t levels) {
                                    }));
 }
 
-std::int64_t read_weight(const Json& json, const std::string& path, std::string_view name) {
-  const double number = json.is_number() ? json.get<double>() : NAN;
-  const double units = std::round(number * Rule::kUnitWeight);
-  const bool is_sound = std::abs(number) <= kLargestWeight && units / Rule::kUnitWeight == number;
-  if (!is_sound)
-    refuse_at(path, fmt::format("{} must be a number of up to a million, with at most 6 decimals", name));
-  return static_cast<std::int64_t>(units);
-}
-
 Json weight_to_json(std::int64_t units) {
   if (units % Rule::kUnitWeight == 0) return units / Rule::kUnitWeight;
   return static_cast<double>(units) / Rule::kUnitWeight;
 }
 
-bool read_alike(const Settings& one, const Settings& other) {
-  return one.metric->parser == other.metric->parser && one.metric->values == other.metric->values &&
-         one.text == other.text && one.bits == other.bits && one.date_order == other.date_order &&
-         one.decimal_mark == other.decimal_mark && one.word_weights == other.word_weights;
-}
-
-class RuleReader {
+class TreeReader {
  public:
-  explicit RuleReader(Rule& rule) : rule_(rule) {}
+  // Clauses that have no say in the similarity are merged if they are the same, and so measured only once.
+  TreeReader(rules::ClauseReader& clauses, bool merges_clauses)
+      : clauses_(clauses), rule_(clauses.rule()), merges_clauses_(merges_clauses) {}
 
   struct Place {
     std::string path;
@@ -84,11 +65,7 @@ class RuleReader {
   void read_group(const Json& json, const Place& place, Rule::Node& node, Json& written) {
     const bool weighs = json.contains("at_least");
     const std::string name = weighs ? "of" : json.contains("all") ? "all" : "any";
-    for (const auto& member : json.items()) {
-      if (member.key() != name && member.key() != "weight" && member.key() != "at_least")
-        refuse_at(place.path, fmt::format("{} does not belong beside {}", excerpt(member.key()),
-                                          weighs ? "at_least" : name));
-    }
+    rules::require_only(json, {weighs ? "at_least" : std::string_view(name), name, "weight"}, place.path);
     if (!json.contains(name) || !json[name].is_array() || json[name].empty())
       refuse_at(place.path, fmt::format("{} must be a list of one or more clauses", name));
     if (place.depth == Rule::kMostDepth)
@@ -117,75 +94,64 @@ class RuleReader {
     return !node.children.empty() ? 2 : rule_.clauses[node.clause].settings.has_similarity() ? 1 : 0;
   }
 
-  void read_clause(const Json& json, const Place& place, Rule::Node& node, Json& written) {
-    if (rule_.clauses.size() == Rule::kMostClauses)
-      refuse_at(place.path, fmt::format("a rule has at most {} clauses", Rule::kMostClauses));
+  void read_clause(Json json, const Place& place, Rule::Node& node, Json& written) {
+    json.erase("weight");
+    const std::size_t next = rule_.clauses.size();
+    node.clause = merges_clauses_ ? numbers_.emplace(json.dump(), next).first->second : next;
     const Json blank = json.value("blank", Json("differ"));
     if (blank != "match" && blank != "differ") refuse_at(place.path, R"(blank must be "match" or "differ")");
-    node.clause = rule_.clauses.size();
-    Rule::Clause& clause = rule_.clauses.emplace_back(Rule::Clause{.path = place.path,
-                                                                   .settings = settings_of(json, place.path),
-                                                                   .blank_matches = blank == "match",
-                                                                   .say = place.say});
-    clause.part = part_for({fields_of(json["field"], place.path), node.clause});
+    json.erase("blank");
+    if (node.clause == next) clauses_.add(json, place.path);
+    Rule::Clause& clause = rule_.clauses[node.clause];
+    clause.blank_matches = blank == "match";
+    clause.say = place.say;
+    if (clause.settings.metric == &kFuzzy)
+      refuse_at(place.path, "the metric fuzzy has no index, so it is only for a score; use cosine here");
 
     written = settings_to_json(clause.settings);
     if (clause.settings.algorithm == kAutomatic) written.erase("algorithm");
+    if (json.contains("word_weights")) written["word_weights"] = json["word_weights"];
     written["field"] = json["field"];
     written["blank"] = blank;
   }
 
-  static Settings settings_of(Json json, const std::string& path) {
-    for (const char* name : {"rule", "ttl"}) {
-      if (json.contains(name)) refuse_at(path, fmt::format("a clause takes no {}", name));
-    }
-    if (!json.contains("metric")) refuse_at(path, R"(a clause needs a metric, such as "equal")");
-    for (const char* name : {"field", "weight", "blank"}) json.erase(name);
-    Settings settings;
-    try {
-      settings = settings_from_json(json);
-    } catch (const Error& error) {
-      refuse_at(path, verbatim(error.what()));  // within a rule, a setting is no flag or parameter
-    }
-    if (!settings.metric->compares_values())
-      refuse_at(path, fmt::format("the metric {} compares no values", settings.metric->name));
-    return settings;
-  }
-
-  std::vector<std::size_t> fields_of(const Json& json, const std::string& path) {
-    const Json names = json.is_array() ? json : Json::array({json});
-    const auto is_a_name = [](const Json& name) { return name.is_string() && name != ""; };
-    if (names.empty() || names.size() > kMostFieldsJoined || !std::ranges::all_of(names, is_a_name))
-      refuse_at(path, fmt::format("field must be a name, or a list of 1 to {} names", kMostFieldsJoined));
-    std::vector<std::size_t> numbers;
-    for (const std::string name : names) {
-      numbers.push_back(std::ranges::find(rule_.fields, name) - rule_.fields.begin());
-      if (numbers.back() == rule_.fields.size()) rule_.fields.push_back(name);
-    }
-    return numbers;
-  }
-
-  std::size_t part_for(Rule::Part wanted) {
-    const auto found = std::ranges::find_if(rule_.parts, [&](const Rule::Part& part) {
-      return part.fields == wanted.fields &&
-             read_alike(rule_.clauses[part.clause].settings, rule_.clauses[wanted.clause].settings);
-    });
-    const std::size_t number = found - rule_.parts.begin();
-    if (number == rule_.parts.size()) rule_.parts.push_back(std::move(wanted));
-    return number;
-  }
-
+  rules::ClauseReader& clauses_;
   Rule& rule_;
+  bool merges_clauses_;
+  std::map<std::string, std::size_t> numbers_;
 };
+
+// Returns the rule's full form.
+Json read_whole(Json json, Rule& rule) {
+  Json tables = Json::object();
+  if (json.contains("tables")) {
+    tables = std::move(json["tables"]);
+    json.erase("tables");
+    if (!tables.is_object()) refuse_at("tables", "this must be an object, with a table under each name");
+  }
+  rules::ClauseReader clauses(rule, tables);
+  Json written;
+  if (json.contains("score")) {
+    rules::require_only(json, {"score", "among"}, "");
+    if (!json.contains("among"))
+      refuse_at("", "a score needs among, a rule that says which pairs are scored");
+    rule.root = TreeReader(clauses, /*merges_clauses=*/true).read(json["among"], {"among"}, written["among"]);
+    rule.score = std::make_shared<Scorecard>(rules::read_scorecard(json["score"], clauses));
+    written["score"] = std::move(json["score"]);
+  } else {
+    rule.root = TreeReader(clauses, /*merges_clauses=*/false).read(json, {}, written);
+  }
+  if (!tables.empty()) written["tables"] = std::move(tables);
+  return written;
+}
 
 }  // namespace
 
 RuleSetting read_rule(const Json& json) {
-  if (!nests_within(json, 2 * Rule::kMostDepth + 4))
+  if (!nests_within(json, 2 * Rule::kMostDepth + 5))
     refuse_at("", fmt::format("all, any and at_least nest at most {} deep", Rule::kMostDepth));
   const auto rule = std::make_shared<Rule>();
-  Json written;
-  rule->root = RuleReader(*rule).read(json, {}, written);
+  const Json written = read_whole(json, *rule);
   const auto if_blank = [&](std::size_t clause) { return truth_if(rule->clauses[clause].blank_matches); };
   if (Rule::evaluate(rule->root, if_blank) == Truth::yes) {
     refuse_at("",

@@ -9,6 +9,8 @@
 
 namespace nearjoin::index {
 
+struct Scorecard;
+
 // Whether something holds, where not all of it may be known.
 enum class Truth : std::uint8_t { no, maybe, yes };
 
@@ -25,6 +27,7 @@ class Rule {
   struct Part {
     std::vector<std::size_t> fields;  // to be joined with spaces
     std::size_t clause = 0;           // whose settings read them
+    bool is_only_scored = false;      // if so, what its metric cannot read counts as blank
   };
 
   struct Clause {
@@ -56,6 +59,10 @@ class Rule {
   std::vector<Part> parts;
   std::vector<Clause> clauses;  // in the order in which they were written
   Node root;
+  // With a score, a pair must meet the root, which is what the index serves, and then pass the score too.
+  std::shared_ptr<const Scorecard> score;
+  // By how much a pair may fall short of the score. It is 0 but for looking at the pairs that nearly match.
+  std::int64_t slack = 0;
 
   // Tells whether a node holds, given truth_of(clause). It asks about no more clauses than it must.
   template <typename TruthOf>

@@ -9,7 +9,7 @@
 // is a value of its clause's metric, and is empty for a blank.
 namespace nearjoin::index::rules {
 
-// With negative weights, a row may match others and yet not its own copies.
+// With negative weights or a score, a row may match others and yet not its own copies.
 inline constexpr char kSolitary = 1;
 
 inline bool is_solitary(std::string_view value) { return (value.front() & kSolitary) != 0; }

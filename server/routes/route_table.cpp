@@ -57,6 +57,7 @@ std::vector<Route> make_table() {
       to_verb("POST", "/v1/inspect", "inspect"),
       to_verb("POST", "/v1/dedup", "dedup", Work::query),
       to_verb("POST", "/v1/join", "join", Work::query),
+      to_verb("POST", "/v1/match", "match", Work::query),
       to_verb("GET", "/v1/plan", "plan", Work::query),
       to_verb("GET", "/v1/collections", "list"),
       to_verb("PUT", "/v1/collections/{name}", "create"),

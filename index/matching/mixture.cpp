@@ -1,0 +1,450 @@
+// Fellegi and Sunter weigh each level of a field by log2(m / u), where m is its share among matches and u its
+// share among strangers. Here the pairs are a mixture of more classes than those two. A class of *siblings*
+// is like a match in some fields and like strangers in the rest: a household shares an address, and a
+// postcode brings its city. A pair matches if it is likelier a match than a member of each other class, and
+// against one class only the fields that it does not share can tell. So each class gives a bar over those
+// fields.
+//
+// Left to itself, expectation-maximisation turns the matches into whichever class is largest. So only the
+// sizes of the classes are fitted that way. The matches are tied to *seeds*, which agree in the key and in
+// most else, and a field's m comes from pairs that the other fields are sure of.
+
+#include <map>
+#include <numeric>
+
+#include "base/cancellation.h"
+#include "index/matching/levels.h"
+
+namespace nearjoin::index::matching {
+namespace {
+
+using Shares = std::vector<double>;  // by level
+
+constexpr std::uint8_t kBlank = 255;
+constexpr double kPriorPairs = 10;
+constexpr double kVeto = -40;
+constexpr std::size_t kMostClasses = 30;
+// Errors replace at most this share of names. If more differ where all else agrees, they are siblings.
+constexpr double kMostReplaced = 0.25;
+
+double sum_of(const Shares& shares, std::size_t from = 0, std::size_t to = SIZE_MAX) {
+  const std::span part = std::span(shares).subspan(from, std::min(to, shares.size()) - from);
+  return std::accumulate(part.begin(), part.end(), 0.0);
+}
+
+Shares normalised(Shares counts) {
+  const double sum = sum_of(counts);
+  for (double& count : counts) count /= sum;
+  return counts;
+}
+
+// One field's part of the mixture.
+struct Component {
+  Component(const Levels& of_kind, std::span<const Reading> read, std::optional<double> rarity)
+      : levels(of_kind), readings(read), rarity_of_others(rarity) {
+    for (const Reading reading : readings) {
+      level.push_back(reading.is_blank() ? kBlank : levels.of(reading.closeness));
+      rarity_ratio.push_back(rarity ? std::exp2(reading.rarity) : INFINITY);
+    }
+  }
+
+  bool is_near(std::size_t pair) const { return level[pair] != kBlank && level[pair] >= levels.near; }
+
+  template <typename WeightOf>
+  Shares count(const WeightOf& weight_of) const {
+    Shares counts(levels.size());
+    for (std::size_t pair = 0; pair < level.size(); ++pair) {
+      if (level[pair] != kBlank) counts[level[pair]] += weight_of(pair);
+    }
+    return counts;
+  }
+
+  void set_m(Shares counts) {
+    for (std::size_t i = 0; i < counts.size(); ++i) counts[i] += kPriorPairs * prior[i];
+    m = normalised(counts);
+  }
+
+  // However few the pairs, most strangers are taken to be far apart.
+  void set_u(Shares counts) {
+    counts[0] += 30;
+    for (double& count : counts) count += 1;
+    u = normalised(counts);
+  }
+
+  // Sets m / u for each level, pooled with its neighbours until it never falls as the level rises.
+  void weigh() {
+    std::vector<std::size_t> starts;
+    const auto ratio = [&](std::size_t from, std::size_t to) {
+      return sum_of(m, from, to) / sum_of(u, from, to);
+    };
+    ratios.resize(m.size());
+    for (std::size_t end = 1; end <= m.size(); ++end) {
+      starts.push_back(end - 1);
+      while (starts.size() > 1 && ratio(starts.end()[-2], starts.back()) > ratio(starts.back(), end))
+        starts.pop_back();
+      std::ranges::fill(std::span(ratios).first(end).subspan(starts.back()), ratio(starts.back(), end));
+    }
+    usual_ratio = ratios.back();
+    ratios.back() *= std::exp2(rarity_of_others.value_or(0));
+    for (double& one : ratios) one = std::min(one, ratios.back());
+    std::fill_n(ratios.begin(), least, std::exp2(kVeto));
+  }
+
+  double ratio_of(std::size_t pair) const {
+    return level[pair] == kBlank ? 1 : std::min(ratios[level[pair]], usual_ratio * rarity_ratio[pair]);
+  }
+  double hit_rate() const { return std::max(sum_of(m, levels.near) - sum_of(u, levels.near), 0.0); }
+
+  const Levels& levels;
+  std::span<const Reading> readings;
+  std::optional<double> rarity_of_others;
+  std::vector<std::uint8_t> level;  // by pair
+  std::vector<float> rarity_ratio;
+
+  Shares all;  // counts
+  Shares prior;
+  Shares m;
+  Shares u;
+  Shares ratios;
+  double usual_ratio = 1;
+  double bits = 0;        // that agreement gives
+  double filled = 0;      // share of the pairs
+  std::size_t least = 0;  // the lowest level that a match may have
+};
+
+struct Class {
+  FieldSet shared = 0;
+  double size = 0;  // in pairs
+};
+
+class Mixture {
+ public:
+  explicit Mixture(const Evidence& evidence)
+      : survey_(evidence.survey), sample_(evidence.sample), key_(survey_.key) {
+    for (std::size_t field = 0; field < survey_.fields.size(); ++field) {
+      const Field& about = survey_.fields[field];
+      if (about.columns.size() > 1) continue;
+      Component& own = fields_.emplace_back(levels_of(about.kind), evidence.readings[field],
+                                            evidence.rarity_of_others[field]);
+      own.all = own.count([&](std::size_t pair) { return sample_.weights[pair]; });
+      own.set_u(own.all);
+      own.bits = own.levels.trust * std::min(-std::log2(sum_of(own.u, own.levels.near)), 12.0);
+      own.filled = sum_of(own.count([](std::size_t) { return 1; })) / static_cast<double>(pairs_);
+      const double replaced = field == key_ ? 0.01 : 0.15;
+      for (std::size_t i = 0; i < own.u.size(); ++i)
+        own.prior.push_back(std::lerp(own.levels.slips[i], own.u[i], replaced));
+    }
+    everything_ = (FieldSet{1} << fields_.size()) - 1;
+    key_suffices_ = key_ && (fields_.size() == 1 || survey_.fields[*key_].role == Field::Role::company);
+    key_is_text_ = key_ && survey_.fields[*key_].kind == Kind::text;
+  }
+
+  Model learn() {
+    for (std::size_t field = 0; field < fields_.size(); ++field) find_sibling_codes(field);
+    plant_seeds();
+    if (key_is_text_) find_sibling_texts();
+    for (int round = 0; round < 3; ++round) {
+      if (round > 0) estimate_m();
+      if (key_ && !key_is_text_) find_sibling_names();
+      propose_classes();
+      for (int step = 0; step < 7; ++step) fit_sizes(/*prunes=*/step >= 3);
+    }
+    return model();
+  }
+
+ private:
+  // The share of the information in some fields that agrees, and how much of their usual information is
+  // filled.
+  std::pair<double, double> agreement(std::size_t pair, FieldSet among,
+                                      const std::vector<double>& worth) const {
+    double agreeing = 0;
+    double filled = 1e-9;
+    double usual = 1e-9;
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      if (!has(among, field)) continue;
+      agreeing += fields_[field].is_near(pair) ? worth[field] : 0;
+      filled += fields_[field].level[pair] != kBlank ? worth[field] : 0;
+      usual += worth[field] * fields_[field].filled;
+    }
+    return {agreeing / filled, filled / usual};
+  }
+
+  std::vector<double> worth_of_fields(bool by_hit_rate) const {
+    std::vector<double> worth;
+    for (const Component& field : fields_) worth.push_back(field.bits * (by_hit_rate ? field.hit_rate() : 1));
+    return worth;
+  }
+
+  FieldSet all_but(std::size_t field) const { return everything_ & ~(FieldSet{1} << field); }
+
+  // The odds of a match against strangers, from some fields.
+  double odds_of(std::size_t pair, FieldSet among) const {
+    double odds = matches_ / sample_.all_pairs;
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      odds *= has(among, field) ? fields_[field].ratio_of(pair) : 1;
+    return odds;
+  }
+
+  // House and model numbers must be equal, if they often differ where the rest agrees. Codes that are all
+  // distinct and have nothing in common are each shop's own, and tell nothing.
+  void find_sibling_codes(std::size_t field) {
+    const Field& about = survey_.fields[field];
+    if (about.role != Field::Role::house_number && about.role != Field::Role::model_number) return;
+    Component& own = fields_[field];
+    const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/false);
+    const Shares counts = own.count([&](std::size_t pair) {
+      return pair < sample_.neighbours && fields_[*key_].is_near(pair) &&
+             agreement(pair, all_but(field), worth).first >= 0.7;
+    });
+    const double differing = sum_of(counts, 0, own.levels.top());
+    const bool are_private =
+        about.is_unique && about.role == Field::Role::model_number && counts[0] > differing / 2;
+    if (differing > 0.3 * sum_of(counts) && !are_private) own.least = own.levels.top();
+    if (are_private) own.bits = 0;
+  }
+
+  bool is_vetoed(std::size_t pair) const {
+    return std::ranges::any_of(fields_,
+                               [&](const Component& field) { return field.level[pair] < field.least; });
+  }
+
+  void plant_seeds() {
+    const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/false);
+    match_chance_.assign(pairs_, 0);
+    for (std::size_t pair = 0; pair < sample_.neighbours; ++pair) {
+      const auto [agreeing, filled] = agreement(pair, everything_, worth);
+      if ((key_ && !fields_[*key_].is_near(pair)) || is_vetoed(pair)) continue;
+      if (!key_suffices_ && (agreeing < 0.7 || agreeing * filled < 0.5)) continue;
+      match_chance_[pair] = 1;
+      seeds_ += sample_.weights[pair];
+    }
+    matches_ = seeds_ + 0.5;
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      Component& own = fields_[field];
+      own.set_m(own.count(
+          [&](std::size_t pair) { return field != key_ ? match_chance_[pair] * count_of(pair) : 0; }));
+    }
+    estimate_u();
+  }
+
+  // What a pair counts as, where the size of the sample matters.
+  double count_of(std::size_t pair) const { return sample_.weights[pair] / sample_.unit; }
+
+  // Among the pairs that the other fields would let pass, matches thin out as the key's level falls. Where
+  // the pairs grow too many instead, the siblings have begun.
+  void find_sibling_texts() {
+    // How many pairs a level may have, for each pair above it.
+    constexpr std::array kMostForEachAbove{0.05, 0.05, 0.05, 0.07, 0.1, 0.2, 0.4, 0.8, 1.6, 5.0};
+    constexpr double kFew = 3;
+    Component& key = fields_[*key_];
+    const Shares counts = key.count([&](std::size_t pair) {
+      const bool would_pass =
+          pair < sample_.neighbours && odds_of(pair, all_but(*key_)) * std::max(key.ratio_of(pair), 1.0) > 1;
+      return would_pass ? count_of(pair) : 0;
+    });
+    const double few_rows = static_cast<double>(survey_.rows.size()) / 5 / sample_.unit;
+    std::size_t least = key.levels.top() - (counts.end()[-2] < few_rows ? 1 : 0);
+    while (least > 0 && counts[least - 1] <= kMostForEachAbove[least - 1] * (sum_of(counts, least) + kFew))
+      --least;
+    while (least > 0 && least < key.levels.near && counts[least] > 2 * counts[least + 1] + kFew) ++least;
+    key.least = least;
+
+    Shares seeds = key.count(
+        [&](std::size_t pair) { return is_vetoed(pair) ? 0 : match_chance_[pair] * count_of(pair); });
+    for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] += 0.2 * seeds_ / sample_.unit * key.prior[i];
+    key.set_m(seeds);
+    key.weigh();
+  }
+
+  void find_sibling_names() {
+    Component& key = fields_[*key_];
+    const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/true);
+    const Shares counts = key.count([&](std::size_t pair) {
+      if (pair >= sample_.neighbours || odds_of(pair, all_but(*key_)) < 8) return 0.0;
+      const auto [agreeing, filled] = agreement(pair, all_but(*key_), worth);
+      return agreeing >= 0.9 && filled >= 0.6 ? count_of(pair) : 0;
+    });
+    has_sibling_names_ =
+        sum_of(counts, 0, 2) + 1 > kMostReplaced * (sum_of(counts) + 4) || sum_of(counts) == 0;
+    key.set_m(has_sibling_names_ ? Shares(counts.size()) : counts);
+    key.weigh();
+  }
+
+  // Siblings differ in the key. Without that they share less than half, or they would be matches that have
+  // moved.
+  bool can_be_siblings(FieldSet shared) const {
+    double shared_worth = 0;
+    double worth = 0;
+    double other_bits = 0;
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      const Component& own = fields_[field];
+      if (!has(shared, field) && own.least > 0 && !key_suffices_) return true;
+      worth += own.bits * own.filled * own.hit_rate();
+      shared_worth += has(shared, field) ? own.bits * own.filled * own.hit_rate() : 0;
+      other_bits += has(shared, field) ? 0 : own.bits * own.filled;
+    }
+    if (key_suffices_) return false;
+    if (!key_ || has(shared, *key_)) return shared_worth < worth / 2;
+    return key_is_text_ || has_sibling_names_ ||
+           other_bits > 1.7 * fields_[*key_].bits * fields_[*key_].filled;
+  }
+
+  // Starts from the ways of agreeing that are frequent and informative.
+  void propose_classes() {
+    std::map<FieldSet, double> promise;
+    for (std::size_t pair = 0; pair < sample_.neighbours; ++pair) {
+      FieldSet shared = 0;
+      double bits = 0;
+      for (std::size_t field = 0; field < fields_.size(); ++field) {
+        if (!fields_[field].is_near(pair) || fields_[field].level[pair] < fields_[field].least) continue;
+        shared |= FieldSet{1} << field;
+        bits += fields_[field].bits;
+      }
+      if (std::popcount(shared) >= 2) promise[shared] += bits * bits;
+    }
+    if (key_ && fields_.size() > 1) promise[all_but(*key_)] = INFINITY;
+    std::vector<std::pair<double, FieldSet>> ranked;
+    for (const auto& [shared, score] : promise) {
+      if (shared != everything_ && can_be_siblings(shared)) ranked.emplace_back(-score, shared);
+    }
+    std::ranges::sort(ranked);
+    siblings_.clear();
+    for (const auto& [score, shared] : std::span(ranked).first(std::min(ranked.size(), kMostClasses)))
+      siblings_.push_back({shared, std::max(matches_, 10.0) / 4});
+  }
+
+  // Sets the pair's ratios, and how many such pairs each class of siblings would give. Returns the same for
+  // matches.
+  double expect(std::size_t pair) {
+    double product = 1;
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      product *= ratios_[field] = fields_[field].ratio_of(pair);
+    for (std::size_t i = 0; i < siblings_.size(); ++i) {
+      expected_[i] = siblings_[i].size;
+      for (FieldSet rest = siblings_[i].shared; rest != 0; rest &= rest - 1)
+        expected_[i] *= ratios_[std::countr_zero(rest)];
+    }
+    return matches_ * product;
+  }
+
+  void fit_sizes(bool prunes) {
+    stop_if_cancelled();
+    std::vector<double> sizes(siblings_.size());
+    double matches = 0;
+    for (std::size_t pair = 0; pair < pairs_; ++pair) {
+      const double of_matches = expect(pair);
+      const double all = std::accumulate(expected_.begin(), expected_.begin() + std::ssize(sizes),
+                                         of_matches + sample_.all_pairs);
+      const double share = sample_.weights[pair] / all;
+      match_chance_[pair] = of_matches / all;
+      matches += share * of_matches;
+      for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] += share * expected_[i];
+    }
+    matches_ = std::clamp(matches, seeds_ / 4, 2 * seeds_) + 0.5;
+    // A class must be more than a pair or two, and more than the matches that happen to differ in the same
+    // fields.
+    for (std::size_t i = 0; i < sizes.size(); ++i) siblings_[i].size = sizes[i] - 1.5 * sample_.unit;
+    std::erase_if(siblings_, [&](const Class& siblings) {
+      double by_chance = prunes ? matches_ : 0;
+      for (std::size_t field = 0; field < fields_.size(); ++field) {
+        const Component& own = fields_[field];
+        if (!has(siblings.shared, field))
+          by_chance *= field == key_ ? sum_of(own.m, 0, own.levels.near - 1) : 1 - own.hit_rate();
+      }
+      return siblings.size <= 3 * by_chance;
+    });
+    estimate_u();
+  }
+
+  // Some pairs always stay strangers, or a level that matches have taken would look ever more like theirs.
+  void estimate_u() {
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      Component& own = fields_[field];
+      Shares counts =
+          own.count([&](std::size_t pair) { return sample_.weights[pair] * (1 - match_chance_[pair]); });
+      const double staying = key_suffices_ && field == key_ ? 0.01 : 0.125;
+      for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], staying * own.all[i]);
+      own.set_u(counts);
+      own.weigh();
+    }
+  }
+
+  void estimate_m() {
+    std::vector<Shares> counts;
+    for (const Component& field : fields_) counts.emplace_back(field.levels.size());
+    for (std::size_t pair = 0; pair < sample_.neighbours; ++pair) {
+      const double of_matches = expect(pair);
+      for (std::size_t field = 0; field < fields_.size(); ++field) {
+        const double own = field == key_ ? 1 : ratios_[field];
+        if (fields_[field].level[pair] == kBlank || of_matches / own < 9 * sample_.all_pairs) continue;
+        double others = sample_.all_pairs;
+        for (std::size_t i = 0; i < siblings_.size(); ++i)
+          others += expected_[i] / (has(siblings_[i].shared, field) ? own : 1);
+        if (of_matches / own > 9 * others) counts[field][fields_[field].level[pair]] += count_of(pair);
+      }
+    }
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      const bool is_learnt_here = field == key_ ? key_is_text_ : !key_suffices_ && fields_[field].least == 0;
+      if (is_learnt_here && sum_of(counts[field]) >= 0.1 * fields_[field].filled * seeds_ / sample_.unit)
+        fields_[field].set_m(counts[field]);
+      fields_[field].weigh();
+    }
+  }
+
+  // Each level's weight stands at the mean closeness of its pairs, and a veto ends at its level's edge.
+  Curve curve_of(const Component& field) const {
+    const std::vector<double>& edges = field.levels.edges;
+    const Shares pairs = field.count([](std::size_t) { return 1; });
+    const Shares sums = field.count([&](std::size_t pair) { return field.readings[pair].closeness; });
+    Curve curve;
+    const auto add = [&](double closeness, std::size_t level) {
+      curve.points.push_back({closeness, std::log2(field.ratios[level])});
+    };
+    if (field.least > 0) {
+      add(edges[field.least - 1] - 0.01, 0);
+      add(edges[field.least - 1], field.least);
+    } else {
+      add(edges.size() == 1 ? -1 : edges[0] - std::min((edges[1] - edges[0]) / 2, std::abs(edges[0])), 0);
+    }
+    for (std::size_t level = field.least + 1; level <= field.levels.top(); ++level) {
+      add(level == field.levels.top()
+              ? edges.back()
+              : (sums[level] + (edges[level - 1] + edges[level]) / 2) / (pairs[level] + 1),
+          level);
+    }
+    if (field.rarity_of_others) curve.usual_weight = std::log2(field.usual_ratio);
+    return curve;
+  }
+
+  Model model() const {
+    Model model{.bars = {{~FieldSet{0}, std::log2(sample_.all_pairs / matches_)}}};
+    for (const Component& field : fields_) model.curves.push_back(curve_of(field));
+    model.curves.resize(survey_.fields.size(), {{{0, 0}, {1, 0}}});
+    for (const Class& siblings : siblings_)
+      model.bars.push_back({everything_ & ~siblings.shared, std::log2(siblings.size / matches_)});
+    return model;
+  }
+
+  const Survey& survey_;
+  const Sample& sample_;
+  const std::size_t pairs_ = sample_.pairs.size();
+  const std::optional<std::size_t> key_;
+  std::vector<Component> fields_;  // without the one that is the whole row
+  FieldSet everything_ = 0;
+  bool key_suffices_ = false;  // as a company's name does, which no other may have
+  bool key_is_text_ = false;
+  bool has_sibling_names_ = false;
+
+  double seeds_ = 0;
+  double matches_ = 0;
+  std::vector<Class> siblings_;
+  std::vector<double> match_chance_;  // by pair
+  std::array<double, Survey::kMostFields> ratios_{};
+  std::array<double, kMostClasses> expected_{};
+};
+
+}  // namespace
+
+Model learn_from_mixture(const Evidence& evidence) { return Mixture(evidence).learn(); }
+
+}  // namespace nearjoin::index::matching

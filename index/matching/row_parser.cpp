@@ -1,0 +1,66 @@
+#include "index/matching/row_parser.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/row/cell_screen.h"
+#include "index/metrics/registry.h"
+#include "index/rules/rule.h"
+
+namespace nearjoin::index::matching {
+
+RowParser::RowParser(const Sheet& sheet, const Settings& settings)
+    : sheet_(sheet),
+      settings_(settings),
+      parser_(settings.metric->parser(settings, /*gives_originals=*/false)) {
+  for (const std::string& field : settings.rule.fields) {
+    auto& [name, column] = members_.emplace_back("", sheet.first().require(field, "rule"));
+    append_json_string(name, field);
+  }
+}
+
+formats::RawValue RowParser::object_of(std::size_t row) {
+  if (row % 256 == 0) stop_if_cancelled();
+  const bool is_table =
+      formats::is_table((sheet_.is_in_first(row) ? sheet_.first() : *sheet_.second()).format);
+  object_.clear();
+  for (const auto& [name, column] : members_) {
+    const std::string_view cell = sheet_.cell(column, row);
+    if (is_table) formats::check_not_rounded(cell, problem_);
+    object_.append(1, object_.empty() ? '{' : ',').append(name).push_back(':');
+    sheet_.is_list(column, row) ? void(object_ += cell) : append_json_string(object_, cell);
+  }
+  refuse_if_bad(row);
+  return {formats::RawValue::Kind::other, object_ += '}'};
+}
+
+void RowParser::refuse_if_bad(std::size_t row) const {
+  if (!problem_.empty())
+    refuse_line(sheet_.line(row), (sheet_.is_in_first(row) ? "" : "of the other table, ") + problem_);
+}
+
+void RowParser::learn_habits() {
+  const auto has_habits = [](const Rule::Clause& clause) {
+    const Settings& own = clause.settings;
+    return (own.metric == &kDate && own.date_order == DateOrder::unknown) ||
+           (own.metric == &kNumeric && own.decimal_mark == DecimalMark::unknown);
+  };
+  if (std::ranges::none_of(settings_.rule.rule->clauses, has_habits)) return;
+  for (std::size_t row = 0; row < sheet_.size(); ++row) {
+    parser_->check(object_of(row), problem_);
+    refuse_if_bad(row);
+  }
+  if (const auto habits = parser_->habits()) parser_->follow(*habits);
+}
+
+std::string_view RowParser::parse(std::size_t row) {
+  const std::string_view value = parser_->parse(object_of(row), problem_).value;
+  refuse_if_bad(row);
+  return value;
+}
+
+Settings settings_of_rule(const nlohmann::json& rule) { return settings_from_json({{"rule", rule}}); }
+
+}  // namespace nearjoin::index::matching
