@@ -137,13 +137,14 @@ class Mixture {
     everything_ = (FieldSet{1} << fields_.size()) - 1;
     key_suffices_ = key_ && (fields_.size() == 1 || survey_.fields[*key_].role == Field::Role::company);
     key_is_text_ = key_ && survey_.fields[*key_].kind == Kind::text;
+    key_is_a_thing_ = key_is_text_ && survey_.fields[*key_].role != Field::Role::person;
   }
 
   Model learn() {
     for (std::size_t field = 0; field < fields_.size(); ++field) find_sibling_codes(field);
     plant_seeds();
     if (key_is_text_) find_sibling_texts();
-    for (int round = 0; round < 3; ++round) {
+    for (int round = 0; round < 3 && !key_suffices_; ++round) {
       if (round > 0) estimate_m();
       if (key_ && !key_is_text_) find_sibling_names();
       propose_classes();
@@ -265,7 +266,7 @@ class Mixture {
       return agreeing >= 0.9 && filled >= 0.6 ? count_of(pair) : 0;
     });
     has_sibling_names_ =
-        sum_of(counts, 0, 2) + 1 > kMostReplaced * (sum_of(counts) + 4) || sum_of(counts) == 0;
+        counts[0] + 1 > kMostReplaced * (sum_of(counts) + 4) || sum_of(counts) == 0;
     key.set_m(has_sibling_names_ ? Shares(counts.size()) : counts);
     key.weigh();
   }
@@ -278,13 +279,12 @@ class Mixture {
     double other_bits = 0;
     for (std::size_t field = 0; field < fields_.size(); ++field) {
       const Component& own = fields_[field];
-      if (!has(shared, field) && own.least > 0 && !key_suffices_) return true;
+      if (!has(shared, field) && own.least > 0) return true;
       worth += own.bits * own.filled * own.hit_rate();
       shared_worth += has(shared, field) ? own.bits * own.filled * own.hit_rate() : 0;
       other_bits += has(shared, field) ? 0 : own.bits * own.filled;
     }
-    if (key_suffices_) return false;
-    if (!key_ || has(shared, *key_)) return shared_worth < worth / 2;
+    if (!key_ || has(shared, *key_)) return shared_worth < worth * (key_is_a_thing_ ? 0.8 : 0.5);
     return key_is_text_ || has_sibling_names_ ||
            other_bits > 1.7 * fields_[*key_].bits * fields_[*key_].filled;
   }
@@ -384,7 +384,7 @@ class Mixture {
       }
     }
     for (std::size_t field = 0; field < fields_.size(); ++field) {
-      const bool is_learnt_here = field == key_ ? key_is_text_ : !key_suffices_ && fields_[field].least == 0;
+      const bool is_learnt_here = field == key_ ? key_is_text_ : fields_[field].least == 0;
       if (is_learnt_here && sum_of(counts[field]) >= 0.1 * fields_[field].filled * seeds_ / sample_.unit)
         fields_[field].set_m(counts[field]);
       fields_[field].weigh();
@@ -433,6 +433,7 @@ class Mixture {
   FieldSet everything_ = 0;
   bool key_suffices_ = false;  // as a company's name does, which no other may have
   bool key_is_text_ = false;
+  bool key_is_a_thing_ = false;  // and no person
   bool has_sibling_names_ = false;
 
   double seeds_ = 0;

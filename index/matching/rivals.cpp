@@ -49,10 +49,13 @@ class Contest {
   }
 
   std::optional<Model> learn() {
-    // The last field is the whole row, unless there is just one.
+    // The first ranking goes by the whole row, or else by the key.
+    const Survey& survey = evidence_.survey;
+    const std::size_t last = survey.fields.size() - 1;
+    const std::size_t first_guide = survey.fields[last].columns.size() > 1 ? last : survey.key.value_or(0);
     std::vector<double> scores;
     for (std::size_t pair = 0; pair < pairs_.size(); ++pair) {
-      const Reading reading = evidence_.readings.back()[pair];
+      const Reading reading = evidence_.readings[first_guide][pair];
       scores.push_back(reading.is_blank() ? 0 : reading.closeness);
     }
     std::optional<Model> model;

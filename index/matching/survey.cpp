@@ -225,7 +225,8 @@ class Surveyor {
     const Profile& profile = profiles_[i];
     if (!survey_.key) return Field::Role::none;
     const Profile& key = profiles_[*survey_.key];
-    if (key.given_names > 0.15 && key.streets <= 0.5) return Field::Role::none;
+    if (key.given_names > 0.15 && key.streets <= 0.5 && key.words < 3.5)
+      return i == survey_.key ? Field::Role::person : Field::Role::none;
     if (i == survey_.key) return profile.legal_forms > 0.3 ? Field::Role::company : Field::Role::none;
     const auto is_street = [&](std::size_t other) {
       return other < profiles_.size() && profiles_[other].streets > 0.3;

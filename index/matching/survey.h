@@ -7,7 +7,7 @@ namespace nearjoin::index::matching {
 // A column that takes part in the rule.
 struct Field {
   // What makes it tell two siblings apart.
-  enum class Role : std::uint8_t { none, company, house_number, model_number };
+  enum class Role : std::uint8_t { none, person, company, house_number, model_number };
 
   std::vector<std::size_t> columns;  // several only for the field that is the whole row
   Kind kind = Kind::text;
