@@ -184,6 +184,17 @@ class SparkJoin(unittest.TestCase):
         self.on_spark(self.folder / "people.parquet", f"--rule={rule}")
         self.assert_pairs_of(path, f"--rule={rule}")
 
+    def test_a_rule_with_a_score_on_parquet(self) -> None:
+        names = texts(700, list("abcde"), 5, "")
+        rows = [{"id": f"p{row}", "name": name, "town": "xyz"[row % 3]} for row, name in enumerate(names)]
+        path = self.write("people.csv", ["id,name,town", *(",".join(row.values()) for row in rows)])
+        pyarrow.parquet.write_table(pa.Table.from_pylist(rows), self.folder / "people.parquet")
+        town = {"field": "town", "metric": "osa", "by_distance": [[0, 2], [1, -2]]}
+        among = {"field": "name", "metric": "osa", "radius": 1}
+        rule = self.write("rule.json", [json.dumps({"score": {"at_least": 1, "of": [town]}, "among": among})])
+        self.on_spark(self.folder / "people.parquet", f"--rule={rule}")
+        self.assert_pairs_of(path, f"--rule={rule}")
+
     def test_cells_with_line_ends(self) -> None:
         path = self.folder / "notes.csv"
         with path.open("w", newline="") as file:

@@ -60,8 +60,11 @@ def open_input(spark: SparkSession, path: str, reading: Reading, rule: Mapping[s
 
 def fields_of(rule: Mapping[str, Any]) -> list[str]:
     """Those that a sound rule names."""
+    if "score" in rule:
+        return fields_of(rule["score"]) + fields_of(rule["among"])
     if "field" in rule:
-        return [rule["field"]] if isinstance(rule["field"], str) else list(rule["field"])
+        named = (rule[name] for name in ("field", "or_swapped") if name in rule)
+        return [field for each in named for field in ([each] if isinstance(each, str) else each)]
     return [
         field for name in ("all", "any", "of") for each in rule.get(name, []) for field in fields_of(each)
     ]
