@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "client/cpp/compose.h"
+#include "client/cpp/form.h"
 #include "client/cpp/parse.h"
 #include "client/cpp/path_name.h"
 #include "client/cpp/transport.h"
@@ -20,6 +21,11 @@ std::string metric_of(const Settings& settings) {
   if (settings.metric == kOtherMetric)
     throw Error(ErrorCode::bad_request, "kOtherMetric needs a metric_name");
   return std::string(name_of(settings.metric));
+}
+
+// The result refers to the body, since a copy would part a generator from its state.
+Body borrowed(const Body& body) {
+  return {[&body](const ByteSink& sink) { body.write(sink); }, body.repeatable, body.size, body.gzip};
 }
 
 // Builds a request. Each `with` adds parameters, and leaves out those that are unset, false or an empty list.
@@ -74,13 +80,21 @@ struct Call : Request {
   }
 
   Call& with(const Rows& rows) {
-    // The body refers to the rows, since a copy would part a generator from its state.
-    body = {[&rows](const ByteSink& sink) { rows.body.write(sink); }, rows.body.repeatable, rows.body.size,
-            rows.body.gzip};
-    const Reading& reading = rows.reading;
+    body = borrowed(rows.body);
+    return with_reading(rows.reading);
+  }
+  Call& with_reading(const Reading& reading, const std::string& prefix = "") {
+    const std::size_t first = parameters.size();
     reading.header == kNoHeader ? with("header", "none") : with("header", reading.header);
     if (reading.missing) with("missing", boost::join(*reading.missing, ","));
-    return with(reading);
+    with(reading);
+    for (std::size_t i = first; i < parameters.size(); ++i) parameters[i].first.insert(0, prefix);
+    return *this;
+  }
+
+  Call& with_form(std::vector<FormPart> parts) {
+    send_as_form(std::move(parts), *this);
+    return *this;
   }
 
   Call& with_json(std::string json) {
@@ -88,6 +102,36 @@ struct Call : Request {
     return *this;
   }
 };
+
+// A rule that is too long for a URL goes in a form.
+Call one_shot(const char* verb, Settings settings, const Rows& rows) {
+  constexpr std::size_t kLongestRuleInAUrl = 2048;
+  Call call("POST", {"v1", verb});
+  if (!settings.rule || settings.rule->size() <= kLongestRuleInAUrl) return call.with(settings).with(rows);
+  settings.metric_name = metric_of(settings);
+  call.with_form({{"rule", Body::text(*settings.rule)}, {"file", borrowed(rows.body)}});
+  settings.rule.reset();
+  return call.with(settings).with_reading(rows.reading);
+}
+
+// A table's format goes in its file's name, so that the second does not inherit the first's. No name says
+// for certain that a file holds lines.
+Call match_call(const char* output, const Rows& rows, const MatchOptions& options,
+                const Rows* truth = nullptr) {
+  Call call("POST", {"v1", "match"});
+  std::vector<FormPart> parts;
+  const auto add = [&](const char* name, const Rows& table, const char* prefix, Reading reading) {
+    parts.push_back({name, borrowed(table.body), table.reading.format});
+    if (reading.format != Format::lines) reading.format.reset();
+    call.with_reading(reading, prefix);
+  };
+  add("file", rows, "", rows.reading);
+  if (options.other) add("other", *options.other, "other_", options.other->reading);
+  if (options.labels) add("labels", *options.labels, "labels_", {.charset = options.labels->reading.charset});
+  if (truth != nullptr) add("truth", *truth, "truth_", {.charset = truth->reading.charset});
+  if (options.rule) parts.push_back({"rule", Body::text(*options.rule)});
+  return call.with("output", output).with(options).with_form(std::move(parts));
+}
 
 // Hands each line of an NDJSON answer to the sink as it arrives.
 template <typename Row>
@@ -259,34 +303,55 @@ Inspection Client::inspect(const Rows& rows) const {
 }
 
 void Client::dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const {
-  send(Call("POST", {"v1", "dedup"}).with(settings).with(rows), kept);
+  send(one_shot("dedup", settings, rows), kept);
 }
 
 void Client::dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const {
-  read_rows(*this, Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "dropped"), sink);
+  read_rows(*this, one_shot("dedup", settings, rows).with("output", "dropped"), sink);
 }
 
 void Client::dedup_groups(const Settings& settings, const Rows& rows, const Sink<Group>& sink,
                           const GroupOptions& options) const {
-  read_rows(*this,
-            Call("POST", {"v1", "dedup"}).with(settings).with(rows).with("output", "groups").with(options),
-            sink);
+  read_rows(*this, one_shot("dedup", settings, rows).with("output", "groups").with(options), sink);
 }
 
 void Client::join(const Settings& settings, const Rows& rows, const Sink<Pair>& sink,
                   const JoinOptions& options) const {
-  read_rows(*this, Call("POST", {"v1", "join"}).with(settings).with(rows).with(options), sink);
+  read_rows(*this, one_shot("join", settings, rows).with(options), sink);
 }
 
 CountedCost Client::join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers) const {
-  Call call("POST", {"v1", "join"});
   return parse<CountedCost>(
-      send(call.with(settings).with(rows).with("output", "cost").with("reducers", reducers)));
+      send(one_shot("join", settings, rows).with("output", "cost").with("reducers", reducers)));
 }
 
 Plan Client::plan(const Settings& settings, std::uint64_t records, std::uint64_t reducers) const {
   return parse<Plan>(
       send(Call("GET", {"v1", "plan"}).with(settings).with("records", records).with("reducers", reducers)));
+}
+
+void Client::match(const Rows& rows, const ByteSink& marked, const MatchOptions& options) const {
+  send(match_call("marked", rows, options), marked);
+}
+
+void Client::match_merged(const Rows& rows, const ByteSink& merged, const MatchOptions& options) const {
+  send(match_call("merged", rows, options), merged);
+}
+
+void Client::match_pairs(const Rows& rows, const Sink<Pair>& sink, const MatchOptions& options) const {
+  read_rows(*this, match_call("pairs", rows, options), sink);
+}
+
+std::string Client::match_rule(const Rows& rows, const MatchOptions& options) const {
+  return send(match_call("rule", rows, options));
+}
+
+std::string Client::match_review(const Rows& rows, const MatchOptions& options) const {
+  return send(match_call("review", rows, options));
+}
+
+Accuracy Client::match_accuracy(const Rows& rows, const Rows& truth, const MatchOptions& options) const {
+  return parse<Accuracy>(send(match_call("accuracy", rows, options, &truth)));
 }
 
 Backup Client::backup() const { return parse<Backup>(send(Call("POST", {"v1", "backups"}))); }

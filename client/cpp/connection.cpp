@@ -137,6 +137,9 @@ void Connection::set_request(const Request& request) {
   };
   add(body.write && body.size.value_or(UINT64_MAX) > kLargestUnasked ? "Expect: 100-continue" : "Expect:");
   if (!endpoint_.api_key.empty()) add("Authorization: Bearer " + endpoint_.api_key);
+  if (request.content_type.find_first_of("\r\n") != std::string::npos)
+    throw Error(ErrorCode::bad_request, "the request's content_type has a line break");
+  if (!request.content_type.empty()) add("Content-Type: " + request.content_type);
   if (body.gzip) add("Content-Encoding: gzip");
   if (!body.write && (request.method == "POST" || request.method == "PUT")) add("Content-Length: 0");
   set(CURLOPT_HTTPHEADER, headers_.get());

@@ -19,8 +19,8 @@ constexpr milliseconds kLongestDelay = std::chrono::seconds(30);
 // A repeated write could store rows twice, hide their matches, or undo what another client did in between.
 bool changes_nothing(const Request& request) {
   const std::vector<std::string>& path = request.path;
-  const bool is_one_shot =
-      path.size() == 2 && (path[1] == "inspect" || path[1] == "dedup" || path[1] == "join");
+  const bool is_one_shot = path.size() == 2 && (path[1] == "inspect" || path[1] == "dedup" ||
+                                                path[1] == "join" || path[1] == "match");
   const bool is_search = path.size() == 4 && path[3] == "search";
   return request.method == "GET" || (request.method == "POST" && (is_one_shot || is_search));
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <fstream>
 #include <random>
@@ -68,6 +69,53 @@ TEST_F(Library, Rules) {
     EXPECT_TRUE(fields.at(1).blank && fields.at(1).held);
   }
   EXPECT_EQ(code_of([&] { client.create("s", {.rule = "{"}); }), ErrorCode::bad_request);
+}
+
+// Each of the first 20 of these people comes again at the end, with a slip in the street.
+std::string people_with_twins() {
+  std::mt19937 random(1);
+  const auto word = [&] {
+    std::string letters;
+    while (letters.size() < 8) letters += static_cast<char>('a' + random() % 26);
+    return letters;
+  };
+  Texts rows;
+  while (rows.size() < 100) rows.push_back(word() + ',' + word() + ',' + word() + ' ' + word());
+  std::string table = "id,first,last,street\n";
+  for (std::size_t i = 0; i < 120; ++i)
+    table += std::to_string(i) + ',' + rows[i % 100] + (i < 100 ? "\n" : "s\n");
+  return table;
+}
+
+TEST_F(Library, Match) {
+  const Rows rows = Rows::text(people_with_twins(), {.format = Format::csv});
+  std::string marked;
+  client.match(rows, [&](std::string_view part) { marked += part; });
+  EXPECT_TRUE(marked.starts_with("entity,entity_size,score,id,first,last,street\n0,2,"));
+  std::string merged;
+  client.match_merged(rows, [&](std::string_view part) { merged += part; });
+  EXPECT_EQ(std::ranges::count(merged, '\n'), 101);
+  EXPECT_TRUE(client.match_review(rows, {.limit = 1}).starts_with("a,b,same"));
+
+  const std::string rule = client.match_rule(rows) + std::string(100'000, ' ');
+  std::vector<Pair> matched;
+  std::vector<Pair> joined;
+  client.match_pairs(rows, into(matched), {.rule = rule, .explain = true});
+  client.join({.rule = rule}, rows, into(joined));
+  ASSERT_EQ(matched.size(), 20);
+  EXPECT_EQ(joined.size(), 20);
+  EXPECT_GT(matched[0].fields.at(0).weight, 0);
+
+  const Accuracy accuracy = client.match_accuracy(rows, Rows::text("id,entity\n0,x\n100,x\n1,y\n101,y\n"),
+                                                  {.labels = Rows::text("a,b,same\n1,101,no\n")});
+  EXPECT_EQ(accuracy.recall, 0.5);
+  EXPECT_EQ(accuracy.missed.at(0).b, "101");
+
+  std::string tabs = people_with_twins();
+  std::ranges::replace(tabs, ',', '\t');
+  std::vector<Pair> across;
+  client.match_pairs(rows, into(across), {.other = Rows::text(tabs, {.id_field = "id"}), .rule = rule});
+  EXPECT_EQ(across.size(), 120);
 }
 
 TEST_F(Library, FiltersAndCohesion) {

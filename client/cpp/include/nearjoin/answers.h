@@ -39,6 +39,7 @@ struct Measure {
   std::optional<double> similarity;
   bool blank = false;
   bool held = false;
+  std::optional<double> weight{};  // Under a rule with a score, the field earned this.
 };
 
 // The value and the meta are empty unless they were to be included.
@@ -128,6 +129,30 @@ struct Dropped {
   std::string duplicate_of;
   double distance = 0;
   std::optional<double> similarity;
+};
+
+// These count pairs of rows.
+struct Quality {
+  double precision = 0;
+  double recall = 0;
+  double f1 = 0;
+};
+
+// The quality if only pairs of at least this similarity matched.
+struct SweepStep : Quality {
+  double similarity = 0;
+};
+
+struct Mistake {
+  std::string a;
+  std::string b;
+  double similarity = 0;
+};
+
+struct Accuracy : Quality {
+  std::vector<SweepStep> sweep;
+  std::vector<Mistake> false_matches;
+  std::vector<Mistake> missed;
 };
 
 // The record was removed, which ends every pair that it was in.

@@ -88,6 +88,23 @@ struct JoinOptions {
   std::optional<std::string> across;
 };
 
+struct MatchOptions {
+  std::vector<std::string> fields;
+  // Either is a second table: rows, or a collection's name. Except for the format, what the rows' `reading`
+  // leaves unset is as for the first table.
+  std::optional<Rows> other;
+  std::optional<std::string> with;
+  std::vector<std::string> map;  // Each item pairs two columns, as "title:name" does.
+  bool many = false;
+  // Either takes the place of learning: a rule as JSON text, or the name of a collection that has one.
+  std::optional<std::string> rule;
+  std::optional<std::string> like;
+  std::optional<Rows> labels;
+  std::optional<double> cohesion;
+  std::optional<std::uint64_t> limit;  // This is only for a review.
+  bool explain = false;                // This is only for pairs.
+};
+
 struct GroupOptions {
   std::optional<double> cohesion;
 };

@@ -30,7 +30,8 @@ struct Request {
   std::vector<std::string> path;
   std::vector<std::pair<std::string, std::string>> parameters;
   Body body;
-  bool csv = false;  // asks for a stream as CSV
+  bool csv = false;            // asks for a stream as CSV
+  std::string content_type{};  // of the body, if it is to be told
 };
 
 }  // namespace nearjoin::client
