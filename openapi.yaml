@@ -889,7 +889,7 @@ paths:
           description: With `output=dropped`, what to add to each row. The row that it repeats then comes as `kept`.
           explode: false
           schema: {type: array, items: {enum: [value, meta]}}
-      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      requestBody: {$ref: "#/components/requestBodies/RowsOrForm"}
       responses:
         "200":
           description: |
@@ -914,7 +914,7 @@ paths:
   /v1/join:
     post:
       operationId: joinRows
-      summary: List the matching pairs in a file
+      summary: List the matching pairs in a file, or across two
       description: Nothing is stored. A row without an id goes by its line, and rows that share an id stay separate.
       parameters:
         - $ref: "#/components/parameters/metric"
@@ -943,7 +943,15 @@ paths:
           in: query
           schema: {enum: [pairs, cost], default: pairs}
         - $ref: "#/components/parameters/across"
-      requestBody: {$ref: "#/components/requestBodies/Rows"}
+        - $ref: "#/components/parameters/other_format"
+        - $ref: "#/components/parameters/other_charset"
+        - $ref: "#/components/parameters/other_header"
+        - $ref: "#/components/parameters/other_escape"
+        - $ref: "#/components/parameters/other_missing"
+        - $ref: "#/components/parameters/other_id_field"
+        - $ref: "#/components/parameters/other_value_field"
+        - $ref: "#/components/parameters/other_encoding"
+      requestBody: {$ref: "#/components/requestBodies/RowsOrForm"}
       responses:
         "200":
           description: |
@@ -960,6 +968,107 @@ paths:
                 unevaluatedProperties: false
                 properties:
                   pairs: {$ref: "#/components/schemas/Count", description: Of distinct values.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/match:
+    post:
+      operationId: matchRows
+      summary: Find the rows of a table, or of two, that are the same thing
+      description: |
+        It learns a rule from the rows, and applies it exactly. Nothing is stored. It reads up to 2,000 columns and
+        uses up to 24. Tables that do not fit in the server's working memory are a 422.
+      parameters:
+        - name: output
+          in: query
+          description: Only one table can be `merged`, and `accuracy` needs `truth`.
+          schema: {enum: [marked, pairs, merged, rule, review, accuracy], default: marked}
+        - name: fields
+          in: query
+          description: The columns to use; by default all that are of use.
+          explode: false
+          schema: {type: array, items: {type: string}}
+        - name: value_field
+          in: query
+          description: The same as `fields`.
+          schema: {type: string}
+        - name: with
+          in: query
+          description: A collection, whose records are the other table. Their `value` and `meta` give its columns.
+          schema: {$ref: "#/components/schemas/Name"}
+        - name: map
+          in: query
+          description: Columns of the two tables that belong together, such as `title:name`.
+          explode: false
+          schema: {type: array, items: {type: string}}
+        - name: many
+          in: query
+          description: Lets a row have several matches in the other table.
+          schema: {type: boolean, default: false}
+        - $ref: "#/components/parameters/rule"
+        - name: like
+          in: query
+          description: A collection whose rule to apply, so that none is learnt.
+          schema: {$ref: "#/components/schemas/Name"}
+        - name: labels
+          in: query
+          description: The text of a review, with `yes` or `no` in `same`. The answers tune the rule, and are obeyed.
+          schema: {type: string}
+        - name: labels_charset
+          in: query
+          description: How the labels are encoded.
+          schema: {type: string, default: utf-8}
+        - name: truth
+          in: query
+          description: The text of a table with the columns `id` and `entity`, or `a` and `b`.
+          schema: {type: string}
+        - name: truth_charset
+          in: query
+          description: How the truth is encoded.
+          schema: {type: string, default: utf-8}
+        - name: limit
+          in: query
+          description: The most pairs in a review.
+          schema: {type: integer, minimum: 0, default: 30}
+        - name: cohesion
+          in: query
+          description: The share of the pairs between two parts of an entity that must match.
+          schema: {type: number, minimum: 0, maximum: 1, default: 0.3}
+        - $ref: "#/components/parameters/explain_rule"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/escape"
+        - $ref: "#/components/parameters/id_field"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/other_format"
+        - $ref: "#/components/parameters/other_charset"
+        - $ref: "#/components/parameters/other_header"
+        - $ref: "#/components/parameters/other_escape"
+        - $ref: "#/components/parameters/other_missing"
+        - $ref: "#/components/parameters/other_id_field"
+        - $ref: "#/components/parameters/other_value_field"
+      requestBody: {$ref: "#/components/requestBodies/RowsOrForm"}
+      responses:
+        "200":
+          description: |
+            Marked and merged rows keep their format and charset. For one table, marked rows have `entity`,
+            `entity_size` and `score` in front. For two they have `match` and `score` in front, and the other's cells
+            behind. Pairs are a stream, a review is CSV, and the rule and the accuracy are JSON objects.
+          content:
+            text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
+            text/tab-separated-values:
+              schema: {type: string}
+            application/x-ndjson:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Pair"
+                  - $ref: "#/components/schemas/Row"
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Rule"
+                  - $ref: "#/components/schemas/Accuracy"
+                  - $ref: "#/components/schemas/Rows"
         default: {$ref: "#/components/responses/Error"}
 
   /v1/plan:
@@ -1106,7 +1215,7 @@ components:
       in: query
       description: |
         A collection, whose settings stand in for those that are not given. It takes the place of `metric` and
-        `rule`, and is the way to use a rule that is too long for a URL.
+        `rule`.
       schema: {$ref: "#/components/schemas/Name"}
     filter:
       name: filter
@@ -1222,6 +1331,47 @@ components:
         The column or JSON field that holds the value. `name,city` joins several with a space. `doc.text` is a path
         into nested JSON, unless a field has that whole name.
       schema: {type: string, default: value}
+    other_format:
+      name: other_format
+      in: query
+      description: "`format` for the second input; by default as for the first."
+      schema: {enum: [json, ndjson, csv, tsv, lines]}
+    other_charset:
+      name: other_charset
+      in: query
+      description: "`charset` for the second input; by default as for the first."
+      schema: {type: string}
+    other_header:
+      name: other_header
+      in: query
+      description: "`header` for the second input; by default as for the first."
+      schema: {anyOf: [{type: integer, minimum: 1}, {const: none}]}
+    other_escape:
+      name: other_escape
+      in: query
+      description: "`escape` for the second input; by default as for the first."
+      schema: {enum: [quote, backslash, none]}
+    other_missing:
+      name: other_missing
+      in: query
+      description: "`missing` for the second input; by default as for the first."
+      explode: false
+      schema: {type: array, items: {type: string}}
+    other_encoding:
+      name: other_encoding
+      in: query
+      description: "`encoding` for the second input; by default as for the first."
+      schema: {enum: [hex, decimal, binary, base64]}
+    other_id_field:
+      name: other_id_field
+      in: query
+      description: "`id_field` for the second input; by default as for the first."
+      schema: {type: string}
+    other_value_field:
+      name: other_value_field
+      in: query
+      description: "`value_field` for the second input; by default as for the first."
+      schema: {type: string}
     include:
       name: include
       in: query
@@ -1248,6 +1398,26 @@ components:
           schema: {$ref: "#/components/schemas/Rows"}
         application/x-ndjson:
           schema: {$ref: "#/components/schemas/Row"}
+    RowsOrForm:
+      content:
+        text/plain: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        application/json: {schema: {$ref: "#/components/schemas/Rows"}}
+        application/x-ndjson: {schema: {$ref: "#/components/schemas/Row"}}
+        multipart/form-data:
+          schema:
+            type: object
+            description: |
+              A file's name, or else its Content-Type, tells its format, and it may be gzipped. Any other part is the
+              parameter of its name, in up to 16 KiB.
+            required: [file]
+            properties:
+              file: {type: string, contentMediaType: application/octet-stream, description: The rows.}
+              other: {type: string, contentMediaType: application/octet-stream, description: Not for dedup.}
+              rule: {$ref: "#/components/schemas/Rule"}
+              labels: {type: string, contentMediaType: application/octet-stream, description: Only for match.}
+              truth: {type: string, contentMediaType: application/octet-stream, description: Only for match.}
 
   responses:
     Collection:
@@ -1479,13 +1649,15 @@ components:
       type: object
       description: |
         Takes the place of `metric` and `value_field`. It is a clause, which has a `field` and the settings of any
-        metric, or one of `all`, `any` and `at_least`. It has at most 256 clauses, 8 levels and 16 MiB. A wrong rule is
+        metric, or one of `all`, `any` and `at_least`. A whole rule may instead be a `score` with `among`, as
+        `/v1/match` learns it. It has at most 256 clauses, 8 levels and 16 MiB. A wrong rule is
         a 400 with the path of the clause, and so is one that two empty rows would meet.
       oneOf:
         - required: [field, metric]
         - required: [all]
         - required: [any]
         - required: [at_least, of]
+        - required: [score, among]
       properties:
         field: {$ref: "#/components/schemas/Field"}
         metric: {$ref: "#/components/schemas/Metric"}
@@ -1495,6 +1667,91 @@ components:
         at_least: {type: number, description: What the weights of those in `of` that hold must add up to.}
         of: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Rule"}}
         weight: {type: number, default: 1, description: Only within `of`. It may be negative.}
+        score: {$ref: "#/components/schemas/Score"}
+        among: {$ref: "#/components/schemas/Rule", description: Only the pairs that meet this are scored.}
+        tables:
+          type: object
+          description: Only at the top. Clauses name these in `word_weights` and `common`.
+          additionalProperties: {type: object}
+    Score:
+      type: object
+      description: Each field earns a weight for how near two rows are in it. A blank earns nothing.
+      required: [at_least, of]
+      additionalProperties: false
+      properties:
+        at_least: {type: number, description: What the weights must add up to.}
+        of:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            description: A clause, with points in the place of its threshold.
+            required: [field, metric]
+            oneOf: [{required: [by_similarity]}, {required: [by_distance]}]
+            properties:
+              field: {$ref: "#/components/schemas/Field"}
+              metric: {$ref: "#/components/schemas/Metric"}
+              by_similarity: {$ref: "#/components/schemas/Points"}
+              by_distance: {$ref: "#/components/schemas/Points"}
+              or_swapped: {$ref: "#/components/schemas/Field", description: The field that gets mixed up with this one.}
+              common:
+                type: [string, object]
+                description: 'A table, or its name, of the most that common values earn, such as `{"4": ["Smith"]}`.'
+        and:
+          type: array
+          maxItems: 64
+          description: Further sums, each over some of the fields, that a pair must reach too.
+          items:
+            type: object
+            required: [at_least, from]
+            additionalProperties: false
+            properties:
+              at_least: {type: number}
+              from: {type: array, items: {$ref: "#/components/schemas/Field"}}
+        or_equal_in:
+          type: integer
+          minimum: 1
+          description: Rows that are equal in every field match whatever they earn, if so many fields are filled.
+    Points:
+      type: array
+      description: Each is a similarity or a distance, and its weight. The weight is straight between them, and level beyond.
+      minItems: 2
+      maxItems: 64
+      items: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+    Quality:
+      type: object
+      description: Over pairs of rows.
+      required: [precision, recall, f1, found_pairs]
+      properties:
+        precision: {type: number}
+        recall: {type: number}
+        f1: {type: number}
+        found_pairs: {$ref: "#/components/schemas/Count"}
+    Accuracy:
+      $ref: "#/components/schemas/Quality"
+      required: [true_pairs, sweep, false_matches, missed]
+      properties:
+        true_pairs: {$ref: "#/components/schemas/Count"}
+        sweep:
+          type: array
+          description: The quality if only pairs of at least each `similarity` matched.
+          items:
+            $ref: "#/components/schemas/Quality"
+            required: [similarity]
+            properties:
+              similarity: {$ref: "#/components/schemas/Similarity"}
+        false_matches: {$ref: "#/components/schemas/Mistakes"}
+        missed: {$ref: "#/components/schemas/Mistakes"}
+    Mistakes:
+      type: array
+      description: The worst come first.
+      items:
+        type: object
+        required: [a, b, similarity]
+        properties:
+          a: {$ref: "#/components/schemas/Id"}
+          b: {$ref: "#/components/schemas/Id"}
+          similarity: {$ref: "#/components/schemas/Similarity"}
     Field:
       type: [string, array]
       items: {type: string}
@@ -1514,6 +1771,7 @@ components:
           similarity: {$ref: "#/components/schemas/Similarity"}
           blank: {type: boolean, description: Whether either side lacks the field.}
           held: {type: boolean}
+          weight: {type: number, description: "Under a `score`, what the field earned. It held if that is above 0."}
     Ttl:
       type: integer
       minimum: 0

@@ -204,7 +204,8 @@ void Text::read(std::string_view stage, const std::function<void(const formats::
   std::vector<RowError> rows = error.rows();
   speak_of(prefix_, draft);
   for (RowError& row : rows) speak_of(prefix_, row.message);
-  throw Error(ErrorCode::bad_value, verbatim(source.name) + ": " + draft, rows);
+  const ErrorCode code = error.code() == ErrorCode::bad_request ? ErrorCode::bad_value : error.code();
+  throw Error(code, verbatim(source.name) + ": " + draft, rows);
 }
 
 index::Input Text::check(const index::Settings& settings) const {

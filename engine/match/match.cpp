@@ -19,6 +19,13 @@ using formats::WholeTable;
 // The rest of the work takes about this many times what the tables do.
 constexpr std::uint64_t kMemoryForATable = 3;
 
+// Learning takes up to six times as much again, until its sample of pairs is full.
+std::uint64_t memory_for_tables(std::uint64_t memory) {
+  constexpr std::uint64_t kFullSample = std::uint64_t{24} << 20;
+  return std::max(memory / (kMemoryForATable + 7),
+                  (memory - std::min(memory, kFullSample)) / (kMemoryForATable + 1));
+}
+
 WholeTable read_table(const Text& text, std::uint64_t memory) {
   WholeTable table;
   text.read("reading", [&](const formats::ReadAt& bytes) {
@@ -191,13 +198,16 @@ void match(Call& call) {
   for (std::size_t i = 0; i < call.inputs; ++i) {
     formats::InputOptions options = input_options_from(call.options, i);
     options.value_field.reset();
+    // A collection's records owe nothing to how the first table is read.
+    if (i > 0 && call.options.text("with")) options = {.id_field = call.options.text("other_id_field")};
     Text& text = texts.emplace_back(call, options, i);
     bytes += text.source.size;
     // A file whose name promises lines may hold a table.
     if (!options.format && text.options.format == formats::Format::lines) text.options.format.reset();
   }
-  const std::uint64_t memory = call.memory_for_join([&] { return 100 * bytes + (16 << 20); });
-  std::uint64_t for_tables = memory / (kMemoryForATable + 1);
+  // It cannot ask again, so it asks for enough to hold tiny cells and many pairs too.
+  const std::uint64_t memory = call.memory_for_join([&] { return 400 * bytes + (64 << 20); });
+  std::uint64_t for_tables = memory_for_tables(memory);
   std::vector<WholeTable> tables;
   for (const Text& text : texts)
     for_tables -= std::min(for_tables, tables.emplace_back(read_table(text, for_tables)).memory());

@@ -1,70 +1,58 @@
 #include "server/routes/http_call.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
+#include "engine/database/run.h"
 #include "index/metrics/registry.h"
 #include "server/http/accept.h"
 
 namespace nearjoin::server {
-namespace {
 
-using formats::Format;
+HttpCall::HttpCall(Service& service, const engine::Parameters& given, const Upload& upload,
+                   const Request& request, Response& response)
+    : Call(given, response.body, kContext),
+      service_(service),
+      upload_(upload),
+      request_(request),
+      response_(response) {}
 
-constexpr std::array<std::pair<std::string_view, Format>, 7> kFormatOfMediaType{{
-    {"application/json", Format::json},
-    {"application/x-ndjson", Format::ndjson},
-    {"application/ndjson", Format::ndjson},
-    {"application/jsonl", Format::ndjson},
-    {"application/x-jsonlines", Format::ndjson},
-    {"text/csv", Format::csv},
-    {"text/tab-separated-values", Format::tsv},
-}};
-
-// A header's value in lower case, without its parameters.
-std::string bare_value(std::string_view header) {
-  return ascii_lower(header.substr(0, header.find_first_of("; \t")));
+engine::Source HttpCall::open(std::size_t input, const formats::InputOptions& given) {
+  if (input == 0) return upload_.open("file", given);
+  return upload_.has_part("other") ? upload_.open("other", given) : export_of(options.value("with"));
 }
 
-// Empty if the Content-Type names none.
-std::string charset_in(std::string_view content_type) {
-  constexpr std::string_view kName = "charset=";
-  for (std::size_t at = content_type.find(';'); at != std::string_view::npos;
-       at = content_type.find(';', at + 1)) {
-    std::string parameter = bare_value(trimmed(content_type.substr(at + 1)));
-    std::erase(parameter, '"');
-    if (parameter.starts_with(kName)) return parameter.substr(kName.size());
-  }
-  return {};
+bool HttpCall::has_attachment(const std::string& option) const {
+  return upload_.has_part(option) || Call::has_attachment(option);
 }
 
-bool is_gzip(std::string_view content_encoding) {
-  const std::string coding = bare_value(content_encoding);
-  if (coding == "gzip" || coding == "x-gzip") return true;
-  if (coding.empty() || coding == "identity") return false;
-  refuse(fmt::format("Content-Encoding {} is not supported; send the body as gzip or uncompressed",
-                     excerpt(content_encoding)));
+engine::Source HttpCall::open_attachment(const std::string& option) {
+  return upload_.has_part(option) ? upload_.open(option, {}) : Call::open_attachment(option);
 }
 
-}  // namespace
-
-engine::Source HttpCall::open(std::size_t /*input*/, const formats::InputOptions& /*given*/) {
-  const std::string media_type = bare_value(request_.header("Content-Type"));
-  if (media_type == "multipart/form-data")
-    refuse("the body is a multipart form; send the file itself, with curl --data-binary @FILE and not -F");
-  engine::Source source{.bytes = std::bind_front(&Spool::read_at, &request_.body),
-                        .size = request_.body.size(),
-                        .gzip = is_gzip(request_.header("Content-Encoding")),
-                        .charset = charset_in(request_.header("Content-Type")),
-                        .form_encoded = media_type == "application/x-www-form-urlencoded",
-                        .max_bytes = service_.max_body};
-  for (const auto& [type, format] : kFormatOfMediaType) {
-    if (type == media_type) source.format = format;
-  }
+// The records are to be held in working memory, so an export that outgrows it can stop there.
+engine::Source HttpCall::export_of(const std::string& collection) {
+  const engine::Scratch records = scratch();
+  engine::Source source{
+      .bytes = records.read_at, .format = formats::Format::ndjson, .name = "the collection " + collection};
+  const auto keep = [&](std::string_view bytes) {
+    stop_if_cancelled();
+    source.size += bytes.size();
+    if (source.size > service_.database.working_memory().limit) {
+      throw Error(ErrorCode::too_costly, "match holds its rows in memory, and the collection's do not fit; " +
+                                             remedy(Remedy::allow_more_memory));
+    }
+    records.append(bytes);
+  };
+  Response response{.body = formats::OutputBuffer(keep)};
+  Request plain = request_;
+  plain.header = [](std::string_view) { return std::string_view(); };
+  const engine::Verb& verb = engine::verb_named("export");
+  const engine::Parameters none(verb.options, {});
+  HttpCall call(service_, none, upload_, plain, response);
+  call.name = collection;
+  engine::implementation_of(verb)(service_.database, call);
+  response.body.drain();
   return source;
 }
 
@@ -78,15 +66,15 @@ std::string HttpCall::settings_of(const std::string& collection) {
 }
 
 // A join that gets less than it wants spills, but with too little it would crawl, and so it waits for that
-// much.
+// much. Work that cannot spill waits for all, so that what it can take does not depend on other requests.
 std::uint64_t HttpCall::memory_for_join(const std::function<std::uint64_t()>& wanted) {
   constexpr std::uint64_t kOwnBytes = 512 << 10;  // that any request at work has
   constexpr std::uint64_t kAlwaysEnough = 8 << 20;
   MemoryPool& pool = service_.database.working_memory();
   const std::uint64_t bytes = wanted();
-  const std::uint64_t enough = std::clamp(bytes / 8, kOwnBytes, kAlwaysEnough);
-  if (enough > kOwnBytes) request_.memory.wait_to_join(enough - kOwnBytes);
   const std::uint64_t most = std::min(bytes, pool.limit / 4 * 3);
+  const std::uint64_t enough = can_spill ? std::clamp(bytes / 8, kOwnBytes, kAlwaysEnough) : most;
+  if (enough > kOwnBytes) request_.memory.wait_to_join(enough - kOwnBytes);
   return enough + join_lease_.emplace(pool, most - std::min(most, enough)).bytes();
 }
 

@@ -5,6 +5,7 @@
 #include "engine/call.h"
 #include "server/http/failure.h"
 #include "server/http/quota.h"
+#include "server/routes/upload.h"
 #include "storage/database.h"
 
 namespace nearjoin::server {
@@ -21,13 +22,17 @@ struct Service {
   Quota long_polls;
 };
 
-// Gives a verb the request's body as its input, and makes its answer the response.
+// Gives a verb the request's files as its inputs, and makes its answer the response.
 class HttpCall final : public engine::Call {
  public:
-  HttpCall(Service& service, const engine::Parameters& given, const Request& request, Response& response)
-      : Call(given, response.body, kContext), service_(service), request_(request), response_(response) {}
+  HttpCall(Service& service, const engine::Parameters& given, const Upload& upload, const Request& request,
+           Response& response);
+
+  bool can_spill = true;  // whether the verb makes do with less memory than it wants
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
+  bool has_attachment(const std::string& option) const override;
+  engine::Source open_attachment(const std::string& option) override;
   engine::Scratch scratch() override;
   std::string settings_of(const std::string& collection) override;
   std::uint64_t memory_for_join(const std::function<std::uint64_t()>& wanted) override;
@@ -41,7 +46,10 @@ class HttpCall final : public engine::Call {
  private:
   static inline const QueryContext kContext{};
 
+  engine::Source export_of(const std::string& collection);
+
   Service& service_;
+  const Upload& upload_;
   const Request& request_;
   Response& response_;
   Quota::Share long_poll_;

@@ -25,12 +25,46 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
+// What a route takes besides its verb's options and one file.
+struct Extras {
+  Names files;  // in a form
+  engine::Options options;
+  bool can_spill = true;
+};
+
+Extras extras_of_match() {
+  engine::Options options = engine::other_options();
+  std::erase_if(options, [](const engine::Option& option) { return option.name == "other_encoding"; });
+  options.push_back({"with", engine::Option::Type::text, "The collection that is the other table"});
+  return {.files = {"file", "other", "labels", "truth"}, .options = options, .can_spill = false};
+}
+
+// The second input is a part of the form, or a collection.
+std::size_t count_inputs(const engine::Parameters& given, const Upload& upload) {
+  if (upload.has_part("other") && given.text("with")) refuse("give either ⟦with⟧ or a part named other");
+  if (upload.has_part("other")) return 2;
+  for (const engine::Option& option : engine::other_options()) {
+    const bool names_a_field = option.name.ends_with("_field");
+    if (given.text(option.name) && !(names_a_field && given.text("with")))
+      refuse(fmt::format("'⟦{}⟧' reads a form's part named other, and there is none", option.name));
+  }
+  return given.text("with") ? 2 : 1;
+}
+
 Route to_verb(std::string_view method, std::string_view pattern, std::string_view name,
-              std::optional<Work> work = {}) {
+              std::optional<Work> work = {}, const Extras& extras = {}) {
   const engine::Verb& verb = engine::verb_named(name);
-  const auto answer = [run = engine::implementation_of(verb), method](const Exchange& exchange) {
-    HttpCall call(exchange.service, exchange.options, exchange.request, exchange.response);
+  const engine::Options options = verb.options + extras.options;
+  const auto answer = [run = engine::implementation_of(verb), method, options,
+                       extras](const Exchange& exchange) {
+    const Upload upload(exchange.request, extras.files, exchange.service.max_body);
+    std::optional<engine::Parameters> with_form;
+    if (upload.has_part("file")) with_form = upload.complete(exchange.options, options);
+    HttpCall call(exchange.service, with_form ? *with_form : exchange.options, upload, exchange.request,
+                  exchange.response);
     call.name = exchange.name;
+    call.can_spill = extras.can_spill;
+    if (!extras.files.empty()) call.inputs = count_inputs(call.options, upload);
     run(exchange.service.database, call);
     if (method == "DELETE") exchange.response.status = 204;
   };
@@ -39,8 +73,8 @@ Route to_verb(std::string_view method, std::string_view pattern, std::string_vie
           pattern,
           kPermissionOfAccess.at(static_cast<std::size_t>(verb.access)),
           answer,
-          verb.options,
-          pattern.ends_with("{id}") ? engine::Options() : verb.options,
+          options,
+          pattern.ends_with("{id}") ? engine::Options() : options,
           work.value_or(verb.access == engine::Access::write ? Work::write : Work::lookup)};
 }
 
@@ -55,9 +89,10 @@ std::vector<Route> make_table() {
        [](const Exchange& e) { send_metrics(e.service.database, e.meters, e.response); }},
       to_verb("GET", "/v1/metrics", "metrics"),
       to_verb("POST", "/v1/inspect", "inspect"),
-      to_verb("POST", "/v1/dedup", "dedup", Work::query),
-      to_verb("POST", "/v1/join", "join", Work::query),
-      to_verb("POST", "/v1/match", "match", Work::query),
+      to_verb("POST", "/v1/dedup", "dedup", Work::query, {.files = {"file"}}),
+      to_verb("POST", "/v1/join", "join", Work::query,
+              {.files = {"file", "other"}, .options = engine::other_options()}),
+      to_verb("POST", "/v1/match", "match", Work::bulk, extras_of_match()),
       to_verb("GET", "/v1/plan", "plan", Work::query),
       to_verb("GET", "/v1/collections", "list"),
       to_verb("PUT", "/v1/collections/{name}", "create"),
@@ -130,10 +165,11 @@ struct Matcher {
   throw Error(ErrorCode::bad_method, fmt::format("this route takes {}, not {}", methods, request.method));
 }
 
-// A packed body may be of any size, and a search for many matches is no lookup.
+// A packed body or a form's packed file may be of any size, and a search for many matches is no lookup.
 Work work_of(const Route& route, const Request& request, const engine::Parameters::Given& given) {
   constexpr std::size_t kDigitsOfAFew = 3;
-  if (!request.header("Content-Encoding").empty()) return work_for_large_body(route.work);
+  if (!request.header("Content-Encoding").empty() || is_form(request.header("Content-Type")))
+    return work_for_large_body(route.work);
   const bool asks_for_many = std::ranges::any_of(given, [](const auto& parameter) {
     return (parameter.first == "k" || parameter.first == "limit") && parameter.second.size() > kDigitsOfAFew;
   });
@@ -191,6 +227,8 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
                       matcher.capture("{name}", path)};
     // A mistyped name is refused before the upload, not after it.
     if (request.method == "POST" && !exchange.name.empty()) service->database.check_exists(exchange.name);
+    if (const auto other = exchange.options.text("with"); other && request.method == "POST")
+      service->database.check_exists(*other);
     return [route = matcher.route, exchange = std::move(exchange)] { route->answer(exchange); };
   };
 }
