@@ -1,5 +1,5 @@
 // A greedy set cover: of the conjunctions of up to three conditions, take the one that lets most further
-// matches pass for its time, until all have passed or the time is spent.
+// matches pass for its time, while that pays.
 
 #include "index/matching/gate.h"
 
@@ -48,12 +48,12 @@ class GateChooser {
     double all = 0;
     for (std::size_t pair = 0; pair < sample_.neighbours; ++pair)
       all += margins[pair] >= kNearMiss ? sample_.weights[pair] : 0;
-    const double step = std::max(all / kMostMatches, sample_.unit);
-    double due = step / 2;
+    step_ = std::max(all / kMostMatches, sample_.unit);
+    double due = step_ / 2;
     for (std::size_t pair = 0; pair < sample_.pairs.size(); ++pair) {
       const bool is_a_match = pair < sample_.neighbours && margins[pair] >= kNearMiss;
       weights_.push_back(is_a_match ? 0 : sample_.weights[pair]);
-      for (due -= is_a_match ? sample_.weights[pair] : 0; due < 0; due += step) matches_.push_back(pair);
+      for (due -= is_a_match ? sample_.weights[pair] : 0; due < 0; due += step_) matches_.push_back(pair);
     }
     for (std::size_t i = 0; i < conditions.size(); ++i)
       shares_.push_back(count_all({i}, &Condition::holds) / sample_.all_pairs);
@@ -65,14 +65,10 @@ class GateChooser {
     for (std::size_t i = 0; i < matches_.size(); ++i) missed.add(i);
     while (chosen_.size() < kMostPasses) {
       stop_if_cancelled();
-      // While many matches are missed, more time is worth its while.
-      const double share_missed =
-          static_cast<double>(count_both(missed, missed)) / static_cast<double>(matches_.size() + 1);
-      const double budget = (5e8 + 10'000 * rows_) * (share_missed > 0.1 ? 20 : share_missed > 0.02 ? 4 : 1);
       const auto worth = [&](const Offer& offer) {
-        return spent_ + offer.time > budget
-                   ? 0
-                   : static_cast<double>(count_both(offer.matches, missed)) / offer.time;
+        const double share = static_cast<double>(count_both(offer.matches, missed)) / static_cast<double>(matches_.size() + 1);
+        const bool pays = spent_ + offer.time <= budget_ / 2 || offer.time <= 100 * share * budget_;
+        return pays && spent_ + offer.time <= 40 * budget_ ? share / offer.time : 0;
       };
       const auto best = std::ranges::max_element(offers_, {}, worth);
       if (best == offers_.end() || worth(*best) == 0) break;
@@ -105,7 +101,7 @@ class GateChooser {
     }
     const double pairs = std::max(count_all(members, &Condition::holds), by_chance);
     const double time = rows_ * (kPassTime + keys * kKeyTime) + pairs * kScoreTime +
-                        count_all(members, &Condition::meets) * kMeetingTime;
+                        (count_all(members, &Condition::meets) + step_ * static_cast<double>(count_both(matches, matches))) * kMeetingTime;
     return {std::move(members), std::move(matches), pairs, time};
   }
 
@@ -141,7 +137,21 @@ class GateChooser {
     }
   }
 
+  // As far as the sample shows, for two conditions on one field.
+  bool implies(std::size_t narrow, std::size_t wide) const {
+    const PairSet& holds = conditions_[narrow].holds;
+    return narrow <= wide && conditions_[narrow].fields == conditions_[wide].fields &&
+           count_both(holds, conditions_[wide].holds) == count_both(holds, holds);
+  }
+
+  // Passes that the new one covers go.
   void take(const Offer& offer) {
+    const auto is_implied = [&](const std::vector<std::size_t>& narrower) {
+      return std::ranges::all_of(offer.conditions, [&](std::size_t wide) {
+        return std::ranges::any_of(narrower, [&](std::size_t narrow) { return implies(narrow, wide); });
+      });
+    };
+    std::erase_if(chosen_, is_implied);
     chosen_.push_back(offer.conditions);
     spent_ += offer.time;
   }
@@ -150,7 +160,7 @@ class GateChooser {
   // their own get one, as far as that costs little.
   void add_spares() {
     constexpr double kLargestShare = 0.01;
-    const double budget = spent_ + 2e8 + 2000 * rows_;
+    const double budget = spent_ + budget_ / 2;
     const auto fields_of = [&](const std::vector<std::size_t>& members) {
       FieldSet fields = 0;
       for (const std::size_t member : members) fields |= conditions_[member].fields;
@@ -173,6 +183,8 @@ class GateChooser {
   const Sample& sample_;
   std::span<const Condition> conditions_;
   double rows_;
+  double budget_ = 3e8 + 4000 * rows_;  // the time that one percent of the matches is worth
+  double step_ = 1;                    // how many matches each of those drawn stands for
   std::vector<double> weights_;       // by pair; 0 for a match, which must be scored in any case
   std::vector<std::size_t> matches_;  // pairs
   std::vector<double> shares_;        // by condition

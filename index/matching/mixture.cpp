@@ -130,11 +130,14 @@ class Mixture {
       own.set_u(own.all);
       own.bits = own.levels.trust * std::min(-std::log2(sum_of(own.u, own.levels.near)), 12.0);
       own.filled = sum_of(own.count([](std::size_t) { return 1; })) / static_cast<double>(pairs_);
-      const double replaced = field == key_ ? 0.01 : 0.15;
-      for (std::size_t i = 0; i < own.u.size(); ++i)
-        own.prior.push_back(std::lerp(own.levels.slips[i], own.u[i], replaced));
     }
     everything_ = (FieldSet{1} << fields_.size()) - 1;
+    if (key_ && survey_.fields[*key_].role != Field::Role::person) choose_between_names();
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      Component& own = fields_[field];
+      const double replaced = field == key_ ? 0.01 : 0.15;
+      for (std::size_t i = 0; i < own.u.size(); ++i) own.prior.push_back(std::lerp(own.levels.slips[i], own.u[i], replaced));
+    }
     key_suffices_ = key_ && (fields_.size() == 1 || survey_.fields[*key_].role == Field::Role::company);
     key_is_text_ = key_ && survey_.fields[*key_].kind == Kind::text;
     key_is_a_thing_ = key_is_text_ && survey_.fields[*key_].role != Field::Role::person;
@@ -186,6 +189,17 @@ class Mixture {
     return odds;
   }
 
+  // Of two names in a language that we do not know, the first name is the one that differs where the rest agrees.
+  void choose_between_names() {
+    const std::optional<std::size_t> other = survey_.fields[*key_].swaps_with;
+    if (!other) return;
+    const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/false);
+    const auto count_differing = [&](std::size_t name) {
+      return fields_[name].count([&](std::size_t pair) { return pair < sample_.neighbours && agreement(pair, all_but(name), worth).first >= 0.6; })[0];
+    };
+    if (count_differing(*other) > count_differing(*key_)) key_ = other;
+  }
+
   // House and model numbers must be equal, if they often differ where the rest agrees. Codes that are all
   // distinct and have nothing in common are each shop's own, and tell nothing.
   void find_sibling_codes(std::size_t field) {
@@ -212,7 +226,8 @@ class Mixture {
   void plant_seeds() {
     const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/false);
     match_chance_.assign(pairs_, 0);
-    for (std::size_t pair = 0; pair < sample_.neighbours; ++pair) {
+    // A company may have more rows than a row has neighbours.
+    for (std::size_t pair = 0; pair < (key_suffices_ ? pairs_ : sample_.neighbours); ++pair) {
       const auto [agreeing, filled] = agreement(pair, everything_, worth);
       if ((key_ && !fields_[*key_].is_near(pair)) || is_vetoed(pair)) continue;
       if (!key_suffices_ && (agreeing < 0.7 || agreeing * filled < 0.5)) continue;
@@ -428,7 +443,7 @@ class Mixture {
   const Survey& survey_;
   const Sample& sample_;
   const std::size_t pairs_ = sample_.pairs.size();
-  const std::optional<std::size_t> key_;
+  std::optional<std::size_t> key_;
   std::vector<Component> fields_;  // without the one that is the whole row
   FieldSet everything_ = 0;
   bool key_suffices_ = false;  // as a company's name does, which no other may have

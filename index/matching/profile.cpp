@@ -78,7 +78,7 @@ bool has_decimals(std::string_view cell) {
 }
 
 void find_kind(Profile& profile, const Cells& cells, const Cells& plain) {
-  const double digits = mean(plain, [](std::string_view text) {
+  const double digits = profile.digits = mean(plain, [](std::string_view text) {
     return static_cast<double>(std::ranges::count_if(text, is_digit)) /
            static_cast<double>(text.size() - std::ranges::count(text, ' '));
   });

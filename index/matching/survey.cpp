@@ -94,7 +94,21 @@ bool is_composite(const Profile& whole, std::span<const Profile> profiles) {
   return explained > 0.75 * bytes;
 }
 
-// Names of companies come first, then first names, and then the text that tells most rows apart. Addresses
+bool holds_people(const Profile& profile) {
+  return profile.given_names > 0.15 && profile.streets <= 0.5 && profile.words < 3.5 && profile.legal_forms <= 0.3;
+}
+
+// Whether the rows are these companies, and not their people or their products.
+bool names_the_rows_companies(const Profile& company, std::span<const Profile> profiles) {
+  return company.legal_forms > 0.3 && std::ranges::none_of(profiles, [&](const Profile& other) {
+           const bool is_a_name = (other.kind == Kind::word || other.kind == Kind::text) && other.digits < 0.25 &&
+                                  other.leading_digits < 0.5 && other.streets < 0.3 && other.legal_forms <= 0.3;
+           if (holds_people(other) && other.filled > 0.8) return true;
+           return (is_a_name || other.kind == Kind::email) && other.filled > 0.8 && other.distinct > 1.3 * company.distinct;
+         });
+}
+
+// First names come first, then names of companies, and then the text that tells most rows apart. Addresses
 // and people more often belong to a thing than name it, and names tend to stand on the left.
 std::optional<std::size_t> key_among(std::span<const Profile> profiles) {
   std::optional<std::size_t> key;
@@ -105,12 +119,10 @@ std::optional<std::size_t> key_among(std::span<const Profile> profiles) {
     if (!is_word && profile.kind != Kind::text) continue;
     if (profile.filled <= 0.5 || (profile.chance >= 0.1 && profile.distinct < 0.3 && profiles.size() > 1))
       continue;
-    const bool is_person = profile.given_names > 0.15;
-    const double promise = std::log2(profile.filled * profile.distinct) - 0.15 * static_cast<double>(i) +
-                           (is_word && is_person        ? 100
-                            : profile.legal_forms > 0.3 ? 50
-                                                        : 0) -
-                           (is_person || profile.leading_digits > 0.5 || profile.streets > 0.5 ? 1 : 0);
+    double promise = std::log2(profile.filled * profile.distinct) - 0.15 * static_cast<double>(i);
+    if (profile.given_names > 0.15 || profile.leading_digits > 0.5 || profile.streets > 0.5) promise -= 1;
+    if (is_word && holds_people(profile)) promise += 100 + 10 * profile.given_names;
+    if (names_the_rows_companies(profile, profiles)) promise += 50 + 10 * profile.legal_forms * profile.filled;
     if (promise <= best) continue;
     key = i;
     best = promise;
@@ -225,9 +237,8 @@ class Surveyor {
     const Profile& profile = profiles_[i];
     if (!survey_.key) return Field::Role::none;
     const Profile& key = profiles_[*survey_.key];
-    if (key.given_names > 0.15 && key.streets <= 0.5 && key.words < 3.5)
-      return i == survey_.key ? Field::Role::person : Field::Role::none;
-    if (i == survey_.key) return profile.legal_forms > 0.3 ? Field::Role::company : Field::Role::none;
+    if (holds_people(key)) return i == survey_.key ? Field::Role::person : Field::Role::none;
+    if (i == survey_.key) return names_the_rows_companies(profile, profiles_) ? Field::Role::company : Field::Role::none;
     const auto is_street = [&](std::size_t other) {
       return other < profiles_.size() && profiles_[other].streets > 0.3;
     };
@@ -257,7 +268,7 @@ class Surveyor {
     const std::size_t key = *survey_.key;
     for (const std::size_t other : {key + 1, key - 1, key + 2}) {
       if (other >= fields.size() || fields[other].kind != Kind::word || profiles_[other].filled < 0.5 ||
-          profiles_[other].distinct < profiles_[key].distinct / 2)
+          (profiles_[other].chance > 0.05 && profiles_[other].distinct < 0.5))
         continue;
       fields[key].swaps_with = other;
       fields[other].swaps_with = key;

@@ -16,7 +16,7 @@ namespace nearjoin::index {
 namespace {
 
 // What a unit of weight costs, in percent of what it earns when it is shared.
-constexpr std::uint64_t kCostOfConflict = 120;
+constexpr std::uint64_t kCostOfConflict = 110;
 constexpr std::uint64_t kCostOfOmission = 30;
 constexpr std::uint64_t kCostOfDoubt = 25;  // for each side, on the part that a counterpart does not earn
 

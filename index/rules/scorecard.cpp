@@ -19,6 +19,13 @@ constexpr std::int64_t kUnit = Rule::kUnitWeight;
 constexpr std::size_t kMostPoints = 64;
 constexpr std::size_t kMostBars = 64;
 
+// Rounds down, and stops at the largest number. Dividing 128 bits is slow, and seldom needed.
+std::uint64_t scaled(std::uint64_t number, std::uint64_t times, std::uint64_t over) {
+  const __uint128_t product = __uint128_t{number} * times;
+  if (product <= UINT64_MAX) return static_cast<std::uint64_t>(product) / over;
+  return std::min<__uint128_t>(product / over, UINT64_MAX);
+}
+
 std::vector<Scorecard::Point> read_curve(const Json& json, bool by_similarity, const std::string& path) {
   const char* const measure = by_similarity ? "similarity" : "distance";
   const auto is_a_point = [](const Json& point) { return point.is_array() && point.size() == 2; };
@@ -101,13 +108,14 @@ Scorecard::Bar read_bar(const Json& json, const Json& items, const std::string& 
 }  // namespace
 
 std::int64_t Scorecard::Item::weight_at(Distance distance) const {
-  const auto at = static_cast<std::int64_t>(std::min<__uint128_t>(
-      __uint128_t{distance.numerator} * kUnit / distance.denominator, curve.back().distance));
+  if (distance == kAnyDistance) return curve.back().weight;
+  const auto at = static_cast<std::int64_t>(
+      std::min<std::uint64_t>(scaled(distance.numerator, kUnit, distance.denominator), curve.back().distance));
   const auto far = std::ranges::find_if(curve, [&](const Point& point) { return point.distance >= at; });
   if (far == curve.begin()) return far->weight;
   const Point& near = *(far - 1);
-  return near.weight + static_cast<std::int64_t>(__int128_t{far->weight - near.weight} *
-                                                 (at - near.distance) / (far->distance - near.distance));
+  const auto change = static_cast<std::int64_t>(scaled(std::abs(far->weight - near.weight), at - near.distance, far->distance - near.distance));
+  return near.weight + (far->weight < near.weight ? -change : change);
 }
 
 Scorecard rules::read_scorecard(const Json& json, ClauseReader& clauses) {

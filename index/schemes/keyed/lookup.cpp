@@ -157,11 +157,15 @@ class KeyedLookup final : public Lookup {
     return {narrow_.data(), count};
   }
 
-  bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) const {
+  bool can_match(const Query& query, std::uint64_t word, std::uint32_t flips, Distance limit) {
     const std::uint32_t size = size_in(word);
     if (size < query.partners.least || size > query.partners.most) return false;
-    if (!in_scan_table_ && !generator_->admits(query, size, detail_in(word))) return false;
-    return flips <= verifier_->most_flips(query.size, size, limit);
+    // A bucket is in the order of its sizes, so the bound is mostly that of the entry before.
+    if (const std::tuple asked(query.size, size, limit.numerator, limit.denominator); asked != last_asked_) {
+      last_asked_ = asked;
+      last_most_flips_ = verifier_->most_flips(query.size, size, limit);
+    }
+    return flips <= last_most_flips_ && (in_scan_table_ || generator_->admits(query, size, detail_in(word)));
   }
 
   const Parts& parts_;
@@ -176,6 +180,9 @@ class KeyedLookup final : public Lookup {
   std::vector<std::uint64_t> signatures_;
   std::vector<Distance> flips_;
   std::vector<bool> scans_;
+
+  std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::uint64_t> last_asked_;
+  std::uint32_t last_most_flips_ = 0;
 
   bool in_scan_table_ = false;
   Pairs seen_;
