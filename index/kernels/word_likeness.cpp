@@ -42,7 +42,7 @@ unsigned WordLikeness::percent(std::string_view one, std::string_view other) {
   const auto [length, part] = shorter;
   const auto [whole_length, whole] = longer;
 
-  if (has_digit(part)) return !holds_code(whole, part) ? 0 : length >= 4 ? 90 : 60;
+  if (has_digit(part)) return !holds_code(whole, part) ? 0 : length >= 4 ? 80 : 60;
   if (length >= 3 && whole_length >= 4 && whole_length - length <= 2) {
     pattern_.assign(part);
     if (const auto edits = pattern_.distance(whole, length >= 7 ? 2 : 1)) return edits == 1 ? 85 : 70;

@@ -66,7 +66,8 @@ class GateChooser {
     while (chosen_.size() < kMostPasses) {
       stop_if_cancelled();
       const auto worth = [&](const Offer& offer) {
-        const double share = static_cast<double>(count_both(offer.matches, missed)) / static_cast<double>(matches_.size() + 1);
+        const double share =
+            static_cast<double>(count_both(offer.matches, missed)) / static_cast<double>(matches_.size() + 1);
         const bool pays = spent_ + offer.time <= budget_ / 2 || offer.time <= 100 * share * budget_;
         return pays && spent_ + offer.time <= 40 * budget_ ? share / offer.time : 0;
       };
@@ -100,8 +101,10 @@ class GateChooser {
       keys *= conditions_[member].keys;
     }
     const double pairs = std::max(count_all(members, &Condition::holds), by_chance);
-    const double time = rows_ * (kPassTime + keys * kKeyTime) + pairs * kScoreTime +
-                        (count_all(members, &Condition::meets) + step_ * static_cast<double>(count_both(matches, matches))) * kMeetingTime;
+    const double time =
+        rows_ * (kPassTime + keys * kKeyTime) + pairs * kScoreTime +
+        (count_all(members, &Condition::meets) + step_ * static_cast<double>(count_both(matches, matches))) *
+            kMeetingTime;
     return {std::move(members), std::move(matches), pairs, time};
   }
 
@@ -184,10 +187,10 @@ class GateChooser {
   std::span<const Condition> conditions_;
   double rows_;
   double budget_ = 3e8 + 4000 * rows_;  // the time that one percent of the matches is worth
-  double step_ = 1;                    // how many matches each of those drawn stands for
-  std::vector<double> weights_;       // by pair; 0 for a match, which must be scored in any case
-  std::vector<std::size_t> matches_;  // pairs
-  std::vector<double> shares_;        // by condition
+  double step_ = 1;                     // how many matches each of those drawn stands for
+  std::vector<double> weights_;         // by pair; 0 for a match, which must be scored in any case
+  std::vector<std::size_t> matches_;    // pairs
+  std::vector<double> shares_;          // by condition
   std::vector<Offer> offers_;
   std::vector<std::vector<std::size_t>> chosen_;
   double spent_ = 0;

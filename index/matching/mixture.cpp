@@ -136,7 +136,8 @@ class Mixture {
     for (std::size_t field = 0; field < fields_.size(); ++field) {
       Component& own = fields_[field];
       const double replaced = field == key_ ? 0.01 : 0.15;
-      for (std::size_t i = 0; i < own.u.size(); ++i) own.prior.push_back(std::lerp(own.levels.slips[i], own.u[i], replaced));
+      for (std::size_t i = 0; i < own.u.size(); ++i)
+        own.prior.push_back(std::lerp(own.levels.slips[i], own.u[i], replaced));
     }
     key_suffices_ = key_ && (fields_.size() == 1 || survey_.fields[*key_].role == Field::Role::company);
     key_is_text_ = key_ && survey_.fields[*key_].kind == Kind::text;
@@ -189,13 +190,16 @@ class Mixture {
     return odds;
   }
 
-  // Of two names in a language that we do not know, the first name is the one that differs where the rest agrees.
+  // Of two names in a language that we do not know, the first name is the one that differs where the rest
+  // agrees.
   void choose_between_names() {
     const std::optional<std::size_t> other = survey_.fields[*key_].swaps_with;
     if (!other) return;
     const std::vector<double> worth = worth_of_fields(/*by_hit_rate=*/false);
     const auto count_differing = [&](std::size_t name) {
-      return fields_[name].count([&](std::size_t pair) { return pair < sample_.neighbours && agreement(pair, all_but(name), worth).first >= 0.6; })[0];
+      return fields_[name].count([&](std::size_t pair) {
+        return pair < sample_.neighbours && agreement(pair, all_but(name), worth).first >= 0.6;
+      })[0];
     };
     if (count_differing(*other) > count_differing(*key_)) key_ = other;
   }
@@ -259,8 +263,10 @@ class Mixture {
       return would_pass ? count_of(pair) : 0;
     });
     const double few_rows = static_cast<double>(survey_.rows.size()) / 5 / sample_.unit;
+    const double leniency = key_suffices_ ? 0.3 : 1;  // as no other field has to agree
     std::size_t least = key.levels.top() - (counts.end()[-2] < few_rows ? 1 : 0);
-    while (least > 0 && counts[least - 1] <= kMostForEachAbove[least - 1] * (sum_of(counts, least) + kFew))
+    while (least > 0 &&
+           counts[least - 1] <= leniency * kMostForEachAbove[least - 1] * (sum_of(counts, least) + kFew))
       --least;
     while (least > 0 && least < key.levels.near && counts[least] > 2 * counts[least + 1] + kFew) ++least;
     key.least = least;
@@ -280,8 +286,7 @@ class Mixture {
       const auto [agreeing, filled] = agreement(pair, all_but(*key_), worth);
       return agreeing >= 0.9 && filled >= 0.6 ? count_of(pair) : 0;
     });
-    has_sibling_names_ =
-        counts[0] + 1 > kMostReplaced * (sum_of(counts) + 4) || sum_of(counts) == 0;
+    has_sibling_names_ = counts[0] + 1 > kMostReplaced * (sum_of(counts) + 4) || sum_of(counts) == 0;
     key.set_m(has_sibling_names_ ? Shares(counts.size()) : counts);
     key.weigh();
   }

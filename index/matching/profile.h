@@ -33,7 +33,7 @@ struct Profile {
   double chance = 1;  // that two cells are equal
   double length = 0;
   double words = 0;
-  double digits = 0;  // among the characters
+  double digits = 0;       // among the characters
   double given_names = 0;  // that start with one
   double legal_forms = 0;
   double streets = 0;

@@ -95,16 +95,25 @@ bool is_composite(const Profile& whole, std::span<const Profile> profiles) {
 }
 
 bool holds_people(const Profile& profile) {
-  return profile.given_names > 0.15 && profile.streets <= 0.5 && profile.words < 3.5 && profile.legal_forms <= 0.3;
+  return profile.given_names > 0.15 && profile.streets <= 0.5 && profile.words < 3.5 &&
+         profile.legal_forms <= 0.3;
+}
+
+// Two such columns side by side are likely a person's names, in a language that we have no names of.
+bool may_be_a_name(const Profile& profile) {
+  return profile.kind == Kind::word && profile.words < 1.3 && profile.filled > 0.7 && profile.chance < 0.02 &&
+         profile.streets < 0.1;
 }
 
 // Whether the rows are these companies, and not their people or their products.
 bool names_the_rows_companies(const Profile& company, std::span<const Profile> profiles) {
   return company.legal_forms > 0.3 && std::ranges::none_of(profiles, [&](const Profile& other) {
-           const bool is_a_name = (other.kind == Kind::word || other.kind == Kind::text) && other.digits < 0.25 &&
-                                  other.leading_digits < 0.5 && other.streets < 0.3 && other.legal_forms <= 0.3;
+           const bool is_a_name = (other.kind == Kind::word || other.kind == Kind::text) &&
+                                  other.digits < 0.25 && other.leading_digits < 0.5 && other.streets < 0.3 &&
+                                  other.legal_forms <= 0.3;
            if (holds_people(other) && other.filled > 0.8) return true;
-           return (is_a_name || other.kind == Kind::email) && other.filled > 0.8 && other.distinct > 1.3 * company.distinct;
+           return (is_a_name || other.kind == Kind::email) && other.filled > 0.8 &&
+                  other.distinct > 1.3 * company.distinct;
          });
 }
 
@@ -120,9 +129,12 @@ std::optional<std::size_t> key_among(std::span<const Profile> profiles) {
     if (profile.filled <= 0.5 || (profile.chance >= 0.1 && profile.distinct < 0.3 && profiles.size() > 1))
       continue;
     double promise = std::log2(profile.filled * profile.distinct) - 0.15 * static_cast<double>(i);
-    if (profile.given_names > 0.15 || profile.leading_digits > 0.5 || profile.streets > 0.5) promise -= 1;
+    if (profile.given_names > 0.15) promise -= 1;
+    if (profile.leading_digits > 0.5 || profile.streets > 0.5) promise -= 2;
+    if (may_be_a_name(profile) && i + 1 < profiles.size() && may_be_a_name(profiles[i + 1])) promise += 5;
     if (is_word && holds_people(profile)) promise += 100 + 10 * profile.given_names;
-    if (names_the_rows_companies(profile, profiles)) promise += 50 + 10 * profile.legal_forms * profile.filled;
+    if (names_the_rows_companies(profile, profiles))
+      promise += 50 + 10 * profile.legal_forms * profile.filled;
     if (promise <= best) continue;
     key = i;
     best = promise;
@@ -238,7 +250,8 @@ class Surveyor {
     if (!survey_.key) return Field::Role::none;
     const Profile& key = profiles_[*survey_.key];
     if (holds_people(key)) return i == survey_.key ? Field::Role::person : Field::Role::none;
-    if (i == survey_.key) return names_the_rows_companies(profile, profiles_) ? Field::Role::company : Field::Role::none;
+    if (i == survey_.key)
+      return names_the_rows_companies(profile, profiles_) ? Field::Role::company : Field::Role::none;
     const auto is_street = [&](std::size_t other) {
       return other < profiles_.size() && profiles_[other].streets > 0.3;
     };

@@ -16,7 +16,7 @@ namespace nearjoin::index {
 namespace {
 
 // What a unit of weight costs, in percent of what it earns when it is shared.
-constexpr std::uint64_t kCostOfConflict = 110;
+constexpr std::uint64_t kCostOfConflict = 120;
 constexpr std::uint64_t kCostOfOmission = 30;
 constexpr std::uint64_t kCostOfDoubt = 25;  // for each side, on the part that a counterpart does not earn
 
@@ -24,10 +24,10 @@ constexpr unsigned kWhole = 100;
 // Among more pairs of words than this that have no equal, none is tried.
 constexpr std::size_t kMostPairsTried = 1024;
 
-// A code counts twice.
+// A short number counts twice, and a longer code three times.
 void encode(std::span<const WeightedWord> words, std::string& value) {
   for (const auto [text, weight] : words) {
-    put_number(value, has_digit(text) ? 2 * weight : weight);
+    put_number(value, !has_digit(text) ? weight : text.size() < 5 ? 2 * weight : 3 * weight);
     put_bytes(value, text);
   }
 }
@@ -36,7 +36,8 @@ struct Side {
   struct Word {
     std::string_view text;
     std::uint64_t weight = 0;
-    unsigned found = 0;  // in percent
+    unsigned found = 0;    // in percent
+    bool is_idle = false;  // it only repeats a part of a code
   };
 
   void assign(std::string_view value) {
@@ -69,6 +70,17 @@ struct Side {
     }
   }
 
+  // Finds our open words in codes that both sides have, as "dsc" and "w170" are in "dscw170r".
+  void find_in_own_codes() {
+    for (const Word& code : words) {
+      if (code.found != kWhole || code.text.size() < 5 || !has_digit(code.text)) continue;
+      for (Word* word : open) {
+        if (word->text.size() >= 3 && code.text.find(word->text) != std::string_view::npos)
+          word->is_idle = true;
+      }
+    }
+  }
+
   // These are weights times percent.
   struct Sums {
     std::uint64_t found = 0;
@@ -79,6 +91,7 @@ struct Side {
   Sums sums() const {
     Sums sums;
     for (const Word& word : words) {
+      if (word.is_idle && word.found == 0) continue;
       sums.found += word.weight * word.found;
       (word.found > 0 ? sums.doubted : sums.missed) += word.weight * (kWhole - word.found);
     }
@@ -129,7 +142,7 @@ class FuzzyVerifier final : public keyed::Verifier {
 
  private:
   void find_counterparts() {
-    for (Side::Word& word : query_.words) word.found = 0;
+    for (Side::Word& word : query_.words) word = {word.text, word.weight};
     for (Side::Word& word : other_.words) {
       if (const auto equal = in_query_.find(word.text); equal != in_query_.end())
         word.found = equal->second->found = kWhole;
@@ -139,6 +152,8 @@ class FuzzyVerifier final : public keyed::Verifier {
     if (query_.open.size() * other_.open.size() > kMostPairsTried ||
         query_.words.size() * other_.words.size() > 16 * kMostPairsTried)
       return;
+    query_.find_in_own_codes();
+    other_.find_in_own_codes();
     query_.find_split_words(other_);
     other_.find_split_words(query_);
     for (Side::Word* ours : query_.open) {

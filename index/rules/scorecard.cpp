@@ -109,12 +109,13 @@ Scorecard::Bar read_bar(const Json& json, const Json& items, const std::string& 
 
 std::int64_t Scorecard::Item::weight_at(Distance distance) const {
   if (distance == kAnyDistance) return curve.back().weight;
-  const auto at = static_cast<std::int64_t>(
-      std::min<std::uint64_t>(scaled(distance.numerator, kUnit, distance.denominator), curve.back().distance));
+  const auto at = static_cast<std::int64_t>(std::min<std::uint64_t>(
+      scaled(distance.numerator, kUnit, distance.denominator), curve.back().distance));
   const auto far = std::ranges::find_if(curve, [&](const Point& point) { return point.distance >= at; });
   if (far == curve.begin()) return far->weight;
   const Point& near = *(far - 1);
-  const auto change = static_cast<std::int64_t>(scaled(std::abs(far->weight - near.weight), at - near.distance, far->distance - near.distance));
+  const auto change = static_cast<std::int64_t>(
+      scaled(std::abs(far->weight - near.weight), at - near.distance, far->distance - near.distance));
   return near.weight + (far->weight < near.weight ? -change : change);
 }
 
