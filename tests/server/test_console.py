@@ -260,6 +260,18 @@ class Console(ApiTest):
         self.find("[name=query]").send_keys(json.dumps({"first": "Anna", "last": MARKUP}), Keys.ENTER)
         self.expect("td .id", "a", "b")
 
+    def test_a_rule_with_a_score_works_as_any_other(self):
+        first = {"field": "first", "metric": "osa", "by_distance": [[0, 4], [2, -2]]}
+        rule = {"score": {"at_least": 1, "of": [first]}, "among": {"field": "last", "metric": "equal"}}
+        self.collection(
+            {"rule": rule}, {"a": {"first": "Ann", "last": "Lee"}, "b": {"first": "Anne", "last": "Lee"}}
+        )
+        self.open("view=group&collection=c&id=a")
+        self.expect(".legend .pair", "1 pair")
+        self.open("view=search&collection=c")
+        self.find("[name=query]").send_keys(json.dumps({"first": "Ann", "last": "Lee"}), Keys.ENTER)
+        self.expect("td .id", "a", "b")
+
     def test_heat_and_replicas_are_live(self):
         self.open("view=memory&collection=c")
         self.find(".tiles")
