@@ -17,25 +17,46 @@ namespace {
 
 using CellKind = WholeTable::CellKind;
 
-// A first row that is much like data is data.
-Layout layout_for(const ReadAt& bytes, InputOptions options) {
-  Layout layout = guess_layout(bytes, options);
-  if (!layout.header || options.header || options.id_field) return layout;
-  const std::vector<std::string_view> names = layout.header->names.views();
-  if (std::ranges::any_of(names, is_named_like_an_id) ||
-      4 * std::ranges::count_if(names, looks_like_data) < std::ssize(names))
-    return layout;
+bool is_header_a_guess(const Layout& layout, const InputOptions& options) {
+  return layout.header && !options.header && !options.id_field &&
+         std::ranges::none_of(layout.header->names.views(), is_named_like_an_id);
+}
+
+Layout without_header(const ReadAt& bytes, InputOptions options) {
   options.header = kNoHeader;
   return guess_layout(bytes, options);
 }
 
+// A first row that is much like data is data.
+Layout layout_for(const ReadAt& bytes, const InputOptions& options) {
+  Layout layout = guess_layout(bytes, options);
+  if (!is_header_a_guess(layout, options)) return layout;
+  const std::vector<std::string_view> names = layout.header->names.views();
+  if (4 * std::ranges::count_if(names, looks_like_data) < std::ssize(names)) return layout;
+  return without_header(bytes, options);
+}
+
+// So is one that a later row repeats in part, among other values. A whole repeat is a second header, and a
+// column that holds nothing but its name is a box to tick.
+bool names_recur_as_values(const WholeTable& table) {
+  std::vector<std::size_t> repeats(table.size());
+  std::size_t varied = 0;
+  for (const WholeTable::Column& column : table.columns) {
+    bool is_varied = false;
+    for (std::size_t row = 0; row < table.size() && !is_varied; ++row)
+      is_varied = !column[row].empty() && column[row] != column.name;
+    if (!is_varied || column.name.empty()) continue;
+    ++varied;
+    for (std::size_t row = 0; row < table.size(); ++row) repeats[row] += column[row] == column.name ? 1 : 0;
+  }
+  return std::ranges::any_of(repeats, [&](std::size_t count) { return count >= 2 && count < varied; });
+}
+
 class TableBuilder {
  public:
-  TableBuilder(const Layout& layout, WholeTable& table)
-      : layout_(layout),
-        table_(table),
-        placeholders_(
-            layout.missing.value_or(layout.header ? usual_placeholders() : std::vector<std::string>())) {
+  TableBuilder(const Layout& layout, WholeTable& table) : layout_(layout), table_(table) {
+    table.placeholders =
+        layout.missing.value_or(layout.header ? usual_placeholders() : std::vector<std::string>());
     if (!layout.header) return;
     for (const std::string_view name : layout.header->names.views()) add_column(name, layout.header->line);
   }
@@ -73,7 +94,7 @@ class TableBuilder {
   // Of two fields with one name, the first counts.
   void add_cell(WholeTable::Column& column, std::string_view cell, bool is_list) const {
     if (column.kinds.size() > table_.size()) return;
-    const bool is_blank = trimmed(cell).empty() || is_among(placeholders_, cell);
+    const bool is_blank = trimmed(cell).empty() || is_among(table_.placeholders, cell);
     column.cells.push_back(cell);
     column.kinds.push_back(is_blank ? CellKind::blank : is_list ? CellKind::list : CellKind::text);
   }
@@ -90,7 +111,6 @@ class TableBuilder {
 
   const Layout& layout_;
   WholeTable& table_;
-  std::vector<std::string> placeholders_;
   CellWalker walker_{layout_};
   TextMap<std::size_t> places_;
   std::string object_;
@@ -112,8 +132,13 @@ void unwrap_export(WholeTable& table) {
 }
 
 void name_rows(WholeTable& table, const InputOptions& options, Faults& faults) {
-  if (table.size() > 0)
-    table.id_column = options.id_field ? table.require(*options.id_field, "id_field") : table.find("id");
+  table.id_column = options.id_field && table.size() > 0 ? table.require(*options.id_field, "id_field")
+                                                         : table.find(options.id_field.value_or("id"));
+  ViewMap<bool> given;  // only if some row lacks an id
+  if (table.id_column && std::ranges::count(table.columns[*table.id_column].kinds, CellKind::blank) > 0) {
+    for (std::size_t row = 0; row < table.size(); ++row)
+      given.emplace(table.columns[*table.id_column][row], true);
+  }
   for (std::size_t row = 0; row < table.size(); ++row) {
     RawRow named{.line = table.lines[row]};
     if (table.id_column) {
@@ -123,7 +148,10 @@ void name_rows(WholeTable& table, const InputOptions& options, Faults& faults) {
       if (is_table(table.format)) check_not_rounded(named.id.text, named.problem);
     }
     if (!named.problem.empty()) faults.add(named);
-    table.ids.push_back(named.id.text.empty() ? std::to_string(named.line) : std::string(named.id.text));
+    const std::string line = std::to_string(named.line);
+    table.ids.push_back(!named.id.text.empty() ? std::string(named.id.text)
+                        : given.contains(line) ? '#' + line
+                                               : line);
   }
 }
 
@@ -171,6 +199,23 @@ std::optional<std::size_t> WholeTable::find(std::string_view name) const {
   return found == columns.end() ? std::nullopt : std::optional<std::size_t>(found - columns.begin());
 }
 
+bool WholeTable::is_a_mark(std::size_t column) const {
+  const auto is_named = [&](std::size_t place, std::string_view name) {
+    if (place >= columns.size() || !columns[place].name.starts_with(name)) return false;
+    return columns[place].name.find_first_not_of("_0123456789", name.size()) == std::string::npos;
+  };
+  std::size_t marks = 0;
+  for (;;) {
+    if (is_named(marks, "entity") && is_named(marks + 1, "entity_size")) {
+      marks += is_named(marks + 2, "score") ? 3 : 2;
+    } else if (is_named(marks, "match") && is_named(marks + 1, "score")) {
+      marks += 2;
+    } else {
+      return column < marks;
+    }
+  }
+}
+
 std::size_t WholeTable::require(std::string_view name, std::string_view named_by) const {
   constexpr std::size_t kMostListed = 100;
   if (const auto found = find(name)) return *found;
@@ -193,9 +238,16 @@ WholeTable read_whole_table(const ReadAt& bytes, const InputOptions& options,
                             const std::function<void(std::uint64_t)>& check_memory) {
   Layout layout = layout_for(bytes, options);
   if (options.form_encoded && !is_json(layout.format) && lacks_line_ends(bytes)) refuse_flattened({});
-  std::optional<WholeTable> table;
-  while (!(table = try_reading(bytes, layout, options, check_memory))) layout.row_a_line = false;
-  return std::move(*table);
+  const auto read = [&] {
+    std::optional<WholeTable> table;
+    while (!(table = try_reading(bytes, layout, options, check_memory))) layout.row_a_line = false;
+    return std::move(*table);
+  };
+  if (WholeTable table = read();
+      !table.has_header || !is_header_a_guess(layout, options) || !names_recur_as_values(table))
+    return table;
+  layout = without_header(bytes, options);
+  return read();
 }
 
 }  // namespace nearjoin::formats

@@ -27,12 +27,15 @@ struct WholeTable {
   // Throws bad_value with the columns that exist, if there is none. `named_by` is the option that asks for
   // it.
   std::size_t require(std::string_view name, std::string_view named_by) const;
+  // Whether an earlier match put the column in front. It tells of that answer, and so is no evidence.
+  bool is_a_mark(std::size_t column) const;
   std::uint64_t memory() const;
 
   std::vector<Column> columns;
   std::optional<std::size_t> id_column;
-  Strings ids;  // a row without one has the number of its line
+  Strings ids;  // a row without one has the number of its line, after a # if that is another row's id
   std::vector<std::uint64_t> lines;
+  std::vector<std::string> placeholders;
 
   // A table's rows with their line ends, or JSON objects. Plain lines have none.
   Strings sources;

@@ -115,6 +115,8 @@ std::vector<Command> local_commands() {
               {"memory", Option::Type::count,
                "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}} +
       server_options();
+  Options other_table = engine::other_options();
+  std::erase_if(other_table, [](const Option& option) { return option.name == "other_encoding"; });
   return {
       local(
           {.name = "match",
@@ -124,7 +126,7 @@ std::vector<Command> local_commands() {
            .operands = {kFileOperand,
                         {"OTHER", "A second table, in which to find the rows of the first",
                          Operand::Count::optional}},
-           .options = engine::other_options() + working}),
+           .options = other_table + working}),
       local({.name = "inspect",
              .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},
              .operands = {kFileOperand}}),

@@ -1,10 +1,12 @@
 // Holds a result against the truth, over pairs of rows.
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "base/cancellation.h"
 #include "engine/match/job.h"
-#include "engine/match/row_finder.h"
+#include "engine/match/row_names.h"
 #include "index/graph/union_find.h"
 
 namespace nearjoin::engine::matching {
@@ -23,14 +25,14 @@ struct Truth {
 };
 
 Truth truth_in(const formats::WholeTable& table, const Sheet& sheet) {
-  const RowFinder rows(sheet, "truth");
+  const RowNames rows(sheet);
   const bool has_two = sheet.second() != nullptr;
   Truth truth;
   if (const auto entity = table.find("entity"); entity && table.id_column && !has_two) {
     truth.entities.assign(sheet.size(), kUnknown);
     ViewMap<std::uint32_t> first_rows;
     for (std::size_t i = 0; i < table.size(); ++i) {
-      const std::uint32_t row = rows.find(table.ids[i], false, table.lines[i]);
+      const std::uint32_t row = rows.find(table.ids[i], false, "truth", table.lines[i]);
       const std::string_view name = table.columns[*entity][i];
       if (!name.empty()) truth.entities[row] = first_rows.emplace(name, row).first->second;
     }
@@ -42,8 +44,10 @@ Truth truth_in(const formats::WholeTable& table, const Sheet& sheet) {
   }
   index::UnionFind entities(sheet.size());
   for (std::size_t i = 0; i < table.size(); ++i) {
-    const std::uint32_t a = rows.find(table.columns[*table.find("a")].cells[i], false, table.lines[i]);
-    const std::uint32_t b = rows.find(table.columns[*table.find("b")].cells[i], true, table.lines[i]);
+    const std::uint32_t a =
+        rows.find(table.columns[*table.find("a")].cells[i], false, "truth", table.lines[i]);
+    const std::uint32_t b =
+        rows.find(table.columns[*table.find("b")].cells[i], true, "truth", table.lines[i]);
     has_two ? void(truth.pairs.emplace(a, b)) : void(entities.unite(a, b));
   }
   for (std::uint32_t row = 0; row < sheet.size() && !has_two; ++row)

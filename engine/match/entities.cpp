@@ -72,7 +72,7 @@ void write_merged(const Job& job, const Result& result) {
   const EntityNames names(job.sheet, result.entities);
   RowWriter writer(job.call, table, {"entity", "entity_size"});
   std::vector<std::pair<std::ptrdiff_t, std::size_t>> fullest_first;  // blanks and row
-  std::vector<std::size_t> row_of_column;
+  std::vector<std::size_t> rows;
   for (std::uint32_t entity = 0; entity < table.size(); ++entity) {
     if (members.of(entity).empty()) continue;
     fullest_first.clear();
@@ -80,14 +80,9 @@ void write_merged(const Job& job, const Result& result) {
       fullest_first.emplace_back(
           std::ranges::count_if(table.columns, [&](const auto& column) { return column[row].empty(); }), row);
     std::ranges::sort(fullest_first);
-    row_of_column.clear();
-    for (const formats::WholeTable::Column& column : table.columns) {
-      const auto filled =
-          std::ranges::find_if(fullest_first, [&](const auto& one) { return !column[one.second].empty(); });
-      row_of_column.push_back((filled != fullest_first.end() ? *filled : fullest_first[0]).second);
-    }
-    writer.write_mixed(std::array{names.of(entity), Cell{std::to_string(fullest_first.size()), true}},
-                       fullest_first[0].second, row_of_column);
+    rows.clear();
+    for (const auto& [blanks, row] : fullest_first) rows.push_back(row);
+    writer.write_merged(std::array{names.of(entity), Cell{std::to_string(rows.size()), true}}, rows);
   }
   writer.finish();
 }

@@ -1,10 +1,13 @@
 // A review goes out as a table of doubtful pairs, and comes back as labels.
 
+#include <fmt/core.h>
+
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "engine/match/job.h"
-#include "engine/match/row_finder.h"
+#include "engine/match/row_names.h"
 #include "formats/row/cell_screen.h"
 #include "formats/write/table_writer.h"
 
@@ -15,12 +18,12 @@ double as_number(index::Distance distance) {
   return static_cast<double>(distance.numerator) / static_cast<double>(distance.denominator);
 }
 
-// Nothing is a pair that was skipped.
+// Gives nothing for a pair that was skipped, and for the header of a review that was appended to another.
 std::optional<bool> answer_in(std::string_view cell, std::uint64_t line) {
   const std::string answer = ascii_lower(fully_trimmed(cell));
   if (formats::is_among({"yes", "y", "true", "1"}, answer)) return true;
   if (formats::is_among({"no", "n", "false", "0"}, answer)) return false;
-  if (answer.empty() || answer == "skip") return std::nullopt;
+  if (answer.empty() || answer == "skip" || answer == "same") return std::nullopt;
   refuse_line(line, fmt::format("in ⟦labels⟧, same must be yes, no or blank, not {}", excerpt(cell)));
 }
 
@@ -32,14 +35,14 @@ std::vector<Label> labels_in(const formats::WholeTable& review, const Sheet& she
     throw Error(ErrorCode::bad_value,
                 "⟦labels⟧ must be a table with the columns a, b and same, as ⟦output=review⟧ gives it");
   const auto column = [&](const char* name) -> const auto& { return review.columns[*review.find(name)]; };
-  const RowFinder rows(sheet, "labels");
+  const RowNames rows(sheet);
   std::map<std::pair<std::uint32_t, std::uint32_t>, Label> labels;
   for (std::size_t i = 0; i < review.size(); ++i) {
     const std::uint64_t line = review.lines[i];
     const std::optional<bool> answer = answer_in(column("same")[i], line);
     if (!answer) continue;
-    const auto [a, b] = std::minmax(
-        {rows.find(column("a").cells[i], false, line), rows.find(column("b").cells[i], true, line)});
+    const auto [a, b] = std::minmax({rows.find(column("a").cells[i], false, "labels", line),
+                                     rows.find(column("b").cells[i], true, "labels", line)});
     if (a == b) refuse_line(line, "⟦labels⟧ pairs a row with itself");
     const Label& first = labels.emplace(std::pair(a, b), Label{a, b, *answer, line}).first->second;
     if (first.is_same != *answer)
@@ -83,17 +86,22 @@ std::vector<RowPair> doubtful_pairs(const Job& job, const Result& result, std::s
 void write_review(const Job& job, std::span<const RowPair> pairs) {
   formats::Framing framing{.content_type = "text/csv; charset=utf-8"};
   job.call.begin_kept_rows(framing);
-  formats::TableWriter table(',', "\r\n");
+  // The spreadsheet that wrote the table will want its semicolons, and a mark to take the text for UTF-8.
+  const formats::WholeTable& first = job.sheet.first();
+  if (!first.framing.charset.empty() || without_mark(first.framing.opening) != first.framing.opening)
+    job.call.out.append("\xEF\xBB\xBF");
+  formats::TableWriter table(first.delimiter == ';' ? ';' : ',', "\r\n");
   for (const char* name : {"a", "b", "same", "score"}) table.add(name);
   std::vector<std::size_t> columns;
-  for (const std::string& field : job.settings.rule.fields) columns.push_back(*job.sheet.first().find(field));
+  for (const std::string& field : job.settings.rule.fields) columns.push_back(*first.find(field));
   std::ranges::sort(columns);
   for (const std::size_t column : columns) {
-    for (const char* side : {"a_", "b_"}) table.add(side + job.sheet.first().columns[column].name);
+    for (const char* side : {"a_", "b_"}) table.add(side + first.columns[column].name);
   }
   job.call.out.append(table.end_row());
+  const RowNames names(job.sheet);
   for (const auto& [a, b, distance] : pairs) {
-    table.add_as_text(job.sheet.id(a)).add_as_text(job.sheet.id(b)).add("").add(similarity_text(distance));
+    table.add_as_text(names.of(a)).add_as_text(names.of(b)).add("").add(similarity_text(distance));
     for (const std::size_t column : columns)
       table.add_as_text(job.sheet.cell(column, a)).add_as_text(job.sheet.cell(column, b));
     job.call.out.append(table.end_row());

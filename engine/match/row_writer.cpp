@@ -2,17 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "formats/bytes/charsets.h"
+#include "formats/json/json_merge.h"
 
 namespace nearjoin::engine::matching {
 namespace {
 
 using formats::WholeTable;
-using Json = nlohmann::ordered_json;
 
 std::string_view without_line_end(std::string_view row) {
   while (!row.empty() && is_line_end(row.back())) row.remove_suffix(1);
@@ -39,18 +37,6 @@ void append_object(std::string& out, const WholeTable& table, std::size_t row) {
     append_json_string(out += ':', column.cells[row]);
   }
   out += '}';
-}
-
-bool is_blank(const Json& value) {
-  return value.is_null() || (value.is_string() && trimmed(value.get_ref<const std::string&>()).empty());
-}
-
-void fill_blanks(Json& object, const Json& from) {
-  for (const auto& [name, value] : from.items()) {
-    Json& own = object[name];
-    if (own.is_object() && value.is_object()) fill_blanks(own, value);
-    if (is_blank(own) && !is_blank(value)) own = value;
-  }
 }
 
 }  // namespace
@@ -122,15 +108,17 @@ void RowWriter::write(std::span<const Cell> front, std::size_t row, std::optiona
   out_(cells_.end_row());
 }
 
-void RowWriter::write_mixed(std::span<const Cell> front, std::size_t row,
-                            std::span<const std::size_t> row_of_column) {
-  if (std::ranges::count(row_of_column, row) == std::ssize(row_of_column)) return write(front, row);
+void RowWriter::write_merged(std::span<const Cell> front, std::span<const std::size_t> rows) {
+  if (rows.size() == 1) return write(front, rows[0]);
   if (formats::is_json(table_.format)) {
-    Json object = Json::parse(table_.sources[row]);
-    for (const std::size_t other : row_of_column) {
-      if (other != row) fill_blanks(object, Json::parse(table_.sources[other]));
-    }
-    return write_object(front, object.dump(), std::nullopt);
+    std::vector<std::string_view> objects;
+    for (const std::size_t row : rows) objects.push_back(table_.sources[row]);
+    return write_object(front, formats::merge_objects(objects, table_.placeholders), std::nullopt);
+  }
+  std::vector<std::size_t> row_of_column;
+  for (const WholeTable::Column& column : table_.columns) {
+    const auto filled = std::ranges::find_if(rows, [&](std::size_t row) { return !column[row].empty(); });
+    row_of_column.push_back(filled != rows.end() ? *filled : rows[0]);
   }
   add_front(front);
   add_cells(row_of_column);

@@ -21,8 +21,8 @@ class RowWriter {
 
   void write(std::span<const Cell> front, std::size_t row,
              std::optional<std::size_t> other_row = std::nullopt);
-  // Writes a row with each cell from the row that is listed for its column.
-  void write_mixed(std::span<const Cell> front, std::size_t row, std::span<const std::size_t> row_of_column);
+  // Writes the first of some rows, with each blank filled from the earliest other that has the cell.
+  void write_merged(std::span<const Cell> front, std::span<const std::size_t> rows);
   void finish();
 
  private:
