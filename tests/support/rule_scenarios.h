@@ -6,17 +6,13 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
-#include <sstream>
 
 #include "index/metrics/registry.h"
-#include "tests/support/plain_distances.h"
+#include "tests/support/plain_score.h"
 #include "tests/support/scenario.h"
 
 // Random rules over a skewed table with blanks, and what they mean by the manual.
 namespace nearjoin {
-
-using Cells = std::map<std::string, std::string>;
 
 inline std::string random_cell(const std::string& field, Dice& dice) {
   const auto skewed = [&](std::size_t bound) { return dice.below(1 + dice.below(bound)); };
@@ -82,6 +78,32 @@ inline index::Settings random_rule(Dice& dice, const std::string& algorithm) {
   }
 }
 
+inline nlohmann::json random_word_weights(Dice& dice) {
+  nlohmann::json weights{{"others", 1 + dice.below(32)}};
+  for (int word = 0; word < 8; ++word)
+    weights[std::to_string(1 + dice.below(32))].push_back(fmt::format("t{}", word));
+  return weights;
+}
+
+// It scores the pairs that meet a random rule or a cosine.
+inline nlohmann::json random_scored_rule(Dice& dice) {
+  nlohmann::json score = R"({"of": [
+      {"field": "code", "metric": "equal", "by_distance": [[0, 5], [1, -1.5]], "common": {"1.5": ["c0", "c1"], "3": ["c2"]}},
+      {"field": "name", "metric": "osa", "by_distance": [[0, 4], [1, 3.3], [4, -2]], "or_swapped": "town"},
+      {"field": "town", "metric": "levenshtein", "by_similarity": [[0.3, -1], [0.6, 2.1], [0.9, 2]], "or_swapped": "name"},
+      {"field": "tags", "metric": "cosine", "by_similarity": [[0, -2], [1, 6]]}]})"_json;
+  score["of"][3]["word_weights"] = random_word_weights(dice);
+  score["at_least"] = dice.pick({-1.0, 2.0, 5.0, 9.5, 30.0});
+  if (dice.one_in(2)) score["and"] = R"([{"at_least": 1, "from": ["name", "tags"]}])"_json;
+  if (dice.one_in(2)) score["or_equal_in"] = 1 + dice.below(4);
+  const nlohmann::json cosine{{"field", "tags"},
+                              {"metric", "cosine"},
+                              {"similarity", dice.pick({0.3, 0.5, 0.8})},
+                              {"word_weights", random_word_weights(dice)}};
+  const nlohmann::json tree = nlohmann::json::parse(random_rule(dice, "passes").rule.json);
+  return {{"score", score}, {"among", {{dice.one_in(3) ? "all" : "any", {cosine, tree}}}}};
+}
+
 class PlainRule {
  public:
   explicit PlainRule(const index::Settings& settings) : root_(nlohmann::json::parse(settings.rule.json)) {}
@@ -89,7 +111,9 @@ class PlainRule {
   // Gives kAnyDistance unless the rows match.
   index::Distance distance(const Cells& a, const Cells& b) const {
     Score score;
-    if (!holds(root_, a, b, 1, score)) return index::kAnyDistance;
+    const bool has_score = root_.contains("score");
+    if (!holds(has_score ? root_["among"] : root_, a, b, 1, score)) return index::kAnyDistance;
+    if (has_score) return PlainScore(root_["score"], a, b).distance();
     return {score.all == 0 ? 0 : static_cast<std::uint64_t>(std::llround(10'000 * score.lacking / score.all)),
             10'000};
   }
@@ -110,16 +134,14 @@ class PlainRule {
     const std::string metric = clause["metric"];
     if (metric == "hamming") return std::popcount(std::stoul(a, nullptr, 16) ^ std::stoul(b, nullptr, 16));
     if (metric == "jaccard") {
-      const auto words = [](const std::string& text) {
-        std::istringstream stream(text);
-        return std::set<std::string>(std::istream_iterator<std::string>(stream), {});
-      };
-      const auto either = static_cast<double>(words(a + " " + b).size());
-      return (2 * either - static_cast<double>(words(a).size() + words(b).size())) / either;
+      const auto either = static_cast<double>(plain_words(a + " " + b).size());
+      return (2 * either - static_cast<double>(plain_words(a).size() + plain_words(b).size())) / either;
     }
     if (clause.contains("similarity")) {
-      const index::Distance share =
-          metric == "jaro_winkler" ? plain_jaro_winkler(a, b) : plain_levenshtein_share(a, b);
+      const index::Distance share = metric == "cosine"
+                                        ? plain_cosine(a, b, clause.value("word_weights", nlohmann::json()))
+                                    : metric == "jaro_winkler" ? plain_jaro_winkler(a, b)
+                                                               : plain_levenshtein_share(a, b);
       return static_cast<double>(share.numerator) / static_cast<double>(share.denominator);
     }
     const auto plain = metric == "equal"   ? plain_equal
@@ -197,6 +219,12 @@ inline std::vector<Scenario> rule_scenarios() {
           rule_scenario("rule_with_a_veto",
                         rule(R"({"at_least": 2, "of": [{"field": "code", "metric": "equal", "weight": 2},
               {"field": "town", "metric": "equal"}, {"field": "name", "metric": "equal", "weight": -2}]})"),
+                        120),
+          rule_scenario("rule_with_a_score", rule(R"({"among": {"any": [{"field": "code", "metric": "equal"},
+              {"field": "tags", "metric": "cosine", "similarity": 0.7, "word_weights": {"others": 5, "2": ["t0", "t1"]}}]},
+              "score": {"at_least": 4, "or_equal_in": 2, "of": [
+                {"field": "name", "metric": "osa", "by_distance": [[0, 4], [3, -2]], "or_swapped": "town"},
+                {"field": "code", "metric": "equal", "by_distance": [[0, 3], [1, -1]], "common": {"1": ["c0"]}}]}})"),
                         120)};
 }
 

@@ -56,9 +56,11 @@ Transcript pairs_by_a_stored_plan(const Settings& settings, const formats::RowSe
 }
 
 TEST(Rules, RandomOnesAgreeWithBruteForce) {
-  for (std::uint64_t seed = 0; seed < 40 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < 64 && !HasFailure(); ++seed) {
     Dice dice(seed);
-    const Settings settings = random_rule(dice, "passes");
+    const Settings settings =
+        seed < 40 ? random_rule(dice, "passes")
+                  : settings_from_json({{"rule", random_scored_rule(dice)}, {"algorithm", "passes"}});
     SCOPED_TRACE(settings.rule.json);
     const std::vector<Cells> table = random_table(dice, 80);
     const PlainRule plain(settings);
