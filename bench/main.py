@@ -18,6 +18,7 @@ SUITES = (
     "growth",
     "scale",
     "rules",
+    "match",
     "algorithms",
     "rebalancer",
     "graph",

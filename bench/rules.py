@@ -43,7 +43,10 @@ def add_options(_parser: argparse.ArgumentParser) -> None:
 
 
 def people(count: int) -> Iterator[dict[str, str]]:
-    """Names are the dictionary's capitalised words, by Zipf's law. A tenth are an earlier row, mistyped."""
+    """Names are the dictionary's capitalised words, by Zipf's law. A tenth are an earlier row, mistyped.
+
+    Beside FIELDS, a row has its `given` name, and as its `entity` the number of the person's first row.
+    """
     dice = random.Random(count)
     words = b"".join(debian.read_files("wamerican", "*/dict/american-english")).decode().split()
     names = [word for word in words if word.istitle() and word.isalpha()]
@@ -59,6 +62,8 @@ def people(count: int) -> Iterator[dict[str, str]]:
         else:
             given, surname, street, city = dice.choices(names, cum_weights=sums, k=4)
             person = {
+                "entity": str(number),
+                "given": given,
                 "email": f"{given}.{surname}{number}@example.com",
                 "surname": surname,
                 "born": str(datetime.date(1930, 1, 1) + datetime.timedelta(dice.randrange(80 * 365))),
@@ -67,12 +72,12 @@ def people(count: int) -> Iterator[dict[str, str]]:
                 "city": city,
             }
         made.append(person)
-        yield {name: "" if dice.random() < BLANK_SHARES.get(name, 0) else person[name] for name in FIELDS}
+        yield person | {name: "" for name in FIELDS if dice.random() < BLANK_SHARES.get(name, 0)}
 
 
 def write_people(path: Path, count: int) -> None:
     with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, FIELDS)
+        writer = csv.DictWriter(file, FIELDS, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(people(count))
 
