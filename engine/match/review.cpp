@@ -88,8 +88,8 @@ void write_review(const Job& job, std::span<const RowPair> pairs) {
   job.call.begin_kept_rows(framing);
   // The spreadsheet that wrote the table will want its semicolons, and a mark to take the text for UTF-8.
   const formats::WholeTable& first = job.sheet.first();
-  if (!first.framing.charset.empty() || without_mark(first.framing.opening) != first.framing.opening)
-    job.call.out.append("\xEF\xBB\xBF");
+  if (!first.framing.charset.empty() || first.framing.opening.starts_with(kByteOrderMark))
+    job.call.out.append(kByteOrderMark);
   formats::TableWriter table(first.delimiter == ';' ? ';' : ',', "\r\n");
   for (const char* name : {"a", "b", "same", "score"}) table.add(name);
   std::vector<std::size_t> columns;
