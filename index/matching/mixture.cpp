@@ -11,6 +11,7 @@
 
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "base/cancellation.h"
 #include "index/matching/levels.h"
@@ -64,10 +65,11 @@ struct Component {
     m = normalised(counts);
   }
 
-  // However few the pairs, most strangers are taken to be far apart.
+  // However few the pairs, strangers are taken to be far apart, and the more so in a field that seldom
+  // repeats.
   void set_u(Shares counts) {
-    counts[0] += 30;
-    for (double& count : counts) count += 1;
+    double pairs = prior_strangers;
+    for (double& count : counts) count += std::max(std::exchange(pairs, pairs / 8), 0.5);
     u = normalised(counts);
   }
 
@@ -98,6 +100,7 @@ struct Component {
   const Levels& levels;
   std::span<const Reading> readings;
   std::optional<double> rarity_of_others;
+  double prior_strangers = 0;
   std::vector<std::uint8_t> level;  // by pair
   std::vector<float> rarity_ratio;
 
@@ -127,6 +130,7 @@ class Mixture {
       Component& own = fields_.emplace_back(levels_of(about.kind), evidence.readings[field],
                                             evidence.rarity_of_others[field]);
       own.all = own.count([&](std::size_t pair) { return sample_.weights[pair]; });
+      own.prior_strangers = about.distinct > 0.6 ? 300 : 10;
       own.set_u(own.all);
       own.bits = own.levels.trust * std::min(-std::log2(sum_of(own.u, own.levels.near)), 12.0);
       own.filled = sum_of(own.count([](std::size_t) { return 1; })) / static_cast<double>(pairs_);
@@ -262,9 +266,12 @@ class Mixture {
           pair < sample_.neighbours && odds_of(pair, all_but(*key_)) * std::max(key.ratio_of(pair), 1.0) > 1;
       return would_pass ? count_of(pair) : 0;
     });
-    const double few_rows = static_cast<double>(survey_.rows.size()) / 5 / sample_.unit;
+    // In a list of short words, many may be a slip apart.
+    const bool is_crowded =
+        survey_.fields[*key_].length < 12 &&
+        counts.end()[-2] * sample_.unit > static_cast<double>(survey_.rows.size()) / 5 + kFew;
     const double leniency = key_suffices_ ? 0.3 : 1;  // as no other field has to agree
-    std::size_t least = key.levels.top() - (counts.end()[-2] < few_rows ? 1 : 0);
+    std::size_t least = key.levels.top() - (is_crowded ? 0 : 1);
     while (least > 0 &&
            counts[least - 1] <= leniency * kMostForEachAbove[least - 1] * (sum_of(counts, least) + kFew))
       --least;

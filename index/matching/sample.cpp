@@ -192,7 +192,7 @@ Sample sample_pairs(const Survey& survey) {
   // Within one table, a pair is found if either of its rows is asked about.
   const double chance = has_two ? share : 1 - (1 - share) * (1 - share);
   Sample sample{.all_pairs = has_two ? static_cast<double>(smaller.size()) * larger.size()
-                                     : count * (count - 1.0) / 2};
+                                     : std::max(count * (count - 1.0) / 2, 1.0)};
   std::vector<Neighbour> with_copies = found;
   for (std::uint32_t row = 0; row < chance * count && !has_two; ++row) {
     if (!survey.has_copies[row]) continue;

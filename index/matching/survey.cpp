@@ -176,6 +176,14 @@ class Surveyor {
     return sheet_.first().columns[profile.column].name;
   }
 
+  bool is_our_own(std::size_t column) const {
+    const auto& columns = sheet_.first().columns;
+    const std::string& name = columns[column].name;
+    return columns.size() > 2 && columns[1].name.starts_with("entity_size") &&
+           (name.starts_with("entity") || (column % 3 == 2 && name.starts_with("score") &&
+                                           columns[column - 1].name.starts_with("entity_size")));
+  }
+
   void consider(Profile profile, bool is_named) {
     const std::string& name = name_of(profile);
     const bool has_many_rows = profile.filled * static_cast<double>(profile.plain.size()) >= kFewRows;
@@ -200,6 +208,8 @@ class Surveyor {
       reason = "a spreadsheet has rounded its codes";
     } else if (!is_named && is_an_id) {
       reason = "it is an id";
+    } else if (!is_named && is_our_own(profile.column)) {
+      reason = "an earlier match has added it";
     } else if (profile.chance >= 1 && has_many_rows) {
       reason = "it is the same in every row";
     }
@@ -261,13 +271,10 @@ class Surveyor {
 
   Field field_for(std::size_t i) const {
     const Profile& profile = profiles_[i];
-    Field field{{profile.column},
-                profile.kind,
-                role_of(i),
-                profile.convention,
-                profile.length,
-                profile.has_lists,
-                std::ranges::count(unique_, profile.column) > 0};
+    Field field{{profile.column},  profile.kind,
+                role_of(i),        profile.convention,
+                profile.length,    profile.distinct,
+                profile.has_lists, std::ranges::count(unique_, profile.column) > 0};
     if (field.role == Field::Role::company) field.kind = Kind::text;
     if (field.is_unique && field.kind == Kind::code && field.role == Field::Role::none)
       field.kind = Kind::unique;

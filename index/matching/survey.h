@@ -14,6 +14,7 @@ struct Field {
   Role role = Role::none;
   std::string convention;
   double length = 0;
+  double distinct = 0;
   bool has_lists = false;
   bool is_unique = false;
   std::optional<std::size_t> swaps_with;  // another field
