@@ -83,22 +83,26 @@ def write_people(path: Path, count: int) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """A blank birth date matches every like surname, so under that setting the pairs grow with the square."""
+    rules = {blank: json.dumps(RULE).replace('"match"', f'"{blank}"') for blank in ("differ", "match")}
     rows: list[dict[str, str]] = []
-    seconds = []
+    first: dict[str, float] = {}
     for count in (max(options.records // GROWTH, 1), options.records):
         progress(f"{count:,} people")
         with work_folder() as folder:
             write_people(folder / "people.csv", count)
-            (folder / "rule.json").write_text(json.dumps(RULE))
-            usage = run_command(folder, {"rule": folder / "rule.json"}, "join", folder / "people.csv")
-            pairs = (folder / "answer").read_bytes().count(b"\n")
-        seconds.append(usage.seconds)
-        rows.append(
-            {
-                "people": f"{count:,}",
-                "pairs": f"{pairs:,}",
-                "CPU time": f"{duration(usage.seconds)} ({figure(usage.seconds / max(seconds[0], 0.01))}x)",
-                "peak memory": f"{figure(usage.peak / 2**20)} MiB",
-            }
-        )
+            for blank, rule in rules.items():
+                (folder / "rule.json").write_text(rule)
+                usage = run_command(folder, {"rule": folder / "rule.json"}, "join", folder / "people.csv")
+                pairs = (folder / "answer").read_bytes().count(b"\n")
+                growth = usage.seconds / max(first.setdefault(blank, usage.seconds), 0.01)
+                rows.append(
+                    {
+                        "people": f"{count:,}",
+                        "blank birth dates": blank,
+                        "pairs": f"{pairs:,}",
+                        "CPU time": f"{duration(usage.seconds)} ({figure(growth)}x)",
+                        "peak memory": f"{figure(usage.peak / 2**20)} MiB",
+                    }
+                )
     return f"The command's join on one thread:\n\n{markdown_table(rows)}"

@@ -61,7 +61,8 @@ class LocalCall final : public engine::Call {
   formats::RowOutput begin_rows() override { return {out, options.is_true("csv")}; }
   void begin_kept_rows(formats::Framing& framing) override {
     if (options.is_true("csv") && !framing.content_type.starts_with("text/csv"))
-      refuse("these rows come out as they went in, so --csv is only for lists such as pairs and groups");
+      refuse(
+          "these rows come out as they went in, so --csv is for another --output, such as pairs or groups");
     // A terminal shows UTF-8, and only in that can control characters be told from text.
     if (terminal_.prints_to_screen()) framing.charset.clear();
   }

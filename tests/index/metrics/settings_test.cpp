@@ -117,7 +117,7 @@ TEST(Similarity, ALongDecimalAdmitsTheSamePairs) {
   while (decimals.size() < 200) decimals.push_back(1 + random() % kScale);
   for (const std::uint64_t decimal : decimals) {
     const Distance threshold = threshold_of_similarity(static_cast<double>(decimal) / kScale);
-    std::vector<std::uint32_t> unions{threshold.denominator};
+    std::vector<std::uint32_t> unions{static_cast<std::uint32_t>(threshold.denominator)};
     for (std::uint32_t i = 1; i < 1000; ++i)
       unions.insert(unions.end(), {i, kLargest - i + 1, static_cast<std::uint32_t>(random() | 1)});
     for (const std::uint32_t size : unions) {
