@@ -78,7 +78,8 @@ Rarities::Rarities(const Field& field) : of_row(field.plain.size(), std::numeric
   }
   double equal_pairs = 1;
   for (const auto& [value, count] : counts) equal_pairs += static_cast<double>(count.rows) * (count.rows - 1);
-  const double usual_rows = equal_pairs / std::max(filled - 1, 1.0);
+  // However seldom a field repeats, a value that is one thing's own is no commoner than usual.
+  const double usual_rows = std::max(equal_pairs / std::max(filled - 1, 1.0), kLeastCount - 1.0);
 
   const auto [listed, most_rows_of_others] = commonest(counts, kMostValues);
   of_others = std::clamp(std::log2(usual_rows / most_rows_of_others), -kMostRarity, kMostRarity);

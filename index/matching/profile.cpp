@@ -1,7 +1,6 @@
 #include "index/matching/profile.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/cancellation.h"
@@ -68,6 +67,16 @@ std::string convention_of(const Cells& cells, Conventions conventions,
     most = share;
   }
   return best;
+}
+
+// Returns the cell's digits as one number, without a short tail such as the 2 of "1047-2".
+std::uint64_t serial_number_of(std::string_view cell) {
+  const auto first = std::ranges::find_if(cell, is_digit);
+  const auto after = std::find_if_not(first, cell.end(), is_digit);
+  const auto last = std::count_if(after, cell.end(), is_digit) <= 2 ? after : cell.end();
+  std::uint64_t number = 0;
+  for (const char c : std::string_view(first, last)) number = is_digit(c) ? 10 * number + (c - '0') : number;
+  return number;
 }
 
 // Whole numbers are more often codes than amounts.
@@ -155,16 +164,19 @@ Profile::Profile(const Sheet& sheet, std::size_t place, std::span<const std::uin
   find_kind(*this, cells, texts);
 }
 
-double Profile::information() const { return filled * std::min(-std::log2(chance), 12.0); }
+double Profile::information() const {
+  const bool may_be_an_amount = kind == Kind::number || (digits > 0.8 && length < 7);
+  return filled * std::min(-std::log2(chance), 12.0) / (may_be_an_amount ? 4 : 1);
+}
 
 Uniqueness uniqueness_of(const Sheet& sheet, std::size_t column, std::span<const std::uint32_t> rows) {
   std::array<ViewMap<bool>, 2> seen;
-  std::vector<std::uint64_t> numbers;  // the first of each cell
+  std::vector<std::uint64_t> numbers;
   for (const std::uint32_t row : rows) {
     const std::string_view cell = sheet.cell(column, row);
     if (cell.empty()) continue;
     if (!seen[sheet.is_in_first(row) ? 0 : 1].emplace(cell, true).second) return {};
-    std::from_chars(std::ranges::find_if(cell, is_digit), cell.end(), numbers.emplace_back());
+    numbers.push_back(serial_number_of(cell));
   }
   std::ranges::sort(numbers);
   std::size_t small_steps = 0;

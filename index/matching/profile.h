@@ -20,7 +20,7 @@ enum class Kind : std::uint8_t {
 struct Profile {
   Profile(const Sheet& sheet, std::size_t column, std::span<const std::uint32_t> sample);
 
-  // In bits, for two rows that agree.
+  // In bits, for two rows that agree. Amounts count for less, since they seldom tell what a thing is.
   double information() const;
 
   std::size_t column;

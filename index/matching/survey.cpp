@@ -111,7 +111,9 @@ bool names_the_rows_companies(const Profile& company, std::span<const Profile> p
            const bool is_a_name = (other.kind == Kind::word || other.kind == Kind::text) &&
                                   other.digits < 0.25 && other.leading_digits < 0.5 && other.streets < 0.3 &&
                                   other.legal_forms <= 0.3;
-           if (holds_people(other) && other.filled > 0.8) return true;
+           // A few full names that recur among many companies are the people who look after them.
+           if (holds_people(other) && other.filled > 0.8)
+             return other.kind == Kind::word || other.distinct > company.distinct / 4;
            return (is_a_name || other.kind == Kind::email) && other.filled > 0.8 &&
                   other.distinct > 1.3 * company.distinct;
          });
