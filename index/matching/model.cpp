@@ -38,6 +38,7 @@ std::vector<double> Model::margins(const Evidence& evidence) const {
 void tune(Model& model, const Evidence& evidence, const std::vector<bool>& are_same) {
   constexpr double kOddsForABit = 0.5;  // less than log(2), since learnt weights are too sure of themselves
   constexpr double kMostBits = 15;      // that one answer is taken to be off by
+  constexpr double kBitsPastAnswers = 2.5;
   const std::size_t fields = model.curves.size();
   Regression regression(fields + 1);
   for (std::size_t field = 0; field < fields; ++field)
@@ -46,17 +47,27 @@ void tune(Model& model, const Evidence& evidence, const std::vector<bool>& are_s
 
   const std::vector<double> margins = model.margins(evidence);
   std::vector<double> features(fields + 1, kOddsForABit);
+  std::vector<double> mean_weights(fields);
   for (std::size_t label = 0, pair = evidence.size() - are_same.size(); label < are_same.size();
        ++label, ++pair) {
     for (std::size_t field = 0; field < fields; ++field) {
-      features[field] =
-          kOddsForABit *
+      const double weight =
           std::clamp(model.curves[field].weight_of(evidence.readings[field][pair]), -kMostBits, kMostBits);
+      features[field] = kOddsForABit * weight;
+      mean_weights[field] += weight / static_cast<double>(are_same.size());
     }
     regression.add(features, are_same[label],
                    kOddsForABit * std::clamp(margins[pair], -kMostBits, kMostBits));
   }
-  const std::vector<double> changes = regression.fit();
+  std::vector<double> changes = regression.fit();
+
+  // Answers that all lean one way do not tell how far the bar is off. So it moves only a little past them.
+  double move = changes[fields];
+  for (std::size_t field = 0; field < fields; ++field) move += changes[field] * mean_weights[field];
+  const auto [lowest, highest] = std::ranges::minmax(std::span(margins).last(are_same.size()));
+  const double room = kBitsPastAnswers + std::max(move > 0 ? -lowest : highest, 0.0);
+  for (double& change : changes) change *= room / std::max(std::abs(move), room);
+
   for (std::size_t field = 0; field < fields; ++field) {
     Curve& curve = model.curves[field];
     for (Curve::Point& point : curve.points) point.weight *= 1 + changes[field];
