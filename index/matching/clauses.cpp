@@ -156,6 +156,13 @@ void Clauses::let_copies_pass(Json& rule) const {
   columns.empty() ? clause["similarity"] = 1 : clause["field"] = names_of(columns);
   Json& any = rule["among"]["any"];
   if (std::ranges::count(any, clause) == 0) any.push_back(clause);
+  // To a field of words, "Holt-Marsh" is a copy of "Holt Marsh" too, and no other field is there to let it
+  // pass.
+  if (columns.size() == 1 && survey_.fields[0].has_words())
+    any.push_back({{"field", names_of(columns)},
+                   {"metric", "jaccard"},
+                   {"similarity", 1},
+                   {"ignore", {"case", "accents", "punctuation"}}});
 }
 
 Json Clauses::rule(const Model& model, std::span<const std::vector<std::size_t>> gate) const {

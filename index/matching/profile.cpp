@@ -114,6 +114,9 @@ void find_kind(Profile& profile, const Cells& cells, const Cells& plain) {
              (with_digits > 0.8 && chunks < 1.1)) {
     profile.kind = Kind::code;
     profile.is_short_number = digits > 0.8 && profile.length < 4;
+    const double spaced =
+        mean(cells, [](std::string_view cell) { return cell.find(' ') != std::string_view::npos; });
+    profile.is_spaced_at_will = digits > 0.8 && profile.length >= 9 && spaced > 0.1 && spaced < 0.9;
     profile.is_model_number = digits < 0.8 && profile.length < 16 && chunks < 1.5;
   } else {
     profile.kind = profile.words < 1.6 && profile.length < 16 ? Kind::word

@@ -41,7 +41,8 @@ struct Profile {
   bool has_lists = false;
   bool is_rounded = false;  // by a spreadsheet
   bool is_short_number = false;
-  bool is_model_number = false;  // letters and digits, in many patterns
+  bool is_spaced_at_will = false;  // a long number that only some cells write with spaces
+  bool is_model_number = false;    // letters and digits, in many patterns
 };
 
 // Whether no two of these rows that lie in one table have the same cell, and the numbers in the cells also

@@ -277,7 +277,8 @@ class Surveyor {
                 role_of(i),        profile.convention,
                 profile.length,    profile.distinct,
                 profile.has_lists, std::ranges::count(unique_, profile.column) > 0};
-    if (field.role == Field::Role::company) field.kind = Kind::text;
+    // Word by word, "+1 212 555 0134" is near "2125550134".
+    if (field.role == Field::Role::company || profile.is_spaced_at_will) field.kind = Kind::text;
     if (field.is_unique && field.kind == Kind::code && field.role == Field::Role::none)
       field.kind = Kind::unique;
     return field;

@@ -24,7 +24,7 @@ class MisleadingColumns(Matching):
     def test_phone_numbers_with_one_area_code_are_no_ids(self) -> None:
         numbers = random.Random(1).sample(range(1000, 10000), 50)
         rows = [{"id": f"p{i}", "phone": f"212-555-{number}"} for i, number in enumerate(numbers)]
-        rows += [{"id": f"q{i}", "phone": f"(212)555-{number}"} for i, number in enumerate(numbers[:10])]
+        rows += [{"id": f"q{i}", "phone": f"(212) 555 {number}"} for i, number in enumerate(numbers[:10])]
         self.assertEqual(pairs_marked(cells_in(self.match(rows))), copies(10))
 
     def test_amounts_do_not_hide_the_people(self) -> None:
