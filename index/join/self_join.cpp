@@ -76,7 +76,8 @@ class Slicer {
     std::uint64_t all = 0;
     for (const std::string_view value : values) all += long_bytes(value);
     most_long_bytes_ = std::max(all / kSlicesOfLongValues, kLeastLongBytes);
-    few_entries_ = static_cast<double>((std::max(all, kPlentyOfLongBytes) - kPlentyOfLongBytes) / 4 / bytes);
+    const std::uint64_t entries = (std::max(all, kPlentyOfLongBytes) - kPlentyOfLongBytes) / 4 / bytes;
+    few_entries_ = static_cast<double>(entries);
   }
 
   // A lookup of codes remembers no pairs, so a code that has too many entries by itself can be taken in

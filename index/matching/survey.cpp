@@ -122,6 +122,7 @@ bool names_the_rows_companies(const Profile& company, std::span<const Profile> p
 // First names come first, then names of companies, and then the text that tells most rows apart. Addresses
 // and people more often belong to a thing than name it, and names tend to stand on the left.
 std::optional<std::size_t> key_among(std::span<const Profile> profiles) {
+  const bool has_emails = std::ranges::count(profiles, Kind::email, &Profile::kind) > 0;  // as people do
   std::optional<std::size_t> key;
   double best = -std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < profiles.size(); ++i) {
@@ -134,6 +135,7 @@ std::optional<std::size_t> key_among(std::span<const Profile> profiles) {
     if (profile.given_names > 0.15) promise -= 1;
     if (profile.leading_digits > 0.5 || profile.streets > 0.5) promise -= 2;
     if (may_be_a_name(profile) && i + 1 < profiles.size() && may_be_a_name(profiles[i + 1])) promise += 5;
+    if (has_emails && holds_people(profile)) promise += 20;
     if (is_word && holds_people(profile)) promise += 100 + 10 * profile.given_names;
     if (names_the_rows_companies(profile, profiles))
       promise += 50 + 10 * profile.legal_forms * profile.filled;

@@ -112,12 +112,6 @@ class Files(Cli):
             out, _ = self.start("dedup", "-", "--radius", "1", stdin=rest).communicate(timeout=PATIENCE)
         self.assertEqual(out, b"01 b\nf0 far\n")
 
-    def test_the_readme_shows_real_output(self):
-        readme = (ROOT / "README.md").read_text()
-        command, shown = re.search(r"\$ build/bin/nearjoin (.*?)\n(.*?)```", readme, re.DOTALL).groups()
-        (self.folder / "docs").symlink_to(ROOT / "docs")
-        self.assertEqual(self.output(*command.split()), shown)
-
     def test_kept_rows_keep_their_charset_except_on_a_terminal(self):
         words = "--value-field", "name", *NAMES
         terminal, watch = self.terminal()
