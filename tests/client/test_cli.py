@@ -15,7 +15,6 @@ import unittest
 from pathlib import Path
 
 from harness import ENVIRONMENT, PATIENCE, PROGRAMS, ApiTest, C, as_lines, brute_force, pairs_in, random_codes
-from reference import ROOT
 from test_tls import make_certificate
 
 CHAIN = "00 a\n01 b\n03 c\nf0 far\n"
