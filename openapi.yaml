@@ -882,7 +882,7 @@ paths:
         - $ref: "#/components/parameters/missing"
         - name: output
           in: query
-          schema: {enum: [kept, dropped, groups], default: kept}
+          schema: {enum: [kept, dropped, groups, report], default: kept}
         - $ref: "#/components/parameters/cohesion"
         - name: include
           in: query
@@ -894,8 +894,10 @@ paths:
         "200":
           description: |
             The kept rows as they came, header or array included, in the charset that they came in. Or a stream of
-            the dropped rows or of the groups.
+            the dropped rows or of the groups. The `report` is one HTML file of the groups.
           content:
+            text/html:
+              schema: {type: string}
             text/plain:
               schema: {type: string}
             text/tab-separated-values:

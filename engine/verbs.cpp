@@ -123,7 +123,7 @@ std::vector<Verb> make_verbs() {
       {"inspect", read, "Tell how a file is read, its columns, and settings to try", rows, inspect},
       {"dedup", read, "Drop a file's rows that match an earlier kept row", settings + rows + Options{
           like,
-          choice("output", "The rows to give", {"kept", "dropped", "groups"}), cohesion,
+          choice("output", "The rows to give", {"kept", "dropped", "groups", "report"}), cohesion,
           including("What to add to each dropped row, which then comes with the kept row too")}, dedup},
       {"join", read, "List the matching pairs in a file, or across two", settings + rows + Options{
           like, explain_rule, across,
