@@ -19,6 +19,12 @@ struct Source {
   std::string name;                      // if it has one, failures to read it start with that
 };
 
+// One of the files that make up an input. Unless it is the only one, it is opened anew for each pass.
+struct File {
+  std::string name;
+  std::function<Source()> open;
+};
+
 // An empty place where bytes can wait. It lasts as long as either function does.
 struct Scratch {
   formats::ByteSink append;
@@ -40,6 +46,14 @@ class Call {
 
   // Is called once the options have been found sound, and at most once for each input.
   virtual Source open(std::size_t input, const formats::InputOptions& given) = 0;
+  // Takes the place of open() for a verb that reads several files as one input. There is at least one.
+  virtual std::vector<File> open_files(std::size_t input, const formats::InputOptions& given) {
+    return {{.open = [this, input, given] { return open(input, given); }}};
+  }
+  // The files that the option `against` names, in a front end that has it.
+  virtual std::vector<File> open_against(const formats::InputOptions& /*given*/) {
+    return {{options.value("against"), [this] { return open_attachment("against"); }}};
+  }
   // An attachment is a further file that an option gives, such as labels. By default it is the option's own
   // text.
   virtual bool has_attachment(const std::string& option) const { return options.text(option).has_value(); }
@@ -64,6 +78,12 @@ class Call {
   virtual formats::RowOutput begin_rows() { return {out}; }
   virtual void begin_kept_rows(formats::Framing& /*framing*/) {}
   virtual void begin_created() {}
+
+  // With the option `output_dir`, each file of the first input is begun and ended in turn, for its kept rows.
+  virtual formats::ByteSink begin_kept_file(std::size_t /*file*/) {
+    refuse("⟦output_dir⟧ is for files of rows");
+  }
+  virtual void end_kept_file() {}
 
   // The verb is about to wait for other callers' writes. Throwing refuses that.
   virtual void begin_waiting() {}

@@ -4,15 +4,27 @@
 
 #include "base/coding.h"
 #include "engine/answers.h"
-#include "engine/reading.h"
+#include "engine/exclusion.h"
+#include "engine/kept_rows.h"
 #include "engine/selecting.h"
 #include "engine/verbs.h"
-#include "formats/bytes/charsets.h"
 
 namespace nearjoin::engine {
 namespace {
 
-using Verdict = std::optional<index::Duplicate>;
+// Why a row was dropped.
+struct Verdict {
+  std::size_t part = 0;  // of the corpus, in which the row lies
+  index::Duplicate duplicate;
+  bool is_excluded = false;  // the row that it repeats is one of `against`
+};
+
+using VerdictSink = std::function<void(const formats::Rows& rows, std::size_t row, const Verdict&)>;
+
+struct Dropped {
+  std::uint64_t all = 0;
+  std::uint64_t excluded = 0;
+};
 
 struct LocatedId {
   std::uint64_t offset = 0;
@@ -40,15 +52,15 @@ index::Record record_of(const formats::Rows& rows, std::size_t row, std::string_
 // aside as JSON, and the join is given ids that start with where it lies.
 class RowsAside {
  public:
-  RowsAside(const index::Input& input, Include include, Scratch scratch)
-      : input_(input), include_(include), scratch_(std::move(scratch)) {}
+  RowsAside(const index::Settings& settings, Include include, Scratch scratch)
+      : settings_(settings), include_(include), scratch_(std::move(scratch)) {}
 
-  formats::RowSet with_located_ids() {
+  formats::RowSet with_located_ids(formats::RowSet set) {
     constexpr std::uint64_t kLocationBytes = 8;
-    formats::RowSet set = input_.rows;
     set.bytes += set.count * kLocationBytes;
-    set.read = [this](std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
-      input_.rows.read(batch_rows, [&](formats::Rows rows) {
+    set.read = [this, read = set.read](std::size_t batch_rows,
+                                       const std::function<void(const formats::Rows&)>& visit) {
+      read(batch_rows, [&](formats::Rows rows) {
         rows.ids = set_aside(rows);
         visit(rows);
       });
@@ -70,7 +82,7 @@ class RowsAside {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const std::size_t start = text.size();
       formats::JsonWriter json(out);
-      write_record(json.begin_object(), record_of(rows, row, rows.ids[row]), input_.settings, include_);
+      write_record(json.begin_object(), record_of(rows, row, rows.ids[row]), settings_, include_);
       json.end_object();
       out.drain();
       ids.push_back(LocatedId{size_ + start, text.size() - start, rows.ids[row]}.packed());
@@ -80,66 +92,111 @@ class RowsAside {
     return ids;
   }
 
-  const index::Input& input_;
+  const index::Settings& settings_;
   Include include_;
   Scratch scratch_;
   std::uint64_t size_ = 0;
 };
 
-index::OneShot deduplicator(Call& call, const index::Settings& settings, const formats::RowSet& rows) {
-  return {settings, call.memory_for_join([&] { return index::memory_to_index(settings, rows); }),
-          call.context};
-}
+// Gives every row its verdict, and writes the kept ones if they are wanted.
+class Judge {
+ public:
+  // The second corpus, if there is one, is that of `against`.
+  Judge(Call& call, const std::vector<Corpus>& corpora, RowsAside* aside)
+      : corpus_(corpora.front()),
+        rows_(aside != nullptr ? aside->with_located_ids(corpus_.input.rows) : corpus_.input.rows),
+        join_{corpus_.input.settings,
+              call.memory_for_join([&] { return index::memory_to_index(corpus_.input.settings, rows_); }),
+              call.context} {
+    if (wants_kept_rows(call.options)) kept_.emplace(call, corpus_.parts);
+    if (corpora.size() == 1) return;
+    const formats::RowSet& others = corpora.back().input.rows;
+    join_.memory -= std::min(Exclusion::kMemory, join_.memory / 2);
+    exclusion_.emplace(join_, corpus_.input.rows,
+                       aside != nullptr ? aside->with_located_ids(others) : others);
+    rows_ = exclusion_->blanked(rows_);
+  }
 
-// Returns how many rows were dropped, as does the next.
-std::uint64_t write_kept(Call& call, index::Input& input) {
-  const index::OneShot join = deduplicator(call, input.settings, input.rows);
-  call.begin_kept_rows(input.framing);
-  const formats::ByteSink write =
-      formats::encoder(input.framing.charset, [&](std::string_view bytes) { call.out.append(bytes); });
-  write(input.framing.opening);
-  std::uint64_t kept = 0;
-  join.dedup(input.rows, [&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
-    if (duplicate) return;
-    if (kept++ > 0 && !input.framing.separator.empty()) write(input.framing.separator);
-    write(rows.sources[row]);
-  });
-  write(input.framing.closing);
-  write({});
-  return input.rows.count - kept;
-}
+  static bool wants_kept_rows(const Parameters& options) {
+    return options.value("output") == "kept" || options.text("output_dir");
+  }
 
-std::uint64_t write_dropped(Call& call, const index::Input& input) {
+  Dropped run(const VerdictSink& on_dropped = {}) {
+    Dropped dropped;
+    std::uint64_t position = 0;
+    std::size_t part = 0;
+    std::uint64_t end_of_part = corpus_.parts[0].rows;
+    join_.dedup(rows_, [&](const formats::Rows& rows, std::size_t row,
+                           const std::optional<index::Duplicate>& duplicate) {
+      while (position == end_of_part && part + 1 < corpus_.parts.size())
+        end_of_part += corpus_.parts[++part].rows;
+      const auto excluded = exclusion_ ? exclusion_->match_of(position) : std::nullopt;
+      ++position;
+      if (!duplicate && !excluded) {
+        if (kept_) kept_->add(part, rows.sources[row]);
+        return;
+      }
+      ++dropped.all;
+      dropped.excluded += excluded ? 1 : 0;
+      if (on_dropped) on_dropped(rows, row, {part, excluded ? *excluded : *duplicate, excluded.has_value()});
+    });
+    if (kept_) kept_->finish();
+    return dropped;
+  }
+
+ private:
+  const Corpus& corpus_;
+  formats::RowSet rows_;
+  index::OneShot join_;
+  std::optional<KeptRows> kept_;
+  std::optional<Exclusion> exclusion_;
+};
+
+Dropped write_dropped(Call& call, const std::vector<Corpus>& corpora) {
+  const Corpus& corpus = corpora.front();
+  const index::Settings& settings = corpus.input.settings;
   const bool shows_kept = call.options.text("include").has_value();
   const Include include = include_from(call.options);
   formats::Columns columns{"line", "id"};
+  if (corpus.names_files) columns.insert(columns.begin(), "file");
   if (include.value) columns.emplace_back("value");
   if (include.meta) columns.emplace_back("meta");
   columns.emplace_back("duplicate_of");
+  if (corpora.size() > 1) columns.emplace_back("against");
   if (shows_kept) columns.emplace_back("kept");
 
-  RowsAside aside(input, include, call.scratch());
-  const formats::RowSet joined = shows_kept ? aside.with_located_ids() : input.rows;
+  RowsAside aside(settings, include, call.scratch());
   const auto locate = [&](std::string_view id) {
     return shows_kept ? LocatedId::unpack(id) : LocatedId{.id = id};
   };
-  const index::OneShot join = deduplicator(call, input.settings, joined);
-  formats::RowStream stream(call.begin_rows(), with_distance(columns, input.settings));
-  std::uint64_t dropped = 0;
-  join.dedup(joined, [&](const formats::Rows& rows, std::size_t row, const Verdict& duplicate) {
-    if (!duplicate) return;
-    ++dropped;
-    formats::JsonWriter& json = stream.begin_row().key("line").number(rows.lines[row]);
+  Judge judge(call, corpora, shows_kept ? &aside : nullptr);
+  formats::RowStream stream(call.begin_rows(), with_distance(columns, settings));
+  return judge.run([&](const formats::Rows& rows, std::size_t row, const Verdict& verdict) {
+    formats::JsonWriter& json = stream.begin_row();
+    if (corpus.names_files) json.key("file").text(corpus.parts[verdict.part].name);
+    json.key("line").number(rows.lines[row]);
     const std::string_view id = locate(rows.ids[row]).id;
-    write_record(json, shows_kept ? record_of(rows, row, id) : index::Record{.id = id}, input.settings,
-                 include);
-    const LocatedId kept = locate(duplicate->of);
+    write_record(json, shows_kept ? record_of(rows, row, id) : index::Record{.id = id}, settings, include);
+    const LocatedId kept = locate(verdict.duplicate.of);
     json.key("duplicate_of").text(kept.id);
+    if (corpora.size() > 1) json.key("against").boolean(verdict.is_excluded);
     if (shows_kept) json.key("kept").json(aside.json_at(kept));
-    write_distance(json, duplicate->distance, input.settings);
+    write_distance(json, verdict.duplicate.distance, settings);
     stream.end_row();
   });
-  return dropped;
+}
+
+// The input, and then that of `against` if it is given.
+std::vector<Corpus> read_corpora(Call& call, const JoinReading& reading) {
+  std::vector<Corpus> corpora;
+  corpora.emplace_back(call, call.open_files(0, reading.options), reading.options);
+  if (call.options.text("against")) {
+    formats::InputOptions options = JoinReading(call, 1).options;
+    options.keep_originals = reading.options.keep_originals;
+    corpora.emplace_back(call, call.open_against(options), options, 1).names_files = true;
+  }
+  Corpus::check_alike(corpora, reading.settings);
+  return corpora;
 }
 
 // Returns a summary.
@@ -164,21 +221,31 @@ std::string write_groups(Call& call, const index::Input& input, index::Cohesion 
 void dedup(Call& call) {
   const std::string output = call.options.value("output");
   JoinReading reading(call);
-  reading.options.keep_sources = output == "kept";
+  reading.options.keep_sources = Judge::wants_kept_rows(call.options);
   reading.options.keep_originals = call.options.text("include").has_value();
   if (reading.options.keep_originals && output != "dropped")
     refuse("'⟦include⟧' applies only with ⟦output=dropped⟧");
   const index::Cohesion cohesion = cohesion_from(call.options);
   if (!cohesion.is_zero() && output != "groups") refuse("'⟦cohesion⟧' applies only with ⟦output=groups⟧");
-  index::Input input = Text(call, reading.options).check(reading.settings);
+  for (const char* option : {"against", "output_dir"}) {
+    if (call.options.text(option) && output != "kept" && output != "dropped")
+      refuse(fmt::format("'⟦{}⟧' applies only with ⟦output=kept⟧ or ⟦output=dropped⟧", option));
+  }
+  const std::vector<Corpus> corpora = read_corpora(call, reading);
+  const index::Input& input = corpora.front().input;
 
   call.stage("comparing");
   const std::string rows = counted(input.rows.count, "row");
   if (output == "groups")
     return call.sum_up(fmt::format("{}: {}", rows, write_groups(call, input, cohesion)));
-  const std::uint64_t dropped = output == "kept" ? write_kept(call, input) : write_dropped(call, input);
-  call.sum_up(fmt::format("{}: {} kept, {} dropped", rows, fmt::group_digits(input.rows.count - dropped),
-                          fmt::group_digits(dropped)));
+  const Dropped dropped =
+      output == "kept" ? Judge(call, corpora, nullptr).run() : write_dropped(call, corpora);
+  std::string summary =
+      fmt::format("{}: {} kept, {} dropped", rows, fmt::group_digits(input.rows.count - dropped.all),
+                  fmt::group_digits(dropped.all));
+  if (corpora.size() > 1)
+    summary += fmt::format(", {} of them for matching the other input", fmt::group_digits(dropped.excluded));
+  call.sum_up(summary);
 }
 
 }  // namespace nearjoin::engine

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "engine/answers.h"
+#include "engine/corpus.h"
 #include "engine/explainer.h"
-#include "engine/reading.h"
 #include "engine/selecting.h"
 #include "engine/verbs.h"
 #include "index/join/one_shot.h"
@@ -18,19 +18,13 @@ namespace {
 std::vector<index::Input> read_inputs(Call& call) {
   std::vector<JoinReading> readings;
   for (std::size_t i = 0; i < call.inputs; ++i) readings.emplace_back(call, i);
-  std::vector<Text> texts;
+  std::vector<Corpus> corpora;
+  for (std::size_t i = 0; i < call.inputs; ++i)
+    corpora.emplace_back(call, call.open_files(i, readings[i].options), readings[i].options, i);
+  Corpus::check_alike(corpora, readings[0].settings);
   std::vector<index::Input> inputs;
-  index::Settings widest = readings[0].settings;
-  widest.bits = 0;
-  for (std::size_t i = 0; i < call.inputs; ++i) {
-    inputs.push_back(texts.emplace_back(call, readings[i].options, i).check(readings[i].settings));
-    if (!inputs[i].rows.sample.empty()) widest.bits = std::max(widest.bits, inputs[i].settings.bits);
-  }
-  for (std::size_t i = 0; i < call.inputs; ++i) {
-    if (widest.bits == 0 || inputs[i].settings.bits == widest.bits) continue;
-    texts[i].options.infer_bits = false;
-    inputs[i] = texts[i].check(widest);
-  }
+  inputs.reserve(corpora.size());
+  for (Corpus& corpus : corpora) inputs.push_back(std::move(corpus.input));
   if (const auto field = call.options.text("across")) {
     for (const index::Input& input : inputs) index::require_across(*field, input.rows);
   }

@@ -38,6 +38,8 @@ class Text {
  public:
   Text(Call& call, const formats::InputOptions& given, std::size_t input = 0);
   explicit Text(Call& call) : Text(call, input_options_from(call.options)) {}
+  // Advice on a failure names the options that start with the prefix.
+  Text(Call& call, const formats::InputOptions& given, Source opened, std::string prefix);
   // The table that an option gives. Its charset is in the option that ends in `_charset`.
   static Text attached(Call& call, const std::string& option);
 
@@ -52,8 +54,6 @@ class Text {
   Source source;
 
  private:
-  Text(Call& call, const formats::InputOptions& given, Source opened, std::string prefix);
-
   Call& call_;
   std::string prefix_;  // of its options
 };

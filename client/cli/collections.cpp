@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "client/cli/corpus_upload.h"
 #include "client/cli/remote.h"
 #include "client/cpp/parse.h"
 #include "engine/answers.h"
@@ -27,8 +28,15 @@ void add(Remote& remote) {
   // The answer may be of any length, but its counts come before its lists.
   constexpr std::size_t kStartBytes = 512;
   std::string start;
-  remote.attach(remote.operands[1]);
-  remote.print([&](std::string_view part) { start += part.substr(0, kStartBytes - start.size()); });
+  const auto watch = [&](std::string_view part) { start += part.substr(0, kStartBytes - start.size()); };
+  InputFiles input(std::span(remote.operands).subspan(1), engine::input_options_from(remote.options),
+                   remote.terminal);
+  if (input.files.size() > 1) {
+    CorpusUpload(remote, std::move(input.files)).print(watch);
+  } else {
+    remote.attach(input.open_only());
+    remote.print(watch);
+  }
   const auto counts = nlohmann::json::parse(start.substr(0, start.find(R"(,"errors")")) + '}', nullptr,
                                             /*allow_exceptions=*/false);
   if (!counts.is_object()) return remote.terminal.finish("done");
@@ -134,7 +142,7 @@ std::vector<Command> remote_commands() {
           .name = "add",
           .examples = {"add photos hashes.txt",
                        "add people people.csv.gz --id-field email --value-field name --on-match skip"},
-          .operands = {kFileOperand}}),
+          .operands = {kFileOperand, kMoreFilesOperand}}),
       remote("remove", "POST", "/deletions", remove, {
           .name = "remove",
           .examples = {"remove photos harbour.jpg orchard.jpg", "remove people --file left.csv --id-field email",

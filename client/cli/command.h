@@ -34,7 +34,8 @@ struct Command {
   std::vector<Command> subcommands;  // in place of operands, options and `run`
 };
 
-inline constexpr Operand kFileOperand{"FILE", "Lines, a table or JSON, gzipped or not; - is standard input"};
+inline constexpr Operand kFileOperand{"FILE", "Lines, a table or JSON, packed or not; - is standard input"};
+inline constexpr Operand kMoreFilesOperand{"MORE", "Further files of the same input", Operand::Count::any};
 inline Option csv_option() {
   return {"csv", Option::Type::flag, "Write CSV in place of a JSON object a line"};
 }

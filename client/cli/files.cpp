@@ -71,16 +71,12 @@ std::optional<formats::Format> format_of(const std::string& path, const formats:
   return format ? std::optional(static_cast<formats::Format>(*format)) : std::nullopt;
 }
 
-engine::Source open_file(const std::string& path, const formats::InputOptions& given, Terminal& terminal) {
+engine::Source open_bytes(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
   const auto file = std::make_shared<OpenFile>(
       path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC), name);
-  // A bar would run over what is being typed.
-  if (path != "-" || isatty(STDIN_FILENO) == 0) terminal.stage("reading");
-  engine::Source source{.bytes = std::bind_front(&OpenFile::read_at, file),
-                        .size = file->size(),
-                        .format = format_of(path, given),
-                        .name = name};
+  engine::Source source{
+      .bytes = std::bind_front(&OpenFile::read_at, file), .size = file->size(), .name = name};
   if (source.size == 0) {
     const engine::Scratch copy = temporary_scratch();
     std::string part(kPartBytes, 0);
@@ -88,6 +84,14 @@ engine::Source open_file(const std::string& path, const formats::InputOptions& g
       copy.append({part.data(), count});
     source.bytes = copy.read_at;
   }
+  return source;
+}
+
+engine::Source open_file(const std::string& path, const formats::InputOptions& given, Terminal& terminal) {
+  // A bar would run over what is being typed.
+  if (path != "-" || isatty(STDIN_FILENO) == 0) terminal.stage("reading");
+  engine::Source source = open_bytes(path);
+  source.format = format_of(path, given);
   std::array<char, 2> start{};
   source.gzip = std::string_view(start.data(), source.bytes(0, start)) == "\x1F\x8B";
   return source;

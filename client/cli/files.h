@@ -10,6 +10,8 @@ std::optional<formats::Format> format_of(const std::string& path, const formats:
 
 // Opens a file that the user named, or standard input for "-". What can be read only once, such as a pipe, is
 // copied to scratch space.
+engine::Source open_bytes(const std::string& path);
+// Does that as a stage of the work, and tells the format and gzip. InputFiles unpacks all else.
 engine::Source open_file(const std::string& path, const formats::InputOptions& given, Terminal& terminal);
 
 // The text of the rule in a file. What starts with a brace is no file's name, but the rule itself.

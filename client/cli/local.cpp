@@ -1,18 +1,21 @@
 // The subcommands that run a verb in this process, on files.
 
-#include "client/cli/local_call.h"
+#include "client/cli/corpus_call.h"
 
 namespace nearjoin::cli {
 namespace {
 
-void check_usage(const Arguments& arguments) {
+void check_usage(const Arguments& arguments, bool is_dedup) {
   if (arguments.options.text("output") == "cost" && arguments.options.is_true("csv"))
     refuse("--output cost takes no --csv");
   if (arguments.options.count_if_given("memory").value_or(kLeastMemory) < kLeastMemory)
     refuse("--memory: " + arguments.options.value("memory") + " bytes is too little; give at least 16MiB");
-  if (std::ranges::count(arguments.operands, "-") > 1) refuse("only one of the files can be standard input");
+  const std::optional<std::string> against = arguments.options.text("against");
+  if (std::ranges::count(arguments.operands, "-") > (against == "-" ? 0 : 1))
+    refuse("only one of the files can be standard input");
+  const bool has_other = is_dedup ? against.has_value() : arguments.operands.size() > 1;
   for (const Option& option : engine::other_options()) {
-    if (arguments.options.text(option.name) && arguments.operands.size() < 2)
+    if (arguments.options.text(option.name) && !has_other)
       refuse("the options that start with --other- read a second file, and there is none");
   }
 }
@@ -23,11 +26,14 @@ Command local(Command command) {
   command.summary = verb.summary;
   command.options = verb.options + command.options;
   command.run = [&verb](const Arguments& arguments) {
-    check_usage(arguments);
+    const bool is_dedup = verb.name == "dedup";
+    check_usage(arguments, is_dedup);
     Terminal terminal;
     const QueryContext context{.progress = std::bind_front(&Terminal::progress, &terminal)};
-    LocalCall call(arguments, terminal, context);
-    verb.run(call);
+    const std::unique_ptr<LocalCall> call = is_dedup
+                                                ? std::make_unique<CorpusCall>(arguments, terminal, context)
+                                                : std::make_unique<LocalCall>(arguments, terminal, context);
+    verb.run(*call);
     terminal.out().drain();
   };
   return command;
@@ -43,6 +49,10 @@ std::vector<Command> local_commands() {
               {"memory", Option::Type::count,
                "Such as 2GiB; by default half of what there is. Work past it goes through files in TMPDIR"}} +
       server_options();
+  const Options of_corpora{
+      {"against", Option::Type::text,
+       "Also drop the rows that match the files named next, such as a test set"},
+      {"output_dir", Option::Type::text, "Write each file's kept rows to this folder, under its own name"}};
   Options other_table = engine::other_options();
   std::erase_if(other_table, [](const Option& option) { return option.name == "other_encoding"; });
   return {
@@ -62,9 +72,10 @@ std::vector<Command> local_commands() {
              .examples = {"dedup hashes.txt --radius 4 > unique.txt",
                           "dedup people.csv --value-field name,city --metric osa --radius 2 --output groups",
                           "dedup people.csv --rule same-person.json > unique.csv",
-                          "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8"},
-             .operands = {kFileOperand},
-             .options = working}),
+                          "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8",
+                          "dedup train/*.zst --against test.jsonl --rule same.json --output-dir clean"},
+             .operands = {kFileOperand, kMoreFilesOperand},
+             .options = of_corpora + engine::other_options() + working}),
       local({.name = "join",
              .examples = {"join hashes.txt --radius 3 --algorithm splitting --output cost",
                           "join ours.csv theirs.csv --value-field title --metric osa --radius 2 --csv",

@@ -4,7 +4,7 @@
 
 #include "base/usable_memory.h"
 #include "client/cli/command.h"
-#include "client/cli/files.h"
+#include "client/cli/input_files.h"
 #include "client/cli/remote.h"
 
 namespace nearjoin::cli {
@@ -26,10 +26,13 @@ class LocalCall : public engine::Call {
   }
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override {
-    return open_file(paths_.at(input), given, terminal_);
+    return InputFiles({&paths_.at(input), 1}, given, terminal_).open_only();
+  }
+  std::vector<engine::File> open_files(std::size_t input, const formats::InputOptions& given) override {
+    return InputFiles({&paths_.at(input), 1}, given, terminal_).files;
   }
   engine::Source open_attachment(const std::string& option) override {
-    return open_file(options.value(option), {}, terminal_);
+    return InputFiles(std::array{options.value(option)}, {}, terminal_).open_only();
   }
   engine::Scratch scratch() override { return temporary_scratch(); }
   std::string settings_of(const std::string& collection) override {

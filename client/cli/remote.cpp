@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "client/cli/files.h"
+#include "client/cli/input_files.h"
 #include "client/cpp/path_name.h"
 #include "engine/answers.h"
 #include "engine/reading.h"
@@ -82,7 +82,10 @@ void Remote::aim(std::string_view verb, std::string_view method, std::string_vie
 }
 
 void Remote::attach(const std::string& path) {
-  const engine::Source file = open_file(path, engine::input_options_from(options), terminal);
+  attach(InputFiles({&path, 1}, engine::input_options_from(options), terminal).open_only());
+}
+
+void Remote::attach(const engine::Source& file) {
   if (file.format && !options.text("format"))
     request.parameters.emplace_back("format",
                                     formats::kFormatNames.at(static_cast<std::size_t>(*file.format)));

@@ -22,6 +22,7 @@ class Remote {
   void aim(std::string_view verb, std::string_view method, std::string_view path);
   // Makes the file the request's body, in the format that its extension says.
   void attach(const std::string& path);
+  void attach(const engine::Source& file);
 
   std::string fetch() const;
   // Prints the answer as it arrives, and shows each part to `watch` too.

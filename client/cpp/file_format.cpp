@@ -19,7 +19,9 @@ constexpr std::array<std::pair<std::string_view, Format>, 6> kFormatOfExtension{
 
 std::optional<Format> format_of(std::string path, bool names_a_field) {
   for (char& c : path) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (path.ends_with(".gz")) path.resize(path.rfind('.'));
+  for (const std::string_view packing : {".gz", ".zst", ".zstd", ".xz", ".bz2"}) {
+    if (path.ends_with(packing)) path.resize(path.size() - packing.size());
+  }
   for (const auto& [extension, format] : kFormatOfExtension) {
     if (path.ends_with(extension)) return format;
   }

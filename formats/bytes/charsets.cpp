@@ -36,6 +36,8 @@ std::string_view charset_of(std::string_view start, std::string_view given) {
   if (start.starts_with("\x1F\x8B")) {
     refuse_line(1, "the bytes are compressed with gzip; " + remedy(Remedy::unpack_gzip));
   }
+  if (start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("\xFD\x37zX"))
+    refuse_line(1, "the bytes are compressed with zstd or xz; unpack them");
   if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
     refuse_line(1,
                 "this is a workbook or a zip archive, not text; save the sheet as CSV, or unpack the file");
