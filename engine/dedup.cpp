@@ -114,7 +114,7 @@ class Judge {
     join_.memory -= std::min(Exclusion::kMemory, join_.memory / 2);
     exclusion_.emplace(join_, corpus_.input.rows,
                        aside != nullptr ? aside->with_located_ids(others) : others);
-    rows_ = exclusion_->blanked(rows_);
+    rows_ = exclusion_->blanked(rows_, /*have_originals=*/aside != nullptr);
   }
 
   static bool wants_kept_rows(const Parameters& options) {

@@ -43,9 +43,9 @@ std::optional<index::Duplicate> Exclusion::match_of(std::uint64_t position) {
   return index::Duplicate{ids_[match.id - 1], match.distance};
 }
 
-formats::RowSet Exclusion::blanked(const formats::RowSet& rows) {
+formats::RowSet Exclusion::blanked(const formats::RowSet& rows, bool have_originals) {
   formats::RowSet set = rows;
-  set.read = [this, read = rows.read](std::size_t batch_rows, const Visit& visit) {
+  set.read = [this, have_originals, read = rows.read](std::size_t batch_rows, const Visit& visit) {
     std::uint64_t position = 0;
     read(batch_rows, [&](formats::Rows batch) {
       const Values values = std::exchange(batch.values, {});
@@ -53,7 +53,8 @@ formats::RowSet Exclusion::blanked(const formats::RowSet& rows) {
       for (std::size_t row = 0; row < batch.size(); ++row) {
         const bool has_match = matches_[position++].id != 0;
         std::string json;
-        if (has_match) formats::append_value_json(json, values[row], originals[row], format_);
+        if (has_match && have_originals)
+          formats::append_value_json(json, values[row], originals[row], format_);
         batch.values.push_back(has_match ? std::string_view() : values[row]);
         batch.originals.push_back(has_match ? std::string_view(json) : originals[row]);
       }

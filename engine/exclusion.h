@@ -17,8 +17,9 @@ class Exclusion {
   // The nearest other row, then the first, for the row at a position. The id lasts until the next call.
   std::optional<index::Duplicate> match_of(std::uint64_t position);
 
-  // The same rows, where those that have a match have no value to compare. Their originals tell what it was.
-  formats::RowSet blanked(const formats::RowSet& rows);
+  // The same rows, where those that have a match have no value to compare. If the rows were read with
+  // their originals, those still tell what it was.
+  formats::RowSet blanked(const formats::RowSet& rows, bool have_originals);
 
  private:
   struct Match {

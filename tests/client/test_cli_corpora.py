@@ -181,6 +181,18 @@ class Against(Corpora):
         )
         self.assertIn("--against", self.complaint(2, "dedup", *words, "--output", "groups"))
 
+    def test_values_that_are_not_held_as_text(self) -> None:
+        for settings, value, other in (
+            (("--metric", "jaccard", "--similarity", "0.8"), "an old mill", "a new bridge"),
+            (("--metric", "numeric", "--radius", "1"), "1.5", "7"),
+            (("--radius", "1"), "f0", "0f"),
+        ):
+            words = self.file("train.txt", f"{value}\n{other}\n"), *settings
+            against = "--against", self.file("test.txt", value)
+            self.assertEqual(self.output("dedup", *words, *against), f"{other}\n")
+            (row,) = self.dropped(*words, *against, "--include", "value")
+            self.assertEqual((row["value"], row["kept"]["value"]), (value, value))
+
     def test_every_row_of_the_test_set_counts_and_the_nearest_is_named(self) -> None:
         self.file("train.jsonl", jsonl("bat", "cats"))
         self.file("test.jsonl", jsonl("cat", "bat"))
