@@ -247,7 +247,8 @@ paths:
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/decimal"
-      requestBody: {$ref: "#/components/requestBodies/Rows"}
+        - $ref: "#/components/parameters/picture_id"
+      requestBody: {$ref: "#/components/requestBodies/RowsOrPicture"}
       responses:
         "200":
           description: What became of the rows.
@@ -427,7 +428,8 @@ paths:
         - $ref: "#/components/parameters/id_field"
         - $ref: "#/components/parameters/value_field"
         - $ref: "#/components/parameters/missing"
-      requestBody: {$ref: "#/components/requestBodies/Rows"}
+        - $ref: "#/components/parameters/picture_id"
+      requestBody: {$ref: "#/components/requestBodies/RowsOrPicture"}
       responses:
         "200":
           description: A stream with an answer for each row, in order. A row without an id goes by its line.
@@ -868,6 +870,7 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/transforms"
         - $ref: "#/components/parameters/rule"
         - $ref: "#/components/parameters/like"
         - $ref: "#/components/parameters/bits"
@@ -927,6 +930,7 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/transforms"
         - $ref: "#/components/parameters/rule"
         - $ref: "#/components/parameters/like"
         - $ref: "#/components/parameters/bits"
@@ -1091,6 +1095,7 @@ paths:
         - $ref: "#/components/parameters/tokens"
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/synonyms"
+        - $ref: "#/components/parameters/transforms"
         - $ref: "#/components/parameters/rule"
         - name: bits
           in: query
@@ -1183,6 +1188,16 @@ components:
       name: similarity
       in: query
       schema: {$ref: "#/components/schemas/LeastSimilarity"}
+    transforms:
+      name: transforms
+      in: query
+      description: As in a collection's settings.
+      schema: {enum: ["true", "false"], default: "true"}
+    picture_id:
+      name: id
+      in: query
+      description: Names a body that is a picture. With any other body it is a 400.
+      schema: {$ref: "#/components/schemas/Id"}
     date_order:
       name: date_order
       in: query
@@ -1400,6 +1415,17 @@ components:
           schema: {$ref: "#/components/schemas/Rows"}
         application/x-ndjson:
           schema: {$ref: "#/components/schemas/Row"}
+    RowsOrPicture:
+      description: |
+        Under `pdq` and `phash` a JPEG, PNG, WebP, GIF, TIFF, HEIC or AVIF picture of up to 250 million pixels is one
+        row. Its value comes back as its plain hash, except in an export, which adds what it takes to store it again.
+      content:
+        text/plain: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
+        text/tab-separated-values: {schema: {type: string}}
+        application/json: {schema: {$ref: "#/components/schemas/Rows"}}
+        application/x-ndjson: {schema: {$ref: "#/components/schemas/Row"}}
+        image/*: {schema: {type: string, format: binary}}
     RowsOrForm:
       content:
         text/plain: {schema: {type: string}}
@@ -1599,7 +1625,7 @@ components:
     Radius:
       type: number
       minimum: 0
-      description: The largest distance that is a match. Only `numeric` takes a fraction.
+      description: The largest distance that is a match. Only `numeric` takes a fraction. By default 31 for `pdq`, and 8 for `phash`.
     LeastSimilarity:
       type: number
       exclusiveMinimum: 0
@@ -1644,6 +1670,10 @@ components:
         tokens: {$ref: "#/components/schemas/Tokens"}
         ignore: {$ref: "#/components/schemas/Ignore"}
         synonyms: {$ref: "#/components/schemas/Synonyms"}
+        transforms:
+          type: boolean
+          default: true
+          description: Under `pdq`, whether pictures also match when turned, mirrored or set in a plain border.
         rule: {$ref: "#/components/schemas/Rule"}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
         ttl: {$ref: "#/components/schemas/Ttl"}

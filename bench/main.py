@@ -15,6 +15,7 @@ SUITES = (
     "text",
     "stored",
     "documents",
+    "pictures",
     "growth",
     "scale",
     "rules",

@@ -8,7 +8,7 @@ RUN scripts/package
 FROM debian:bookworm-slim
 COPY --from=build /src/nearjoin/build/nearjoin_*.deb /tmp/
 RUN apt-get update -qq \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /tmp/nearjoin_*.deb curl \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /tmp/nearjoin_*.deb curl libvips42 \
     && rm -rf /tmp/nearjoin_*.deb /var/lib/apt/lists/* /etc/nearjoin \
     && install -d -o 10001 -g 10001 -m 700 /data
 USER 10001:10001

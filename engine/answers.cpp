@@ -7,6 +7,7 @@
 #include "base/memory_claim.h"
 #include "engine/explainer.h"
 #include "formats/input.h"
+#include "formats/pictures/picture_value.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -69,6 +70,10 @@ void write_record(formats::JsonWriter& json, const index::Record& record, const 
   if (include.value) {
     std::string value;
     formats::append_value_json(value, record.value, record.original, settings.value_format());
+    if (settings.metric->values == formats::ValueKind::hash && !include.variants) {
+      if (const std::size_t mark = value.find(formats::kVariantMark); mark != std::string::npos)
+        value.replace(mark, std::string::npos, 1, '"');
+    }
     json.key("value").json(value);
   }
   if (include.meta) json.key("meta").json(record.meta.empty() ? "{}" : record.meta);

@@ -15,6 +15,7 @@ class Explainer;
 struct Include {
   bool value = false;
   bool meta = false;
+  bool variants = false;  // of a picture, whose value is otherwise its plain hash
 };
 
 Include include_from(const Parameters& parameters);

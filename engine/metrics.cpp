@@ -2,6 +2,7 @@
 
 #include "engine/verbs.h"
 #include "index/metrics/common.h"
+#include "index/metrics/pictures.h"
 
 namespace nearjoin::engine {
 
@@ -11,13 +12,14 @@ void describe_metrics(Call& call) {
   Json metrics = Json::array();
   for (const index::Metric* metric : index::all_metrics()) {
     const bool takes_either = metric->takes("radius") && metric->takes("similarity");
+    const bool has_default_radius = !index::defaults_of(*metric).threshold.is_zero();
     Json settings = Json::array();
     for (const index::Setting* setting : metric->settings) {
       const Option& option = *std::ranges::find(settings_options(), setting->name, &Option::name);
       settings.push_back({{"name", option.name},
                           {"type", setting == &index::kRadiusSetting ? "integer" : option.type_name()},
                           {"help", option.help},
-                          {"required", !setting->if_absent.empty() && !takes_either},
+                          {"required", !setting->if_absent.empty() && !takes_either && !has_default_radius},
                           {"choices", option.choices}});
     }
     metrics.push_back({{"name", metric->name},

@@ -41,6 +41,11 @@ Options make_settings_options() {
       {"tokens", text, "How text becomes a set: words, whitespace, words:N or chars:N", "words"},
       {"ignore", list, "What makes no difference", "", {"case", "accents", "punctuation", "spaces"}},
       {"synonyms", json, R"(Words to replace, such as {"bob": "robert"})"},
+      {"transforms",
+       text,
+       "Whether pictures also match when turned, mirrored or in a plain border",
+       "true",
+       {"true", "false"}},
       {"rule", json, "Clauses over several fields, in the place of a metric and a value field"},
   };
   settings = std::move(settings) + convention_options();

@@ -20,6 +20,7 @@
 #include "formats/hash/hash_parser.h"
 #include "formats/json/json_row.h"
 #include "formats/layouts.h"
+#include "formats/pictures/picture_value.h"
 #include "formats/reservoir.h"
 #include "formats/row/faults.h"
 
@@ -36,6 +37,9 @@ constexpr std::size_t kBytesForAByteOfText = 28;
 std::size_t batch_bytes(std::size_t batch_rows) {
   return std::clamp<std::size_t>(batch_rows, 1 << 11, 1 << 17) * kBatchBytesForARow;
 }
+
+// A metric of hashes has a parser if it takes pictures, whose values say more than a hash.
+bool has_variants(std::string_view text) { return text.find(kVariantMark) != std::string_view::npos; }
 
 // All that it takes to read an input, with the same result every time.
 struct Reading {
@@ -58,8 +62,9 @@ struct Pass {
         doubts(reading.options.infer_bits ? std::nullopt : std::optional(reading.values.bits),
                reading.options.encoding, are_lines),
         ids_from_lines(reading.options.ids_from_lines) {
-    if (!reading.values.is_hash())
-      texts = reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
+    if (reading.make_parser)
+      (reading.values.is_hash() ? pictures : texts) =
+          reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
     if (reading.habits) texts->follow(*reading.habits);
   }
 
@@ -83,12 +88,14 @@ struct Pass {
   }
 
   ParsedValue parse(const RawValue& value) {
+    if (pictures && has_variants(value.text)) return pictures->parse(value, row.problem);
     return texts ? texts->parse(value, row.problem) : ParsedValue{hashes.parse(value, row.problem), {}};
   }
 
   // Finds the row's problem, and returns about how many bytes its value takes.
   std::size_t check() {
     if (texts) return texts->check(row.value, row.problem);
+    if (pictures && has_variants(row.value.text)) return pictures->check(row.value, row.problem);
     const std::size_t bytes = hashes.parse(row.value, row.problem).size();
     if (row.problem.empty() || std::ranges::all_of(row.value.text, is_digit)) {
       doubts.see(row);
@@ -102,7 +109,8 @@ struct Pass {
   HashParser hashes;
   bool are_lines;
   HashDoubts doubts;
-  std::unique_ptr<ValueParser> texts;  // in place of `hashes`
+  std::unique_ptr<ValueParser> texts;     // in place of `hashes`
+  std::unique_ptr<ValueParser> pictures;  // beside them
   bool ids_from_lines;
   RawRow row;
   std::array<char, 20> line_digits{};
@@ -246,7 +254,7 @@ std::string read_value(std::string_view text, ValueFormat format, const MakePars
                        std::optional<Encoding> encoding) {
   std::string problem;
   std::string value;
-  if (format.is_hash()) {
+  if (format.is_hash() && !(make_parser && has_variants(text))) {
     const RawRow row{.line = 1, .value = {RawValue::Kind::text, text}};
     value = HashParser(format.bits, encoding).parse(row.value, problem);
     HashDoubts doubts(format.bits, encoding, /*are_lines=*/false);

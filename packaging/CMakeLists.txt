@@ -32,7 +32,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The client loads libcurl at run time, so dpkg-shlibdeps does not find it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libcurl4 (>= 7.84)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+# Only pictures need libvips.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libvips42 (>= 8.13)")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm triggers)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)

@@ -55,6 +55,9 @@ struct Call : Request {
     return value ? with(name, *value) : *this;
   }
   Call& with(const char* name, bool flag) { return flag ? with<std::string>(name, "true") : *this; }
+  Call& with(const char* name, const std::optional<bool>& choice) {
+    return choice ? with<std::string>(name, *choice ? "true" : "false") : *this;
+  }
   Call& with(const char* name, std::chrono::milliseconds time) {
     return with(name, std::chrono::duration<double>(time).count());
   }
@@ -81,6 +84,8 @@ struct Call : Request {
 
   Call& with(const Rows& rows) {
     body = borrowed(rows.body);
+    if (rows.picture_id) content_type = "image/*";
+    if (rows.picture_id && !rows.picture_id->empty()) with("id", *rows.picture_id);
     return with_reading(rows.reading);
   }
   Call& with_reading(const Reading& reading, const std::string& prefix = "") {

@@ -11,7 +11,7 @@ namespace nearjoin::client {
 
 BOOST_DESCRIBE_STRUCT(Settings, (),
                       (radius, similarity, bits, tokens, ignore, synonyms, algorithm, ttl, date_order,
-                       decimal))
+                       decimal, transforms))
 BOOST_DESCRIBE_STRUCT(Reading, (), (format, encoding, charset, id_field, value_field, escape))
 BOOST_DESCRIBE_STRUCT(StoreOptions, (), (results, limit, include, ttl, date_order, decimal, explain))
 BOOST_DESCRIBE_STRUCT(SearchOptions, (),

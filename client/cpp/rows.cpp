@@ -69,6 +69,10 @@ Rows Rows::file(const std::filesystem::path& path, Reading reading) {
           std::move(reading)};
 }
 
+Rows Rows::picture(std::string bytes, std::string id) {
+  return {.body = Body::text(std::move(bytes)), .picture_id = std::move(id)};
+}
+
 Rows Rows::stream(std::istream& stream, Reading reading) {
   return {{.write = [&stream](const ByteSink& sink) { copy_to_sink(stream, "the stream of rows", sink); }},
           std::move(reading)};

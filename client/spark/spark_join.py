@@ -14,7 +14,18 @@ from nearjoin_spark.inputs import FORMATS
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import SparkSession
 
-SETTINGS = ["metric", "radius", "similarity", "bits", "tokens", "ignore", "synonyms", "rule", "algorithm"]
+SETTINGS = [
+    "metric",
+    "radius",
+    "similarity",
+    "bits",
+    "tokens",
+    "ignore",
+    "synonyms",
+    "transforms",
+    "rule",
+    "algorithm",
+]
 READING = ["encoding", "id_field", "value_field", "header", "missing", "escape"]
 
 

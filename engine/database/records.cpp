@@ -17,6 +17,7 @@ namespace {
 using storage::Database;
 
 constexpr Include kWholeRecord{.value = true, .meta = true};
+constexpr Include kRecordToStoreAgain{.value = true, .meta = true, .variants = true};
 
 void write_outcome(formats::JsonWriter& json, const storage::Outcome& outcome,
                    const index::Settings& settings, Include include, Explainer* explainer) {
@@ -130,7 +131,7 @@ void export_records(Database& database, Call& call) {
   formats::RowStream stream(output, columns);
   snapshot.records([&](const index::Record& record) {
     if (!filter.passes(record.meta)) return;
-    write_record(stream.begin_row(), record, settings, kWholeRecord);
+    write_record(stream.begin_row(), record, settings, kRecordToStoreAgain);
     if (has_expiry_column && record.expires_at == 0) stream.row().key("expires_at").null();
     stream.end_row();
   });

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.h"
+#include "index/metrics/pictures.h"
 #include "index/metrics/ttl.h"
 #include "index/metrics/weighted.h"
 #include "index/schemes/scheme_factory.h"
@@ -84,7 +85,9 @@ Settings settings_for(const Metric& metric, const nlohmann::json& object) {
       refuse_setting(given.key(), metric);
   }
 
-  Settings settings{.metric = &metric, .algorithm = text_setting(object, "algorithm", kAutomatic)};
+  Settings settings = defaults_of(metric);
+  const bool has_default_radius = !settings.threshold.is_zero();
+  settings.algorithm = text_setting(object, "algorithm", kAutomatic);
   settings.ttl = ttl_setting(object);
   const bool takes_either = metric.takes("radius") && metric.takes("similarity");
   if (takes_either && object.contains("radius") && object.contains("similarity"))
@@ -97,11 +100,12 @@ Settings settings_for(const Metric& metric, const nlohmann::json& object) {
   for (const Setting* setting : metric.settings) {
     if (const auto value = object.find(setting->name); value != object.end()) {
       setting->read(*value, settings);
-    } else if (!setting->if_absent.empty() && !takes_either) {
+    } else if (!setting->if_absent.empty() && !takes_either && !has_default_radius) {
       refuse(fmt::format("⟦{}⟧ is required: {}", setting->name, setting->if_absent));
     }
   }
-  if (const auto fitting = algorithms_of(metric); std::ranges::count(fitting, settings.algorithm) == 0) {
+  if (const auto fitting = algorithms_of(*settings.metric);
+      std::ranges::count(fitting, settings.algorithm) == 0) {
     refuse(fmt::format("the metric {} has no algorithm {}; choose one of: {}", metric.name,
                        excerpt(settings.algorithm), fmt::join(fitting, ", ")));
   }

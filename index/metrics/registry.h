@@ -16,6 +16,8 @@
   METRIC(kSimhash)               \
   METRIC(kNumeric)               \
   METRIC(kDate)                  \
+  METRIC(kPdq)                   \
+  METRIC(kPhash)                 \
   METRIC(kNoMetric)
 
 namespace nearjoin::index {

@@ -11,6 +11,7 @@ struct Input : formats::CheckedRows {
 };
 
 inline formats::MakeParser parser_for(const Settings& settings) {
+  if (settings.metric->parser == nullptr) return nullptr;
   return [settings](bool gives_originals) { return settings.metric->parser(settings, gives_originals); };
 }
 
@@ -23,9 +24,9 @@ inline Input check_input(const formats::ReadAt& bytes, const Settings& settings,
 
 inline std::string parse_value(std::string_view text, const Settings& settings,
                                std::optional<formats::Encoding> encoding) {
-  const auto parser = [&](bool gives_originals) {
-    return settings.metric->parser(settings, gives_originals);
-  };
+  formats::MakeParser parser;
+  if (settings.metric->parser != nullptr)
+    parser = [&](bool gives_originals) { return settings.metric->parser(settings, gives_originals); };
   return formats::read_value(text, settings.value_format(), parser, encoding);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/database/run.h"
 #include "index/metrics/registry.h"
 #include "server/http/accept.h"
+#include "server/routes/picture_row.h"
 
 namespace nearjoin::server {
 
@@ -18,6 +19,10 @@ HttpCall::HttpCall(Service& service, const engine::Parameters& given, const Uplo
       response_(response) {}
 
 engine::Source HttpCall::open(std::size_t input, const formats::InputOptions& given) {
+  if (takes_pictures) {
+    const index::Metric& metric = *service_.database.find(name)->snapshot().settings().metric;
+    return as_rows(upload_.open("file", given), request_.header("Content-Type"), metric, options);
+  }
   if (input == 0) return upload_.open("file", given);
   return upload_.has_part("other") ? upload_.open("other", given) : export_of(options.value("with"));
 }

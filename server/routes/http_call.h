@@ -28,7 +28,8 @@ class HttpCall final : public engine::Call {
   HttpCall(Service& service, const engine::Parameters& given, const Upload& upload, const Request& request,
            Response& response);
 
-  bool can_spill = true;  // whether the verb makes do with less memory than it wants
+  bool can_spill = true;        // whether the verb makes do with less memory than it wants
+  bool takes_pictures = false;  // as rows for its collection
 
   engine::Source open(std::size_t input, const formats::InputOptions& given) override;
   bool has_attachment(const std::string& option) const override;

@@ -30,7 +30,13 @@ struct Extras {
   Names files;  // in a form
   engine::Options options;
   bool can_spill = true;
+  bool takes_pictures = false;
 };
+
+Extras extras_for_a_picture() {
+  return {.options = {{"id", engine::Option::Type::text, "The name of a body that is a picture"}},
+          .takes_pictures = true};
+}
 
 Extras extras_of_match() {
   engine::Options options = engine::other_options();
@@ -64,6 +70,7 @@ Route to_verb(std::string_view method, std::string_view pattern, std::string_vie
                   exchange.response);
     call.name = exchange.name;
     call.can_spill = extras.can_spill;
+    call.takes_pictures = extras.takes_pictures;
     if (!extras.files.empty()) call.inputs = count_inputs(call.options, upload);
     run(exchange.service.database, call);
     if (method == "DELETE") exchange.response.status = 204;
@@ -98,7 +105,7 @@ std::vector<Route> make_table() {
       to_verb("PUT", "/v1/collections/{name}", "create"),
       to_verb("GET", "/v1/collections/{name}", "describe"),
       to_verb("DELETE", "/v1/collections/{name}", "drop"),
-      to_verb("POST", "/v1/collections/{name}/records", "store"),
+      to_verb("POST", "/v1/collections/{name}/records", "store", {}, extras_for_a_picture()),
       to_verb("GET", "/v1/collections/{name}/records", "export", Work::export_records),
       to_verb("GET", "/v1/collections/{name}/record", "record"),
       to_verb("DELETE", "/v1/collections/{name}/record", "remove_record"),
@@ -106,7 +113,7 @@ std::vector<Route> make_table() {
       to_verb("DELETE", "/v1/collections/{name}/records/{id}", "remove_record"),
       to_verb("POST", "/v1/collections/{name}/deletions", "remove"),
       to_verb("GET", "/v1/collections/{name}/search", "search"),
-      to_verb("POST", "/v1/collections/{name}/search", "search_rows"),
+      to_verb("POST", "/v1/collections/{name}/search", "search_rows", {}, extras_for_a_picture()),
       to_verb("GET", "/v1/collections/{name}/pairs", "pairs", Work::bulk),
       to_verb("GET", "/v1/collections/{name}/groups", "groups", Work::bulk),
       to_verb("GET", "/v1/collections/{name}/changes", "changes", Work::query),

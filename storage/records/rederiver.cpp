@@ -12,8 +12,10 @@ struct Rederiver::Json {
 };
 
 Rederiver::Rederiver(const index::Settings& settings)
-    : parser_(settings.metric->reads_text() ? settings.metric->parser(settings, /*gives_originals=*/true)
-                                            : nullptr),
+    : parser_(settings.metric->compares_values() && settings.metric->parser != nullptr
+                  ? settings.metric->parser(settings, /*gives_originals=*/true)
+                  : nullptr),
+      reads_text_(settings.metric->reads_text()),
       json_(std::make_unique<Json>()) {}
 
 Rederiver::~Rederiver() = default;
@@ -34,7 +36,7 @@ std::string_view Rederiver::value_of(const index::Record& record) {
 }
 
 index::Record Rederiver::rederive(index::Record record) {
-  if (!parser_) return record;
+  if (!parser_ || (!reads_text_ && record.original.empty())) return record;
   problem_.clear();
   const formats::ParsedValue parsed = parser_->parse_again(as_sent(record), record.value, problem_);
   if (problem_.empty()) {

@@ -29,6 +29,7 @@ class Rederiver {
   formats::RawValue as_sent(const index::Record& record);
 
   std::unique_ptr<formats::ValueParser> parser_;
+  bool reads_text_;
   std::unique_ptr<Json> json_;
   std::string text_;
   std::string problem_;

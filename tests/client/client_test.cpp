@@ -46,6 +46,17 @@ class Library : public testing::Test {
   Stored stored;
 };
 
+TEST_F(Library, StoresAndFindsAPicture) {
+  using namespace std::string_literals;
+  const std::string gif = "GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"s;
+  EXPECT_EQ(client.create("p", {.metric_name = "pdq", .transforms = false}).settings.transforms, false);
+  EXPECT_EQ(client.add("p", Rows::picture(gif, "dot")).stored, 1U);
+  std::vector<FoundForRow> found;
+  client.search_rows("p", Rows::picture(gif), into(found));
+  EXPECT_EQ(found.at(0).matches.at(0).id, "dot");
+  EXPECT_THROW(client.add("p", Rows::picture(std::string(64, 'a'))), Error);
+}
+
 TEST_F(Library, Rules) {
   const Settings settings{.rule = R"({"all": [{"field": ["first", "last"], "metric": "osa", "radius": 1},
       {"field": "tags", "metric": "jaccard", "similarity": 0.5, "blank": "match"}]})"};

@@ -179,8 +179,9 @@ class Console(ApiTest):
         for metric in self.server.get("/v1/metrics").json()["metrics"]:
             if metric["values"] == "anything":
                 continue
+            code = b"2024030a" * (8 if metric["name"] == "pdq" else 1)
             self.choose(
-                f"{metric['name']}.txt", (b"2024030a\n" if metric["values"] == "hash" else b"20240304\n") * 2
+                f"{metric['name']}.txt", ((code if metric["values"] == "hash" else b"20240304") + b"\n") * 2
             )
             self.expect("#results h2", "1 duplicate")
             Select(self.find("[name=metric]")).select_by_value(metric["name"])

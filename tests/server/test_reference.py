@@ -63,12 +63,16 @@ class Reference(ApiTest):
                 created = self.server.call("PUT", path, {"metric": metric["name"], **needed}).json()
                 self.assertEqual(created["settings"].keys(), taken - unset | {"metric", "algorithm"})
                 self.assertEqual(metric["algorithms"][0], "auto")
-                value = "2024030a" if metric["values"] == "hash" else "20240304"
+                value = (
+                    "2024030a" * (8 if metric["name"] == "pdq" else 1)
+                    if metric["values"] == "hash"
+                    else "20240304"
+                )
                 stored = self.server.post(f"{path}/records", [value, value]).json()
                 self.assertEqual(stored["matched"], int(metric["values"] != "anything"))
                 for name, value in examples.items():
                     status = self.server.get(f"{path}/pairs", **{name: value}).status
-                    self.assertEqual(status, 200 if name in needed else 400)
+                    self.assertEqual(status, 200 if name in taken - unset else 400)
 
     def test_an_error_carries_its_draft(self):
         error = self.server.post("/v1/dedup", "a,b\n1,2\n", format="csv", radius=1).error(400, "bad_value")

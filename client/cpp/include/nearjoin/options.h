@@ -33,6 +33,7 @@ struct Settings {
   // Either takes the place of `metric`: a rule as JSON text or, for a dedup or a join, a collection's name.
   std::optional<std::string> rule;
   std::optional<std::string> like;
+  std::optional<bool> transforms;  // This is only for pdq.
 
   bool operator==(const Settings&) const = default;
 };

@@ -57,6 +57,7 @@ struct Reading {
 struct Rows {
   Body body;
   Reading reading;
+  std::optional<std::string> picture_id{};  // is set if the body is a picture
 
   static Rows of(const std::vector<Record>& records);
   static Rows of_ids(const std::vector<std::string>& ids);
@@ -67,6 +68,8 @@ struct Rows {
   static Rows text(std::string text, Reading reading = {});
   // Reads a regular file, gzipped or not. Unless a format is given, its extension picks one.
   static Rows file(const std::filesystem::path& path, Reading reading = {});
+  // One row for a pdq or phash collection, from the bytes of a JPEG, PNG or the like. The id may be empty.
+  static Rows picture(std::string bytes, std::string id = {});
   // The stream must outlive the rows.
   static Rows stream(std::istream& stream, Reading reading = {});
 };
