@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "base/text.h"
+
 namespace nearjoin::cli {
 namespace {
 
@@ -19,6 +21,18 @@ auto naming_failures(const std::string& name, const Work& work) try {
 } catch (const Error& error) {
   const ErrorCode code = error.code() == ErrorCode::bad_request ? ErrorCode::bad_value : error.code();
   throw Error(code, verbatim(name) + ": " + error.draft());
+}
+
+// A download that failed early leaves too few bytes to tell, and they would pass for text.
+void refuse_if_stump(const Source& source) {
+  constexpr std::uint64_t kTarHeaderBytes = 512;
+  constexpr std::uint64_t kLongestMagic = 10;
+  constexpr std::array kPacked{".gz", ".tgz", ".zst", ".zstd", ".xz", ".bz2", ".zip", ".tar"};
+  const std::string extension = ascii_lower(fs::path(source.name).extension().string());
+  if (std::ranges::count(kPacked, extension) > 0 &&
+      source.size < (extension == ".tar" ? kTarHeaderBytes : kLongestMagic))
+    throw Error(ErrorCode::bad_value,
+                fmt::format("{}: the file is truncated, too short for {}", verbatim(source.name), extension));
 }
 
 // A pipe can be read only once, so its copy is kept. A file is opened anew, and must be as it was.
@@ -47,6 +61,7 @@ Source decompressed(Source source, Compression compression) {
 
 // The engine and the server unpack gzip themselves.
 Source as_text(Source source, Compression compression, const formats::InputOptions& given) {
+  if (compression == Compression::none) refuse_if_stump(source);
   if (compression != Compression::gzip) source = decompressed(std::move(source), compression);
   source.gzip = compression == Compression::gzip;
   source.format = format_of(source.name, given);

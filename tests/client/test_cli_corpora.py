@@ -99,6 +99,10 @@ class PackedFiles(Corpora):
             self.assertRegex(self.complaint(1, "dedup", *words), f"{name}: .*truncated")
             self.assertEqual(list(self.folder.glob("clean/*")), [])
 
+    def test_a_file_that_is_cut_before_its_first_bytes_tell_is_refused(self) -> None:
+        for name, content in (("a.zst", b""), ("a.bz2", b"BZh9"), ("a.tar", as_tar({"a": b"Ulm"})[:200])):
+            self.assertRegex(self.complaint(1, "inspect", self.file(name, content)), f"{name}: .*truncated")
+
     def test_archives_without_rows_are_refused(self) -> None:
         book = self.file("a.xlsx", as_zip({"[Content_Types].xml": b"<a/>"}))
         self.assertIn("save the sheet as CSV", self.complaint(1, "inspect", book))
