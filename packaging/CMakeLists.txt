@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The client loads libcurl at run time, so dpkg-shlibdeps does not find it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libcurl4 (>= 7.84)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libarchive13, libcurl4 (>= 7.84)")
 # Only pictures need libvips.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libvips42 (>= 8.13)")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
