@@ -1,4 +1,4 @@
-// The verb dedup, which gives the kept rows, the dropped rows or the groups.
+// The verb dedup, which gives the kept rows, the dropped rows, the groups or a report.
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include "engine/answers.h"
 #include "engine/exclusion.h"
 #include "engine/kept_rows.h"
+#include "engine/report.h"
 #include "engine/selecting.h"
 #include "engine/verbs.h"
 
@@ -186,6 +187,26 @@ Dropped write_dropped(Call& call, const std::vector<Corpus>& corpora) {
   });
 }
 
+Dropped write_report(Call& call, const std::vector<Corpus>& corpora) {
+  const index::Input& input = corpora.front().input;
+  RowsAside aside(input.settings, {.value = true, .meta = true}, call.scratch());
+  const auto item_at = [&](std::string_view id) {
+    return item_of_record(aside.json_at(LocatedId::unpack(id)));
+  };
+  Judge judge(call, corpora, &aside);
+  formats::Framing page{.content_type = "text/html; charset=utf-8"};
+  call.begin_kept_rows(page);
+  Report report(input.settings, "row", call.scratch());
+  const Dropped dropped = judge.run([&](const formats::Rows& rows, std::size_t row, const Verdict& verdict) {
+    if (report.is_full()) return;
+    const auto& [kept, distance] = verdict.duplicate;
+    report.add(std::string(kept), item_at(kept), item_at(rows.ids[row]),
+               static_cast<double>(distance.numerator) / static_cast<double>(distance.denominator));
+  });
+  report.write(call.out, input.rows.count, dropped.all);
+  return dropped;
+}
+
 // The input, and then that of `against` if it is given.
 std::vector<Corpus> read_corpora(Call& call, const JoinReading& reading) {
   std::vector<Corpus> corpora;
@@ -225,11 +246,12 @@ void dedup(Call& call) {
   reading.options.keep_originals = call.options.text("include").has_value();
   if (reading.options.keep_originals && output != "dropped")
     refuse("'⟦include⟧' applies only with ⟦output=dropped⟧");
+  if (output == "report") reading.options.keep_originals = true;
   const index::Cohesion cohesion = cohesion_from(call.options);
   if (!cohesion.is_zero() && output != "groups") refuse("'⟦cohesion⟧' applies only with ⟦output=groups⟧");
   for (const char* option : {"against", "output_dir"}) {
-    if (call.options.text(option) && output != "kept" && output != "dropped")
-      refuse(fmt::format("'⟦{}⟧' applies only with ⟦output=kept⟧ or ⟦output=dropped⟧", option));
+    if (call.options.text(option) && output == "groups")
+      refuse(fmt::format("'⟦{}⟧' does not apply with ⟦output=groups⟧", option));
   }
   const std::vector<Corpus> corpora = read_corpora(call, reading);
   const index::Input& input = corpora.front().input;
@@ -238,8 +260,9 @@ void dedup(Call& call) {
   const std::string rows = counted(input.rows.count, "row");
   if (output == "groups")
     return call.sum_up(fmt::format("{}: {}", rows, write_groups(call, input, cohesion)));
-  const Dropped dropped =
-      output == "kept" ? Judge(call, corpora, nullptr).run() : write_dropped(call, corpora);
+  const Dropped dropped = output == "kept"
+                              ? Judge(call, corpora, nullptr).run()
+                              : (output == "report" ? write_report : write_dropped)(call, corpora);
   std::string summary =
       fmt::format("{}: {} kept, {} dropped", rows, fmt::group_digits(input.rows.count - dropped.all),
                   fmt::group_digits(dropped.all));

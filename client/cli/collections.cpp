@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/corpus_upload.h"
+#include "client/cli/folders.h"
 #include "client/cli/remote.h"
 #include "client/cpp/parse.h"
 #include "engine/answers.h"
@@ -29,9 +30,11 @@ void add(Remote& remote) {
   constexpr std::size_t kStartBytes = 512;
   std::string start;
   const auto watch = [&](std::string_view part) { start += part.substr(0, kStartBytes - start.size()); };
-  InputFiles input(std::span(remote.operands).subspan(1), engine::input_options_from(remote.options),
-                   remote.terminal);
-  if (input.files.size() > 1) {
+  const auto paths = std::span(remote.operands).subspan(1);
+  if (attach_files(remote, paths)) {
+    remote.print(watch);
+  } else if (InputFiles input(paths, engine::input_options_from(remote.options), remote.terminal);
+             input.files.size() > 1) {
     CorpusUpload(remote, std::move(input.files)).print(watch);
   } else {
     remote.attach(input.open_only());
@@ -76,14 +79,14 @@ void search(Remote& remote) {
 
   if (const auto file = value == "-" ? value : options.text("file")) {
     remote.aim("search_rows", "POST", "/search");
-    remote.attach(*file);
+    if (!attach_files(remote, {&*file, 1})) remote.attach(*file);
     return remote.print_rows("answer");
   }
   for (const Option& option : engine::row_options() + Options{csv_option()}) {
     if (option.name != "encoding" && options.text(option.name))
       refuse(fmt::format("⟦{}⟧ is for --file", option.name));
   }
-  if (value) remote.request.parameters.emplace_back("value", *value);
+  if (value) remote.request.parameters.emplace_back("value", value_to_search(remote, *value));
   remote.print();
 }
 
@@ -142,7 +145,7 @@ std::vector<Command> remote_commands() {
           .name = "add",
           .examples = {"add photos hashes.txt",
                        "add people people.csv.gz --id-field email --value-field name --on-match skip"},
-          .operands = {kFileOperand, kMoreFilesOperand}}),
+          .operands = {kFileOrFolderOperand, kMoreFilesOperand}}),
       remote("remove", "POST", "/deletions", remove, {
           .name = "remove",
           .examples = {"remove photos harbour.jpg orchard.jpg", "remove people --file left.csv --id-field email",
@@ -153,7 +156,7 @@ std::vector<Command> remote_commands() {
           .name = "search",
           .examples = {"search photos 8f373714acfcf4d1", "search people --id ann@example.com --k 5 --include value",
                        "search photos --file new-hashes.txt --radius 6"},
-          .operands = {{"VALUE", "What to look for; - reads rows from standard input", Operand::Count::optional}},
+          .operands = {{"VALUE", "What to look for, or a picture's file; - reads rows from standard input", Operand::Count::optional}},
           .options = Options{{"file", text, "Look for each row of this file"}, csv_option()} +
                      engine::verb_named("search_rows").options}),
       remote("pairs", "GET", "/pairs", rows("pair"), {

@@ -16,25 +16,30 @@ std::span<const std::string> further_against(std::span<const std::string> words)
 
 }  // namespace
 
-CorpusCall::CorpusCall(const Arguments& arguments, Terminal& terminal, const QueryContext& progress)
-    : LocalCall(arguments, terminal, progress), own_(paths_) {
-  inputs = 1;
-  if (!options.text("against")) return;
-  against_ = {options.value("against")};
-  const std::span<const std::string> further = further_against(words_);
-  if (further.size() < own_.size()) {
-    const auto taken = std::ranges::find_end(own_, further);
-    own_.erase(taken.begin(), taken.end());
-    against_.insert(against_.end(), further.begin(), further.end());
+Sides sides_of(const Arguments& arguments) {
+  Sides sides{.own = arguments.operands};
+  if (!arguments.options.text("against")) return sides;
+  sides.against = {arguments.options.value("against")};
+  const std::span<const std::string> further = further_against(arguments.words);
+  if (further.size() < sides.own.size()) {
+    const auto taken = std::ranges::find_end(sides.own, further);
+    sides.own.erase(taken.begin(), taken.end());
+    sides.against.insert(sides.against.end(), further.begin(), further.end());
   } else if (further.size() > 1) {
     refuse("⟦against⟧ takes all the files that follow it, so give those of the input before it");
   }
+  return sides;
+}
+
+CorpusCall::CorpusCall(const Arguments& arguments, Terminal& terminal, const QueryContext& progress)
+    : LocalCall(arguments, terminal, progress), sides_(sides_of(arguments)) {
+  inputs = 1;
 }
 
 std::vector<engine::File> CorpusCall::open_files(std::size_t /*input*/, const formats::InputOptions& given) {
-  InputFiles input(own_, given, terminal_);
+  InputFiles input(sides_.own, given, terminal_);
   if (const auto folder = options.text("output_dir"))
-    outputs_ = std::make_unique<OutputFiles>(*folder, std::move(input.packages), against_);
+    outputs_ = std::make_unique<OutputFiles>(*folder, std::move(input.packages), sides_.against);
   return std::move(input.files);
 }
 

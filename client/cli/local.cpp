@@ -1,6 +1,7 @@
 // The subcommands that run a verb in this process, on files.
 
 #include "client/cli/corpus_call.h"
+#include "client/cli/folders.h"
 
 namespace nearjoin::cli {
 namespace {
@@ -28,6 +29,7 @@ Command local(Command command) {
   command.run = [&verb](const Arguments& arguments) {
     const bool is_dedup = verb.name == "dedup";
     check_usage(arguments, is_dedup);
+    if (run_on_files(verb, arguments)) return;
     Terminal terminal;
     const QueryContext context{.progress = std::bind_front(&Terminal::progress, &terminal)};
     const std::unique_ptr<LocalCall> call = is_dedup
@@ -68,20 +70,22 @@ std::vector<Command> local_commands() {
       local({.name = "inspect",
              .examples = {"inspect people.csv", "inspect export.txt --header 3 --charset windows-1252"},
              .operands = {kFileOperand}}),
-      local({.name = "dedup",
-             .examples = {"dedup hashes.txt --radius 4 > unique.txt",
-                          "dedup people.csv --value-field name,city --metric osa --radius 2 --output groups",
-                          "dedup people.csv --rule same-person.json > unique.csv",
-                          "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8",
-                          "dedup train/*.zst --against test.jsonl --rule same.json --output-dir clean"},
-             .operands = {kFileOperand, kMoreFilesOperand},
-             .options = of_corpora + engine::other_options() + working}),
+      local(
+          {.name = "dedup",
+           .examples = {"dedup ~/Pictures --output report > report.html",
+                        "dedup ~/Pictures --move-to ~/duplicates", "dedup hashes.txt --radius 4 > unique.txt",
+                        "dedup people.csv --value-field name,city --metric osa --radius 2 --output groups",
+                        "dedup people.csv --rule same-person.json > unique.csv",
+                        "dedup pages.jsonl.gz --value-field text --metric jaccard --similarity 0.8",
+                        "dedup train/*.zst --against test.jsonl --rule same.json --output-dir clean"},
+           .operands = {kFileOrFolderOperand, kMoreFilesOperand},
+           .options = of_corpora + Options{move_to_option()} + engine::other_options() + working}),
       local({.name = "join",
              .examples = {"join hashes.txt --radius 3 --algorithm splitting --output cost",
                           "join ours.csv theirs.csv --value-field title --metric osa --radius 2 --csv",
                           "join ours.csv theirs.jsonl --other-value-field doc.hash --radius 4"},
-             .operands = {kFileOperand,
-                          {"OTHER", "A second file: in each pair, a is from FILE and b from this",
+             .operands = {kFileOrFolderOperand,
+                          {"OTHER", "A second input: in each pair, a is from FILE and b from this",
                            Operand::Count::optional}},
              .options = engine::other_options() + working}),
       local({.name = "plan",

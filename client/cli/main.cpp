@@ -20,6 +20,7 @@ constexpr int kWrongUsage = 2;
 
 constexpr std::string_view kExamples = R"(Examples:
   nearjoin match customers.csv > marked.csv
+  nearjoin dedup ~/Pictures --output report > report.html
   nearjoin dedup hashes.txt --radius 4 > unique.txt
   nearjoin join customers.csv --value-field name --metric osa --radius 2 --csv
   nearjoin create photos --radius 4 && nearjoin add photos hashes.txt
@@ -60,7 +61,7 @@ std::string help_for(const Option& option) {
   if (!option.choices.empty()) help += fmt::format(" ({})", fmt::join(option.choices, ", "));
   if (!option.by_default.empty() && option.type != Option::Type::flag)
     help += fmt::format("; by default {}", option.by_default);
-  if (option.name != "metric") return help;
+  if (option.name != "metric" || !option.choices.empty()) return help;
   for (const index::Metric* metric : index::all_metrics()) {
     help += fmt::format("\n  {}: {}", metric->name, metric->summary);
     const char* lead = "; needs ";  // a metric requires no more than a threshold, of one kind or another
@@ -114,6 +115,7 @@ void declare(CLI::App& app, const Option& option) {
   if (option.name == "memory")
     declared->type_name("SIZE")->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
   if (option.name == "rule" || option.name == "labels" || option.name == "truth") declared->type_name("FILE");
+  if (option.name == "move_to") declared->type_name("DIR");
   if (option.name == "url") declared->envname("NEARJOIN_URL");
   if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
   if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");
@@ -131,7 +133,7 @@ Arguments arguments_of(const CLI::App& app, const Command& command, std::span<ch
     const std::string value = unshielded(values.back());
     given.emplace_back(option.name, option.name == "rule" ? rule_in(value) : value);
   }
-  return {operands, {command.options, given}, {words.begin(), words.end()}};
+  return {operands, {command.options, given}, {words.begin(), words.end()}, &command.options};
 }
 
 void declare(CLI::App& parent, const Command& command, std::span<char*> words) {
@@ -172,6 +174,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1)->footer(std::string(kExamples));
   const std::span<char*> typed(argv + 1, argv + argc);
   for (const Command& command : local_commands()) declare(app, command, typed);
+  for (const Command& command : folder_commands()) declare(app, command, typed);
   for (const Command& command : remote_commands()) declare(app, command, typed);
   declare(app, map_reduce_command(), typed);
 

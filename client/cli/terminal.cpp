@@ -76,6 +76,12 @@ void Terminal::progress(double done) {
   done_ = std::clamp(done, 0.0, 1.0);
 }
 
+void Terminal::warn(std::string_view message) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(is_drawn_, false)) show("\r\033[K");
+  complain(message);
+}
+
 void Terminal::finish(std::string_view summary) {
   out_.drain();
   end_bar();

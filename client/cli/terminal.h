@@ -31,6 +31,9 @@ class Terminal {
   // From 0 to 1. Until a stage has been told this, it shows only the time.
   void progress(double done);
 
+  // Complains, without running into the bar. Any thread may call this, and progress().
+  void warn(std::string_view message);
+
   // Writes what is left in the buffer, and puts the summary, with the time taken, in the bar's place.
   void finish(std::string_view summary);
   // Adds a line to the summary.

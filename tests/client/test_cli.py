@@ -215,7 +215,7 @@ class Files(Cli):
         self.assertRegex(complaint, "standard input: line 2: .*\n.*line 4")
         self.assertNotIn("\x1b", complaint)
         self.assertIn("absent: No such file", self.complaint(1, "dedup", "absent", "--radius", "1"))
-        self.assertIn("directory", self.complaint(1, "dedup", ".", "--radius", "1"))
+        self.assertIn("directory", self.complaint(1, "inspect", "."))
         cut = self.file("cut.gz", gzip.compress(CHAIN.encode())[:-9])
         self.assertRegex(self.complaint(1, "join", cut, "--radius", "1"), "cut.gz: .*truncated")
 
