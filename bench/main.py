@@ -15,6 +15,7 @@ SUITES = (
     "text",
     "stored",
     "documents",
+    "corpus",
     "pictures",
     "growth",
     "scale",

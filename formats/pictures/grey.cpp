@@ -10,11 +10,14 @@ namespace {
 
 // How far a plain line may stray from its shade. Compression leaves ripples beside an edge.
 constexpr float kMostMeanRipple = 4;
+constexpr float kEvenRipple = 0.5;
 constexpr float kMostRipple = 32;
 
+constexpr std::size_t kEdgeRows = 2;
 constexpr std::size_t kLeastSideInside = 32;
 
-// How many rows at the top, or at the bottom, have the plain shade of the outermost.
+// How many rows at the top, or at the bottom, have the plain shade of the outermost. The next counts too,
+// since shrinking has blended it with them.
 std::size_t plain_rows(const Grey& grey, bool from_top) {
   const auto row = [&](std::size_t depth) {
     return std::span(grey.cells)
@@ -22,17 +25,23 @@ std::size_t plain_rows(const Grey& grey, bool from_top) {
   };
   const auto width = static_cast<float>(grey.width);
   const float shade = std::reduce(row(0).begin(), row(0).end()) / width;
-  const auto is_plain = [&](std::span<const float> cells) {
+  const auto is_plain = [&](std::size_t depth, float most_mean_ripple) {
     float sum = 0;
-    for (const float cell : cells) {
+    for (const float cell : row(depth)) {
       if (std::abs(cell - shade) > kMostRipple) return false;
       sum += std::abs(cell - shade);
     }
-    return sum <= kMostMeanRipple * width;
+    return sum <= most_mean_ripple * width;
   };
-  std::size_t depth = 0;
-  while (depth < grey.height && is_plain(row(depth))) ++depth;
-  return depth;
+  const auto count = [&](float most_mean_ripple) {
+    std::size_t rows = 0;
+    while (rows < grey.height && is_plain(rows, most_mean_ripple)) ++rows;
+    return rows;
+  };
+  std::size_t depth = count(kMostMeanRipple);
+  // A border ends at an edge, whereas a clear sky fades away. Of that, only what is quite even counts.
+  if (count(2 * kMostMeanRipple) > depth + kEdgeRows) depth = count(kEvenRipple);
+  return depth == 0 ? 0 : depth + 1;
 }
 
 }  // namespace

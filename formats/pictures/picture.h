@@ -8,7 +8,7 @@
 namespace nearjoin::formats {
 
 // Goes up whenever the same bytes may give another Picture, so that caches can tell.
-inline constexpr unsigned kPictureRulesVersion = 1;
+inline constexpr unsigned kPictureRulesVersion = 2;
 
 inline constexpr std::uint64_t kMostPixels = 250'000'000;
 

@@ -16,6 +16,16 @@ std::string start_of(const engine::Source& body, std::uint64_t size) {
   return bytes;
 }
 
+std::string value_of(const engine::Source& body, formats::PictureHash kind) try {
+  claim_memory(body.size);
+  return formats::read_picture(start_of(body, body.size), kind).value;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::too_large) throw;
+  throw Error(ErrorCode::too_large,
+              "decoding the picture takes more memory than a request may have; shrink it, or " +
+                  remedy(Remedy::allow_more_memory));
+}
+
 void require_fitting(const engine::Source& body, const engine::Parameters& options) {
   if (body.gzip) refuse("a picture is compressed already; send it without Content-Encoding");
   for (const char* name : {"format", "charset", "header", "escape", "encoding", "id_field", "value_field"}) {
@@ -41,9 +51,7 @@ engine::Source as_rows(engine::Source body, std::string_view content_type, const
     refuse(fmt::format("a picture needs the metric pdq or phash, but the collection has {}", metric.name));
   require_fitting(body, options);
 
-  claim_memory(body.size);
-  std::string row =
-      fmt::format(R"({{"value":"{}")", formats::read_picture(start_of(body, body.size), *kind).value);
+  std::string row = fmt::format(R"({{"value":"{}")", value_of(body, *kind));
   if (const auto id = options.text("id")) append_json_string(row += R"(,"id":)", *id);
   row += "}\n";
   const auto read_at = [row](std::uint64_t offset, std::span<char> into) {

@@ -15,13 +15,19 @@ P = "/v1/collections/pictures"
 WIDTH, HEIGHT = 24, 18  # of a scene, in blobs
 
 
-def distance(one: list[int], other: list[int]) -> int:
+def nearest(one: list[int], other: list[int]) -> int:
     return min(
         (a ^ b).bit_count()
         for ours, theirs in ((one, other), (other, one))
         for a in ours[::8]
         for b in theirs
     )
+
+
+def distance(one: list[int], other: list[int]) -> int:
+    if one[8:] and other[8:] and nearest(one[8:], other[8:]) >= 64:
+        return min(nearest(one[8:], other), nearest(one, other[8:]))
+    return nearest(one, other)
 
 
 def crowded_values(radius: int) -> list[list[int]]:
@@ -35,7 +41,10 @@ def crowded_values(radius: int) -> list[list[int]]:
             # Flips that are spread evenly leave as few pieces as possible near each other.
             spread = [(15 - i % 16) * 16 + i // 16 for i in range(count)]
             flips = rng.choice((spread, spread, rng.sample(range(256), count)))
-            near = rng.choice(rng.choice(values)) ^ sum(1 << bit for bit in flips)
+            earlier = rng.choice(values)
+            if codes[8:] and earlier[8:]:
+                codes[8] = earlier[8] ^ (1 << rng.choice((63, 64))) - 1
+            near = rng.choice((earlier[0], rng.choice(earlier))) ^ sum(1 << bit for bit in flips)
             codes[rng.choice((0, len(codes) // 2, rng.randrange(len(codes))))] = near
         values.append(codes)
     return values
@@ -151,12 +160,12 @@ class Pictures(ApiTest):
     def test_pages_of_different_text_do_not_match(self) -> None:
         self.create()
         rng = random.Random(1)
-        for page in range(12):
+        for page in range(20):
             pixels = b"\xff" * 400 * 40
-            for _ in range(40):
+            for _ in range(16):
                 words = b"".join(b"\x20\xc0\x60" * rng.randint(2, 10) + b"\xff" * 4 for _ in range(40))
                 pixels += (b"\xff" * 40 + words[:320] + b"\xff" * 40) * 6 + b"\xff" * 400 * 6
-            name = self.vips("copy", self.grey("page", 400, pixels + b"\xff" * 400 * 40), f"{page}.png")
+            name = self.vips("copy", self.grey("page", 400, pixels + b"\xff" * 400 * 330), f"{page}.png")
             self.assertEqual(self.send("records", name).json()["matched"], 0)
         self.assertEqual(self.found(self.vips("copy", "3.png", "scan.jpg")), ["3.png"])
 
@@ -195,6 +204,16 @@ class Pictures(ApiTest):
         self.assertIn("pdq or phash", self.send("records", scene, C).complaint())
         self.assertIn("names a picture", self.server.post(f"{P}/records", f"{0:064x}\n", id="a").complaint())
         self.assertEqual(self.server.get(P).json()["records"], 0)
+
+    def test_a_picture_that_outgrows_the_memory_is_refused(self) -> None:
+        self.server = self.start_server("--memory", "16MiB")
+        self.create()
+        large = self.vips("resize", self.scene(1), "large.jpg", 6)
+        self.send("records", large).ok()
+        progressive = self.vips("copy", large, "progressive.jpg[interlace]")
+        self.assertIn(
+            "decoding the picture", self.send("records", progressive).error(413, "too_large")["message"]
+        )
 
     def test_the_index_agrees_with_brute_force(self) -> None:
         for radius in (0, 7, 16, 31, 40):

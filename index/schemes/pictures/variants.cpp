@@ -28,6 +28,30 @@ Code code_at(std::string_view value, std::uint32_t place) {
   return code;
 }
 
+// The fewest bits between an upright code of either list and any code of the other, or else `least`.
+std::uint32_t nearest(std::string_view one, std::string_view other, std::uint32_t least) {
+  for (std::uint32_t i = 0; i < count_codes(one); ++i) {
+    const Code ours = code_at(one, i);
+    for (std::uint32_t j = 0; j < count_codes(other); j += is_upright(i) ? 1 : kOrientations) {
+      const Code theirs = code_at(other, j);
+      std::uint32_t bits = 0;
+      for (std::size_t w = 0; w < ours.size() && bits < least; ++w)
+        bits += std::popcount(ours[w] ^ theirs[w]);
+      least = std::min(least, bits);
+    }
+  }
+  return least;
+}
+
+std::string_view inside_of(std::string_view value) { return value.substr(kOrientations * sizeof(Code)); }
+
+// Wide margins make the hashes of two pages alike, whatever is written on them.
+bool share_only_a_border(std::string_view one, std::string_view other) {
+  constexpr std::uint32_t kUnrelated = 64;
+  return count_codes(one) > kOrientations && count_codes(other) > kOrientations &&
+         nearest(inside_of(one), inside_of(other), kUnrelated) == kUnrelated;
+}
+
 class NearestVariant final : public keyed::Verifier {
  public:
   std::uint32_t size_of(std::string_view value) const override { return count_codes(value); }
@@ -44,17 +68,9 @@ class NearestVariant final : public keyed::Verifier {
   void set_query(std::string_view query) override { query_ = query; }
   std::optional<Distance> distance(std::string_view value, Distance limit) override {
     const std::uint32_t too_far = std::min(limit.whole(), kPdqBits) + 1;
-    std::uint32_t least = too_far;
-    for (std::uint32_t i = 0; i < count_codes(query_); ++i) {
-      const Code ours = code_at(query_, i);
-      for (std::uint32_t j = 0; j < count_codes(value); j += is_upright(i) ? 1 : kOrientations) {
-        const Code theirs = code_at(value, j);
-        std::uint32_t bits = 0;
-        for (std::size_t w = 0; w < ours.size() && bits < least; ++w)
-          bits += std::popcount(ours[w] ^ theirs[w]);
-        least = std::min(least, bits);
-      }
-    }
+    std::uint32_t least = nearest(query_, value, too_far);
+    if (least < too_far && share_only_a_border(query_, value))
+      least = nearest(inside_of(query_), value, nearest(query_, inside_of(value), too_far));
     return least < too_far ? std::optional(Distance{least}) : std::nullopt;
   }
   double rejection_time(double size, Distance /*limit*/) const override { return 10 * size; }
