@@ -1,6 +1,7 @@
 """Hashes 12-megapixel JPEGs with the command and with ImageHash, each on one thread."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def run(options: argparse.Namespace) -> str:
         progress("making pictures")
         files = [file.resolve() for file in options.files] or make_pictures(folder, options.pictures)
         progress("hashing")
+        os.environ["XDG_CACHE_HOME"] = str(folder / "cache")  # so that no hash is known from an earlier run
         start = time.process_time()
         theirs = {str(file): int(str(imagehash.phash(Image.open(file))), 16) for file in files}
         peer_seconds = time.process_time() - start
