@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/batch_sizes.h"
 #include "formats/bytes/charsets.h"
+#include "formats/layouts.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -97,11 +98,23 @@ void read_in_turn(const std::vector<NamedRows>& files, std::size_t batch_rows,
   if (batch.size() > 0) visit(batch);
 }
 
+char bare_delimiter(const Text& text, const index::Settings& settings) {
+  if (text.options.header != formats::kNoHeader) return 0;
+  const formats::Layout layout = formats::layout_of(text.source.bytes, text.options, settings.value_format());
+  return layout.header ? layout.header->delimiter : '\0';
+}
+
+struct Checked {
+  index::Input input;
+  char delimiter = 0;
+};
+
 // Checks a file and closes it. Each pass over its rows opens and unpacks it again.
-index::Input check_and_close(Call& call, const File& file, Text text, const index::Settings& settings) {
+Checked check_and_close(Call& call, const File& file, Text text, const index::Settings& settings) {
   const auto bytes = std::make_shared<formats::ReadAt>(std::move(text.source.bytes));
   text.source.bytes = [bytes](std::uint64_t offset, std::span<char> out) { return (*bytes)(offset, out); };
   index::Input input = text.check(settings);
+  const char delimiter = bare_delimiter(text, settings);
   *bytes = nullptr;
   input.rows.read = [&call, file, bytes, charset = text.options.charset, read = std::move(input.rows.read)](
                         std::size_t batch_rows, const std::function<void(const formats::Rows&)>& visit) {
@@ -112,7 +125,7 @@ index::Input check_and_close(Call& call, const File& file, Text text, const inde
     read(batch_rows, visit);
     *bytes = nullptr;
   };
-  return input;
+  return {std::move(input), delimiter};
 }
 
 }  // namespace
@@ -155,9 +168,9 @@ unsigned Corpus::check_each(const index::Settings& settings) {
   MergedSample sample;
   const auto named = std::make_shared<std::vector<NamedRows>>();
   for (const File& file : files_) {
-    index::Input one = only_
-                           ? only_->check(settings)
-                           : check_and_close(call_, file, {call_, options_, file.open(), prefix_}, settings);
+    auto [one, delimiter] =
+        only_ ? Checked{only_->check(settings)}
+              : check_and_close(call_, file, {call_, options_, file.open(), prefix_}, settings);
     const std::string name = as_text(file.name);
     if (!one.rows.sample.empty()) {
       widest = std::max(widest, one.bits);
@@ -171,7 +184,7 @@ unsigned Corpus::check_each(const index::Settings& settings) {
       if (input.errors.size() < kListedErrors)
         input.errors.push_back({error.line, verbatim(name) + ": " + error.message});
     }
-    parts.push_back({name, one.rows.count, one.framing});
+    parts.push_back({name, one.rows.count, one.framing, delimiter});
     if (one.rows.count > 0) named->push_back({name, {std::move(one.rows.read), one.rows.count}});
   }
   input.bits = input.settings.bits = widest > 0 ? widest : settings.bits;

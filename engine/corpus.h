@@ -12,6 +12,7 @@ class Corpus {
     std::string name;
     std::uint64_t rows = 0;
     formats::Framing framing;
+    char delimiter = 0;  // of a table that has no header to show it
   };
 
   // `place` is 0 for a call's first input.

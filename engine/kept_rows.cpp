@@ -9,9 +9,12 @@ namespace nearjoin::engine {
 namespace {
 
 // Gives what keeps the rows of two files out of one, or nothing.
-std::string_view difference(const formats::Framing& a, const formats::Framing& b) {
+std::string_view difference(const Corpus::Part& one, const Corpus::Part& other) {
+  const formats::Framing& a = one.framing;
+  const formats::Framing& b = other.framing;
   if (a.charset != b.charset) return "charset";
   if (a.content_type != b.content_type || a.separator.empty() != b.separator.empty()) return "format";
+  if (one.delimiter != other.delimiter) return "delimiter";
   return trimmed(without_mark(a.opening)) != trimmed(without_mark(b.opening)) ? "header" : "";
 }
 
@@ -20,7 +23,7 @@ formats::Framing shared_framing(const std::vector<Corpus::Part>& parts) {
   const auto first = std::ranges::find_if(parts, has_rows);
   if (first == parts.end()) return parts.front().framing;
   for (const Corpus::Part& part : parts) {
-    if (const auto cause = difference(first->framing, part.framing); has_rows(part) && !cause.empty()) {
+    if (const auto cause = difference(*first, part); has_rows(part) && !cause.empty()) {
       refuse(
           fmt::format("{} and {} differ in their {}, so their rows cannot make one file; give ⟦output_dir⟧",
                       verbatim(first->name), verbatim(part.name), cause));

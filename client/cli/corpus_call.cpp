@@ -3,15 +3,25 @@
 namespace nearjoin::cli {
 namespace {
 
-// The parser gives --against one word. These follow it up to the next option, as a shell's pattern would put
-// them there, and the parser takes them for operands.
-std::span<const std::string> further_against(std::span<const std::string> words) {
-  auto first = std::ranges::find_if(
-      words, [](const std::string& word) { return word == "--against" || word.starts_with("--against="); });
-  if (first == words.end()) return {};
-  first += std::min<std::ptrdiff_t>(*first == "--against" ? 2 : 1, words.end() - first);
-  return {first,
-          std::find_if(first, words.end(), [](const std::string& word) { return word.starts_with('-'); })};
+struct Against {
+  std::string first;
+  // These follow it up to the next option, as a shell's pattern would put them there. The parser takes them
+  // for operands.
+  std::span<const std::string> further;
+};
+
+std::vector<Against> each_against(std::span<const std::string> words) {
+  constexpr std::string_view kJoined = "--against=";
+  const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
+  std::vector<Against> found;
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    const bool is_apart = *word == "--against" && word + 1 != words.end();
+    if (!is_apart && !word->starts_with(kJoined)) continue;
+    if (is_apart) ++word;
+    found.push_back({word->substr(is_apart ? 0 : kJoined.size()),
+                     {word + 1, std::find_if(word + 1, words.end(), is_option)}});
+  }
+  return found;
 }
 
 }  // namespace
@@ -19,14 +29,18 @@ std::span<const std::string> further_against(std::span<const std::string> words)
 Sides sides_of(const Arguments& arguments) {
   Sides sides{.own = arguments.operands};
   if (!arguments.options.text("against")) return sides;
-  sides.against = {arguments.options.value("against")};
-  const std::span<const std::string> further = further_against(arguments.words);
-  if (further.size() < sides.own.size()) {
-    const auto taken = std::ranges::find_end(sides.own, further);
-    sides.own.erase(taken.begin(), taken.end());
-    sides.against.insert(sides.against.end(), further.begin(), further.end());
-  } else if (further.size() > 1) {
+  const std::vector<Against> given = each_against(arguments.words);
+  std::size_t further = 0;
+  for (const Against& against : given) further += against.further.size();
+  const bool leaves_an_input = further < sides.own.size();
+  if (!leaves_an_input && further > 1)
     refuse("⟦against⟧ takes all the files that follow it, so give those of the input before it");
+  for (const Against& against : given) {
+    sides.against.push_back(against.first);
+    if (!leaves_an_input) continue;
+    const auto taken = std::ranges::find_end(sides.own, against.further);
+    sides.own.erase(taken.begin(), taken.end());
+    sides.against.insert(sides.against.end(), against.further.begin(), against.further.end());
   }
   return sides;
 }

@@ -9,8 +9,10 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "client/cli/decoding_memory.h"
 #include "client/cli/files.h"
 #include "client/cli/hash_cache.h"
+#include "client/cli/ranking.h"
 #include "engine/answers.h"
 #include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
@@ -71,16 +73,9 @@ formats::Picture picture_in(const File& file, formats::PictureHash kind) {
     return {};
   }
   if (file.stamp.size > kMostPictureBytes) reject("it is over 1 GiB");
+  DecodingShare share;  // NOLINT(misc-const-correctness): claims change it.
+  claim_memory(file.stamp.size);
   return formats::read_picture(bytes_of(file), kind);
-}
-
-// Between equals, the shorter path wins, since a copy's name is mostly the longer one.
-bool is_better(const FileRow* a, const FileRow* b) {
-  const auto merit = [](const FileRow& file) {
-    return std::tuple(std::uint64_t{file.picture.width} * file.picture.height, file.stamp.size,
-                      file.is_linked_to, -std::ssize(file.path));
-  };
-  return merit(*a) > merit(*b);
 }
 
 // Its fields have the names that the options give, which are meant for a file beside the folder.
@@ -192,12 +187,7 @@ FolderRows read_rows(const std::vector<File>& files, const index::Settings& sett
   };
   if (kind) {
     rows.files = hash_pictures(files, *kind, terminal);
-    std::vector<const FileRow*> ranked;
-    for (const FileRow& file : rows.files) {
-      if (!file.is_broken) ranked.push_back(&file);
-    }
-    std::ranges::stable_sort(ranked, is_better);
-    for (const FileRow* file : ranked) write(row_for(*file, file->picture.value, given));
+    for (const FileRow* file : best_first(rows.files)) write(row_for(*file, file->picture.value, given));
   } else {
     // The mark overrules the charset, which is for the files and not for these rows.
     if (!given.charset.empty()) write(kByteOrderMark);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/parallel.h"
+#include "client/cli/decoding_memory.h"
 #include "client/cli/files.h"
 #include "engine/report.h"
 #include "formats/json/json_view.h"
@@ -34,6 +35,8 @@ Item item_for(const FileRow& file, const std::string& charset) {
       item.text = text_of(file, charset);
     } else {
       item.details = fmt::format("{} × {}, {}", file.picture.width, file.picture.height, item.details);
+      DecodingShare share;  // NOLINT(misc-const-correctness): claims change it.
+      claim_memory(file.stamp.size);
       item.thumbnail = formats::thumbnail_of(bytes_of(file), kThumbnailSide);
     }
   } catch (const std::runtime_error&) {

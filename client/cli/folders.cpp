@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "client/cli/corpus_call.h"
+#include "client/cli/decoding_memory.h"
 #include "client/cli/folder_rows.h"
 #include "client/cli/folder_verdicts.h"
 #include "client/cli/hash_cache.h"
@@ -33,6 +35,34 @@ void refuse_options_for_rows(const engine::Parameters& options) {
                       option.name));
     }
   }
+}
+
+// Each of its files would be dropped as a copy of itself.
+void refuse_if_on_both_sides(Paths own, Paths against) {
+  for (const std::string& folder : own) {
+    std::error_code ignored;
+    const auto is_same = [&](const std::string& other) {
+      return std::filesystem::equivalent(folder, other, ignored);
+    };
+    if (is_folder(folder) && std::ranges::any_of(against, is_same))
+      refuse(verbatim(folder) + " is the input, so ⟦against⟧ cannot name it too");
+  }
+}
+
+// A test set in a folder would else match nothing, and be left in without a word.
+void warn_of_tables(const std::vector<FileRow>& files, Terminal& terminal) {
+  constexpr std::array kEndings{".jsonl", ".ndjson", ".csv", ".tsv"};
+  const auto table = std::ranges::find_if(files, [&](const FileRow& file) {
+    return std::ranges::any_of(kEndings, [&](const char* ending) { return file.path.ends_with(ending); });
+  });
+  if (table == files.end()) return;
+  terminal.warn(
+      fmt::format("{} is one row, like each file in a folder; to read the rows in it, name the file",
+                  id_of(table->path)));
+}
+
+void bound_decoding(const engine::Parameters& options) {
+  if (const auto bytes = options.count_if_given("memory")) set_decoding_memory(*bytes);
 }
 
 Walk walk_for(Terminal& terminal, Walk::HardLinks hard_links = Walk::HardLinks::once) {
@@ -70,6 +100,8 @@ class FolderCall : public CorpusCall {
     for (const std::string& other : roots_.at(1 - input)) walk.avoid(other);
     settings = engine::JoinReading(*this).settings;
     FolderRows rows = read_rows(walk.files_of(roots_.at(input)), settings, given, terminal_);
+    if (!are_of_files(roots_.at(1 - input)) && !roots_.at(1 - input).empty())
+      warn_of_tables(rows.files, terminal_);
     files.at(input) = std::move(rows.files);
     return {{roots_.at(input).front(), [source = rows.source] { return source; }}};
   }
@@ -137,6 +169,7 @@ index::Settings settings_of_collection(const Remote& remote) {
 
 void hash(const Arguments& arguments) {
   if (arguments.operands.empty()) refuse("give a picture or a folder");
+  bound_decoding(arguments.options);
   Terminal terminal;
   const std::vector<FileRow> pictures = hash_pictures(
       walk_for(terminal, Walk::HardLinks::each).files_of(arguments.operands),
@@ -175,6 +208,9 @@ bool run_on_files(const engine::Verb& verb, const Arguments& given) {
     refuse("⟦output_dir⟧ is for files of rows; a folder takes ⟦move_to⟧");
   if (starts_with_files && (roots[1].empty() || are_of_files(roots[1]))) refuse_options_for_rows(options);
 
+  if (is_dedup) refuse_if_on_both_sides(roots[0], roots[1]);
+
+  bound_decoding(options);
   const bool has_metric = options.text("metric") || options.text("rule") || options.text("like");
   const Arguments arguments = has_metric ? given : given.with("metric", "pdq");
   Terminal terminal;
@@ -217,7 +253,8 @@ std::vector<Command> folder_commands() {
        .examples = {"hash ~/Pictures > hashes.txt", "hash harbour.jpg --metric phash"},
        .operands = {{"PATH", "Pictures, or folders of them", Operand::Count::any}},
        .options = {{"metric", text, "The hash", "pdq", {"pdq", "phash"}},
-                   {"threads", count, "By default all cores", "", {}, 1}},
+                   {"threads", count, "By default all cores", "", {}, 1},
+                   {"memory", count, "Such as 2GiB; by default half of what there is"}},
        .run = hash},
       {.name = "restore",
        .summary = "Move back the files that dedup --move-to has moved",

@@ -30,7 +30,8 @@ std::string key_of(const File& file) {
 // The line end comes first, to end whatever a killed run left half written.
 std::string entry_for(const std::string& key, const formats::Picture& picture) {
   const std::string fields =
-      fmt::format("{} {} {} {} {}", key, picture.width, picture.height, picture.hash, picture.value);
+      fmt::format("{} {} {} {} {} {} {}", key, picture.width, picture.height, picture.inside_width,
+                  picture.inside_height, picture.hash, picture.value);
   return fmt::format("\n{} {}", digest_of(fields), fields);
 }
 
@@ -70,7 +71,8 @@ HashCache::HashCache(const std::string& folder, formats::PictureHash kind)
     std::istringstream fields(rest);
     std::string key;
     formats::Picture picture{};
-    std::getline(fields >> key >> picture.width >> picture.height >> picture.hash >> std::ws, picture.value);
+    fields >> key >> picture.width >> picture.height >> picture.inside_width >> picture.inside_height;
+    std::getline(fields >> picture.hash >> std::ws, picture.value);
     pictures_[key] = std::move(picture);
   }
 }

@@ -11,10 +11,10 @@ void check_usage(const Arguments& arguments, bool is_dedup) {
     refuse("--output cost takes no --csv");
   if (arguments.options.count_if_given("memory").value_or(kLeastMemory) < kLeastMemory)
     refuse("--memory: " + arguments.options.value("memory") + " bytes is too little; give at least 16MiB");
-  const std::optional<std::string> against = arguments.options.text("against");
-  if (std::ranges::count(arguments.operands, "-") > (against == "-" ? 0 : 1))
+  const Sides sides = sides_of(arguments);
+  if (std::ranges::count(sides.own, "-") + std::ranges::count(sides.against, "-") > 1)
     refuse("only one of the files can be standard input");
-  const bool has_other = is_dedup ? against.has_value() : arguments.operands.size() > 1;
+  const bool has_other = is_dedup ? !sides.against.empty() : arguments.operands.size() > 1;
   for (const Option& option : engine::other_options()) {
     if (arguments.options.text(option.name) && !has_other)
       refuse("the options that start with --other- read a second file, and there is none");

@@ -116,6 +116,7 @@ void declare(CLI::App& app, const Option& option) {
     declared->type_name("SIZE")->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
   if (option.name == "rule" || option.name == "labels" || option.name == "truth") declared->type_name("FILE");
   if (option.name == "move_to") declared->type_name("DIR");
+  if (option.name == "against") declared->type_name("FILE")->take_all();
   if (option.name == "url") declared->envname("NEARJOIN_URL");
   if (option.name == "api_key") declared->envname("NEARJOIN_API_KEY");
   if (option.name == "ca_file") declared->envname("NEARJOIN_CA_FILE");

@@ -115,7 +115,13 @@ OutputFiles::OutputFiles(const fs::path& folder, std::vector<Package> packages,
     if (const auto identity = identity_of(path)) inputs.emplace(*identity, path);
   };
   for (const Package& package : packages_) protect(package.path);
-  std::ranges::for_each(other_inputs, protect);
+  for (const std::string& path : other_inputs) {
+    protect(path);
+    if (path == "-" || !fs::is_directory(path)) continue;
+    for (const fs::path& below :
+         fs::recursive_directory_iterator(path, fs::directory_options::skip_permission_denied))
+      protect(below);
+  }
 
   // A path such as new/../a.csv leads to its file only once the folders are there.
   std::set<fs::path> taken;

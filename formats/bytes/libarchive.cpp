@@ -39,7 +39,8 @@ std::string_view cause_in(archive* handle) {
 void* from_libarchive(const char* name) {
   static void* const library = dlopen("libarchive.so.13", RTLD_LAZY);
   if (void* const function = library != nullptr ? dlsym(library, name) : nullptr) return function;
-  throw Error(ErrorCode::internal, "cannot load libarchive.so.13; install libarchive 3.4 or later");
+  throw Error(ErrorCode::internal,
+              "xz, bzip2, zip and tar need libarchive 3.4 or later; on Debian, install libarchive13");
 }
 
 void refuse_damaged(std::string_view kind, std::string_view cause) {

@@ -37,7 +37,11 @@ Picture read_picture(std::string_view bytes, PictureHash kind) {
       picture.value += picture.value.empty() ? hash : kVariantMark + hash;
   };
   append(hashes);
-  if (inside && kind == PictureHash::pdq) append(pdq_of(*inside));
+  if (inside && kind == PictureHash::pdq) {
+    append(pdq_of(*inside));
+    picture.inside_width = static_cast<std::uint32_t>(width * inside->width / grey.width);
+    picture.inside_height = static_cast<std::uint32_t>(height * inside->height / grey.height);
+  }
   return picture;
 }
 

@@ -77,6 +77,15 @@ class PackedFiles(Corpora):
                 self.assertEqual(self.output(*command, name), expected, name)
             self.assertEqual(self.output(*command, self.file("a.zip", as_zip({"a.csv": table}))), expected)
 
+    def test_a_missing_libarchive_is_named(self) -> None:
+        self.file("libarchive.so.13", "")  # The loader finds this first, and gives up.
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        self.assertIn(
+            "libarchive13",
+            self.complaint(1, "dedup", self.file("a.xz", lzma.compress(b"f0\n")), "--radius", "1"),
+        )
+        self.assertEqual(self.output("dedup", self.file("a.zst", zstd(b"f0\n")), "--radius", "1"), "f0\n")
+
     def test_a_long_window_on_standard_input(self) -> None:
         process = self.start("dedup", "-", *TEXTS)
         out, _ = process.communicate(zstd(jsonl("harbour", "harbor"), "--long=30"), PATIENCE)
@@ -124,6 +133,14 @@ class SeveralFiles(Corpora):
         self.file("d.csv", "n;text\n1;Ulm\n")
         for other, cause in (("a.csv", "charset"), ("c.json", "format"), ("d.csv", "header")):
             self.assertRegex(self.complaint(2, "dedup", "b.csv", other, *TEXTS), f"{cause}.*--output-dir")
+
+    def test_tables_without_headers_must_share_a_delimiter(self) -> None:
+        words = "--header", "none", "--value-field", "1", "--metric", "equal"
+        self.file("a.csv", "Bonn,1\nUlm,2\n")
+        self.file("b.csv", "Ulm,3\nKiel,4\n")
+        self.file("c.csv", "Jena;5\nHof;6\n")
+        self.assertEqual(self.output("dedup", "a.csv", "b.csv", *words), "Bonn,1\nUlm,2\nKiel,4\n")
+        self.assertRegex(self.complaint(2, "dedup", "a.csv", "c.csv", *words), "delimiter.*--output-dir")
 
     def test_files_that_are_alike_make_one(self) -> None:
         tables = (
@@ -184,6 +201,14 @@ class Against(Corpora):
             [("cart", "test.csv:2", True, "wart"), ("cord", "2", False, "card")],
         )
         self.assertIn("--against", self.complaint(2, "dedup", *words, "--output", "groups"))
+
+    def test_it_may_be_repeated(self) -> None:
+        self.file("train.jsonl", jsonl("apple", "bridge", "castle", "desert", "engine"))
+        a, b, c, d = (self.file(f"{t}.jsonl", jsonl(t)) for t in ("apple", "bridge", "castle", "desert"))
+        words = "train.jsonl", "--against", a, b, *TEXTS, f"--against={c}", d
+        self.assertEqual(self.output("dedup", *words).encode(), jsonl("engine"))
+        words = "--against", a, "--against", b, "train.jsonl", *TEXTS
+        self.assertEqual(self.output("dedup", *words).encode(), jsonl("castle", "desert", "engine"))
 
     def test_values_that_are_not_held_as_text(self) -> None:
         for settings, value, other in (
@@ -251,6 +276,8 @@ class OutputDir(Corpora):
         words = "a.jsonl", *TEXTS, "--against", self.file("test/a.jsonl", rows)
         for folder in (".", "here", "hard", "soft", "test", "new/.."):
             self.assertIn("would overwrite", self.complaint(2, "dedup", *words, "--output-dir", folder))
+        words = "a.jsonl", *TEXTS, "--against", "test"
+        self.assertIn("would overwrite", self.complaint(2, "dedup", *words, "--output-dir", "test"))
         self.assertEqual([self.read("a.jsonl"), self.read("test/a.jsonl")], [rows, rows])
 
     def test_an_output_that_fails_is_absent(self) -> None:

@@ -97,6 +97,34 @@ class Pictures(Folders):
         )
         self.assertEqual(self.output("dedup", "album/a-small.png", "album/below"), "album/below/large.jpg\n")
 
+    def test_a_border_adds_no_pixels(self) -> None:
+        self.photo("album/original.jpg", 1)
+        self.vips(
+            "embed", "album/original.jpg", "album/framed.png", "40", "40", "720", "560", "--extend=white"
+        )
+        self.vips("embed", "album/original.jpg", "album/boxed.png", "0", "80", "640", "640")
+        # These bands are the picture's own, since no copy lacks them.
+        self.vips("embed", self.photo("inside.png", 2), "album/own.png", "0", "80", "640", "640")
+        self.vips("thumbnail", "album/own.png", "album/own-small.tif", "630")
+        time.sleep(0.05)
+        for _ in ("decoded", "from the cache"):
+            self.assertEqual(self.output("dedup", "album"), "album/original.jpg\nalbum/own.png\n")
+
+    def test_decoding_keeps_to_the_memory(self) -> None:
+        self.vips("black", "album/wide.png", "100000", "200")
+        for name in "abc":
+            self.photo(f"album/{name}.tif", 1, width=1200)
+        kept, said = self.streams("dedup", "album", "--memory", "16MiB", "--threads", "3")
+        self.assertEqual(kept, ["album/a.tif", "album/wide.png"])
+        self.assertRegex(said, "wide.png cannot be read.*raise --memory")
+        self.assertIn("raise --memory", self.streams("hash", "album", "--memory", "16MiB", status=1)[1])
+
+    def test_a_missing_libvips_is_named(self) -> None:
+        self.photo("album/a.png", 1)
+        self.file("libvips.so.42", "")  # The loader finds this first, and gives up.
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        self.assertIn("libvips42", self.complaint(1, "dedup", "album"))
+
     def test_two_folders(self) -> None:
         self.photo("album/a.png", 1)
         self.photo("album/b.png", 2)
@@ -106,6 +134,15 @@ class Pictures(Folders):
         self.assertEqual(self.output("dedup", "album", "--against", "album/below"), "album/b.png\n")
         self.file("known.txt", self.output("hash", "album/b.png"))
         self.assertEqual(self.output("dedup", "album", "--against", "known.txt"), "album/a.png\n")
+
+    def test_a_folder_is_not_held_against_itself(self) -> None:
+        self.photo("album/a.png", 1)
+        self.assertIn("is the input", self.complaint(2, "dedup", "album", "--against", "./album/"))
+
+    def test_a_table_in_a_folder_beside_rows_is_pointed_out(self) -> None:
+        self.file("album/test.csv", "value\nBonn\n")
+        _, said = self.streams("dedup", self.file("train.txt", "Bonn\n"), *EQUAL, "--against", "album")
+        self.assertIn("album/test.csv is one row", said)
 
     def test_broken_pictures_are_kept_and_named(self) -> None:
         whole = (self.folder / self.photo("album/whole.jpg", 1)).read_bytes()
@@ -229,7 +266,10 @@ class Moving(Folders):
             self.assertIn(f"/{name} is left out", said)
         self.assertIn("two stays: a link leads to it", said)
         self.streams("dedup", "album", "album/", *EQUAL, "--move-to", "bin")
-        self.streams("dedup", "album", *EQUAL, "--against", "album", "--move-to", "bin")
+        (self.folder / "mirror").mkdir()
+        (self.folder / "mirror/one").hardlink_to(self.album / "one")
+        _, said = self.streams("dedup", "album", *EQUAL, "--against", "mirror", "--move-to", "bin")
+        self.assertIn("one stays: it is the same file", said)
         self.assertEqual(contents(self.album), before)
 
     def test_unreadable_files_are_named(self) -> None:
