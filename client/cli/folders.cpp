@@ -49,16 +49,19 @@ void refuse_if_on_both_sides(Paths own, Paths against) {
   }
 }
 
-// A test set in a folder would else match nothing, and be left in without a word.
-void warn_of_tables(const std::vector<FileRow>& files, Terminal& terminal) {
-  constexpr std::array kEndings{".jsonl", ".ndjson", ".csv", ".tsv"};
-  const auto table = std::ranges::find_if(files, [&](const FileRow& file) {
-    return std::ranges::any_of(kEndings, [&](const char* ending) { return file.path.ends_with(ending); });
-  });
-  if (table == files.end()) return;
-  terminal.warn(
-      fmt::format("{} is one row, like each file in a folder; to read the rows in it, name the file",
-                  id_of(table->path)));
+// A test set that lies in a folder as tables would match nothing, and so be left in.
+void refuse_tables(const std::vector<FileRow>& files) {
+  const auto is_a_table = [](const FileRow& file) {
+    const std::string_view name = std::string_view(file.path).substr(file.path.rfind('/') + 1);
+    return std::ranges::any_of(std::array{".jsonl", ".ndjson", ".csv", ".tsv"}, [&](const char* ending) {
+      return name.find(ending) != std::string_view::npos;
+    });
+  };
+  if (files.empty() || 2 * std::ranges::count_if(files, is_a_table) < std::ssize(files)) return;
+  refuse(
+      fmt::format("{} would be one row, like each file in a folder; to read the rows in such files, name "
+                  "them, as in FOLDER/*.jsonl",
+                  verbatim(id_of(std::ranges::find_if(files, is_a_table)->path))));
 }
 
 void bound_decoding(const engine::Parameters& options) {
@@ -100,8 +103,7 @@ class FolderCall : public CorpusCall {
     for (const std::string& other : roots_.at(1 - input)) walk.avoid(other);
     settings = engine::JoinReading(*this).settings;
     FolderRows rows = read_rows(walk.files_of(roots_.at(input)), settings, given, terminal_);
-    if (!are_of_files(roots_.at(1 - input)) && !roots_.at(1 - input).empty())
-      warn_of_tables(rows.files, terminal_);
+    if (!are_of_files(roots_.at(1 - input)) && !roots_.at(1 - input).empty()) refuse_tables(rows.files);
     files.at(input) = std::move(rows.files);
     return {{roots_.at(input).front(), [source = rows.source] { return source; }}};
   }

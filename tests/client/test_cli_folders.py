@@ -139,10 +139,10 @@ class Pictures(Folders):
         self.photo("album/a.png", 1)
         self.assertIn("is the input", self.complaint(2, "dedup", "album", "--against", "./album/"))
 
-    def test_a_table_in_a_folder_beside_rows_is_pointed_out(self) -> None:
+    def test_a_table_in_a_folder_beside_rows_is_refused(self) -> None:
         self.file("album/test.csv", "value\nBonn\n")
-        _, said = self.streams("dedup", self.file("train.txt", "Bonn\n"), *EQUAL, "--against", "album")
-        self.assertIn("album/test.csv is one row", said)
+        said = self.complaint(2, "dedup", self.file("train.txt", "Bonn\n"), *EQUAL, "--against", "album")
+        self.assertIn("album/test.csv would be one row", said)
 
     def test_broken_pictures_are_kept_and_named(self) -> None:
         whole = (self.folder / self.photo("album/whole.jpg", 1)).read_bytes()
