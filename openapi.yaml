@@ -147,6 +147,23 @@ paths:
                   metrics: {type: array, items: {$ref: "#/components/schemas/MetricDescription"}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/access:
+    get:
+      operationId: getAccess
+      summary: Tell what the key allows
+      responses:
+        "200":
+          description: "`write` is false with the read key."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [write]
+                additionalProperties: false
+                properties:
+                  write: {type: boolean}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/collections:
     get:
       operationId: listCollections
@@ -854,6 +871,41 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Inspection"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/hash:
+    post:
+      operationId: hashPicture
+      summary: Hash a picture
+      description: It takes JPEG, PNG, WebP, GIF, TIFF, HEIC and AVIF. Nothing is stored.
+      parameters:
+        - name: metric
+          in: query
+          schema: {enum: [pdq, phash], default: pdq}
+        - name: output
+          in: query
+          description: A `thumbnail` is a JPEG that fits in a square of 240 pixels.
+          schema: {enum: [hash, thumbnail], default: hash}
+      requestBody:
+        required: true
+        content:
+          image/*: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: The picture's hash, and its size as it is shown.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [hash, value, width, height]
+                additionalProperties: false
+                properties:
+                  hash: {type: string, description: In hex.}
+                  value: {type: string, description: What stands for the picture in a row under this metric.}
+                  width: {type: integer}
+                  height: {type: integer}
+            image/jpeg:
+              schema: {type: string, format: binary}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/dedup:
@@ -1596,6 +1648,7 @@ components:
         values:
           enum: [hash, text, text_or_array, anything]
           description: What a value may be. With `anything` no values are compared, and only links join records.
+        pictures: {type: boolean, description: Whether a body may be a picture.}
         settings:
           type: array
           description: Those that it takes besides `metric` and `algorithm`.

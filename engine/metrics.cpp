@@ -25,6 +25,7 @@ void describe_metrics(Call& call) {
     metrics.push_back({{"name", metric->name},
                        {"summary", metric->summary},
                        {"values", kValueKinds.at(static_cast<std::size_t>(metric->values))},
+                       {"pictures", index::picture_hash_of(*metric).has_value()},
                        {"settings", settings},
                        {"one_of", takes_either ? Json::array({"radius", "similarity"}) : Json::array()},
                        {"algorithms", index::algorithms_of(*metric)}});

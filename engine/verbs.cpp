@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/hash.h"
 #include "index/metrics/registry.h"
 #include "index/numbers/date_parser.h"
 #include "index/numbers/number_parser.h"
@@ -126,6 +127,9 @@ std::vector<Verb> make_verbs() {
   return {
       {"metrics", open, "Describe the metrics", {}, describe_metrics},
       {"inspect", read, "Tell how a file is read, its columns, and settings to try", rows, inspect},
+      {"hash", read, "Give a picture's perceptual hash and its size", {
+          choice("metric", "The hash", {"pdq", "phash"}),
+          choice("output", "The hash, or a small JPEG of the picture", {"hash", "thumbnail"})}, hash_picture},
       {"dedup", read, "Drop a file's rows that match an earlier kept row", settings + rows + Options{
           like,
           choice("output", "The rows to give", {"kept", "dropped", "groups", "report"}), cohesion,

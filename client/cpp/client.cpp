@@ -166,6 +166,7 @@ std::string Client::send(const Request& request) const {
 void Client::send(const Request& request, const ByteSink& sink) const { transport_->send(request, sink, {}); }
 
 Health Client::health() const { return parse<Health>(send(Call("GET", {"v1", "health"}))); }
+bool Client::may_write() const { return parse<bool>(send(Call("GET", {"v1", "access"})), "write"); }
 std::string Client::metrics() const { return send(Call("GET", {"metrics"})); }
 std::string Client::openapi() const { return send(Call("GET", {"openapi.yaml"})); }
 
@@ -301,6 +302,16 @@ std::vector<Partition> Client::partitions(const std::string& name) const {
 std::vector<Partition> Client::repartition(const std::string& name, const PartitionOptions& options) const {
   return parse<std::vector<Partition>>(
       send(Call("POST", name, {"graph", "partitions"}).with_json(json_of(options))), "partitions");
+}
+
+Picture Client::hash(std::string picture, const std::string& metric) const {
+  const Rows body = Rows::picture(std::move(picture));
+  return parse<Picture>(send(Call("POST", {"v1", "hash"}).with("metric", metric).with(body)));
+}
+
+std::string Client::thumbnail(std::string picture) const {
+  const Rows body = Rows::picture(std::move(picture));
+  return send(Call("POST", {"v1", "hash"}).with("output", "thumbnail").with(body));
 }
 
 Inspection Client::inspect(const Rows& rows) const {

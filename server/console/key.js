@@ -7,19 +7,32 @@ const forget = /** @type {HTMLElement} */ (document.getElementById("forget-key")
 
 export const currentKey = () => sessionStorage.getItem("key");
 
+async function askServerForAccess() {
+  const key = currentKey();
+  const headers = { ...(key && { Authorization: `Bearer ${key}` }) };
+  const answer = fetch("/v1/access", { headers, cache: "no-store" }).then((response) => response.json());
+  return (await answer.catch(() => ({}))).write === true;
+}
+
+let writes = await askServerForAccess();
+
+/** Whether to offer what changes data. It is false with the read key. */
+export const mayWrite = () => writes;
+
 /**
  * @param {string} refusal what the server said
  * @returns {Promise<boolean>} whether a key was given
  */
-export function askForKey(refusal) {
+export async function askForKey(refusal) {
   if (!dialog.open) {
     Object.assign(complaint, { textContent: refusal, hidden: !currentKey() });
     dialog.returnValue = input.value = "";
     dialog.showModal();
   }
-  return new Promise((resolve) =>
-    dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""), { once: true }),
-  );
+  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  if (dialog.returnValue === "") return false;
+  writes = await askServerForAccess();
+  return true;
 }
 
 dialog.addEventListener("submit", () => {

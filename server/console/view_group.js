@@ -1,11 +1,13 @@
 // The group of one record: as a graph, and each member beside that record.
 
 import { pathOf } from "./api.js";
+import { deleteRecordButton } from "./deleting.js";
 import { sideBySide } from "./differences.js";
 import { address, awaiting, html, note, pagedTable, recordLink, row } from "./dom.js";
 import { clipped, counted, figure, metaText, valueText } from "./format.js";
 import { drawGraph } from "./graph.js";
 import { comparesValues, metricOf } from "./metrics.js";
+import { stacking } from "./stacking.js";
 
 /**
  * @typedef {import("./api.js").Context} Context
@@ -118,6 +120,7 @@ export async function groupView(context) {
       total ? ` is in a group of ${size}` : " is in no group",
     ),
     note(metaText(centre.meta)),
+    deleteRecordButton(name, id),
   );
   if (!total)
     return [title, html("div", { class: "card padded value" }, clipped(valueText(centre.value), 10000))];
@@ -133,7 +136,7 @@ export async function groupView(context) {
   return [
     title,
     awaiting(graph(context, drawn, total + 1, recordOf)),
-    list,
+    stacking(list),
     total > members.length && note(`The nearest ${figure(members.length)} are listed.`),
   ];
 }

@@ -68,7 +68,7 @@ function picture({ memory, ranges }) {
       tile(
         "The server's memory",
         `${bytes(memory.used)} of ${bytes(memory.budget)}`,
-        html("progress", { max: memory.budget, value: memory.used }),
+        html("progress", { "aria-label": "Memory in use", max: memory.budget, value: memory.used }),
       ),
       tile(
         "Replicas",

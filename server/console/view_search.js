@@ -1,90 +1,102 @@
-// Searches a collection. The query is part of the address, so it can be bookmarked.
+// Searches a collection. The query is part of the address, so it can be bookmarked, unless it is a picture.
 
-import { parseJson, pathOf } from "./api.js";
+import { pathOf } from "./api.js";
 import { sideBySide } from "./differences.js";
-import { address, awaiting, field, html, note, pagedTable, recordLink, row, select } from "./dom.js";
+import { address, awaiting, html, note, pagedTable, recordLink, row } from "./dom.js";
 import { closeness, closenessName, counted, figure, metaText } from "./format.js";
-import { choicesOf, comparesValues, hasSimilarity, labelOf, metricOf, settingOf, stepOf } from "./metrics.js";
+import { pictureUpload, thumbnail } from "./picture_files.js";
+import { CONVENTIONS, rowIn, searchForm } from "./search_form.js";
+import { stacking } from "./stacking.js";
+import { requireUnchanged } from "./writes.js";
+
+/** @typedef {import("./api.js").Context} Context */
 
 const MOST_MATCHES = 1000;
-const CONVENTIONS = ["date_order", "decimal"];
 
 /**
- * @param {import("./api.js").Context} context
- * @param {string} query
+ * What is looked for: as the server takes it, and as it is shown beside each match.
+ * @param {Context} context
+ * @param {URLSearchParams} asked
+ * @param {File} [picture]
+ * @returns {Promise<{id?: string, value?: string, shown: unknown}>}
  */
-async function results({ api, place, collection: { name, settings } }, query) {
-  const byId = place.get("by") === "id";
+async function subjectOf({ api, collection: { name, settings } }, asked, picture) {
+  const query = asked.get("query") ?? "";
+  if (picture) {
+    await requireUnchanged(picture);
+    const { hash, value } = await api.json("/v1/hash", { metric: settings.metric }, pictureUpload(picture));
+    return { value, shown: hash };
+  }
+  if (asked.get("by") === "id") return { id: query, shown: (await api.record(name, query)).value };
+  if (settings.metric !== "rule") return { value: query, shown: query };
+  const fields = query ? JSON.parse(query) : rowIn(asked);
+  if (!Object.keys(fields).length) throw new Error("Fill in at least one field, and search again.");
+  return { value: JSON.stringify(fields), shown: fields };
+}
+
+/**
+ * @param {Context} context
+ * @param {URLSearchParams} asked
+ * @param {File} [picture]
+ */
+async function results(context, asked, picture) {
+  const { api, collection } = context;
+  const { name, settings } = collection;
+  const { id, value, shown } = await subjectOf(context, asked, picture);
   const { matches, total, explain } = await api.json(`${pathOf(name)}/search`, {
-    [byId ? "id" : "value"]: query,
-    radius: place.get("radius"),
-    similarity: place.get("similarity"),
-    k: place.get("k"),
-    ...Object.fromEntries(CONVENTIONS.map((setting) => [setting, place.get(setting)])),
+    id,
+    value,
+    ...Object.fromEntries(["radius", "similarity", "k", ...CONVENTIONS].map((key) => [key, asked.get(key)])),
     limit: MOST_MATCHES,
     include: "value,meta",
     explain: "true",
   });
-  const asked = settings.metric === "rule" && !byId ? parseJson(query) : query;
-  const value = byId ? (await api.record(name, query)).value : asked;
-  const shown = total > matches.length ? `; the nearest ${figure(matches.length)} are listed` : "";
+  const listed = total > matches.length ? `; the nearest ${figure(matches.length)} are listed` : "";
   const effort = `${explain.algorithm}: ${counted(explain.probes, "probe")}, ${counted(explain.candidates, "candidate")}`;
-  const title = html("h2", {}, counted(total, "match"), byId && [" of ", recordLink(name, query)], shown);
+  const title = html("h2", {}, counted(total, "match"), id ? [" of ", recordLink(name, id)] : [], listed);
+  const advice =
+    settings.metric === "rule"
+      ? "Fill in more fields, or check those given."
+      : "A number in Nearest lists the closest, however far.";
   return [
     html("div", { class: "title" }, title, note(effort)),
-    total > 0 &&
-      (await pagedTable(["Id", closenessName(settings), "Query", "Value"], matches, (match) => {
-        const label = html("div", {}, recordLink(name, match.id), note(metaText(match.meta)));
-        return row(label, closeness(match), ...sideBySide(value, match.value, settings));
-      })),
+    picture && html("div", { class: "asked" }, thumbnail(api, picture)),
+    total > 0
+      ? stacking(
+          await pagedTable(["Id", closenessName(settings), "Query", "Value"], matches, (match) => {
+            const label = html("div", {}, recordLink(name, match.id), note(metaText(match.meta)));
+            return row(label, closeness(match), ...sideBySide(shown, match.value, settings));
+          }),
+        )
+      : note(`No record is close enough. ${advice}`),
   ];
 }
 
-/** @param {import("./api.js").Context} context */
-export async function searchView(context) {
-  const {
-    place,
-    collection: { name, settings },
-  } = context;
-  const answer = html("div");
-  const search = () => answer.replaceChildren(awaiting(results(context, place.get("query") ?? "")));
-  /**
-   * @param {string} key
-   * @param {import("./dom.js").Attributes} attributes
-   */
-  const input = (key, attributes) => html("input", { name: key, value: place.get(key) ?? "", ...attributes });
-  const metric = metricOf(settings);
-  const hasValues = comparesValues(metric);
-  const least = { type: "number", min: 0 };
-  const step = stepOf(settingOf(metric, "radius"));
-  const conventions = metric.settings.filter((setting) => CONVENTIONS.includes(setting.name));
-  const radius = input("radius", { ...least, step, placeholder: settings.radius });
-  const similarity = input("similarity", { ...least, max: 1, step: "any", placeholder: settings.similarity });
+/**
+ * The server calls the query a value.
+ * @param {{draft?: string}} error
+ * @returns {never}
+ */
+function inThePagesTerms(error) {
+  throw Object.assign(error, { draft: error.draft?.replace(/⟦(value|id)⟧/g, "⟦query⟧") });
+}
 
-  /** @param {SubmitEvent} event */
-  function submit(event) {
-    event.preventDefault();
-    const given = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
-    const next = address({ view: "search", collection: name, ...given });
-    if (next === location.hash) search();
-    else location.hash = next;
-  }
-  const form = html(
-    "form",
-    { class: "card padded fields", onsubmit: submit },
-    field("By", select("by", hasValues ? { value: "value", id: "id" } : { id: "id" }, place.get("by"))),
-    html(
-      "label",
-      { class: "wide" },
-      settings.metric === "rule" ? "Query (an id, or fields as a JSON object)" : "Query",
-      input("query", { required: true, autofocus: true, spellcheck: "false" }),
-    ),
-    settings.radius !== undefined && field("Radius", radius),
-    hasSimilarity(settings) && field("Similarity", similarity),
-    conventions.map((each) => field(labelOf(each), select(each.name, choicesOf(each), place.get(each.name)))),
-    hasValues && field("Nearest", input("k", { ...least, min: 1, placeholder: "all" })),
-    html("button", { class: "primary" }, "Search"),
-  );
-  if (place.get("query")) search();
+/** @param {Context} context */
+export async function searchView(context) {
+  const { place, collection } = context;
+  const answer = html("div", { "aria-live": "polite" });
+  /**
+   * @param {URLSearchParams} asked
+   * @param {File} [picture]
+   */
+  const show = (asked, picture) =>
+    answer.replaceChildren(awaiting(results(context, asked, picture).catch(inThePagesTerms)));
+  // The view is not drawn anew, so the focus and a chosen picture stay.
+  const form = searchForm(collection.settings, place, (asked, picture) => {
+    const next = address({ view: "search", collection: collection.name, ...asked });
+    if (next !== location.hash) history.pushState(null, "", next);
+    show(new URLSearchParams(asked), picture);
+  });
+  if (place.get("query") || Object.keys(rowIn(place)).length) show(place);
   return [form, answer];
 }

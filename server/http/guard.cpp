@@ -75,13 +75,19 @@ void Guard::admit(const Request& request, Permission needed, Response& response)
   }
 }
 
-void Guard::check_key(const Request& request, Permission needed, Response& response) const {
+bool Guard::may_write(const Request& request) const {
+  return (!api_key_ && !read_key_) || carries(request, api_key_);
+}
+
+bool Guard::carries(const Request& request, const std::optional<Digest>& key) {
   const std::optional<Digest> sent = digest_of(bearer_key(request.header("Authorization")));
-  const auto is = [&](const std::optional<Digest>& key) {
-    return sent && key && CRYPTO_memcmp(sent->data(), key->data(), key->size()) == 0;
-  };
-  const bool writer = is(api_key_);
-  const bool reader = is(read_key_);
+  return sent && key && CRYPTO_memcmp(sent->data(), key->data(), key->size()) == 0;
+}
+
+void Guard::check_key(const Request& request, Permission needed, Response& response) const {
+  const bool sent = !bearer_key(request.header("Authorization")).empty();
+  const bool writer = carries(request, api_key_);
+  const bool reader = carries(request, read_key_);
   if (writer || (reader && needed == Permission::read)) return;
   if (reader) {
     throw Error(ErrorCode::forbidden,

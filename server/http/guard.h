@@ -21,12 +21,15 @@ class Guard {
   // Throws forbidden or unauthorized. No message repeats a key. Notes in the response whether the request
   // was admitted to change data.
   void admit(const Request& request, Permission needed, Response& response) const;
+  // Whether the request's key would be admitted to a route that changes data.
+  bool may_write(const Request& request) const;
 
  private:
   // Comparing digests takes the same time whatever the keys hold, and however long they are.
   using Digest = std::array<unsigned char, 32>;
   static std::optional<Digest> digest_of(std::string_view key);
 
+  static bool carries(const Request& request, const std::optional<Digest>& key);
   void check_key(const Request& request, Permission needed, Response& response) const;
 
   std::optional<Digest> api_key_;

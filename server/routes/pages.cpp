@@ -40,6 +40,10 @@ void send_health(const storage::Database& database, Response& response) {
   json.end_object().end_line();
 }
 
+void send_access(bool may_write, Response& response) {
+  formats::JsonWriter(response.body).begin_object().key("write").boolean(may_write).end_object().end_line();
+}
+
 void send_openapi(Response& response) {
   response.content_type = "application/yaml";
   response.body.append(openapi_yaml());

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/memory_claim.h"
 #include "base/text.h"
+#include "engine/hash.h"
 #include "index/metrics/pictures.h"
 #include "server/http/form.h"
 
@@ -16,18 +16,7 @@ std::string start_of(const engine::Source& body, std::uint64_t size) {
   return bytes;
 }
 
-std::string value_of(const engine::Source& body, formats::PictureHash kind) try {
-  claim_memory(body.size);
-  return formats::read_picture(start_of(body, body.size), kind).value;
-} catch (const Error& error) {
-  if (error.code() != ErrorCode::too_large) throw;
-  throw Error(ErrorCode::too_large,
-              "decoding the picture takes more memory than a request may have; shrink it, or " +
-                  remedy(Remedy::allow_more_memory));
-}
-
-void require_fitting(const engine::Source& body, const engine::Parameters& options) {
-  if (body.gzip) refuse("a picture is compressed already; send it without Content-Encoding");
+void require_fitting(const engine::Parameters& options) {
   for (const char* name : {"format", "charset", "header", "escape", "encoding", "id_field", "value_field"}) {
     if (options.text(name))
       refuse(fmt::format("'⟦{}⟧' is for rows of text, and the body is a picture", name));
@@ -49,9 +38,9 @@ engine::Source as_rows(engine::Source body, std::string_view content_type, const
   }
   if (!kind)
     refuse(fmt::format("a picture needs the metric pdq or phash, but the collection has {}", metric.name));
-  require_fitting(body, options);
+  require_fitting(options);
 
-  std::string row = fmt::format(R"({{"value":"{}")", value_of(body, *kind));
+  std::string row = fmt::format(R"({{"value":"{}")", engine::picture_in(body, *kind).value);
   if (const auto id = options.text("id")) append_json_string(row += R"(,"id":)", *id);
   row += "}\n";
   const auto read_at = [row](std::uint64_t offset, std::span<char> into) {

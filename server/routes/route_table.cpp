@@ -15,6 +15,7 @@ namespace nearjoin::server {
 struct Exchange {
   Service& service;
   const prometheus::Registry& meters;
+  const Guard& guard;
   const Request& request;
   Response& response;
   engine::Parameters options;
@@ -94,8 +95,11 @@ std::vector<Route> make_table() {
       {"GET", "/console/{name}", open, [](const Exchange& e) { send_console_file(e.name, e.response); }},
       {"GET", "/metrics", read,
        [](const Exchange& e) { send_metrics(e.service.database, e.meters, e.response); }},
+      {"GET", "/v1/access", read,
+       [](const Exchange& e) { send_access(e.guard.may_write(e.request), e.response); }},
       to_verb("GET", "/v1/metrics", "metrics"),
       to_verb("POST", "/v1/inspect", "inspect"),
+      to_verb("POST", "/v1/hash", "hash", Work::query),
       to_verb("POST", "/v1/dedup", "dedup", Work::query, {.files = {"file"}}),
       to_verb("POST", "/v1/join", "join", Work::query,
               {.files = {"file", "other"}, .options = engine::other_options()}),
@@ -228,6 +232,7 @@ Router make_router(storage::Database& database, const RouterOptions& options) {
     response.work = work_of(*matcher.route, request, given);
     Exchange exchange{*service,
                       *registry,
+                      guard,
                       request,
                       response,
                       {matcher.route->options, std::move(given)},

@@ -54,6 +54,12 @@ TEST_F(Library, StoresAndFindsAPicture) {
   std::vector<FoundForRow> found;
   client.search_rows("p", Rows::picture(gif), into(found));
   EXPECT_EQ(found.at(0).matches.at(0).id, "dot");
+  const Picture dot = client.hash(gif);
+  EXPECT_EQ(dot.width, 1U);
+  EXPECT_EQ(client.search("p", dot.value).matches.at(0).id, "dot");
+  EXPECT_EQ(client.hash(gif, "phash").hash.size(), 16U);
+  EXPECT_TRUE(client.thumbnail(gif).starts_with("\xff\xd8"));
+  EXPECT_TRUE(client.may_write());
   EXPECT_THROW(client.add("p", Rows::picture(std::string(64, 'a'))), Error);
 }
 

@@ -1,7 +1,6 @@
 """The console, in headless Chromium."""
 
 import gzip
-import json
 import os
 import shutil
 import tempfile
@@ -258,7 +257,7 @@ class Console(ApiTest):
         self.expect(".legend .pair", "1 pair")
         self.expect("mark", "e")
         self.open("view=search&collection=c")
-        self.find("[name=query]").send_keys(json.dumps({"first": "Anna", "last": MARKUP}), Keys.ENTER)
+        self.find("[name='field.first']").send_keys("Anna", Keys.TAB, MARKUP, Keys.ENTER)
         self.expect("td .id", "a", "b")
 
     def test_a_rule_with_a_score_works_as_any_other(self):
@@ -270,7 +269,7 @@ class Console(ApiTest):
         self.open("view=group&collection=c&id=a")
         self.expect(".legend .pair", "1 pair")
         self.open("view=search&collection=c")
-        self.find("[name=query]").send_keys(json.dumps({"first": "Ann", "last": "Lee"}), Keys.ENTER)
+        self.find("[name='field.first']").send_keys("Ann", Keys.TAB, "Lee", Keys.ENTER)
         self.expect("td .id", "a", "b")
 
     def test_heat_and_replicas_are_live(self):

@@ -80,6 +80,24 @@ class Pictures(ApiTest):
     def found(self, name: str, path: str = P) -> list[str]:
         return [match["id"] for match in self.send("search", name, path).rows()[0]["matches"]]
 
+    def test_a_picture_is_hashed_as_it_would_be_stored(self) -> None:
+        scene = self.scene(1)
+        body = (self.folder / scene).read_bytes()
+        for metric in "pdq", "phash":
+            path = f"/v1/collections/{metric}"
+            self.create(path, metric=metric)
+            self.send("records", scene, path).ok()
+            picture = self.server.post("/v1/hash", body, metric=metric).json()
+            self.assertEqual((picture["width"], picture["height"]), (30 * WIDTH, 30 * HEIGHT))
+            self.assertEqual(picture["value"], self.server.get(f"{path}/records").rows()[0]["value"])
+            self.assertEqual(picture["hash"], self.server.get(f"{path}/record", id=scene).json()["value"])
+        small = self.server.post("/v1/hash", body, output="thumbnail").ok()
+        self.assertEqual(small.headers["Content-Type"], "image/jpeg")
+        self.assertEqual(self.server.post("/v1/hash", small.body).json()["width"], 240)
+        for broken in b"", b"words", body[: len(body) // 2]:
+            for output in "hash", "thumbnail":
+                self.server.post("/v1/hash", broken, output=output).error(400, "bad_value")
+
     def test_every_format_is_read(self) -> None:
         scene, other = self.scene(1), self.scene(2)
         endings = ("jpg[Q=30]", "progressive.jpg[interlace]", "webp", "gif", "tif", "heic", "avif[effort=0]")

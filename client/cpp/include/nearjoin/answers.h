@@ -92,6 +92,13 @@ struct Deleted {
   std::uint64_t missing = 0;
 };
 
+struct Picture {
+  std::string hash;
+  std::string value;  // for a row; under pdq it also holds the hashes of the picture when turned
+  std::uint64_t width = 0;
+  std::uint64_t height = 0;
+};
+
 struct Column {
   std::string name;
   std::string kind;

@@ -39,6 +39,8 @@ class Client {
 
   // Throws, with the cause, while the server cannot take writes.
   Health health() const;
+  // Is false with the read key.
+  bool may_write() const;
   std::string metrics() const;
   std::string openapi() const;
 
@@ -82,6 +84,8 @@ class Client {
   std::vector<Partition> repartition(const std::string& name, const PartitionOptions& options = {}) const;
 
   // These store nothing. dedup() gives the kept rows in the form and the charset in which they were sent.
+  Picture hash(std::string picture, const std::string& metric = "pdq") const;
+  std::string thumbnail(std::string picture) const;  // a JPEG
   Inspection inspect(const Rows& rows) const;
   void dedup(const Settings& settings, const Rows& rows, const ByteSink& kept) const;
   void dedup_dropped(const Settings& settings, const Rows& rows, const Sink<Dropped>& sink) const;

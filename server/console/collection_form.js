@@ -1,0 +1,110 @@
+// Creates a collection: from settings, or from a rule that was just learnt, with the table's rows.
+
+import { Api, pathOf } from "./api.js";
+import { settingsControls, settingsIn } from "./collection_settings.js";
+import { address, errorBox, field, html, note } from "./dom.js";
+import { mayWrite } from "./key.js";
+import { AFTER_CANCELLING, inspect, loadReport, loadRows } from "./loading.js";
+import { goWithNotice } from "./notice.js";
+import { runTask } from "./task.js";
+import { write } from "./writes.js";
+
+function nameInput() {
+  const input = html("input", { name: "collection", required: true, maxlength: 64, autocomplete: "off" });
+  input.oninput = () =>
+    input.setCustomValidity(/^[\w-]*$/.test(input.value) ? "" : "Use only A-Z, a-z, 0-9, _ and -.");
+  return input;
+}
+
+/**
+ * A name that is taken is refused here, since the server would accept it if the settings were the same.
+ * @param {string} name
+ * @param {object} settings
+ * @param {AbortSignal} signal
+ */
+async function create(name, settings, signal) {
+  /** @type {{collections: import("./api.js").Collection[]}} */
+  const { collections } = await new Api(signal).json("/v1/collections");
+  if (collections.some((collection) => collection.name === name)) {
+    const message = `There is a collection ${name} already. Choose another`;
+    throw Object.assign(new Error(`${message} name.`), { draft: `${message} ⟦collection⟧.` });
+  }
+  await write("PUT", pathOf(name), { body: JSON.stringify(settings) });
+}
+
+/**
+ * @param {Api} api
+ * @param {boolean} open whether it starts unfolded
+ */
+export function collectionForm(api, open) {
+  const name = nameInput();
+  const { choice, box } = settingsControls();
+  const complaint = html("div");
+  const button = html("button", { class: "primary" }, "Create");
+  /** @param {SubmitEvent} event */
+  async function submit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    try {
+      await create(name.value, settingsIn(new FormData(form)), api.signal);
+      goWithNotice({ view: "records", collection: name.value }, `Created ${name.value}.`);
+    } catch (error) {
+      complaint.replaceChildren(errorBox(error));
+      button.disabled = false;
+      button.focus();
+    }
+  }
+  const first = html("div", { class: "fields" }, field("Name", name), choice);
+  const form = html("form", { onsubmit: submit }, first, box, complaint, button);
+  return html("details", { class: "card padded panel", open }, html("summary", {}, "New collection"), form);
+}
+
+/**
+ * A form that creates a collection under the rule and loads the file into it; null with the read key.
+ * @param {{rule: object | string, file: File, reading: import("./api.js").Query}} learnt
+ */
+export function offerCollection({ rule, file, reading }) {
+  if (!mayWrite()) return null;
+  const name = nameInput();
+  name.value = file.name
+    .split(".")[0]
+    .replace(/[^\w-]+/g, "-")
+    .slice(0, 64);
+  const button = html("button", {}, "Create and load");
+  const progress = html("div");
+  // After a load that failed or was cancelled, the next try goes on with the same collection.
+  let unfinished = "";
+
+  /** @param {import("./task.js").Task} task */
+  async function createAndLoad(task) {
+    const collection = name.value;
+    task.report("Creating the collection…");
+    const { settings: suggested } = await inspect(file, reading, task.signal);
+    if (unfinished !== collection) {
+      await create(collection, { rule: typeof rule === "string" ? JSON.parse(rule) : rule }, task.signal);
+      unfinished = collection;
+    }
+    const query = { ...reading, id_field: reading.id_field || suggested.id_field };
+    const loaded = await loadRows(collection, file, query, task);
+    unfinished = "";
+    return [
+      ...loadReport(loaded),
+      html("a", { href: address({ view: "groups", collection }) }, `Open ${collection}`),
+    ];
+  }
+  /** @param {SubmitEvent} event */
+  async function submit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    await runTask(progress, createAndLoad, () => [note(AFTER_CANCELLING)]);
+    button.disabled = false;
+  }
+  return html(
+    "form",
+    { class: "card padded panel offer", onsubmit: submit },
+    html("h2", {}, "Keep it as a collection"),
+    note("The server stores the rows under this rule, so that you can search them and add more."),
+    html("div", { class: "fields" }, field("Collection name", name), button),
+    progress,
+  );
+}

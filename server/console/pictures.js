@@ -1,0 +1,167 @@
+// Shows pictures in groups of copies. The server hashes and compares them, and stores nothing.
+
+import { Api } from "./api.js";
+import { html, note } from "./dom.js";
+import { bytes, counted, figure } from "./format.js";
+import { brokenList, isBroken, pathIn, pictureUpload, thumbnail } from "./picture_files.js";
+import { runTask } from "./task.js";
+import { requireUnchanged } from "./writes.js";
+
+/**
+ * @typedef {{file: File, value: string, width: number, height: number, distance?: number}} Picture
+ * @typedef {import("./task.js").Task} Task
+ */
+
+const AT_ONCE = 4;
+const GROUPS_A_PAGE = 30;
+
+/**
+ * @param {File[]} files
+ * @param {Task} task
+ */
+async function hashAll(files, { signal, report }) {
+  const api = new Api(signal);
+  /** @type {Picture[]} */
+  const pictures = [];
+  /** @type {import("./picture_files.js").Broken[]} */
+  const broken = [];
+  const waiting = files.values();
+  async function work() {
+    for (const file of waiting) {
+      const done = pictures.length + broken.length;
+      report(`Read ${figure(done)} of ${counted(files.length, "picture")}`, done / files.length);
+      try {
+        await requireUnchanged(file);
+        pictures.push({ file, ...(await api.json("/v1/hash", {}, pictureUpload(file))) });
+      } catch (error) {
+        if (!isBroken(error)) throw error;
+        broken.push({ file, reason: error.message });
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return { pictures, broken };
+}
+
+/**
+ * The order of `nearjoin dedup`: most pixels, then most bytes, then the shortest path, then by path.
+ * @param {Picture} a
+ * @param {Picture} b
+ */
+function betterFirst(a, b) {
+  const [pathA, pathB] = [pathIn(a.file), pathIn(b.file)];
+  const lengthOf = (/** @type {string} */ path) => new TextEncoder().encode(path).length;
+  return (
+    b.width * b.height - a.width * a.height ||
+    b.file.size - a.file.size ||
+    lengthOf(pathA) - lengthOf(pathB) ||
+    Number(pathA > pathB) - Number(pathA < pathB)
+  );
+}
+
+/**
+ * Each group starts with the picture to keep. Ids are places, since two files may have the same name.
+ * @param {Api} api
+ * @param {Picture[]} pictures
+ */
+async function groupsOf(api, pictures) {
+  const ranked = pictures.toSorted(betterFirst);
+  const body = ranked.map(({ value }, id) => `${JSON.stringify({ id, value })}\n`).join("");
+  /** @type {Picture[][]} */
+  const groups = ranked.map((picture) => [picture]);
+  const query = { metric: "pdq", format: "ndjson", output: "dropped" };
+  for await (const { id, duplicate_of, distance } of api.rows("/v1/dedup", query, { body }))
+    groups[duplicate_of].push({ ...ranked[id], distance });
+  return groups.filter((group) => group.length > 1);
+}
+
+/**
+ * @param {Api} api
+ * @param {Picture[]} group
+ */
+function groupCard(api, group) {
+  const figures = group.map(({ file, width, height, distance }, place) =>
+    html(
+      "figure",
+      { class: place ? "copy" : "kept" },
+      thumbnail(api, file),
+      html(
+        "figcaption",
+        {},
+        html("span", { class: "verdict" }, place ? `Copy, at distance ${distance}` : "Keep"),
+        html("span", { class: "id" }, pathIn(file)),
+        note(`${width} × ${height}, ${bytes(file.size)}`),
+      ),
+    ),
+  );
+  const label = `${pathIn(group[0].file)} and its copies`;
+  return html(
+    "div",
+    { class: "card padded pictures", role: "group", "aria-label": label, tabindex: -1 },
+    figures,
+  );
+}
+
+/**
+ * @param {Api} api
+ * @param {Picture[][]} groups
+ */
+function groupList(api, groups) {
+  const list = html("div", { class: "picture-groups" });
+  const more = html("button", { class: "more", onclick: () => grow()[0].focus() });
+  function grow() {
+    const shown = list.childElementCount;
+    const cards = groups.slice(shown, shown + GROUPS_A_PAGE).map((group) => groupCard(api, group));
+    list.append(...cards);
+    more.hidden = list.childElementCount === groups.length;
+    more.textContent = `Show more (${figure(groups.length - list.childElementCount)} left)`;
+    return cards;
+  }
+  grow();
+  return [list, more];
+}
+
+/**
+ * @param {File[]} files
+ * @param {Task} task
+ */
+async function findings(files, task) {
+  const api = new Api(task.signal);
+  const { pictures, broken } = await hashAll(files, task);
+  task.report("Comparing the pictures…");
+  const groups = pictures.length ? await groupsOf(api, pictures) : [];
+  const copies = groups.flat().length - groups.length;
+  const found = copies
+    ? `${counted(copies, "duplicate")} in ${counted(groups.length, "group")}`
+    : "No duplicates";
+  const advice = copies
+    ? "The picture with the most pixels is the one to keep. Your files are left as they are."
+    : "Drop two or more pictures at once to compare them: JPEG, PNG, WebP, GIF, TIFF, HEIC or AVIF.";
+  const title = html("h2", {}, `${found} among ${counted(pictures.length, "picture")}`);
+  return [
+    html("div", { class: "title" }, title, note(advice)),
+    ...brokenList(broken),
+    ...groupList(api, groups),
+  ];
+}
+
+/**
+ * Fills the container, which must be on the page, with the progress, and then with the groups.
+ * @param {Iterable<File>} files
+ * @param {HTMLElement} container
+ * @returns {Promise<void>}
+ */
+export function showPictures(files, container) {
+  const all = Array.from(files);
+  const again = html("button", { onclick: () => showPictures(all, container) }, "Start again");
+  /** @param {Task} task */
+  function whileShown({ signal, report }) {
+    /** @type {Task["report"]} */
+    function reportOrStop(words, share) {
+      if (!container.isConnected) throw new Error("These pictures are no longer shown.");
+      report(words, share);
+    }
+    return findings(all, { signal, report: reportOrStop });
+  }
+  return runTask(container, whileShown, () => [html("div", { class: "task" }, "Cancelled.", again)]);
+}

@@ -1,0 +1,326 @@
+"""The console's collections and pictures, in headless Chromium. It needs the vips command."""
+
+import json
+import random
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import PROGRAMS, ApiTest, C, bearer, wait_for
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.select import Select
+from test_console import start_browser
+
+MARKUP = "<img src=x onerror=alert(1)> &amp; #?%"
+COLUMN = "<img src=x>, name"
+RULE = {
+    "all": [{"field": COLUMN, "metric": "osa", "radius": 1}, {"field": "action", "metric": "equal"}],
+}
+TABLE = f'id,"{COLUMN}",action\n{MARKUP},Zoë {MARKUP},buy\nb,Zoe {MARKUP},buy\nc,Robert,sell\n'
+
+
+class Collections(ApiTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.browser = start_browser(Path(cls.enterClassContext(tempfile.TemporaryDirectory())))
+        cls.addClassCleanup(cls.browser.quit)
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.browser.set_window_size(1200, 900)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.texts("main img, dialog img"), [])
+        self.browser.get("about:blank")
+        self.assertEqual(
+            [line for line in self.browser.get_log("browser") if line["source"] != "network"], []
+        )
+
+    def open(self, place: str) -> None:
+        self.browser.get(f"http://127.0.0.1:{self.server.port}/#{place}")
+
+    def find(self, selector: str) -> WebElement:
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def press(self, *keys: str) -> None:
+        self.browser.switch_to.active_element.send_keys(*keys)
+
+    def texts(self, selector: str) -> list[str]:
+        script = "return Array.from(document.querySelectorAll(arguments[0]), (node) => node.textContent)"
+        return self.browser.execute_script(script, selector)
+
+    def expect(self, selector: str, *texts: str) -> None:
+        try:
+            wait_for(lambda: self.texts(selector) == list(texts))
+        except AssertionError:
+            self.assertEqual(self.texts(selector), list(texts), self.texts("main"))
+
+    def check_screen(self) -> None:
+        """Each control has a label, and nothing reaches past a phone's edge."""
+        unlabelled = """return Array.from(document.querySelectorAll("main :is(input, select, textarea)"))
+                          .filter((control) => !control.labels.length).map((control) => control.outerHTML)"""
+        self.assertEqual(self.browser.execute_script(unlabelled), [])
+        phone = {"width": 360, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+        past = """return Array.from(document.querySelectorAll("main *:not(svg *), dialog[open]"))
+                    .filter((node) => node.getBoundingClientRect().right > innerWidth)
+                    .map((node) => node.cloneNode().outerHTML)"""
+        overflowing = self.browser.execute_script(past)
+        self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        self.assertEqual(overflowing, [])
+
+    def write(self, name: str, content: str, charset: str = "utf-8") -> Path:
+        (self.folder / name).write_text(content, charset)
+        return self.folder / name
+
+    def choose(self, *paths: Path) -> None:
+        self.find("main [type=file]").send_keys("\n".join(map(str, paths)))
+
+    def replace_collection(self, settings: dict[str, object]) -> None:
+        self.server.call("DELETE", C).ok()
+        self.server.call("PUT", C, settings).ok()
+
+    def picture(self, name: str, seed: int, scale: int) -> Path:
+        blobs = self.folder / "blobs.pgm"
+        blobs.write_bytes(b"P5 12 9 255\n" + random.Random(seed).randbytes(12 * 9))
+        subprocess.run(["vips", "resize", blobs, self.folder / name, str(scale)], check=True)
+        blobs.unlink()
+        return self.folder / name
+
+    def call_with_files(self, call: str, *paths: Path) -> None:
+        """Runs a line of script that has `files` and an empty `box` on the page."""
+        self.find("main h1")
+        self.browser.execute_script(
+            """document.querySelector("main").replaceChildren(
+                 Object.assign(document.createElement("input"), {type: "file", multiple: true}))"""
+        )
+        self.choose(*paths)
+        self.browser.execute_script(
+            f"""const box = document.querySelector("main"), files = Array.from(box.firstChild.files);
+                box.replaceChildren();
+                return (async () => {{ {call} }})()"""
+        )
+
+    def show_pictures(self, *paths: Path) -> None:
+        self.call_with_files('(await import("/console/pictures.js")).showPictures(files, box)', *paths)
+
+    def offer(self, path: Path) -> None:
+        self.call_with_files(
+            f"""const {{offerCollection}} = await import("/console/collection_form.js");
+                const reading = {{format: "csv", charset: "windows-1252"}};
+                const rule = {json.dumps(RULE)};
+                box.append(offerCollection({{rule, file: files[0], reading}}) ?? "none")""",
+            path,
+        )
+
+    def slow_down_uploads(self) -> None:
+        self.browser.set_network_conditions(latency=0, download_throughput=-1, upload_throughput=100_000)
+        self.addCleanup(self.browser.delete_network_conditions)
+
+    def test_a_collection_is_created_loaded_and_deleted_by_keyboard(self) -> None:
+        self.open("view=collections")
+        self.find("summary").send_keys(Keys.ENTER, Keys.TAB, "names", Keys.TAB, "osa", Keys.TAB)
+        self.find("[name=radius]").send_keys("1")
+        self.find("[value=case]").send_keys(Keys.SPACE)
+        self.find("[name=synonyms]").send_keys('{"bob": "robert"}')
+        self.check_screen()
+        self.press(Keys.ENTER)
+        self.expect(".notice", "Created names.")
+        settings = self.server.get("/v1/collections/names").json()["settings"]
+        wanted = {"metric": "osa", "radius": 1, "ignore": ["case"], "synonyms": {"bob": "robert"}}
+        self.assertEqual({name: settings[name] for name in wanted}, wanted)
+
+        self.choose(self.write(f"{MARKUP}.csv", TABLE))
+        self.expect("label:has([name=value_field]:checked)", COLUMN)
+        self.check_screen()
+        self.find(".panel .primary").send_keys(Keys.ENTER)
+        self.expect(".notice", "Stored 3 records. Matched another: 1.")
+        self.expect("td .id", MARKUP, "b", "c")
+        self.check_screen()
+
+        self.find(".delete").send_keys(Keys.ENTER)
+        self.expect("dialog[open] h2", f"Delete the record {MARKUP}?")
+        self.check_screen()
+        self.press(Keys.TAB, Keys.ENTER)
+        self.expect("td .id", "b", "c")
+        self.expect(".notice:focus", f"Deleted the record {MARKUP}.")
+
+        self.open("view=collections")
+        self.expect("td .id", "c", "names")
+        self.check_screen()
+        self.find("tr:last-child .delete").send_keys(Keys.ENTER)
+        self.press(Keys.ENTER)
+        self.expect("dialog[open]")
+        self.server.get("/v1/collections/names").ok()
+        self.press(Keys.ENTER)
+        self.press(Keys.TAB, Keys.ENTER)
+        self.expect("td .id", "c")
+
+    def test_each_metric_can_be_created(self) -> None:
+        for metric in self.server.get("/v1/metrics").json()["metrics"]:
+            name = metric["name"]
+            self.open("view=collections")
+            self.expect("main h1", "Collections")
+            self.find("summary").send_keys(Keys.ENTER, Keys.TAB, name)
+            Select(self.find("[name=metric]")).select_by_value(name)
+            self.browser.execute_script(
+                "for (const i of document.querySelectorAll('.settings :required')) i.value = 1"
+            )
+            self.find(".panel .primary").click()
+            self.expect(".notice", f"Created {name}.")
+            self.assertEqual(self.server.get(f"/v1/collections/{name}").json()["settings"]["metric"], name)
+
+    def test_a_refusal_leads_to_its_field(self) -> None:
+        self.open("view=collections")
+        self.find("summary").send_keys(Keys.ENTER, Keys.TAB, "c", Keys.TAB, Keys.TAB)
+        self.find("[name=radius]").send_keys("3", Keys.ENTER)
+        self.expect("main .error", "There is a collection c already. Choose another Name.")
+        self.find(".error button").click()
+        self.press("2")
+        self.find("[name=bits]").send_keys("5000", Keys.ENTER)
+        self.expect(".error button", "Bits")
+
+    def test_a_rule_is_created_and_searched_with_a_row(self) -> None:
+        self.open("view=collections")
+        self.find("summary").send_keys(Keys.ENTER, Keys.TAB, "people")
+        Select(self.find("[name=metric]")).select_by_value("rule")
+        self.choose(self.write("rule.json", json.dumps(RULE)))
+        wait_for(lambda: self.find("textarea").get_property("value"))
+        self.check_screen()
+        self.find(".panel .primary").click()
+        self.expect(".notice", "Created people.")
+        self.choose(self.write("people.csv", TABLE, "cp1252"))
+        self.find(".error button").click()
+        self.press("windows-1252", Keys.ENTER)
+        self.expect("td .id", MARKUP, "b", "c")
+
+        self.open("view=search&collection=people")
+        self.expect(".subject label", COLUMN, "action")
+        self.find(".subject input").send_keys(Keys.ENTER)
+        self.expect("main .error", "Fill in at least one field, and search again.")
+        self.press("Rupert", Keys.TAB, "sell", Keys.ENTER)
+        self.expect("main h2", "0 matches")
+        self.find(".subject input").send_keys(Keys.CONTROL, "a", Keys.NULL, "Roberd", Keys.ENTER)
+        self.expect("td .id", "c")
+        self.browser.refresh()
+        self.expect("td .id", "c")
+        self.check_screen()
+        for view, sign in ("groups", ".chips"), ("group&id=b", ".graph"), ("memory", ".strip"):
+            self.open(f"collection=people&view={view}")
+            self.find(sign)
+            self.check_screen()
+
+    def test_bad_rows_stop_a_load_unless_they_are_skipped(self) -> None:
+        self.open("view=records&collection=c")
+        self.choose(self.write("hashes.txt", "00000000000000f0 a\n<img> b\n"))
+        self.find("[name=on_error]")
+        self.find(".panel .primary").click()
+        self.assertNotRegex(self.find(".outcome .error").text, "on_error|curl|=")
+        self.assertEqual(self.record_count(), 0)
+        Select(self.find("[name=on_error]")).select_by_value("skip")
+        self.find(".panel .primary").click()
+        self.expect(".notice p", "Stored 1 record.", "Left out 1 bad row.")
+        self.assertNotRegex(self.find(".notice").text, "⟦|encoding")
+
+    def test_a_file_that_was_edited_is_named(self) -> None:
+        self.open("view=records&collection=c")
+        self.choose(self.write("hashes.txt", "00000000000000f0\n"))
+        self.find("[name=on_error]")
+        self.write("hashes.txt", "00000000000000f0\n" * 2)
+        self.find(".panel .primary").click()
+        self.expect("main .error", "hashes.txt was changed or moved after it was chosen. Choose it again.")
+
+    def test_a_load_shows_progress_and_is_cancelled(self) -> None:
+        self.open("view=records&collection=c")
+        self.choose(self.write("hashes.txt", "00000000000000f0\n" * 200_000))
+        self.find("[name=on_error]")
+        self.slow_down_uploads()
+        self.find(".panel .primary").click()
+        wait_for(lambda: 0 < self.find(".task progress").get_property("value") < 1)
+        self.check_screen()
+        self.press(Keys.ENTER)
+        self.expect(".notice", "Cancelled. What was stored until then stays in the collection.")
+        self.assertEqual(self.record_count(), 0)
+
+    def test_a_learnt_rule_becomes_a_collection(self) -> None:
+        self.open("view=collections")
+        self.offer(self.write("my people.csv", TABLE, "cp1252"))
+        self.find(".offer button").send_keys(Keys.ENTER)
+        self.expect(".outcome p", "Stored 3 records. Matched another: 1.")
+        self.check_screen()
+        self.find(".offer button").click()
+        self.expect(".error button", "Collection name")
+        self.assertEqual(self.server.get("/v1/collections/my-people/groups").rows()[0]["ids"], [MARKUP, "b"])
+
+    def test_pictures_are_loaded_and_searched(self) -> None:
+        self.replace_collection({"metric": "pdq"})
+        self.open("view=records&collection=c")
+        self.choose(
+            self.picture(f"{MARKUP}.png", 1, 40), self.write("bad.jpg", "no"), self.picture("b.png", 2, 40)
+        )
+        self.find(".panel .primary").click()
+        self.expect("td .id", f"{MARKUP}.png", "b.png")
+        self.expect(".broken b", "bad.jpg")
+        self.open("view=search&collection=c")
+        self.find(".search")
+        self.choose(self.picture("small.jpg", 1, 25))
+        self.expect("td .id", f"{MARKUP}.png")
+        self.check_screen()
+
+    def test_pictures_are_grouped_as_the_command_does(self) -> None:
+        made = [("a.jpg", 1, 25), (f"{MARKUP}.png", 1, 40), ("a.tif", 1, 30), ("alone.png", 3, 30)]
+        made += [("b copy.png", 2, 30), ("c.png", 2, 30), ("b.png", 2, 30)]
+        paths = [self.picture(*each) for each in made]
+        command = [PROGRAMS / "nearjoin", "dedup", self.folder]
+        cache = {"XDG_CACHE_HOME": self.enterContext(tempfile.TemporaryDirectory())}
+        kept = subprocess.run(command, env=cache, check=True, capture_output=True, text=True).stdout
+        self.open("view=collections")
+        self.show_pictures(*paths, self.write("<img>.jpg", "no picture"))
+        self.expect("main h2", "4 duplicates in 2 groups among 7 pictures")
+        self.expect(".copy .id", "a.tif", "a.jpg", "c.png", "b copy.png")
+        self.assertCountEqual(
+            [*self.texts(".kept .id"), "alone.png"], [Path(p).name for p in kept.splitlines()]
+        )
+        self.expect(".broken b", "<img>.jpg")
+        drawn = "return Array.from(document.querySelectorAll('canvas'), (canvas) => canvas.height)"
+        wait_for(lambda: self.browser.execute_script(drawn) == [180] * 6)
+        self.check_screen()
+
+    def test_reading_pictures_is_cancelled_and_started_again(self) -> None:
+        paths = [self.picture(name, 1, 60) for name in ("a.tif", "b.tif")]
+        self.open("view=collections")
+        self.find("main h1")
+        self.slow_down_uploads()
+        self.show_pictures(*paths)
+        self.expect(".task span", "Read 0 of 2 pictures")
+        self.press(Keys.ENTER)
+        self.expect(".task button", "Start again")
+        self.browser.delete_network_conditions()
+        self.find(".task button").click()
+        self.expect(".kept .id", "a.tif")
+
+    def test_the_read_key_is_offered_no_change(self) -> None:
+        self.server = self.start_server("--api-key", "to-write", "--read-key", "to-read", key="to-write")
+        self.store("00000000000000f0 a\n")
+        for key, may_write in ("to-write", True), ("to-read", False):
+            self.assertEqual(self.server.get("/v1/access", headers=bearer(key)).json(), {"write": may_write})
+            self.open("view=collections")
+            self.find("dialog[open] input").send_keys(key, Keys.ENTER)
+            for place, sign in (
+                ("collections", "td .id"),
+                ("records", "td .value"),
+                ("group&id=a", ".card.value"),
+            ):
+                self.open(f"collection=c&view={place}")
+                self.find(sign)
+                self.assertEqual(bool(self.texts("main .delete, main form")), may_write)
+            if may_write:
+                self.find("#forget-key").click()
+        self.offer(self.write("people.csv", TABLE))
+        self.expect("main", "none")
+        self.open("view=collections")
+        self.show_pictures(self.picture("a.png", 1, 30), self.picture("b.png", 1, 40))
+        self.expect(".kept .id", "b.png")
