@@ -33,6 +33,22 @@ export function pathOf(name) {
   throw new Error("a collection's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
 }
 
+/**
+ * A browser will not send a file that has changed since it was chosen, and does not say why.
+ * @param {unknown} body
+ */
+async function checkUnchanged(body) {
+  for (const part of body instanceof FormData ? body.values() : [body]) {
+    if (!(part instanceof File)) continue;
+    await part
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new Error(`${part.name} was changed or moved after it was chosen. Choose it again.`);
+      });
+  }
+}
+
 /** Its calls end when the signal is raised. A refusal is thrown with the fields of the server's error. */
 export class Api {
   /** @param {AbortSignal} signal */
@@ -55,7 +71,8 @@ export class Api {
       headers: { ...upload.headers, ...(key && { Authorization: `Bearer ${key}` }) },
       cache: "no-store",
       signal: this.signal,
-    }).catch((cause) => {
+    }).catch(async (cause) => {
+      await checkUnchanged(upload.body);
       throw new Error(`The server gave no answer: ${cause.message}`);
     });
     if (response.ok) return response;

@@ -83,7 +83,8 @@ export function select(name, labels, chosen) {
  * The box that holds a control and its label.
  * @param {Element} control
  */
-export const groupOf = (control) => control.closest("fieldset") ?? control.closest("label");
+export const groupOf = (control) =>
+  /** @type {HTMLElement} */ (control.closest("fieldset") ?? control.closest("label"));
 
 /**
  * @param {keyof HTMLElementTagNameMap} tag
@@ -108,6 +109,15 @@ const STEPS = new Map([
   ["create_collection", "Collections lists those that there are"],
 ]);
 
+/** @param {HTMLElement} control */
+function leadTo(control) {
+  control.closest("details")?.setAttribute("open", "");
+  // A panel that is not shown has a button that shows it.
+  const panel = control.closest("[id][hidden]");
+  if (panel) document.querySelector(`[aria-controls="${panel.id}"]`)?.dispatchEvent(new Event("click"));
+  control.focus();
+}
+
 /**
  * Fills a blank of an error's draft. An option becomes the label of its field, which leads there.
  * @param {string} blank
@@ -116,12 +126,13 @@ function filled(blank) {
   const [, name, mark, rest] = blank.match(/^([a-z_]+)([=:]?)(.*)$/s) ?? [];
   if (!name) return blank;
   if (mark === ":") return STEPS.get(name) ?? rest;
+  /** @type {HTMLSelectElement | null} */
   const control = document.querySelector(`main [name="${name}"]:enabled`);
-  const label = control ? groupOf(control).firstChild.textContent : name.replaceAll("_", " ");
+  const label = control ? groupOf(control).firstChild?.textContent : name.replaceAll("_", " ");
   const choice = Array.from(control?.options ?? []).find(({ value }) => value === rest);
   const words = rest ? `${label}: ${choice?.text ?? rest}` : label;
   if (!control) return words;
-  return html("button", { type: "button", class: "to-field", onclick: () => control.focus() }, words);
+  return html("button", { type: "button", class: "to-field", onclick: () => leadTo(control) }, words);
 }
 
 /** @param {{message: string, draft?: string}} error */

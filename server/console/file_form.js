@@ -64,6 +64,7 @@ const allSettings = () => [
  * @param {import("./file_reading.js").Inspection} inspection
  */
 export function settingFields(inspection) {
+  /** @type {Record<string, any>} */
   const suggested = { ...FIRST_TRY, ...inspection.settings };
   const labels = metrics.filter(comparesValues).map(({ name, summary }) => [name, `${name}: ${summary}`]);
   return [
@@ -90,10 +91,12 @@ export function fitToMetric(form) {
     const setting = settingOf(metric, name);
     const isChosen = metric.one_of.includes(name) ? form.threshold.value === name : undefined;
     const applies = name === "encoding" ? metric.values === "hash" : (isChosen ?? setting);
-    for (const control of form.querySelectorAll(`[name="${name}"]`)) {
+    /** @type {NodeListOf<HTMLInputElement>} */
+    const controls = form.querySelectorAll(`[name="${name}"]`);
+    for (const control of controls) {
       control.disabled = groupOf(control).hidden = !applies;
       control.required = Boolean(isChosen ?? setting?.required);
-      if (stepOf(setting)) control.step = stepOf(setting);
+      if (setting) control.step = stepOf(setting) ?? "";
     }
   }
 }
@@ -108,4 +111,55 @@ export function queryOf(form) {
   data.delete("threshold");
   const given = Array.from(data.keys(), (name) => [name, data.getAll(name).join(",")]);
   return Object.fromEntries(given.filter(([, value]) => value));
+}
+
+/**
+ * The parameters of the comparison. A list of columns cannot hold a name with a comma, but a rule can.
+ * @param {HTMLFormElement} form
+ * @returns {Record<string, string>}
+ */
+export function comparisonOf(form) {
+  const query = queryOf(form);
+  const columns = new FormData(form).getAll("value_field").map(String);
+  if (columns.length < 2 || !columns.some((name) => name.includes(","))) return query;
+  /** @type {Record<string, unknown>} */
+  const rule = { field: columns, metric: query.metric };
+  for (const setting of metricOf({ metric: query.metric }).settings) {
+    const value = query[setting.name];
+    if (value)
+      rule[setting.name] = stepOf(setting)
+        ? Number(value)
+        : setting.type === "array"
+          ? value.split(",")
+          : value;
+  }
+  return { rule: JSON.stringify(rule), id_field: query.id_field, encoding: query.encoding };
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} name of the control that was changed
+ * @param {Map<string, string[]>} chosen
+ */
+export function remember(form, name, chosen) {
+  chosen.set(name, new FormData(form).getAll(name).map(String));
+}
+
+/**
+ * Sets the controls as they were remembered, unless a choice is no longer offered.
+ * @param {HTMLFormElement} form
+ * @param {Map<string, string[]>} chosen
+ */
+export function restore(form, chosen) {
+  for (const [name, values] of chosen) {
+    const inputs = Array.from(form.querySelectorAll("input")).filter((input) => input.name === name);
+    const menu = Array.from(form.querySelectorAll("select")).find((each) => each.name === name);
+    if (menu) {
+      if (Array.from(menu.options).some(({ value }) => value === values[0])) menu.value = values[0];
+    } else if (inputs[0]?.type !== "checkbox") {
+      for (const input of inputs) input.value = values[0];
+    } else if (!values.length || inputs.some(({ value }) => values.includes(value))) {
+      for (const input of inputs) input.checked = values.includes(input.value);
+    }
+  }
 }

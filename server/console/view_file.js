@@ -1,165 +1,139 @@
-// Takes a file, shows its duplicates and gives it back without them.
+// Takes a table, two tables or pictures, and shows what in them is the same.
 
-import { Api } from "./api.js";
-import { sideBySide } from "./differences.js";
-import { awaiting, errorBox, html, note, pagedTable, row } from "./dom.js";
-import { fitToMetric, queryOf, settingFields } from "./file_form.js";
-import { readingFields, readingReport, uploadOf } from "./file_reading.js";
-import { bytes, closeness, closenessName, counted, figure, metaText } from "./format.js";
+import { errorBox, field, html, note, select } from "./dom.js";
+import { downloads } from "./downloads.js";
+import { byMetric } from "./file_duplicates.js";
+import { byEntities, noDecisions } from "./file_entities.js";
+import { queryOf } from "./file_form.js";
+import { inspect, readingFields, readingReport, suitsAMetric } from "./file_reading.js";
+import { bytes } from "./format.js";
+import { isPicture } from "./picture_files.js";
+import { showPictures } from "./pictures.js";
+import { Work } from "./work.js";
 
-/**
- * @typedef {import("./api.js").Item} Item
- * @typedef {Item & {line: number, distance: number, similarity?: number, kept: Item}} Dropped
- */
-
-const MOST_LISTED = 10000;
-
-/**
- * @param {Api} api
- * @param {File} file
- * @param {Record<string, string>} query
- */
-function downloadButton(api, file, query) {
-  async function download() {
-    button.disabled = true;
-    try {
-      const href = URL.createObjectURL(await (await api.call("/v1/dedup", query, uploadOf(file))).blob());
-      api.signal.addEventListener("abort", () => URL.revokeObjectURL(href));
-      html("a", {
-        href,
-        download: file.name.replace(/\.gz$/i, "").replace(/(\.\w+)?$/, "-cleaned$1"),
-      }).click();
-    } catch (error) {
-      button.parentElement?.after(errorBox(error));
-    }
-    button.disabled = false;
-  }
-  const button = html(
-    "button",
-    { class: "primary", id: "download", onclick: download },
-    "Download the cleaned file",
-  );
-  return button;
-}
+const WAYS = { entities: "a rule learnt from the rows", metric: "a metric and a threshold" };
 
 /**
- * @param {Item} item
- * @param {Node} value
- */
-const itemCell = ({ id, meta }, value) =>
-  html("div", {}, html("span", { class: "id" }, id), value, note(metaText(meta)));
-
-/**
- * @param {Api} api
- * @param {File} file
- * @param {Record<string, string>} query
- */
-async function duplicates(api, file, query) {
-  /** @type {Dropped[]} */
-  const dropped = [];
-  let total = 0;
-  const asked = { ...query, output: "dropped", include: "value,meta" };
-  for await (const answer of api.rows("/v1/dedup", asked, uploadOf(file))) {
-    if (++total <= MOST_LISTED) dropped.push(answer);
-  }
-  if (!total) return [html("h2", {}, "No duplicates"), note("No row is this close to an earlier one.")];
-
-  const settings = { metric: query.metric, tokens: query.tokens, ignore: query.ignore?.split(",") };
-  const list = await pagedTable(["Line", "Dropped", "Kept", closenessName(settings)], dropped, (copy) => {
-    const values = sideBySide(copy.kept.value, copy.value, settings);
-    return row(figure(copy.line), itemCell(copy, values[1]), itemCell(copy.kept, values[0]), closeness(copy));
-  });
-  return [
-    html(
-      "div",
-      { class: "title" },
-      html("h2", {}, counted(total, "duplicate")),
-      downloadButton(api, file, query),
-    ),
-    list,
-    total > dropped.length &&
-      note(`The first ${figure(dropped.length)} are listed. The cleaned file is without all of them.`),
-  ];
-}
-
-/**
- * Shows how the file was read and the settings for it, and its duplicates anew at each change.
+ * Shows how the files were read and what was found in them, anew whenever the user changes how.
  * @param {AbortSignal} signal
- * @param {File} file
- * @param {Record<string, string>} reading the parameters that the user chose to read it with
+ * @param {File[]} files one or two
+ * @param {() => void} swap
  */
-async function findings(signal, file, reading) {
-  /** @type {import("./file_reading.js").Inspection} */
-  const inspection = await new Api(signal).json("/v1/inspect", reading, uploadOf(file));
-  const asInspected = { format: inspection.format, header: inspection.settings.header, ...reading };
-  const form = html(
-    "form",
-    { class: "card padded", onsubmit: (event) => event.preventDefault(), onchange: find },
-    readingReport(inspection),
-    html("div", {}, settingFields(inspection)),
-  );
-  const results = html("div", { id: "results" });
-  let superseded = new AbortController();
-
-  function find() {
-    superseded.abort();
-    superseded = new AbortController();
-    fitToMetric(form);
-    const api = new Api(AbortSignal.any([signal, superseded.signal]));
-    const query = { ...asInspected, ...queryOf(form) };
-    results.replaceChildren(form.reportValidity() ? awaiting(duplicates(api, file, query)) : "");
-  }
-  find();
-  return [form, results];
-}
-
-/**
- * Has the file read anew whenever the user changes how.
- * @param {AbortSignal} signal
- * @param {File} file
- */
-function workbench(signal, file) {
-  const form = html(
-    "form",
-    { class: "card padded fields", onsubmit: (event) => event.preventDefault(), onchange: read },
-    html("div", { class: "wide" }, html("h2", { class: "id" }, file.name), note(bytes(file.size))),
-    readingFields(file),
-  );
+function workbench(signal, files, swap) {
+  const work = new Work(signal);
+  const decisions = noDecisions();
+  /** @type {Map<string, string[]>} */
+  const settings = new Map();
   const found = html("div");
-  let superseded = new AbortController();
+  const sources = files.map((file, i) => {
+    const summary = html("summary", {}, "How to read it");
+    const sample = html("div");
+    const form = html(
+      "form",
+      { class: "fields", onsubmit: (event) => event.preventDefault(), onchange: read },
+      readingFields(file, i ? "other_" : ""),
+    );
+    const element = html(
+      "div",
+      {},
+      html("div", { class: "heading" }, html("h2", { class: "id" }, file.name), note(bytes(file.size))),
+      html("details", { id: i ? "other-reading" : "reading" }, summary, form, sample),
+    );
+    return { file, summary, sample, form, element };
+  });
+  const way = select("way", WAYS);
+  let isWayChosen = files.length > 1;
+  way.addEventListener("change", () => {
+    isWayChosen = true;
+    read();
+  });
+  /** @type {Promise<import("./downloads.js").Way | undefined>} */
+  let current;
+  const saving = downloads(signal, files[0], () => current);
+
+  /** @param {import("./api.js").Api} api */
+  async function start(api) {
+    const reading = Object.assign({}, ...sources.map(({ form }) => queryOf(form)));
+    const tables = [];
+    for (const [i, { file, summary, sample }] of sources.entries()) {
+      const inspected = async (/** @type {Record<string, string>} */ more) => {
+        const inspection = await inspect(api, file, { ...reading, ...more }, i > 0);
+        const report = readingReport(inspection);
+        summary.textContent = report.summary;
+        sample.replaceChildren(report.sample);
+        return inspection;
+      };
+      /** @type {import("./match_api.js").Table} */
+      const table = {
+        file,
+        inspection: await inspected({}),
+        async inspectAs(more) {
+          table.inspection = await inspected(more);
+        },
+      };
+      tables.push(table);
+    }
+    if (files.length > 1) reading.other_format ??= tables[1].inspection.format;
+    if (!isWayChosen) way.value = suitsAMetric(tables[0].inspection) ? "metric" : "entities";
+    const chosen =
+      way.value === "metric"
+        ? byMetric(api.signal, tables[0], reading, settings)
+        : byEntities(api.signal, tables, reading, decisions);
+    saving.offer(chosen.kinds);
+    found.replaceChildren(chosen.element);
+    return chosen;
+  }
 
   function read() {
-    superseded.abort();
-    superseded = new AbortController();
-    const either = AbortSignal.any([signal, superseded.signal]);
-    found.replaceChildren(awaiting(findings(either, file, queryOf(form))));
+    found.replaceChildren();
+    work.run("Reading", (api) => {
+      const started = start(api);
+      current = started.catch(() => undefined);
+      return started;
+    });
   }
   read();
-  return [form, found];
+  const choices = html(
+    "div",
+    { class: "fields spread" },
+    files.length < 2
+      ? field("Compare by", way)
+      : html("button", { id: "swap", onclick: swap }, "Swap the tables"),
+    saving.bar,
+  );
+  const card = html("div", { class: "card padded stack" }, ...sources.map(({ element }) => element), choices);
+  return [card, ...saving.statuses, work.status, found];
 }
 
-/** @param {Api} api */
+/** @param {import("./api.js").Api} api */
 export async function fileView(api) {
   // A key is asked for now, not after an upload.
   await api.call("/v1/collections");
   const bench = html("div");
   let replaced = new AbortController();
-  /** @param {File} [file] */
-  function take(file) {
-    if (!file) return;
+  /** @param {FileList | File[] | null} [list] */
+  function take(list) {
+    const files = Array.from(list ?? []);
+    picker.value = "";
+    if (!files.length) return;
     replaced.abort();
     replaced = new AbortController();
     zone.classList.add("used");
-    bench.replaceChildren(...workbench(AbortSignal.any([api.signal, replaced.signal]), file));
-    picker.value = "";
+    const swap = () => take(files.toReversed());
+    const container = html("div");
+    bench.replaceChildren(container);
+    if (files.some(isPicture)) showPictures(files, container);
+    else if (files.length > 2)
+      container.append(errorBox(new Error("Choose one table or two, or any number of pictures.")));
+    else container.append(...workbench(AbortSignal.any([api.signal, replaced.signal]), files, swap));
   }
   /** @type {HTMLInputElement} */
-  const picker = html("input", { type: "file", onchange: () => take(picker.files?.[0]) });
+  const picker = html("input", { type: "file", multiple: true, onchange: () => take(picker.files) });
   const zone = html(
     "label",
     { class: "drop" },
-    html("strong", {}, "Drop a file here, or choose one"),
-    note("Lines, CSV, TSV or JSON, gzipped or not. The server stores none of it."),
+    html("strong", {}, "Drop a table, two tables or pictures here, or choose them"),
+    note("CSV, TSV, JSON or lines, gzipped or not. The server stores none of it."),
     picker,
   );
 
@@ -167,7 +141,7 @@ export async function fileView(api) {
   function drag(event) {
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");
-    if (event.type === "drop") take(event.dataTransfer?.files[0]);
+    if (event.type === "drop") take(event.dataTransfer?.files);
   }
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"]))
     addEventListener(type, drag, { signal: api.signal });

@@ -53,7 +53,7 @@ class Files(ApiTest):
         self.server.get("/console/absent.js").error(404, "not_found")
 
 
-class Console(ApiTest):
+class BrowserTest(ApiTest):
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
@@ -91,8 +91,13 @@ class Console(ApiTest):
         (self.folder / name).write_bytes(content)
         self.find("[type=file]").send_keys(str(self.folder / name))
 
-    def download(self, name):
-        self.find("#download").click()
+    def by_metric(self):
+        self.find("#reading th")
+        Select(self.find("[name=way]")).select_by_value("metric")
+
+    def download(self, name, button="#download-cleaned"):
+        (self.folder / name).unlink(missing_ok=True)
+        self.find(button + ":not([hidden])").click()
         wait_for(lambda: (self.folder / name).exists() and (self.folder / name).stat().st_size)
         return (self.folder / name).read_text()
 
@@ -101,6 +106,8 @@ class Console(ApiTest):
         self.server.call("PUT", C, settings).ok()
         self.store([{"id": name, "value": value} for name, value in values.items()])
 
+
+class Console(BrowserTest):
     def test_a_dropped_file_is_cleaned(self):
         kept = f"00000000000000f0 {MARKUP}\nffffffff00000000 far\n"
         self.open()
@@ -119,6 +126,7 @@ class Console(ApiTest):
         table = (reference.ROOT / "docs/sample-customers.csv").read_bytes()
         self.open()
         self.choose("customers.csv.gz", gzip.compress(table))
+        self.by_metric()
         self.expect("#results h2", "3 duplicates")
         Select(self.find("[name=id_field]")).select_by_value("No")
         self.find("[value=City][type=checkbox]").click()
@@ -137,8 +145,10 @@ class Console(ApiTest):
         self.expect("td .id", "3", "9007199254740993")
         self.expect("mark", "x", "c")
         self.choose("b.csv", b'id,text\na,"one,\n""two"""\nb,"one,\n""too"""\n')
+        self.by_metric()
         self.expect("td .value", 'one,\n"too"', 'one,\n"two"')
         self.choose("c.tab", b"id\ttext\nc\tthree\nd\tthere\n")
+        self.by_metric()
         self.expect("td .id", "d", "c")
 
     def test_it_shows_how_the_server_read_the_file(self):
@@ -147,6 +157,8 @@ class Console(ApiTest):
         self.expect("#reading summary", "Read as CSV, with the header on line 2: 2 rows")
         self.expect("#reading th", "No", "Name", "City")
         self.choose("b.csv", b"Martha Lang,Graz\nMarhta Lang,Graz\n")
+        self.by_metric()
+        self.find("#reading summary").click()
         self.find("[name=header]").send_keys("none", Keys.TAB)
         self.expect("#reading summary", "Read as CSV, without a header: 2 rows")
         self.expect("td .id", "2", "1")
@@ -173,6 +185,45 @@ class Console(ApiTest):
         self.browser.switch_to.active_element.send_keys("windows-1252", Keys.TAB)
         self.expect("#results h2", "No duplicates")
 
+    def test_settings_outlast_a_charset_and_the_first_click_downloads(self):
+        self.open()
+        self.choose("words.txt", b"abcdef\nabcxyz\n")
+        self.expect("#results h2", "No duplicates")
+        self.find("[name=radius]").send_keys(Keys.CONTROL, "a", Keys.NULL, "3")
+        self.assertEqual(self.download("words-cleaned.txt"), "abcdef\n")
+        self.find("#reading summary").click()
+        self.find("[name=charset]").send_keys("windows-1252")
+        self.assertEqual(self.download("words-cleaned.txt"), "abcdef\n")
+        self.assertEqual(self.find("[name=radius]").get_attribute("value"), "3")
+
+    def test_an_edited_file_is_named_as_such(self):
+        self.open()
+        self.choose("edited.txt", b"one\none\n")
+        self.expect("#results h2", "1 duplicate")
+        (self.folder / "edited.txt").write_text("one\ntwo\nthree\n")
+        os.utime(self.folder / "edited.txt", (1, 1))
+        self.find("#download-cleaned").click()
+        self.expect("main .error", "edited.txt was changed or moved after it was chosen. Choose it again.")
+
+    def test_hashes_are_compared_as_hashes(self):
+        self.open()
+        for name, content in (
+            ("table.csv", b"path,width,phash\na,1,00000000000000f0\nb,2,00000000000000ff\n"),
+            ("base64.txt", b"AAAAAAAAAPA=\nAAAAAAAAAP8=\n"),
+            ("damaged.txt", b"00000000000000f0\n00000000000000ff\nfailed\n"),
+        ):
+            self.choose(name, content)
+            self.expect("h2.id", name)
+            self.assertEqual(self.find("[name=metric]").get_attribute("value"), "hamming", name)
+
+    def test_a_columns_name_may_have_a_comma(self):
+        self.open()
+        self.choose("comma.csv", b'id,"Name, full",Town\na,Ann Lee,Graz\nb,Ann Lea,Graz\nc,Ann Lee,Ulm\n')
+        self.by_metric()
+        self.expect("#results h2", "2 duplicates")
+        self.find("[value=Town][type=checkbox]").click()
+        self.expect("td .id", "b", "a")
+
     def test_the_form_has_each_metrics_settings(self):
         self.open()
         for metric in self.server.get("/v1/metrics").json()["metrics"]:
@@ -185,7 +236,7 @@ class Console(ApiTest):
             self.expect("#results h2", "1 duplicate")
             Select(self.find("[name=metric]")).select_by_value(metric["name"])
             self.expect("#results h2", "1 duplicate")
-            controls = self.browser.find_elements(By.CSS_SELECTOR, "form:has(#reading) [name]:enabled")
+            controls = self.browser.find_elements(By.CSS_SELECTOR, "#settings [name]:enabled")
             self.assertEqual(
                 {control.get_attribute("name") for control in controls} - {"metric", "threshold", "encoding"},
                 {setting["name"] for setting in metric["settings"]} - set(metric["one_of"][1:]),
