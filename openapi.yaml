@@ -897,13 +897,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [hash, value, width, height]
+                required: [hash, value, width, height, inside_width, inside_height]
                 additionalProperties: false
                 properties:
                   hash: {type: string, description: In hex.}
                   value: {type: string, description: What stands for the picture in a row under this metric.}
                   width: {type: integer}
                   height: {type: integer}
+                  inside_width: {type: integer, description: "Without the plain border, if `pdq` found one; otherwise 0."}
+                  inside_height: {type: integer}
             image/jpeg:
               schema: {type: string, format: binary}
         default: {$ref: "#/components/responses/Error"}

@@ -43,7 +43,9 @@ void hash_picture(Call& call) {
   const formats::Picture picture = picture_in(source, call.options.value("metric") == "pdq" ? pdq : phash);
   formats::JsonWriter json(call.out);
   json.begin_object().key("hash").text(picture.hash).key("value").text(picture.value);
-  json.key("width").number(picture.width).key("height").number(picture.height).end_object().end_line();
+  json.key("width").number(picture.width).key("height").number(picture.height);
+  json.key("inside_width").number(picture.inside_width).key("inside_height").number(picture.inside_height);
+  json.end_object().end_line();
 }
 
 }  // namespace nearjoin::engine

@@ -40,7 +40,7 @@ BOOST_DESCRIBE_STRUCT(StoredRow, (), (line, id, stored, matches, total))
 BOOST_DESCRIBE_STRUCT(Stored, (),
                       (stored, unchanged, skipped, empty, matched, failed, errors, results, replaced))
 BOOST_DESCRIBE_STRUCT(Deleted, (), (deleted, missing))
-BOOST_DESCRIBE_STRUCT(Picture, (), (hash, value, width, height))
+BOOST_DESCRIBE_STRUCT(Picture, (), (hash, value, width, height, inside_width, inside_height))
 BOOST_DESCRIBE_STRUCT(Column, (), (name, kind, filled, distinct))
 BOOST_DESCRIBE_STRUCT(Inspection, (), (format, header, rows, columns, sample))
 BOOST_DESCRIBE_STRUCT(Link, (), (a, b))

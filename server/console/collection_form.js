@@ -84,7 +84,7 @@ export function offerCollection({ rule, file, reading }) {
       await create(collection, { rule: typeof rule === "string" ? JSON.parse(rule) : rule }, task.signal);
       unfinished = collection;
     }
-    const query = { ...reading, id_field: reading.id_field || suggested.id_field };
+    const query = { ...reading, header: suggested.header, id_field: suggested.id_field };
     const loaded = await loadRows(collection, file, query, task);
     unfinished = "";
     return [

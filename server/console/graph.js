@@ -8,7 +8,7 @@ import { clipped } from "./format.js";
  * @typedef {{x: number, y: number}} Point
  */
 
-const WIDTH = 1000;
+const WIDEST = 1000;
 const MARGIN = { x: 110, y: 34 };
 const LONGEST_EDGE = 150;
 const MOST_LABELLED = 24;
@@ -97,10 +97,12 @@ function fitted(values, room, most) {
 export function drawGraph(vertices, pairs, links) {
   const few = vertices.length <= MOST_LABELLED;
   const points = levelled(layOut(hopsBetween(vertices.length, [...pairs, ...links])));
+  // On a narrow screen the points move closer, so that the labels keep their size.
+  const width = Math.min(WIDEST, Math.max(innerWidth, 3 * MARGIN.x));
   const stretch = few ? 1 : 3;
   const xs = fitted(
     points.map((p) => p.x),
-    WIDTH - 2 * MARGIN.x,
+    width - 2 * MARGIN.x,
     1.5 * stretch * LONGEST_EDGE,
   );
   const ys = fitted(
@@ -133,7 +135,7 @@ export function drawGraph(vertices, pairs, links) {
     "svg",
     {
       class: "graph",
-      viewBox: `${-WIDTH / 2} ${-height / 2} ${WIDTH} ${height}`,
+      viewBox: `${-width / 2} ${-height / 2} ${width} ${height}`,
       "aria-label": "The group as a graph",
     },
     lines("pair", pairs),

@@ -4,11 +4,12 @@ import { Api } from "./api.js";
 import { html, note } from "./dom.js";
 import { bytes, counted, figure } from "./format.js";
 import { brokenList, isBroken, pathIn, pictureUpload, thumbnail } from "./picture_files.js";
+import { bestFirst } from "./picture_ranking.js";
 import { runTask } from "./task.js";
 import { requireUnchanged } from "./writes.js";
 
 /**
- * @typedef {{file: File, value: string, width: number, height: number, distance?: number}} Picture
+ * @typedef {import("./picture_ranking.js").Picture} Picture
  * @typedef {import("./task.js").Task} Task
  */
 
@@ -44,28 +45,12 @@ async function hashAll(files, { signal, report }) {
 }
 
 /**
- * The order of `nearjoin dedup`: most pixels, then most bytes, then the shortest path, then by path.
- * @param {Picture} a
- * @param {Picture} b
- */
-function betterFirst(a, b) {
-  const [pathA, pathB] = [pathIn(a.file), pathIn(b.file)];
-  const lengthOf = (/** @type {string} */ path) => new TextEncoder().encode(path).length;
-  return (
-    b.width * b.height - a.width * a.height ||
-    b.file.size - a.file.size ||
-    lengthOf(pathA) - lengthOf(pathB) ||
-    Number(pathA > pathB) - Number(pathA < pathB)
-  );
-}
-
-/**
  * Each group starts with the picture to keep. Ids are places, since two files may have the same name.
  * @param {Api} api
  * @param {Picture[]} pictures
  */
 async function groupsOf(api, pictures) {
-  const ranked = pictures.toSorted(betterFirst);
+  const ranked = bestFirst(pictures);
   const body = ranked.map(({ value }, id) => `${JSON.stringify({ id, value })}\n`).join("");
   /** @type {Picture[][]} */
   const groups = ranked.map((picture) => [picture]);
@@ -135,7 +120,7 @@ async function findings(files, task) {
     ? `${counted(copies, "duplicate")} in ${counted(groups.length, "group")}`
     : "No duplicates";
   const advice = copies
-    ? "The picture with the most pixels is the one to keep. Your files are left as they are."
+    ? "The one to keep has the most pixels, an added border aside. Your files are left as they are."
     : "Drop two or more pictures at once to compare them: JPEG, PNG, WebP, GIF, TIFF, HEIC or AVIF.";
   const title = html("h2", {}, `${found} among ${counted(pictures.length, "picture")}`);
   return [

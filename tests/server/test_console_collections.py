@@ -90,6 +90,11 @@ class Collections(ApiTest):
         blobs.unlink()
         return self.folder / name
 
+    def kept_by_the_command(self) -> list[str]:
+        cache = {"XDG_CACHE_HOME": self.enterContext(tempfile.TemporaryDirectory())}
+        kept = subprocess.check_output([PROGRAMS / "nearjoin", "dedup", self.folder], env=cache, text=True)
+        return [Path(path).name for path in kept.splitlines()]
+
     def call_with_files(self, call: str, *paths: Path) -> None:
         """Runs a line of script that has `files` and an empty `box` on the page."""
         self.find("main h1")
@@ -266,28 +271,39 @@ class Collections(ApiTest):
         self.expect(".broken b", "bad.jpg")
         self.open("view=search&collection=c")
         self.find(".search")
-        self.choose(self.picture("small.jpg", 1, 25))
+        self.choose(self.picture("small.jpg", 1, 38))
         self.expect("td .id", f"{MARKUP}.png")
         self.check_screen()
 
     def test_pictures_are_grouped_as_the_command_does(self) -> None:
-        made = [("a.jpg", 1, 25), (f"{MARKUP}.png", 1, 40), ("a.tif", 1, 30), ("alone.png", 3, 30)]
+        made = [("a.jpg", 1, 36), (f"{MARKUP}.png", 1, 40), ("a.tif", 1, 38), ("alone.png", 3, 30)]
         made += [("b copy.png", 2, 30), ("c.png", 2, 30), ("b.png", 2, 30)]
         paths = [self.picture(*each) for each in made]
-        command = [PROGRAMS / "nearjoin", "dedup", self.folder]
-        cache = {"XDG_CACHE_HOME": self.enterContext(tempfile.TemporaryDirectory())}
-        kept = subprocess.run(command, env=cache, check=True, capture_output=True, text=True).stdout
+        kept = self.kept_by_the_command()
         self.open("view=collections")
         self.show_pictures(*paths, self.write("<img>.jpg", "no picture"))
         self.expect("main h2", "4 duplicates in 2 groups among 7 pictures")
         self.expect(".copy .id", "a.tif", "a.jpg", "c.png", "b copy.png")
-        self.assertCountEqual(
-            [*self.texts(".kept .id"), "alone.png"], [Path(p).name for p in kept.splitlines()]
-        )
+        self.assertCountEqual([*self.texts(".kept .id"), "alone.png"], kept)
         self.expect(".broken b", "<img>.jpg")
         drawn = "return Array.from(document.querySelectorAll('canvas'), (canvas) => canvas.height)"
         wait_for(lambda: self.browser.execute_script(drawn) == [180] * 6)
         self.check_screen()
+
+    def test_an_added_border_does_not_count_as_for_the_command(self) -> None:
+        self.picture("original.png", 1, 50)
+        inside = self.picture("inside.png", 2, 50)
+        for words in (
+            "embed original.png framed.png 40 40 680 530 --extend=white",
+            "embed inside.png own.png 0 75 600 600",
+            "thumbnail own.png own-small.tif 590",
+        ):
+            subprocess.run(["vips", *words.split()], cwd=self.folder, check=True)
+        inside.unlink()
+        self.open("view=collections")
+        self.show_pictures(*self.folder.iterdir())
+        self.expect(".kept .id", "own.png", "original.png")
+        self.assertCountEqual(self.texts(".kept .id"), self.kept_by_the_command())
 
     def test_reading_pictures_is_cancelled_and_started_again(self) -> None:
         paths = [self.picture(name, 1, 60) for name in ("a.tif", "b.tif")]

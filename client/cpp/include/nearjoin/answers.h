@@ -97,6 +97,8 @@ struct Picture {
   std::string value;  // for a row; under pdq it also holds the hashes of the picture when turned
   std::uint64_t width = 0;
   std::uint64_t height = 0;
+  std::uint64_t inside_width = 0;  // without the plain border, if pdq found one
+  std::uint64_t inside_height = 0;
 };
 
 struct Column {
