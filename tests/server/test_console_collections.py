@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import reference
 from harness import PROGRAMS, ApiTest, C, bearer, wait_for
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -14,6 +15,7 @@ from selenium.webdriver.support.select import Select
 from test_console import start_browser
 
 MARKUP = "<img src=x onerror=alert(1)> &amp; #?%"
+PEOPLE = reference.ROOT / "docs/sample-people.csv"
 COLUMN = "<img src=x>, name"
 RULE = {
     "all": [{"field": COLUMN, "metric": "osa", "radius": 1}, {"field": "action", "metric": "equal"}],
@@ -61,12 +63,13 @@ class Collections(ApiTest):
     def check_screen(self) -> None:
         """Each control has a label, and nothing reaches past a phone's edge."""
         unlabelled = """return Array.from(document.querySelectorAll("main :is(input, select, textarea)"))
-                          .filter((control) => !control.labels.length).map((control) => control.outerHTML)"""
+                          .filter((control) => !control.labels.length && !control.ariaLabel)
+                          .map((control) => control.outerHTML)"""
         self.assertEqual(self.browser.execute_script(unlabelled), [])
         phone = {"width": 360, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
         past = """return Array.from(document.querySelectorAll("main *:not(svg *), dialog[open]"))
-                    .filter((node) => node.getBoundingClientRect().right > innerWidth)
+                    .filter((node) => node.checkVisibility() && node.getBoundingClientRect().right > innerWidth)
                     .map((node) => node.cloneNode().outerHTML)"""
         overflowing = self.browser.execute_script(past)
         self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
@@ -95,31 +98,9 @@ class Collections(ApiTest):
         kept = subprocess.check_output([PROGRAMS / "nearjoin", "dedup", self.folder], env=cache, text=True)
         return [Path(path).name for path in kept.splitlines()]
 
-    def call_with_files(self, call: str, *paths: Path) -> None:
-        """Runs a line of script that has `files` and an empty `box` on the page."""
-        self.find("main h1")
-        self.browser.execute_script(
-            """document.querySelector("main").replaceChildren(
-                 Object.assign(document.createElement("input"), {type: "file", multiple: true}))"""
-        )
-        self.choose(*paths)
-        self.browser.execute_script(
-            f"""const box = document.querySelector("main"), files = Array.from(box.firstChild.files);
-                box.replaceChildren();
-                return (async () => {{ {call} }})()"""
-        )
-
-    def show_pictures(self, *paths: Path) -> None:
-        self.call_with_files('(await import("/console/pictures.js")).showPictures(files, box)', *paths)
-
-    def offer(self, path: Path) -> None:
-        self.call_with_files(
-            f"""const {{offerCollection}} = await import("/console/collection_form.js");
-                const reading = {{format: "csv", charset: "windows-1252"}};
-                const rule = {json.dumps(RULE)};
-                box.append(offerCollection({{rule, file: files[0], reading}}) ?? "none")""",
-            path,
-        )
+    def drop(self, *paths: Path) -> None:
+        self.open("")
+        self.find(".drop input").send_keys("\n".join(map(str, paths)))
 
     def slow_down_uploads(self) -> None:
         self.browser.set_network_conditions(latency=0, download_throughput=-1, upload_throughput=100_000)
@@ -251,14 +232,21 @@ class Collections(ApiTest):
         self.assertEqual(self.record_count(), 0)
 
     def test_a_learnt_rule_becomes_a_collection(self) -> None:
-        self.open("view=collections")
-        self.offer(self.write("my people.csv", TABLE, "cp1252"))
+        self.drop(PEOPLE)
+        self.find(".offer")
+        self.find(".switcher button:last-child").send_keys(Keys.ENTER)
         self.find(".offer button").send_keys(Keys.ENTER)
-        self.expect(".outcome p", "Stored 3 records. Matched another: 1.")
+        link = self.find(".offer .outcome a")
+        rows = len(PEOPLE.read_text().splitlines()) - 1
+        self.assertIn(f"Stored {rows} records. Matched another", self.find(".outcome p").text)
+        self.assertEqual(link.text, "Open sample-people")
         self.check_screen()
         self.find(".offer button").click()
         self.expect(".error button", "Collection name")
-        self.assertEqual(self.server.get("/v1/collections/my-people/groups").rows()[0]["ids"], [MARKUP, "b"])
+        pairs = self.server.post("/v1/match", PEOPLE.read_bytes(), format="csv", output="pairs").rows()
+        stored = self.server.get("/v1/collections/sample-people/pairs").rows()
+        self.assertTrue(pairs)
+        self.assertLessEqual({(p["a"], p["b"]) for p in pairs}, {(p["a"], p["b"]) for p in stored})
 
     def test_pictures_are_loaded_and_searched(self) -> None:
         self.replace_collection({"metric": "pdq"})
@@ -280,8 +268,7 @@ class Collections(ApiTest):
         made += [("b copy.png", 2, 30), ("c.png", 2, 30), ("b.png", 2, 30)]
         paths = [self.picture(*each) for each in made]
         kept = self.kept_by_the_command()
-        self.open("view=collections")
-        self.show_pictures(*paths, self.write("<img>.jpg", "no picture"))
+        self.drop(*paths, self.write("<img>.jpg", "no picture"))
         self.expect("main h2", "4 duplicates in 2 groups among 7 pictures")
         self.expect(".copy .id", "a.tif", "a.jpg", "c.png", "b copy.png")
         self.assertCountEqual([*self.texts(".kept .id"), "alone.png"], kept)
@@ -300,17 +287,16 @@ class Collections(ApiTest):
         ):
             subprocess.run(["vips", *words.split()], cwd=self.folder, check=True)
         inside.unlink()
-        self.open("view=collections")
-        self.show_pictures(*self.folder.iterdir())
+        self.drop(*self.folder.iterdir())
         self.expect(".kept .id", "own.png", "original.png")
         self.assertCountEqual(self.texts(".kept .id"), self.kept_by_the_command())
 
     def test_reading_pictures_is_cancelled_and_started_again(self) -> None:
         paths = [self.picture(name, 1, 60) for name in ("a.tif", "b.tif")]
-        self.open("view=collections")
-        self.find("main h1")
+        self.open("")
+        self.find(".drop")
         self.slow_down_uploads()
-        self.show_pictures(*paths)
+        self.drop(*paths)
         self.expect(".task span", "Read 0 of 2 pictures")
         self.press(Keys.ENTER)
         self.expect(".task button", "Start again")
@@ -335,8 +321,8 @@ class Collections(ApiTest):
                 self.assertEqual(bool(self.texts("main .delete, main form")), may_write)
             if may_write:
                 self.find("#forget-key").click()
-        self.offer(self.write("people.csv", TABLE))
-        self.expect("main", "none")
-        self.open("view=collections")
-        self.show_pictures(self.picture("a.png", 1, 30), self.picture("b.png", 1, 40))
+        self.drop(PEOPLE)
+        self.find(".histogram svg rect")
+        self.expect(".offer")
+        self.drop(self.picture("a.png", 1, 30), self.picture("b.png", 1, 40))
         self.expect(".kept .id", "b.png")
