@@ -69,7 +69,8 @@ class Collections(ApiTest):
         phone = {"width": 360, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
         past = """return Array.from(document.querySelectorAll("main *:not(svg *), dialog[open]"))
-                    .filter((node) => node.checkVisibility() && node.getBoundingClientRect().right > innerWidth)
+                    .filter((node) => node.checkVisibility())
+                    .filter((node) => node.getBoundingClientRect().right > innerWidth)
                     .map((node) => node.cloneNode().outerHTML)"""
         overflowing = self.browser.execute_script(past)
         self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
