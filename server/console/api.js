@@ -35,18 +35,31 @@ export function pathOf(name) {
 
 /**
  * A browser will not send a file that has changed since it was chosen, and does not say why.
- * @param {unknown} body
+ * @param {unknown} body of a request that is about to be sent
  */
-async function checkUnchanged(body) {
+export async function requireUnchanged(body) {
   for (const part of body instanceof FormData ? body.values() : [body]) {
     if (!(part instanceof File)) continue;
-    await part
-      .slice(0, 1)
-      .arrayBuffer()
-      .catch(() => {
-        throw new Error(`${part.name} was changed or moved after it was chosen. Choose it again.`);
-      });
+    try {
+      await part.slice(0, 1).arrayBuffer();
+    } catch {
+      const message = `${part.name} was changed or moved after it was chosen. Choose it again.`;
+      throw Object.assign(new Error(message), { code: "unreadable" });
+    }
   }
+}
+
+export const NO_ANSWER = "The server gave no answer. See that it runs, and try again.";
+
+/**
+ * @param {{status: number, statusText: string}} response
+ * @param {object} [error] the server's, whose fields the result takes on
+ * @returns {Error}
+ */
+export function refusalOf({ status, statusText }, error) {
+  if (status !== 401) return Object.assign(new Error(`${status} ${statusText}`), error);
+  const cause = currentKey() ? "That key is wrong" : "This server needs a key";
+  return new Error(`${cause}. Ask whoever runs the server for one.`);
 }
 
 /** Its calls end when the signal is raised. A refusal is thrown with the fields of the server's error. */
@@ -63,6 +76,7 @@ export class Api {
    * @returns {Promise<Response>}
    */
   async call(path, query = {}, upload = {}) {
+    await requireUnchanged(upload.body);
     const given = Object.entries(query).map(([name, value]) => [name, `${value ?? ""}`]);
     const key = currentKey();
     const response = await fetch(`${path}?${new URLSearchParams(given.filter(([, value]) => value))}`, {
@@ -71,14 +85,13 @@ export class Api {
       headers: { ...upload.headers, ...(key && { Authorization: `Bearer ${key}` }) },
       cache: "no-store",
       signal: this.signal,
-    }).catch(async (cause) => {
-      await checkUnchanged(upload.body);
-      throw new Error(`The server gave no answer: ${cause.message}`);
+    }).catch(() => {
+      throw new Error(NO_ANSWER);
     });
     if (response.ok) return response;
     // A proxy's refusal need not be JSON.
     const { error } = await response.json().catch(() => ({}));
-    const refusal = Object.assign(new Error(`${response.status} ${response.statusText}`), error);
+    const refusal = refusalOf(response, error);
     if (response.status !== 401) throw refusal;
     if (key === currentKey() && !(await askForKey(refusal.message))) throw refusal;
     return this.call(path, query, upload);

@@ -1,13 +1,16 @@
 // Creates a collection: from settings, or from a rule that was just learnt, with the table's rows.
 
-import { Api, pathOf } from "./api.js";
+import { pathOf } from "./api.js";
 import { settingsControls, settingsIn } from "./collection_settings.js";
 import { address, errorBox, field, html, note } from "./dom.js";
+import { inspect } from "./file_reading.js";
 import { mayWrite } from "./key.js";
-import { AFTER_CANCELLING, inspect, loadReport, loadRows } from "./loading.js";
+import { AFTER_CANCELLING, loadReport, loadRows } from "./loading.js";
 import { goWithNotice } from "./notice.js";
-import { runTask } from "./task.js";
+import { Work } from "./work.js";
 import { write } from "./writes.js";
+
+/** @typedef {import("./api.js").Api} Api */
 
 function nameInput() {
   const input = html("input", { name: "collection", required: true, maxlength: 64, autocomplete: "off" });
@@ -18,13 +21,13 @@ function nameInput() {
 
 /**
  * A name that is taken is refused here, since the server would accept it if the settings were the same.
+ * @param {Api} api
  * @param {string} name
  * @param {object} settings
- * @param {AbortSignal} signal
  */
-async function create(name, settings, signal) {
+async function create(api, name, settings) {
   /** @type {{collections: import("./api.js").Collection[]}} */
-  const { collections } = await new Api(signal).json("/v1/collections");
+  const { collections } = await api.json("/v1/collections");
   if (collections.some((collection) => collection.name === name)) {
     const message = `There is a collection ${name} already. Choose another`;
     throw Object.assign(new Error(`${message} name.`), { draft: `${message} ⟦collection⟧.` });
@@ -46,7 +49,7 @@ export function collectionForm(api, open) {
     event.preventDefault();
     button.disabled = true;
     try {
-      await create(name.value, settingsIn(new FormData(form)), api.signal);
+      await create(api, name.value, settingsIn(new FormData(form)));
       goWithNotice({ view: "records", collection: name.value }, `Created ${name.value}.`);
     } catch (error) {
       complaint.replaceChildren(errorBox(error));
@@ -61,7 +64,7 @@ export function collectionForm(api, open) {
 
 /**
  * A form that creates a collection under the rule and loads the file into it; null with the read key.
- * @param {{rule: object | string, file: File, reading: import("./api.js").Query}} learnt
+ * @param {{rule: object | string, file: File, reading: Record<string, string>}} learnt
  */
 export function offerCollection({ rule, file, reading }) {
   if (!mayWrite()) return null;
@@ -71,20 +74,19 @@ export function offerCollection({ rule, file, reading }) {
     .replace(/[^\w-]+/g, "-")
     .slice(0, 64);
   const button = html("button", {}, "Create and load");
-  const progress = html("div");
+  const work = new Work({ takesFocus: true, afterCancelling: AFTER_CANCELLING });
   // After a load that failed or was cancelled, the next try goes on with the same collection.
   let unfinished = "";
 
-  /** @param {import("./task.js").Task} task */
+  /** @param {import("./work.js").Task} task */
   async function createAndLoad(task) {
     const collection = name.value;
-    task.report("Creating the collection…");
-    const { settings: suggested } = await inspect(file, reading, task.signal);
+    const { settings: suggested } = await inspect(task.api, file, reading);
     if (unfinished !== collection) {
-      await create(collection, { rule: typeof rule === "string" ? JSON.parse(rule) : rule }, task.signal);
+      await create(task.api, collection, { rule: typeof rule === "string" ? JSON.parse(rule) : rule });
       unfinished = collection;
     }
-    const query = { ...reading, header: suggested.header, id_field: suggested.id_field };
+    const query = { ...reading, header: suggested.header, id_field: reading.id_field || suggested.id_field };
     const loaded = await loadRows(collection, file, query, task);
     unfinished = "";
     return [
@@ -96,7 +98,7 @@ export function offerCollection({ rule, file, reading }) {
   async function submit(event) {
     event.preventDefault();
     button.disabled = true;
-    await runTask(progress, createAndLoad, () => [note(AFTER_CANCELLING)]);
+    await work.run("Creating the collection", createAndLoad);
     button.disabled = false;
   }
   return html(
@@ -105,6 +107,6 @@ export function offerCollection({ rule, file, reading }) {
     html("h2", {}, "Keep it as a collection"),
     note("The server stores the rows under this rule, so that you can search them and add more."),
     html("div", { class: "fields" }, field("Collection name", name), button),
-    progress,
+    work.status,
   );
 }

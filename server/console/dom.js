@@ -106,16 +106,24 @@ export const table = (headings, rows) =>
 const STEPS = new Map([
   ["unpack_gzip", "unpack the file, or end its name in .gz"],
   ["compress_with_gzip", "take the .gz off the file's name"],
+  ["allow_more_memory", "try fewer rows, or ask whoever runs the server to give it more memory"],
   ["create_collection", "Collections lists those that there are"],
 ]);
 
-/** @param {HTMLElement} control */
-function leadTo(control) {
+/**
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {string} value which is filled in, if the control can take it
+ */
+function leadTo(control, value) {
   control.closest("details")?.setAttribute("open", "");
   // A panel that is not shown has a button that shows it.
   const panel = control.closest("[id][hidden]");
   if (panel) document.querySelector(`[aria-controls="${panel.id}"]`)?.dispatchEvent(new Event("click"));
   control.focus();
+  const options = control instanceof HTMLSelectElement ? Array.from(control.options) : [];
+  if (!value || !(control.type === "text" || options.some((option) => option.value === value))) return;
+  control.value = value;
+  control.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 /**
@@ -132,7 +140,7 @@ function filled(blank) {
   const choice = Array.from(control?.options ?? []).find(({ value }) => value === rest);
   const words = rest ? `${label}: ${choice?.text ?? rest}` : label;
   if (!control) return words;
-  return html("button", { type: "button", class: "to-field", onclick: () => leadTo(control) }, words);
+  return html("button", { type: "button", class: "to-field", onclick: () => leadTo(control, rest) }, words);
 }
 
 /** @param {{message: string, draft?: string}} error */
@@ -148,7 +156,8 @@ export function errorBox(error) {
   const rows = error.rows ?? [];
   const items = rows.map((bad) => html("li", {}, `line ${bad.line}: `, worded(bad)));
   const list = rows.length > 1 && html("ul", {}, items);
-  return html("div", { class: "error", role: "alert" }, worded(error), list);
+  const source = error.file && `${error.file.name}: `;
+  return html("div", { class: "error", role: "alert" }, source, worded(error), list);
 }
 
 /**

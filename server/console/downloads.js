@@ -44,9 +44,9 @@ export const nameAfter = (file, suffix, extension = "$1") =>
  */
 export function downloads(signal, file, currentWay) {
   const buttons = KINDS.map(([kind, label, title]) => {
-    const work = new Work(signal);
+    const work = new Work({ signal });
     const onclick = () =>
-      work.run(`Preparing the ${label.toLowerCase()}`, async (api) => {
+      work.run(`Preparing the ${label.toLowerCase()}`, async ({ api }) => {
         const way = await currentWay();
         if (!way?.kinds.includes(kind)) throw new Error("There is nothing to download yet. See below.");
         const blob = await (await way.fetch(api, kind)).blob();

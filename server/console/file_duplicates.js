@@ -60,7 +60,7 @@ async function duplicates(api, file, query) {
  * @returns {import("./downloads.js").Way}
  */
 export function byMetric(signal, { file, inspection }, reading, chosen) {
-  const work = new Work(signal);
+  const work = new Work({ signal });
   const results = html("div", { id: "results" });
   /** @param {Event} event */
   function onchange(event) {
@@ -78,7 +78,7 @@ export function byMetric(signal, { file, inspection }, reading, chosen) {
   function find() {
     fitToMetric(form);
     results.replaceChildren();
-    work.run("Finding duplicates", async (api) => {
+    work.run("Finding duplicates", async ({ api }) => {
       const found = form.reportValidity() ? await duplicates(api, file, query()) : [];
       api.signal.throwIfAborted();
       results.replaceChildren(...found);

@@ -2,7 +2,7 @@
 
 import { Api } from "./api.js";
 import { offerCollection } from "./collection_form.js";
-import { field, html, select } from "./dom.js";
+import { field, html, note, select } from "./dom.js";
 import { nameAfter } from "./downloads.js";
 import { counted, figure } from "./format.js";
 import { Matcher } from "./match_api.js";
@@ -19,12 +19,12 @@ import { Work } from "./work.js";
  * @typedef {object} Decisions what the user has decided, which outlasts a new reading of the file
  * @property {import("./match_labels.js").Answer[]} answers
  * @property {number} threshold
- * @property {Record<string, string>} ids the parameters that name the rows
+ * @property {Record<string, string>} naming the parameters that name the rows and pair the columns
  * @property {string} [rule] if it was edited
  */
 
 /** @returns {Decisions} */
-export const noDecisions = () => ({ answers: [], threshold: 0.5, ids: {} });
+export const noDecisions = () => ({ answers: [], threshold: 0.5, naming: {} });
 
 /**
  * Buttons that each show one of the panels.
@@ -66,9 +66,9 @@ function headline({ rows, groups }, isAcross) {
 export function byEntities(signal, tables, reading, decisions) {
   const isAcross = tables.length > 1;
   const { file } = tables[0];
-  const work = new Work(signal);
+  const work = new Work({ signal });
   const aside = new Api(signal);
-  const matcher = new Matcher(tables, { ...reading, ...decisions.ids });
+  const matcher = new Matcher(tables, { ...reading, ...decisions.naming });
   /** @type {Map<string, string>} */
   const learntByLabels = new Map();
   let shown = { rule: "", labels: "" };
@@ -89,7 +89,7 @@ export function byEntities(signal, tables, reading, decisions) {
   const chart = async (/** @type {Promise<import("./match_api.js").Evidence[]>} */ evidence) =>
     waterfall(await evidence, JSON.parse(shown.rule));
   const heading = html("h2", { id: "headline", "aria-live": "polite" });
-  const groups = html("div");
+  const groups = html("div", {}, note("There is no result yet."));
   const offer = html("div");
   const scores = histogram((threshold) => decide({ threshold }));
   const editor = rulePanel((rule) => decide({ rule: rule?.trim() || undefined, threshold: 0.5 }));
@@ -98,22 +98,32 @@ export function byEntities(signal, tables, reading, decisions) {
     answers: decisions.answers,
     fileName: nameAfter(file, "labels", ".csv"),
     changed: () => decide({}),
+    check: (answers) => matcher.rule(aside, { labels: labelsOf(answers) }),
     explain: ({ columns, rows }) => chart(matcher.evidence(aside, shown.rule, columns, rows)),
+  });
+  /** @param {{target: {name: string, value: string}}} event */
+  function rename({ target: { name, value } }) {
+    matcher.reading[name] = decisions.naming[name] = value;
+    learntByLabels.clear();
+    decide({});
+  }
+  const pairing = html("input", {
+    name: "map",
+    value: decisions.naming.map,
+    placeholder: "as found",
+    title: "Each column of the first table with the other's, such as reader:name,mail:email",
+    onchange: rename,
   });
   const idFields = tables.map(({ inspection }, i) => {
     const name = i ? "other_id_field" : "id_field";
     const columns = Object.fromEntries(inspection.columns.map((column) => [column.name, column.name]));
-    const control = select(name, { ...columns, "": "id, or else their line" }, decisions.ids[name] ?? "");
-    control.addEventListener("change", () => {
-      matcher.reading[name] = decisions.ids[name] = control.value;
-      learntByLabels.clear();
-      decide({});
-    });
+    const control = select(name, { ...columns, "": "id, or else their line" }, decisions.naming[name] ?? "");
+    control.addEventListener("change", () => rename({ target: control }));
     return { control, label: field(i ? "Name the other's rows by" : "Name rows by", control) };
   });
 
-  /** @param {Api} api */
-  async function find(api) {
+  /** @param {import("./work.js").Task} task */
+  async function find({ api }) {
     const { threshold } = decisions;
     const texts = await decided(api);
     const result = await resultOf(await api.call(...matcher.request({}, texts)), tables);
@@ -147,13 +157,24 @@ export function byEntities(signal, tables, reading, decisions) {
       offer.replaceChildren(offerCollection({ rule, file, reading: matcher.firstReading }) ?? "");
   }
 
+  /**
+   * The server starts an error with the part of the form that it is about.
+   * @param {{message: string, draft?: string, file?: File}} error
+   */
+  function blameFile(error) {
+    const place = ["file: ", "other: "].findIndex((part) => error.message.startsWith(part));
+    if (place < 0) throw error;
+    const [message, draft] = [error.message, error.draft].map((text) => text?.replace(/^\w+: /, ""));
+    throw Object.assign(error, { message, draft, file: tables[place].file });
+  }
+
   /** @param {Partial<Decisions>} change */
   function decide(change) {
     Object.assign(decisions, change);
     // Answers go by the names of rows, so those must stay.
     for (const { control } of idFields)
       control.disabled = decisions.answers.some(({ pair, same }) => pair && same);
-    work.run("Finding the rows that are the same", find);
+    work.run("Finding the rows that are the same", (task) => find(task).catch(blameFile));
   }
   decide({});
 
@@ -163,7 +184,7 @@ export function byEntities(signal, tables, reading, decisions) {
     element: html(
       "div",
       { id: "entities" },
-      html("div", { class: "fields spread" }, heading, naming),
+      html("div", { class: "fields spread" }, heading, naming, isAcross && field("Column pairs", pairing)),
       work.status,
       scores.element,
       switcher(panels),

@@ -55,12 +55,15 @@ export function readingFields(file, prefix) {
 }
 
 /**
- * The server takes a column for text if its hashes are in base64, or if a single one is damaged.
+ * The server takes a column for text if its hashes are in base64, if a single one is damaged, or if each
+ * follows its id on a line. Read as hashes, the last two get an error that says what to do.
  * @param {Inspection} inspection
  */
-function noticeHashes({ settings, sample }) {
+function noticeHashes({ format, settings, sample }) {
   if (settings.encoding) return;
-  const cells = sample.map((cells) => cells[settings.value_field ?? "value"] ?? "");
+  const cells = sample
+    .map((cells) => cells[settings.value_field ?? "value"] ?? "")
+    .map((cell) => (format === "lines" ? cell.replace(/^\S+\s+/, "") : cell));
   for (const [encoding, shape] of Object.entries(HASH_SHAPES)) {
     if (2 * cells.filter((cell) => shape.test(cell)).length <= cells.length) continue;
     Object.assign(settings, { metric: "hamming", radius: 4, encoding });
@@ -71,10 +74,10 @@ function noticeHashes({ settings, sample }) {
  * @param {import("./api.js").Api} api
  * @param {File} file
  * @param {Record<string, string>} reading the parameters of both tables
- * @param {boolean} isOther whether it is the second, which is read as the first unless they say otherwise
+ * @param {boolean} [isOther] whether it is the second, which is read as the first unless they say otherwise
  * @returns {Promise<Inspection>}
  */
-export async function inspect(api, file, reading, isOther) {
+export async function inspect(api, file, reading, isOther = false) {
   const own = (/** @type {string} */ name) =>
     isOther ? (reading[`other_${name}`] ?? (name === "format" ? "" : reading[name])) : reading[name];
   const query = Object.fromEntries(PARAMETERS.map((name) => [name, own(name)]));
@@ -90,14 +93,17 @@ export async function inspect(api, file, reading, isOther) {
   return inspection;
 }
 
+/** @param {Inspection} inspection */
+export const holdsHashes = ({ columns, settings }) =>
+  settings.encoding && (columns.length <= 2 || HASH_NAME.test(settings.value_field ?? "value"));
+
 /**
  * Lines, bare values and hashes have no columns to learn a rule from.
  * @param {Inspection} inspection
  */
-export function suitsAMetric({ format, columns, settings }) {
-  const holdsHashes =
-    settings.encoding && (columns.length <= 2 || HASH_NAME.test(settings.value_field ?? "value"));
-  return format === "lines" || holdsHashes || columns.every(({ name }) => name === "id" || name === "value");
+export function suitsAMetric(inspection) {
+  const isBare = inspection.columns.every(({ name }) => name === "id" || name === "value");
+  return inspection.format === "lines" || holdsHashes(inspection) || isBare;
 }
 
 /** @param {Inspection} inspection */

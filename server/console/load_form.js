@@ -2,13 +2,13 @@
 
 import { tickBoxes } from "./collection_settings.js";
 import { awaiting, field, html, note, select } from "./dom.js";
-import { readingFields } from "./file_reading.js";
+import { inspect, readingFields } from "./file_reading.js";
 import { counted } from "./format.js";
-import { AFTER_CANCELLING, inspect, loadPictures, loadReport, loadRows } from "./loading.js";
+import { AFTER_CANCELLING, loadPictures, loadReport, loadRows } from "./loading.js";
 import { metricOf } from "./metrics.js";
 import { goWithNotice } from "./notice.js";
 import { isPicture, takesPictures } from "./picture_files.js";
-import { runTask } from "./task.js";
+import { Work } from "./work.js";
 
 const ON_MATCH = { store: "is stored too", skip: "is skipped" };
 const ON_ERROR = { reject: "stops the load", skip: "is skipped" };
@@ -26,7 +26,7 @@ function queryIn(form) {
 /**
  * What the server found in the file, and the choice among its columns.
  * @param {import("./api.js").Settings} settings
- * @param {Awaited<ReturnType<typeof inspect>>} inspection
+ * @param {import("./file_reading.js").Inspection} inspection
  * @param {Record<string, string>} chosen what the user has chosen so far
  */
 function columnFields(settings, { format, rows, columns, settings: suggested }, chosen) {
@@ -71,7 +71,7 @@ function rowsFields({ api, collection }, form, file) {
     /** @type {NodeListOf<HTMLInputElement>} */
     const controls = reading.querySelectorAll("[name]");
     const given = Object.fromEntries(Array.from(controls, ({ name, value }) => [name, value]));
-    const fields = inspect(file, given, api.signal).then((inspection) => {
+    const fields = inspect(api, file, given).then((inspection) => {
       found = { format: inspection.format, header: inspection.settings.header };
       return columnFields(collection.settings, inspection, chosen);
     });
@@ -94,15 +94,16 @@ export function loadForm(context) {
   const multiple = takesPictures(settings);
   const picker = html("input", { type: "file", required: true, multiple, onchange: choose });
   const details = html("div");
-  const progress = html("div");
+  // It has no signal, so a load goes on in another tab of the console.
+  const work = new Work({ takesFocus: true });
   const button = html("button", { class: "primary" }, "Load");
-  /** @type {(task: import("./task.js").Task) => Promise<import("./loading.js").Loaded>} */
+  /** @type {(task: import("./work.js").Task) => Promise<import("./loading.js").Loaded>} */
   let load;
 
   function choose() {
     const files = Array.from(picker.files ?? []);
     details.replaceChildren();
-    progress.replaceChildren();
+    work.status.replaceChildren();
     if (multiple && (files.length > 1 || files.some(isPicture))) {
       load = (task) => loadPictures(name, files, queryIn(form), task);
     } else if (files.length) {
@@ -111,23 +112,21 @@ export function loadForm(context) {
       load = async (task) => loadRows(name, files[0], await query(), task);
     }
   }
-  /**
-   * @param {(Node | string)[]} news
-   * @returns {Node[]}
-   */
+  /** @param {(Node | string)[]} news */
   function finish(...news) {
     if (!context.api.signal.aborted) goWithNotice({ view: "records", collection: name }, ...news);
-    return [];
   }
   /** @param {SubmitEvent} event */
   async function submit(event) {
     event.preventDefault();
     button.disabled = picker.disabled = true;
-    await runTask(
-      progress,
-      async (task) => finish(...loadReport(await load(task))),
-      () => finish(AFTER_CANCELLING),
-    );
+    await work.run("Loading", async (task) => {
+      try {
+        finish(...loadReport(await load(task)));
+      } finally {
+        if (task.api.signal.aborted) finish(AFTER_CANCELLING);
+      }
+    });
     button.disabled = picker.disabled = false;
   }
   // Choosing the same file again, after it was edited, counts as no change.
@@ -138,7 +137,7 @@ export function loadForm(context) {
     field(multiple ? "Pictures, or a file of hashes" : "File", picker),
     field("What matches a record", select("on_match", ON_MATCH)),
   );
-  const form = html("form", { onsubmit: submit }, first, details, button, progress);
+  const form = html("form", { onsubmit: submit }, first, details, button, work.status);
   return html(
     "details",
     { class: "card padded panel", open: !records },

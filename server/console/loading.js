@@ -1,15 +1,15 @@
 // Stores a file's rows, or pictures, in a collection, and tells what came of it.
 
-import { Api, pathOf } from "./api.js";
+import { pathOf } from "./api.js";
 import { errorBox, html } from "./dom.js";
 import { uploadOf } from "./file_reading.js";
 import { bytes, counted, figure } from "./format.js";
 import { brokenList, isBroken, pathIn, pictureUpload } from "./picture_files.js";
-import { requireUnchanged, write } from "./writes.js";
+import { write } from "./writes.js";
 
 /**
  * @typedef {import("./api.js").Query} Query
- * @typedef {import("./task.js").Task} Task
+ * @typedef {import("./work.js").Task} Task
  * @typedef {Record<(typeof COUNTS)[number], number>} Counts
  * @typedef {Counts & {errors: object[], broken?: import("./picture_files.js").Broken[]}} Loaded
  */
@@ -27,24 +27,13 @@ const COUNTS = /** @type {const} */ ([
 export const AFTER_CANCELLING = "Cancelled. What was stored until then stays in the collection.";
 
 /**
- * @param {File} file
- * @param {Query} reading
- * @param {AbortSignal} signal
- * @returns {Promise<{format: string, rows: number, columns: {name: string}[], settings: Record<string, string>}>}
- */
-export async function inspect(file, reading, signal) {
-  await requireUnchanged(file);
-  return new Api(signal).json("/v1/inspect", reading, uploadOf(file));
-}
-
-/**
  * @param {string} collection
  * @param {File} file
  * @param {Query} query
  * @param {Task} task
  * @returns {Promise<Loaded>}
  */
-export function loadRows(collection, file, query, { signal, report }) {
+export function loadRows(collection, file, query, { api: { signal }, report }) {
   /** @param {number} share */
   function onProgress(share) {
     if (share < 1) report(`Sent ${bytes(share * file.size)} of ${bytes(file.size)}`, share);
@@ -63,7 +52,7 @@ export function loadRows(collection, file, query, { signal, report }) {
  * @param {Task} task
  * @returns {Promise<Loaded>}
  */
-export async function loadPictures(collection, files, query, { signal, report }) {
+export async function loadPictures(collection, files, query, { api: { signal }, report }) {
   const sums = /** @type {Counts} */ (Object.fromEntries(COUNTS.map((count) => [count, 0])));
   const broken = [];
   for (const [done, file] of files.entries()) {

@@ -18,9 +18,10 @@ import { rowsTable } from "./match_rows.js";
  * @param {Answer[]} review.answers which it adds to and takes from
  * @param {string} review.fileName for the saved answers
  * @param {() => void} review.changed
+ * @param {(answers: Answer[]) => Promise<unknown>} review.check fails if they are not about these rows
  * @param {(pair: Pair) => Promise<HTMLElement>} review.explain
  */
-export function reviewPanel({ signal, answers, fileName, changed, explain }) {
+export function reviewPanel({ signal, answers, fileName, changed, check, explain }) {
   /** @type {Pair[]} */
   let queue = [];
   /** @type {Pair | undefined} It stays while the result is found anew, so that a key answers what was seen. */
@@ -64,7 +65,9 @@ export function reviewPanel({ signal, answers, fileName, changed, explain }) {
   async function load() {
     const file = picker.files?.[0];
     try {
-      for (const each of file ? await answersIn(file) : []) answers.push(each);
+      const loaded = file ? await answersIn(file) : [];
+      await check(loaded);
+      for (const each of loaded) answers.push(each);
       complaint.replaceChildren();
       changed();
       ask();

@@ -1,16 +1,15 @@
 // Shows pictures in groups of copies. The server hashes and compares them, and stores nothing.
 
-import { Api } from "./api.js";
 import { html, note } from "./dom.js";
 import { bytes, counted, figure } from "./format.js";
 import { brokenList, isBroken, pathIn, pictureUpload, thumbnail } from "./picture_files.js";
 import { bestFirst } from "./picture_ranking.js";
-import { runTask } from "./task.js";
-import { requireUnchanged } from "./writes.js";
+import { Work } from "./work.js";
 
 /**
  * @typedef {import("./picture_ranking.js").Picture} Picture
- * @typedef {import("./task.js").Task} Task
+ * @typedef {import("./work.js").Task} Task
+ * @typedef {import("./api.js").Api} Api
  */
 
 const AT_ONCE = 4;
@@ -20,8 +19,7 @@ const GROUPS_A_PAGE = 30;
  * @param {File[]} files
  * @param {Task} task
  */
-async function hashAll(files, { signal, report }) {
-  const api = new Api(signal);
+async function hashAll(files, { api, report }) {
   /** @type {Picture[]} */
   const pictures = [];
   /** @type {import("./picture_files.js").Broken[]} */
@@ -32,7 +30,6 @@ async function hashAll(files, { signal, report }) {
       const done = pictures.length + broken.length;
       report(`Read ${figure(done)} of ${counted(files.length, "picture")}`, done / files.length);
       try {
-        await requireUnchanged(file);
         pictures.push({ file, ...(await api.json("/v1/hash", {}, pictureUpload(file))) });
       } catch (error) {
         if (!isBroken(error)) throw error;
@@ -111,7 +108,7 @@ function groupList(api, groups) {
  * @param {Task} task
  */
 async function findings(files, task) {
-  const api = new Api(task.signal);
+  const { api } = task;
   const { pictures, broken } = await hashAll(files, task);
   task.report("Comparing the pictures…");
   const groups = pictures.length ? await groupsOf(api, pictures) : [];
@@ -132,21 +129,12 @@ async function findings(files, task) {
 
 /**
  * Fills the container, which must be on the page, with the progress, and then with the groups.
- * @param {Iterable<File>} files
+ * @param {File[]} files
  * @param {HTMLElement} container
- * @returns {Promise<void>}
+ * @param {AbortSignal} signal
  */
-export function showPictures(files, container) {
-  const all = Array.from(files);
-  const again = html("button", { onclick: () => showPictures(all, container) }, "Start again");
-  /** @param {Task} task */
-  function whileShown({ signal, report }) {
-    /** @type {Task["report"]} */
-    function reportOrStop(words, share) {
-      if (!container.isConnected) throw new Error("These pictures are no longer shown.");
-      report(words, share);
-    }
-    return findings(all, { signal, report: reportOrStop });
-  }
-  return runTask(container, whileShown, () => [html("div", { class: "task" }, "Cancelled.", again)]);
+export function showPictures(files, container, signal) {
+  const work = new Work({ signal, takesFocus: true });
+  container.replaceChildren(work.status);
+  work.run("Reading the pictures", (task) => findings(files, task));
 }

@@ -5,13 +5,16 @@ import { downloads } from "./downloads.js";
 import { byMetric } from "./file_duplicates.js";
 import { byEntities, noDecisions } from "./file_entities.js";
 import { queryOf } from "./file_form.js";
-import { inspect, readingFields, readingReport, suitsAMetric } from "./file_reading.js";
+import { holdsHashes, inspect, readingFields, readingReport, suitsAMetric } from "./file_reading.js";
 import { bytes } from "./format.js";
 import { isPicture } from "./picture_files.js";
 import { showPictures } from "./pictures.js";
 import { Work } from "./work.js";
 
 const WAYS = { entities: "a rule learnt from the rows", metric: "a metric and a threshold" };
+const TWO_FILES_OF_HASHES =
+  "Both files hold hashes, from which no rule can be learnt. Drop one at a time, or load both into a " +
+  "new collection under Collections to see what they share.";
 
 /**
  * Shows how the files were read and what was found in them, anew whenever the user changes how.
@@ -20,7 +23,7 @@ const WAYS = { entities: "a rule learnt from the rows", metric: "a metric and a 
  * @param {() => void} swap
  */
 function workbench(signal, files, swap) {
-  const work = new Work(signal);
+  const work = new Work({ signal });
   const decisions = noDecisions();
   /** @type {Map<string, string[]>} */
   const settings = new Map();
@@ -57,7 +60,9 @@ function workbench(signal, files, swap) {
     const tables = [];
     for (const [i, { file, summary, sample }] of sources.entries()) {
       const inspected = async (/** @type {Record<string, string>} */ more) => {
-        const inspection = await inspect(api, file, { ...reading, ...more }, i > 0);
+        const inspection = await inspect(api, file, { ...reading, ...more }, i > 0).catch((error) => {
+          throw files.length > 1 ? Object.assign(error, { file }) : error;
+        });
         const report = readingReport(inspection);
         summary.textContent = report.summary;
         sample.replaceChildren(report.sample);
@@ -71,7 +76,11 @@ function workbench(signal, files, swap) {
           table.inspection = await inspected(more);
         },
       };
+      if (!table.inspection.rows) throw new Error(`${file.name} has no rows. Choose another file.`);
       tables.push(table);
+    }
+    if (files.length > 1 && tables.every(({ inspection }) => holdsHashes(inspection))) {
+      throw new Error(TWO_FILES_OF_HASHES);
     }
     if (files.length > 1) reading.other_format ??= tables[1].inspection.format;
     if (!isWayChosen) way.value = suitsAMetric(tables[0].inspection) ? "metric" : "entities";
@@ -86,10 +95,10 @@ function workbench(signal, files, swap) {
 
   function read() {
     found.replaceChildren();
-    work.run("Reading", (api) => {
+    work.run("Reading", async ({ api }) => {
       const started = start(api);
       current = started.catch(() => undefined);
-      return started;
+      await started;
     });
   }
   read();
@@ -122,10 +131,11 @@ export async function fileView(api) {
     const swap = () => take(files.toReversed());
     const container = html("div");
     bench.replaceChildren(container);
-    if (files.some(isPicture)) showPictures(files, container);
+    const signal = AbortSignal.any([api.signal, replaced.signal]);
+    if (files.some(isPicture)) showPictures(files, container, signal);
     else if (files.length > 2)
       container.append(errorBox(new Error("Choose one table or two, or any number of pictures.")));
-    else container.append(...workbench(AbortSignal.any([api.signal, replaced.signal]), files, swap));
+    else container.append(...workbench(signal, files, swap));
   }
   /** @type {HTMLInputElement} */
   const picker = html("input", { type: "file", multiple: true, onchange: () => take(picker.files) });

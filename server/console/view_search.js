@@ -7,7 +7,6 @@ import { closeness, closenessName, counted, figure, metaText } from "./format.js
 import { pictureUpload, thumbnail } from "./picture_files.js";
 import { CONVENTIONS, rowIn, searchForm } from "./search_form.js";
 import { stacking } from "./stacking.js";
-import { requireUnchanged } from "./writes.js";
 
 /** @typedef {import("./api.js").Context} Context */
 
@@ -23,7 +22,6 @@ const MOST_MATCHES = 1000;
 async function subjectOf({ api, collection: { name, settings } }, asked, picture) {
   const query = asked.get("query") ?? "";
   if (picture) {
-    await requireUnchanged(picture);
     const { hash, value } = await api.json("/v1/hash", { metric: settings.metric }, pictureUpload(picture));
     return { value, shown: hash };
   }

@@ -1,5 +1,6 @@
 // The calls that change data. They use XMLHttpRequest, since fetch does not tell how far an upload has come.
 
+import { NO_ANSWER, refusalOf, requireUnchanged } from "./api.js";
 import { askForKey, currentKey } from "./key.js";
 
 /**
@@ -31,23 +32,9 @@ function exchange(method, path, { query = {}, body, headers, signal, onProgress 
   return new Promise((resolve, reject) => {
     request.onload = () => resolve(request);
     request.onabort = () => reject(signal?.reason);
-    request.onerror = () => reject(new Error("The server gave no answer. See that it runs, and try again."));
+    request.onerror = () => reject(new Error(NO_ANSWER));
     request.send(body);
   });
-}
-
-/**
- * Throws what the user can act on, if the browser can no longer read the file.
- * @param {File} file
- */
-export async function requireUnchanged(file) {
-  await file
-    .slice(0, 1)
-    .arrayBuffer()
-    .catch(() => {
-      const message = `${file.name} was changed or moved after it was chosen. Choose it again.`;
-      throw Object.assign(new Error(message), { code: "unreadable" });
-    });
 }
 
 /**
@@ -58,10 +45,10 @@ export async function requireUnchanged(file) {
  * @returns {Promise<any>}
  */
 export async function write(method, path, parts = {}) {
-  if (parts.body instanceof File) await requireUnchanged(parts.body);
-  const { status, statusText, response } = await exchange(method, path, parts);
-  if (status < 300) return response;
-  const refusal = Object.assign(new Error(`${status} ${statusText}`), response?.error);
-  if (status === 401 && (await askForKey(refusal.message))) return write(method, path, parts);
+  await requireUnchanged(parts.body);
+  const answer = await exchange(method, path, parts);
+  if (answer.status < 300) return answer.response;
+  const refusal = refusalOf(answer, answer.response?.error);
+  if (answer.status === 401 && (await askForKey(refusal.message))) return write(method, path, parts);
   throw refusal;
 }

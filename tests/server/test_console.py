@@ -341,7 +341,7 @@ class Console(BrowserTest):
         self.server = self.start_server("--api-key", "to-write", "--read-key", "to-read", key="to-write")
         self.open("view=collections")
         self.find("dialog[open] input").send_keys("wrong", Keys.ENTER)
-        self.expect("dialog[open] .error", "the key is wrong; send the server's --api-key or --read-key")
+        self.expect("dialog[open] .error", "That key is wrong. Ask whoever runs the server for one.")
         self.find("dialog[open] input").send_keys("to-read", Keys.ENTER)
         self.expect("td .id", "c")
         self.browser.refresh()

@@ -226,7 +226,7 @@ class Collections(ApiTest):
         self.find("[name=on_error]")
         self.slow_down_uploads()
         self.find(".panel .primary").click()
-        wait_for(lambda: 0 < self.find(".task progress").get_property("value") < 1)
+        wait_for(lambda: 0 < self.find(".busy progress").get_property("value") < 1)
         self.check_screen()
         self.press(Keys.ENTER)
         self.expect(".notice", "Cancelled. What was stored until then stays in the collection.")
@@ -298,11 +298,11 @@ class Collections(ApiTest):
         self.find(".drop")
         self.slow_down_uploads()
         self.drop(*paths)
-        self.expect(".task span", "Read 0 of 2 pictures")
+        self.expect(".busy span", "Read 0 of 2 pictures")
         self.press(Keys.ENTER)
-        self.expect(".task button", "Start again")
+        self.expect(".stopped button", "Start again")
         self.browser.delete_network_conditions()
-        self.find(".task button").click()
+        self.find(".stopped button").click()
         self.expect(".kept .id", "a.tif")
 
     def test_the_read_key_is_offered_no_change(self) -> None:

@@ -9,6 +9,7 @@ import reference
 from harness import PROGRAMS, wait_for
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 from test_console import MARKUP, BrowserTest
 from test_match import people, table, twins_of
 
@@ -185,6 +186,70 @@ class Entities(BrowserTest):
         self.press(Keys.ENTER)
         self.expect("#headline", "5,500 rows, 5,000 entities")
         self.expect("#groups .more", "Show more (480 left)")
+
+    def test_a_file_without_rows_says_so(self) -> None:
+        self.drop({"empty.csv": ""})
+        self.expect("main .error", "empty.csv has no rows. Choose another file.")
+
+    def test_hashes_are_not_silently_compared_as_text(self) -> None:
+        hashes = "91b7584a2265b1f5\ncd613e30d8f16adf\n1027c4d1c386bbc4\n"
+        self.drop({"a.txt": hashes, "b.txt": hashes})
+        self.assertIn("Both files hold hashes", self.find("main .error").text)
+        self.drop({"named.txt": "".join(f"p{i}.jpg {line}\n" for i, line in enumerate(hashes.split()))})
+        self.assertIn("the hash comes first", self.find("main .error").text)
+
+    def test_an_error_names_its_table_and_its_advice_takes_one_click(self) -> None:
+        self.drop({"news.csv": NEWSLETTER, "<img>.csv": PEOPLE}, "latin-1")
+        self.assertRegex(self.find("main .error").text, "^<img>.csv: line ")
+        self.find(".error button:last-of-type").click()
+        self.expect("#headline", "3 of 5 rows found in the other table")
+
+    def test_columns_are_paired_by_hand(self) -> None:
+        self.drop({"news.csv": NEWSLETTER, "stock.csv": "sku,price\nA1,3\nB2,4\n"})
+        self.expect(".error button", "Column pairs")
+        self.find(".error button").click()
+        self.press("reader:sku" + Keys.ENTER)
+        self.expect("#headline", "0 of 5 rows found in the other table")
+        printed = self.command("match", "news.csv", "stock.csv", "--map", "reader:sku", "--output", "rule")
+        self.assertEqual(self.download("news-rule.json", "#download-rule"), printed)
+
+    def test_answers_about_other_rows_are_not_taken(self) -> None:
+        self.drop({"people.csv": PEOPLE})
+        self.settle()
+        self.show("review")
+        (self.folder / "foreign.csv").write_text("a,b,same\nq,z,yes\n")
+        self.find("[name=labels]").send_keys(str(self.folder / "foreign.csv"))
+        self.assertIn('the id "q"', self.find("#review .error").text)
+        self.expect("#tally", "0 answers, 0 skipped")
+        printed = self.command("match", "people.csv")
+        self.assertEqual(self.download("people-marked.csv", "#download-marked"), printed)
+
+    def test_a_wrong_rule_is_refused_within_sight(self) -> None:
+        self.drop({"people.csv": PEOPLE})
+        self.settle()
+        self.show("rule")
+        self.find("textarea[name=rule]").send_keys("}")
+        self.browser.execute_script("scrollTo(0, document.body.scrollHeight)")
+        self.find("#apply-rule").click()
+        top = "return arguments[0].getBoundingClientRect().top"
+        self.assertGreater(self.browser.execute_script(top, self.find("main .error")), -1)
+
+    def test_a_collection_names_its_rows_as_the_page_does(self) -> None:
+        header, *lines = PEOPLE.splitlines()
+        rows = [f"{header},badge", *(f"{line},b{i}" for i, line in enumerate(lines))]
+        self.drop({"staff.csv": "\n".join(rows)})
+        self.settle()
+        Select(self.find("[name=id_field]")).select_by_value("badge")
+        self.settle()
+        self.show("rule")
+        self.find("#rule form input").send_keys(Keys.ENTER)
+        self.find("#rule .outcome a")
+        self.server.get("/v1/collections/staff/record", id="b0").ok()
+
+    def test_a_table_that_does_not_fit_gets_advice(self) -> None:
+        self.server = self.start_server("--memory", "64M")
+        self.drop({"large.csv": table(people(100_000))})
+        self.assertRegex(self.find("main .error").text, "^large.csv: .* ask whoever runs the server")
 
     def test_nothing_overflows_a_phone(self) -> None:
         phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
