@@ -27,7 +27,9 @@ class ValueShelf {
 
   // It is thread-safe, and lasts until the shelf changes.
   ValueStore store() const;
-  std::uint64_t memory() const { return copied_ + (views_.size() + starts_.size()) * 2 * sizeof(std::string_view); }
+  std::uint64_t memory() const {
+    return copied_ + (views_.size() + starts_.size()) * 2 * sizeof(std::string_view);
+  }
 
  private:
   void load();
