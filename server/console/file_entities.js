@@ -110,7 +110,7 @@ export function byEntities(signal, tables, reading, decisions) {
   const pairing = html("input", {
     name: "map",
     value: decisions.naming.map,
-    placeholder: "as found",
+    placeholder: "such as reader:name",
     title: "Each column of the first table with the other's, such as reader:name,mail:email",
     onchange: rename,
   });
