@@ -23,7 +23,7 @@ constexpr std::size_t kMaxCells = 65536;
 constexpr unsigned char kNoQuote = 0xFF;
 constexpr std::string_view kQuoting =
     "put the whole cell in quotes, and write a quote within it twice; or, if no cell is quoted, set "
-    "escape=none";
+    "⟦escape=none⟧";
 constexpr std::string_view kBackslashes =
     "a backslash stands before a quote, as MySQL writes it; to read that, set ⟦escape=backslash⟧";
 

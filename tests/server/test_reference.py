@@ -78,6 +78,8 @@ class Reference(ApiTest):
         error = self.server.post("/v1/dedup", "a,b\n1,2\n", format="csv", radius=1).error(400, "bad_value")
         self.assertIn("set value_field", error["message"])
         self.assertIn("set ⟦value_field⟧", error["draft"])
+        error = self.server.post("/v1/inspect", 'a,b\n1,2\n"3,4\n', format="csv").error(400, "bad_value")
+        self.assertIn("⟦escape=none⟧", error["draft"])
         error = self.server.get("/v1/collections/absent").error(404, "not_found")
         self.assertRegex(error["draft"], "⟦create_collection:.+⟧")
         self.assertIn("PUT", error["message"])
