@@ -1040,8 +1040,8 @@ paths:
       parameters:
         - name: output
           in: query
-          description: Only one table can be `merged`, and `accuracy` needs `truth`.
-          schema: {enum: [marked, pairs, merged, rule, review, accuracy], default: marked}
+          description: Only one table can be `merged` or `kept` (the first row of each entity), and `accuracy` needs `truth`.
+          schema: {enum: [marked, pairs, merged, kept, rule, review, accuracy], default: marked}
         - name: fields
           in: query
           description: The columns to use; by default all that are of use.
@@ -1111,7 +1111,7 @@ paths:
       responses:
         "200":
           description: |
-            Marked and merged rows keep their format and charset. For one table, marked rows have `entity`,
+            Marked, merged and kept rows keep their format and charset. For one table, marked rows have `entity`,
             `entity_size` and `score` in front. For two they have `match` and `score` in front, and the other's cells
             behind. Pairs are a stream, a review is CSV, and the rule and the accuracy are JSON objects.
           content:

@@ -138,7 +138,7 @@ std::vector<Verb> make_verbs() {
           like, explain_rule, across,
           choice("output", "The pairs, or what finding them took", {"pairs", "cost"}), reducers}, join},
       {"match", read, "Find the rows of a table, or of two, that are the same thing", Options{
-          choice("output", "What to give", {"marked", "pairs", "merged", "rule", "review", "accuracy"}),
+          choice("output", "What to give", {"marked", "pairs", "merged", "kept", "rule", "review", "accuracy"}),
           {"fields", list, "The columns to use; by default all that are of use"},
           {"map", list, "Columns of two tables that belong together, such as title:name"},
           {"many", flag, "Let a row have several matches in the other table", "false"},

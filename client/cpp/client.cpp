@@ -350,6 +350,10 @@ void Client::match(const Rows& rows, const ByteSink& marked, const MatchOptions&
   send(match_call("marked", rows, options), marked);
 }
 
+void Client::match_kept(const Rows& rows, const ByteSink& kept, const MatchOptions& options) const {
+  send(match_call("kept", rows, options), kept);
+}
+
 void Client::match_merged(const Rows& rows, const ByteSink& merged, const MatchOptions& options) const {
   send(match_call("merged", rows, options), merged);
 }

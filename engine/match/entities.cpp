@@ -1,4 +1,4 @@
-// The outputs that give the rows back: marked and merged.
+// The outputs that give the rows back: marked, merged and kept.
 
 #include <fmt/core.h>
 
@@ -62,6 +62,14 @@ void write_marked(const Job& job, const Result& result) {
         std::array{names.of(entities[row]), Cell{std::to_string(members.of(entities[row]).size()), true},
                    score_of(nearest[row])},
         row);
+  }
+  writer.finish();
+}
+
+void write_kept(const Job& job, const Result& result) {
+  RowWriter writer(job.call, job.sheet.first(), {});
+  for (std::size_t row = 0; row < result.entities.size(); ++row) {
+    if (result.entities[row] == row) writer.write({}, row);
   }
   writer.finish();
 }

@@ -47,6 +47,7 @@ void write_review(const Job& job, std::span<const RowPair> pairs);
 
 void write_marked(const Job& job, const Result& result);
 void write_merged(const Job& job, const Result& result);
+void write_kept(const Job& job, const Result& result);
 
 // The rule as JSON, with a line for each clause and its tables last.
 std::string rule_for_reading(const nlohmann::json& rule);

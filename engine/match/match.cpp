@@ -43,7 +43,8 @@ void check_options(const Call& call, std::string_view output) {
   const Parameters& options = call.options;
   if (call.inputs == 1 && (options.text("map") || options.is_true("many")))
     refuse("⟦map⟧ and ⟦many⟧ are for two tables");
-  if (call.inputs > 1 && output == "merged") refuse("⟦output=merged⟧ is for one table");
+  if (call.inputs > 1 && (output == "merged" || output == "kept"))
+    refuse(fmt::format("⟦output={}⟧ is for one table", output));
   if (call.has_attachment("truth") != (output == "accuracy"))
     refuse("⟦output=accuracy⟧ and ⟦truth⟧ go together");
   if (options.text("limit") && output != "review") refuse("'⟦limit⟧' applies only with ⟦output=review⟧");
@@ -153,6 +154,7 @@ void answer(Job& job, std::string_view output, const std::optional<WholeTable>& 
   job.call.stage("writing");
   if (output == "marked") write_marked(job, result);
   if (output == "merged") write_merged(job, result);
+  if (output == "kept") write_kept(job, result);
   if (output == "pairs") write_pairs(job, result);
   if (output == "accuracy") write_accuracy(job, result, *truth);
   if (output == "review")

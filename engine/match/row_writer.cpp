@@ -129,8 +129,9 @@ void RowWriter::write_object(std::span<const Cell> front, std::string_view objec
                              std::optional<std::size_t> other_row) {
   stop_if_cancelled();
   object_ = std::exchange(has_rows_, true) ? framing_.separator : "";
+  object_ += '{';
   for (std::size_t i = 0; i < front.size(); ++i) {
-    append_json_string(object_ += i == 0 ? '{' : ',', names_[i]);
+    append_json_string(object_ += i == 0 ? "" : ",", names_[i]);
     object_ += ':';
     if (front[i].text.empty() || front[i].is_number) {
       object_ += front[i].text.empty() ? "null" : front[i].text;
@@ -139,7 +140,7 @@ void RowWriter::write_object(std::span<const Cell> front, std::string_view objec
     }
   }
   const std::string_view members = trimmed(trimmed(object).substr(1, trimmed(object).size() - 2));
-  if (!members.empty()) object_.append(1, ',').append(members);
+  if (!members.empty()) object_.append(front.empty() ? "" : ",").append(members);
   if (other_ != nullptr) {
     append_json_string(object_ += ',', unused_name(table_, "other"));
     other_row ? append_object(object_ += ':', *other_, *other_row) : void(object_ += ":null");

@@ -14,6 +14,7 @@
 #include "index/metrics/common.h"
 #include "index/metrics/weighted.h"
 #include "index/schemes/keyed/key_generator.h"
+#include "index/schemes/keyed/unsketched_verifier.h"
 #include "index/text/word_weights.h"
 
 namespace nearjoin::index {
@@ -63,17 +64,9 @@ std::uint64_t cosine_in_steps(std::uint64_t product, Word squared_lengths) {
   return steps;
 }
 
-class CosineVerifier final : public keyed::Verifier {
+class CosineVerifier final : public keyed::UnsketchedVerifier {
  public:
   std::uint32_t size_of(std::string_view value) const override { return keyed::as_size(count_words(value)); }
-  keyed::Sketch sketch(std::string_view value) override { return {size_of(value)}; }
-  keyed::Sizes partners(std::uint32_t /*size*/, Distance /*limit*/) const override {
-    return {1, kMaxValueSize};
-  }
-  std::uint32_t most_flips(std::uint32_t /*size*/, std::uint32_t /*other_size*/,
-                           Distance /*limit*/) const override {
-    return 64;
-  }
 
   void set_query(std::string_view query) override {
     query_ = query;

@@ -10,6 +10,7 @@
 #include "index/metrics/common.h"
 #include "index/metrics/weighted.h"
 #include "index/schemes/keyed/key_generator.h"
+#include "index/schemes/keyed/unsketched_verifier.h"
 #include "index/text/word_weights.h"
 
 namespace nearjoin::index {
@@ -102,17 +103,9 @@ struct Side {
   std::vector<Word*> open;  // those without an equal
 };
 
-class FuzzyVerifier final : public keyed::Verifier {
+class FuzzyVerifier final : public keyed::UnsketchedVerifier {
  public:
   std::uint32_t size_of(std::string_view value) const override { return keyed::as_size(value.size()); }
-  keyed::Sketch sketch(std::string_view value) override { return {size_of(value)}; }
-  keyed::Sizes partners(std::uint32_t /*size*/, Distance /*limit*/) const override {
-    return {1, kMaxValueSize};
-  }
-  std::uint32_t most_flips(std::uint32_t /*size*/, std::uint32_t /*other_size*/,
-                           Distance /*limit*/) const override {
-    return 64;
-  }
 
   void set_query(std::string_view query) override {
     query_.assign(query);

@@ -190,11 +190,8 @@ export function byEntities(signal, tables, reading, decisions) {
       switcher(panels),
     ),
     kinds: isAcross ? ["marked", "rule"] : ["marked", "merged", "cleaned", "rule"],
-    async fetch(api, output) {
-      const texts = await decided(api);
-      return output === "cleaned"
-        ? matcher.cleaned(api, texts.rule)
-        : api.call(...matcher.request({ output }, texts));
+    async fetch(api, kind) {
+      return api.call(...matcher.request({ output: kind === "cleaned" ? "kept" : kind }, await decided(api)));
     },
   };
 }

@@ -64,14 +64,6 @@ export class Matcher {
   }
 
   /**
-   * @param {Api} api
-   * @param {string} rule
-   */
-  cleaned(api, rule) {
-    return api.call("/v1/dedup", this.firstReading, formOf({ file: this.tables[0].file, rule }));
-  }
-
-  /**
    * The pairs nearest to the threshold, on either side of it.
    * @param {Api} api
    * @param {Texts} texts

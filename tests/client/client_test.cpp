@@ -112,6 +112,9 @@ TEST_F(Library, Match) {
   std::string merged;
   client.match_merged(rows, [&](std::string_view part) { merged += part; });
   EXPECT_EQ(std::ranges::count(merged, '\n'), 101);
+  std::string kept;
+  client.match_kept(rows, [&](std::string_view part) { kept += part; });
+  EXPECT_EQ(std::ranges::count(kept, '\n'), 101);
   EXPECT_TRUE(client.match_review(rows, {.limit = 1}).starts_with("a,b,same"));
 
   const std::string rule = client.match_rule(rows) + std::string(100'000, ' ');

@@ -216,6 +216,16 @@ class Outputs(Matching):
             'entity;entity_size;id;name;town;phone;note\n1;3;2;Ann;Ulm;555;"a;b"\n3;1;3;Bob;;;\n',
         )
 
+    def test_kept_has_the_first_row_of_each_entity_and_obeys_labels(self) -> None:
+        words = "--rule", BY_NAME, "--output", "kept"
+        table = self.file("a.csv", 'id;name\n1;Ann\n2;"Ann"\n3;Bob\n')
+        self.assertEqual(self.output("match", table, *words), "id;name\n1;Ann\n3;Bob\n")
+        labels = "--labels", self.file("labels.csv", "a,b,same\n1,2,no\n1,3,yes\n")
+        self.assertEqual(self.output("match", table, *words, *labels), 'id;name\n1;Ann\n2;"Ann"\n')
+        rows = [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Ann"}, {}]
+        kept = self.output("match", self.file("a.json", json.dumps(rows)), *words)
+        self.assertEqual(json.loads(kept), rows[::2])
+
     def test_merged_json_loses_nothing(self) -> None:
         rows = (
             '{"id": 1, "name": "Ann", "n": 123456789012345678901234567890,'

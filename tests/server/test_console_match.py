@@ -59,6 +59,7 @@ class Entities(BrowserTest):
             printed = self.command("match", "<img>.csv", "--output", output)
             self.assertEqual(self.download(f"_img_-{name}", f"#download-{output}"), printed)
         cleaned = self.command("dedup", "<img>.csv", "--rule", "_img_-rule.json")
+        self.assertEqual(self.command("match", "<img>.csv", "--output", "kept"), cleaned)
         self.assertEqual(self.download("_img_-cleaned.csv"), cleaned)
 
     def test_a_waterfall_has_the_weights_that_the_command_explains(self) -> None:
@@ -99,6 +100,8 @@ class Entities(BrowserTest):
         self.assertEqual(len(self.download("people-labels.csv", "#save-labels").splitlines()), 2)
         printed = self.command("match", "people.csv", "--labels", "people-labels.csv")
         self.assertEqual(self.download("people-marked.csv", "#download-marked"), printed)
+        kept = self.command("match", "people.csv", "--labels", "people-labels.csv", "--output", "kept")
+        self.assertEqual(self.download("people-cleaned.csv", "#download-cleaned"), kept)
 
         self.drop({"again.csv": with_markup(PEOPLE)})
         self.expect("#headline", FOUND)

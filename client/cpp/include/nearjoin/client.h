@@ -96,9 +96,10 @@ class Client {
   CountedCost join_cost(const Settings& settings, const Rows& rows, std::uint64_t reducers = 1) const;
   Plan plan(const Settings& settings, std::uint64_t records, std::uint64_t reducers = 1) const;
 
-  // These learn which rows are the same thing, and store nothing. The marked and the merged rows come in the
-  // form and the charset in which they were sent, a review as CSV, and the rule as JSON text.
+  // These learn which rows are the same thing, and store nothing. The marked, merged and kept rows come in
+  // the form and the charset in which they were sent, a review as CSV, and the rule as JSON text.
   void match(const Rows& rows, const ByteSink& marked, const MatchOptions& options = {}) const;
+  void match_kept(const Rows& rows, const ByteSink& kept, const MatchOptions& options = {}) const;
   void match_merged(const Rows& rows, const ByteSink& merged, const MatchOptions& options = {}) const;
   void match_pairs(const Rows& rows, const Sink<Pair>& sink, const MatchOptions& options = {}) const;
   std::string match_rule(const Rows& rows, const MatchOptions& options = {}) const;
