@@ -26,14 +26,14 @@ void AnswerWriter::add_head(const Response& response, bool speaks_1_1, bool keep
   unsent_ += "\r\n";
 }
 
-void AnswerWriter::add_body(std::string_view bytes) {
+void AnswerWriter::add_body(std::string_view bytes, std::string_view more) {
   if (end_ != BodyEnd::last_chunk) {
-    unsent_ += bytes;
-  } else if (!bytes.empty()) {
-    constexpr std::size_t kFraming =
-        32;  // of this chunk and the last; without room for it, the string would double
-    unsent_.reserve(unsent_.size() + bytes.size() + kFraming);
-    unsent_.append(fmt::format("{:x}\r\n", bytes.size())).append(bytes).append("\r\n");
+    unsent_.append(bytes).append(more);
+  } else if (const std::size_t size = bytes.size() + more.size(); size > 0) {
+    // Without room for the framing of this chunk and of the last, the string would double.
+    constexpr std::size_t kFraming = 32;
+    unsent_.reserve(unsent_.size() + size + kFraming);
+    unsent_.append(fmt::format("{:x}\r\n", size)).append(bytes).append(more).append("\r\n");
   }
 }
 

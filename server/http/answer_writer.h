@@ -20,7 +20,7 @@ enum class BodyEnd : std::uint8_t {
 class AnswerWriter {
  public:
   void add_head(const Response& response, bool speaks_1_1, bool keep_alive, BodyEnd end);
-  void add_body(std::string_view bytes);
+  void add_body(std::string_view bytes, std::string_view more = {});
   void finish();
 
   BodyEnd body_end() const { return end_; }

@@ -378,8 +378,7 @@ class Exchange {
       if (sending_.valid()) sending_.get();
       if (watch_.token().stop_requested()) throw Cancelled();
       if (!streaming_.exchange(true)) add_head(parser_.speaks_1_1() ? BodyEnd::last_chunk : BodyEnd::close);
-      answer_.add_body(held_back_);
-      answer_.add_body(part.substr(0, part.size() - 1));
+      answer_.add_body(held_back_, part.substr(0, part.size() - 1));
       held_back_ = part.back();
       sending_ = asio::co_spawn(connection_.stream.get_executor(), send_or_stop(), asio::use_future);
     }
@@ -410,10 +409,7 @@ class Exchange {
 
   awaitable<void> finish_answer() {
     if (!streaming_) add_head(body_skipped_ || response_.status == 204 ? BodyEnd::none : BodyEnd::length);
-    if (!is_head()) {
-      answer_.add_body(held_back_);
-      answer_.add_body(response_.body.view());
-    }
+    if (!is_head()) answer_.add_body(held_back_, response_.body.view());
     answer_.finish();
     // The next request need not wait until this client has read, if the answer has room elsewhere.
     response_.body = formats::OutputBuffer(nullptr);
