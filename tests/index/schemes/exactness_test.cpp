@@ -244,6 +244,30 @@ TEST(AllSmallSets, GiveEachPairOnceAtEverySimilarityThatOccurs) {
   }
 }
 
+// With little memory only a few values are posted at a time, and most queries come from later slices.
+TEST(Sweeps, FindPairsAcrossSlices) {
+  for (const Scenario& scenario :
+       {set_scenario(30, "prefix", 60, 25, 500), set_scenario(80, "prefix", 60, 25, 500),
+        set_scenario(70, "prefix", 20'000, 300, 100),
+        edit_scenario(&kOsa, 1, "subsequence", kSkewed, 16, 500),
+        edit_scenario(&kOsa, 2, "subsequence", kBases, 16, 500)}) {
+    Dice dice(scenario.rows);
+    ValueSource source(scenario, dice);
+    std::set<std::string> values;
+    while (values.size() < scenario.rows) values.insert(source.next());
+    values.erase("");
+    const Truth truth(values, scenario.distance);
+    for (const std::uint64_t memory : {1 << 8, 1 << 15}) {
+      std::vector<Hit> pairs;
+      self_join(
+          scenario.settings, truth.values(), {}, [&](std::span<const Hit> hits) { add_pairs(hits, pairs); },
+          memory);
+      EXPECT_FALSE(pairs.empty());
+      EXPECT_TRUE(are_the_join(pairs, scenario.settings.threshold, truth)) << scenario.name << ", " << memory;
+    }
+  }
+}
+
 TEST(LargeJoin, FindsPairsAcrossItsSlices) {
   // Each has thousands of keys, so the entries come in several slices.
   const Scenario scenario = edit_scenario(&kLevenshtein, 3, "subsequence", kScripts, 26, 0);
