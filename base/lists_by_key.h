@@ -20,6 +20,8 @@ class ListsByKey {
   std::span<const std::uint32_t> of(std::size_t key) const {
     return {items_.data() + starts_[key], starts_[key + 1] - starts_[key]};
   }
+  // One list after another.
+  std::span<const std::uint32_t> all() const { return items_; }
 
  private:
   std::vector<std::uint32_t> starts_;

@@ -53,6 +53,7 @@ class RowPairs {
   }
 
   void report(bool with_equal) {
+    constexpr std::ptrdiff_t kAhead = 16;
     const ListsByKey held_for(newer_, loaded_.values.size());
     std::vector<Partner> partners;
     std::vector<std::string_view> ids;
@@ -65,7 +66,11 @@ class RowPairs {
         });
       };
       if (with_equal) add_rows({loaded_.value_of[row], {}});
-      for (const std::uint32_t held : held_for.of(loaded_.value_of[row])) add_rows(older_[held]);
+      for (const std::uint32_t& held : held_for.of(loaded_.value_of[row])) {
+        // The lists of new values follow each other, but their pairs were found in another order.
+        __builtin_prefetch(&older_[*(&held + std::min(kAhead, &held_for.all().back() - &held))]);
+        add_rows(older_[held]);
+      }
       if (!std::ranges::is_sorted(partners, {}, &Partner::number))
         std::ranges::sort(partners, {}, &Partner::number);
       // The ids lie far apart. Read in a loop of their own, they come from memory side by side.

@@ -9,11 +9,11 @@
 #include "index/join/self_join.h"
 
 #include <algorithm>
-#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cmath>
 #include <random>
 
 #include "base/cancellation.h"
+#include "base/lists_by_key.h"
 #include "base/parallel.h"
 #include "formats/batch_sizes.h"
 #include "index/join/memory_shares.h"
@@ -72,7 +72,8 @@ class Slicer {
     const std::uint64_t bytes = std::min<std::uint64_t>(shapes.size(), tables_at_once()) *
                                 sorting_bytes(std::ranges::max(shapes, {}, &TableShape::width));
     fitting_entries_ = static_cast<double>(std::max<std::uint64_t>(memory / bytes, 1));
-    most_entries_ = std::min(fitting_entries_, entries_in_a_slice(static_cast<double>(values.size())));
+    most_entries_ =
+        std::min({fitting_entries_, entries_in_a_slice(static_cast<double>(values.size())), kMostEntries});
     std::uint64_t all = 0;
     for (const std::string_view value : values) all += long_bytes(value);
     most_long_bytes_ = std::max(all / kSlicesOfLongValues, kLeastLongBytes);
@@ -106,6 +107,8 @@ class Slicer {
   }
 
  private:
+  static constexpr double kMostEntries = 1 << 30;  // since tables count them in 32 bits
+
   // However much memory there is, the tables of long values stay small beside them. Each slice costs some
   // more probes, so plenty of values get a table of up to a quarter of their size, and fewer are cut only a
   // few times.
@@ -209,14 +212,14 @@ class Sweeper {
 
 // Sorts the values by rank. Returns where each one was, or nothing if none moved.
 std::vector<std::uint32_t> put_in_order(const Scheme& scheme, std::vector<std::string_view>& values) {
-  std::vector<std::uint64_t> ranked(values.size());
+  std::vector<std::uint32_t> ranks(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (i % 1024 == 0) stop_if_cancelled();
-    ranked[i] = std::uint64_t{scheme.rank_of(values[i])} << 32 | i;
+    ranks[i] = scheme.rank_of(values[i]);
   }
-  if (std::is_sorted(ranked.begin(), ranked.end())) return {};
-  boost::sort::spreadsort::integer_sort(ranked.begin(), ranked.end());
-  std::vector<std::uint32_t> positions(ranked.begin(), ranked.end());
+  if (std::ranges::is_sorted(ranks)) return {};
+  const ListsByKey by_rank(ranks, std::ranges::max(ranks) + 1);
+  std::vector<std::uint32_t> positions(by_rank.all().begin(), by_rank.all().end());
   const std::vector<std::string_view> before = values;
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = before[positions[i]];
   return positions;

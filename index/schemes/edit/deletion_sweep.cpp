@@ -23,19 +23,21 @@ constexpr Places places_of(unsigned first = kNowhere, unsigned second = kNowhere
   return second << 4 | first;
 }
 
-// Calls visit(hash, places) for what each choice of `least` to `most` deletions leaves.
+// Calls visit(size, hash, places) for what each choice of `least` to `most` deletions leaves.
 template <typename Visit>
 void for_each_subsequence(const HashedString& string, std::uint32_t least, std::uint32_t most,
                           const Visit& visit) {
   constexpr std::uint64_t kSpread = 0x9e3779b97f4a7c15;
-  const auto emit = [&](std::uint64_t hash, Places places) { visit((hash ^ hash >> 32) * kSpread, places); };
   const std::uint32_t size = string.size();
-  if (least == 0) emit(string.append(0, 0, size), places_of());
+  const auto emit = [&](unsigned deletions, std::uint64_t hash, Places places) {
+    visit(size - deletions, (hash ^ hash >> 32) * kSpread, places);
+  };
+  if (least == 0) emit(0, string.append(0, 0, size), places_of());
   for (std::uint32_t first = 0; first < size; ++first) {
     const std::uint64_t before = string.append(0, 0, first);
-    if (least <= 1) emit(string.append(before, first + 1, size), places_of(first));
+    if (least <= 1) emit(1, string.append(before, first + 1, size), places_of(first));
     for (std::uint32_t second = first + 1; most == 2 && second < size; ++second)
-      emit(string.append(string.append(before, first + 1, second), second + 1, size),
+      emit(2, string.append(string.append(before, first + 1, second), second + 1, size),
            places_of(first, second - 1));
   }
 }
@@ -63,6 +65,7 @@ class DeletionSweep final : public Sweep {
         longest_(count_code_points(values[posted.end - 1])) {
     DCHECK(is_swept_at(radius) && longest_ <= kLongestSwept);
     list_what_fits();
+    share_out_slots();
     post();
   }
 
@@ -83,6 +86,8 @@ class DeletionSweep final : public Sweep {
  private:
   static constexpr std::uint32_t kBetweenPolls = 256;
   static constexpr std::size_t kQueriesAtOnce = 16;  // whose reads from memory overlap
+  // The length of a slot cannot be predicted, so entries are read so many at a time, even past its end.
+  static constexpr std::size_t kBlock = 4;
   static constexpr std::size_t kHitsAtOnce = 1 << 12;
   static constexpr std::size_t kMostProbes = (kLongestSwept + 2) * (kLongestSwept + 3) / 2;  // of a query
 
@@ -107,8 +112,9 @@ class DeletionSweep final : public Sweep {
     std::vector<Hit> hits;
   };
 
-  Probe probe_for(std::uint64_t hash, Places places) const {
-    return {static_cast<std::uint32_t>(hash >> shift_), static_cast<std::uint32_t>(hash >> 16 << 8) | places};
+  Probe probe_for(std::uint32_t size, std::uint64_t hash, Places places) const {
+    const std::uint32_t slot = (hash >> 32) * (first_slots_[size + 1] - first_slots_[size]) >> 32;
+    return {first_slots_[size] + slot, static_cast<std::uint32_t>(hash >> 16 << 8) | places};
   }
 
   void list_what_fits() {
@@ -128,19 +134,35 @@ class DeletionSweep final : public Sweep {
     for (std::uint32_t position = posted_.begin; position < posted_.end; ++position) {
       if (position % kBetweenPolls == 0) stop_if_cancelled();
       string.assign(values_[position]);
-      for_each_subsequence(string, 0, radius_, [&](std::uint64_t hash, Places places) {
-        visit(position, probe_for(hash, places));
-      });
+      for_each_subsequence(string, 0, radius_,
+                           [&](auto... subsequence) { visit(position, probe_for(subsequence...)); });
     }
   }
 
+  // Strings come in order of size. So if each size of subsequence has its own slots, few are in use at a
+  // time, and those stay in the cache.
+  void share_out_slots() {
+    constexpr std::uint32_t kEntriesInASlot = 2;
+    std::array<std::uint32_t, kLongestSwept + 1> entries{};
+    ValueSpan left = values_.subspan(posted_.begin, posted_.end - posted_.begin);
+    for (std::uint32_t size = 1; size <= longest_; ++size) {
+      const auto is_short = [&](std::string_view value) { return count_code_points(value) <= size; };
+      const std::uint32_t strings = std::ranges::partition_point(left, is_short) - left.begin();
+      left = left.subspan(strings);
+      entries[size] += strings;
+      entries[size - 1] += strings * size;
+      if (radius_ == 2 && size >= 2) entries[size - 2] += strings * (size * (size - 1) / 2);
+    }
+    for (std::uint32_t size = 0; size <= kLongestSwept; ++size)
+      first_slots_[size + 1] = first_slots_[size] + entries[size] / kEntriesInASlot + 1;
+  }
+
   void post() {
-    const std::size_t each = radius_ == 1 ? longest_ : longest_ * longest_ / 2;
-    shift_ = 64 - std::min<unsigned>(std::bit_width((posted_.end - posted_.begin) * each / 4 + 1), 31);
-    starts_.resize((std::size_t{1} << (64 - shift_)) + 2);
+    starts_.resize(first_slots_.back() + 2);
     for_each_entry([&](std::uint32_t /*position*/, Probe key) { ++starts_[key.slot + 2]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    entries_ = std::make_unique_for_overwrite<Entry[]>(starts_.back());
+    entries_ = std::make_unique_for_overwrite<Entry[]>(starts_.back() + kBlock);
+    std::fill_n(&entries_[starts_.back()], kBlock, Entry{.position = UINT32_MAX});
     for_each_entry([&](std::uint32_t position, Probe key) {
       entries_[starts_[key.slot + 1]++] = {position, key.hash_and_places};
     });
@@ -152,8 +174,8 @@ class DeletionSweep final : public Sweep {
       room.string.assign(values_[queries.begin + i]);
       const std::uint32_t least = std::max(room.string.size(), longest_ + 1) - longest_;
       if (least <= radius_) {
-        for_each_subsequence(room.string, least, radius_, [&](std::uint64_t hash, Places places) {
-          room.probes[count] = probe_for(hash, places);
+        for_each_subsequence(room.string, least, radius_, [&](auto... subsequence) {
+          room.probes[count] = probe_for(subsequence...);
           __builtin_prefetch(&starts_[room.probes[count++].slot]);
         });
       }
@@ -170,14 +192,20 @@ class DeletionSweep final : public Sweep {
       const Probe probe = room.probes[i];
       const Entry* entry = entries_.get() + starts_[probe.slot];
       const Entry* end = entries_.get() + starts_[probe.slot + 1];
-      if (room.met.size() < count + (end - entry)) room.met.resize(2 * (count + (end - entry)));
+      if (const std::size_t most = count + (end - entry) + kBlock; room.met.size() < most)
+        room.met.resize(2 * most);
       std::uint32_t* met = room.met.data();
       const std::array<bool, 256>& fits = fits_[static_cast<Places>(probe.hash_and_places)];
-      for (; entry < end && entry->position < query; ++entry) {
-        met[count] = entry->position;
-        count += static_cast<unsigned>((entry->hash_and_places ^ probe.hash_and_places) >> 8 == 0) &
-                 static_cast<unsigned>(fits[static_cast<Places>(entry->hash_and_places)]);
-      }
+      do {
+#pragma GCC unroll 4
+        for (const auto [position, hash_and_places] : std::span<const Entry, kBlock>(entry, kBlock)) {
+          met[count] = position;
+          count += static_cast<unsigned>(position < query) &
+                   static_cast<unsigned>((hash_and_places ^ probe.hash_and_places) >> 8 == 0) &
+                   static_cast<unsigned>(fits[static_cast<Places>(hash_and_places)]);
+        }
+        entry += kBlock;
+      } while ((entry < end ? entry[-1].position : query) < query);
     }
     for (const std::uint32_t other : std::span(room.met).first(count))
       __builtin_prefetch(values_[other].data());
@@ -201,8 +229,8 @@ class DeletionSweep final : public Sweep {
   Stretch posted_;
   std::uint32_t longest_;                          // of the posted strings
   std::array<std::array<bool, 256>, 256> fits_{};  // whether two Places may lie within the radius
-  unsigned shift_ = 0;                             // from a hash to its slot
-  std::vector<std::uint32_t> starts_;              // of each slot's entries
+  std::array<std::uint32_t, kLongestSwept + 2> first_slots_{};  // for each size of subsequence
+  std::vector<std::uint32_t> starts_;                           // of each slot's entries
   std::unique_ptr<Entry[]> entries_;
 };
 

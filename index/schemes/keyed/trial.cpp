@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 
 #include "index/schemes/keyed/keyed_scheme.h"
@@ -59,14 +60,13 @@ class Trial {
 
   // Takes the first `count` values of the sample.
   Counts run(std::size_t count) {
+    last_entries_.reserve(8 * count);
     std::vector<std::vector<std::uint32_t>> probes(count);
     for (std::uint32_t i = 0; i < count; ++i) map(i, probes[i]);
-    std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) { return a.key < b.key; });
-    for (std::size_t i = 0; i < entries_.size(); ++i)
-      counts_.distinct += i == 0 || entries_[i - 1].key != entries_[i].key ? 1 : 0;
+    counts_.distinct = static_cast<double>(last_entries_.size());
     compared_with_.assign(count, count);
     std::uint32_t asked = 0;
-    const double enough = std::clamp(4 * planning_.values, kLeastMeetings, kMostMeetings);
+    const double enough = std::clamp(planning_.values, kLeastMeetings, kMostMeetings);
     for (; asked < count && counts_.meetings < enough; ++asked) reduce(asked, probes[asked]);
     for (double* total : {&counts_.meetings, &counts_.of_a_size, &counts_.candidates, &counts_.comparing,
                           &counts_.swept_meetings})
@@ -76,8 +76,10 @@ class Trial {
   }
 
  private:
+  static constexpr std::uint32_t kNoEntry = UINT32_MAX;
+
   struct Entry {
-    std::uint32_t key;
+    std::uint32_t earlier;  // entry with the same key
     std::uint32_t value;
     std::uint8_t detail;
   };
@@ -99,18 +101,20 @@ class Trial {
       counts_.swept_probed += static_cast<double>(probes.size());
     }
     for (const auto [key, detail] : stored) {
-      entries_.push_back({key, value, detail});
+      std::uint32_t& last = last_entries_.try_emplace(key, kNoEntry).first->second;
+      entries_.push_back({std::exchange(last, entries_.size()), value, detail});
       counts_.keys += std::binary_search(probes.begin(), probes.end(), key) ? 0 : 1;
     }
+    probes.erase(std::unique(probes.begin(), probes.end()), probes.end());
   }
 
   void reduce(std::uint32_t value, std::span<const std::uint32_t> probes) {
     const Query asking = query(value);
-    auto at = entries_.begin();
     for (const std::uint32_t key : probes) {
-      at = std::partition_point(at, entries_.end(), [&](const Entry& entry) { return entry.key < key; });
-      for (; at != entries_.end() && at->key == key; ++at) {
-        if (at->value != value) meet(asking, value, *at);
+      const auto last = last_entries_.find(key);
+      if (last == last_entries_.end()) continue;
+      for (std::uint32_t at = last->second; at != kNoEntry; at = entries_[at].earlier) {
+        if (entries_[at].value != value) meet(asking, value, entries_[at]);
       }
     }
   }
@@ -135,7 +139,8 @@ class Trial {
   KeyGenerator* generator_;
   std::uint32_t swept_sizes_;
   std::vector<Entry> entries_;
-  std::vector<std::uint32_t> compared_with_;  // for each value, the last query
+  boost::unordered_flat_map<std::uint32_t, std::uint32_t> last_entries_;  // by key
+  std::vector<std::uint32_t> compared_with_;                              // for each value, the last query
   Counts counts_;
 };
 
