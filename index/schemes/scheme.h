@@ -123,6 +123,13 @@ class Scheme {
   // Appends the entries that values have in one table.
   virtual void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const = 0;
 
+  // Makes a thread-safe function that does the same for any table, and may share work between them. It must
+  // not outlive the scheme or the arguments.
+  using Poster = std::function<void(unsigned table, Entries& out)>;
+  virtual Poster poster(ValueSpan values, std::span<const Ref> refs) const {
+    return [=, this](unsigned table, Entries& out) { post(table, values, refs, out); };
+  }
+
   // Says that a value has one entry in each table, and that a query probes only keys close to its own.
   virtual bool probes_near_own_key() const { return false; }
 

@@ -36,13 +36,15 @@ std::size_t Index::batch_limit(std::size_t count, const ValueAt& value_at) const
 std::size_t Index::apply(const Postings& erased, const Postings& added, InsertMode mode,
                          const SliceSet& slices) {
   std::atomic<std::size_t> bytes = 0;
+  const Scheme::Poster post_erased = scheme->poster(erased.values, erased.refs);
+  const Scheme::Poster post_added = scheme->poster(added.values, added.refs);
   const auto apply_to = [&](std::size_t number) {
     stop_if_cancelled();
     Table& table = tables[number];
     Entries entries(table.shape().width);
-    scheme->post(number, erased.values, erased.refs, entries);
+    post_erased(number, entries);
     entries.erase_all();
-    scheme->post(number, added.values, added.refs, entries);
+    post_added(number, entries);
     RunBuffer changes = entries.sorted();
     if (!slices.all()) changes = cut_of(number).within(slices, changes.run());
     table.apply(changes.run(), mode);

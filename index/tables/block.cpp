@@ -77,9 +77,14 @@ void Block::index_entries(unsigned key_bits) {
   const unsigned shift = shift_;
   std::uint64_t last_slot = 0;
   std::uint32_t eighths = 0;
+  const bool has_a_slot_for_each_key = shift + 3 + key_bits == 64;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint64_t word = words[i * width];
     if (fingerprints != nullptr) fingerprints[i] = fingerprint_of(word, key_bits);
+    if (has_a_slot_for_each_key) {
+      slots[word >> shift >> 3 & slot_mask] = ~positions | (i + 1);
+      continue;
+    }
     const std::uint64_t eighth = (word & key_mask) >> shift;
     const std::uint64_t slot = eighth >> 3 & slot_mask;
     eighths = (eighths & -static_cast<std::uint32_t>(slot == last_slot)) | 1U << (24 + (eighth & 7));

@@ -1,5 +1,6 @@
 #include "index/tables/run.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -20,6 +21,38 @@ std::size_t count_leading(std::size_t count, Before before) {
     }
   }
   return low;
+}
+
+// How far a merge has come in each run.
+struct Merged {
+  std::size_t older = 0;
+  std::size_t newer = 0;
+  std::size_t out = 0;
+};
+
+// Goes on merging entries of one word, until both runs have the same word or one is near its end. Which run
+// comes next cannot be predicted, so each step writes a stretch of older entries and a newer one, and then
+// keeps those that are in order.
+Merged merge_distinct_words(Run older, Run newer, Tombstones tombstones, RunSpace out, Merged done) {
+  constexpr std::size_t kStretch = 8;
+  older.width = newer.width = 1;  // for the compiler to know
+  const std::size_t drops = tombstones == Tombstones::drop ? 1 : 0;
+  while (done.older + kStretch < older.count && done.newer + 1 < newer.count) {
+    const std::uint64_t word = newer.first_word(done.newer);
+    std::size_t before = 0;
+    for (std::size_t i = 0; i < kStretch; ++i) before += older.first_word(done.older + i) < word ? 1 : 0;
+    std::memcpy(out.words + done.out * 8, older.words + done.older * 8, kStretch * 8);
+    std::memcpy(out.tags + done.out * kTagBytes, older.tags + done.older * kTagBytes, kStretch * kTagBytes);
+    done.older += before;
+    done.out += before;
+    if (older.first_word(done.older) == word) break;
+    std::memcpy(out.words + done.out * 8, &word, 8);
+    std::memcpy(out.tags + done.out * kTagBytes, newer.tags + done.newer * kTagBytes, kTagBytes);
+    const std::size_t is_next = before < kStretch ? 1 : 0;
+    done.out += is_next & ~(drops & static_cast<std::size_t>(newer.is_tombstone(done.newer)));
+    done.newer += is_next;
+  }
+  return done;
 }
 
 }  // namespace
@@ -56,42 +89,26 @@ void merge_runs(Run older, Run newer, Tombstones tombstones, RunBuffer& out) {
 
 std::size_t merge_runs(Run older, Run newer, Tombstones tombstones, RunSpace out) {
   const std::size_t stride = std::size_t{newer.width} * 8;
-  char* const words = out.words;
-  char* const tags = out.tags;
-  std::size_t size = 0;
+  Merged done;
   const auto copy = [&](const Run& from, std::size_t i) {
-    if (stride == 8) {
-      std::memcpy(words + size * 8, from.words + i * 8, 8);
-    } else {
-      std::memcpy(words + size * stride, from.words + i * stride, stride);
-    }
-    std::memcpy(tags + size * kTagBytes, from.tags + i * kTagBytes, kTagBytes);
-    ++size;
+    std::memcpy(out.words + done.out * stride, from.words + i * stride, stride);
+    std::memcpy(out.tags + done.out++ * kTagBytes, from.tags + i * kTagBytes, kTagBytes);
   };
-
-  // A large run gets few changes, so its entries go over in stretches.
-  constexpr std::size_t kStretch = 8;
-  std::size_t at = 0;
-  for (std::size_t i = 0; i < newer.count; ++i) {
-    const std::uint64_t word = newer.first_word(i);
-    while (stride == 8 && at + kStretch <= older.count) {
-      std::size_t before = 0;
-      for (std::size_t ahead = 0; ahead < kStretch; ++ahead)
-        before += older.first_word(at + ahead) < word ? 1 : 0;
-      std::memcpy(words + size * 8, older.words + at * 8, kStretch * 8);
-      std::memcpy(tags + size * kTagBytes, older.tags + at * kTagBytes, kStretch * kTagBytes);
-      size += before;
-      at += before;
-      if (before < kStretch) break;
-    }
+  for (; done.newer < newer.count; ++done.newer) {
+    if (newer.width == 1) done = merge_distinct_words(older, newer, tombstones, out, done);
+    const std::uint64_t word = newer.first_word(done.newer);
+    const Ref ref = newer.ref(done.newer);
+    std::size_t& at = done.older;
     while (at < older.count && older.first_word(at) < word) copy(older, at++);
-    for (; at < older.count && older.first_word(at) == word && older.ref(at) <= newer.ref(i); ++at) {
-      if (older.ref(at) != newer.ref(i)) copy(older, at);
+    for (; at < older.count && older.first_word(at) == word && older.ref(at) <= ref; ++at) {
+      if (older.ref(at) != ref) copy(older, at);
     }
-    if (tombstones == Tombstones::keep || !newer.is_tombstone(i)) copy(newer, i);
+    if (tombstones == Tombstones::keep || !newer.is_tombstone(done.newer)) copy(newer, done.newer);
   }
-  while (at < older.count) copy(older, at++);
-  return size;
+  const Run rest = older.slice(done.older, older.count);
+  std::copy_n(rest.words, rest.count * stride, out.words + done.out * stride);
+  std::copy_n(rest.tags, rest.count * kTagBytes, out.tags + done.out * kTagBytes);
+  return done.out + rest.count;
 }
 
 void encode_run(Run run, std::string& out) {

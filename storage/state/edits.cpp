@@ -54,6 +54,8 @@ struct Editor {
     const bool deletes = only_deletes(commit, counters);
     mark_partitions(commit, next);
     counters = commit.counters;
+    // The largest row goes first, so that the batch need seldom grow.
+    batch.put(journal_table(next.keyspace()), counters.commits++, commit.entry.encode());
     const SliceSet& kept = next.holdings.kept;
     kept.all() ? next.records.write(commit.records, *next.disk, budget, batch)
                : next.records.write(records_within(kept, commit.records), *next.disk, budget, batch);
@@ -61,7 +63,6 @@ struct Editor {
     log_removals(commit.removals, next, batch);
     keep_receipts(commit.receipts, commit.time, next, batch);
     if (commit.settings) (*this)(ChangeSettings{*commit.settings});
-    batch.put(journal_table(next.keyspace()), counters.commits++, commit.entry.encode());
     save_counters(next.keyspace(), counters, batch);
     const std::uint64_t unflushed = 1 + commit.entry.apply(next, index::InsertMode::all_new);
     backlog.unflushed += unflushed;

@@ -121,8 +121,11 @@ class RecordDecider {
       return operation.request->options.ids_only;
     });
     const Detail detail = ids_only ? Detail::id : Detail::as_sent;
-    MatchReader reader(version_, matches_, detail, context_,
-                       [&](std::size_t i) { return record_of(stored_by_[i]); });
+    MatchReader reader(version_, matches_, detail, context_, [&](std::size_t i) {
+      index::Record record = operations_[stored_by_[i]].record;
+      complete(record, stored_by_[i]);
+      return record;
+    });
     for (std::size_t i = 0; i < operations_.size(); ++i) {
       const Operation& operation = operations_[i];
       const Step& step = steps_[i];
@@ -250,12 +253,10 @@ class RecordDecider {
     return expiry_after(options.ttl.value_or(version_.settings().ttl), now_);
   }
 
-  // Returns what an operation stores.
-  index::Record record_of(std::size_t operation) const {
-    index::Record record = operations_[operation].record;
+  // Makes a copy of an operation's record into what the operation stores.
+  void complete(index::Record& record, std::size_t operation) const {
     if (record.id.empty()) record.id = ids_->strings()[steps_[operation].id];
     record.expires_at = expiry_of(operations_[operation]);
-    return record;
   }
 
   // Both take an id that has a record.
@@ -300,8 +301,8 @@ class RecordDecider {
     id_state.seq = seq;
     id_state.record = changes_.records.size();
     id_state.value = step.value;
-    changes_.records.push_back(
-        {record_of(number), seq, step.value == kNone ? seq : values_->add(step.value, seq)});
+    const Seq value_id = step.value == kNone ? seq : values_->add(step.value, seq);
+    complete(changes_.records.emplace_back(operation.record, seq, value_id).record, number);
     ++counters_.records;
   }
 

@@ -66,7 +66,7 @@ void Arrangement::arrange(ValueSpan values, std::uint64_t* codes) const {
   }
 }
 
-void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset, unsigned kept,
+void rotate_codes(std::span<const std::uint64_t> codes, unsigned words, unsigned offset, unsigned kept,
                   std::vector<std::uint64_t>& out) {
   out.resize(codes.size() / words * kept);
   if (words == 1) {

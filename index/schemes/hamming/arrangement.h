@@ -48,7 +48,7 @@ inline std::uint64_t fold(const std::uint64_t* code, unsigned words) {
 inline void rotate_code(const std::uint64_t* code, unsigned words, unsigned offset, std::uint64_t* out) {
   for (unsigned w = 0; w < words; ++w) out[w] = word_at(code, words, offset + w * 64);
 }
-void rotate_codes(const std::vector<std::uint64_t>& codes, unsigned words, unsigned offset, unsigned kept,
+void rotate_codes(std::span<const std::uint64_t> codes, unsigned words, unsigned offset, unsigned kept,
                   std::vector<std::uint64_t>& out);
 
 }  // namespace nearjoin::index::hamming

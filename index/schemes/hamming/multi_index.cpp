@@ -159,15 +159,17 @@ class MultiIndex final : public Scheme {
   }
 
   void post(unsigned table, ValueSpan values, std::span<const Ref> refs, Entries& out) const override {
-    constexpr std::size_t kInCache = 512;
-    std::vector<std::uint64_t> codes;
-    out.reserve_more(values.size());
-    for (std::size_t first = 0; first < values.size(); first += kInCache) {
-      const ValueSpan some = values.subspan(first, std::min(kInCache, values.size() - first));
-      rotate_codes(layout_.arrangement.arrange(some), words(), layout_.offsets[table],
-                   layout_.width_of(table), codes);
-      out.put_all(codes, refs.subspan(first, some.size()));
-    }
+    for_each_part(refs, out, [&](std::size_t first, std::span<const Ref> some) {
+      put(table, layout_.arrangement.arrange(values.subspan(first, some.size())), some, out);
+    });
+  }
+
+  Poster poster(ValueSpan values, std::span<const Ref> refs) const override {
+    return [this, refs, arranged = layout_.arrangement.arrange(values)](unsigned table, Entries& out) {
+      for_each_part(refs, out, [&](std::size_t first, std::span<const Ref> some) {
+        put(table, std::span(arranged).subspan(first * words(), some.size() * words()), some, out);
+      });
+    };
   }
 
   bool probes_near_own_key() const override { return true; }
@@ -190,6 +192,21 @@ class MultiIndex final : public Scheme {
 
  private:
   unsigned words() const { return layout_.words(); }
+
+  // Makes room for the refs' entries, and calls visit(first, some) for parts that fit the cache.
+  static void for_each_part(std::span<const Ref> refs, Entries& out, const auto& visit) {
+    constexpr std::size_t kInCache = 512;
+    out.reserve_more(refs.size());
+    for (std::size_t first = 0; first < refs.size(); first += kInCache)
+      visit(first, refs.subspan(first, std::min(kInCache, refs.size() - first)));
+  }
+  void put(unsigned table, std::span<const std::uint64_t> arranged, std::span<const Ref> refs,
+           Entries& out) const {
+    std::vector<std::uint64_t> codes;
+    rotate_codes(arranged, words(), layout_.offsets[table], layout_.width_of(table), codes);
+    out.put_all(codes, refs);
+  }
+
   Reaches reaches_for(Distance threshold, double indexed) const {
     return share_radius(layout_.pieces, std::min(threshold.whole(), layout_.bits), indexed, words());
   }
