@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <numeric>
 #include <set>
 
 #include "index/join/one_shot.h"
-#include "index/matching/row_parser.h"
 #include "index/rules/value.h"
 
 namespace nearjoin::index::matching {
@@ -19,7 +19,7 @@ std::uint32_t node_in(std::string_view id) {
 }
 
 // Some of the values as rows, each with its number for an id.
-formats::RowSet rows_of(const Values& values, std::uint32_t begin, std::uint32_t end) {
+formats::RowSet rows_of(ValueSpan values, std::uint32_t begin, std::uint32_t end) {
   formats::RowSet set{.count = end - begin};
   for (std::uint32_t node = begin; node < end; ++node) {
     set.bytes += sizeof node + values[node].size();
@@ -27,8 +27,8 @@ formats::RowSet rows_of(const Values& values, std::uint32_t begin, std::uint32_t
         set.sample.bytes() < formats::kSampleBytes)
       set.sample.push_back(values[node]);
   }
-  set.read = [&values, begin, end](std::size_t batch_rows,
-                                   const std::function<void(const formats::Rows&)>& visit) {
+  set.read = [values, begin, end](std::size_t batch_rows,
+                                  const std::function<void(const formats::Rows&)>& visit) {
     for (std::uint32_t node = begin; node < end;) {
       formats::Rows rows;
       for (; node < end && rows.size() < batch_rows && rows.values.bytes() < std::size_t{4} << 20; ++node) {
@@ -61,12 +61,13 @@ Comparison::Comparison(const Sheet& sheet, const Settings& settings, std::span<c
 std::vector<std::uint32_t> Comparison::number_nodes() {
   RowParser parser(sheet_, settings_);
   parser.learn_habits();
-  Values by_row;
+  std::vector<std::uint32_t> rows(sheet_.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  row_values_ = parser.parse_all(rows);
   std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
-  for (std::uint32_t row = 0; row < sheet_.size(); ++row) {
-    by_row.push_back(parser.parse(row));
-    order.emplace_back(hash_bytes(by_row[row]) >> 1 | std::uint64_t{!sheet_.is_in_first(row)} << 63, row);
-  }
+  for (const std::uint32_t row : rows)
+    order.emplace_back(hash_bytes(row_values_[row]) >> 1 | std::uint64_t{!sheet_.is_in_first(row)} << 63,
+                       row);
   std::ranges::sort(order);
 
   // A labelled row may have to part from its copies.
@@ -74,9 +75,9 @@ std::vector<std::uint32_t> Comparison::number_nodes() {
   for (const Label& label : labels_) is_labelled[label.a] = is_labelled[label.b] = true;
   std::vector<std::uint32_t> node_of(sheet_.size());
   for (const auto& [hash, row] : order) {
-    const std::string_view value = by_row[row];
+    const std::string_view value = row_values_[row];
     const std::uint32_t last = first_rows_.empty() ? row : first_rows_.back();
-    const bool is_a_copy = last != row && value == by_row[last] && !value.empty() &&
+    const bool is_a_copy = last != row && value == row_values_[last] && !value.empty() &&
                            !rules::is_solitary(value) && !is_labelled[row] && !is_labelled[last] &&
                            sheet_.is_in_first(row) == sheet_.is_in_first(last);
     if (!is_a_copy) {

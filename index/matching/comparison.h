@@ -4,6 +4,7 @@
 #include "base/query_context.h"
 #include "index/graph/cohesion.h"
 #include "index/matching/learn.h"
+#include "index/matching/row_parser.h"
 #include "index/rules/judge.h"
 
 namespace nearjoin::index::matching {
@@ -56,7 +57,8 @@ class Comparison {
   const Settings& settings_;
   std::span<const Label> labels_;
   std::size_t most_pairs_;
-  Values values_;                          // by node
+  RowValues row_values_;
+  std::vector<std::string_view> values_;   // by node
   std::vector<std::uint32_t> first_rows_;  // by node
   std::vector<std::uint32_t> node_of_;     // by row
   ListsByKey rows_of_;

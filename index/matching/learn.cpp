@@ -1,8 +1,9 @@
 #include "index/matching/learn.h"
 
-#include <unordered_map>
+#include <deque>
 
 #include "base/cancellation.h"
+#include "base/parallel.h"
 #include "index/matching/clauses.h"
 #include "index/matching/gate.h"
 #include "index/matching/row_parser.h"
@@ -32,68 +33,102 @@ class Meter {
 
   // Adds the readings of the pairs that have none yet.
   void read(Evidence& evidence) {
+    const std::vector<NodePair>& pairs = evidence.sample.pairs;
     evidence.readings.resize(survey_.fields.size());
-    for (const NodePair pair : std::span(evidence.sample.pairs).subspan(evidence.readings[0].size())) {
-      const bool has_values = look_at(pair);
-      for (std::size_t field = 0; field < survey_.fields.size(); ++field) {
-        Reading& reading = evidence.readings[field].emplace_back();
-        const Settings& clause = rule_.clauses[rule_.score->items[field].clause].settings;
-        if (has_values) reading.closeness = closeness_of(judge_.scorer().distance(field), clause);
-        if (const auto& rarities = clauses_.rarities(field))
-          reading.rarity = std::min(rarities->of_row[pair.a], rarities->of_row[pair.b]);
+    const std::size_t first = evidence.readings[0].size();
+    for (std::vector<Reading>& readings : evidence.readings) readings.resize(pairs.size());
+    parse_rows_of(std::span(pairs).subspan(first));
+    const auto read_some = [&](std::size_t begin, std::size_t end) {
+      Viewer viewer{*this};
+      for (std::size_t i = first + begin; i < first + end; ++i) {
+        const bool has_values = viewer.look_at(pairs[i]);
+        for (std::size_t field = 0; field < survey_.fields.size(); ++field) {
+          Reading& reading = evidence.readings[field][i];
+          const Settings& clause = rule_.clauses[rule_.score->items[field].clause].settings;
+          if (has_values) reading.closeness = closeness_of(viewer.judge.scorer().distance(field), clause);
+          if (const auto& rarities = clauses_.rarities(field))
+            reading.rarity = std::min(rarities->of_row[pairs[i].a], rarities->of_row[pairs[i].b]);
+        }
       }
-    }
+    };
+    for_each_slice(pairs.size() - first, read_some, kSlicesForAThread);
   }
 
-  std::vector<Condition> try_conditions(const Sample& sample) {
+  // The sample must have been read.
+  std::vector<Condition> try_conditions(const Sample& sample) const {
+    const std::size_t pairs = sample.pairs.size();
     std::vector<Condition> conditions;
-    std::vector<std::optional<rules::ConditionKeys>> keys(clauses_.candidates().size());
-    for (const Clauses::Candidate& candidate : clauses_.candidates()) {
-      const std::size_t clause = conditions.size();
-      const Settings& settings = rule_.clauses[clause].settings;
-      // The other metrics have sketches, which spare them reading most of what they meet.
-      if (settings.metric == &kCosine)
-        keys[clause].emplace(
-            rule_, rules::Condition{clause},
-            rules::keys_of(settings, *rules::plan_keys(settings, {Use::stored, 1, Values{}})));
-      conditions.push_back({candidate.fields, candidate.keys, candidate.keys > 1,
-                            PairSet(sample.pairs.size()), PairSet(sample.pairs.size())});
-    }
-    for (std::size_t pair = 0; pair < sample.pairs.size(); ++pair) {
-      if (!look_at(sample.pairs[pair])) continue;
-      for (std::size_t clause = 0; clause < conditions.size(); ++clause) {
-        const bool meets =
-            keys[clause] ? share_a_key(*keys[clause], sample.pairs[pair]) : judge_.holds(clause);
-        if (meets) conditions[clause].meets.add(pair);
-        if (meets && judge_.holds(clause)) conditions[clause].holds.add(pair);
+    for (const Clauses::Candidate& candidate : clauses_.candidates())
+      conditions.push_back(
+          {candidate.fields, candidate.keys, candidate.keys > 1, PairSet(pairs), PairSet(pairs)});
+    // No two threads may share a word of a set.
+    const auto try_words = [&](std::size_t begin, std::size_t end) {
+      Viewer viewer{*this};
+      std::vector<std::optional<rules::ConditionKeys>> keys = keys_of_conditions();
+      for (std::size_t pair = begin * 64; pair < std::min(end * 64, pairs); ++pair) {
+        if (!viewer.look_at(sample.pairs[pair])) continue;
+        for (std::size_t clause = 0; clause < conditions.size(); ++clause) {
+          const bool meets = keys[clause] ? viewer.share_a_key(*keys[clause]) : viewer.judge.holds(clause);
+          if (meets) conditions[clause].meets.add(pair);
+          if (meets && viewer.judge.holds(clause)) conditions[clause].holds.add(pair);
+        }
       }
-    }
+    };
+    for_each_slice((pairs + 63) / 64, try_words, kSlicesForAThread);
     return conditions;
   }
 
  private:
-  const std::string& value_of(std::uint32_t row) {
-    const auto [found, is_new] = values_.try_emplace(row);
-    if (is_new) found->second = parser_.parse(survey_.rows[row]);
-    return found->second;
+  static constexpr unsigned kSlicesForAThread = 8;
+
+  // One thread's view of one pair after another.
+  struct Viewer {
+    // Returns false if a row has no value.
+    bool look_at(NodePair pair) {
+      stop_if_cancelled();
+      if (meter.values_[pair.a].empty() || meter.values_[pair.b].empty()) return false;
+      if (query.data() != meter.values_[pair.a].data()) judge.set_query(query = meter.values_[pair.a]);
+      judge.set_other(other = meter.values_[pair.b]);
+      return true;
+    }
+
+    bool share_a_key(rules::ConditionKeys& keys) {
+      keys.probed(query, ours);
+      keys.probed(other, theirs);
+      std::ranges::sort(ours);
+      return std::ranges::any_of(theirs,
+                                 [&](std::uint32_t key) { return std::ranges::binary_search(ours, key); });
+    }
+
+    const Meter& meter;
+    rules::Judge judge{meter.rule_};
+    std::string_view query;
+    std::string_view other;
+    std::vector<std::uint32_t> ours;
+    std::vector<std::uint32_t> theirs;
+  };
+
+  void parse_rows_of(std::span<const NodePair> pairs) {
+    std::vector<std::uint32_t> places;  // in the survey
+    for (const NodePair pair : pairs) places.insert(places.end(), {pair.a, pair.b});
+    std::ranges::sort(places);
+    places.erase(std::unique(places.begin(), places.end()), places.end());
+    std::vector<std::uint32_t> rows(places.size());
+    std::ranges::transform(places, rows.begin(), [&](std::uint32_t place) { return survey_.rows[place]; });
+    const RowValues& parsed = parsed_.emplace_back(parser_.parse_all(rows));
+    for (std::size_t i = 0; i < places.size(); ++i) values_[places[i]] = parsed[i];
   }
 
-  bool look_at(NodePair pair) {
-    stop_if_cancelled();
-    const std::string& query = value_of(pair.a);
-    const std::string& other = value_of(pair.b);
-    if (query.empty() || other.empty()) return false;
-    if (std::exchange(query_, &query) != &query) judge_.set_query(query);
-    judge_.set_other(other);
-    return true;
-  }
-
-  bool share_a_key(rules::ConditionKeys& keys, NodePair pair) {
-    keys.probed(value_of(pair.a), ours_);
-    keys.probed(value_of(pair.b), theirs_);
-    std::ranges::sort(ours_);
-    return std::ranges::any_of(theirs_,
-                               [&](std::uint32_t key) { return std::ranges::binary_search(ours_, key); });
+  // Only cosine has any. The other metrics have sketches, which spare them reading most of what they meet.
+  std::vector<std::optional<rules::ConditionKeys>> keys_of_conditions() const {
+    std::vector<std::optional<rules::ConditionKeys>> keys(clauses_.candidates().size());
+    for (std::size_t clause = 0; clause < keys.size(); ++clause) {
+      const Settings& settings = rule_.clauses[clause].settings;
+      if (settings.metric != &kCosine) continue;
+      keys[clause].emplace(rule_, rules::Condition{clause},
+                           rules::keys_of(settings, *rules::plan_keys(settings, {Use::stored, 1, Values{}})));
+    }
+    return keys;
   }
 
   const Survey& survey_;
@@ -101,11 +136,8 @@ class Meter {
   const Settings settings_;
   const Rule& rule_ = *settings_.rule.rule;
   RowParser parser_;
-  rules::Judge judge_{rule_};
-  std::unordered_map<std::uint32_t, std::string> values_;  // by row of the survey
-  const std::string* query_ = nullptr;
-  std::vector<std::uint32_t> ours_;
-  std::vector<std::uint32_t> theirs_;
+  std::deque<RowValues> parsed_;
+  std::vector<std::string_view> values_{survey_.rows.size()};  // of the survey's rows that are in a pair
 };
 
 // Amounts, dates or one code do not tell a slip from another thing.
@@ -143,13 +175,14 @@ void drop_idle_bars(Model& model, const Evidence& evidence) {
 
 Learnt learn_rule(const Sheet& sheet, const Lesson& lesson) {
   const Survey survey = survey_of(sheet, lesson.fields);
-  const Clauses clauses(sheet, survey);
-  Evidence evidence{survey, sample_pairs(survey)};
+  Evidence evidence{survey};
+  std::optional<Clauses> clauses;
+  run_beside([&] { evidence.sample = sample_pairs(survey); }, [&] { clauses.emplace(sheet, survey); });
   for (std::size_t field = 0; field < survey.fields.size(); ++field) {
-    const auto& rarities = clauses.rarities(field);
+    const auto& rarities = clauses->rarities(field);
     evidence.rarity_of_others.push_back(rarities ? std::optional(rarities->of_others) : std::nullopt);
   }
-  Meter meter(sheet, survey, clauses);
+  Meter meter(sheet, survey, *clauses);
   meter.read(evidence);
 
   Model model = learn_from_mixture(evidence);
@@ -172,7 +205,7 @@ Learnt learn_rule(const Sheet& sheet, const Lesson& lesson) {
     tune(model, evidence, are_same);
   }
   const auto gate = choose_gate(evidence, meter.try_conditions(evidence.sample), model.margins(evidence));
-  return {clauses.rule(model, gate), survey.left_out};
+  return {clauses->rule(model, gate), survey.left_out};
 }
 
 }  // namespace nearjoin::index::matching

@@ -12,7 +12,7 @@
 #include <map>
 #include <numeric>
 
-#include "base/cancellation.h"
+#include "base/parallel.h"
 #include "index/matching/component.h"
 
 namespace nearjoin::index::matching {
@@ -25,6 +25,13 @@ constexpr double kMostReplaced = 0.25;
 struct Class {
   FieldSet shared = 0;
   double size = 0;  // in pairs
+};
+
+// How many pairs like a certain one each class would give.
+struct Expectation {
+  std::array<double, Survey::kMostFields> ratios{};  // of the pair's fields
+  std::array<double, kMostClasses> of_siblings{};
+  double of_matches = 0;
 };
 
 class Mixture {
@@ -267,37 +274,52 @@ class Mixture {
       siblings_.push_back({shared, std::max(matches_, 10.0) / 4});
   }
 
-  // Sets the pair's ratios, and how many such pairs each class of siblings would give. Returns the same for
-  // matches.
-  double expect(std::size_t pair) {
+  void expect(std::size_t pair, Expectation& out) const {
     double product = 1;
     for (std::size_t field = 0; field < fields_.size(); ++field)
-      product *= ratios_[field] = fields_[field].ratio_of(pair);
+      product *= out.ratios[field] = fields_[field].ratio_of(pair);
     for (std::size_t i = 0; i < siblings_.size(); ++i) {
-      expected_[i] = siblings_[i].size;
+      double expected = siblings_[i].size;
       for (FieldSet rest = siblings_[i].shared; rest != 0; rest &= rest - 1)
-        expected_[i] *= ratios_[std::countr_zero(rest)];
+        expected *= out.ratios[std::countr_zero(rest)];
+      out.of_siblings[i] = expected;
     }
-    return matches_ * product;
+    out.of_matches = matches_ * product;
+  }
+
+  // Shares the pairs out among the classes of siblings and, last, the matches. The parts are the same on any
+  // number of threads, and so are the sums.
+  std::vector<double> share_out_pairs() {
+    constexpr std::size_t kPartPairs = 2048;
+    const std::size_t classes = siblings_.size();
+    std::vector<std::vector<double>> parts(pairs_ / kPartPairs + 1);
+    parallel_for(parts.size(), [&](std::size_t part) {
+      std::vector<double> sizes(classes + 1);
+      Expectation expected;
+      const std::span of_siblings = std::span(expected.of_siblings).first(classes);
+      for (std::size_t pair = part * kPartPairs; pair < std::min((part + 1) * kPartPairs, pairs_); ++pair) {
+        expect(pair, expected);
+        const double all =
+            std::accumulate(of_siblings.begin(), of_siblings.end(), expected.of_matches + sample_.all_pairs);
+        const double share = sample_.weights[pair] / all;
+        match_chance_[pair] = expected.of_matches / all;
+        sizes.back() += share * expected.of_matches;
+        for (std::size_t i = 0; i < classes; ++i) sizes[i] += share * of_siblings[i];
+      }
+      parts[part] = std::move(sizes);
+    });
+    std::vector<double> sums(classes + 1);
+    for (const std::vector<double>& sizes : parts)
+      std::ranges::transform(sums, sizes, sums.begin(), std::plus());
+    return sums;
   }
 
   void fit_sizes(bool prunes) {
-    stop_if_cancelled();
-    std::vector<double> sizes(siblings_.size());
-    double matches = 0;
-    for (std::size_t pair = 0; pair < pairs_; ++pair) {
-      const double of_matches = expect(pair);
-      const double all = std::accumulate(expected_.begin(), expected_.begin() + std::ssize(sizes),
-                                         of_matches + sample_.all_pairs);
-      const double share = sample_.weights[pair] / all;
-      match_chance_[pair] = of_matches / all;
-      matches += share * of_matches;
-      for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] += share * expected_[i];
-    }
-    matches_ = std::clamp(matches, seeds_ / 4, 2 * seeds_) + 0.5;
+    const std::vector<double> sizes = share_out_pairs();
+    matches_ = std::clamp(sizes.back(), seeds_ / 4, 2 * seeds_) + 0.5;
     // A class must be more than a pair or two, and more than the matches that happen to differ in the same
     // fields.
-    for (std::size_t i = 0; i < sizes.size(); ++i) siblings_[i].size = sizes[i] - 1.5 * sample_.unit;
+    for (std::size_t i = 0; i < siblings_.size(); ++i) siblings_[i].size = sizes[i] - 1.5 * sample_.unit;
     std::erase_if(siblings_, [&](const Class& siblings) {
       double by_chance = prunes ? matches_ : 0;
       for (std::size_t field = 0; field < fields_.size(); ++field) {
@@ -312,7 +334,7 @@ class Mixture {
 
   // Some pairs always stay strangers, or a level that matches have taken would look ever more like theirs.
   void estimate_u() {
-    for (std::size_t field = 0; field < fields_.size(); ++field) {
+    parallel_for(fields_.size(), [&](std::size_t field) {
       Component& own = fields_[field];
       Shares counts =
           own.count([&](std::size_t pair) { return sample_.weights[pair] * (1 - match_chance_[pair]); });
@@ -320,20 +342,22 @@ class Mixture {
       for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], staying * own.all[i]);
       own.set_u(counts);
       own.weigh();
-    }
+    });
   }
 
   void estimate_m() {
     std::vector<Shares> counts;
     for (const Component& field : fields_) counts.emplace_back(field.levels.size());
+    Expectation expected;
     for (std::size_t pair = 0; pair < sample_.neighbours; ++pair) {
-      const double of_matches = expect(pair);
+      expect(pair, expected);
+      const double of_matches = expected.of_matches;
       for (std::size_t field = 0; field < fields_.size(); ++field) {
-        const double own = field == key_ ? 1 : ratios_[field];
+        const double own = field == key_ ? 1 : expected.ratios[field];
         if (fields_[field].level[pair] == kBlank || of_matches / own < 9 * sample_.all_pairs) continue;
         double others = sample_.all_pairs;
         for (std::size_t i = 0; i < siblings_.size(); ++i)
-          others += expected_[i] / (has(siblings_[i].shared, field) ? own : 1);
+          others += expected.of_siblings[i] / (has(siblings_[i].shared, field) ? own : 1);
         if (of_matches / own > 9 * others) counts[field][fields_[field].level[pair]] += count_of(pair);
       }
     }
@@ -394,8 +418,6 @@ class Mixture {
   double matches_ = 0;
   std::vector<Class> siblings_;
   std::vector<double> match_chance_;  // by pair
-  std::array<double, Survey::kMostFields> ratios_{};
-  std::array<double, kMostClasses> expected_{};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "index/matching/regression.h"
 
 namespace nearjoin::index::matching {
@@ -20,17 +21,19 @@ double Curve::weight_of(Reading reading) const {
 
 std::vector<double> Model::margins(const Evidence& evidence) const {
   std::vector<double> all(evidence.size(), INFINITY);
-  std::vector<double> weights(curves.size());
-  for (std::size_t pair = 0; pair < all.size(); ++pair) {
-    for (std::size_t field = 0; field < curves.size(); ++field)
-      weights[field] = curves[field].weight_of(evidence.readings[field][pair]);
-    for (const Bar& bar : bars) {
-      double sum = 0;
+  for_each_slice(all.size(), [&](std::size_t begin, std::size_t end) {
+    std::vector<double> weights(curves.size());
+    for (std::size_t pair = begin; pair < end; ++pair) {
       for (std::size_t field = 0; field < curves.size(); ++field)
-        sum += has(bar.fields, field) ? weights[field] : 0;
-      all[pair] = std::min(all[pair], sum - bar.needed);
+        weights[field] = curves[field].weight_of(evidence.readings[field][pair]);
+      for (const Bar& bar : bars) {
+        double sum = 0;
+        for (std::size_t field = 0; field < curves.size(); ++field)
+          sum += has(bar.fields, field) ? weights[field] : 0;
+        all[pair] = std::min(all[pair], sum - bar.needed);
+      }
     }
-  }
+  });
   return all;
 }
 

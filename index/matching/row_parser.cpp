@@ -1,9 +1,11 @@
 #include "index/matching/row_parser.h"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "formats/row/cell_screen.h"
 #include "index/metrics/registry.h"
@@ -52,13 +54,40 @@ void RowParser::learn_habits() {
     parser_->check(object_of(row), problem_);
     refuse_if_bad(row);
   }
-  if (const auto habits = parser_->habits()) parser_->follow(*habits);
+  habits_ = parser_->habits();
+  if (habits_) parser_->follow(*habits_);
 }
 
 std::string_view RowParser::parse(std::size_t row) {
   const std::string_view value = parser_->parse(object_of(row), problem_).value;
   refuse_if_bad(row);
   return value;
+}
+
+RowValues RowParser::parse_all(std::span<const std::uint32_t> rows) const {
+  constexpr std::size_t kPartRows = RowValues::kPartRows;
+  RowValues values;
+  values.parts_.resize((rows.size() + kPartRows - 1) / kPartRows);
+  std::vector<std::exception_ptr> refusals(values.parts_.size());
+  for_each_slice(values.parts_.size(), [&](std::size_t begin, std::size_t end) {
+    RowParser own(sheet_, settings_);
+    if (habits_) own.parser_->follow(*habits_);
+    Values part;  // is copied, so that its spare room is not kept
+    try {
+      for (std::size_t number = begin; number < end; ++number) {
+        part.clear();
+        for (const std::uint32_t row : rows.subspan(number * kPartRows) | std::views::take(kPartRows))
+          part.push_back(own.parse(row));
+        values.parts_[number] = part;
+      }
+    } catch (const Error&) {
+      refusals[begin] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& refusal : refusals) {
+    if (refusal) std::rethrow_exception(refusal);
+  }
+  return values;
 }
 
 Settings settings_of_rule(const nlohmann::json& rule) { return settings_from_json({{"rule", rule}}); }

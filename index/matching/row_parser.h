@@ -5,6 +5,18 @@
 
 namespace nearjoin::index::matching {
 
+// The values of many rows.
+class RowValues {
+ public:
+  std::string_view operator[](std::size_t i) const { return parts_[i / kPartRows][i % kPartRows]; }
+
+ private:
+  friend class RowParser;
+  static constexpr std::size_t kPartRows = 256;
+
+  std::vector<Values> parts_;
+};
+
 // Gives the sheet's rows the values that a rule's parser would give them in a file. For one thread.
 class RowParser {
  public:
@@ -15,6 +27,8 @@ class RowParser {
   void learn_habits();
   // The value lasts until the next call. Throws bad_value, with the line, for a bad row.
   std::string_view parse(std::size_t row);
+  // Works on all threads, and throws as parse() does for the first bad one of the rows.
+  RowValues parse_all(std::span<const std::uint32_t> rows) const;
 
  private:
   formats::RawValue object_of(std::size_t row);
@@ -24,6 +38,7 @@ class RowParser {
   const Settings& settings_;
   std::unique_ptr<formats::ValueParser> parser_;
   std::vector<std::pair<std::string, std::size_t>> members_;  // each with its name in JSON, and its column
+  std::optional<std::string> habits_;
   std::string object_;
   std::string problem_;
 };

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <mutex>
 #include <numeric>
 #include <random>
 
 #include "base/cancellation.h"
 #include "base/hashing.h"
 #include "base/lists_by_key.h"
+#include "base/parallel.h"
 #include "index/matching/plain_words.h"
 
 namespace nearjoin::index::matching {
@@ -25,6 +27,17 @@ struct Neighbour {
   float cosine;
 };
 
+// A stretch of the survey's rows. They are in the order of their hashes, so any stretch is a fair sample.
+struct Rows {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  std::uint32_t size() const { return end - begin; }
+  Rows first(std::size_t count) const {
+    return {begin, begin + static_cast<std::uint32_t>(std::min<std::size_t>(count, size()))};
+  }
+};
+
 // An inverted index of each row's words and, in a small table, of their runs of three letters too.
 class TokenIndex {
  public:
@@ -32,45 +45,59 @@ class TokenIndex {
       : slots_(std::bit_ceil(std::min<std::size_t>(64 * survey.rows.size(), 1 << 23))),
         rows_(list_tokens(survey)),
         entries_(tokens_, slots_),
-        inverse_lengths_(survey.rows.size()),
-        products_(survey.rows.size()) {
-    for (std::uint32_t row = 0; row < survey.rows.size(); ++row) {
-      float squares = 1e-9F;
-      for (const std::uint32_t token : tokens_of(row)) squares += square_of(token);
-      inverse_lengths_[row] = 1 / std::sqrt(squares);
-    }
+        inverse_lengths_(survey.rows.size()) {
+    for_each_slice(survey.rows.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::uint32_t row = begin; row < end; ++row) {
+        float squares = 1e-9F;
+        for (const std::uint32_t token : tokens_of(row)) squares += square_of(token);
+        inverse_lengths_[row] = 1 / std::sqrt(squares);
+      }
+    });
   }
 
-  // Appends the nearest rows from `begin` to `end`, going by the rarest tokens.
-  void find(std::uint32_t query, std::uint32_t begin, std::uint32_t end, std::size_t wanted,
-            std::vector<Neighbour>& out) {
+  // Appends each query's nearest rows among the others, in no order.
+  void find(Rows queries, Rows others, std::size_t wanted, std::vector<Neighbour>& out) const {
+    std::mutex mutex;
+    for_each_slice(queries.size(), [&](std::size_t begin, std::size_t end) {
+      std::vector<float> products(inverse_lengths_.size());
+      std::vector<Neighbour> met;
+      for (std::size_t i = begin; i < end; ++i) {
+        stop_if_cancelled();
+        meet(queries.begin + i, others, products, met);
+        const auto last = met.begin() + static_cast<std::ptrdiff_t>(std::min(wanted, met.size()));
+        std::ranges::partial_sort(met, last, std::greater(), &Neighbour::cosine);
+        const std::scoped_lock lock(mutex);
+        out.insert(out.end(), met.begin(), last);
+      }
+    });
+  }
+
+ private:
+  // Sets `met` to the rows that share the query's rarest tokens. `products` is zero before and after.
+  void meet(std::uint32_t query, Rows others, std::span<float> products, std::vector<Neighbour>& met) const {
     std::vector<std::uint32_t> tokens(tokens_of(query).begin(), tokens_of(query).end());
     std::ranges::sort(tokens, {},
                       [&](std::uint32_t token) { return std::pair(entries_.of(token).size(), token); });
-    met_.clear();
+    met.clear();
     std::size_t left = kEntriesForAQuery;
     for (const std::uint32_t token : tokens) {
       const auto entries = entries_.of(token).first(std::min(entries_.of(token).size(), left));
-      if (entries.size() < entries_.of(token).size() && !met_.empty()) break;
+      if (entries.size() < entries_.of(token).size() && !met.empty()) break;
       left -= entries.size();
       const float square = square_of(token);
       for (const std::uint32_t entry : entries) {
         const std::uint32_t row = rows_[entry];
-        if (row < begin || row >= end || row == query) continue;
-        if (products_[row] == 0) met_.push_back({{std::min(query, row), std::max(query, row)}, 0});
-        products_[row] += square;
+        if (row < others.begin || row >= others.end || row == query) continue;
+        if (products[row] == 0) met.push_back({{std::min(query, row), std::max(query, row)}, 0});
+        products[row] += square;
       }
     }
-    for (auto& [pair, cosine] : met_) {
+    for (auto& [pair, cosine] : met) {
       const std::uint32_t row = pair.a == query ? pair.b : pair.a;
-      cosine = std::exchange(products_[row], 0) * inverse_lengths_[row] * inverse_lengths_[query];
+      cosine = std::exchange(products[row], 0) * inverse_lengths_[row] * inverse_lengths_[query];
     }
-    const auto last = met_.begin() + static_cast<std::ptrdiff_t>(std::min(wanted, met_.size()));
-    std::ranges::partial_sort(met_, last, std::greater(), &Neighbour::cosine);
-    out.insert(out.end(), met_.begin(), last);
   }
 
- private:
   // Returns the row of each token.
   std::vector<std::uint32_t> list_tokens(const Survey& survey) {
     std::vector<std::uint32_t> rows;
@@ -114,22 +141,9 @@ class TokenIndex {
   std::vector<std::uint32_t> rows_;
   ListsByKey entries_;
   std::vector<float> inverse_lengths_;
-  std::vector<float> products_;
-  std::vector<Neighbour> met_;
 };
 
 std::uint64_t number_of(NodePair pair) { return std::uint64_t{pair.a} << 32 | pair.b; }
-
-// A stretch of the survey's rows. They are in the order of their hashes, so any stretch is a fair sample.
-struct Rows {
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-
-  std::uint32_t size() const { return end - begin; }
-  Rows first(std::size_t count) const {
-    return {begin, begin + static_cast<std::uint32_t>(std::min<std::size_t>(count, size()))};
-  }
-};
 
 void add_neighbours(const std::vector<Neighbour>& found, double weight, bool thins, std::mt19937_64& random,
                     Sample& sample) {
@@ -174,15 +188,10 @@ Sample sample_pairs(const Survey& survey) {
   const double share = static_cast<double>(queries.size()) / smaller.size();
 
   std::vector<Neighbour> found;
-  TokenIndex index(survey);
-  const auto ask = [&](Rows asking, Rows among) {
-    for (std::uint32_t row = asking.begin; row < asking.end; ++row) {
-      stop_if_cancelled();
-      index.find(row, among.begin, among.end, has_two ? 10 : 30, found);
-    }
-  };
-  ask(queries, larger);
-  if (has_two && share == 1 && larger.size() <= 6000) ask(larger, smaller);
+  const TokenIndex index(survey);
+  const std::size_t wanted = has_two ? 10 : 30;
+  index.find(queries, larger, wanted, found);
+  if (has_two && share == 1 && larger.size() <= 6000) index.find(larger, smaller, wanted, found);
   std::ranges::sort(found, {},
                     [](const Neighbour& one) { return std::pair(number_of(one.pair), -one.cosine); });
   const auto repeats =

@@ -310,10 +310,10 @@ class Surveyor {
     list_distinct_rows(
         sheet_, fields.size(), [&](std::size_t i, std::size_t row) { return hash_bytes(all[i][row]); },
         survey_);
-    for (std::size_t i = 0; i < fields.size(); ++i) {
+    parallel_for(fields.size(), [&](std::size_t i) {
       for (const std::uint32_t row : survey_.rows) fields[i].plain.push_back(all[i][row]);
       all[i] = {};
-    }
+    });
   }
 
   // Two tables seldom divide their words among columns in the same way.

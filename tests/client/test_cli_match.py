@@ -105,6 +105,20 @@ class Finding(Matching):
             renamed = [row | {"id": str(number)} for number, row in enumerate(rows)]
             self.assertEqual(answer(renamed, {str(n): row["id"] for n, row in enumerate(rows)}), wanted)
 
+    def test_the_number_of_threads_changes_nothing(self) -> None:
+        rows = people(4000, 1000)
+        for output in "rule", "marked":
+            one, three = (self.match(rows, "--output", output, "--threads", count) for count in "13")
+            self.assertEqual(one, three)
+
+    def test_the_first_bad_row_is_named_on_any_thread(self) -> None:
+        rows = [{"name": f"n{number}", "size": "1.5"} for number in range(9000)]
+        for number in 4000, 4700, 6200:
+            rows[number]["size"] = "large"
+        rule = json.dumps({"field": "size", "metric": "numeric", "radius": 0})
+        table = self.file("rows.csv", as_table(rows))
+        self.assertIn("line 4002", self.complaint(1, "match", table, "--rule", rule, "--threads", "4"))
+
     def test_a_table_without_duplicates(self) -> None:
         self.assertEqual(self.pairs(people(400, 0)), set())
 
