@@ -65,6 +65,22 @@ TEST(Planner, DoesNotGuessTheWidthOfBitmaps) {
   }
 }
 
+TEST(Planner, ProbesLessOfAnIndexThatLiesOnDisk) {
+  const Settings settings{.threshold = {3}, .bits = 64};
+  const Values sample;
+  const Workload in_memory{Use::stored, 150'000'000, sample};
+  const Workload on_disk{Use::stored, in_memory.values, sample, /*can_fetch=*/false, /*disk_share=*/0.8};
+  const auto probes = [&](const Workload& workload) {
+    const Forecast predicted = forecast(settings, workload);
+    return std::ranges::find(predicted.costs, predicted.chosen, &Cost::algorithm)->map;
+  };
+  EXPECT_LT(2 * probes(on_disk), probes(in_memory));
+  const Plan for_memory = choose_plan(settings, in_memory);
+  const Plan for_disk = choose_plan(settings, on_disk);
+  EXPECT_TRUE(is_worth_rebuilding(settings, on_disk, for_memory, for_disk));
+  EXPECT_FALSE(is_worth_rebuilding(settings, on_disk, for_disk, for_memory));
+}
+
 TEST(Forecast, NamesTheAlgorithmThatRuns) {
   for (const char* forced : {"auto", "ball1", "subsequence"}) {
     Settings settings = kStrings;
