@@ -52,7 +52,9 @@ WORKLOADS = [
 @dataclass(frozen=True)
 class HttpRun:
     ingest_seconds: float
-    ingest_cpu_seconds: float  # the server's, until it has settled
+    ingest_seconds_on_two_threads: float
+    answered_cpu_seconds: float  # the server's, until the ingest is answered
+    settled_cpu_seconds: float  # with the flush and the compaction that follow
     join_cpu_seconds: float  # of /v1/join on the same rows
     results: dict[int, Any]  # of the ingest, by record
     lookup_seconds: float
@@ -121,22 +123,26 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
     settings = json.dumps({"bits": workload.bits, "radius": workload.radius}).encode()
     search = f"{COLLECTION}/search?format=lines&limit={len(records)}"
     store = f"{COLLECTION}/records?format=lines&limit={len(records)}"
-    flags = ("--threads", "1", "--memory", f"{MEMORY_GIB}GiB")
+    memory = ("--memory", f"{MEMORY_GIB}GiB")
 
     def ingest(server: Server) -> tuple[float, bytes]:
         server.request("PUT", COLLECTION, settings)
         return timed(lambda: server.request("POST", store, rows))
 
-    ingests = []
-    for _ in range(RUNS - 1):
+    def ingest_anew(threads: int) -> tuple[float, float]:
+        """Returns the seconds, and those of the server's CPU."""
+        flags = (*memory, "--threads", str(threads))
         with work_folder() as folder, running_server(folder / "data", *flags, stop=signal.SIGKILL) as server:
-            ingests.append(ingest(server)[0])
+            idle = server.cpu_seconds()
+            return ingest(server)[0], server.cpu_seconds() - idle
+
+    on_one, on_two = zip(*((ingest_anew(1), ingest_anew(2)) for _ in range(RUNS)), strict=True)
     with work_folder() as folder:
-        with running_server(folder / "data", *flags) as server:
+        with running_server(folder / "data", *memory, "--threads", "1") as server:
             empty_bytes = server.memory("VmRSS")
             ingest_seconds, stored = ingest(server)
             time.sleep(settle_seconds(records))
-            ingest_cpu_seconds = server.cpu_seconds()
+            settled_cpu_seconds = server.cpu_seconds()
             memory_bytes = server.memory("VmRSS") - empty_bytes
             search_seconds, found = timed(lambda: server.request("POST", search, query_rows), RUNS)
             before_join = server.cpu_seconds()
@@ -146,8 +152,10 @@ def run_over_http(workload: Workload, records: codes.Codes, queries: codes.Codes
             join_cpu_seconds = server.cpu_seconds() - before_join
         disk_bytes = folder_bytes(folder / "data")
     return HttpRun(
-        ingest_seconds=min([*ingests, ingest_seconds]),
-        ingest_cpu_seconds=ingest_cpu_seconds,
+        ingest_seconds=min(min(on_one)[0], ingest_seconds),
+        ingest_seconds_on_two_threads=min(on_two)[0],
+        answered_cpu_seconds=min(on_one)[1],
+        settled_cpu_seconds=settled_cpu_seconds,
         join_cpu_seconds=join_cpu_seconds,
         results={int(result["id"]): result for result in json.loads(stored)["results"]},
         lookup_seconds=search_seconds / len(queries),
@@ -248,7 +256,11 @@ def measure(workload: Workload, count: int, bandwidth: dict[str, float]) -> Resu
         "Faiss, add": duration(peer.add_seconds),
         "Faiss, add and search": duration(peer_ingest),
         "nearjoin over HTTP": duration_beside(http.ingest_seconds, peer_ingest),
-        "CPU time against `/v1/join`": f"{figure(http.ingest_cpu_seconds / http.join_cpu_seconds)}x",
+        "CPU time against `/v1/join`": " / ".join(
+            f"{figure(seconds / http.join_cpu_seconds)}x"
+            for seconds in (http.answered_cpu_seconds, http.settled_cpu_seconds)
+        ),
+        "on two threads": f"{http.ingest_seconds / http.ingest_seconds_on_two_threads:.2f}x",
         "disk bytes a record": figure(http.disk_bytes / len(records)),
         "memory bytes a record": figure(http.memory_bytes / len(records)),
     }
@@ -279,7 +291,7 @@ def run(options: argparse.Namespace) -> str:
     captions = {
         "lookups": f"Time for each lookup in a batch, best of {RUNS} or more runs:",
         "ingest": f"Time to store and join all, best of {RUNS} or more runs. nearjoin syncs to disk; "
-        "Faiss's search is timed on a sample:",
+        "Faiss's search is timed on a sample. CPU time is until the answer / until the server has settled:",
         "pgvector": "Beside a durable peer:",
         "machine": f"For each lookup in process. One thread reads {figure(bandwidth['in_order'] / 1e9)} "
         f"GB/s in order and {figure(bandwidth['at_random'] / 1e9)} at random. "

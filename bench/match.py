@@ -15,6 +15,7 @@ from programs import run_command, work_folder
 from report import BenchError, duration, figure, markdown_table, progress
 
 GROWTH = 10
+TURNS = 3  # on one thread and on two
 Entities = dict[str, str]  # by id
 
 
@@ -64,6 +65,14 @@ def run_splink(table: Path, answer: Path) -> float:
     return float(done.stdout.split()[-1])
 
 
+def gain_of_two_threads(folder: Path, table: Path) -> str:
+    turns = [[run_command(folder, {}, "match", table, threads=count) for count in (1, 2)] for _ in range(TURNS)]
+    if len({usage.answer for turn in turns for usage in turn}) > 1:
+        raise BenchError("the answers on one thread and on two differ")
+    one, two = (min(usage.elapsed for usage in usages) for usages in zip(*turns, strict=True))
+    return f"{one / max(two, 0.01):.2f}x"
+
+
 def beside_splink(table: Path, truth: Entities) -> str:
     with work_folder() as folder:
         progress("nearjoin")
@@ -75,7 +84,9 @@ def beside_splink(table: Path, truth: Entities) -> str:
             | accuracy(entities_in(folder / answer), truth)
             for name, seconds, answer in (("nearjoin", ours, "answer"), ("Splink", theirs, "splink"))
         ]
-    return f"{table.name}, {len(truth):,} rows, on one thread:\n\n{markdown_table(rows)}"
+        gain = gain_of_two_threads(folder, table)
+    caption = f"{table.name}, {len(truth):,} rows, on one thread. On two, nearjoin is {gain} as fast:"
+    return f"{caption}\n\n{markdown_table(rows)}"
 
 
 def write_people(path: Path, count: int) -> Entities:
@@ -101,6 +112,7 @@ def on_generated_people(records: int) -> str:
                     "rows": f"{count:,}",
                     "CPU time": duration(usage.seconds),
                     "peak memory": f"{figure(usage.peak / 2**20)} MiB",
+                    "two threads": gain_of_two_threads(folder, folder / "people.csv"),
                 }
                 | accuracy(entities_in(folder / "answer"), truth)
             )

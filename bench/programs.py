@@ -48,24 +48,25 @@ def run_in_process(folder: Path, *arguments: object) -> str:
 @dataclass(frozen=True)
 class Usage:
     seconds: float  # of CPU
+    elapsed: float  # seconds
     peak: int  # bytes
     answer: bytes  # its digest
 
 
-def run_command(folder: Path, settings: Mapping[str, object], *words: object) -> Usage:
-    """Runs it on one thread. GNU time starts it, since a child of this process would inherit its peak."""
+def run_command(folder: Path, settings: Mapping[str, object], *words: object, threads: int = 1) -> Usage:
+    """GNU time starts it, since a child of this process would inherit its peak."""
     usage, answer = folder / "usage", folder / "answer"
-    flags = [f"--{name}={value}" for name, value in settings.items()]
-    command = ["time", "-f", "%U %S %M", "-o", usage, BUILD / "bin/nearjoin", *words, *flags, "--threads=1"]
+    flags = [f"--{name}={value}" for name, value in {**settings, "threads": threads}.items()]
+    command = ["time", "-f", "%U %S %e %M", "-o", usage, BUILD / "bin/nearjoin", *words, *flags]
     with answer.open("wb") as out:
         done = subprocess.run(
             ["env", f"TMPDIR={folder}", *map(str, command)], stdout=out, stderr=subprocess.PIPE, check=False
         )
     if done.returncode != 0:
         raise BenchError(f"nearjoin ended with status {done.returncode}: {done.stderr.decode()}")
-    user, system, kibibytes = usage.read_text().split()
+    user, system, elapsed, kibibytes = usage.read_text().split()
     return Usage(
-        float(user) + float(system), int(kibibytes) << 10, hashlib.sha256(answer.read_bytes()).digest()
+        float(user) + float(system), float(elapsed), int(kibibytes) << 10, hashlib.sha256(answer.read_bytes()).digest()
     )
 
 
