@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <span>
@@ -22,6 +23,10 @@ class ListsByKey {
   }
   // One list after another.
   std::span<const std::uint32_t> all() const { return items_; }
+  // Takes an item where it lies in a list. Returns the one so many places later in all(), or else the last.
+  std::uint32_t later_than(const std::uint32_t& item, std::ptrdiff_t places) const {
+    return (&item)[std::min(places, &items_.back() - &item)];
+  }
 
  private:
   std::vector<std::uint32_t> starts_;

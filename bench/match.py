@@ -66,7 +66,9 @@ def run_splink(table: Path, answer: Path) -> float:
 
 
 def gain_of_two_threads(folder: Path, table: Path) -> str:
-    turns = [[run_command(folder, {}, "match", table, threads=count) for count in (1, 2)] for _ in range(TURNS)]
+    turns = [
+        [run_command(folder, {}, "match", table, threads=count) for count in (1, 2)] for _ in range(TURNS)
+    ]
     if len({usage.answer for turn in turns for usage in turn}) > 1:
         raise BenchError("the answers on one thread and on two differ")
     one, two = (min(usage.elapsed for usage in usages) for usages in zip(*turns, strict=True))

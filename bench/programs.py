@@ -66,7 +66,10 @@ def run_command(folder: Path, settings: Mapping[str, object], *words: object, th
         raise BenchError(f"nearjoin ended with status {done.returncode}: {done.stderr.decode()}")
     user, system, elapsed, kibibytes = usage.read_text().split()
     return Usage(
-        float(user) + float(system), float(elapsed), int(kibibytes) << 10, hashlib.sha256(answer.read_bytes()).digest()
+        float(user) + float(system),
+        float(elapsed),
+        int(kibibytes) << 10,
+        hashlib.sha256(answer.read_bytes()).digest(),
     )
 
 

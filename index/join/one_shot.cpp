@@ -68,7 +68,7 @@ class RowPairs {
       if (with_equal) add_rows({loaded_.value_of[row], {}});
       for (const std::uint32_t& held : held_for.of(loaded_.value_of[row])) {
         // The lists of new values follow each other, but their pairs were found in another order.
-        __builtin_prefetch(&older_[*(&held + std::min(kAhead, &held_for.all().back() - &held))]);
+        __builtin_prefetch(&older_[held_for.later_than(held, kAhead)]);
         add_rows(older_[held]);
       }
       if (!std::ranges::is_sorted(partners, {}, &Partner::number))

@@ -8,10 +8,13 @@ namespace nearjoin::index::matching {
 
 class PairSet {
  public:
-  explicit PairSet(std::size_t pairs = 0) : words_((pairs + 63) / 64) {}
+  static constexpr std::size_t kWordPairs = 64;
+  static std::size_t words_for(std::size_t pairs) { return (pairs + kWordPairs - 1) / kWordPairs; }
 
-  void add(std::size_t pair) { words_[pair / 64] |= std::uint64_t{1} << pair % 64; }
-  bool has(std::size_t pair) const { return (words_[pair / 64] >> pair % 64 & 1) != 0; }
+  explicit PairSet(std::size_t pairs = 0) : words_(words_for(pairs)) {}
+
+  void add(std::size_t pair) { words_[pair / kWordPairs] |= std::uint64_t{1} << pair % kWordPairs; }
+  bool has(std::size_t pair) const { return (words_[pair / kWordPairs] >> pair % kWordPairs & 1) != 0; }
   std::span<std::uint64_t> words() { return words_; }
   std::span<const std::uint64_t> words() const { return words_; }
 

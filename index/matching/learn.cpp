@@ -65,7 +65,8 @@ class Meter {
     const auto try_words = [&](std::size_t begin, std::size_t end) {
       Viewer viewer{*this};
       std::vector<std::optional<rules::ConditionKeys>> keys = keys_of_conditions();
-      for (std::size_t pair = begin * 64; pair < std::min(end * 64, pairs); ++pair) {
+      const std::size_t last = std::min(end * PairSet::kWordPairs, pairs);
+      for (std::size_t pair = begin * PairSet::kWordPairs; pair < last; ++pair) {
         if (!viewer.look_at(sample.pairs[pair])) continue;
         for (std::size_t clause = 0; clause < conditions.size(); ++clause) {
           const bool meets = keys[clause] ? viewer.share_a_key(*keys[clause]) : viewer.judge.holds(clause);
@@ -74,7 +75,7 @@ class Meter {
         }
       }
     };
-    for_each_slice((pairs + 63) / 64, try_words, kSlicesForAThread);
+    for_each_slice(PairSet::words_for(pairs), try_words, kSlicesForAThread);
     return conditions;
   }
 

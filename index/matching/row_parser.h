@@ -17,7 +17,7 @@ class RowValues {
   std::vector<Values> parts_;
 };
 
-// Gives the sheet's rows the values that a rule's parser would give them in a file. For one thread.
+// Gives the sheet's rows the values that a rule's parser would give them in a file. It is not thread-safe.
 class RowParser {
  public:
   // Throws bad_value if the sheet lacks a field of the rule.
@@ -27,7 +27,7 @@ class RowParser {
   void learn_habits();
   // The value lasts until the next call. Throws bad_value, with the line, for a bad row.
   std::string_view parse(std::size_t row);
-  // Works on all threads, and throws as parse() does for the first bad one of the rows.
+  // Uses a parser of its own on each thread. Throws as parse() does for the first bad one of the rows.
   RowValues parse_all(std::span<const std::uint32_t> rows) const;
 
  private:

@@ -13,9 +13,7 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kHugePage = 2 << 20;
-// Only the pages in use take memory. Free space merges within a region, and is then used again before the
-// region's untouched end, which fits worst.
-constexpr std::size_t kRegion = 256 << 20;
+constexpr std::size_t kRegion = 64 << 20;
 constexpr std::size_t kSmallest = 8 << 10;  // smaller buffers come from the general allocator
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }

@@ -66,6 +66,8 @@ class Prefix final : public keyed::KeyGenerator {
   std::vector<std::uint32_t> keys_;
 };
 
+// The sweep is the scheme's and not the generator's. The planner takes a generator's sweep to need hardly any
+// verifying, whereas this one verifies as much as a lookup does.
 class PrefixScheme final : public keyed::KeyedScheme {
  public:
   PrefixScheme(const Settings& settings, const TokenOrder& order, Use use)

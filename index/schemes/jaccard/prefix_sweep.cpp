@@ -20,22 +20,22 @@ namespace {
 struct Reach {
   Reach(const keyed::Verifier& verifier, std::uint32_t tokens, Distance threshold)
       : size(tokens),
-        smallest(verifier.partners(size, threshold).least),
-        stored(prefix_length(size, size, threshold)),
+        smallest_partner(verifier.partners(size, threshold).least),
+        stored_tokens(prefix_length(size, size, threshold)),
         most_flips{verifier.most_flips(size, size, threshold)},
-        largest(prefix_length(size, smallest, threshold)) {
+        largest_partners(prefix_length(size, smallest_partner, threshold)) {
     std::uint32_t partner = size;
-    for (std::uint32_t place = 0; place < largest.size(); ++place) {
+    for (std::uint32_t place = 0; place < largest_partners.size(); ++place) {
       while (least_overlap(size, partner, threshold) > size - place) --partner;
-      largest[place] = partner;
+      largest_partners[place] = partner;
     }
   }
 
   std::uint32_t size;
-  std::uint32_t smallest;  // partner
-  std::uint32_t stored;    // so many tokens of the prefix
+  std::uint32_t smallest_partner;
+  std::uint32_t stored_tokens;
   Distance most_flips;
-  std::vector<std::uint32_t> largest;  // partner, for each token of the prefix
+  std::vector<std::uint32_t> largest_partners;  // for each token of the prefix
 };
 
 // Sorts as the sets do.
@@ -58,7 +58,7 @@ class PrefixSweep final : public Sweep {
       if (query < posted_.end) {
         meet(query, reach, signatures_[query - posted_.begin], prefix_of(query), room);
       } else {
-        room.prefix.resize(reach.largest.size());
+        room.prefix.resize(reach.largest_partners.size());
         room.order.list_prefix(sets_[query], room.prefix);
         meet(query, reach, room.sketcher->sketch(sets_[query]).signature, room.prefix, room);
       }
@@ -112,7 +112,7 @@ class PrefixSweep final : public Sweep {
     signatures_.resize(posted_.end - posted_.begin);
     first_keys_.reserve(signatures_.size() + 1);
     for_each_set(posted_, [&](std::uint32_t /*position*/, const Reach& reach) {
-      first_keys_.push_back(first_keys_.back() + reach.largest.size());
+      first_keys_.push_back(first_keys_.back() + reach.largest_partners.size());
     });
     keys_ = std::make_unique_for_overwrite<std::uint32_t[]>(first_keys_.back());
     const auto read = [&](std::size_t begin, std::size_t end) {
@@ -132,14 +132,15 @@ class PrefixSweep final : public Sweep {
     shift_ = 32 - std::min<unsigned>(std::bit_width(first_keys_.back() / 4 + 1), 31);
     starts_.resize((std::size_t{1} << (32 - shift_)) + 2);
     for_each_set(posted_, [&](std::uint32_t position, const Reach& reach) {
-      for (const std::uint32_t key : prefix_of(position).first(reach.stored)) ++starts_[slot_of(key) + 2];
+      for (const std::uint32_t key : prefix_of(position).first(reach.stored_tokens))
+        ++starts_[slot_of(key) + 2];
     });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     entries_ = std::make_unique_for_overwrite<Entry[]>(starts_.back());
     entry_signatures_.resize(starts_.back() + kBucketSlack / sizeof(std::uint64_t));
     for_each_set(posted_, [&](std::uint32_t position, const Reach& reach) {
       std::uint32_t left = reach.size;
-      for (const std::uint32_t key : prefix_of(position).first(reach.stored)) {
+      for (const std::uint32_t key : prefix_of(position).first(reach.stored_tokens)) {
         const std::uint32_t at = starts_[slot_of(key) + 1]++;
         entries_[at] = {size_and_position(reach.size, position), key, left--};
         entry_signatures_[at] = signatures_[position - posted_.begin];
@@ -174,10 +175,12 @@ class PrefixSweep final : public Sweep {
   void meet(std::uint32_t query, const Reach& reach, std::uint64_t signature,
             std::span<const std::uint32_t> prefix, Room& room) const {
     for (std::size_t place = 0; place < prefix.size(); ++place) {
-      const auto [begin, end] = entries_between(
-          prefix[place], size_and_position(reach.smallest),
-          std::min(size_and_position(reach.size, query), size_and_position(reach.largest[place] + 1)));
+      const auto [begin, end] =
+          entries_between(prefix[place], size_and_position(reach.smallest_partner),
+                          std::min(size_and_position(reach.size, query),
+                                   size_and_position(reach.largest_partners[place] + 1)));
       if (begin >= end) continue;
+      stop_if_cancelled();
       const Bucket bucket{&entry_signatures_[begin], static_cast<std::uint32_t>(end - begin), 0};
       room.near.clear();
       scan_({&bucket, 1}, {}, &signature, &reach.most_flips, room.near);
