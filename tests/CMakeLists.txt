@@ -37,6 +37,7 @@ function(nearjoin_fuzzer name)
 endfunction()
 
 nearjoin_fuzzer(rows nearjoin_index ZLIB::ZLIB)
+nearjoin_fuzzer(tables nearjoin_index)
 nearjoin_fuzzer(packages nearjoin_formats)
 nearjoin_fuzzer(parameters nearjoin_server)
 nearjoin_fuzzer(blocks nearjoin_storage)

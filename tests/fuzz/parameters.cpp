@@ -10,6 +10,7 @@
 #include "index/metrics/registry.h"
 #include "index/model/values.h"
 #include "server/http/accept.h"
+#include "server/http/form.h"
 #include "server/http/target.h"
 #include "storage/read/snapshot.h"
 #include "storage/state/version.h"
@@ -55,6 +56,23 @@ void fuzz_target(std::string_view target) {
 void fuzz_accept(std::string_view header) {
   const double weight = server::preference(header, "text/csv");
   require(weight >= 0 && weight <= 1, "a weight is from 0 to 1");
+}
+
+// The first line is the content type.
+void fuzz_form(std::string_view text) {
+  const std::string_view type = text.substr(0, text.find('\n'));
+  MemoryPool pool;
+  server::MemoryLane lane(1 << 20, pool, 0);
+  server::Spool body(lane);
+  body.append(text.substr(std::min(type.size() + 1, text.size())));
+  accepts([&] {
+    std::uint64_t end = 0;
+    for (const server::FormPart& part : server::parts_of_form(body, type)) {
+      require(part.offset > end && part.size <= body.size() - part.offset,
+              "a form's parts follow each other");
+      end = part.offset + part.size;
+    }
+  });
 }
 
 void check_value(std::string_view text, const index::Settings& settings,
@@ -130,7 +148,8 @@ void fuzz_cursor(std::string_view text) {
 }  // namespace
 
 void fuzz(Choices input) {
-  static constexpr std::array kParts{fuzz_target, fuzz_accept, fuzz_settings, fuzz_cursor, fuzz_filter};
+  static constexpr std::array kParts{fuzz_target, fuzz_accept, fuzz_settings,
+                                     fuzz_cursor, fuzz_filter, fuzz_form};
   const auto part = input.among(kParts);
   part(input.rest());
 }

@@ -57,6 +57,15 @@ def rows() -> list[bytes]:
     ]
 
 
+def tables() -> list[bytes]:
+    docs = Path(__file__).parents[2] / "docs"
+    people, others = ((docs / f"sample-{name}.csv").read_bytes() for name in ("people", "newsletter"))
+    products = b"name;price;since\nAcme X-200 drill;1.234,50;01/02/2003\nACME X200 Drill;1234,5;13/02/2003\n"
+    objects = b'{"name": "Bob Lee", "tags": ["a", 1]}\n{"name": "Rob Lee", "at": {"city": "York"}}\n'
+    lines = b"Acme Ltd\nACME Limited\nHolt-Marsh GmbH\n"
+    return [people, people + b"\f" + others, products, objects, lines, products + b"\f" + objects]
+
+
 def sample_rules() -> list[bytes]:
     docs = Path(__file__).parents[2] / "docs"
     return [(docs / f"sample-{name}.json").read_bytes().replace(b"\n", b"") for name in ("rule", "score")]
@@ -90,6 +99,8 @@ def parameters() -> list[bytes]:
         b'2{"metric": "date", "radius": 1, "date_order": "dmy"}\n1 Feb 2003',
         *(b'2{"rule": %b}\n{"name": "Bob", "born": "2003-02-01"}' % rule for rule in sample_rules()),
         b"3abc-1f-0-20",
+        b'5multipart/form-data; boundary="x"\n--x\r\nContent-Disposition: form-data; name="file"; '
+        b'filename="a.csv"\r\nContent-Type: text/csv\r\n\r\na,b\r\n--x--\r\n',
         b'4{"shop": "a", "year": {"gte": 2020, "ne": 2021}, "tag": {"in": [1, "x"]}}\n{"tag": [1]}',
     ]
 
@@ -119,6 +130,6 @@ if __name__ == "__main__":
     fuzzer, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(
-        {each.__name__: each for each in (rows, packages, parameters, blocks)}[fuzzer]()
+        {each.__name__: each for each in (rows, tables, packages, parameters, blocks)}[fuzzer]()
     ):
         (folder / f"seed-{number}").write_bytes(seed)
