@@ -7,7 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE, PROGRAMS, random_codes
+from harness import PATIENCE, PROGRAMS, peak_bytes, random_codes
 from small_disk import SmallDisk
 from test_cli import Cli
 
@@ -52,10 +52,7 @@ class Spilling(Cli):
         parts, peak = [], 0
         while part := process.stdout.read1():
             parts.append(part)
-            status = Path(f"/proc/{process.pid}/status").read_text().split()
-            # A sanitizer keeps freed memory.
-            if "VmHWM:" in status and "san.so" not in Path(f"/proc/{process.pid}/maps").read_text():
-                peak = max(peak, int(status[status.index("VmHWM:") + 1]) >> 10)
+            peak = max(peak, peak_bytes(process) >> 20)
         self.assertEqual((process.wait(PATIENCE), process.stderr.read()), (0, b""))
         return b"".join(parts), peak
 

@@ -30,6 +30,23 @@ def wait_for(condition):
     return result
 
 
+def process_bytes(process, field):
+    """Reads a size from /proc. A process that has ended has none."""
+    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) << 10 if found else 0
+
+
+def is_sanitized(process):
+    """A sanitizer maps terabytes of shadow memory. It replaces the allocator, and keeps what is freed."""
+    return process_bytes(process, "VmSize") > 1 << 40
+
+
+def peak_bytes(process):
+    """Gives 0 where a sanitizer makes it meaningless."""
+    peak = process_bytes(process, "VmHWM")
+    return 0 if is_sanitized(process) or not process_bytes(process, "VmSize") else peak
+
+
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 

@@ -61,7 +61,7 @@ class BrowserTest(ApiTest):
         cls.addClassCleanup(cls.browser.quit)
 
     def tearDown(self):
-        self.assertEqual(self.texts("main img"), [])
+        self.assertEqual(self.texts("main img, dialog img"), [])
         self.browser.get("about:blank")
         # A refused request is logged too, and is no fault of the page.
         self.assertEqual(

@@ -7,12 +7,10 @@ import tempfile
 from pathlib import Path
 
 import reference
-from harness import PROGRAMS, ApiTest, C, bearer, wait_for
-from selenium.webdriver.common.by import By
+from harness import PROGRAMS, C, bearer, wait_for
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.select import Select
-from test_console import start_browser
+from test_console import BrowserTest
 
 MARKUP = "<img src=x onerror=alert(1)> &amp; #?%"
 PEOPLE = reference.ROOT / "docs/sample-people.csv"
@@ -23,42 +21,14 @@ RULE = {
 TABLE = f'id,"{COLUMN}",action\n{MARKUP},Zoë {MARKUP},buy\nb,Zoe {MARKUP},buy\nc,Robert,sell\n'
 
 
-class Collections(ApiTest):
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.browser = start_browser(Path(cls.enterClassContext(tempfile.TemporaryDirectory())))
-        cls.addClassCleanup(cls.browser.quit)
-
+class Collections(BrowserTest):
     def setUp(self) -> None:
         super().setUp()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.browser.set_window_size(1200, 900)
 
-    def tearDown(self) -> None:
-        self.assertEqual(self.texts("main img, dialog img"), [])
-        self.browser.get("about:blank")
-        self.assertEqual(
-            [line for line in self.browser.get_log("browser") if line["source"] != "network"], []
-        )
-
-    def open(self, place: str) -> None:
-        self.browser.get(f"http://127.0.0.1:{self.server.port}/#{place}")
-
-    def find(self, selector: str) -> WebElement:
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
     def press(self, *keys: str) -> None:
         self.browser.switch_to.active_element.send_keys(*keys)
-
-    def texts(self, selector: str) -> list[str]:
-        script = "return Array.from(document.querySelectorAll(arguments[0]), (node) => node.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def expect(self, selector: str, *texts: str) -> None:
-        try:
-            wait_for(lambda: self.texts(selector) == list(texts))
-        except AssertionError:
-            self.assertEqual(self.texts(selector), list(texts), self.texts("main"))
 
     def check_screen(self) -> None:
         """Each control has a label, and nothing reaches past a phone's edge."""
@@ -80,7 +50,7 @@ class Collections(ApiTest):
         (self.folder / name).write_text(content, charset)
         return self.folder / name
 
-    def choose(self, *paths: Path) -> None:
+    def choose_all(self, *paths: Path) -> None:
         self.find("main [type=file]").send_keys("\n".join(map(str, paths)))
 
     def replace_collection(self, settings: dict[str, object]) -> None:
@@ -120,7 +90,7 @@ class Collections(ApiTest):
         wanted = {"metric": "osa", "radius": 1, "ignore": ["case"], "synonyms": {"bob": "robert"}}
         self.assertEqual({name: settings[name] for name in wanted}, wanted)
 
-        self.choose(self.write(f"{MARKUP}.csv", TABLE))
+        self.choose_all(self.write(f"{MARKUP}.csv", TABLE))
         self.expect("label:has([name=value_field]:checked)", COLUMN)
         self.check_screen()
         self.find(".panel .primary").send_keys(Keys.ENTER)
@@ -174,12 +144,12 @@ class Collections(ApiTest):
         self.open("view=collections")
         self.find("summary").send_keys(Keys.ENTER, Keys.TAB, "people")
         Select(self.find("[name=metric]")).select_by_value("rule")
-        self.choose(self.write("rule.json", json.dumps(RULE)))
+        self.choose_all(self.write("rule.json", json.dumps(RULE)))
         wait_for(lambda: self.find("textarea").get_property("value"))
         self.check_screen()
         self.find(".panel .primary").click()
         self.expect(".notice", "Created people.")
-        self.choose(self.write("people.csv", TABLE, "cp1252"))
+        self.choose_all(self.write("people.csv", TABLE, "cp1252"))
         self.find(".error button").click()
         self.press("windows-1252", Keys.ENTER)
         self.expect("td .id", MARKUP, "b", "c")
@@ -202,7 +172,7 @@ class Collections(ApiTest):
 
     def test_bad_rows_stop_a_load_unless_they_are_skipped(self) -> None:
         self.open("view=records&collection=c")
-        self.choose(self.write("hashes.txt", "00000000000000f0 a\n<img> b\n"))
+        self.choose_all(self.write("hashes.txt", "00000000000000f0 a\n<img> b\n"))
         self.find("[name=on_error]")
         self.find(".panel .primary").click()
         self.assertNotRegex(self.find(".outcome .error").text, "on_error|curl|=")
@@ -214,7 +184,7 @@ class Collections(ApiTest):
 
     def test_a_file_that_was_edited_is_named(self) -> None:
         self.open("view=records&collection=c")
-        self.choose(self.write("hashes.txt", "00000000000000f0\n"))
+        self.choose_all(self.write("hashes.txt", "00000000000000f0\n"))
         self.find("[name=on_error]")
         self.write("hashes.txt", "00000000000000f0\n" * 2)
         self.find(".panel .primary").click()
@@ -222,7 +192,7 @@ class Collections(ApiTest):
 
     def test_a_load_shows_progress_and_is_cancelled(self) -> None:
         self.open("view=records&collection=c")
-        self.choose(self.write("hashes.txt", "00000000000000f0\n" * 200_000))
+        self.choose_all(self.write("hashes.txt", "00000000000000f0\n" * 200_000))
         self.find("[name=on_error]")
         self.slow_down_uploads()
         self.find(".panel .primary").click()
@@ -252,7 +222,7 @@ class Collections(ApiTest):
     def test_pictures_are_loaded_and_searched(self) -> None:
         self.replace_collection({"metric": "pdq"})
         self.open("view=records&collection=c")
-        self.choose(
+        self.choose_all(
             self.picture(f"{MARKUP}.png", 1, 40), self.write("bad.jpg", "no"), self.picture("b.png", 2, 40)
         )
         self.find(".panel .primary").click()
@@ -260,7 +230,7 @@ class Collections(ApiTest):
         self.expect(".broken b", "bad.jpg")
         self.open("view=search&collection=c")
         self.find(".search")
-        self.choose(self.picture("small.jpg", 1, 38))
+        self.choose_all(self.picture("small.jpg", 1, 38))
         self.expect("td .id", f"{MARKUP}.png")
         self.check_screen()
 
@@ -318,8 +288,8 @@ class Collections(ApiTest):
                 ("group&id=a", ".card.value"),
             ):
                 self.open(f"collection=c&view={place}")
-                self.find(sign)
-                self.assertEqual(bool(self.texts("main .delete, main form")), may_write)
+                offers = ":has(.delete, form)" if may_write else ":not(:has(.delete, form))"
+                self.find(f"main:has({sign}){offers}")
             if may_write:
                 self.find("#forget-key").click()
         self.drop(PEOPLE)

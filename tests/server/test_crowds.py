@@ -3,13 +3,12 @@
 import gzip
 import json
 import random
-import re
 import resource
 import select
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import ApiTest, C, as_lines, random_codes, wait_for
+from harness import ApiTest, C, as_lines, peak_bytes, random_codes, wait_for
 
 MIB = 1 << 20
 
@@ -22,10 +21,7 @@ class Memory(ApiTest):
     flags = ("--memory", "32MiB")
 
     def assert_within_budget(self) -> None:
-        process = Path(f"/proc/{self.server.process.pid}")
-        if not re.search("lib[at]san", (process / "maps").read_text()):  # they keep freed memory
-            (peak,) = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())
-            self.assertLess(int(peak) << 10, (32 + 128) * MIB)
+        self.assertLess(peak_bytes(self.server.process), (32 + 128) * MIB)
 
     def test_connections_that_stop_halfway(self) -> None:
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -3,9 +3,8 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from harness import ApiTest, C, as_lines, random_codes, wait_for
+from harness import ApiTest, C, as_lines, is_sanitized, peak_bytes, random_codes, wait_for
 
 ROUTE = "/v1/collections/{name}"
 
@@ -79,24 +78,17 @@ class Reports(ApiTest):
 class LargeRecords(ApiTest):
     flags = ("--memory", "16MiB")
 
-    def peak_bytes(self):
-        status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
-
     def test_a_search_holds_one_large_match_at_a_time(self):
         meta = {"text": "x" * 500_000}
         for first in range(0, 200, 10):
             rows = [{"id": str(i), "value": "0", "meta": meta} for i in range(first, first + 10)]
             self.store(rows, results="none")
-        before = self.peak_bytes()
+        before = peak_bytes(self.server.process)
         answer = self.server.get(f"{C}/search", value="0", include="meta", limit=200).json()
         self.assertTrue(
             answer["matches"] == [{"id": str(i), "meta": meta, "distance": 0} for i in range(200)]
         )
-        if (
-            "libasan" not in Path(f"/proc/{self.server.process.pid}/maps").read_text()
-        ):  # it keeps freed memory
-            self.assertLess(self.peak_bytes() - before, 30 << 20)
+        self.assertLess(peak_bytes(self.server.process) - before, 30 << 20)
 
 
 class ManyCollections(ApiTest):
@@ -108,7 +100,7 @@ class ManyCollections(ApiTest):
             self.server.call("PUT", path, {"bits": 256, "radius": 3, "algorithm": "multi_index"}).ok()
             self.server.post(f"{path}/records", f"{1:064x} {path}\n").ok()
         used = re.search(r'"range_tables"} (\S+)', self.server.get("/metrics").body.decode())
-        self.assertTrue(2 << 20 < float(used[1]) < 8 << 20, used[1])
+        self.assertTrue(is_sanitized(self.server.process) or 2 << 20 < float(used[1]) < 8 << 20, used[1])
         self.server.kill()
         self.server.start()
         listed = self.server.get("/v1/collections").json()["collections"]
