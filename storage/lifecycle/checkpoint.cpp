@@ -2,12 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/hashing.h"
 #include "index/metrics/registry.h"
 #include "index/schemes/planner.h"
 #include "storage/state/catalog.h"
+#include "storage/state/stored_json.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -106,10 +105,10 @@ void CheckpointReader::read_frame(std::string_view frame) {
   if (frames_++ == 0) {
     definition_.uid = in.number();
     definition_.planned_for = in.number();
-    definition_.settings = index::settings_from_json(nlohmann::json::parse(in.bytes()));
-    definition_.plan = index::plan_from_json(definition_.settings, nlohmann::json::parse(in.bytes()));
+    definition_.settings = index::settings_from_json(stored_json(in.bytes()));
+    definition_.plan = index::plan_from_json(definition_.settings, stored_json(in.bytes()));
     if (in.done()) return;
-    definition_.next_plan = index::plan_from_json(definition_.settings, nlohmann::json::parse(in.bytes()));
+    definition_.next_plan = index::plan_from_json(definition_.settings, stored_json(in.bytes()));
     definition_.next_index_keyspace = shared_.new_keyspace();
     return;
   }

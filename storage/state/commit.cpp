@@ -1,9 +1,8 @@
 #include "storage/state/commit.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/hashing.h"
 #include "index/metrics/registry.h"
+#include "storage/state/stored_json.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -96,7 +95,7 @@ Commit Commit::decode(std::string bytes) {
     for (std::uint64_t left = in.number(); left > 0; --left) (commit.*list).push_back(seq_before(end, in));
   }
   if (const std::string_view json = in.bytes(); !json.empty())
-    commit.settings = index::settings_from_json(nlohmann::json::parse(json));
+    commit.settings = index::settings_from_json(stored_json(json));
   commit.step = in.bytes();
   commit.time = in.number();
   for (std::uint64_t left = in.number(); left > 0; --left)

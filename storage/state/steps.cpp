@@ -1,9 +1,9 @@
 #include "storage/state/steps.h"
 
 #include <boost/mp11/algorithm.hpp>
-#include <nlohmann/json.hpp>
 
 #include "index/schemes/planner.h"
+#include "storage/state/stored_json.h"
 
 namespace nearjoin::storage {
 namespace {
@@ -37,7 +37,7 @@ struct Reader {
 
   void operator()(KeepPlan& step) const { step = {std::string(in.bytes()), in.number()}; }
   void operator()(BeginIndex& step) const {
-    step.plan = index::plan_from_json(settings, nlohmann::json::parse(in.rest()));
+    step.plan = index::plan_from_json(settings, stored_json(in.rest()));
   }
   void operator()(FillIndex& step) const { step.postings = decode_postings(in); }
   void operator()(FinishIndex& step) const { (*this)(step.planned); }

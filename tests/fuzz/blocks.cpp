@@ -193,13 +193,8 @@ void fuzz_commit(Choices input) {
   boost::endian::store_big_u64(checksum.data(), hash_bytes(input.rest()));
   storage::Commit commit;
   // Settings that cannot be read are refused as a request's would be.
-  try {
-    commit = storage::Commit::decode(std::string(input.rest()).append(checksum.begin(), checksum.end()));
-  } catch (const Error&) {
-    return;
-  } catch (const nlohmann::json::parse_error&) {
-    return;
-  }
+  const std::string sent = std::string(input.rest()).append(checksum.begin(), checksum.end());
+  if (refusal_of([&] { commit = storage::Commit::decode(sent); })) return;
   const std::string bytes = commit.encode();
   require(storage::Commit::decode(bytes).encode() == bytes, "a commit is read back as it is sent");
 }

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/hashing.h"
 #include "storage/database.h"
 #include "storage/lifecycle/collection_core.h"
 #include "storage/repair/audit.h"
@@ -116,6 +117,17 @@ TEST_F(Commits, AreRefusedIfAnyByteIsDamaged) {
     damaged[at] ^= 1;
     EXPECT_THROW(Commit::decode(damaged), Error) << at;
     EXPECT_THROW(Commit::decode(bytes.substr(0, at)), Error) << at;
+  }
+}
+
+TEST(Commit, WithSettingsThatAreNoJsonIsDamagedDespiteItsChecksum) {
+  const std::string good = Commit{.settings = index::Settings{.threshold = {3}, .bits = 1000}}.encode();
+  for (const char* number : {"10,0", "9e999"}) {
+    std::string bytes = good.substr(0, good.size() - 8);
+    bytes.replace(bytes.find("1000"), std::strlen(number), number);
+    std::array<unsigned char, 8> checksum{};
+    boost::endian::store_big_u64(checksum.data(), hash_bytes(bytes));
+    EXPECT_THROW(Commit::decode(bytes.append(checksum.begin(), checksum.end())), Error) << number;
   }
 }
 
