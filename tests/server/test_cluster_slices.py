@@ -42,11 +42,12 @@ class SpreadTest(ClusterTest):
         return reply
 
     def expect_alike(self, *nodes):
+        """The searches wait until all slices can be reached. A stream would be cut instead."""
         for node in nodes or self.nodes:
-            for route in "records", "pairs", "groups", "links":
-                self.both("GET", route, node=node)
             self.both("POST", "search", as_lines(self.codes[:300]), node)
             self.both("POST", "search", as_lines(self.codes[:3]), node, k=5)
+            for route in "records", "pairs", "groups", "links":
+                self.both("GET", route, node=node)
 
     def ranges(self):
         return answered(lambda: self.nodes[0].get(f"{C}/ranges")).json()["ranges"]
