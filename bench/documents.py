@@ -9,6 +9,7 @@ import english
 from choice import choose
 from programs import COLLECTION, folder_bytes, run_command, running_server, work_folder
 from report import BenchError, duration, figure, markdown_table, progress
+from settling import settle
 
 SETTINGS = {"metric": "jaccard", "tokens": "words:5", "similarity": 0.8}
 JOBS = {"dedup": ("dedup",), "groups": ("dedup", "--output", "groups"), "join": ("join",)}
@@ -49,11 +50,12 @@ def measure_job(folder: Path, text: Path, job: str, memory: str) -> dict[str, st
 
 
 def stored_size(folder: Path, text: Path) -> int:
-    """That of the data folder, once the server has been started again and so holds no journal."""
+    """That of the data folder, once the server has settled and been started again."""
     progress("  storing")
     with running_server(folder / "data") as server:
         server.request("PUT", COLLECTION, json.dumps(SETTINGS).encode())
         server.request("POST", f"{COLLECTION}/records?format=lines&results=none", text.read_bytes())
+        settle(server)
     with running_server(folder / "data"):
         pass
     return folder_bytes(folder / "data")

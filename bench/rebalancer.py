@@ -17,6 +17,7 @@ import numpy as np
 import throughput_plot
 from programs import COLLECTION, Server, folder_bytes, run_in_process, running_server, work_folder
 from report import BenchError, duration, figure, progress, timed
+from settling import settle
 
 RADIUS = 3
 SEED = 1
@@ -40,10 +41,6 @@ RANGE_BYTES_PER_LOOKUP = 5 * 80_000
 TICKS_PER_SECOND = 4
 SECONDS_WITHOUT = [8]
 SECONDS_WITH = [10, 14]  # the hot set moves between the two
-
-IDLE_CPU_SHARE = 0.1
-IDLE_SECONDS = 6  # longer than the server waits before it compacts
-MOST_SETTLE_SECONDS = 90
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -80,18 +77,6 @@ def ingest(server: Server, records: codes.Codes, request_rows: int = REQUEST_ROW
     if json.loads(server.request("GET", COLLECTION))["records"] != len(records):
         raise BenchError("the collection lacks some of the records")
     return seconds
-
-
-def settle(server: Server) -> None:
-    """Waits until the server's use of the processor shows that its background work is over."""
-    used = [server.cpu_seconds()]
-    while len(used) <= IDLE_SECONDS or used[-1] - used[-1 - IDLE_SECONDS] > IDLE_CPU_SHARE * IDLE_SECONDS:
-        if len(used) > MOST_SETTLE_SECONDS:
-            say(f"Background work was still running after {MOST_SETTLE_SECONDS} s")
-            return
-        time.sleep(1)
-        used.append(server.cpu_seconds())
-    progress(f"background work ended within {len(used) - IDLE_SECONDS} s")
 
 
 def report_first_answer(server: Server, records: codes.Codes, after: str) -> None:
