@@ -184,10 +184,6 @@ void fuzz_rows(const formats::ReadAt& bytes, const index::Settings& settings, fo
                 row.value.size() == (input.settings.bits + 63) / 64 * 8,
             "a code has the width of the settings");
   }
-  // A bad row may have told how its column writes dates or numbers, and an export lacks that row.
-  if (input.failed > 0 &&
-      (settings.metric->takes("date_order") || settings.metric->takes("decimal") || settings.rule.rule))
-    return;
   // A one-shot reader does not keep what a parser was given.
   if (!options.one_shot || settings.metric->parser == nullptr) check_export(rows, input.settings);
 }
