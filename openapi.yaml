@@ -296,7 +296,8 @@ paths:
         "200":
           description: |
             A stream, oldest first. Posting it back restores the records, whose `ttl` starts anew. CSV has the
-            column `expires_at` only if the collection or one of its records has a `ttl`.
+            column `expires_at` only if the collection or one of its records has a `ttl`, and `read_as` only if a record
+            needs it.
           content:
             text/csv: {schema: {$ref: "#/components/schemas/Csv"}}
             application/x-ndjson:
@@ -309,6 +310,7 @@ paths:
                   value: {$ref: "#/components/schemas/Value"}
                   meta: {type: object}
                   expires_at: {$ref: "#/components/schemas/ExpiresAt"}
+                  read_as: {$ref: "#/components/schemas/ReadAs"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/collections/{name}/record:
@@ -1982,6 +1984,14 @@ components:
       description: |
         The seconds from a record's last store until it is deleted; no answer holds it a second later. 0 is for
         ever, and is left out of a collection's settings.
+    ReadAs:
+      description: |
+        The `decimal` or `date_order` by which this value was read, if its text and the collection's settings do not
+        tell. Under a rule it is an object, with a name for each field that needs one.
+      anyOf:
+        - enum: [point, comma, dmy, mdy, ymd]
+        - type: object
+          additionalProperties: {enum: [point, comma, dmy, mdy, ymd]}
     ExpiresAt:
       type: string
       format: date-time
@@ -2011,6 +2021,7 @@ components:
         id: {type: [string, integer, "null"]}
         value: {$ref: "#/components/schemas/SentValue"}
         meta: {type: object, description: At most 64 deep.}
+        read_as: {description: "Under `numeric`, `date` or a rule, as an export has it. Elsewhere it is one more field of `meta`."}
     Rows:
       anyOf:
         - $ref: "#/components/schemas/Row"

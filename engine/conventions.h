@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <string>
 
 #include "engine/options.h"
+#include "index/model/answers.h"
 #include "index/model/settings.h"
 
 namespace nearjoin::engine {
@@ -12,5 +15,20 @@ index::Settings with_conventions(index::Settings settings, const Parameters& giv
 
 // Moves a `date_order` or `decimal` that stands beside a rule into those of its clauses that have none.
 void move_conventions_into_rule(nlohmann::json& settings);
+
+// Tells what records need under `read_as`, so that they mean the same when they are stored again.
+class ReadAsFinder {
+ public:
+  // The unusual columns are those of all the records that will be sent together.
+  ReadAsFinder(const index::Settings& settings, formats::ColumnSet unusual_columns);
+
+  // Whether any record may need it.
+  bool applies() const { return parser_ != nullptr; }
+  // Gives JSON, or the empty text for a record that needs nothing.
+  std::string of(const index::Record& record) const;
+
+ private:
+  std::unique_ptr<formats::ValueParser> parser_;
+};
 
 }  // namespace nearjoin::engine

@@ -148,12 +148,24 @@ void Corpus::check_alike(std::span<Corpus> corpora, const index::Settings& setti
     corpus.options_.infer_bits = false;
     corpus.check_each(widest);
   }
+
+  // What one file shows of a column is a reason to presume nothing of it in the others.
+  formats::ColumnSet unusual = 0;
+  for (const Corpus& corpus : corpora) unusual |= corpus.input.unusual_columns;
+  for (Corpus& corpus : corpora) {
+    if (unusual == 0 || (!corpus.names_files && corpus.input.unusual_columns == unusual)) continue;
+    corpus.options_.unusual_columns = unusual;
+    corpus.check_each(corpus.input.settings);
+  }
 }
 
 unsigned Corpus::check_each(const index::Settings& settings) {
   if (names_files) options_.ids_from_lines = false;
   if (files_.size() == 1 && !only_) only_.emplace(call_, options_, files_[0].open(), prefix_);
-  if (only_) only_->options.infer_bits = options_.infer_bits;
+  if (only_) {
+    only_->options.infer_bits = options_.infer_bits;
+    only_->options.unusual_columns = options_.unusual_columns;
+  }
   if (!names_files) {
     input = only_->check(settings);
     parts = {{files_[0].name, input.rows.count, input.framing}};
@@ -180,6 +192,7 @@ unsigned Corpus::check_each(const index::Settings& settings) {
     input.rows.count += one.rows.count;
     input.rows.bytes += one.rows.bytes + one.rows.count * name.size();
     input.failed += one.failed;
+    input.unusual_columns |= one.unusual_columns;
     for (const RowError& error : one.errors) {
       if (input.errors.size() < kListedErrors)
         input.errors.push_back({error.line, verbatim(name) + ": " + error.message});

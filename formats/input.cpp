@@ -65,6 +65,7 @@ struct Pass {
     if (reading.make_parser)
       (reading.values.is_hash() ? pictures : texts) =
           reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
+    if (texts) texts->presume_nothing_in(reading.options.unusual_columns);
     if (reading.habits) texts->follow(*reading.habits);
   }
 
@@ -190,7 +191,7 @@ Values sample_of(const Reservoir& reservoir, Pass& pass) {
   for (const Reservoir::Kept& kept : reservoir.kept()) {
     stop_if_cancelled();
     pass.row.problem.clear();
-    const std::string_view value = pass.parse({kept.kind, kept.text}).value;
+    const std::string_view value = pass.parse({kept.kind, kept.text, kept.read_as}).value;
     if (!value.empty()) sample.push_back(value);
   }
   return sample;
@@ -232,6 +233,7 @@ std::optional<CheckedRows> try_check(Reading& reading) {
   reservoir.shrink_to(sample_bytes(input.rows.bytes));
   input.rows.sample = sample_of(reservoir, pass);
   input.failed = faults.count;
+  if (pass.texts) input.unusual_columns = pass.texts->unusual_columns();
   input.errors = std::move(faults.listed);
   input.framing = in_charset(pass.splitter->framing(), reading.bytes, reading.options.charset);
   return input;

@@ -21,6 +21,7 @@ struct CheckedRows {
   std::uint64_t failed = 0;
   std::vector<RowError> errors;  // the first 100
   Framing framing;
+  ColumnSet unusual_columns = 0;  // as ValueParser has them
 };
 
 // Reads everything once, in bounded memory. Throws bad_value, with lines, unless every row is good or

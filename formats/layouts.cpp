@@ -7,6 +7,7 @@
 #include "formats/bytes/charsets.h"
 #include "formats/bytes/window.h"
 #include "formats/json/json_splitter.h"
+#include "formats/row/export_guard.h"
 #include "formats/table/cell_reader.h"
 #include "formats/table/table_header.h"
 
@@ -31,8 +32,7 @@ std::vector<std::string> listed_fields(std::string_view list) {
 
 bool starts_as_export(const ReadAt& bytes) {
   Window window(bytes);
-  const std::string_view header = trimmed(window.peek_line().text);
-  return header == "id,value,meta" || header == "id,value,meta,expires_at";
+  return is_header_of_records(trimmed(window.peek_line().text));
 }
 
 bool is_export_of_objects(const ReadAt& bytes, const InputOptions& options) {
@@ -52,6 +52,7 @@ Layout layout_of_objects(const ReadAt& bytes, const InputOptions& options, std::
                 .value_parameter = "rule",
                 .missing = options.missing,
                 .id_field_required = options.id_field.has_value(),
+                .takes_read_as = true,
                 .cells_hold_objects = is_table(format) && is_export_of_objects(bytes, options),
                 .may_omit_fields = !options.one_shot};
   set_format(layout, bytes, format, options);
@@ -89,6 +90,7 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFo
   layout.id_field_required = options.id_field.has_value();
   layout.ids_follow_values = values == ValueKind::hash;
   layout.takes_arrays = format.takes_arrays();
+  layout.takes_read_as = format.has_conventions;
   layout.value_field_required = values != ValueKind::anything || options.value_field;
   const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;

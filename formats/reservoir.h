@@ -19,11 +19,12 @@ class Reservoir {
     std::size_t bytes = 0;
     RawValue::Kind kind = RawValue::Kind::text;
     std::string text;
+    std::string read_as;
   };
 
   void offer(const RawValue& value, std::size_t bytes) {
     if (const std::uint64_t lot = random_(); lot < cut_off_)
-      keep({lot, bytes, value.kind, std::string(value.text)});
+      keep({lot, bytes, value.kind, std::string(value.text), std::string(value.read_as)});
   }
 
   // Drops the highest lots, as far as the rest still reach so many bytes.

@@ -121,11 +121,14 @@ void unwrap_export(WholeTable& table) {
   const auto is_wrapped = [](const WholeTable::Column& column) {
     return column.name.starts_with("value.") || column.name.starts_with("meta.");
   };
+  const auto is_a_note = [](const WholeTable::Column& column) {
+    return is_among({"expires_at", "read_as"}, column.name) || column.name.starts_with("read_as.");
+  };
   const auto is_of_an_export = [&](const WholeTable::Column& column) {
-    return is_wrapped(column) || is_among({"id", "value", "meta", "expires_at"}, column.name);
+    return is_wrapped(column) || is_a_note(column) || is_among({"id", "value", "meta"}, column.name);
   };
   if (!is_json(table.format) || !std::ranges::all_of(table.columns, is_of_an_export)) return;
-  std::erase_if(table.columns, [](const WholeTable::Column& column) { return column.name == "expires_at"; });
+  std::erase_if(table.columns, is_a_note);
   for (WholeTable::Column& column : table.columns) {
     if (is_wrapped(column)) column.name.erase(0, column.name.find('.') + 1);
   }

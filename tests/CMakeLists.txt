@@ -36,7 +36,7 @@ function(nearjoin_fuzzer name)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-nearjoin_fuzzer(rows nearjoin_index ZLIB::ZLIB)
+nearjoin_fuzzer(rows nearjoin_engine ZLIB::ZLIB)
 nearjoin_fuzzer(tables nearjoin_index)
 nearjoin_fuzzer(packages nearjoin_formats)
 nearjoin_fuzzer(parameters nearjoin_server)

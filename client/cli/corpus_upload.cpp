@@ -64,13 +64,15 @@ void CorpusUpload::write_rows(const client::ByteSink& sink) const {
   formats::OutputBuffer out([&](std::string_view part) {
     if (!part.empty()) sink(part);
   });
+  const engine::ReadAsFinder finder(input.settings, input.unusual_columns);
   double sent = 0;
   input.rows.read(kBatchRows, [&](const formats::Rows& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       formats::JsonWriter json(out);
-      engine::write_record(json.begin_object(),
-                           {rows.ids[row], rows.values[row], rows.originals[row], rows.metas[row]},
-                           input.settings, {.value = true, .meta = !rows.metas[row].empty()});
+      const index::Record record{rows.ids[row], rows.values[row], rows.originals[row], rows.metas[row]};
+      engine::write_record(json.begin_object(), record, input.settings,
+                           {.value = true, .meta = !record.meta.empty()});
+      if (const std::string read_as = finder.of(record); !read_as.empty()) json.key("read_as").json(read_as);
       json.end_object().end_line();
     }
     sent += static_cast<double>(rows.size());

@@ -78,9 +78,12 @@ formats::ReadAt read_piece(Terminal& terminal) {
 }
 
 // A bad row is named by its line in the whole, of which standard input is a piece.
-index::Input check_piece(const index::Settings& settings, const formats::InputOptions& reading,
+index::Input check_piece(const index::Settings& settings, formats::InputOptions reading,
                          const engine::Parameters& options, Terminal& terminal) try {
-  index::Input input = index::check_input(read_piece(terminal), settings, for_piece(reading, options));
+  // Another piece may show that a column's numbers have a decimal comma.
+  if (options.is_true("part")) reading.unusual_columns = formats::kAllColumns;
+  index::Input input =
+      index::check_input(read_piece(terminal), settings, for_piece(std::move(reading), options));
   if (options.is_true("part") && !rows_go_by_line(input))
     throw Error(ErrorCode::bad_value,
                 "JSON in several files or pieces must have a row a line; jq -c writes that");

@@ -50,6 +50,11 @@ inline std::string json_of(const Record& record) {
         }
       },
       record.value);
+  if (!record.read_as.empty()) {
+    row["read_as"] = nlohmann::json::parse(record.read_as, nullptr, /*allow_exceptions=*/false);
+    if (row["read_as"].is_discarded())
+      throw Error(ErrorCode::bad_value, "the read_as of the record '" + record.id + "' is not JSON");
+  }
   std::string text = json_text(row);
   if (record.meta.empty()) return text;
   // The meta goes as it is, so that no number is rounded, but on one line.

@@ -48,6 +48,7 @@ struct AnswerReader {
     read_field(json, "id", out.id);
     if (json.contains("meta")) out.meta = json.at("meta").dump();
     if (has(json, "expires_at")) read_field(json, "expires_at", out.expires_at);
+    if (has(json, "read_as")) out.read_as = json.at("read_as").dump();
     if (!has(json, "value")) return;
     const Json& value = json.at("value");
     if (!value.is_object()) return read_text_or_set(value, out.value);

@@ -10,6 +10,7 @@
 #include "engine/explainer.h"
 #include "engine/reading.h"
 #include "index/metrics/ttl.h"
+#include "storage/write/ticket.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -117,10 +118,26 @@ void store(Database& database, Call& call) {
   const auto collection = database.find(call.name);
   Text text(call);
   text.options.skip_errors = call.options.value("on_error") == "skip";
+  text.options.unusual_columns = call.ticket != nullptr
+                                     ? call.ticket->unusual_columns(collection->snapshot().version())
+                                     : collection->snapshot().unusual_columns();
   const index::Input input = text.check(with_conventions(collection->snapshot().settings(), call.options));
+  storage::StoreOptions options = store_options(call, include);
+  options.unusual_columns = input.unusual_columns;
   StoreAnswer answer(call, input, include);
-  answer.finish(collection->store(input.rows, store_options(call, include),
-                                  std::bind_front(&StoreAnswer::add, &answer), call.context));
+  answer.finish(
+      collection->store(input.rows, options, std::bind_front(&StoreAnswer::add, &answer), call.context));
+}
+
+bool any_needs_read_as(const storage::Snapshot& snapshot, const ReadAsFinder& finder) {
+  bool found = false;
+  if (finder.applies()) {
+    snapshot.records([&](const index::Record& record) {
+      stop_if_cancelled();
+      found = found || !finder.of(record).empty();
+    });
+  }
+  return found;
 }
 
 void export_records(Database& database, Call& call) {
@@ -129,13 +146,18 @@ void export_records(Database& database, Call& call) {
   const index::Settings& settings = snapshot.settings();
   const formats::RowOutput output = call.begin_rows();
   const bool has_expiry_column = output.csv && (settings.ttl > 0 || snapshot.has_expiring_records());
+  const ReadAsFinder finder(settings, snapshot.unusual_columns());
+  const bool has_read_as_column = output.csv && any_needs_read_as(snapshot, finder);
   formats::Columns columns{"id", "value", "meta"};
   if (has_expiry_column) columns.emplace_back("expires_at");
+  if (has_read_as_column) columns.emplace_back("read_as");
   formats::RowStream stream(output, columns);
   snapshot.records([&](const index::Record& record) {
     if (!filter.passes(record.meta)) return;
     write_record(stream.begin_row(), record, settings, kRecordToStoreAgain);
     if (has_expiry_column && record.expires_at == 0) stream.row().key("expires_at").null();
+    if (const std::string read_as = finder.of(record); has_read_as_column || !read_as.empty())
+      stream.row().key("read_as").json(read_as.empty() ? "null" : read_as);
     stream.end_row();
   });
 }

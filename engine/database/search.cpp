@@ -70,7 +70,8 @@ void search_one(Database& database, Call& call) {
   };
   if (value) {
     queries.push_back(index::parse_value(*value, with_conventions(search.snapshot.settings(), call.options),
-                                         input_options_from(call.options).encoding));
+                                         input_options_from(call.options).encoding,
+                                         search.snapshot.unusual_columns()));
     search.snapshot.search(queries, search.options, sink, call.context);
   } else if (id) {
     if (search.explainer) queries.push_back(value_of(search.snapshot, *id));
@@ -82,6 +83,7 @@ void search_many(Database& database, Call& call) {
   const Search search(database, call);
   Text text(call);
   text.options.ids_from_lines = true;
+  text.options.unusual_columns = search.snapshot.unusual_columns();
   const index::Input input = text.check(with_conventions(search.snapshot.settings(), call.options));
 
   formats::Columns columns{"line", "id", "matches", "total"};

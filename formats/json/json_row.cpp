@@ -150,8 +150,8 @@ class JsonRowParser::Walker {
   // A rule may name a field as an export names its own.
   bool seems_wrapped() const {
     return has_wrapper_ && std::ranges::none_of(object_fields(), [&](const Field& field) {
-             return field.seen && field.name != layout_.id_field && field.name != "value" &&
-                    field.name != "meta" && field.name != "expires_at";
+             return field.seen && field.name != layout_.id_field &&
+                    !is_among({"value", "meta", "expires_at", "read_as"}, field.name);
            });
   }
 
@@ -199,6 +199,7 @@ class JsonRowParser::Walker {
       field.seen = false;
     }
     has_meta_ = false;
+    read_as_ = {};
     const bool walked = for_each_member(object, [&](Member& member) {
       const bool is_wrapper =
           makes_objects() && member.name == "value" && member.value.raw_json_token().starts_with('{');
@@ -214,6 +215,7 @@ class JsonRowParser::Walker {
       row.value =
           layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
     }
+    row.value.read_as = read_as_.text;
     if (has_meta_ && is_expiry_of_an_export()) extras_.clear();
     row.meta = has_meta_ || !extras_.empty() ? merged_meta() : "";
     return true;
@@ -234,6 +236,8 @@ class JsonRowParser::Walker {
         row.problem = comes_twice(member.name);
       return read_meta(member.value, row);
     }
+    if (layout_.takes_read_as && member.name == "read_as" && is_wrapped_ == makes_objects())
+      return read(member.value, read_as_json_, read_as_);
     const std::size_t begin = extras_json_.size();
     if (!copy_member(member, 1, extras_json_)) return false;
     if (extras_json_.size() > begin) extras_.push_back({member.name, begin, extras_json_.size()});
@@ -475,6 +479,8 @@ class JsonRowParser::Walker {
   std::size_t taken_ = 0;       // members that paths have taken out of meta
   bool was_too_eager_ = false;  // a path was followed, and then came a field of that whole name
   std::string joined_;
+  RawValue read_as_;
+  std::string read_as_json_;
   std::string meta_;
   std::vector<std::string_view> meta_names_;
   std::string extras_json_;  // the fields beside id, value and meta

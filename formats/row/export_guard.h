@@ -21,4 +21,12 @@ constexpr std::string_view without_guard(std::string_view cell, bool is_value) {
   return cell.substr(cell.starts_with(kGuard) && needs_guard(cell, is_value) ? 1 : 0);
 }
 
+// Whether these names, with commas between them, are those of the columns in an export of records.
+constexpr bool is_header_of_records(std::string_view names) {
+  for (const std::string_view optional : {",read_as", ",expires_at"}) {
+    if (names.ends_with(optional)) names.remove_suffix(optional.size());
+  }
+  return names == "id,value,meta";
+}
+
 }  // namespace nearjoin::formats

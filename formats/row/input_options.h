@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/row/value_parser.h"
+
 namespace nearjoin::formats {
 
 enum class Format : std::uint8_t { json, ndjson, csv, tsv, lines };
@@ -40,7 +42,8 @@ struct InputOptions {
   bool one_shot = false;    // for dedup and join, where a form-encoded body with no newline is refused
   bool infer_bits = false;  // take the width from the longest hash, not from the settings
   bool keep_sources = false;
-  bool keep_originals = false;  // which a one-shot join otherwise does without
+  bool keep_originals = false;    // which a one-shot join otherwise does without
+  ColumnSet unusual_columns = 0;  // as other inputs of the same columns have shown them to be
 };
 
 }  // namespace nearjoin::formats

@@ -63,6 +63,7 @@ struct Layout {
   bool value_field_required = true;  // if not, a table needs it or the id's
   bool header_may_repeat = true;     // if not, a row that reads like the header is a row
   bool takes_arrays = false;
+  bool takes_read_as = false;
   bool cells_hold_objects = false;  // the table is an export, with each object in one cell
   bool may_omit_fields = false;     // of the object, unless they seem to be there under another name
   bool ids_follow_values = true;    // on a line, after whitespace

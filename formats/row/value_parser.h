@@ -16,7 +16,12 @@ struct RawValue {
 
   Kind kind = Kind::absent;  // null is absent too
   std::string_view text;     // a string without its escapes; any other kind as JSON
+  std::string_view read_as;  // the convention that its row names, such as dmy; for an object, JSON by field
 };
+
+// The columns of an input, a bit for each. A plain value has one, and an object's may share their bits.
+using ColumnSet = std::uint64_t;
+inline constexpr ColumnSet kAllColumns = ~ColumnSet{0};
 
 // What users may write for a value. It decides how lines are cut, and which rows are bad.
 enum class ValueKind : std::uint8_t { hash, text, text_or_array, anything, object };
@@ -26,6 +31,7 @@ struct ValueFormat {
   unsigned bits = 64;  // of a hash
   // Those that make up an object. Its raw value is JSON, with a member for each of them that the row has.
   std::vector<std::string> fields;
+  bool has_conventions = false;  // so a row may say how its value is read
 
   bool is_hash() const { return kind == ValueKind::hash; }
   bool takes_arrays() const { return kind == ValueKind::text_or_array || kind == ValueKind::anything; }
@@ -59,6 +65,16 @@ class ValueParser {
   // nothing if no row's reading depends on the others.
   virtual std::optional<std::string> habits() const { return std::nullopt; }
   virtual void follow(std::string_view /*habits*/) {}
+
+  // Where nothing tells, a parser may presume the usual convention, and read 1,234 as 1234. The first gives
+  // the columns in which a checked value has followed another. In those given to the second, it presumes
+  // nothing.
+  virtual ColumnSet unusual_columns() const { return 0; }
+  virtual void presume_nothing_in(ColumnSet /*columns*/) {}
+
+  // What a row must have under `read_as`, in JSON, for this value to be parsed as `stored` without the help
+  // of other rows. It is empty if the row needs nothing.
+  virtual std::string read_as_for(RawValue /*raw*/, std::string_view /*stored*/) { return {}; }
 };
 
 // A parser that need not give originals may leave them empty.

@@ -43,10 +43,10 @@ std::vector<MetaColumn> meta_columns(const TableHeader& header) {
 // dropped rows. A table of users' own may have the header of records too, but then hardly JSON for its meta.
 bool is_export(const ReadAt& bytes, const TableHeader& header, const Layout& layout) {
   if (header.names.size() > 5 || layout.header_line == kNoHeader) return false;
-  const std::string names = fmt::format("{},", fmt::join(header.names.views(), ","));
-  if (names != "id,value,meta," && names != "id,value,meta,expires_at,") {
-    return !layout.screens_cells && (names == "a,b," || names.starts_with("a,b,distance,") ||
-                                     names.starts_with("line,id,duplicate_of,"));
+  const std::string names = fmt::to_string(fmt::join(header.names.views(), ","));
+  if (!is_header_of_records(names)) {
+    return !layout.screens_cells && (names == "a,b" || (names + ',').starts_with("a,b,distance,") ||
+                                     (names + ',').starts_with("line,id,duplicate_of,"));
   }
   CellReader reader(bytes, {header.delimiter, layout.escape}, header.line + 1);
   const TableRow* first = reader.next();
@@ -88,6 +88,7 @@ class TableSplitter final : public Splitter {
     row.id = {RawValue::Kind::text, header_.id_column ? screened(*header_.id_column, row) : ""};
     if (objects_) {
       objects_->read(cell(read->cells, 1), cell(read->cells, 2), row);
+      restore_read_as(row);
       return true;
     }
     row.value = header_.value_columns.empty() ? RawValue{}
@@ -225,6 +226,12 @@ class TableSplitter final : public Splitter {
     if (layout_.takes_arrays && (value.starts_with('[') || value.starts_with('{')) &&
         read_json_container(value, value_))
       row.value = {RawValue::Kind::other, value_};
+    restore_read_as(row);
+  }
+
+  void restore_read_as(RawRow& row) const {
+    const std::size_t last = header_.names.size() - 1;
+    if (header_.names[last] == "read_as") row.value.read_as = cell(*row.cells, last);
   }
 
   const Layout& layout_;

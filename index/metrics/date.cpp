@@ -21,6 +21,7 @@ const Metric kDate{
         [](const Settings& settings, bool gives_originals) {
           return make_date_parser(static_cast<unsigned>(settings.date_order), gives_originals);
         },
+    .has_conventions = true,
     .verifier = numbers::verifier,
     .schemes = numbers::schemes,
 };

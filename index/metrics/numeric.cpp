@@ -63,6 +63,7 @@ const Metric kNumeric{
         [](const Settings& settings, bool gives_originals) {
           return make_number_parser(static_cast<unsigned>(settings.decimal_mark), gives_originals);
         },
+    .has_conventions = true,
     .verifier = numbers::verifier,
     .schemes = numbers::schemes,
 };

@@ -40,6 +40,8 @@ struct Metric {
   formats::ValueKind values = formats::ValueKind::text;
   // Hashes need none.
   std::unique_ptr<formats::ValueParser> (*parser)(const Settings&, bool gives_originals) = nullptr;
+  // Whether a text may mean one thing to some people and another to others, as 01/02/2024 does.
+  bool has_conventions = false;
 
   // Without one, values are codes of `bits` bits. The index then holds them, and scores them by Hamming
   // distance as it reads them.

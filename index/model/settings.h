@@ -57,7 +57,9 @@ struct Settings {
   bool has_similarity() const {
     return similarity > 0 || rule.rule || (metric->takes("similarity") && !metric->takes("radius"));
   }
-  formats::ValueFormat value_format() const { return {metric->values, bits, rule.fields}; }
+  formats::ValueFormat value_format() const {
+    return {metric->values, bits, rule.fields, metric->has_conventions};
+  }
   bool operator==(const Settings&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <vector>
 
 #include "base/text.h"
@@ -29,7 +30,7 @@ std::optional<Decimal> agreed(const Readings& readings, unsigned conventions) {
 }  // namespace
 
 ConventionParser::ConventionParser(Conventions conventions, unsigned chosen, bool gives_originals)
-    : conventions_(conventions), chosen_(1U << chosen >> 1), gives_originals_(gives_originals) {}
+    : conventions_(conventions), of_setting_(1U << chosen >> 1), gives_originals_(gives_originals) {}
 
 ParsedValue ConventionParser::parse(RawValue raw, std::string& problem) {
   value_.clear();
@@ -43,9 +44,15 @@ std::size_t ConventionParser::check(RawValue raw, std::string& problem) {
   const Readings readings = readings_of(raw, problem);
   const Set fitted = fitted_by(readings);
   if (fitted == 0) return 0;
-  if (chosen_ != 0 || followed_) return settle(readings, raw.text, problem) ? kUsualBytes : 0;
-  fitting_all_ &= fitted;
-  saw_doubt_ |= !agreed(readings, fitted);
+  std::optional<Decimal> number = agreed(readings, fitted);
+  if (chosen_ != 0 || followed_) {
+    number = settle(readings, raw.text, problem);
+    if (!number) return 0;
+  } else {
+    fitting_all_ &= fitted;
+    saw_doubt_ |= !number;
+  }
+  saw_unusual_ |= conventions_.first_is_usual && number && number != readings.under[0];
   return kUsualBytes;
 }
 
@@ -60,8 +67,34 @@ std::optional<std::string> ConventionParser::habits() const {
 
 void ConventionParser::follow(std::string_view habits) { followed_ = habits.front() - '0'; }
 
+std::string ConventionParser::read_as_for(RawValue raw, std::string_view stored) {
+  if (stored.empty()) return {};
+  // A number may come back as a text, as it does from a CSV file.
+  const auto is_right = [&](std::string_view read_as) {
+    std::string problem;
+    return parse({RawValue::Kind::text, raw.text, read_as}, problem).value == stored;
+  };
+  if (is_right({})) return {};
+  const auto name = std::ranges::find_if(conventions_.names, is_right);
+  return name == conventions_.names.end() ? "" : fmt::format("\"{}\"", *name);
+}
+
+std::string_view ConventionParser::chosen_name() const {
+  return chosen_ == 0 ? "" : conventions_.names[std::countr_zero(chosen_)];
+}
+
+ConventionParser::Set ConventionParser::named(std::string_view read_as, std::string& problem) const {
+  const auto name = std::ranges::find(conventions_.names, read_as);
+  if (name != conventions_.names.end()) return 1U << (name - conventions_.names.begin());
+  problem =
+      fmt::format("read_as must be {}, not {}", fmt::join(conventions_.names, " or "), excerpt(read_as));
+  return 0;
+}
+
 Readings ConventionParser::readings_of(RawValue raw, std::string& problem) {
   if (raw.kind == RawValue::Kind::absent || is_blank(raw.text)) return {};
+  chosen_ = raw.read_as.empty() ? of_setting_ : named(raw.read_as, problem);
+  if (chosen_ == 0 && !raw.read_as.empty()) return {};
   if (raw.kind == RawValue::Kind::other) {
     problem = fmt::format("this metric's value is a string or a number, not {}", excerpt(raw.text));
   } else if (raw.text.size() > kMostBytes) {
@@ -86,21 +119,24 @@ std::optional<Decimal> ConventionParser::settle(const Readings& readings, std::s
   const Set likely = fitted & (chosen_ != 0 ? chosen_ : followed_.value_or(fitted));
   if (const auto number = agreed(readings, likely)) return number;
   if (const auto number = agreed(readings, fitted); number && chosen_ == 0) return number;
-  if (readings.presumes_the_first && (likely & 1) != 0) return readings.under[0];
+  if (may_presume_ && readings.presumes_the_first && (likely & 1) != 0) return readings.under[0];
 
   std::vector<std::string> meanings;
-  std::string_view chosen;
   for (std::size_t i = 0; i < conventions_.names.size(); ++i) {
-    if (chosen_ == 1U << i) chosen = conventions_.names[i];
     if (const auto& reading = readings.under[i])
       meanings.push_back(fmt::format("{} under {}", spelled(*reading), conventions_.names[i]));
   }
-  problem = chosen_ != 0
-                ? fmt::format("{} does not fit ⟦{}={}⟧; it would be {}", excerpt(text), conventions_.setting,
-                              chosen, fmt::join(meanings, ", or "))
-                : fmt::format("{} may be {}{}; set ⟦{}⟧", excerpt(text), fmt::join(meanings, ", or "),
-                              likely == 0 ? ", and the other values of its column disagree" : "",
-                              conventions_.setting);
+  if (chosen_ == 0) {
+    problem =
+        fmt::format("{} may be {}{}; set ⟦{}⟧", excerpt(text), fmt::join(meanings, ", or "),
+                    likely == 0 ? ", and the other values of its column disagree" : "", conventions_.setting);
+  } else {
+    const std::string choice = chosen_ == of_setting_
+                                   ? fmt::format("⟦{}={}⟧", conventions_.setting, chosen_name())
+                                   : fmt::format("its read_as, {}", chosen_name());
+    problem = fmt::format("{} does not fit {}; it would be {}", excerpt(text), choice,
+                          fmt::join(meanings, ", or "));
+  }
   return std::nullopt;
 }
 

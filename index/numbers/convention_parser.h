@@ -13,6 +13,7 @@ namespace nearjoin::index {
 struct Conventions {
   std::string_view setting;  // that chooses one
   std::span<const std::string_view> names;
+  bool first_is_usual = false;  // so some readings presume it
 };
 
 // What a text means under each convention that it fits.
@@ -23,8 +24,9 @@ struct Readings {
   bool presumes_the_first = false;              // if nothing speaks against it
 };
 
-// Parses values whose meaning may depend on a convention. A setting chooses that; or else a value's own
-// spelling does, or else the rest of its column, which is taken to follow one convention throughout.
+// Parses values whose meaning may depend on a convention. The row or a setting chooses that; or else a
+// value's own spelling does, or else the rest of its column, which is taken to follow one convention
+// throughout.
 class ConventionParser : public formats::ValueParser {
  public:
   formats::ParsedValue parse(formats::RawValue raw, std::string& problem) final;
@@ -33,6 +35,9 @@ class ConventionParser : public formats::ValueParser {
                                    std::string& problem) final;
   std::optional<std::string> habits() const final;
   void follow(std::string_view habits) final;
+  formats::ColumnSet unusual_columns() const final { return saw_unusual_ ? 1 : 0; }
+  void presume_nothing_in(formats::ColumnSet columns) final { may_presume_ = (columns & 1) == 0; }
+  std::string read_as_for(formats::RawValue raw, std::string_view stored) final;
 
  protected:
   // `chosen` counts the conventions from 1, and is 0 if the setting is not given.
@@ -43,18 +48,25 @@ class ConventionParser : public formats::ValueParser {
   // Spells a reading for a message.
   virtual std::string spelled(Decimal reading) const = 0;
 
+  // The name of the convention that is chosen for the value being read, or the empty text.
+  std::string_view chosen_name() const;
+
  private:
   using Set = unsigned;  // of conventions, a bit for each
 
   Readings readings_of(formats::RawValue raw, std::string& problem);
+  Set named(std::string_view read_as, std::string& problem) const;
   Set fitted_by(const Readings& readings) const;
   std::optional<Decimal> settle(const Readings& readings, std::string_view text, std::string& problem) const;
   std::string_view as_sent(formats::RawValue raw);
 
   Conventions conventions_;
-  Set chosen_;
+  Set of_setting_;
+  Set chosen_ = 0;             // for the value being read, by its row or else by the setting
   Set fitting_all_ = ~Set{0};  // of the values checked
   bool saw_doubt_ = false;
+  bool saw_unusual_ = false;
+  bool may_presume_ = true;
   std::optional<Set> followed_;
   bool gives_originals_;
   std::string value_;

@@ -28,9 +28,7 @@ std::optional<Decimal> day_number(DateField year, DateField month, DateField day
 
 class DateParser final : public ConventionParser {
  public:
-  DateParser(unsigned order, bool gives_originals)
-      : ConventionParser(kDateOrders, order, gives_originals),
-        years_come_first_(order != 0 && kDateOrderNames.at(order - 1) == "ymd") {}
+  DateParser(unsigned order, bool gives_originals) : ConventionParser(kDateOrders, order, gives_originals) {}
 
  private:
   Readings read(RawValue raw, std::string& problem) override {
@@ -50,7 +48,7 @@ class DateParser final : public ConventionParser {
   Readings readings_of(const DateFields& fields) const {
     const auto [first, second, third] = fields;
     std::optional<Decimal> day;
-    if (first.digits == 4 || (second.digits == 0 && third.digits <= 2 && years_come_first_)) {
+    if (first.digits == 4 || (second.digits == 0 && third.digits <= 2 && chosen_name() == "ymd")) {
       day = day_number(first, second, third);
     } else if (first.digits == 0) {
       day = day_number(third, first, second);
@@ -69,8 +67,6 @@ class DateParser final : public ConventionParser {
     return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                        static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   }
-
-  bool years_come_first_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace nearjoin::index {
 
 inline constexpr std::array<std::string_view, 2> kDecimalMarkNames{"point", "comma"};
-inline constexpr Conventions kDecimalMarks{"decimal", kDecimalMarkNames};
+inline constexpr Conventions kDecimalMarks{"decimal", kDecimalMarkNames, /*first_is_usual=*/true};
 
 // Reads a number as programs write it, such as -12.5e3. Gives nothing for any other text, and also sets
 // `problem` for a number that is past the limits of a Decimal.

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -65,6 +66,30 @@ class FieldReader {
   std::vector<RawValue> values_;
 };
 
+bool names_its_convention(const Settings& clause) {
+  return clause.date_order != DateOrder::unknown || clause.decimal_mark != DecimalMark::unknown;
+}
+
+// Gives each part's key in a row's `read_as`, which is the names of its fields. It is empty for a part that
+// has no conventions, and for one that names its own while another part reads the same fields by the key.
+std::vector<std::string> read_as_keys(const Rule& rule) {
+  const auto settings_of = [&](const Rule::Part& part) -> const Settings& {
+    return rule.clauses[part.clause].settings;
+  };
+  std::vector<std::string> keys(rule.parts.size());
+  for (std::size_t number = 0; number < keys.size(); ++number) {
+    const Rule::Part& part = rule.parts[number];
+    const auto is_a_rival = [&](const Rule::Part& other) {
+      return &other != &part && other.fields == part.fields && settings_of(other).metric->has_conventions;
+    };
+    if (!settings_of(part).metric->has_conventions) continue;
+    if (names_its_convention(settings_of(part)) && std::ranges::any_of(rule.parts, is_a_rival)) continue;
+    for (const std::size_t field : part.fields)
+      keys[number].append(keys[number].empty() ? "" : ",").append(rule.fields[field]);
+  }
+  return keys;
+}
+
 class RuleParser final : public ValueParser {
  public:
   // The conventions of the whole serve the clauses that have none.
@@ -115,7 +140,48 @@ class RuleParser final : public ValueParser {
     }
   }
 
+  formats::ColumnSet unusual_columns() const override {
+    formats::ColumnSet all = 0;
+    for (std::size_t part = 0; part < parsers_.size(); ++part)
+      all |= parsers_[part]->unusual_columns() << column_of(part);
+    return all;
+  }
+  void presume_nothing_in(formats::ColumnSet columns) override {
+    for (std::size_t part = 0; part < parsers_.size(); ++part)
+      parsers_[part]->presume_nothing_in(columns >> column_of(part));
+  }
+
+  std::string read_as_for(RawValue raw, std::string_view stored) override {
+    if (stored.empty()) return {};
+    nlohmann::json all;
+    std::string problem;
+    for_each_part(raw, problem, [&](std::size_t part, RawValue own) {
+      if (read_as_keys_[part].empty()) return;
+      const std::string name = parsers_[part]->read_as_for(own, part_of(stored, part));
+      if (!name.empty()) all[read_as_keys_[part]] = nlohmann::json::parse(name);
+    });
+    return all.empty() ? "" : all.dump();
+  }
+
  private:
+  static std::size_t column_of(std::size_t part) {
+    return part % std::numeric_limits<formats::ColumnSet>::digits;
+  }
+
+  // Returns false for a `read_as` that is no object of names.
+  bool take_read_as(std::string_view json) {
+    read_as_ =
+        json.empty() ? nlohmann::json() : nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+    const auto is_a_name = [](const nlohmann::json& name) { return name.is_string() || name.is_null(); };
+    return read_as_.is_null() || (read_as_.is_object() && std::ranges::all_of(read_as_, is_a_name));
+  }
+
+  std::string_view read_as_of(std::size_t part) const {
+    const auto name = read_as_keys_[part].empty() ? read_as_.end() : read_as_.find(read_as_keys_[part]);
+    return name == read_as_.end() || name->is_null() ? std::string_view()
+                                                     : name->get_ref<const std::string&>();
+  }
+
   // Stops at the first problem, and names the field in it.
   template <typename Visit>
   void for_each_part(RawValue raw, std::string& problem, const Visit& visit) {
@@ -124,12 +190,18 @@ class RuleParser final : public ValueParser {
       problem = fmt::format("a rule's value is an object of its fields, not {}", excerpt(raw.text));
       return;
     }
+    if (!take_read_as(raw.read_as)) {
+      problem = fmt::format(R"(under a rule, read_as is an object such as {{"born":"dmy"}}, not {})",
+                            excerpt(raw.read_as));
+      return;
+    }
     const std::vector<RawValue>& values = fields_.read(raw.text);
     for (std::size_t number = 0; number < parsers_.size(); ++number) {
       const std::vector<std::size_t>& fields = rule_->parts[number].fields;
-      const RawValue own = fields.size() == 1
-                               ? values[fields[0]]
-                               : joined(fields, values, rule_->parts[number].is_only_scored, problem);
+      RawValue own = fields.size() == 1
+                         ? values[fields[0]]
+                         : joined(fields, values, rule_->parts[number].is_only_scored, problem);
+      own.read_as = read_as_of(number);
       if (problem.empty()) visit(number, own);
       if (rule_->parts[number].is_only_scored) problem.clear();
       if (problem.empty()) continue;
@@ -188,6 +260,8 @@ class RuleParser final : public ValueParser {
   FieldReader fields_{*rule_};
   Judge judge_{*rule_};
   std::vector<std::unique_ptr<ValueParser>> parsers_;  // for each part
+  std::vector<std::string> read_as_keys_ = read_as_keys(*rule_);
+  nlohmann::json read_as_;  // of the row at hand
   std::vector<bool> is_filled_;
   std::string joined_;
   std::string value_;

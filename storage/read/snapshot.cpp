@@ -35,6 +35,8 @@ std::uint64_t Snapshot::link_count() const { return version_->counters.links; }
 std::uint64_t Snapshot::feed_end() const { return version_->counters.next_seq; }
 bool Snapshot::has_expiring_records() const { return version_->counters.next_due != kNoExpiry; }
 
+formats::ColumnSet Snapshot::unusual_columns() const { return version_->counters.unusual_columns; }
+
 index::Forecast Snapshot::forecast() const {
   Values sample;
   add_stored_sample(*version_, formats::kSampleSize, sample);

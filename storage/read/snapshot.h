@@ -101,6 +101,9 @@ class Snapshot {
   // Says whether the cursor may come from a later snapshot. Throws bad_request for text that is no cursor.
   bool is_behind(std::string_view cursor) const;
 
+  // The columns in which values are not to be presumed to follow the usual convention.
+  formats::ColumnSet unusual_columns() const;
+
   const Version& version() const { return *version_; }
 
  private:

@@ -96,6 +96,7 @@ struct Editor {
     // After lost writes, the original's counters may be older than its records.
     counters.next_seq = std::max(counters.next_seq, edit.original.next_seq);
     counters.assigned_ids = edit.original.assigned_ids;
+    counters.unusual_columns = edit.original.unusual_columns;
     counters.removals = edit.original.removals;
     counters.feed_start = edit.original.feed_start;
     save_counters(next.keyspace(), counters, batch);

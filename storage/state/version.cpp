@@ -9,7 +9,7 @@ namespace {
 
 auto fields_of(auto& c) {
   return std::tie(c.commits, c.next_seq, c.records, c.distinct_values, c.groups, c.next_label, c.assigned_ids,
-                  c.removals, c.feed_start, c.links);
+                  c.removals, c.feed_start, c.links, c.next_due, c.unusual_columns);
 }
 
 }  // namespace
@@ -17,7 +17,6 @@ auto fields_of(auto& c) {
 std::string Counters::encode() const {
   std::string out;
   std::apply([&](auto... field) { (put_number(out, field), ...); }, fields_of(*this));
-  if (next_due != kNoExpiry) put_number(out, next_due);
   return out;
 }
 
@@ -27,7 +26,6 @@ Counters Counters::decode(std::string_view bytes) {
   Decoder in(bytes);
   std::apply([&]<typename... T>(T&... field) { ((field = T(in.done() ? 0 : in.number())), ...); },
              fields_of(counters));
-  if (!in.done()) counters.next_due = in.number();
   return counters;
 }
 

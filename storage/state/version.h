@@ -47,6 +47,8 @@ struct Counters {
   Seq feed_start;              // removals before it are forgotten
   std::uint64_t links = 0;
   UnixMillis next_due = kNoExpiry;  // the first time on the schedule of expiries
+  // Those in which a stored value has ever broken with the usual convention. Deletes leave this as it is.
+  formats::ColumnSet unusual_columns = 0;
 
   // Says whether a record has been due for so long that no answer may hold it. Until then it is left to the
   // background, so that requests seldom wait for a commit.

@@ -304,6 +304,7 @@ class RecordDecider {
     const Seq value_id = step.value == kNone ? seq : values_->add(step.value, seq);
     complete(changes_.records.emplace_back(operation.record, seq, value_id).record, number);
     ++counters_.records;
+    counters_.unusual_columns |= options.unusual_columns;
   }
 
   static bool spares(const WriteRequest& request, const index::Record& record) {

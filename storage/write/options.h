@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/row/value_parser.h"
 #include "index/model/answers.h"
 
 namespace nearjoin::storage {
@@ -21,7 +22,8 @@ struct StoreOptions {
   std::uint64_t limit = 10;     // of each outcome's matches
   bool ids_only = false;        // matches may come without their value and meta
   bool lines_are_seqs = false;  // for copying a collection: each row keeps its seq. Nothing can be reported
-  std::optional<std::uint64_t> ttl;  // in place of the collection's
+  std::optional<std::uint64_t> ttl;        // in place of the collection's
+  formats::ColumnSet unusual_columns = 0;  // of the rows, for the collection to remember
   // For copying a collection, in place of any ttl: the expiry of each row in the batch that was read last.
   const std::vector<std::uint64_t>* expiries = nullptr;
   Ticket* ticket = nullptr;  // of a write to a cluster

@@ -15,7 +15,8 @@ constexpr std::array kMatchFields{&index::Record::id, &index::Record::value, &in
 
 auto numbers_of(auto& r) {
   return std::tie(r.commits, r.operations, r.counts.stored, r.counts.replaced, r.counts.unchanged,
-                  r.counts.skipped, r.counts.empty, r.counts.matched, r.changed, r.from, r.until, r.reported);
+                  r.counts.skipped, r.counts.empty, r.counts.matched, r.changed, r.from, r.until,
+                  r.unusual_columns, r.reported);
 }
 
 std::string encode(const Receipt& receipt, const RequestKey& key) {
@@ -80,6 +81,13 @@ void Ticket::resume(const Version& version) {
   // A delete by filter finds other ids in each try, so it goes by seqs.
   operations_before_ = receipt.until == 0 ? receipt.operations : 0;
   changed_before_ = receipt.changed;
+}
+
+formats::ColumnSet Ticket::unusual_columns(const Version& version) {
+  if (!version.settings().metric->has_conventions) return 0;
+  resume(version);
+  if (receipt.commits == 0) receipt.unusual_columns = version.counters.unusual_columns;
+  return receipt.unusual_columns;
 }
 
 StoreCounts Ticket::repeat_outcomes(const OutcomeSink& sink) const {

@@ -15,8 +15,9 @@ struct Receipt {
   // A delete by filter has yet to look at these seqs. Both are 0 until it begins.
   Seq from;
   Seq until;
-  std::uint64_t reported = 0;  // outcomes
-  std::string outcomes;        // all of them, or none once they have grown too long
+  formats::ColumnSet unusual_columns = 0;  // of the collection, before the first try
+  std::uint64_t reported = 0;              // outcomes
+  std::string outcomes;                    // all of them, or none once they have grown too long
 };
 
 // Goes with one try of a write to a cluster. If the write has a key, it lets the try go on where an earlier
@@ -31,6 +32,9 @@ class Ticket {
 
   // Reads the receipt of the earlier tries, unless it has already. Throws conflict for another request's key.
   void resume(const Version& version);
+
+  // The collection's, as they were for the first try that wrote. So every try finds the same rows good.
+  formats::ColumnSet unusual_columns(const Version& version);
 
   // Each of these gives back, once, what the earlier tries have done.
   StoreCounts repeat_outcomes(const OutcomeSink& sink) const;

@@ -63,6 +63,16 @@ TEST_F(Library, StoresAndFindsAPicture) {
   EXPECT_THROW(client.add("p", Rows::picture(std::string(64, 'a'))), Error);
 }
 
+TEST_F(Library, AnExportKeepsHowItsNumbersWereRead) {
+  for (const char* name : {"from", "to"}) client.create(name, {.radius = 0, .metric_name = "numeric"});
+  client.add("from", Rows::of({{"x", "1,234"}}), {.decimal = "comma"});
+  std::vector<Record> records;
+  client.records("from", into(records));
+  client.add("to", Rows::of(records));
+  EXPECT_EQ(client.search("to", "1.2340").total, 1U);
+  EXPECT_THROW(client.add("to", Rows::of({{.value = "1", .read_as = "comma"}})), Error);
+}
+
 TEST_F(Library, Rules) {
   const Settings settings{.rule = R"({"all": [{"field": ["first", "last"], "metric": "osa", "radius": 1},
       {"field": "tags", "metric": "jaccard", "similarity": 0.5, "blank": "match"}]})"};

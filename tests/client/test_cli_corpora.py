@@ -321,6 +321,24 @@ class Storing(Corpora, ApiTest):
             ],
         )
 
+    def test_each_file_keeps_its_own_conventions(self) -> None:
+        for metric, first, second, meant in (
+            ("numeric", "1,234\n2,5\n", "1,234\n2.5\n", ("1.2340", "1234")),
+            ("date", "01/02/2003\n13/02/2003\n", "01/02/2003\n02/13/2003\n", ("2003-02-01", "2003-01-02")),
+        ):
+            self.output("create", metric, "--metric", metric, "--radius", "0")
+            self.output("add", metric, self.file("a.txt", first), self.file("b.txt", second))
+            for value, id in zip(meant, ("a.txt:1", "b.txt:1"), strict=True):
+                found = json.loads(self.output("search", metric, value))["matches"]
+                self.assertEqual([match["id"] for match in found], [id])
+
+    def test_no_point_is_presumed_beside_a_file_that_has_a_comma(self) -> None:
+        files = self.file("a.txt", "1.234\n17\n"), self.file("b.txt", "1.234\n2,5\n")
+        for verb in "join", "dedup":
+            words = verb, *files, "--metric", "numeric", "--radius", "0"
+            self.assertRegex(self.complaint(1, *words), "a.txt: .*line 1.*--decimal")
+            self.assertNotEqual(self.output(*words, "--decimal", "comma"), "")
+
     def test_a_bad_row_in_any_file_stores_nothing_unless_it_is_skipped(self) -> None:
         self.output("create", "rows", "--bits", "8", "--radius", "1")
         files = self.file("a.txt.xz", lzma.compress(b"17 a\n")), self.file("b.txt", "18 b\nzz c\n")

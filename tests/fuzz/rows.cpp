@@ -11,6 +11,7 @@
 
 #include "base/strings.h"
 #include "base/text.h"
+#include "engine/conventions.h"
 #include "formats/bytes/charsets.h"
 #include "formats/input.h"
 #include "index/metrics/registry.h"
@@ -142,13 +143,17 @@ std::vector<Row> read_all(const index::Input& input, std::size_t batch_rows) {
 }
 
 // Writes the rows as GET C/records does, and reads them back.
-void check_export(const std::vector<Row>& rows, const index::Settings& settings) {
+void check_export(const std::vector<Row>& rows, const index::Input& input) {
+  const index::Settings& settings = input.settings;
+  const engine::ReadAsFinder finder(settings, input.unusual_columns);
   const auto meta_of = [](const Row& row) { return row.meta.empty() ? "{}" : row.meta; };
   const auto id_of = [](const Row& row) { return row.id.empty() ? "assigned" : row.id; };
   std::string text;
   for (const Row& row : rows) {
     append_json_string(text += R"({"id":)", id_of(row));
     formats::append_value_json(text += R"(,"value":)", row.value, row.original, settings.value_format());
+    const std::string read_as = finder.of({.value = row.value, .original = row.original});
+    if (!read_as.empty()) text += R"(,"read_as":)" + read_as;
     text += R"(,"meta":)" + meta_of(row) + "}\n";
   }
   require(is_utf8(text), "an export is UTF-8");
@@ -185,7 +190,10 @@ void fuzz_rows(const formats::ReadAt& bytes, const index::Settings& settings, fo
             "a code has the width of the settings");
   }
   // A one-shot reader does not keep what a parser was given.
-  if (!options.one_shot || settings.metric->parser == nullptr) check_export(rows, input.settings);
+  if (options.one_shot && settings.metric->parser != nullptr) return;
+  check_export(rows, input);
+  // The rows that showed how the first is read may have been deleted.
+  if (rows.size() > 1) check_export({rows[0]}, input);
 }
 
 void fuzz_ids(const formats::ReadAt& bytes, const formats::InputOptions& options, Reader reader) {

@@ -129,6 +129,21 @@ class EitherWay(Case if TYPE_CHECKING else object):
         with self.refused("bad_request", "closed"):
             photos.search("8f")
 
+    def test_an_export_keeps_how_its_values_were_read(self) -> None:
+        clause = {"metric": "numeric", "radius": 0}
+        for settings, value in (
+            (clause, str),
+            ({"rule": {"field": "price", **clause}}, lambda text: {"price": text}),
+        ):
+            for as_rows in list, pandas.DataFrame:
+                first, second = (self.db.create(name, **settings) for name in ("first", "second"))
+                first.add([{"value": value(text)} for text in ("17", "1,234")], decimal="comma")
+                second.add(as_rows(first.records()))
+                self.assertEqual(list(second.records()), list(first.records()))
+                self.assertEqual(len(second.search(value("1.2340"))), 1)
+                for name in "first", "second":
+                    self.db.drop(name)
+
     def test_an_answer_can_be_left_unread(self) -> None:
         texts = self.db.create("texts", metric="equal")
         texts.add([{"value": str(number), "text": "x" * 10_000} for number in range(500)])

@@ -137,6 +137,16 @@ class Keys(ClusterTest):
                 self.assertEqual(again.body, first[i].body, write)
         self.assertEqual([self.nodes[2].get(path).body for path in paths], before)
 
+    def test_a_repeat_reads_its_numbers_as_the_first_try_did(self):
+        prices = "/v1/collections/prices"
+        self.nodes[0].call("PUT", prices, {"metric": "numeric", "radius": 0}).ok()
+        write = "POST", f"{prices}/records?on_error=skip", ["1,234", "7"], key("k")
+        first = self.nodes[0].call(*write).json()
+        self.nodes[1].post(f"{prices}/records", ["2,5"]).ok()
+        self.assertEqual(self.nodes[2].call(*write).json(), first)
+        for node in self.nodes:
+            node.get(f"{prices}/search", value="1,234").error(400, "bad_value")
+
     def test_a_key_serves_one_request(self):
         self.nodes[0].call("POST", RECORDS, "0\n", key("k")).ok()
         self.nodes[1].call("POST", RECORDS, "1\n", key("k")).error(409, "conflict")

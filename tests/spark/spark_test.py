@@ -255,6 +255,10 @@ class SparkJoin(unittest.TestCase):
             self.failure_of(self.write("bad.csv", ["value", *rows]), "--radius=3"), r"bad\.csv: .*line 452: "
         )
 
+    def test_a_piece_presumes_no_decimal_point(self) -> None:
+        path = self.write("prices.txt", ["1.234", *map(str, range(PIECE_BYTES)), "2,5"])
+        self.assertRegex(self.failure_of(path, "--metric=numeric", "--radius=0"), "line 1: .*decimal")
+
     def test_a_wrong_option_is_named(self) -> None:
         self.assertIn("similarity", self.failure_of(self.write("in.txt", ["a"]), "--metric=jaccard"))
 

@@ -28,6 +28,7 @@ struct Record {
   Value value;
   std::string meta;          // a JSON object, or empty
   std::string expires_at{};  // in an answer, RFC 3339 or empty for never; it is not sent
+  std::string read_as{};     // JSON, by which an export says how a date or a number was read; mostly empty
 };
 
 struct Link {
