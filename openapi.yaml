@@ -1113,6 +1113,8 @@ paths:
           in: query
           description: Lets a row have several matches in the other table.
           schema: {type: boolean, default: false}
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/rule"
         - name: like
           in: query
@@ -1623,6 +1625,7 @@ components:
               value: {$ref: "#/components/schemas/Value"}
               meta: {type: object}
               expires_at: {$ref: "#/components/schemas/ExpiresAt"}
+              read_as: {$ref: "#/components/schemas/ReadAs"}
               group: {type: [string, "null"], description: The name of its group; null if it has no match and no link.}
     Pairs:
       description: A stream with each pair once.
@@ -1986,8 +1989,8 @@ components:
         ever, and is left out of a collection's settings.
     ReadAs:
       description: |
-        The `decimal` or `date_order` by which this value was read, if its text and the collection's settings do not
-        tell. Under a rule it is an object, with a name for each field that needs one.
+        The `decimal` or `date_order` by which this value was read, if it can be read in two ways.
+        Under a rule it is an object, with a name for each field that needs one.
       anyOf:
         - enum: [point, comma, dmy, mdy, ymd]
         - type: object
@@ -2006,6 +2009,9 @@ components:
         records: {$ref: "#/components/schemas/Count"}
         groups: {$ref: "#/components/schemas/Count"}
         links: {$ref: "#/components/schemas/Count"}
+        has_decimal_commas:
+          const: true
+          description: Comes once a number with a decimal comma has been stored. A lone `1,234` then needs `decimal`.
     SentValue:
       type: [string, number, array, object, boolean, "null"]
       description: |
@@ -2021,7 +2027,7 @@ components:
         id: {type: [string, integer, "null"]}
         value: {$ref: "#/components/schemas/SentValue"}
         meta: {type: object, description: At most 64 deep.}
-        read_as: {description: "Under `numeric`, `date` or a rule, as an export has it. Elsewhere it is one more field of `meta`."}
+        read_as: {description: "As an export has it, where dates or numbers are compared. Elsewhere it is one more field of `meta`."}
     Rows:
       anyOf:
         - $ref: "#/components/schemas/Row"

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
 #include "index/metrics/registry.h"
-#include "index/rules/rule.h"
 
 namespace nearjoin::engine {
 namespace {
@@ -23,13 +21,6 @@ void add_to_clauses(nlohmann::json& part, const index::Metric& metric, const cha
   } else if (part.is_structured()) {
     for (nlohmann::json& inner : part) add_to_clauses(inner, metric, name, choice);
   }
-}
-
-bool has_dates_or_numbers(const index::Settings& settings) {
-  if (!settings.rule.rule) return settings.metric->has_conventions;
-  return std::ranges::any_of(settings.rule.rule->clauses, [](const index::Rule::Clause& clause) {
-    return clause.settings.metric->has_conventions;
-  });
 }
 
 }  // namespace
@@ -54,19 +45,21 @@ void move_conventions_into_rule(nlohmann::json& settings) {
   }
 }
 
-ReadAsFinder::ReadAsFinder(const index::Settings& settings, formats::ColumnSet unusual_columns) {
-  if (!has_dates_or_numbers(settings)) return;
-  parser_ = settings.metric->parser(settings, /*gives_originals=*/false);
-  parser_->presume_nothing_in(unusual_columns);
-}
+ReadAsFinder::ReadAsFinder(const index::Settings& settings)
+    : parser_(settings.has_conventions() ? settings.metric->parser(settings, /*gives_originals=*/false)
+                                         : nullptr) {}
 
 std::string ReadAsFinder::of(const index::Record& record) const {
   using Kind = formats::RawValue::Kind;
   const std::string_view json = record.original;
-  if (!applies() || json.empty()) return {};
+  if (!parser_ || json.empty()) return {};
   if (!json.starts_with('"'))
     return parser_->read_as_for({json.starts_with('{') ? Kind::other : Kind::real, json}, record.value);
   return parser_->read_as_for({Kind::text, nlohmann::json::parse(json).get<std::string>()}, record.value);
+}
+
+void ReadAsFinder::write(formats::JsonWriter& json, const index::Record& record) const {
+  if (const std::string read_as = of(record); !read_as.empty()) json.key("read_as").json(read_as);
 }
 
 }  // namespace nearjoin::engine

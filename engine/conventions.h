@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/options.h"
+#include "formats/write/json_writer.h"
 #include "index/model/answers.h"
 #include "index/model/settings.h"
 
@@ -19,13 +20,12 @@ void move_conventions_into_rule(nlohmann::json& settings);
 // Tells what records need under `read_as`, so that they mean the same when they are stored again.
 class ReadAsFinder {
  public:
-  // The unusual columns are those of all the records that will be sent together.
-  ReadAsFinder(const index::Settings& settings, formats::ColumnSet unusual_columns);
+  explicit ReadAsFinder(const index::Settings& settings);
 
-  // Whether any record may need it.
-  bool applies() const { return parser_ != nullptr; }
   // Gives JSON, or the empty text for a record that needs nothing.
   std::string of(const index::Record& record) const;
+  // Adds the field to an object, if the record needs it.
+  void write(formats::JsonWriter& json, const index::Record& record) const;
 
  private:
   std::unique_ptr<formats::ValueParser> parser_;

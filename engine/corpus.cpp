@@ -154,7 +154,7 @@ void Corpus::check_alike(std::span<Corpus> corpora, const index::Settings& setti
   for (const Corpus& corpus : corpora) unusual |= corpus.input.unusual_columns;
   for (Corpus& corpus : corpora) {
     if (unusual == 0 || (!corpus.names_files && corpus.input.unusual_columns == unusual)) continue;
-    corpus.options_.unusual_columns = unusual;
+    corpus.doubt(unusual);
     corpus.check_each(corpus.input.settings);
   }
 }
@@ -164,7 +164,7 @@ unsigned Corpus::check_each(const index::Settings& settings) {
   if (files_.size() == 1 && !only_) only_.emplace(call_, options_, files_[0].open(), prefix_);
   if (only_) {
     only_->options.infer_bits = options_.infer_bits;
-    only_->options.unusual_columns = options_.unusual_columns;
+    only_->options.doubted_columns = options_.doubted_columns;
   }
   if (!names_files) {
     input = only_->check(settings);

@@ -18,6 +18,9 @@ class Corpus {
   // `place` is 0 for a call's first input.
   Corpus(Call& call, std::vector<File> files, formats::InputOptions options, std::size_t place = 0);
 
+  // No convention will be presumed in these columns.
+  void doubt(formats::ColumnSet columns) { options_.doubted_columns |= columns; }
+
   // Fills `input` and `parts`, with all hashes at the width of the widest. The rows stay readable for as long
   // as the call lasts.
   void check(const index::Settings& settings);

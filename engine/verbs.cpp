@@ -167,7 +167,7 @@ std::vector<Verb> make_verbs() {
           limit("30", "The most pairs in a review"),
           {"cohesion", number, "The share of the pairs between two parts of an entity that must match", "0.3"},
           {"explain", flag, "Add to each pair what each field measured and earned", "false"},
-          {"value_field", text, "The same as ⟦fields⟧"}} + table_options(), match},
+          {"value_field", text, "The same as ⟦fields⟧"}} + convention_options() + table_options(), match},
       {"plan", read, "Predict what each algorithm would cost for a join",
           settings + Options{records, reducers}, plan},
 

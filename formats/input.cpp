@@ -65,7 +65,7 @@ struct Pass {
     if (reading.make_parser)
       (reading.values.is_hash() ? pictures : texts) =
           reading.make_parser(!reading.options.one_shot || reading.options.keep_originals);
-    if (texts) texts->presume_nothing_in(reading.options.unusual_columns);
+    if (texts) texts->presume_nothing_in(reading.options.doubted_columns);
     if (reading.habits) texts->follow(*reading.habits);
   }
 

@@ -32,7 +32,9 @@ std::vector<std::string> listed_fields(std::string_view list) {
 
 bool starts_as_export(const ReadAt& bytes) {
   Window window(bytes);
-  return is_header_of_records(trimmed(window.peek_line().text));
+  std::string header(trimmed(window.peek_line().text));
+  std::erase(header, '"');
+  return is_header_of_records(header);
 }
 
 bool is_export_of_objects(const ReadAt& bytes, const InputOptions& options) {
@@ -43,16 +45,16 @@ bool is_export_of_objects(const ReadAt& bytes, const InputOptions& options) {
 }
 
 // Plain lines have no fields, so a text that is not JSON is a table.
-Layout layout_of_objects(const ReadAt& bytes, const InputOptions& options, std::vector<std::string> fields) {
+Layout layout_of_objects(const ReadAt& bytes, const InputOptions& options, const ValueFormat& values) {
   if (options.value_field) refuse("a rule names its own fields, so leave out ⟦value_field⟧");
   Format format = options.format.value_or(Format::lines);
   if (format == Format::lines) format = !options.header && starts_as_json(bytes) ? Format::json : Format::csv;
   Layout layout{.id_field = options.id_field.value_or("id"),
-                .object_fields = std::move(fields),
+                .object_fields = values.fields,
+                .read_as_field = values.has_conventions ? "read_as" : "",
                 .value_parameter = "rule",
                 .missing = options.missing,
                 .id_field_required = options.id_field.has_value(),
-                .takes_read_as = true,
                 .cells_hold_objects = is_table(format) && is_export_of_objects(bytes, options),
                 .may_omit_fields = !options.one_shot};
   set_format(layout, bytes, format, options);
@@ -81,7 +83,7 @@ void set_format(Layout& layout, const ReadAt& bytes, Format format, const InputO
 
 Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFormat& format) {
   const ValueKind values = format.kind;
-  if (values == ValueKind::object) return layout_of_objects(bytes, options, format.fields);
+  if (values == ValueKind::object) return layout_of_objects(bytes, options, format);
   Layout layout;
   if (options.id_field) layout.id_field = *options.id_field;
   if (options.value_field) layout.value_field = *options.value_field;
@@ -90,7 +92,9 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFo
   layout.id_field_required = options.id_field.has_value();
   layout.ids_follow_values = values == ValueKind::hash;
   layout.takes_arrays = format.takes_arrays();
-  layout.takes_read_as = format.has_conventions;
+  // A path into the value of an export leads into its `read_as` too.
+  if (format.has_conventions && (layout.value_field + '.').starts_with("value."))
+    layout.read_as_field = "read_as" + layout.value_field.substr(std::string_view("value").size());
   layout.value_field_required = values != ValueKind::anything || options.value_field;
   const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;

@@ -127,7 +127,14 @@ void unwrap_export(WholeTable& table) {
   const auto is_of_an_export = [&](const WholeTable::Column& column) {
     return is_wrapped(column) || is_a_note(column) || is_among({"id", "value", "meta"}, column.name);
   };
-  if (!is_json(table.format) || !std::ranges::all_of(table.columns, is_of_an_export)) return;
+  if (!std::ranges::all_of(table.columns, is_of_an_export)) return;
+  for (const WholeTable::Column& column : table.columns) {
+    constexpr std::string_view kReadAs = "read_as";
+    if (!column.name.starts_with(kReadAs)) continue;
+    if (const auto read = table.find("value" + column.name.substr(kReadAs.size())))
+      table.columns[*read].read_as = column.cells;
+  }
+  if (!is_json(table.format)) return;
   std::erase_if(table.columns, is_a_note);
   for (WholeTable::Column& column : table.columns) {
     if (is_wrapped(column)) column.name.erase(0, column.name.find('.') + 1);

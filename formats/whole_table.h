@@ -14,6 +14,7 @@ struct WholeTable {
     std::string name;  // which may be empty, or another column's too
     Strings cells;     // as they were written, placeholders too
     std::vector<CellKind> kinds;
+    Strings read_as;  // for each row, if the table is an export that says how these cells were read
 
     // Is empty for a placeholder.
     std::string_view operator[](std::size_t row) const {

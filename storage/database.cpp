@@ -246,7 +246,7 @@ void Database::list(const std::function<void(const CollectionSummary&)>& visit) 
     }
     if (!disk->get(kCollectionsTable, keyspace)) return;
     visit({name, counters.records, counters.groups, counters.links,
-           [&] { return load_settings(keyspace, *disk); }});
+           [&] { return load_settings(keyspace, *disk); }, counters.unusual_columns});
   });
 }
 

@@ -33,6 +33,7 @@ struct CollectionSummary {
   std::uint64_t groups = 0;
   std::uint64_t links = 0;
   std::function<index::Settings()> settings;  // reads them, and may be called only during the visit
+  formats::ColumnSet unusual_columns = 0;
 };
 
 struct DatabaseOptions {

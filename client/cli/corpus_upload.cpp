@@ -15,10 +15,9 @@ formats::InputOptions options_to_store(const engine::Parameters& given) {
   return options;
 }
 
-index::Settings settings_of_collection(const Remote& remote) {
-  nlohmann::json settings = nlohmann::json::parse(fetch_settings(remote.options, remote.operands[0]));
+index::Settings settings_to_store(nlohmann::json settings, const engine::Parameters& given) {
   for (const char* name : {"algorithm", "ttl"}) settings.erase(name);
-  return engine::with_conventions(index::settings_from_json(settings), remote.options);
+  return engine::with_conventions(index::settings_from_json(settings), given);
 }
 
 // The server has not seen the rows that were skipped.
@@ -41,7 +40,9 @@ CorpusUpload::CorpusUpload(Remote& remote, std::vector<engine::File> files)
       context_{.progress = std::bind_front(&Terminal::progress, &remote.terminal)},
       call_(arguments_, remote.terminal, context_),
       corpus_(call_, std::move(files), options_to_store(remote.options)) {
-  corpus_.check(settings_of_collection(remote));
+  const auto collection = nlohmann::json::parse(fetch_collection(remote.options, remote.operands[0]));
+  if (collection.contains("has_decimal_commas")) corpus_.doubt(formats::kAllColumns);
+  corpus_.check(settings_to_store(collection.at("settings"), remote.options));
 }
 
 void CorpusUpload::print(const client::ByteSink& watch) {
@@ -64,7 +65,7 @@ void CorpusUpload::write_rows(const client::ByteSink& sink) const {
   formats::OutputBuffer out([&](std::string_view part) {
     if (!part.empty()) sink(part);
   });
-  const engine::ReadAsFinder finder(input.settings, input.unusual_columns);
+  const engine::ReadAsFinder finder(input.settings);
   double sent = 0;
   input.rows.read(kBatchRows, [&](const formats::Rows& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -72,7 +73,7 @@ void CorpusUpload::write_rows(const client::ByteSink& sink) const {
       const index::Record record{rows.ids[row], rows.values[row], rows.originals[row], rows.metas[row]};
       engine::write_record(json.begin_object(), record, input.settings,
                            {.value = true, .meta = !record.meta.empty()});
-      if (const std::string read_as = finder.of(record); !read_as.empty()) json.key("read_as").json(read_as);
+      finder.write(json, record);
       json.end_object().end_line();
     }
     sent += static_cast<double>(rows.size());

@@ -81,7 +81,7 @@ formats::ReadAt read_piece(Terminal& terminal) {
 index::Input check_piece(const index::Settings& settings, formats::InputOptions reading,
                          const engine::Parameters& options, Terminal& terminal) try {
   // Another piece may show that a column's numbers have a decimal comma.
-  if (options.is_true("part")) reading.unusual_columns = formats::kAllColumns;
+  if (options.is_true("part")) reading.doubted_columns = formats::kAllColumns;
   index::Input input =
       index::check_input(read_piece(terminal), settings, for_piece(std::move(reading), options));
   if (options.is_true("part") && !rows_go_by_line(input))

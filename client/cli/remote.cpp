@@ -58,13 +58,17 @@ Options server_options() {
   };
 }
 
-std::string fetch_settings(const engine::Parameters& options, const std::string& collection) try {
+std::string fetch_collection(const engine::Parameters& options, const std::string& collection) try {
   client::Request request{.method = "GET", .path = {"v1", "collections", client::path_name(collection)}};
   if (const auto consistency = options.text("consistency"))
     request.parameters.emplace_back("consistency", *consistency);
-  return nlohmann::json::parse(client_of(options).send(request)).at("settings").dump();
+  return client_of(options).send(request);
 } catch (const client::Error& failure) {
   throw_as_own(failure, {});
+}
+
+std::string fetch_settings(const engine::Parameters& options, const std::string& collection) {
+  return nlohmann::json::parse(fetch_collection(options, collection)).at("settings").dump();
 }
 
 Remote::Remote(const Arguments& arguments)

@@ -9,7 +9,8 @@ namespace nearjoin::cli {
 // They say where the server is.
 Options server_options();
 
-// Asks the server for a collection's settings, and returns them as JSON text.
+// Each asks the server and returns JSON text: a collection's description, or its settings alone.
+std::string fetch_collection(const engine::Parameters& options, const std::string& collection);
 std::string fetch_settings(const engine::Parameters& options, const std::string& collection);
 
 // One subcommand's exchange with a server. Failures are thrown as this program's own Error.

@@ -19,7 +19,8 @@ BOOST_DESCRIBE_STRUCT(SearchOptions, (),
 BOOST_DESCRIBE_STRUCT(RecordOptions, (), (filter))
 BOOST_DESCRIBE_STRUCT(PairOptions, (), (radius, similarity, with, explain, filter, across))
 BOOST_DESCRIBE_STRUCT(JoinOptions, (), (explain, across))
-BOOST_DESCRIBE_STRUCT(MatchOptions, (), (fields, with, map, many, like, cohesion, limit, explain))
+BOOST_DESCRIBE_STRUCT(MatchOptions, (),
+                      (fields, with, map, many, like, cohesion, limit, explain, date_order, decimal))
 BOOST_DESCRIBE_STRUCT(GroupOptions, (), (cohesion))
 BOOST_DESCRIBE_STRUCT(ChangeOptions, (), (after, limit, wait))
 BOOST_DESCRIBE_STRUCT(NeighborOptions, (), (hops, limit, explain))

@@ -20,7 +20,9 @@ formats::JsonWriter& write_collection(formats::JsonWriter& json,
   json.begin_object().key("name").text(collection.name);
   json.key("settings").json(index::settings_to_json(collection.settings()).dump());
   json.key("records").number(collection.records).key("groups").number(collection.groups);
-  return json.key("links").number(collection.links).end_object();
+  json.key("links").number(collection.links);
+  if (collection.unusual_columns != 0) json.key("has_decimal_commas").boolean(true);
+  return json.end_object();
 }
 
 void list(Database& database, Call& call) {
@@ -34,7 +36,7 @@ void describe(Database& database, Call& call) {
   const storage::Snapshot snapshot = database.find(call.name)->snapshot();
   formats::JsonWriter json(call.out);
   write_collection(json, {call.name, snapshot.record_count(), snapshot.group_count(), snapshot.link_count(),
-                          [&] { return snapshot.settings(); }})
+                          [&] { return snapshot.settings(); }, snapshot.unusual_columns()})
       .end_line();
 }
 

@@ -118,8 +118,8 @@ void store(Database& database, Call& call) {
   const auto collection = database.find(call.name);
   Text text(call);
   text.options.skip_errors = call.options.value("on_error") == "skip";
-  text.options.unusual_columns = call.ticket != nullptr
-                                     ? call.ticket->unusual_columns(collection->snapshot().version())
+  text.options.doubted_columns = call.ticket != nullptr
+                                     ? call.ticket->pin_unusual_columns(collection->snapshot().version())
                                      : collection->snapshot().unusual_columns();
   const index::Input input = text.check(with_conventions(collection->snapshot().settings(), call.options));
   storage::StoreOptions options = store_options(call, include);
@@ -131,7 +131,7 @@ void store(Database& database, Call& call) {
 
 bool any_needs_read_as(const storage::Snapshot& snapshot, const ReadAsFinder& finder) {
   bool found = false;
-  if (finder.applies()) {
+  if (snapshot.settings().has_conventions()) {
     snapshot.records([&](const index::Record& record) {
       stop_if_cancelled();
       found = found || !finder.of(record).empty();
@@ -146,7 +146,7 @@ void export_records(Database& database, Call& call) {
   const index::Settings& settings = snapshot.settings();
   const formats::RowOutput output = call.begin_rows();
   const bool has_expiry_column = output.csv && (settings.ttl > 0 || snapshot.has_expiring_records());
-  const ReadAsFinder finder(settings, snapshot.unusual_columns());
+  const ReadAsFinder finder(settings);
   const bool has_read_as_column = output.csv && any_needs_read_as(snapshot, finder);
   formats::Columns columns{"id", "value", "meta"};
   if (has_expiry_column) columns.emplace_back("expires_at");
@@ -168,6 +168,7 @@ void get_record(Database& database, Call& call) {
   snapshot.get(call.options.value("id"),
                [&](const index::Record& record, std::optional<std::string_view> group) {
                  write_record(json.begin_object(), record, snapshot.settings(), kWholeRecord);
+                 ReadAsFinder(snapshot.settings()).write(json, record);
                  group ? json.key("group").text(*group) : json.key("group").null();
                  json.end_object().end_line();
                });

@@ -83,7 +83,7 @@ void search_many(Database& database, Call& call) {
   const Search search(database, call);
   Text text(call);
   text.options.ids_from_lines = true;
-  text.options.unusual_columns = search.snapshot.unusual_columns();
+  text.options.doubted_columns = search.snapshot.unusual_columns();
   const index::Input input = text.check(with_conventions(search.snapshot.settings(), call.options));
 
   formats::Columns columns{"line", "id", "matches", "total"};

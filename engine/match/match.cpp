@@ -71,7 +71,11 @@ std::vector<std::string> fields_in(const Parameters& options, const char* option
 
 std::optional<nlohmann::json> given_rule(Call& call) {
   const nlohmann::json settings = given_or_borrowed_settings(call);
-  if (!settings.contains("rule") && !call.options.text("like")) return std::nullopt;
+  if (!settings.contains("rule") && !call.options.text("like")) {
+    if (settings.contains("date_order") || settings.contains("decimal"))
+      refuse("⟦date_order⟧ and ⟦decimal⟧ are for the clauses of a ⟦rule⟧; without one, the columns tell");
+    return std::nullopt;
+  }
   if (!settings.contains("rule")) refuse("⟦like⟧ must name a collection that has a rule");
   if (call.options.text("fields")) refuse("a rule names its own fields, so leave out ⟦fields⟧");
   return settings["rule"];

@@ -51,6 +51,7 @@ class JsonRowParser::Walker {
     for (const std::string& part : layout.joined_fields) {
       if (std::ranges::count(fields_, part, &Field::name) == 0) fields_.push_back({.name = part});
     }
+    if (has_read_as()) fields_.push_back({.name = layout.read_as_field});
     fields_.push_back({.name = layout.id_field});
     id_ = &*std::ranges::find(fields_, layout.id_field, &Field::name);
     follows_paths_ = std::ranges::any_of(fields_, [](const Field& field) { return field.is_path(); });
@@ -128,6 +129,7 @@ class JsonRowParser::Walker {
   bool found_id() const { return id_->ever_seen || fields_.back().ever_seen || !layout_.id_field_required; }
   bool found_fields() const { return found_value() && found_id(); }
   bool makes_objects() const { return !layout_.object_fields.empty(); }
+  bool has_read_as() const { return !layout_.read_as_field.empty(); }
   std::span<const Field> object_fields() const { return {fields_.data(), layout_.object_fields.size()}; }
 
   // A field that no row has is a mistake if another may be meant. A form, though, leaves out what is blank.
@@ -168,7 +170,7 @@ class JsonRowParser::Walker {
   }
 
   bool walk(std::string_view text, RawRow& row) {
-    sought_ = std::span(fields_).last(is_wrapped_ ? 1 : fields_.size());
+    sought_ = std::span(fields_).last(!is_wrapped_ ? fields_.size() : has_read_as() ? 2 : 1);
     json::document document;
     if (!ok(parser_for(text).iterate(text, text.size() + Window::kPadding).get(document))) return false;
     if (text[0] == '{') {
@@ -199,7 +201,6 @@ class JsonRowParser::Walker {
       field.seen = false;
     }
     has_meta_ = false;
-    read_as_ = {};
     const bool walked = for_each_member(object, [&](Member& member) {
       const bool is_wrapper =
           makes_objects() && member.name == "value" && member.value.raw_json_token().starts_with('{');
@@ -215,7 +216,7 @@ class JsonRowParser::Walker {
       row.value =
           layout_.joined_fields.empty() || fields_[0].seen ? screened(fields_[0].value) : join_parts(row);
     }
-    row.value.read_as = read_as_.text;
+    if (has_read_as()) row.value.read_as = fields_[fields_.size() - 2].value.text;
     if (has_meta_ && is_expiry_of_an_export()) extras_.clear();
     row.meta = has_meta_ || !extras_.empty() ? merged_meta() : "";
     return true;
@@ -236,8 +237,6 @@ class JsonRowParser::Walker {
         row.problem = comes_twice(member.name);
       return read_meta(member.value, row);
     }
-    if (layout_.takes_read_as && member.name == "read_as" && is_wrapped_ == makes_objects())
-      return read(member.value, read_as_json_, read_as_);
     const std::size_t begin = extras_json_.size();
     if (!copy_member(member, 1, extras_json_)) return false;
     if (extras_json_.size() > begin) extras_.push_back({member.name, begin, extras_json_.size()});
@@ -467,9 +466,11 @@ class JsonRowParser::Walker {
   json::parser long_row_parser_;
   simdjson::error_code error_ = simdjson::SUCCESS;
 
-  std::vector<Field> fields_;  // the value first. The last is the id, unless an earlier one is that too
-  std::span<Field> sought_;    // at this place in the row
-  bool has_wrapper_ = false;   // the row's `value` is an object
+  // The value comes first, and any read_as last but one. The last is the id, unless an earlier one is that
+  // too.
+  std::vector<Field> fields_;
+  std::span<Field> sought_;   // at this place in the row
+  bool has_wrapper_ = false;  // the row's `value` is an object
   bool is_wrapped_ = false;
   bool has_meta_ = false;
   Field* id_ = nullptr;
@@ -479,8 +480,6 @@ class JsonRowParser::Walker {
   std::size_t taken_ = 0;       // members that paths have taken out of meta
   bool was_too_eager_ = false;  // a path was followed, and then came a field of that whole name
   std::string joined_;
-  RawValue read_as_;
-  std::string read_as_json_;
   std::string meta_;
   std::vector<std::string_view> meta_names_;
   std::string extras_json_;  // the fields beside id, value and meta

@@ -43,7 +43,7 @@ struct InputOptions {
   bool infer_bits = false;  // take the width from the longest hash, not from the settings
   bool keep_sources = false;
   bool keep_originals = false;    // which a one-shot join otherwise does without
-  ColumnSet unusual_columns = 0;  // as other inputs of the same columns have shown them to be
+  ColumnSet doubted_columns = 0;  // in which no convention is presumed
 };
 
 }  // namespace nearjoin::formats

@@ -49,6 +49,7 @@ struct Layout {
   std::string value_field = "value";
   std::vector<std::string> joined_fields;            // the names in `value_field`, if it has commas
   std::vector<std::string> object_fields;            // under a rule, the value is an object of these
+  std::string read_as_field;                         // that says how the value is read; empty if none does
   std::string_view id_parameter = "id_field";        // what users call it; empty if they cannot set it
   std::string_view value_parameter = "value_field";  // likewise
   std::string_view if_no_field;                      // further advice for JSON that lacks one
@@ -63,7 +64,6 @@ struct Layout {
   bool value_field_required = true;  // if not, a table needs it or the id's
   bool header_may_repeat = true;     // if not, a row that reads like the header is a row
   bool takes_arrays = false;
-  bool takes_read_as = false;
   bool cells_hold_objects = false;  // the table is an export, with each object in one cell
   bool may_omit_fields = false;     // of the object, unless they seem to be there under another name
   bool ids_follow_values = true;    // on a line, after whitespace

@@ -65,6 +65,8 @@ class ValueParser {
   // nothing if no row's reading depends on the others.
   virtual std::optional<std::string> habits() const { return std::nullopt; }
   virtual void follow(std::string_view /*habits*/) {}
+  // Whether the last value's problem was that nothing told which of its readings is meant.
+  virtual bool is_in_doubt() const { return false; }
 
   // Where nothing tells, a parser may presume the usual convention, and read 1,234 as 1234. The first gives
   // the columns in which a checked value has followed another. In those given to the second, it presumes
@@ -72,8 +74,8 @@ class ValueParser {
   virtual ColumnSet unusual_columns() const { return 0; }
   virtual void presume_nothing_in(ColumnSet /*columns*/) {}
 
-  // What a row must have under `read_as`, in JSON, for this value to be parsed as `stored` without the help
-  // of other rows. It is empty if the row needs nothing.
+  // What a row must have under `read_as`, in JSON, for this value to be parsed as `stored` wherever it goes.
+  // It is empty if the value can be read in no other way.
   virtual std::string read_as_for(RawValue /*raw*/, std::string_view /*stored*/) { return {}; }
 };
 

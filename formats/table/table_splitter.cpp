@@ -20,14 +20,22 @@ struct MetaColumn {
   bool named = true;
 };
 
+std::optional<std::size_t> read_as_column(const TableHeader& header, const Layout& layout) {
+  for (std::size_t i = 0; i < header.names.size() && !layout.read_as_field.empty(); ++i) {
+    if (header.names[i] == layout.read_as_field && std::ranges::count(header.value_columns, i) == 0) return i;
+  }
+  return std::nullopt;
+}
+
 // A name that is taken gets the column's number appended.
-std::vector<MetaColumn> meta_columns(const TableHeader& header) {
+std::vector<MetaColumn> meta_columns(const TableHeader& header, std::optional<std::size_t> read_as_column) {
   const std::vector<std::string_view> names = header.names.views();
   const std::set<std::string_view> given(names.begin(), names.end());
   std::set<std::string> used;
   std::vector<MetaColumn> columns;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (i == header.id_column || std::ranges::count(header.value_columns, i) > 0) continue;
+    if (i == header.id_column || i == read_as_column || std::ranges::count(header.value_columns, i) > 0)
+      continue;
     std::string name(names[i]);
     while (used.contains(name) || (name != names[i] && given.contains(name)))
       name += fmt::format("_{}", i + 1);
@@ -62,7 +70,8 @@ class TableSplitter final : public Splitter {
         holds_records_(is_export_ && layout.object_fields.empty() && header.names[0] == "id" &&
                        header.id_column == 0 && header.value_columns == std::vector<std::size_t>{1}),
         reader_(bytes, {header.delimiter, layout.escape, /*trims=*/!is_export_}, header.line),
-        meta_columns_(meta_columns(header)) {
+        read_as_column_(read_as_column(header, layout)),
+        meta_columns_(meta_columns(header, read_as_column_)) {
     if (layout.missing) {
       placeholders_ = *layout.missing;
     } else if (layout.screens_cells && !is_export_) {
@@ -88,7 +97,7 @@ class TableSplitter final : public Splitter {
     row.id = {RawValue::Kind::text, header_.id_column ? screened(*header_.id_column, row) : ""};
     if (objects_) {
       objects_->read(cell(read->cells, 1), cell(read->cells, 2), row);
-      restore_read_as(row);
+      row.value.read_as = read_as_of(read->cells);
       return true;
     }
     row.value = header_.value_columns.empty() ? RawValue{}
@@ -97,6 +106,7 @@ class TableSplitter final : public Splitter {
     if (!layout_.names_fields) return true;
     row.meta = meta_of(read->cells);
     if (holds_records_) restore_json(row);
+    row.value.read_as = read_as_of(read->cells);
     check_meta(row);
     return true;
   }
@@ -226,12 +236,10 @@ class TableSplitter final : public Splitter {
     if (layout_.takes_arrays && (value.starts_with('[') || value.starts_with('{')) &&
         read_json_container(value, value_))
       row.value = {RawValue::Kind::other, value_};
-    restore_read_as(row);
   }
 
-  void restore_read_as(RawRow& row) const {
-    const std::size_t last = header_.names.size() - 1;
-    if (header_.names[last] == "read_as") row.value.read_as = cell(*row.cells, last);
+  std::string_view read_as_of(const Strings& cells) const {
+    return read_as_column_ ? cell(cells, *read_as_column_) : "";
   }
 
   const Layout& layout_;
@@ -239,6 +247,7 @@ class TableSplitter final : public Splitter {
   bool is_export_;
   bool holds_records_;
   CellReader reader_;
+  std::optional<std::size_t> read_as_column_;
   std::vector<MetaColumn> meta_columns_;
   std::vector<std::string> placeholders_;
   std::vector<std::string> keys_;  // of an object's fields, in JSON

@@ -28,14 +28,18 @@ formats::RawValue RowParser::object_of(std::size_t row) {
   const bool is_table =
       formats::is_table((sheet_.is_in_first(row) ? sheet_.first() : *sheet_.second()).format);
   object_.clear();
+  read_as_.clear();
   for (const auto& [name, column] : members_) {
     const std::string_view cell = sheet_.cell(column, row);
     if (is_table) formats::check_not_rounded(cell, problem_);
     object_.append(1, object_.empty() ? '{' : ',').append(name).push_back(':');
     sheet_.is_list(column, row) ? void(object_ += cell) : append_json_string(object_, cell);
+    if (const std::string_view read_as = sheet_.read_as(column, row); !read_as.empty())
+      append_json_string(read_as_.append(1, read_as_.empty() ? '{' : ',').append(name) += ':', read_as);
   }
   refuse_if_bad(row);
-  return {formats::RawValue::Kind::other, object_ += '}'};
+  if (!read_as_.empty()) read_as_ += '}';
+  return {formats::RawValue::Kind::other, object_ += '}', read_as_};
 }
 
 void RowParser::refuse_if_bad(std::size_t row) const {

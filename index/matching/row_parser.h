@@ -40,6 +40,7 @@ class RowParser {
   std::vector<std::pair<std::string, std::size_t>> members_;  // each with its name in JSON, and its column
   std::optional<std::string> habits_;
   std::string object_;
+  std::string read_as_;
   std::string problem_;
 };
 

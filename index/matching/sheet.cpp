@@ -155,4 +155,10 @@ bool Sheet::is_list(std::size_t column, std::size_t row) const {
          cells->kinds[is_in_first(row) ? row : row - first_.size()] == WholeTable::CellKind::list;
 }
 
+std::string_view Sheet::read_as(std::size_t column, std::size_t row) const {
+  const WholeTable::Column* cells = is_in_first(row) ? &first_.columns[column] : below_[column];
+  if (cells == nullptr || cells->read_as.empty()) return {};
+  return cells->read_as[is_in_first(row) ? row : row - first_.size()];
+}
+
 }  // namespace nearjoin::index::matching

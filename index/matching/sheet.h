@@ -28,6 +28,7 @@ class Sheet {
     return below_[column] != nullptr ? (*below_[column])[row - first_.size()] : "";
   }
   bool is_list(std::size_t column, std::size_t row) const;
+  std::string_view read_as(std::size_t column, std::size_t row) const;
   std::string_view id(std::size_t row) const {
     return is_in_first(row) ? first_.ids[row] : second_->ids[row - first_.size()];
   }

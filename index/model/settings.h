@@ -26,6 +26,7 @@ struct RuleSetting {
   std::shared_ptr<const Rule> rule;  // null without one
   std::string json;                  // with all its defaults
   std::vector<std::string> fields;   // that it names, each once
+  bool has_conventions = false;      // in the metric of some clause
 
   bool operator==(const RuleSetting& other) const { return json == other.json; }
 };
@@ -57,9 +58,8 @@ struct Settings {
   bool has_similarity() const {
     return similarity > 0 || rule.rule || (metric->takes("similarity") && !metric->takes("radius"));
   }
-  formats::ValueFormat value_format() const {
-    return {metric->values, bits, rule.fields, metric->has_conventions};
-  }
+  bool has_conventions() const { return metric->has_conventions || rule.has_conventions; }
+  formats::ValueFormat value_format() const { return {metric->values, bits, rule.fields, has_conventions()}; }
   bool operator==(const Settings&) const = default;
 };
 

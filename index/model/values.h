@@ -24,10 +24,10 @@ inline Input check_input(const formats::ReadAt& bytes, const Settings& settings,
 
 inline std::string parse_value(std::string_view text, const Settings& settings,
                                std::optional<formats::Encoding> encoding,
-                               formats::ColumnSet unusual_columns = 0) {
+                               formats::ColumnSet doubted_columns = 0) {
   const auto make_parser = [&](bool gives_originals) {
     auto parser = settings.metric->parser(settings, gives_originals);
-    parser->presume_nothing_in(unusual_columns);
+    parser->presume_nothing_in(doubted_columns);
     return parser;
   };
   return formats::read_value(text, settings.value_format(),

@@ -70,13 +70,18 @@ void ConventionParser::follow(std::string_view habits) { followed_ = habits.fron
 std::string ConventionParser::read_as_for(RawValue raw, std::string_view stored) {
   if (stored.empty()) return {};
   // A number may come back as a text, as it does from a CSV file.
-  const auto is_right = [&](std::string_view read_as) {
+  const auto read_under = [&](std::string_view name) {
     std::string problem;
-    return parse({RawValue::Kind::text, raw.text, read_as}, problem).value == stored;
+    return parse({RawValue::Kind::text, raw.text, name}, problem).value;
   };
-  if (is_right({})) return {};
-  const auto name = std::ranges::find_if(conventions_.names, is_right);
-  return name == conventions_.names.end() ? "" : fmt::format("\"{}\"", *name);
+  std::string_view right;
+  bool may_go_wrong = read_under({}) != stored;
+  for (const std::string_view name : conventions_.names) {
+    const std::string_view reading = read_under(name);
+    if (reading == stored && right.empty()) right = name;
+    may_go_wrong |= !reading.empty() && reading != stored;
+  }
+  return may_go_wrong && !right.empty() ? fmt::format("\"{}\"", right) : "";
 }
 
 std::string_view ConventionParser::chosen_name() const {
@@ -92,6 +97,7 @@ ConventionParser::Set ConventionParser::named(std::string_view read_as, std::str
 }
 
 Readings ConventionParser::readings_of(RawValue raw, std::string& problem) {
+  is_in_doubt_ = false;
   if (raw.kind == RawValue::Kind::absent || is_blank(raw.text)) return {};
   chosen_ = raw.read_as.empty() ? of_setting_ : named(raw.read_as, problem);
   if (chosen_ == 0 && !raw.read_as.empty()) return {};
@@ -113,7 +119,7 @@ ConventionParser::Set ConventionParser::fitted_by(const Readings& readings) cons
 }
 
 std::optional<Decimal> ConventionParser::settle(const Readings& readings, std::string_view text,
-                                                std::string& problem) const {
+                                                std::string& problem) {
   const Set fitted = fitted_by(readings);
   if (fitted == 0) return std::nullopt;
   const Set likely = fitted & (chosen_ != 0 ? chosen_ : followed_.value_or(fitted));
@@ -126,7 +132,8 @@ std::optional<Decimal> ConventionParser::settle(const Readings& readings, std::s
     if (const auto& reading = readings.under[i])
       meanings.push_back(fmt::format("{} under {}", spelled(*reading), conventions_.names[i]));
   }
-  if (chosen_ == 0) {
+  is_in_doubt_ = chosen_ == 0;
+  if (is_in_doubt_) {
     problem =
         fmt::format("{} may be {}{}; set ⟦{}⟧", excerpt(text), fmt::join(meanings, ", or "),
                     likely == 0 ? ", and the other values of its column disagree" : "", conventions_.setting);

@@ -35,6 +35,7 @@ class ConventionParser : public formats::ValueParser {
                                    std::string& problem) final;
   std::optional<std::string> habits() const final;
   void follow(std::string_view habits) final;
+  bool is_in_doubt() const final { return is_in_doubt_; }
   formats::ColumnSet unusual_columns() const final { return saw_unusual_ ? 1 : 0; }
   void presume_nothing_in(formats::ColumnSet columns) final { may_presume_ = (columns & 1) == 0; }
   std::string read_as_for(formats::RawValue raw, std::string_view stored) final;
@@ -57,13 +58,14 @@ class ConventionParser : public formats::ValueParser {
   Readings readings_of(formats::RawValue raw, std::string& problem);
   Set named(std::string_view read_as, std::string& problem) const;
   Set fitted_by(const Readings& readings) const;
-  std::optional<Decimal> settle(const Readings& readings, std::string_view text, std::string& problem) const;
+  std::optional<Decimal> settle(const Readings& readings, std::string_view text, std::string& problem);
   std::string_view as_sent(formats::RawValue raw);
 
   Conventions conventions_;
   Set of_setting_;
   Set chosen_ = 0;             // for the value being read, by its row or else by the setting
   Set fitting_all_ = ~Set{0};  // of the values checked
+  bool is_in_doubt_ = false;
   bool saw_doubt_ = false;
   bool saw_unusual_ = false;
   bool may_presume_ = true;

@@ -25,7 +25,6 @@ const Metric kRule{
     .settings = {&kRuleSetting},
     .values = formats::ValueKind::object,
     .parser = rules::make_parser,
-    .has_conventions = true,
     .verifier = [](const Settings& settings) { return rules::make_verifier(settings.rule.rule); },
     .schemes =
         [] {

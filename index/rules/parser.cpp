@@ -70,8 +70,9 @@ bool names_its_convention(const Settings& clause) {
   return clause.date_order != DateOrder::unknown || clause.decimal_mark != DecimalMark::unknown;
 }
 
-// Gives each part's key in a row's `read_as`, which is the names of its fields. It is empty for a part that
-// has no conventions, and for one that names its own while another part reads the same fields by the key.
+// Gives each part's key in a row's `read_as`: the names of its fields, or nothing if it takes none. Two parts
+// may read the same fields by different conventions, and then the key serves only one that has no setting of
+// its own.
 std::vector<std::string> read_as_keys(const Rule& rule) {
   const auto settings_of = [&](const Rule::Part& part) -> const Settings& {
     return rule.clauses[part.clause].settings;
@@ -168,10 +169,16 @@ class RuleParser final : public ValueParser {
     return part % std::numeric_limits<formats::ColumnSet>::digits;
   }
 
-  // Returns false for a `read_as` that is no object of names.
-  bool take_read_as(std::string_view json) {
-    read_as_ =
-        json.empty() ? nlohmann::json() : nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  // Returns false unless it is an object of names, or the name for a plain value, which a rule may call
+  // `value`.
+  bool take_read_as(std::string_view text) {
+    read_as_ = nullptr;
+    if (text.starts_with('{')) {
+      read_as_ = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+    } else if (!text.empty()) {
+      if (std::ranges::count(rule_->fields, "value") == 0) return false;
+      read_as_["value"] = text;
+    }
     const auto is_a_name = [](const nlohmann::json& name) { return name.is_string() || name.is_null(); };
     return read_as_.is_null() || (read_as_.is_object() && std::ranges::all_of(read_as_, is_a_name));
   }
@@ -203,7 +210,7 @@ class RuleParser final : public ValueParser {
                          : joined(fields, values, rule_->parts[number].is_only_scored, problem);
       own.read_as = read_as_of(number);
       if (problem.empty()) visit(number, own);
-      if (rule_->parts[number].is_only_scored) problem.clear();
+      if (rule_->parts[number].is_only_scored && !parsers_[number]->is_in_doubt()) problem.clear();
       if (problem.empty()) continue;
       std::vector<std::string> names;
       for (const std::size_t field : fields) names.push_back(excerpt(rule_->fields[field]));

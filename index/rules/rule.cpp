@@ -158,7 +158,8 @@ RuleSetting read_rule(const Json& json) {
               "two empty rows would meet it, and so an empty row would match every other; add a clause "
               "that must hold and that blanks do not meet");
   }
-  return {rule, written.dump(), rule->fields};
+  const auto has_conventions = [](const Rule::Clause& clause) { return clause.settings.has_conventions(); };
+  return {rule, written.dump(), rule->fields, std::ranges::any_of(rule->clauses, has_conventions)};
 }
 
 }  // namespace nearjoin::index

@@ -83,8 +83,8 @@ void Ticket::resume(const Version& version) {
   changed_before_ = receipt.changed;
 }
 
-formats::ColumnSet Ticket::unusual_columns(const Version& version) {
-  if (!version.settings().metric->has_conventions) return 0;
+formats::ColumnSet Ticket::pin_unusual_columns(const Version& version) {
+  if (!version.settings().has_conventions()) return 0;
   resume(version);
   if (receipt.commits == 0) receipt.unusual_columns = version.counters.unusual_columns;
   return receipt.unusual_columns;

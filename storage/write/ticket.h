@@ -33,8 +33,9 @@ class Ticket {
   // Reads the receipt of the earlier tries, unless it has already. Throws conflict for another request's key.
   void resume(const Version& version);
 
-  // The collection's, as they were for the first try that wrote. So every try finds the same rows good.
-  formats::ColumnSet unusual_columns(const Version& version);
+  // Gives the collection's as the first try that wrote found them, so that every try finds the same rows
+  // good.
+  formats::ColumnSet pin_unusual_columns(const Version& version);
 
   // Each of these gives back, once, what the earlier tries have done.
   StoreCounts repeat_outcomes(const OutcomeSink& sink) const;

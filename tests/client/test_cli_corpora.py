@@ -332,6 +332,13 @@ class Storing(Corpora, ApiTest):
                 found = json.loads(self.output("search", metric, value))["matches"]
                 self.assertEqual([match["id"] for match in found], [id])
 
+    def test_several_files_heed_the_commas_of_their_collection(self) -> None:
+        self.output("create", "prices", "--metric", "numeric", "--radius", "0")
+        words = "add", "prices", self.file("a.txt", "2.5\n"), self.file("b.txt", "7\n1,234\n")
+        self.output(*words)
+        self.output("add", "prices", self.file("c.txt", "2,5\n"))
+        self.assertRegex(self.complaint(1, *words), "b.txt: .*line 2.*--decimal")
+
     def test_no_point_is_presumed_beside_a_file_that_has_a_comma(self) -> None:
         files = self.file("a.txt", "1.234\n17\n"), self.file("b.txt", "1.234\n2,5\n")
         for verb in "join", "dedup":

@@ -143,9 +143,8 @@ std::vector<Row> read_all(const index::Input& input, std::size_t batch_rows) {
 }
 
 // Writes the rows as GET C/records does, and reads them back.
-void check_export(const std::vector<Row>& rows, const index::Input& input) {
-  const index::Settings& settings = input.settings;
-  const engine::ReadAsFinder finder(settings, input.unusual_columns);
+void check_export(const std::vector<Row>& rows, const index::Settings& settings) {
+  const engine::ReadAsFinder finder(settings);
   const auto meta_of = [](const Row& row) { return row.meta.empty() ? "{}" : row.meta; };
   const auto id_of = [](const Row& row) { return row.id.empty() ? "assigned" : row.id; };
   std::string text;
@@ -191,9 +190,9 @@ void fuzz_rows(const formats::ReadAt& bytes, const index::Settings& settings, fo
   }
   // A one-shot reader does not keep what a parser was given.
   if (options.one_shot && settings.metric->parser != nullptr) return;
-  check_export(rows, input);
+  check_export(rows, input.settings);
   // The rows that showed how the first is read may have been deleted.
-  if (rows.size() > 1) check_export({rows[0]}, input);
+  if (rows.size() > 1) check_export({rows[0]}, input.settings);
 }
 
 void fuzz_ids(const formats::ReadAt& bytes, const formats::InputOptions& options, Reader reader) {

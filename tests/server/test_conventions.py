@@ -84,16 +84,70 @@ class Conventions(ApiTest):
 
     def test_an_export_says_no_more_than_it_must(self):
         for settings, values in (
-            (NUMERIC, ["1,234", "1.234", 1.234, "2.5", ""]),
-            (NUMERIC | {"decimal": "comma"}, ["1,234", "1.234", "2,5"]),
-            (DATE, ["13/02/2003", "01-MAR-24", "2003-02-01"]),
-            (DATE | {"date_order": "mdy"}, ["01/02/2003"]),
+            (NUMERIC, ["1,234.5", 1234, "2.5", "2,5", ""]),
+            (DATE, ["13/02/2003", "02/02/2003", "1 March 2024", "2003-02-01"]),
         ):
             self.create(A, settings)
             self.add({str(i): value for i, value in enumerate(values)}).ok()
             self.assertEqual({tuple(row) for row in self.export()}, {("id", "value", "meta")})
             table = self.server.get(f"{A}/records", headers=AS_CSV).body
             self.assertTrue(table.startswith(b"id,value,meta\r\n"))
+
+    def test_an_export_means_the_same_under_other_settings(self):
+        for first, second in ({}, {"decimal": "comma"}), ({"decimal": "comma"}, {}):
+            self.create(A, NUMERIC | first)
+            self.add({"x": "1,234", "y": 1.234}).ok()
+            self.assertIn("read_as", self.server.get(f"{A}/records/x").json())
+            self.assert_export_restores(NUMERIC | second)
+
+    def test_a_reading_goes_with_its_own_field_in_any_shape(self):
+        def pairs(verb, text, **parameters):
+            return [
+                (row["a"], row["b"]) for row in self.server.post(f"/v1/{verb}", text, **parameters).rows()
+            ]
+
+        def rule_of(field):
+            return json.dumps({"field": field, **NUMERIC})
+
+        def rows(doubtful, wrap):
+            others = [{"id": name, **wrap(number)} for name, number in (("small", 1.234), ("large", 1234))]
+            return [{"id": "x", **wrap("1,234"), "read_as": doubtful}, *others]
+
+        plain = rows("comma", lambda value: {"value": value, "meta": {"w": value}})
+        wrapped = rows({"o.p": "comma"}, lambda value: {"value": {"o.p": value}})
+        flat = rows({"p": "comma"}, lambda value: {"p": value})
+        table = '"id","value","meta","read_as"\nx,"1,234",{},comma\nsmall,1.2340,{},\nlarge,1234,{},\n'
+        edited = 'read_as,value,note,id\ncomma,"1,234",,x\n,1.2340,,small\n,1234,,large\n'
+        for verb, text, parameters in (
+            ("join", wrapped, NUMERIC | {"value_field": "value.o.p"}),
+            ("join", edited, NUMERIC | {"format": "csv"}),
+            ("join", table, NUMERIC),
+            ("join", flat, {"rule": rule_of("p")}),
+            ("join", plain, {"rule": rule_of("value")}),
+            ("match", plain, {"rule": rule_of("value"), "output": "pairs"}),
+            ("match", table, {"rule": rule_of("value"), "output": "pairs"}),
+            ("match", wrapped, {"rule": rule_of("o.p"), "output": "pairs"}),
+        ):
+            with self.subTest(verb=verb, text=text):
+                self.assertEqual(pairs(verb, text, **parameters), [("x", "small")])
+        self.assertEqual(pairs("join", plain, value_field="meta.w", **NUMERIC), [("x", "large")])
+
+    def test_match_takes_the_conventions_for_a_rule(self):
+        rows = [{"id": "a", "born": "01/02/2003"}, {"id": "b", "born": "2003-02-01"}]
+        given = {"rule": json.dumps({"field": "born", **DATE}), "output": "pairs"}
+        for order, count in ("dmy", 1), ("mdy", 0):
+            self.assertEqual(
+                len(self.server.post("/v1/match", rows, date_order=order, **given).rows()), count
+            )
+        self.assertIn("rule", self.server.post("/v1/match", rows, date_order="dmy").complaint())
+
+    def test_doubt_is_no_blank_in_a_field_that_is_only_scored(self):
+        scored = [{"field": "born", "metric": "date", "by_distance": [[0, 1], [1, -5]]}]
+        among = {"field": "name", "metric": "equal"}
+        self.create(A, {"rule": {"among": among, "score": {"at_least": 1, "of": scored}}})
+        self.add({"x": {"name": "Ann", "born": "unknown"}}).ok()
+        reply = self.add({"x": {"name": "Ann", "born": "01/02/2003"}})
+        self.assertIn("set date_order", reply.error(400, "bad_value")["message"])
 
     def test_a_table_has_both_the_expiry_and_the_reading(self):
         self.create(A, DATE)
@@ -117,6 +171,9 @@ class Conventions(ApiTest):
         self.create(A, {"metric": "equal"})
         self.server.post(f"{A}/records", [{"value": "Smyth", "meta": {}, "read_as": "Smith"}]).ok()
         self.assertEqual(self.export()[0]["meta"], {"read_as": "Smith"})
+        self.create(A, {"rule": {"field": "name", "metric": "equal"}})
+        self.server.post(f"{A}/records", [{"value": {"name": "Smyth"}, "read_as": "Smith"}]).ok()
+        self.assertEqual(self.export()[0]["meta"], {"read_as": "Smith"})
 
     def test_no_point_is_presumed_once_a_comma_was_stored(self):
         for values, given in ({"x": "2,5"}, {}), ({"x": "1,234"}, {"decimal": "comma"}):
@@ -124,7 +181,9 @@ class Conventions(ApiTest):
             self.add({"first": "7,000"}).ok()
             self.server.post(f"{A}/search", ["2,5"]).ok()
             self.assertEqual(self.server.get(f"{A}/search", value="7,000").json()["total"], 1)
+            self.assertNotIn("has_decimal_commas", self.server.get(A).json())
             self.add(values, **given).ok()
+            self.assertTrue(self.server.get(A).json()["has_decimal_commas"])
             for reply in (
                 self.add({"y": "1,234"}),
                 self.server.get(f"{A}/search", value="1,234"),

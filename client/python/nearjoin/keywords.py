@@ -85,6 +85,8 @@ class Match(TypedDict, total=False):
     map: Names | None
     many: bool | None
     rule: Json | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    decimal: Literal["point", "comma"] | None
     labels_charset: str | None
     truth_charset: str | None
     limit: int | None

@@ -108,6 +108,9 @@ struct MatchOptions {
   std::optional<double> cohesion;
   std::optional<std::uint64_t> limit;  // This is only for a review.
   bool explain = false;                // This is only for pairs.
+  // These serve the clauses of a given rule that have none.
+  std::optional<std::string> date_order;
+  std::optional<std::string> decimal;
 };
 
 struct GroupOptions {
