@@ -1,6 +1,7 @@
 #include "index/tables/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -49,14 +50,12 @@ class HugePageHeap {
     note_free(start, size);
   }
 
-  void release() {
+  void release(std::size_t page) {
     const std::scoped_lock lock(mutex_);
-    for (auto free = by_size_.lower_bound({kHugePage, nullptr}); free != by_size_.end(); ++free) {
+    for (auto free = by_size_.lower_bound({page, nullptr}); free != by_size_.end(); ++free) {
       auto [size, start] = *free;
       void* first = start;
-      if (std::align(kHugePage, kHugePage, first, size) != nullptr) {
-        ::madvise(first, size / kHugePage * kHugePage, MADV_DONTNEED);
-      }
+      if (std::align(page, page, first, size) != nullptr) ::madvise(first, size / page * page, MADV_DONTNEED);
     }
   }
 
@@ -102,6 +101,8 @@ Buffer allocate_buffer(std::size_t bytes, MemoryMeter* meter) {
           }};
 }
 
-void release_free_pages() { heap().release(); }
+void release_free_pages(PageSize size) {
+  heap().release(size == PageSize::huge ? kHugePage : ::getpagesize());
+}
 
 }  // namespace nearjoin::index

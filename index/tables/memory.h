@@ -16,7 +16,10 @@ using Buffer = std::shared_ptr<std::uint64_t>;
 // Uninitialised. The meter may be null; otherwise it must outlive the buffer.
 Buffer allocate_buffer(std::size_t bytes, MemoryMeter* meter);
 
-// Gives the huge pages that no buffer uses back to the system.
-void release_free_pages();
+enum class PageSize : std::uint8_t { huge, small };
+
+// Gives the pages that no buffer uses back to the system. To give small ones splits the huge pages that they
+// lie in, so that is for memory which is needed elsewhere.
+void release_free_pages(PageSize size = PageSize::huge);
 
 }  // namespace nearjoin::index

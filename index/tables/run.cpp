@@ -112,6 +112,7 @@ std::size_t merge_runs(Run older, Run newer, Tombstones tombstones, RunSpace out
 }
 
 void encode_run(Run run, std::string& out) {
+  out.reserve(out.size() + run.count * entry_bytes(run.width) + 2);
   out.append(run.words, run.count * run.width * 8);
   out.append(run.tags, run.count * kTagBytes);
   out.push_back(static_cast<char>(run.width & 0xff));

@@ -59,24 +59,36 @@ class RunMerger final : public rocksdb::MergeOperator {
   }
 
  private:
+  // Room for a run of up to so many entries.
+  class Scratch {
+   public:
+    Scratch(std::size_t entries, unsigned width)
+        : bytes_(std::make_unique_for_overwrite<char[]>(entries * index::entry_bytes(width))),
+          space_{bytes_.get(), bytes_.get() + entries * width * 8} {}
+
+    index::Run merge(index::Run older, index::Run newer, index::Tombstones tombstones) {
+      if (older.width != newer.width) throw Error(ErrorCode::internal, "runs of two widths");
+      return {space_.words, space_.tags, index::merge_runs(older, newer, tombstones, space_), newer.width};
+    }
+
+   private:
+    std::unique_ptr<char[]> bytes_;
+    index::RunSpace space_;
+  };
+
   // Newer runs are the smaller, so they are merged first. RocksDB must not see an exception.
   static bool merge(const rocksdb::Slice* page, const std::vector<rocksdb::Slice>& operands,
                     index::Tombstones tombstones, std::string& out) try {
-    std::array<index::RunBuffer, 2> buffers;
-    index::Run merged = index::decode_run(operands.back().ToStringView());
-    const auto lay_over = [&](index::Run older, index::Tombstones rule, index::RunBuffer& into) {
-      if (older.width != merged.width) throw Error(ErrorCode::internal, "runs of two widths");
-      index::merge_runs(older, merged, rule, into);
-      merged = into.run();
-    };
-    for (std::size_t i = operands.size() - 1; i > 0; --i) {
-      lay_over(index::decode_run(operands[i - 1].ToStringView()), index::Tombstones::keep, buffers[i % 2]);
-    }
-    if (page != nullptr) {
-      lay_over(index::decode_run(page->ToStringView()), tombstones, buffers[0]);
-    } else if (tombstones == index::Tombstones::drop && merged.tombstones() > 0) {
-      lay_over({.width = merged.width}, tombstones, buffers[0]);
-    }
+    const auto run_in = [](const rocksdb::Slice& bytes) { return index::decode_run(bytes.ToStringView()); };
+    index::Run merged = run_in(operands.back());
+    const index::Run below = page != nullptr ? run_in(*page) : index::Run{.width = merged.width};
+    std::size_t entries = below.count;
+    for (const rocksdb::Slice& operand : operands) entries += run_in(operand).count;
+    std::array buffers{Scratch(entries, merged.width), Scratch(entries - below.count, merged.width)};
+    for (std::size_t i = operands.size() - 1; i > 0; --i)
+      merged = buffers[i % 2].merge(run_in(operands[i - 1]), merged, index::Tombstones::keep);
+    if (page != nullptr || (tombstones == index::Tombstones::drop && merged.tombstones() > 0))
+      merged = buffers[0].merge(below, merged, tombstones);
     out.clear();
     index::encode_run(merged, out);
     return true;

@@ -13,12 +13,6 @@ using Clock = Backlog::Clock;
 
 constexpr auto kQuietBeforeCompaction = 3s;
 
-std::uint64_t stored_bytes(const Version& version) {
-  std::uint64_t bytes = 0;
-  for (const RangeStatus& range : list_ranges(version)) bytes += range.bytes;
-  return bytes;
-}
-
 // A compaction keeps what any view can see. Those of idle collections move on within this time.
 void wait_for_older_views(CollectionState& state) {
   const Disk& disk = state.shared().disk;
@@ -46,7 +40,7 @@ std::vector<std::vector<KeyspaceId>> neighbours_among(std::vector<KeyspaceId> ke
 
 bool needs_compacting(const Version& version) {
   const std::uint64_t written = version.backlog.uncompacted;
-  return written >= kLeastWorthCompacting && written >= stored_bytes(version) / 2;
+  return written >= kLeastWorthCompacting && written >= bytes_of_ranges(version) / 2;
 }
 
 // One that fails for lack of room may succeed once the others have made some.
@@ -96,7 +90,7 @@ bool Compactor::is_due() {
   }
   const bool is_quiet = Clock::now() - last_busy_ >= kQuietBeforeCompaction;
   if (is_quiet && needs_compacting(*version)) return true;
-  return version->backlog.by_deletes > 0 && disk_.is_full() && written >= stored_bytes(*version) / 64;
+  return version->backlog.by_deletes > 0 && disk_.is_full() && written >= bytes_of_ranges(*version) / 64;
 }
 
 void Compactor::compact(const QueryContext& context) {

@@ -30,7 +30,7 @@ Budget::Budget(std::uint64_t memory, bool replicates)
 
 std::int64_t Budget::room_for_replicas() const {
   const std::uint64_t allowed = delta_limit + kHeldBeyondBudget;
-  return static_cast<std::int64_t>(replica_limit - range_tables - names -
+  return static_cast<std::int64_t>(replica_limit - lent - range_tables - names -
                                    (std::max(held_deltas.load(), allowed) - allowed));
 }
 

@@ -18,6 +18,7 @@ class Charge {
   Charge& operator=(const Charge&) = delete;
 
   void set(std::uint64_t bytes) { meter_ += bytes - std::exchange(bytes_, bytes); }  // a fall wraps around
+  std::uint64_t bytes() const { return bytes_; }
 
  private:
   index::MemoryMeter& meter_;

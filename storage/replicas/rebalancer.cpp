@@ -131,7 +131,7 @@ bool Rebalancer::step(States states) {
   std::uint64_t made = 0;
   for_chosen(survey, states, moves.make, [&](CollectionState& state, std::span<const RangeStatus> ranges) {
     // Readers may still hold what was dropped.
-    if (budget_.replicas < budget_.overdraft_limit())
+    if (budget_.replicas + budget_.lent < budget_.overdraft_limit())
       state.apply(AddReplicas{read_replicas(state, ranges), made});
   });
 

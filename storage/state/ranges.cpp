@@ -36,6 +36,12 @@ std::vector<RangeStatus> list_ranges(const Version& version) {
   return ranges;
 }
 
+std::uint64_t bytes_of_ranges(const Version& version) {
+  std::uint64_t bytes = 0;
+  for (const RangeStatus& range : list_ranges(version)) bytes += range.bytes;
+  return bytes;
+}
+
 Partitions* partitions_in(const Version& version, TableId table_id) {
   return table_id == partitions_table(version.definition->graph_keyspace) ? version.partitions.get()
                                                                           : nullptr;

@@ -19,6 +19,8 @@ struct RangeStatus {
 };
 
 std::vector<RangeStatus> list_ranges(const Version& version);
+// What the replicas of all of them would take.
+std::uint64_t bytes_of_ranges(const Version& version);
 
 // Returns null unless the table is that of the version's partitions.
 Partitions* partitions_in(const Version& version, TableId table_id);

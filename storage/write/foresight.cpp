@@ -19,12 +19,13 @@ Foresight::Foresight(std::shared_ptr<const Version> version, index::ValueSpan va
                      std::vector<std::uint64_t> id_hashes, const QueryContext& context)
     : threshold_(version->settings().threshold),
       known_(version->counters),
+      has_excerpts_(!id_hashes.empty()),
       others_(index::Index::of(version->index.scheme)) {
   const std::vector<std::string_view> distinct = number_values(values);
   const index::Settings settings = version->settings();
   index::HitPool pool(context.most_hits);
   version->search(distinct, settings.threshold, context, pool);
-  if (!id_hashes.empty()) take_excerpts(*version, std::move(id_hashes), pool);
+  if (has_excerpts_) take_excerpts(*version, std::move(id_hashes), pool);
   version.reset();
   index::add_self_join(settings, distinct, kFirstOwnValue, pool);
   hits_ = pool.lists(distinct.size());
@@ -146,8 +147,12 @@ void Foresight::follow(const Commit& commit, std::span<const Operation> operatio
   const JournalEntry& entry = commit.entry;
   std::size_t next = 0;
   for (const Operation& operation : operations) {
-    if (next < entry.added.refs.size() && operation.record.value == entry.added.values[next])
-      added_as_[numbers_[operation.row]] = Seq(entry.added.refs[next++]);
+    if (next == entry.added.refs.size() || operation.record.value != entry.added.values[next]) continue;
+    const std::uint32_t number = numbers_[operation.row];
+    const Seq id = added_as_[number] = Seq(entry.added.refs[next++]);
+    // A later commit will ask about a new value that has neighbours, and nothing is listed under it so far.
+    if (!has_excerpts_ || id < known_.next_seq || hits_.of(number).empty()) continue;
+    for (const SecondaryIndex table : {kValueMembers, kGroupOf}) excerpts_[table].keys.insert(scatter(id));
   }
   erased_.insert(entry.erased.refs.begin(), entry.erased.refs.end());
   for (SecondaryIndex table = 0; table < kSecondaryCount; ++table) {

@@ -43,6 +43,7 @@ class Foresight {
   index::Distance threshold_;
   Counters known_;          // of the latest version that it knows
   bool is_current_ = true;  // It is false during each update, so that one which throws leaves it so.
+  bool has_excerpts_;
 
   std::vector<std::uint32_t> numbers_;  // of each row's value, among the window's distinct ones
   // For each number: the values near it that were stored at the start, and those in the window.

@@ -3,6 +3,7 @@
 #include "base/spill.h"
 #include "formats/row/rows.h"
 #include "storage/maintenance/flusher.h"
+#include "storage/replicas/replica_loan.h"
 #include "storage/write/foresight.h"
 
 namespace nearjoin::storage {
@@ -15,7 +16,7 @@ class LookAhead {
   static bool pays(const Version& version, const formats::RowSet& rows);
 
   // Reads all the rows once.
-  LookAhead(const CollectionState& state, Flusher& flusher, const formats::RowSet& rows);
+  LookAhead(CollectionState& state, Flusher& flusher, const formats::RowSet& rows);
 
   // Takes the operations of the next rows. Prepares those of them that lie in one window, and their request,
   // and returns how many they are.
@@ -29,7 +30,8 @@ class LookAhead {
   const CollectionState& state_;
   Flusher& flusher_;
   MemoryLease lease_;
-  std::uint64_t most_rows_;  // of a window
+  ReplicaLoan loan_;
+  std::uint64_t most_rows_ = UINT64_MAX;  // of a window, as far as the earlier ones have shown
   SpilledStrings values_;
   SpilledBytes id_hashes_;  // one for each row; 0 if it has no id
   std::uint64_t next_row_ = 0;

@@ -7,6 +7,8 @@
 
 #include "storage/database.h"
 #include "storage/lifecycle/collection_core.h"
+#include "storage/state/ranges.h"
+#include "tests/support/eventually.h"
 #include "tests/support/hamming_scenarios.h"
 #include "tests/support/row_set.h"
 #include "tests/support/temp_folder.h"
@@ -28,6 +30,7 @@ struct Case {
   std::size_t rows = 140'000;
   bool skip_matching = false;
   Others others = Others::none;
+  std::size_t others_from = 0;  // the row before which they do not write
 };
 
 void PrintTo(const Case& each, std::ostream* out) { *out << each.name; }
@@ -122,6 +125,8 @@ TEST_P(LookingAhead, ChangesNoOutcome) {
   std::uint64_t feed_end = 0;
   const auto interrupt = [&](std::size_t row) {
     if (given.others == Others::none || at_once.collection->snapshot().feed_end() == feed_end) return;
+    feed_end = at_once.collection->snapshot().feed_end();
+    if (row < given.others_from) return;
     if (latest) writes_before[row] = latest;
     latest = write_of_another(std::span(rows).subspan(row));
     latest(at_once);
@@ -172,6 +177,41 @@ TEST(Foresight, PassesOverAnotherWritersValueThatItHasErased) {
   EXPECT_EQ(snapshot.group_count(), 0U);
 }
 
+// The rebalancer may make the cold replicas again at any time, so only the hot one is looked for.
+TEST(ReplicaLoan, WidensAWindowAndSparesTheHotReplicas) {
+  const Scenario scenario = hamming_scenario(64, 3, "auto", Spread::uniform, 0);
+  Dice dice(5);
+  std::vector<PlainRow> rows(400'000);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const bool is_near = i > 0 && dice.one_in(10);
+    rows[i] = {std::to_string(i),
+               is_near ? scenario.value_near(dice, rows[dice.below(i)].value) : scenario.fresh_value(dice)};
+  }
+  const auto first = std::span(rows).first(300'000);
+  const auto second = std::span(rows).subspan(first.size());
+  Side small({.memory = 20 << 20});
+  Side ample({.memory = 1 << 30});
+  for (Side* side : {&small, &ample}) side->store(first);
+  ample.store(second);
+
+  const auto hot_range = [&] { return list_ranges(small.collection->snapshot().version()).front(); };
+  hot_range().heat->set(1e9);
+  ASSERT_TRUE(eventually([&] { return hot_range().replicated; }));
+  const Budget& budget = small.budget();
+  const MemoryLease taken(small.budget().work, 35 << 20);
+  std::uint64_t most_lent = 0;
+  small.store(second, [&](std::size_t row) {
+    if (row % 10'000 != 0) return;
+    most_lent = std::max<std::uint64_t>(most_lent, budget.lent);
+    EXPECT_TRUE(hot_range().replicated);
+  });
+  EXPECT_GT(most_lent, 0U);
+  EXPECT_LE(most_lent, budget.replica_limit / 4 * 3);
+  EXPECT_EQ(budget.lent, 0U);
+  EXPECT_TRUE(same(small.outcomes, ample.outcomes));
+  EXPECT_TRUE(same(small.groups(), ample.groups()));
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Codes, LookingAhead,
     testing::Values(Case{.name = "on_disk"},
@@ -183,7 +223,14 @@ INSTANTIATE_TEST_SUITE_P(
                          .rows = 70'000},
                     Case{.name = "only_if_new", .stored_before = 0, .skip_matching = true},
                     Case{.name = "beside_a_writer", .stored_before = 0, .others = Others::store},
-                    Case{.name = "beside_deletes", .others = Others::store_and_remove}));
+                    Case{.name = "beside_deletes", .others = Others::store_and_remove},
+                    // So much of the window is used by then that a smaller one follows.
+                    Case{.name = "beside_late_deletes",
+                         .radius = 8,
+                         .memory = 1 << 30,
+                         .rows = 340'000,
+                         .others = Others::store_and_remove,
+                         .others_from = 90'000}));
 
 }  // namespace
 }  // namespace nearjoin::storage
