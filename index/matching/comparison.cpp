@@ -7,6 +7,7 @@
 #include <set>
 
 #include "index/join/one_shot.h"
+#include "index/matching/hashed_rows.h"
 #include "index/rules/value.h"
 
 namespace nearjoin::index::matching {
@@ -32,6 +33,7 @@ formats::RowSet rows_of(ValueSpan values, std::uint32_t begin, std::uint32_t end
     for (std::uint32_t node = begin; node < end;) {
       formats::Rows rows;
       for (; node < end && rows.size() < batch_rows && rows.values.bytes() < std::size_t{4} << 20; ++node) {
+        __builtin_prefetch(values[std::min(node + 16, end - 1)].data());  // The values lie in another order.
         rows.lines.push_back(node);
         rows.ids.push_back({reinterpret_cast<const char*>(&node), sizeof node});
         rows.values.push_back(values[node]);
@@ -64,11 +66,8 @@ std::vector<std::uint32_t> Comparison::number_nodes() {
   std::vector<std::uint32_t> rows(sheet_.size());
   std::iota(rows.begin(), rows.end(), 0);
   row_values_ = parser.parse_all(rows);
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
-  for (const std::uint32_t row : rows)
-    order.emplace_back(hash_bytes(row_values_[row]) >> 1 | std::uint64_t{!sheet_.is_in_first(row)} << 63,
-                       row);
-  std::ranges::sort(order);
+  const std::vector<HashedRow> order =
+      rows_by_hash(sheet_, [&](std::size_t row) { return hash_bytes(row_values_[row]); });
 
   // A labelled row may have to part from its copies.
   std::vector<bool> is_labelled(sheet_.size());

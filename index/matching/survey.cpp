@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/named_cells.h"
+#include "index/matching/hashed_rows.h"
 #include "index/matching/plain_words.h"
 
 namespace nearjoin::index::matching {
@@ -24,21 +25,18 @@ constexpr std::size_t kFewRows = 20;       // among which a column may be consta
 template <typename HashOfCell>
 void list_distinct_rows(const Sheet& sheet, std::size_t width, const HashOfCell& hash_of_cell,
                         Survey& survey) {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> hashed(sheet.size());
-  for (std::uint32_t row = 0; row < sheet.size(); ++row) {
-    if (row % 1024 == 0) stop_if_cancelled();
+  const std::vector<HashedRow> hashed = rows_by_hash(sheet, [&](std::size_t row) {
     std::uint64_t hash = 0;
     for (std::size_t i = 0; i < width; ++i)
       hash = std::rotl(hash, 23) * 0x9e3779b97f4a7c15 + hash_of_cell(i, row);
-    hashed[row] = {hash >> 1 | std::uint64_t{!sheet.is_in_first(row)} << 63, row};
-  }
-  std::ranges::sort(hashed);
+    return hash;
+  });
   survey.rows.clear();
   survey.has_copies.clear();
   survey.place_of_row.resize(sheet.size());
   for (std::size_t i = 0; i < hashed.size(); ++i) {
     const auto [hash, row] = hashed[i];
-    if (i > 0 && hash == hashed[i - 1].first) {
+    if (i > 0 && hash == hashed[i - 1].hash) {
       survey.has_copies.back() = true;
     } else {
       survey.rows.push_back(row);
@@ -162,8 +160,7 @@ class Surveyor {
     list_distinct_rows(
         sheet_, columns.size(),
         [&](std::size_t i, std::size_t row) { return hash_bytes(sheet_.cell(columns[i], row)); }, survey_);
-    const std::vector<std::uint32_t> sample = sample_of(survey_);
-    for (const std::size_t column : columns) consider({sheet_, column, sample}, /*is_named=*/!names.empty());
+    consider_all(columns, /*are_named=*/!names.empty());
     if (names.empty()) leave_out_composites();
     if (profiles_.empty()) refuse_all();
 
@@ -178,6 +175,17 @@ class Surveyor {
  private:
   const std::string& name_of(const Profile& profile) const {
     return sheet_.first().columns[profile.column].name;
+  }
+
+  // Only a few profiles are made at once, since each holds its sample.
+  void consider_all(std::span<const std::size_t> columns, bool are_named) {
+    const std::vector<std::uint32_t> sample = sample_of(survey_);
+    while (!columns.empty()) {
+      std::vector<std::optional<Profile>> some(std::min(columns.size(), Survey::kMostFields));
+      parallel_for(some.size(), [&](std::size_t i) { some[i].emplace(sheet_, columns[i], sample); });
+      for (std::optional<Profile>& profile : some) consider(std::move(profile).value(), are_named);
+      columns = columns.subspan(some.size());
+    }
   }
 
   void consider(Profile profile, bool is_named) {
