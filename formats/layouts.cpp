@@ -30,6 +30,13 @@ std::vector<std::string> listed_fields(std::string_view list) {
   return fields;
 }
 
+// The path of a field's reading. In an export, `read_as` mirrors `value`.
+std::string read_as_of(std::string_view field) {
+  constexpr std::string_view kWrapper = "value.";
+  if (field == "value") return "read_as";
+  return fmt::format("read_as.{}", field.substr(field.starts_with(kWrapper) ? kWrapper.size() : 0));
+}
+
 bool starts_as_export(const ReadAt& bytes) {
   Window window(bytes);
   std::string header(trimmed(window.peek_line().text));
@@ -92,9 +99,9 @@ Layout layout_of(const ReadAt& bytes, const InputOptions& options, const ValueFo
   layout.id_field_required = options.id_field.has_value();
   layout.ids_follow_values = values == ValueKind::hash;
   layout.takes_arrays = format.takes_arrays();
-  // A path into the value of an export leads into its `read_as` too.
-  if (format.has_conventions && (layout.value_field + '.').starts_with("value."))
-    layout.read_as_field = "read_as" + layout.value_field.substr(std::string_view("value").size());
+  if (format.has_conventions)
+    layout.read_as_field =
+        read_as_of(layout.joined_fields.empty() ? layout.value_field : layout.joined_fields[0]);
   layout.value_field_required = values != ValueKind::anything || options.value_field;
   const bool names_a_column = options.value_field || (values == ValueKind::anything && options.id_field);
   layout.missing = options.missing;

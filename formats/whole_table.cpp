@@ -116,29 +116,44 @@ class TableBuilder {
   std::string object_;
 };
 
+// Makes the cells of one column the readings of another, if there is one of that name.
+void attach_readings(WholeTable& table, const WholeTable::Column& readings, std::string_view name) {
+  if (const auto read = table.find(name)) table.columns[*read].read_as = readings.cells;
+}
+
 // An export of records has the fields of their rows under `value` and `meta`.
 void unwrap_export(WholeTable& table) {
   const auto is_wrapped = [](const WholeTable::Column& column) {
     return column.name.starts_with("value.") || column.name.starts_with("meta.");
   };
   const auto is_a_note = [](const WholeTable::Column& column) {
-    return is_among({"expires_at", "read_as"}, column.name) || column.name.starts_with("read_as.");
+    return is_among({"expires_at", "read_as"}, column.name);
   };
   const auto is_of_an_export = [&](const WholeTable::Column& column) {
     return is_wrapped(column) || is_a_note(column) || is_among({"id", "value", "meta"}, column.name);
   };
   if (!std::ranges::all_of(table.columns, is_of_an_export)) return;
-  for (const WholeTable::Column& column : table.columns) {
-    constexpr std::string_view kReadAs = "read_as";
-    if (!column.name.starts_with(kReadAs)) continue;
-    if (const auto read = table.find("value" + column.name.substr(kReadAs.size())))
-      table.columns[*read].read_as = column.cells;
-  }
+  if (const auto readings = table.find("read_as")) attach_readings(table, table.columns[*readings], "value");
   if (!is_json(table.format)) return;
   std::erase_if(table.columns, is_a_note);
   for (WholeTable::Column& column : table.columns) {
     if (is_wrapped(column)) column.name.erase(0, column.name.find('.') + 1);
   }
+}
+
+// In JSON, an object under `read_as` says how the row's fields were read, and is no part of the row.
+void take_readings(WholeTable& table) {
+  constexpr std::string_view kPrefix = "read_as.";
+  if (!is_json(table.format)) return;
+  const auto holds_readings = [&](const WholeTable::Column& column) {
+    return column.name.starts_with(kPrefix);
+  };
+  for (const WholeTable::Column& column : table.columns) {
+    if (!holds_readings(column)) continue;
+    const std::string field = column.name.substr(kPrefix.size());
+    attach_readings(table, column, table.find("value." + field) ? "value." + field : field);
+  }
+  std::erase_if(table.columns, holds_readings);
 }
 
 void name_rows(WholeTable& table, const InputOptions& options, Faults& faults) {
@@ -181,6 +196,7 @@ std::optional<WholeTable> try_reading(const ReadAt& bytes, const Layout& layout,
     check_memory(table.memory());
     unchecked = 0;
   }
+  take_readings(table);
   unwrap_export(table);
   name_rows(table, options, faults);
   if (faults.count > 0) faults.refuse();

@@ -254,7 +254,7 @@ Statistics Database::statistics() const {
   const Budget& budget = parts_->shared.budget;
   const DiskUse disk = parts_->shared.disk.use();
   return {.memory = {budget.total, budget.replicas, budget.deltas, budget.range_tables + budget.names,
-                     disk.block_cache, disk.write_buffers, budget.work.leased},
+                     disk.block_cache, disk.write_buffers, budget.work.leased + budget.lent},
           .memory_probes = budget.probes.memory,
           .disk_probes = budget.probes.disk,
           .replicas_made = budget.replicas_made,

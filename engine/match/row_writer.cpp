@@ -120,6 +120,11 @@ void RowWriter::write_merged(std::span<const Cell> front, std::span<const std::s
     const auto filled = std::ranges::find_if(rows, [&](std::size_t row) { return !column[row].empty(); });
     row_of_column.push_back(filled != rows.end() ? *filled : rows[0]);
   }
+  // In an export, a value's reading goes with it.
+  const auto value = table_.find("value");
+  const auto readings = table_.find("read_as");
+  if (value && readings && !table_.columns[*value].read_as.empty())
+    row_of_column[*readings] = row_of_column[*value];
   add_front(front);
   add_cells(row_of_column);
   out_(cells_.end_row());

@@ -21,6 +21,11 @@ RowParser::RowParser(const Sheet& sheet, const Settings& settings)
     auto& [name, column] = members_.emplace_back("", sheet.first().require(field, "rule"));
     append_json_string(name, field);
   }
+  const auto is_paired = [&](const auto& member) { return sheet.below(member.second) != nullptr; };
+  if (sheet.second() != nullptr && sheet.second()->size() > 0 && std::ranges::none_of(members_, is_paired))
+    throw Error(ErrorCode::bad_value,
+                "the other table has none of the rule's fields; pair its columns with ⟦map⟧, or give an "
+                "export as NDJSON");
 }
 
 formats::RawValue RowParser::object_of(std::size_t row) {

@@ -91,8 +91,8 @@ std::string_view ConventionParser::chosen_name() const {
 ConventionParser::Set ConventionParser::named(std::string_view read_as, std::string& problem) const {
   const auto name = std::ranges::find(conventions_.names, read_as);
   if (name != conventions_.names.end()) return 1U << (name - conventions_.names.begin());
-  problem =
-      fmt::format("read_as must be {}, not {}", fmt::join(conventions_.names, " or "), excerpt(read_as));
+  problem = fmt::format("read_as must be {}, not {}; rename a field of your own that has this name",
+                        fmt::join(conventions_.names, " or "), excerpt(read_as));
   return 0;
 }
 

@@ -70,8 +70,8 @@ bool names_its_convention(const Settings& clause) {
   return clause.date_order != DateOrder::unknown || clause.decimal_mark != DecimalMark::unknown;
 }
 
-// Gives each part's key in a row's `read_as`: the names of its fields, or nothing if it takes none. Two parts
-// may read the same fields by different conventions, and then the key serves only one that has no setting of
+// Gives each part's key in a row's `read_as`: the name of its first field, or nothing if it takes none. Two
+// parts may read a field by different conventions, and then the key serves only one that has no setting of
 // its own.
 std::vector<std::string> read_as_keys(const Rule& rule) {
   const auto settings_of = [&](const Rule::Part& part) -> const Settings& {
@@ -81,12 +81,12 @@ std::vector<std::string> read_as_keys(const Rule& rule) {
   for (std::size_t number = 0; number < keys.size(); ++number) {
     const Rule::Part& part = rule.parts[number];
     const auto is_a_rival = [&](const Rule::Part& other) {
-      return &other != &part && other.fields == part.fields && settings_of(other).metric->has_conventions;
+      return &other != &part && other.fields[0] == part.fields[0] &&
+             settings_of(other).metric->has_conventions;
     };
     if (!settings_of(part).metric->has_conventions) continue;
     if (names_its_convention(settings_of(part)) && std::ranges::any_of(rule.parts, is_a_rival)) continue;
-    for (const std::size_t field : part.fields)
-      keys[number].append(keys[number].empty() ? "" : ",").append(rule.fields[field]);
+    keys[number] = rule.fields[part.fields[0]];
   }
   return keys;
 }

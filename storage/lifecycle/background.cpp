@@ -31,6 +31,8 @@ Background::Background(SharedResources& shared, std::function<Cores(Which)> coll
   });
   repeat("rebalancing", rebalancing.every, [this] { rebalance(); });
   repeat("releasing memory", 1s, [&budget = shared.budget] {
+    // The kernel slowly makes huge pages whole again, so what is lent must be given back more than once.
+    if (budget.lent > 0) return index::release_free_pages(index::PageSize::small);
     // While writes go on and memory is ample, the next flush would only fault the pages in again.
     if (budget.deltas == 0 || budget.is_short()) index::release_free_pages();
   });

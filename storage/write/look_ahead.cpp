@@ -135,7 +135,8 @@ void LookAhead::open_window(const QueryContext& context) {
   const std::uint64_t joining = WindowMemory::joining_bytes(state_.current()->settings());
   const MemoryLease more(budget.work, wanted * joining);
   WindowMemory memory{joining, lease_.bytes(), more.bytes() + context.lease->bytes() / 4 * 3};
-  loan_.renew(is_vast && memory.most_rows() < wanted ? memory.ample_loan(wanted) : 0);
+  const std::uint64_t lacking = memory.most_rows() < wanted ? memory.ample_loan(wanted) : 0;
+  loan_.renew(!is_vast ? 0 : has_many_hits_ ? UINT64_MAX : lacking);
   memory.borrowed = loan_.bytes();
 
   for (std::uint64_t most = std::min(wanted, memory.most_rows()); most >= kLeastRows && !foresight_;) {
@@ -147,6 +148,7 @@ void LookAhead::open_window(const QueryContext& context) {
       window_end_ = window_begin_ + rows;
     } catch (const index::TooManyHits&) {
       most = most_rows_ = rows / 2;
+      has_many_hits_ = true;
     }
   }
   values_.forget_read();

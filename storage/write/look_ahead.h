@@ -32,6 +32,7 @@ class LookAhead {
   MemoryLease lease_;
   ReplicaLoan loan_;
   std::uint64_t most_rows_ = UINT64_MAX;  // of a window, as far as the earlier ones have shown
+  bool has_many_hits_ = false;            // so that windows need all the memory that they can get
   SpilledStrings values_;
   SpilledBytes id_hashes_;  // one for each row; 0 if it has no id
   std::uint64_t next_row_ = 0;

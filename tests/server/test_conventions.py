@@ -52,7 +52,7 @@ class Conventions(ApiTest):
             (DATE, "01/02/2003", "13/02/2003", "dmy"),
             (DATE, "01/02/2003", "02/13/2003", "mdy"),
             (RULE, {"price": "1,234"}, {"price": "2,5"}, {"price": "comma"}),
-            (RULE, {"day": "1/2", "year": 2003}, {"day": "2/13", "year": 2003}, {"day,year": "mdy"}),
+            (RULE, {"day": "1/2", "year": 2003}, {"day": "2/13", "year": 2003}, {"day": "mdy"}),
         ):
             with self.subTest(value=value):
                 self.create(A, settings)
@@ -116,6 +116,7 @@ class Conventions(ApiTest):
         plain = rows("comma", lambda value: {"value": value, "meta": {"w": value}})
         wrapped = rows({"o.p": "comma"}, lambda value: {"value": {"o.p": value}})
         flat = rows({"p": "comma"}, lambda value: {"p": value})
+        joined = rows({"p": "comma"}, lambda value: {"value": {"p": str(value), "unit": ""}})
         table = '"id","value","meta","read_as"\nx,"1,234",{},comma\nsmall,1.2340,{},\nlarge,1234,{},\n'
         edited = 'read_as,value,note,id\ncomma,"1,234",,x\n,1.2340,,small\n,1234,,large\n'
         for verb, text, parameters in (
@@ -124,6 +125,10 @@ class Conventions(ApiTest):
             ("join", table, NUMERIC),
             ("join", flat, {"rule": rule_of("p")}),
             ("join", plain, {"rule": rule_of("value")}),
+            ("join", flat, NUMERIC | {"value_field": "p"}),
+            ("match", flat, {"rule": rule_of("p"), "output": "pairs"}),
+            ("join", joined, NUMERIC | {"value_field": "value.p,value.unit"}),
+            ("match", joined, {"rule": rule_of(["p", "unit"]), "output": "pairs"}),
             ("match", plain, {"rule": rule_of("value"), "output": "pairs"}),
             ("match", table, {"rule": rule_of("value"), "output": "pairs"}),
             ("match", wrapped, {"rule": rule_of("o.p"), "output": "pairs"}),
@@ -131,6 +136,34 @@ class Conventions(ApiTest):
             with self.subTest(verb=verb, text=text):
                 self.assertEqual(pairs(verb, text, **parameters), [("x", "small")])
         self.assertEqual(pairs("join", plain, value_field="meta.w", **NUMERIC), [("x", "large")])
+
+    def test_a_merged_row_has_the_reading_of_its_own_value(self):
+        for settings, field, value in (
+            (DATE, "value", str),
+            ({"rule": {"field": "f", **DATE}}, "f", lambda day: {"f": day}),
+        ):
+            self.create(A, settings)
+            self.add({"x": value("2024-02-01")}, ttl=999).ok()
+            self.add({"y": value("02/01/2024")}, date_order="mdy").ok()
+            for headers in (None, AS_CSV) if settings is DATE else (None,):
+                text = self.server.get(f"{A}/records", headers=headers).body
+                merged = (
+                    self.server.post(
+                        "/v1/match", text, rule=json.dumps({"field": field, **DATE}), output="merged"
+                    )
+                    .ok()
+                    .body
+                )
+                self.assertIn(b"2024-02-01", merged)
+                self.assertNotIn(b"02/01", merged)
+                self.assertNotIn(b"mdy", merged)
+
+    def test_match_refuses_another_table_without_the_fields_of_its_rule(self):
+        self.create(A, {"metric": "equal"})
+        self.add({"x": "Lee"}).ok()
+        rule = json.dumps({"field": "born", **DATE})
+        reply = self.server.post("/v1/match", [{"born": "2024-02-01", "n": 1}], rule=rule, **{"with": "a"})
+        self.assertIn("none of the rule's fields", reply.error(400, "bad_value")["message"])
 
     def test_match_takes_the_conventions_for_a_rule(self):
         rows = [{"id": "a", "born": "01/02/2003"}, {"id": "b", "born": "2003-02-01"}]
