@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/cancellation.h"
@@ -90,6 +91,20 @@ bool is_composite(const Profile& whole, std::span<const Profile> profiles) {
     });
   }
   return explained > 0.75 * bytes;
+}
+
+// As text, such a column would set apart the rows that mean the same, and join some that do not.
+bool has_mixed_readings(const Sheet& sheet, std::size_t column) {
+  std::map<std::string_view, std::size_t> counts;
+  std::size_t all = 0;
+  std::size_t commonest = 0;
+  for (std::size_t row = 0; row < sheet.size(); ++row) {
+    const std::string_view read_as = sheet.read_as(column, row);
+    if (read_as.empty()) continue;
+    ++all;
+    commonest = std::max(commonest, ++counts[read_as]);
+  }
+  return 10 * commonest < 9 * all;
 }
 
 bool holds_people(const Profile& profile) {
@@ -210,6 +225,8 @@ class Surveyor {
         unpaired_.push_back(profile.column);
     } else if (profile.is_rounded) {
       reason = "a spreadsheet has rounded its codes";
+    } else if (has_mixed_readings(sheet_, profile.column)) {
+      reason = "its values follow several conventions, which only a given rule can tell apart";
     } else if (!is_named && is_an_id) {
       reason = "it is an id";
     } else if (!is_named && sheet_.first().is_a_mark(profile.column)) {

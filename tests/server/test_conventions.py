@@ -165,6 +165,20 @@ class Conventions(ApiTest):
         reply = self.server.post("/v1/match", [{"born": "2024-02-01", "n": 1}], rule=rule, **{"with": "a"})
         self.assertIn("none of the rule's fields", reply.error(400, "bad_value")["message"])
 
+    def test_a_learnt_rule_leaves_out_a_column_of_mixed_conventions(self):
+        dice, rows = random.Random(4), []
+        for person in range(300):
+            first, last, city = ("".join(dice.choices("abcdefghijklmnop", k=6)) for _ in range(3))
+            day, month, year = dice.randint(1, 28), dice.randint(1, 12), dice.randint(1950, 2000)
+            spellings = {"dmy": f"{day:02}/{month:02}/{year}", "mdy": f"{month:02}/{day:02}/{year}"}
+            for order in ("dmy", "mdy") if person < 200 else ("dmy",):
+                value = {"name": f"{first} {last}", "city": city, "born": spellings[order]}
+                rows.append({"id": f"{person} {order}", "value": value, "read_as": {"born": order}})
+        pairs = self.server.post("/v1/match", rows, output="pairs").rows()
+        self.assertEqual(
+            {(pair["a"], pair["b"]) for pair in pairs}, {(f"{i} dmy", f"{i} mdy") for i in range(200)}
+        )
+
     def test_match_takes_the_conventions_for_a_rule(self):
         rows = [{"id": "a", "born": "01/02/2003"}, {"id": "b", "born": "2003-02-01"}]
         given = {"rule": json.dumps({"field": "born", **DATE}), "output": "pairs"}
